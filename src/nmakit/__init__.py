@@ -1,0 +1,35 @@
+"""Bayesian network meta-analysis and meta-regression.
+
+Public names load on first use, so that `nmakit --help` imports no numerical library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nmakit.data.network import Network as Network
+    from nmakit.errors import DataError as DataError
+    from nmakit.errors import ModelError as ModelError
+    from nmakit.errors import NmakitError as NmakitError
+    from nmakit.notes import Note as Note
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "data.network": ("Network",),
+    "errors": ("DataError", "ModelError", "NmakitError"),
+    "notes": ("Note",),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nmakit' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"nmakit.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,25 @@
+"""What was dropped, assumed or is doubtful, in sentences for the user."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Note:
+    """A full sentence, with a stable `code` for programs.
+
+    A `warning` casts doubt on a result; any other note only says what was done.
+    """
+
+    code: str
+    text: str
+    warning: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def listed(names: Iterable[object]) -> str:
+    """Join names as in a sentence: "A, B and C"."""
+    *others, last = [str(name) for name in names] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
