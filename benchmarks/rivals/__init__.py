@@ -1,0 +1,1 @@
+"""Other programs that fit the same networks, for the benchmark to time."""
