@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nmakit.data.examples import example as example
     from nmakit.data.network import Network as Network
+    from nmakit.data.reading import read as read
     from nmakit.errors import DataError as DataError
     from nmakit.errors import ModelError as ModelError
     from nmakit.errors import NmakitError as NmakitError
@@ -16,7 +18,9 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "data.examples": ("example",),
     "data.network": ("Network",),
+    "data.reading": ("read",),
     "errors": ("DataError", "ModelError", "NmakitError"),
     "notes": ("Note",),
 }

@@ -1,0 +1,129 @@
+"""Changing a network without changing its file. Each edit leaves a note."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.arrays import Bools, Ints
+from nmakit.data.attributes import is_missing
+from nmakit.data.build import in_order
+from nmakit.data.findings import Findings
+from nmakit.data.graph import parts
+from nmakit.data.labels import named, suggestion
+from nmakit.data.network import Network
+from nmakit.data.table import tidy_text
+from nmakit.errors import DataError
+from nmakit.notes import Note, listed
+
+
+def positions(names: Sequence[str], known: Sequence[str], what: str) -> list[int]:
+    """Where each name stands among the `known` ones, or an error with all that are unknown."""
+    index = {name: position for position, name in enumerate(known)}
+    names = [name if name in index else tidy_text(name) for name in names]
+    if unknown := [name for name in names if name not in index]:
+        lines = [f"There is no {what} '{name}'. {suggestion(name, known)}" for name in unknown]
+        raise DataError("\n".join(lines))
+    return [index[name] for name in names]
+
+
+def dropped_note(studies: Sequence[str], why: str, treatments: Sequence[str]) -> Note:
+    text = f"{listed(studies)} {'was' if len(studies) == 1 else 'were'} dropped {why}."
+    if treatments:
+        text += f" No remaining study has {listed(treatments)}."
+    return Note("studies-dropped", text)
+
+
+def without(net: Network, drop: Bools, why: str) -> Network:
+    """Drop the marked studies, with a note that names them and the treatments that go too."""
+    if not drop.any():
+        return net
+    if drop.all():
+        raise DataError(f"No study of {net.source} would be left once those {why} were dropped.")
+    lost = np.setdiff1d(net.treatment, net.treatment[~drop[net.study]])
+    studies = [net.studies[index] for index in np.flatnonzero(drop)]
+    return net.subset(~drop, dropped_note(studies, why, [net.treatments[k] for k in lost]))
+
+
+def drop_studies(net: Network, names: Sequence[str]) -> Network:
+    drop = np.zeros(len(net.studies), dtype=bool)
+    drop[positions(names, net.studies, "study")] = True
+    return without(net, drop, "on request")
+
+
+def drop_missing(net: Network, covariates: Sequence[str]) -> Network:
+    columns = {**net.values, **net.attributes}
+    known = list(columns)
+    for name in (known[index] for index in positions(covariates, known, "column")):
+        values = {**net.values, **net.attributes}[name]
+        net = without(net, np.bincount(net.study, is_missing(values)) > 0, f"for lack of {name}")
+    return net
+
+
+def rename_treatments(net: Network, names: Mapping[str, str]) -> Network:
+    if not names:
+        return net
+    labels = list(net.treatments)
+    old = positions([str(name) for name in names], net.treatments, "treatment")
+    for index, new in zip(old, names.values(), strict=True):
+        labels[index] = tidy_text(str(new))
+        if not labels[index]:
+            raise DataError(f"The new name of {net.treatments[index]} is empty.")
+    code = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+    moved = np.array([code[label] for label in labels])
+    notes = []
+    for label in dict.fromkeys(labels[index] for index in old):
+        sources = np.flatnonzero(moved == code[label])
+        verb = "was renamed" if len(sources) == 1 else "were merged as"
+        notes.append(
+            Note("treatments-renamed", f"{named(net.treatments, sources)} {verb} {label}.")
+        )
+    draft = replace(net, treatments=tuple(code), treatment=moved[net.treatment])
+    return in_order(replace(draft, notes=(*net.notes, *notes)))
+
+
+def connected_parts(net: Network) -> Ints:
+    """For each treatment, the first treatment of its connected part."""
+    # Distinct links stand in for studies, which keeps this small however many there are.
+    count = len(net.treatments)
+    linked = np.eye(count, dtype=bool)
+    linked[net.treatment[net.starts][net.study], net.treatment] = True
+    return parts(linked)
+
+
+def keep_connected(net: Network, treatment: str | None) -> Network:
+    part = connected_parts(net)
+    of_study = part[net.treatment[net.starts]]
+    if treatment is not None:
+        anchor = positions([treatment], net.treatments, "treatment")[0]
+    else:
+        sizes = np.bincount(of_study)
+        anchor = int(sizes.argmax())
+        if (sizes == sizes[anchor]).sum() > 1:
+            raise DataError(
+                f"No part of the network has the most studies: {_groups(net, part)}. Name a "
+                "treatment in the part to keep."
+            )
+    return without(net, of_study != part[anchor], f"for having no link to {net.treatments[anchor]}")
+
+
+def check_connection(net: Network, found: Findings, *, allow_disconnected: bool) -> None:
+    part = connected_parts(net)
+    if len(net.treatments) < 2:
+        found.problem(
+            f"{net.treatments[0]} is the only treatment.", "There must be two or more to compare."
+        )
+    elif part.any() and allow_disconnected:
+        found.note("disconnected", f"The network is disconnected: {_groups(net, part)}.")
+    elif part.any():
+        found.problem(
+            f"The network is disconnected: no study links the groups {_groups(net, part)}.",
+            "Treatments in different groups cannot be compared. Look for one treatment under two "
+            "names and merge them with rename (--rename), or analyse one group with "
+            "keep_connected (--keep-connected).",
+        )
+
+
+def _groups(net: Network, part: Ints) -> str:
+    names = np.array(net.treatments, dtype=object)
+    return listed("{" + ", ".join(names[part == first]) + "}" for first in np.unique(part))

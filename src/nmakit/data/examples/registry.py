@@ -1,0 +1,58 @@
+"""What each bundled example is, and whose it is. Its data are in `<name>.csv` in this folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Example:
+    """An example's title and credit, and a sensible way to analyse it.
+
+    Attributes:
+        read_options: Keywords that `read` needs for its file.
+    """
+
+    title: str
+    credit: str
+    reference: str
+    measure: str
+    better: Literal["lower", "higher"]
+    covariates: tuple[str, ...] = ()
+    read_options: Mapping[str, Any] = field(default_factory=dict)
+
+
+# The published figures are as transcribed in the R package metadat, version 1.2-0.
+EXAMPLES: dict[str, Example] = {
+    "smoking": Example(
+        title="Counselling to stop smoking",
+        credit="Hasselblad 1998, Medical Decision Making 18:37-43",
+        reference="No contact",
+        measure="OR",
+        better="higher",
+    ),
+    "diabetes": Example(
+        title="Glucose-lowering drugs and HbA1c in type 2 diabetes",
+        credit="Senn, Gavini, Magrez and Scheen 2013, Statistical Methods in Medical Research "
+        "22:169-189",
+        reference="Placebo",
+        measure="MD",
+        better="lower",
+    ),
+    "bcg": Example(
+        title="BCG vaccine against tuberculosis, by latitude",
+        credit="Colditz and others 1994, JAMA 271:698-702",
+        reference="Unvaccinated",
+        measure="OR",
+        better="lower",
+        covariates=("latitude",),
+    ),
+    "copd": Example(
+        title="Inhaled drugs and exacerbations of COPD, by year",
+        credit="Baker, Baker and Coleman 2009, Pharmacotherapy 29:891-905",
+        reference="Placebo",
+        measure="OR",
+        better="lower",
+        covariates=("year",),
+    ),
+}

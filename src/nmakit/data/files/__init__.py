@@ -1,0 +1,1 @@
+"""Each kind of source, turned into a `Table`."""

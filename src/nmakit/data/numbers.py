@@ -1,0 +1,125 @@
+"""Numbers from cells, in whichever way the file writes decimals and thousands."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.data.table import Column, Table
+
+MISSING = frozenset(
+    {"", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "."}
+    | {"-", "\u2013", "\u2014"}
+)
+# A cell that holds no number is infinite, which keeps it apart from an empty one.
+UNREADABLE = np.inf
+
+_SPELLINGS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00b7": ".", "\u2019": "'"})
+_NOT_PLAIN = re.compile(r"[^0-9.eE+\-\n]")
+_EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_WHOLE = re.compile(r"[+-]?[0-9]+")
+_WRITTEN_WITH = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{other} '][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
+        rf"|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+_SAMPLED_TEXTS = 500
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether the mark in a number such as 1,234 could part either decimals or thousands."""
+    return _EITHER_WAY.fullmatch(text.translate(_SPELLINGS)) is not None
+
+
+def _marks_shown(column: Column) -> set[str]:
+    """The decimal marks without which some cell of the column would be no number."""
+    texts = column.texts if column.stored is None else column.texts[np.isnan(column.stored)]
+    marks = set()
+    for text in texts[:_SAMPLED_TEXTS]:
+        spelt = text.translate(_SPELLINGS)
+        fits = [mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(spelt)]
+        if len(fits) == 1:
+            marks.add(fits[0])
+    return marks
+
+
+def _read_with(mark: str, text: str) -> float:
+    if not _WRITTEN_WITH[mark].fullmatch(text):
+        return UNREADABLE
+    return float(text.translate(_TO_PYTHON[mark]))
+
+
+@dataclass(frozen=True, eq=False)
+class NumberReader:
+    """Reads a table's columns as numbers: NaN where missing, `UNREADABLE` where not a number."""
+
+    table: Table
+    decimal: str | None = None
+
+    def read(self, column: Column, *, whole: bool = False) -> Floats:
+        """`whole` says that the column counts people or events."""
+        values = np.full(len(column.texts), np.nan)
+        if column.stored is not None:
+            values = column.stored.copy()
+        missing = np.fromiter(map(MISSING.__contains__, column.texts.tolist()), bool, len(values))
+        typed = np.isnan(values) & ~missing
+        values[typed] = self._parse(column.texts[typed].tolist(), column, whole)
+        values[np.isinf(values)] = UNREADABLE
+        return values[column.codes] + 0.0  # Adding zero turns -0 into 0.
+
+    def _parse(self, texts: list[str], column: Column, whole: bool) -> list[float]:
+        joined = "\n".join(texts)
+        doubtful = whole or self.table.separator != "," or self.decimal == ","
+        mark = self._mark(column, texts, whole) if "," in joined or doubtful else "."
+        if mark == "," and "." not in joined:
+            joined = joined.replace(",", ".")
+        elif mark != "." and "." in joined:
+            joined = "?"
+        if texts and not _NOT_PLAIN.search(joined):
+            with suppress(ValueError):
+                return list(map(float, joined.split("\n")))
+        return [self._parse_one(text.translate(_SPELLINGS), mark) for text in texts]
+
+    @staticmethod
+    def _parse_one(text: str, mark: str | None) -> float:
+        if _EITHER_WAY.fullmatch(text):
+            return _read_with(mark, text) if mark else UNREADABLE
+        value = _read_with(".", text)
+        return _read_with(",", text) if value == UNREADABLE else value
+
+    def _mark(self, column: Column, texts: list[str], whole: bool) -> str | None:
+        """The decimal mark for cells such as 1,234, or None where the file leaves it open."""
+        if self.decimal:
+            return self.decimal
+        shown = _marks_shown(column)
+        if shown:
+            return shown.pop() if len(shown) == 1 else None
+        used = {match[1] for text in texts if (match := _EITHER_WAY.fullmatch(text))}
+        if len(used) != 1:
+            return None if used else "."
+        return self._mark_from_context(used.pop(), texts, whole)
+
+    def _mark_from_context(self, used: str, texts: list[str], whole: bool) -> str | None:
+        """For a column in which the mark `used` always has three digits after it."""
+        other = "," if used == "." else "."
+        beside_integers = any(_WHOLE.fullmatch(text) for text in texts)
+        if self._table_marks == {other} and (whole or beside_integers or used == ","):
+            return other
+        if used == ",":
+            if self._table_marks == {","}:
+                return None if whole and beside_integers else ","
+            return "." if whole or (beside_integers and self.table.separator == ",") else None
+        if self._table_marks == {","}:
+            return None
+        continental = self.table.separator == ";" and not self._table_marks
+        return None if beside_integers and (whole or continental) else "."
+
+    @cached_property
+    def _table_marks(self) -> set[str]:
+        return {mark for column in self.table.columns.values() for mark in _marks_shown(column)}

@@ -1,0 +1,1 @@
+"""Each shape of table, turned into arms."""

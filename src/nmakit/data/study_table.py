@@ -1,0 +1,95 @@
+"""Study covariates from a second table."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.data.aliases import meaning
+from nmakit.data.attributes import attribute_name, is_missing, typed_values, varies_within
+from nmakit.data.files.load import Source, load
+from nmakit.data.findings import Findings
+from nmakit.data.labels import named
+from nmakit.data.layout import find_header
+from nmakit.data.network import Network
+from nmakit.data.numbers import NumberReader
+from nmakit.data.options import Options
+from nmakit.data.table import Table
+from nmakit.errors import DataError
+from nmakit.notes import listed
+
+
+def with_study_table(
+    net: Network,
+    source: Source,
+    sheet: str | int | None,
+    encoding: str | None,
+    options: Options,
+    found: Findings,
+) -> Network:
+    table = load(source, options, sheet=sheet, encoding=encoding)
+    found.notes += table.notes
+    found.problems += table.problems
+    key = _study_header(table, options)
+    study = table.columns[key]
+    code = {name: index for index, name in enumerate(study.texts)}
+    of_study = np.array([code.get(name, -1) for name in net.studies])
+    _note_unmatched(net, table, key, of_study, found)
+    numbers = NumberReader(table, options.decimal)
+    attributes = dict(net.attributes)
+    for header in (header for header in table.columns if header != key):
+        name, values = attribute_name(header), typed_values(table.columns[header], numbers)
+        for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
+            found.problem(
+                f"{table.source}, {table.place(*np.flatnonzero(study.codes == twice))}, study "
+                f"{study.texts[twice]}, column '{header}': the values differ.",
+                "The table of covariates takes one row per study.",
+                study.texts[twice],
+            )
+        by_code = np.full(len(code) + 1, None, dtype=values.dtype)
+        given = ~is_missing(values)
+        by_code[study.codes[given]] = values[given]
+        by_arm = by_code[of_study[net.study]]
+        if name in net.values:
+            name = f"study {name}"
+        if (
+            name in attributes
+            and attributes[name].astype(str).tolist() != by_arm.astype(str).tolist()
+        ):
+            found.problem(
+                f"Both tables have a column '{name}', and the values differ.",
+                "Rename or delete one of the two.",
+            )
+        attributes[name] = by_arm
+    return replace(net, attributes=attributes)
+
+
+def _study_header(table: Table, options: Options) -> str:
+    if stated := find_header(options.columns.get("study", ""), table.columns):
+        return stated
+    ranked = [
+        (known.rank, name)
+        for name in table.columns
+        if (known := meaning(name)) and known[:2] == ("study", 0)
+    ]
+    if not ranked:
+        raise DataError(
+            f"{table.source} needs a column called study, to match its covariates to the trials. "
+            f"Its columns are {listed(map(repr, table.columns))}."
+        )
+    return min(ranked)[1]
+
+
+def _note_unmatched(
+    net: Network, table: Table, key: str, of_study: np.ndarray, found: Findings
+) -> None:
+    absent = np.flatnonzero(of_study < 0)
+    if not len(absent):
+        return
+    unused = sorted(set(table.columns[key].texts) - {"", *net.studies})
+    text = f"The table of covariates has no row for {named(net.studies, absent)}."
+    if unused:
+        text += f" Its rows for {listed(unused)} match no study."
+    if len(absent) == len(net.studies):
+        found.problem(text, "Spell the studies alike in both tables.")
+    else:
+        found.note("covariates-unmatched", text, warning=True)
