@@ -8,7 +8,7 @@ from typing import NamedTuple
 _ALIASES = {
     "study": "study studlab studyname studylabel studyc trial trialname authoryear studyid trialid"
     " studyn studyno studynumber author authors id",
-    "treatment": "treat treatment trt t treatmentname trtc intervention drug trtn arm group",
+    "treatment": "treat treatment trt t treatmentname trtc intervention drug trtn",
     "comparator": "comparator versus control",
     "events": "event events responders r d nevents cases xi",
     "n": "n samplesize total ntotal patients participants randomised randomized ni",
@@ -23,10 +23,11 @@ _ALIASES = {
     " loghazardratio logirr lnirr",
     "ratio": "ratio or oddsratio rr riskratio relativerisk hr hazardratio irr rateratio",
     "lower": "lower lowerci cilower cilow cilb lci lcl ll lowerlimit lower95 lower95ci 95cilower"
-    " lowercl low",
+    " lowercl",
     "upper": "upper upperci ciupper cihigh ciub uci ucl ul upperlimit upper95 upper95ci 95ciupper"
-    " uppercl high",
+    " uppercl",
     "interval": "ci 95ci ci95 confidenceinterval 95confidenceinterval interval",
+    "variance": "variance var vi",
     "baseline_variance": "v baselinevariance",
     "covariance": "covariance",
 }

@@ -28,6 +28,15 @@ class Sheet:
     def numbers(self) -> NumberReader:
         return NumberReader(self.table, self.options.decimal)
 
+    @cached_property
+    def _rows_by_study(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.study.codes, kind="stable")
+        return order, np.append(0, np.cumsum(np.bincount(self.study.codes)))
+
+    def rows_of(self, study: int | np.intp) -> Ints:
+        order, bounds = self._rows_by_study
+        return order[bounds[study] : bounds[study + 1]]
+
     def complain(self, rows: Ints, text: str, remedy: str, *, about: str = "") -> None:
         """Record a problem in some rows of one study."""
         study = self.study[rows[0]]
@@ -62,7 +71,7 @@ class Arms:
     def study(self) -> Ints:
         return self.sheet.study.codes[self.row]
 
-    @property
+    @cached_property
     def studies(self) -> list[str]:
         return list(self.sheet.study.texts)
 
@@ -85,7 +94,7 @@ class Arms:
         """For each study, how many of its arms are marked."""
         return np.bincount(self.study[marked], minlength=len(self.sheet.study.texts))
 
-    def of(self, study: int) -> Ints:
+    def of(self, study: int | np.intp) -> Ints:
         return np.arange(self.starts[study], self.starts[study] + self.sizes[study])
 
     def by_size(self, studies: Bools) -> Iterator[tuple[Ints, Ints]]:
@@ -101,11 +110,5 @@ class Arms:
             about = self.treatment[arm] + (f", column '{header}'" if header else "")
             self.sheet.complain(self.row[[arm]], text(arm), remedy, about=about)
 
-    def complain_of_study(self, study: int, text: str, remedy: str) -> None:
-        rows = np.flatnonzero(self.sheet.study.codes == study) if self._few else None
-        self.sheet.complain(self.row[self.of(study)] if rows is None else rows, text, remedy)
-
-    @property
-    def _few(self) -> bool:
-        """Whether it is cheap to look for rows, of pairs, that no arm was taken from."""
-        return len(self.sheet.found.problems) < 1000
+    def complain_of_study(self, study: int | np.intp, text: str, remedy: str) -> None:
+        self.sheet.complain(self.sheet.rows_of(study), text, remedy)

@@ -126,7 +126,7 @@ def assemble(arms: Arms, source: str) -> Network:
         categories=categories,
         counts=np.column_stack(counts) if counts else None,
         attributes=read_attributes(arms),
-        measure=arms.measure,
+        measure=arms.measure if contrast.any() else sheet.options.measure,
         source=source,
     )
     return in_order(draft)

@@ -49,6 +49,8 @@ def read_attributes(arms: Arms) -> dict[str, NDArray[Any]]:
             continue
         name = attribute_name(header)
         name = header if name in sheet.table.columns else name
+        if sheet.layout.shape != "arms" and name.casefold() in arms.values:
+            name = f"study {name}"  # Such as a total n beside n1 and n2.
         values = typed_values(sheet.table.columns[header], sheet.numbers)
         _note_stray_text(arms, header, values)
         if sheet.layout.shape == "pairs":

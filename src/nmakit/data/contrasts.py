@@ -25,16 +25,19 @@ def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
     typed = multi & _has_typed_covariance(arms)
     known = multi & ~typed & (arms.count(baseline & (se > 0)) == 1)
     shared = _of_study(arms, se, baseline)
-    _check_baseline_se(arms, known, baseline, shared)
+    borderline = _check_baseline_se(arms, known, baseline, shared)
     from_se = known[arms.study]
     variance[from_se] = np.where(baseline, se**2, se**2 - shared**2)[from_se]
 
     approximated = _check_approximable(arms, multi & ~typed & ~known)
     covariance = dict(arms.covariance)
-    for studies, build in ((approximated, _approximate), (typed, _read_typed)):
+    builders = ((approximated, _approximate), (typed, _read_typed), (borderline, _from_baseline_se))
+    for studies, build in builders:
         for group, members in arms.by_size(studies):
             pairs = pair_variances(build(arms, members, baseline[members]))
-            variance[members], matrices = describe_by_variances(arms, group, pairs, stated=True)
+            variance[members], matrices = describe_by_variances(
+                arms, group, pairs, quiet=build is _approximate
+            )
             covariance |= matrices
     diff = np.where(baseline, 0.0, arms.get("diff"))
     values = {**arms.values, "diff": diff, "variance": variance}
@@ -64,7 +67,8 @@ def _find_baselines(arms: Arms, studies: Bools) -> Bools:
             "Rows with a difference of 0, or a ratio of 1, were read as their study's baseline "
             "arm where it had no other.",
         )
-    return blank | bare
+    baseline: Bools = blank | bare
+    return baseline
 
 
 def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
@@ -96,12 +100,13 @@ def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
     return ready
 
 
-def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floats) -> None:
+def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floats) -> Bools:
+    """Returns the studies where it equals a difference's se, which can still be valid."""
     se = arms.get("se")
     smallest = np.full(len(studies), np.inf)
     np.fmin.at(smallest, arms.study[~baseline], se[~baseline])
     arms.complain(
-        baseline & studies[arms.study] & (shared >= smallest[arms.study]),
+        baseline & studies[arms.study] & (shared > smallest[arms.study]),
         "se",
         lambda arm: (
             f"the baseline arm's se is {se[arm]:g}, but a difference has an se of only "
@@ -110,6 +115,19 @@ def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floa
         "The baseline se must be below the se of each difference, since it is a part of them all. "
         "It is the se of that arm's own mean or log odds.",
     )
+    return arms.count(baseline & studies[arms.study] & (shared == smallest[arms.study])) > 0
+
+
+def _from_baseline_se(arms: Arms, members: Ints, baseline: Bools) -> Floats:
+    se = arms.get("se")[members]
+    return _sharing(np.where(baseline, 0, se), np.where(baseline, 0, se[baseline][:, None]))
+
+
+def _sharing(se: Floats, shared: Floats) -> Floats:
+    """The covariance of differences with these standard errors, a part of which they share."""
+    own = np.eye(se.shape[1]) * (se**2 - shared**2)[:, None, :]
+    covariance: Floats = shared[:, :, None] * shared[:, None, :] + own
+    return covariance
 
 
 def _check_approximable(arms: Arms, studies: Bools) -> Bools:
@@ -131,12 +149,16 @@ def _check_approximable(arms: Arms, studies: Bools) -> Bools:
         arms.complain_of_study(study, text, remedy)
     served = studies & ~lacking
     if served.any():
-        how = "worked out from the arm sizes" if correlation == "arm-sizes" else "taken to be"
+        studies_served = named(arms.studies, np.flatnonzero(served))
+        how = (
+            "what the arm sizes imply"
+            if correlation == "arm-sizes"
+            else f"the value {correlation:g}"
+        )
         arms.sheet.found.note(
             "correlation-assumed",
-            f"The correlation between the differences of {named(arms.studies, np.flatnonzero(served))}"
-            f" was {how}{'' if correlation == 'arm-sizes' else f' {correlation:g}'}, which is an "
-            "approximation.",
+            f"The correlation between the differences of {studies_served} was approximated by "
+            f"{how}.",
         )
     return served
 
@@ -150,10 +172,7 @@ def _approximate(arms: Arms, members: Ints, baseline: Bools) -> Floats:
         # With one variance per patient, the baseline's share of a difference is n / (n + n0).
         n = arms.get("n")[members]
         loading = np.sqrt(n / (n + n[baseline][:, None]))
-    shared = se * loading
-    own = np.eye(se.shape[1]) * (se**2 - shared**2)[:, None, :]
-    covariance: Floats = shared[:, :, None] * shared[:, None, :] + own
-    return covariance
+    return _sharing(se, se * loading)
 
 
 def _has_typed_covariance(arms: Arms) -> Bools:

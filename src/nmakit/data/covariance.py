@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.arms import Arms
 from nmakit.data.labels import named
 from nmakit.data.numbers import UNREADABLE
@@ -11,12 +11,19 @@ STATE_A_CORRELATION = (
     "accept an approximation: correlation='arm-sizes' (--correlation arm-sizes) works from each "
     "arm's n, and correlation=0.5 suits arms of equal size."
 )
-# Arm variances stand in for the full matrix when they give every pair's variance this closely.
-_CLOSE = 1e-4
+# Arm variances stand in for the full matrix when they give every pair's se this closely,
+# or within its rounding.
+_CLOSE = 1e-6
+_ROUNDING_AT_MOST = 0.1
 
 
 def describe_by_variances(
-    arms: Arms, group: Ints, pair_variance: Floats, *, stated: bool = False
+    arms: Arms,
+    group: Ints,
+    pair_variance: Floats,
+    *,
+    rounding: Floats | float = 0.0,
+    quiet: bool = False,
 ) -> tuple[Floats, dict[int, Floats]]:
     """From the (studies, arms, arms) variances of every difference between two arms.
 
@@ -30,7 +37,9 @@ def describe_by_variances(
     variance = (totals - totals.sum(axis=1, keepdims=True) / (2 * size - 2)) / (size - 2)
     fitted = (variance[:, :, None] + variance[:, None, :]) * (1 - np.eye(size))
     positive = (variance > 1e-9 * variance.max(axis=1, keepdims=True)).all(axis=1)
-    fits = positive & (abs(fitted - pair_variance) <= _CLOSE * pair_variance).all(axis=(1, 2))
+    se = np.sqrt(pair_variance)
+    allowed = _CLOSE * se + np.minimum(2 * rounding, _ROUNDING_AT_MOST * se)
+    fits = positive & (abs(np.sqrt(fitted) - se) <= allowed).all(axis=(1, 2))
     rest = np.flatnonzero(~fits)
     matrices = from_first_arm(pair_variance[rest])
     valid = is_positive_definite(matrices[:, 1:, 1:])
@@ -38,12 +47,12 @@ def describe_by_variances(
         arms.complain_of_study(
             study,
             "no covariance matrix has these standard errors",
-            "Check the standard errors: of any three arms, no comparison's se can reach the sum "
-            "of the other two.",
+            "Check the standard errors. Among three arms, no comparison's se can reach the sum "
+            "of the other two, and a baseline arm's se must be below that of each difference.",
         )
     variance[rest] = np.where(valid, np.nan, UNREADABLE)[:, None]
     odd = group[rest[valid & ~positive[rest]]]
-    if len(odd) and not stated:
+    if len(odd) and not quiet:
         arms.sheet.found.note(
             "negative-arm-variance",
             f"The standard errors of {named(arms.studies, odd)} imply an arm variance that is not "
@@ -66,6 +75,6 @@ def pair_variances(covariance: Floats) -> Floats:
     return variances
 
 
-def is_positive_definite(matrices: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+def is_positive_definite(matrices: Floats) -> Bools:
     roots = np.linalg.eigvalsh(np.nan_to_num(matrices, posinf=0, neginf=0))
     return np.asarray(roots[:, 0] > 1e-9 * roots[:, -1])

@@ -39,9 +39,6 @@ def unlogged_ratios(net: Network, measure: str | None) -> tuple[Note, ...]:
     if any(note.code == "ratios-logged" for note in net.notes):
         return ()
     diff = net.values["diff"]
-    # Pairwise rows have been turned round to face one baseline, so their signs are noted early.
-    if any(note.code == "effects-signed" for note in net.notes):
-        return ()
     given = diff[np.isfinite(diff) & (diff != 0)]
     if len(given) < 3 or (given < 0).any():
         return ()
@@ -103,7 +100,7 @@ def _numbers(net: Network) -> Floats:
 
 def _duplicate_studies(net: Network) -> Iterator[Note]:
     """Studies with the same arms and numbers, unless they are small enough to agree by chance."""
-    if len(net.studies) > 2000:
+    if len(net.studies) > 2000 or not {"n", "exposure"} & net.values.keys():
         return
     numbers = np.column_stack([net.treatment, _numbers(net)])
     telling = np.ones(len(net.studies), dtype=bool)
@@ -137,7 +134,7 @@ def _odd_spreads(net: Network) -> Iterator[Note]:
         return
     gap = np.log(implied / np.median(implied[known]))
     # A different scale moves the spread too, so the slip must explain most of the gap.
-    odd = (abs(gap) > np.log(_ODD_SPREAD)) & (abs(abs(gap) - np.log(n) / 2) < np.log(2))
+    odd = (abs(gap) > np.log(_ODD_SPREAD)) & (abs(abs(gap) - np.log(n) / 2) < np.log(1.75))
     for code, arms, size, question in (
         ("sd-as-se", odd & (gap > 0), "larger", "an SD entered as an SE"),
         ("se-as-sd", odd & (gap < 0), "smaller", "an SE entered as an SD"),

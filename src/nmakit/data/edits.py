@@ -8,6 +8,7 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.data.attributes import is_missing
 from nmakit.data.build import in_order
+from nmakit.data.doubts import RECOMPUTED, doubts
 from nmakit.data.findings import Findings
 from nmakit.data.graph import parts
 from nmakit.data.labels import named, suggestion
@@ -95,7 +96,7 @@ def keep_connected(net: Network, treatment: str | None) -> Network:
     part = connected_parts(net)
     of_study = part[net.treatment[net.starts]]
     if treatment is not None:
-        anchor = positions([treatment], net.treatments, "treatment")[0]
+        anchor = positions([str(treatment)], net.treatments, "treatment")[0]
     else:
         sizes = np.bincount(of_study)
         anchor = int(sizes.argmax())
@@ -122,6 +123,15 @@ def check_connection(net: Network, found: Findings, *, allow_disconnected: bool)
             "names and merge them with rename (--rename), or analyse one group with "
             "keep_connected (--keep-connected).",
         )
+
+
+def reviewed(net: Network) -> Network:
+    """After an edit: the doubts that still apply, and a warning if the network is in parts."""
+    notes = [note for note in net.notes if note.code not in {*RECOMPUTED, "disconnected"}]
+    found = Findings(net.source, notes=notes)
+    check_connection(net, found, allow_disconnected=True)
+    found.raise_problems()
+    return replace(net, notes=(*found.notes, *doubts(net)))
 
 
 def _groups(net: Network, part: Ints) -> str:

@@ -42,6 +42,17 @@ def in_natural_order(labels: Sequence[str], codes: Ints) -> tuple[tuple[str, ...
     return tuple(names[order]), position[codes]
 
 
+def as_names(*groups: object) -> list[str]:
+    """Names given singly or in lists, as text: users give numeric codes as numbers."""
+    names: list[object] = []
+    for group in groups:
+        if isinstance(group, Iterable) and not isinstance(group, str):
+            names += group
+        elif group is not None:
+            names.append(group)
+    return [str(name) for name in names]
+
+
 def named(labels: Sequence[str], which: Iterable[int]) -> str:
     """The labels at some positions, as in a sentence."""
     return listed(labels[index] for index in which)
@@ -56,6 +67,8 @@ def suggestion(name: str, known: Sequence[str]) -> str:
     """A sentence that points from an unknown name to the known ones."""
     from difflib import get_close_matches
 
+    if not known:
+        return "There are none."
     folded = {label.casefold(): label for label in known}
     if close := get_close_matches(name.casefold(), folded, n=1):
         return f"Did you mean '{folded[close[0]]}'?"

@@ -17,7 +17,7 @@ from nmakit.notes import listed
 Slot = tuple[str, int]
 Shape = Literal["arms", "studies", "pairs"]
 
-_EFFECT_ROLES = {"diff", "ratio", "se", "lower", "upper", "interval"}
+_EFFECT_ROLES = {"diff", "ratio", "se", "lower", "upper", "interval", "variance"}
 _ARM_ROLES = {"events", "n", "exposure", "time", "mean", "sd", "se"}
 # What netmeta's pairwise() adds beside the data.
 _BY_PRODUCTS = {"incr", "norig"}
@@ -118,6 +118,8 @@ def _candidates(table: Table, stated: Mapping[Slot, str], taken: set[str]) -> di
     for empty, _, _, name, (role, arm, _) in ranked:
         if (role, arm) in stated or stated.get((role, 0)) == "":
             continue
+        if folded(name) == "e" and any(known.role == "n" for *_, known in ranked):
+            continue  # Too slight a name to turn events among patients into a rate.
         if not empty or arm or role not in ("diff", "ratio", "mean", "exposure", "time"):
             rivals.setdefault((role, arm), []).append(name)
     return rivals
@@ -211,7 +213,14 @@ def _note_rivals(
             other = table.columns[name]
             if np.array_equal(used.texts[used.codes], other.texts[other.codes]):
                 copies.add(name)
-            elif role != "study" and not other.blank.all():
+            elif other.blank.all():
+                continue
+            elif meaning(name) == meaning(chosen):
+                raise DataError(
+                    f"{table.source}: the {role} could be column '{chosen}' or '{name}'. "
+                    f"{HOW_TO_MAP}"
+                )
+            elif role != "study":
                 found.note(
                     "column-chosen",
                     f"Column '{chosen}' was read as the {role}, although '{name}' could be too; "

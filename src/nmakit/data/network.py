@@ -1,20 +1,26 @@
 """A checked network of trials: the value that every model starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats, Ints
+from nmakit.data.labels import as_names
 from nmakit.notes import Note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nmakit.data.description import Description
 
 Outcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """Trials as arrays with one entry per arm, sorted by study and then by treatment.
 
@@ -82,3 +88,58 @@ class Network:
             attributes={name: column[arms] for name, column in self.attributes.items()},
             notes=(*self.notes, *notes),
         )
+
+    # The methods below are fronts for modules that build on this one, so they import late.
+
+    def drop_studies(self, *studies: str | Sequence[str]) -> "Network":
+        """Without the named studies."""
+        from nmakit.data import edits
+
+        return edits.reviewed(edits.drop_studies(self, as_names(*studies)))
+
+    def drop_missing(self, *covariates: str | Sequence[str]) -> "Network":
+        """Without the studies that lack any of these covariates."""
+        from nmakit.data import edits
+
+        return edits.reviewed(edits.drop_missing(self, as_names(*covariates)))
+
+    def rename_treatments(self, names: Mapping[str, str]) -> "Network":
+        """With new names. Treatments that end with one name are merged; their arms stay apart."""
+        from nmakit.data import edits
+
+        return edits.reviewed(edits.rename_treatments(self, names))
+
+    def keep_connected(self, treatment: str | None = None) -> "Network":
+        """The connected part that has `treatment`, or else the part with the most studies."""
+        from nmakit.data import edits
+
+        return edits.reviewed(edits.keep_connected(self, treatment))
+
+    def describe(self, covariates: Sequence[str] | None = None) -> "Description":
+        """Tables of treatments, comparisons, designs, loops and covariates."""
+        from nmakit.data.description import describe
+
+        return describe(self, None if covariates is None else as_names(covariates))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per arm, which `read` turns back into this network."""
+        from nmakit.data.export import to_frame
+
+        return to_frame(self)
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 hash of the labels and numbers, whatever their layout and order were."""
+        from nmakit.data.export import digest
+
+        return digest(self)
+
+    def __repr__(self) -> str:
+        from nmakit.data.summary import summary_lines
+
+        return "\n  ".join(summary_lines(self))
+
+    def _repr_html_(self) -> str:
+        from nmakit.data.summary import summary_html
+
+        return summary_html(self)

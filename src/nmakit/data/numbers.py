@@ -71,7 +71,8 @@ class NumberReader:
         typed = np.isnan(values) & ~missing
         values[typed] = self._parse(column.texts[typed].tolist(), column, whole)
         values[np.isinf(values)] = UNREADABLE
-        return values[column.codes] + 0.0  # Adding zero turns -0 into 0.
+        values[values == 0] = 0  # Not -0.
+        return values[column.codes]
 
     def _parse(self, texts: list[str], column: Column, whole: bool) -> list[float]:
         joined = "\n".join(texts)

@@ -1,6 +1,7 @@
 """How to read a table: plain data, so that flags and TOML can say all of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from nmakit.data.aliases import MEASURES
@@ -24,6 +25,9 @@ class Options:
         _require_choice("measure", self.measure, MEASURES)
         _require_choice("prefer", self.prefer, ("arms", "contrasts"))
         _require_choice("decimal", self.decimal, (".", ","))
+        if isinstance(self.correlation, str):
+            with suppress(ValueError):  # A flag gives numbers as text.
+                object.__setattr__(self, "correlation", float(self.correlation))
         rho = self.correlation
         if rho not in (None, "arm-sizes") and not (isinstance(rho, int | float) and 0 <= rho < 1):
             raise DataError(
@@ -40,9 +44,3 @@ def _require_choice(name: str, value: object, choices: Sequence[str]) -> None:
         raise DataError(
             f"{name} cannot be {value!r}. The choices are {listed(map(repr, choices))}."
         )
-
-
-def as_names(names: object) -> list[str]:
-    """One name or several, as text: users give numeric codes as numbers."""
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    return [str(name) for name in names] if several else [str(names)]  # type: ignore[attr-defined]

@@ -11,8 +11,9 @@ from nmakit.data.assemble import assemble, open_sheet, read_arms, without_studie
 from nmakit.data.doubts import doubts, shared_labels
 from nmakit.data.files.load import Source, load, source_name
 from nmakit.data.findings import Findings
+from nmakit.data.labels import as_names
 from nmakit.data.network import Network
-from nmakit.data.options import Options, as_names
+from nmakit.data.options import Options
 from nmakit.data.study_table import with_study_table
 
 
@@ -68,7 +69,7 @@ def read(
     """
     options = Options(
         columns={str(role): str(name or "") for role, name in (columns or {}).items()},
-        ordered=as_names(ordered or ()),
+        ordered=as_names(ordered),
         measure=measure.upper() if isinstance(measure, str) else measure,
         correlation=correlation,
         ci_level=ci_level,
@@ -80,7 +81,7 @@ def read(
     # Impossible values pass through the arithmetic on their way to being listed together.
     with np.errstate(all="ignore"):
         cells = open_sheet(table, options, found)
-        dropped = as_names(() if drop_studies is None else drop_studies)
+        dropped = as_names(drop_studies)
         arms = read_arms(without_studies(cells, dropped, unreported=drop_unreported))
         net = assemble(arms, source_name(source))
         if covariates is not None or covariates_sheet is not None:
@@ -88,7 +89,7 @@ def read(
             net = with_study_table(net, second, covariates_sheet, encoding, options, found)
         net = edits.rename_treatments(net, rename or {})
         net = _without_single_arms(net, arms, drop=drop_single_arm)
-        net = edits.drop_missing(net, as_names(drop_missing or ()))
+        net = edits.drop_missing(net, as_names(drop_missing))
         if keep_connected is not None and keep_connected is not False:
             net = edits.keep_connected(net, None if keep_connected is True else str(keep_connected))
         if found.problems:

@@ -99,6 +99,14 @@ class Column:
         stored = None if self.stored is None else self.stored[used]
         return Column((np.cumsum(used) - 1)[self.codes], self.texts[used], stored, self.trimmed)
 
+    def emptied(self, cells: Bools) -> "Column":
+        """With the marked cells of a text file's column made blank."""
+        if not cells.any():
+            return self
+        codes = np.where(cells, len(self.texts), self.codes)
+        merged, texts = pd.factorize(np.append(self.texts, ""))
+        return Column(merged[codes], np.asarray(texts))
+
     def among(self, texts: Iterable[str]) -> Bools:
         """For each cell, whether it is one of `texts`."""
         wanted = frozenset(texts)

@@ -50,7 +50,8 @@ def read_delimited(text: str, options: Options, found: Findings) -> Table:
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     stream = io.StringIO(text, newline="")
-    return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
+    padded = separator == " " or ' "' in text
+    return csv.reader(stream, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
 def _find_header(start: str, options: Options) -> tuple[str, Header]:

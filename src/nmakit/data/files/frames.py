@@ -14,7 +14,7 @@ from nmakit.errors import DataError
 
 def read_frame(frame: Any, found: Findings) -> Table:
     """Rows are numbered from 0, as both libraries print them."""
-    limits.refuse_large_table(*frame.shape, found.source)
+    limits.refuse_large_table(len(frame), len(frame.columns), found.source)
     if isinstance(frame, pd.DataFrame):
         levels = [name for name in frame.index.names if name and name not in frame.columns]
         frame = frame.reset_index(levels) if levels else frame

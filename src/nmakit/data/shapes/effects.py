@@ -50,7 +50,7 @@ def read_effects(sheet: Sheet, arm: int, se: Floats | None) -> Effects | None:
     if header is None:
         return None
     estimate, lower, upper = _read_printed(sheet, header, arm)
-    se = np.full(len(estimate), np.nan) if se is None else se
+    se = _or_from_variance(sheet, arm, np.full(len(estimate), np.nan) if se is None else se)
     measure = _declared_measure(sheet, header)
     rounding = rounding_of(estimate)
     slack = rounding + (rounding_of(lower) + rounding_of(upper)) / 2
@@ -74,6 +74,14 @@ def read_effects(sheet: Sheet, arm: int, se: Floats | None) -> Effects | None:
         off_centre = abs(estimate - (lower + upper) / 2) > _LOPSIDED * width + slack
         _note_lopsided(sheet, from_limits & off_centre)
     return Effects(estimate, se, rounding, measure)
+
+
+def _or_from_variance(sheet: Sheet, arm: int, se: Floats) -> Floats:
+    """A negative variance keeps its sign, so that it is refused as a negative se is."""
+    variance = read_roles(sheet, ["variance"], arm).get("variance")
+    if variance is None:
+        return se
+    return np.where(np.isnan(se), np.sign(variance) * np.sqrt(abs(variance)), se)
 
 
 def _read_printed(sheet: Sheet, header: str, arm: int) -> tuple[Floats, Floats, Floats]:
@@ -119,17 +127,16 @@ def _printed_as_ratios(sheet: Sheet, header: str, typed: Floats, measure: str | 
     if not len(lower) or (lower < 0).any() or numbered(stem(header))[0] in MEASURE_OF:
         return False
     as_typed = np.mean(abs(estimate - (lower + upper) / 2) / (upper - lower))
-    as_logs = np.nanmean(
-        [0, *abs(np.log(estimate / np.sqrt(lower * upper)) / np.log(upper / lower))]
-    )
-    if measure in RATIO_MEASURES and as_logs <= as_typed + 0.01:
+    lower = np.maximum(lower, upper / 1000)  # A limit may have been rounded to 0.00.
+    as_logs = np.mean(abs(np.log(estimate / np.sqrt(lower * upper)) / np.log(upper / lower)))
+    if measure in RATIO_MEASURES and as_logs <= as_typed + 0.02:
         return True
     if measure in RATIO_MEASURES or (measure is None and as_typed > 2 * as_logs + 0.01):
+        symmetric = "as typed" if measure else "only as logs"
         raise DataError(
             f"{sheet.table.source}: it is unclear whether column '{header}' holds ratios. Every "
-            f"limit is positive, and the intervals are symmetric {'as typed' if measure else 'only as logs'}"
-            ". State the measure with measure= (--measure), and name the column for what it "
-            "holds, such as OR, logOR or MD."
+            f"limit is positive, and the intervals are symmetric {symmetric}. State the measure "
+            "with measure= (--measure), or name the column for what it holds: OR, logOR, MD."
         )
     return False
 
@@ -163,12 +170,12 @@ def _check_ratios(
             "measure= (--measure): OR, RR, HR or IRR."
         )
     sheet.complain_of_cells(
-        (typed <= 0).any(axis=0),
+        np.asarray((typed <= 0).any(axis=0)),
         header,
         lambda _: "a ratio and its limits must be above 0",
         "Give more decimal places. If these are log ratios, name the column diff.",
     )
-    se_header = sheet.layout.header("se", arm) or ""
+    se_header = sheet.layout.header("se", arm) or sheet.layout.header("variance", arm) or ""
     if "se" not in sheet.layout.stated and not re.search("log|ln", folded(se_header)):
         sheet.complain_of_cells(
             np.isfinite(typed[0] + se) & (typed[0] != 1),

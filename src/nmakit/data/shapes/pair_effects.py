@@ -11,7 +11,7 @@ from nmakit.data.covariance import STATE_A_CORRELATION, describe_by_variances
 from nmakit.data.numbers import UNREADABLE
 from nmakit.data.outcomes import choose_contrasts
 from nmakit.data.shapes.cells import read_roles
-from nmakit.data.shapes.effects import Effects, read_effects
+from nmakit.data.shapes.effects import Effects, read_effects, rounding_of
 from nmakit.data.shapes.pairs import Pairs
 from nmakit.notes import listed
 
@@ -61,7 +61,7 @@ def _check_rows(pairs: Pairs, effects: Effects, used: Bools) -> Bools:
         "A standard error must be above 0.",
     )
     fine = np.isfinite(effects.diff + effects.se) & (effects.se > 0)
-    return np.bincount(sheet.study.codes, ~fine) == 0
+    return np.asarray(np.bincount(sheet.study.codes, ~fine) == 0)
 
 
 def _fill_from_baseline(arms: Arms, pairs: Pairs, effects: Effects, studies: Bools) -> None:
@@ -108,18 +108,26 @@ def _fill_complete(
     if members.shape[1] > 2:
         _check_loops(arms, group, diff, se, rounding)
     level = diff.mean(axis=2)  # Least squares, so that no row's rounding counts for more.
-    arms.values["diff"][members] = level - level[:, :1]
-    arms.values["variance"][members], covariance = describe_by_variances(arms, group, se**2)
+    # The usual comparator is the baseline, so that effects keep the signs they were typed with.
+    as_comparator = np.bincount(pairs.second, minlength=len(arms.row))[members]
+    baseline = np.take_along_axis(level, as_comparator.argmax(axis=1, keepdims=True), axis=1)
+    arms.values["diff"][members] = level - baseline
+    arms.values["variance"][members], covariance = describe_by_variances(
+        arms, group, se**2, rounding=_finest(rounding_of(se.ravel()).reshape(se.shape), se)
+    )
     return covariance
+
+
+def _finest(rounding: Floats, se: Floats) -> Floats:
+    """Spreadsheets drop trailing zeros, so a study's longest number best shows its precision."""
+    return np.asarray(np.where(se > 0, rounding, np.inf).min(axis=(1, 2), keepdims=True))
 
 
 def _check_loops(arms: Arms, group: Ints, diff: Floats, se: Floats, rounding: Floats) -> None:
     """Within a study, C minus B must equal (C minus A) minus (B minus A)."""
     implied = diff[:, :, :1] + diff[:, :1, :]
     smallest_se = np.where(se > 0, se, np.inf).min(axis=(1, 2), keepdims=True)
-    # Spreadsheets drop trailing zeros, so a short number says little about its precision.
-    finest = np.where(se > 0, rounding, np.inf).min(axis=(1, 2), keepdims=True)
-    rounding = np.minimum(rounding, 5 * finest)
+    rounding = np.minimum(rounding, 5 * _finest(rounding, se))
     allowed = rounding + rounding[:, :, :1] + rounding[:, :1, :] + _TOLERATED_GAP * smallest_se
     excess = np.tril(abs(diff - implied) - allowed, -1)
     for index in np.flatnonzero((excess > 0).any(axis=(1, 2))):
