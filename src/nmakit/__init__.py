@@ -13,6 +13,21 @@ if TYPE_CHECKING:
     from nmakit.errors import DataError as DataError
     from nmakit.errors import ModelError as ModelError
     from nmakit.errors import NmakitError as NmakitError
+    from nmakit.fitting import Fit as Fit
+    from nmakit.fitting import fit as fit
+    from nmakit.model.distributions import Exponential as Exponential
+    from nmakit.model.distributions import HalfCauchy as HalfCauchy
+    from nmakit.model.distributions import HalfNormal as HalfNormal
+    from nmakit.model.distributions import LogNormal as LogNormal
+    from nmakit.model.distributions import LogT as LogT
+    from nmakit.model.distributions import Normal as Normal
+    from nmakit.model.distributions import Uniform as Uniform
+    from nmakit.model.inconsistency import DesignByTreatment as DesignByTreatment
+    from nmakit.model.inconsistency import Jackson as Jackson
+    from nmakit.model.inconsistency import NodeSplit as NodeSplit
+    from nmakit.model.inconsistency import UnrelatedMeans as UnrelatedMeans
+    from nmakit.model.priors import Priors as Priors
+    from nmakit.model.spec import Model as Model
     from nmakit.notes import Note as Note
 
 __version__ = "0.1.0"
@@ -22,6 +37,19 @@ _EXPORTS = {
     "data.network": ("Network",),
     "data.reading": ("read",),
     "errors": ("DataError", "ModelError", "NmakitError"),
+    "fitting": ("Fit", "fit"),
+    "model.distributions": (
+        "Exponential",
+        "HalfCauchy",
+        "HalfNormal",
+        "LogNormal",
+        "LogT",
+        "Normal",
+        "Uniform",
+    ),
+    "model.inconsistency": ("DesignByTreatment", "Jackson", "NodeSplit", "UnrelatedMeans"),
+    "model.priors": ("Priors",),
+    "model.spec": ("Model",),
     "notes": ("Note",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -1,0 +1,1 @@
+"""From the arrays of a latent Gaussian model to its posterior. Knows no labels."""

@@ -1,0 +1,97 @@
+"""Expected deviance and the terms of WAIC for each row, averaged over the nodes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.conditional import Conditional
+from nmakit.engine.margins import Batch
+from nmakit.engine.posterior import Pointwise
+from nmakit.engine.problem import Problem
+from nmakit.engine.tilted import tilt
+
+
+@dataclass(frozen=True, eq=False)
+class _ByNode:
+    """(nodes, rows): the mean and variance of the log likelihood, and the log of its mean."""
+
+    mean: Floats
+    variance: Floats
+    log_predictive: Floats
+
+
+def pointwise(problem: Problem, batches: Iterable[Batch], total: float) -> Pointwise:
+    """`total` is the sum of the batches' importance."""
+    count = problem.likelihood_rows
+    first, second, eta = np.zeros((3, len(problem.y)))
+    log_predictive = np.full(len(problem.y), -np.inf)
+    fitted: Floats = np.zeros(1)
+    for batch in batches:
+        weights, conditional = batch.importance / total, batch.conditional
+        terms = _ByNode(*np.zeros((3, *conditional.mean.shape)))
+        if count:
+            fitted = fitted + _add_likelihood_rows(terms, batch, weights)
+        for rows, levels in normal_points(problem):
+            _add_normal_points(terms, conditional, rows, levels)
+        first += weights @ terms.mean
+        second += weights @ (terms.variance + terms.mean**2)
+        eta += weights @ conditional.mean
+        here = terms.log_predictive + np.log(np.maximum(weights, 1e-300))[:, None]
+        log_predictive = np.logaddexp(log_predictive, np.logaddexp.reduce(here, axis=0))
+    plug_in = np.zeros(len(eta))
+    for rows, _ in normal_points(problem):
+        plug_in[rows[:, 0]] = ((problem.y - eta) ** 2 / problem.variance)[rows].sum(axis=1)
+    if problem.likelihood is not None:
+        plug_in[:count] = problem.likelihood.deviance(fitted)
+    return Pointwise(-2 * first, plug_in, log_predictive, second - first**2)
+
+
+def normal_points(problem: Problem) -> list[tuple[Ints, int]]:
+    """The normal rows as arrays of (points, rows per point), each with its artificial levels."""
+    single = np.flatnonzero(~problem.only_contrasts[problem.group])
+    single = single[single >= problem.likelihood_rows]
+    points = [(single[:, None], 0)] if len(single) else []
+    sizes = np.bincount(problem.group) * problem.only_contrasts
+    for size in np.unique(sizes[sizes > 0]):
+        points.append((problem.starts[sizes == size][:, None] + np.arange(size), 1))
+    return points
+
+
+def _add_likelihood_rows(terms: _ByNode, batch: Batch, weights: Floats) -> Floats:
+    """Fill in the likelihood's rows, and return this batch's share of their mean fitted values."""
+    conditional, skewed = batch.conditional, batch.settled.skewed
+    likelihood = conditional.layout.problem.likelihood
+    assert likelihood is not None
+    parts, order = [], []
+    for kind in np.unique(skewed):
+        rows = np.flatnonzero(skewed == kind)
+        tilted = tilt(conditional, rows, skewed=bool(kind))
+        weight, log_likelihood = tilted.weight, tilted.log_likelihood
+        terms.mean[:, rows] = mean = (weight * log_likelihood).sum(axis=0)
+        terms.variance[:, rows] = (weight * (log_likelihood - mean) ** 2).sum(axis=0)
+        peak = log_likelihood.max(axis=0)
+        relative = np.exp(np.maximum(log_likelihood - peak, -200))
+        terms.log_predictive[:, rows] = peak + np.log((weight * relative).sum(axis=0) + 1e-300)
+        fitted = likelihood.take(rows).fitted(tilted.eta, conditional.nodes)
+        parts.append(weights @ (fitted * weight).sum(axis=-3))
+        order.append(rows)
+    return np.concatenate(parts, axis=-1)[..., np.argsort(np.concatenate(order))]
+
+
+def _add_normal_points(terms: _ByNode, conditional: Conditional, rows: Ints, levels: int) -> None:
+    """Moments of a quadratic form, less the independent chi-square of an artificial level."""
+    problem = conditional.layout.problem
+    sd = np.sqrt(problem.variance[rows])
+    residual = ((problem.y[rows] - conditional.mean[:, rows]) / sd)[..., None]
+    covariance = conditional.group_covariance(rows) / (sd[:, :, None] * sd[:, None, :])
+    trace = covariance.trace(axis1=2, axis2=3)
+    at = rows[:, 0]
+    terms.mean[:, at] = -0.5 * ((residual**2).sum(axis=(2, 3)) + trace - levels)
+    spread = (residual * (covariance @ residual)).sum(axis=(2, 3))
+    terms.variance[:, at] = 0.5 * ((covariance**2).sum(axis=(2, 3)) - levels) + spread
+    wider = covariance + np.eye(rows.shape[1])
+    distance = (residual * np.linalg.solve(wider, residual)).sum(axis=(2, 3))
+    log_determinant = np.linalg.slogdet(wider).logabsdet - levels * np.log(2)
+    terms.log_predictive[:, at] = -0.5 * (log_determinant + distance)

@@ -1,0 +1,86 @@
+"""Joint draws that carry the same corrections as the marginals.
+
+Each node's Gaussian draws are bent along the direction of every skewed row, which gives all
+contrasts their skewness at once. The few whose margins needed exact likelihoods are then moved
+onto those margins.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.margins import Batch
+from nmakit.engine.mixture import Mixture, Skewed
+from nmakit.engine.table import Table
+
+_NOTABLE_SKEW = 0.004
+_MOST_ROWS = 60
+_LEVELS = np.linspace(-4.5, 4.5, 73)
+
+
+def allocate(weights: Floats, n: int) -> Ints:
+    """The node of each of n draws, in proportion to the weights and in order."""
+    node = np.searchsorted(np.cumsum(weights), (np.arange(n) + 0.5) / n)
+    return np.minimum(node, len(weights) - 1)
+
+
+def draw_effects(
+    batches: Iterable[Batch], rows: Floats, counts: Ints, generator: np.random.Generator
+) -> Floats:
+    """`counts` draws of rows . theta from each node in turn."""
+    drawn, remaining = [], iter(counts)
+    for batch in batches:
+        mean, covariance, _, loadings = batch.joint(rows)
+        # Rows may repeat or be constant, so the covariance need not have full rank.
+        variance = covariance.diagonal(axis1=1, axis2=2)
+        ridge = np.where(variance > 0, 1e-10 * variance, 1e-200)[:, :, None] * np.eye(len(rows))
+        roots = np.linalg.cholesky((covariance + covariance.mT) / 2 + ridge)
+        for node, count in zip(range(len(mean)), remaining, strict=False):
+            if count:
+                standard = _standard_draws(
+                    np.linalg.solve(roots[node], loadings[node].T).T,
+                    batch.settled.skew[node],
+                    count,
+                    generator,
+                )
+                drawn.append(mean[node] + standard @ roots[node].T)
+    return np.concatenate(drawn)
+
+
+def _standard_draws(
+    directions: Floats, skew: Floats, count: int, generator: np.random.Generator
+) -> Floats:
+    """Uncorrelated draws, whose correlations with the rows are `directions` (rows, k)."""
+    reach = np.minimum((directions**2).sum(axis=1), 1)
+    lent = reach**1.5 * np.abs(skew)
+    rows = np.argsort(-lent)[: min(_MOST_ROWS, (lent > _NOTABLE_SKEW).sum())]
+    size = directions.shape[1]
+    half = generator.standard_normal(((count + 1) // 2, size + len(rows)))
+    normal = np.concatenate([half, -half])[:count]
+    score = normal[:, :size] @ directions[rows].T + normal[:, size:] * np.sqrt(1 - reach[rows])
+    return normal[:, :size] + (Skewed.of(skew[rows]).value(score) - score) @ directions[rows]
+
+
+def match_margins(draws: Floats, margins: Mixture, covariance: Floats) -> None:
+    """Move warped quantities onto their margins, and the others along with them by regression."""
+    if margins.warp is None:
+        return
+    which = margins.warp.which
+    targets = margins.quantile(ndtr(_LEVELS))
+    scores = ndtri((np.arange(len(draws)) + 0.5) / len(draws))
+    for k in [*which, *which[-2::-1]]:
+        order = np.argsort(draws[:, k])
+        move = np.interp(scores, _LEVELS, targets[k]) - draws[order, k]
+        draws[order] += move[:, None] * (covariance[k] / covariance[k, k])
+
+
+def draw_hypers(tables: Sequence[Table], nodes: Floats, generator: np.random.Generator) -> Floats:
+    """Spread the draws' node values over each margin, keeping their order."""
+    drawn = np.empty_like(nodes)
+    levels = (np.arange(len(nodes)) + 0.5) / len(nodes)
+    for axis, table in enumerate(tables):
+        order = np.lexsort((generator.random(len(nodes)), nodes[:, axis]))
+        drawn[order, axis] = table.quantile(levels)[0]
+    return drawn

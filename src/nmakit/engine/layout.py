@@ -1,0 +1,117 @@
+"""The model's columns, arranged once so that every later step is linear in the studies.
+
+Integrating out a group's flat level leaves one term for each pair of its rows:
+
+    precision = sum over pairs (a, b) of  w_a w_b / sum(w) * (x_a - x_b)(x_a - x_b)'
+
+So one fixed matrix, `products`, takes pair weights to the entries of the precision, and its
+transpose takes the entries of the covariance to the variance of each pair's difference. Blocked
+columns give the precision an arrowhead shape, and only the arrowhead is stored.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.problem import NONE, Problem
+
+# Below these sizes, the overhead of sparse matrices and of blocks outweighs their savings.
+_DENSE_ENTRIES = 60_000
+_UNBLOCKED_COLUMNS = 12
+_BATCH_ENTRIES = 6_000_000
+
+
+class Layout:
+    """Columns sit in slots: `shared` ones first, then `blocks` of `width` each, padded."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._place_columns()
+        self._pair_rows()
+        rows = len(problem.group)
+        slots = self.slot[problem.column]
+        self.x = _matrix(np.arange(rows)[:, None], slots, problem.value, (rows, self.size))
+        self.products = self._products(slots)
+        self.offset = (problem.prior_mean[problem.column] * problem.value).sum(axis=1)
+        self.prior_sd = np.ones(self.size)
+        self.prior_sd[self.slot] = problem.prior_sd
+        self.prior_hyper = np.full(self.size, NONE)
+        self.prior_hyper[self.slot] = problem.prior_hyper
+        per_node = (rows + self.size) * max(self.shared, 16)
+        self._batch = max(1, _BATCH_ENTRIES // per_node)
+
+    def _place_columns(self) -> None:
+        block = self.problem.block
+        local = np.flatnonzero(block != NONE) if len(block) > _UNBLOCKED_COLUMNS else block[:0]
+        self.shared = len(block) - len(local)
+        self.slot = np.arange(len(block))
+        self.blocks = self.width = 0
+        if len(local):
+            self.slot[block == NONE] = np.arange(self.shared)
+            local = local[np.argsort(block[local], kind="stable")]
+            _, first, member = np.unique(block[local], return_index=True, return_inverse=True)
+            within = np.arange(len(local)) - first[member]
+            self.blocks, self.width = len(first), int(within.max()) + 1
+            self.slot[local] = self.shared + member * self.width + within
+        self.size = self.shared + self.blocks * self.width
+
+    def _pair_rows(self) -> None:
+        """List each row's partners in its group, and the unordered pairs among them."""
+        group, starts = self.problem.group, self.problem.starts
+        others = (np.bincount(group) - 1)[group]
+        self.partner_starts = np.cumsum(others) - others
+        row = np.repeat(np.arange(len(group)), others)
+        partner = starts[group[row]] + np.arange(len(row)) - self.partner_starts[row]
+        self.partner = partner + (partner >= row)
+        forward = row < self.partner
+        self.first, self.second = row[forward], self.partner[forward]
+        key = np.minimum(row, self.partner) * len(group) + np.maximum(row, self.partner)
+        self.pair = np.searchsorted(key[forward], key)
+
+    def _products(self, slots: Ints) -> Any:
+        value = self.problem.value
+        slot = np.hstack([slots[self.first], slots[self.second]])
+        difference = np.hstack([value[self.first], -value[self.second]])
+        i, j = slot[:, :, None], slot[:, None, :]
+        product = difference[:, :, None] * difference[:, None, :]
+        entry = i * self.shared + j
+        if self.blocks:
+            in_block = self.size * self.shared + (i - self.shared) * self.width
+            entry = np.where(j < self.shared, entry, in_block + (j - self.shared) % self.width)
+            product = np.where((i < self.shared) & (j >= self.shared), 0.0, product)
+            entry = np.where(product == 0, 0, entry)
+        entries = self.size * self.shared + self.blocks * self.width**2
+        return _matrix(np.arange(len(slot))[:, None, None], entry, product, (len(slot), entries))
+
+    def batches(self, nodes: int) -> list[slice]:
+        """The nodes in runs that are small enough to work on together."""
+        return [slice(first, first + self._batch) for first in range(0, nodes, self._batch)]
+
+    def slotted(self, rows: Floats) -> Floats:
+        """Rows over the problem's columns, as rows over the slots."""
+        placed = np.zeros((len(rows), self.size))
+        placed[:, self.slot] = rows
+        return placed
+
+    def times(self, stack: Floats) -> Floats:
+        """x @ (nodes, slots, k)."""
+        if isinstance(self.x, np.ndarray):
+            return self.x @ stack
+        return np.stack([self.x @ matrix for matrix in stack])
+
+    def group_sums(self, by_row: Floats) -> Floats:
+        """Sums along axis 1, repeated for each row of the group."""
+        sums = np.add.reduceat(by_row, self.problem.starts, axis=1)
+        return sums.take(self.problem.group, axis=1)
+
+
+def _matrix(row: Ints, column: Ints, value: Floats, shape: tuple[int, int]) -> Any:
+    """Sum `value` into a matrix that is dense if it is small and sparse if not."""
+    if shape[0] * shape[1] <= _DENSE_ENTRIES:
+        flat = (row * shape[1] + column).ravel()
+        return np.bincount(flat, value.ravel(), shape[0] * shape[1]).reshape(shape)
+    from scipy.sparse import csr_array
+
+    used = value != 0
+    return csr_array((value[used], (np.broadcast_to(row, used.shape)[used], column[used])), shape)

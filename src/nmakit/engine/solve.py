@@ -1,0 +1,139 @@
+"""The deterministic engine: settle the sites at each node, and integrate over the nodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine import scatter
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.conditional import Conditional, Sites
+from nmakit.engine.grid import NEGLIGIBLE, Grid, find_box, judge
+from nmakit.engine.layout import Layout
+from nmakit.engine.problem import Problem
+from nmakit.engine.sites import Settled, settle
+from nmakit.engine.table import Table
+
+_FIRST_SIZE = {1: 12, 2: 10}
+_LARGEST_SIZE = 64
+_MOST_GRIDS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """A related posterior, and for each of the new problem's rows the row that it was there."""
+
+    parent: Approximation
+    rows: Ints
+
+
+def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None) -> Approximation:
+    """By expectation propagation, or with `laplace` by INLA."""
+    search = _Search(problem, laplace)
+    grid = search.resume(start) if start else None
+    tables: tuple[Table, ...] = ()
+    sound = True
+    if not problem.hypers:
+        search.exact(np.zeros((1, 0)))
+        weights = np.ones(1)
+    elif len(problem.hypers) <= 2:
+        weights, tables, sound, grid = _on_grid(search, grid)
+    else:
+        weights, tables, sound = scatter.integrate(problem.hypers, search.rough, search.exact)
+    doubts = []
+    if not sound:
+        doubts.append("the numerical integration over the variances could not be made fine enough")
+    if weights @ search.settled.unsettled > 0.002:
+        doubts.append("the approximation of the likelihood did not settle")
+    return Approximation(
+        search.layout, search.nodes, weights, search.settled, tables, grid, laplace, tuple(doubts)
+    )
+
+
+class _Search:
+    """The log posterior of the hyperparameters. Remembers the last nodes that it settled."""
+
+    settled: Settled
+    nodes: Floats
+
+    def __init__(self, problem: Problem, laplace: bool) -> None:
+        self.problem, self.laplace = problem, laplace
+        self.layout = Layout(problem)
+        self._frozen = Sites(problem.y[None, :], 1 / problem.variance[None, :])
+        self._inherited: Sites | None = None
+
+    def resume(self, start: Start) -> Grid | None:
+        """Take over the parent's sites, and return its grid if that has the same axes."""
+        parent, count = start.parent, self.problem.likelihood_rows
+        old = parent.settled.sites
+        y, precision = (np.repeat(a, len(old.y), axis=0) for a in vars(self._frozen).values())
+        y[:, :count] = old.y[:, start.rows[:count]]
+        precision[:, :count] = old.precision[:, start.rows[:count]]
+        sites = Sites(y, precision)
+        self._frozen = sites.at(parent.weights.argmax(keepdims=True))
+        if parent.layout.problem.hypers != self.problem.hypers or parent.grid is None:
+            return None
+        self._inherited = sites
+        return parent.grid
+
+    def _place(self, t: Floats) -> tuple[Floats, Floats, Sites]:
+        nodes, log_prior = np.empty_like(t), np.zeros(len(t))
+        for axis, hyper in enumerate(self.problem.hypers):
+            nodes[:, axis] = hyper.value(t[:, axis])
+            log_prior += hyper.log_prior(t[:, axis])
+        sites = self._inherited or self._frozen.at(np.zeros(len(t), dtype=np.intp))
+        self._inherited = None
+        return nodes, log_prior, sites
+
+    def rough(self, t: Floats) -> Floats:
+        """With frozen sites: cheap, and good enough to find where the posterior lies."""
+        if self.problem.likelihood is not None and self.problem.likelihood.uses_hypers:
+            return self.exact(t)
+        nodes, log_prior, sites = self._place(t)
+        return log_prior + self._gaussian_evidence(sites, nodes)
+
+    def _gaussian_evidence(self, sites: Sites, nodes: Floats) -> Floats:
+        batches = self.layout.batches(len(nodes))
+        parts = [Conditional(self.layout, sites.at(b), nodes[b]).log_evidence for b in batches]
+        return np.concatenate(parts)
+
+    def exact(self, t: Floats) -> Floats:
+        self.nodes, log_prior, sites = self._place(t)
+        if self.problem.likelihood is None:
+            self.settled = Settled.exactly(sites, self._gaussian_evidence(sites, self.nodes))
+            return log_prior + self.settled.log_evidence
+        self.settled = Settled.join(
+            [
+                settle(self.layout, sites.at(b), self.nodes[b], log_prior[b], laplace=self.laplace)
+                for b in self.layout.batches(len(t))
+            ]
+        )
+        log_density = log_prior + self.settled.log_evidence
+        self._frozen = self.settled.sites.at(log_density.argmax(keepdims=True))
+        return log_density
+
+
+def _on_grid(search: _Search, grid: Grid | None) -> tuple[Floats, tuple[Table, ...], bool, Grid]:
+    """Widen the grid until it covers the posterior, and refine it until it resolves it."""
+    hypers, drop = search.problem.hypers, NEGLIGIBLE
+    if grid is None:
+        sizes = (_FIRST_SIZE[len(hypers)],) * len(hypers)
+        grid = Grid(find_box(hypers, search.rough, drop), sizes)
+    for attempt in range(_MOST_GRIDS):
+        t, log_weight = grid.nodes()
+        log_density = search.exact(t)
+        verdict = judge(hypers, grid, log_density)
+        sound = verdict.covered and all(verdict.resolved)
+        if sound or attempt == _MOST_GRIDS - 1:
+            break
+        if verdict.covered:
+            pairs = zip(grid.sizes, verdict.resolved, strict=True)
+            grid = Grid(grid.box, tuple(n if ok else min(2 * n, _LARGEST_SIZE) for n, ok in pairs))
+        else:
+            # Frozen sites can misjudge a tail. After a second miss, scan with settled ones.
+            drop += 2
+            grid = Grid(
+                find_box(hypers, search.exact if attempt else search.rough, drop), grid.sizes
+            )
+    weights = np.exp(log_density + log_weight - (log_density + log_weight).max())
+    return weights / weights.sum(), verdict.tables, sound, grid

@@ -1,0 +1,164 @@
+"""`fit`, and the `Fit` that it returns: a thin front for functions that live with their subject."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from nmakit.data.network import Network
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.posterior import Pointwise
+from nmakit.engine.solve import Start, solve
+from nmakit.errors import ModelError
+from nmakit.model.build import build
+from nmakit.model.design import Design
+from nmakit.model.spec import Model
+from nmakit.notes import Note
+from nmakit.results import cautions, effects, goodness, inconsistency, sampling
+from nmakit.results.estimate import Estimate
+from nmakit.results.summary import as_ratios, frame
+
+At = Mapping[str, Any] | None
+
+
+def fit(net: Network, model: Model | None = None, /, **keywords: Any) -> "Fit":
+    """Fit a network meta-analysis or meta-regression.
+
+    The keywords are those of `Model`. They override a `model` that is given too.
+    """
+    if not isinstance(net, Network):
+        raise ModelError(f"fit needs a network from nmakit.read, not a {type(net).__name__}.")
+    given = vars(model) | keywords if model else keywords
+    return _solved(net, build(net, Model.from_dict(given)), None)
+
+
+def _solved(net: Network, design: Design, start: Start | None) -> "Fit":
+    model, problem = design.model, design.problem
+    if model.method == "inla" and design.measure.name == "RR" and problem.likelihood is not None:
+        if (design.net.values["events"] == design.net.values["n"]).any():
+            raise ModelError(
+                'An arm with only events has its mode on the log link\'s boundary, where "inla" is '
+                'undefined. Use method="ep".'
+            )
+    return Fit(design, solve(problem, laplace=model.method == "inla", start=start), net)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Estimate):
+    """A fitted model. `net` is the network as it was given; `design.net` is what was analysed.
+
+    A summary is the columns `mean, sd, lower, median, upper` on the link scale, and a `flag` that
+    is empty unless the data do not inform the result. `level` is the interval's probability.
+    `exponentiate` gives ratios, with a geometric mean and with `sd` still on the log scale.
+    `at` gives covariates' values, and defaults to the centre.
+    """
+
+    net: Network
+
+    @property
+    def model(self) -> Model:
+        return self.design.model
+
+    @property
+    def reference(self) -> str:
+        return self.design.reference
+
+    @property
+    def centre(self) -> dict[str, float | str]:
+        return self.design.point()
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """What was dropped, assumed or is doubtful, the network's notes included."""
+        return (*self.design.notes, *cautions.posterior_notes(self))
+
+    def refit(self, net: Network | None = None, **changes: Any) -> "Fit":
+        """Fit again with other keywords, or to some of the studies.
+
+        The default priors' scale, the centre and the order of treatments stay as they are here,
+        unless a change concerns them. The search starts from this fit's answer.
+        """
+        net, model = net or self.net, Model.from_dict(vars(self.model) | changes)
+        relearnt = ("reference", "order", "measure", "covariates", "centre", "baseline_risk")
+        same = all(getattr(model, name) == getattr(self.model, name) for name in relearnt)
+        if not same or not set(net.treatments) <= {*self.net.treatments}:
+            return fit(net, model)
+        design = build(net, model, self.design.learnt)
+        rows = design.rows_in(self.design)
+        related = isinstance(self.posterior, Approximation) and model.method == self.model.method
+        if rows is None or not related:
+            return _solved(net, design, None)
+        assert isinstance(self.posterior, Approximation)
+        return _solved(net, design, Start(self.posterior, rows))
+
+    def priors(self) -> pd.DataFrame:
+        """The priors in force, and which of them are defaults."""
+        rows = [(each.parameter, str(each.prior), each.default) for each in self.design.priors]
+        return pd.DataFrame(rows, columns=["parameter", "prior", "default"])
+
+    def relative_effects(
+        self,
+        versus: object = None,
+        at: At = None,
+        *,
+        level: float = 0.95,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
+        """Treatment minus `versus`: the reference, a name, or "all" for each pair once."""
+        return effects.relative_effects(self, versus, at, level, exponentiate)
+
+    def slopes(
+        self, versus: object = None, *, level: float = 0.95, exponentiate: bool = False
+    ) -> pd.DataFrame:
+        """The change in each relative effect per natural unit of each covariate."""
+        return effects.slopes(self, versus, level, exponentiate)
+
+    def group_effects(self, *, level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """The effect of each component, or of each class against the reference's class."""
+        return effects.group_effects(self, level, exponentiate)
+
+    def heterogeneity(self, *, level: float = 0.95) -> pd.DataFrame:
+        """The standard deviations that the model has: `tau`, `kappa`, `slope_sd` and the like."""
+        return effects.hyper_table(self, effects.variance_names(self.design), level)
+
+    def hyperparameters(self, *, level: float = 0.95) -> pd.DataFrame:
+        """Those standard deviations, with any gaps between cut points and baseline-risk terms."""
+        return effects.hyper_table(self, self.design.hypers, level)
+
+    def inconsistency(self, *, level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """The model's inconsistency terms; for unrelated means, each comparison's own estimate."""
+        return inconsistency.terms(self, level, exponentiate)
+
+    def split(
+        self, at: At = None, *, level: float = 0.95, exponentiate: bool = False
+    ) -> pd.DataFrame:
+        """A node-split's direct and indirect estimates, and their difference with its p."""
+        columns = inconsistency.split_columns(self, at, level)
+        return frame(as_ratios(columns, self.design.measure) if exponentiate else columns)
+
+    def global_test(self) -> "pd.Series[float]":
+        """A design-by-treatment model's chi-square `statistic`, `df` and `p`."""
+        return inconsistency.global_test(self)
+
+    @cached_property
+    def pointwise(self) -> Pointwise:
+        return self.posterior.pointwise()
+
+    def goodness_of_fit(self) -> "pd.Series[float]":
+        """`data_points, residual_deviance, pD, DIC, WAIC, p_WAIC`, against the saturated model."""
+        return pd.Series(goodness.totals(self.design, self.pointwise))
+
+    def deviances(self) -> pd.DataFrame:
+        """Each study's `data_points`, `residual_deviance` and `leverage` (its share of pD)."""
+        return goodness.by_study(self.design, self.pointwise)
+
+    def draws(self, n: int = 10_000, seed: int = 0, at: At = None) -> pd.DataFrame:
+        """Joint posterior draws on the link scale, a column per parameter."""
+        return sampling.draws(self, n, seed, at)
+
+    def density(self, parameter: str, at: At = None) -> pd.DataFrame:
+        """The marginal `density` at each `value` of a parameter, named as in `draws`."""
+        value, density = sampling.densities(sampling.margin(self, parameter, at))
+        return frame({"value": value[0], "density": density[0]})

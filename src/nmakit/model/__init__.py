@@ -1,0 +1,1 @@
+"""From a network and a description of a model to the engine's arrays."""

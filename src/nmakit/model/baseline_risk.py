@@ -1,0 +1,166 @@
+"""Regression on the latent linear predictor of each study's reference arm.
+
+The baselines have a normal distribution across studies. With flat ones, as in NICE TSD 3, the
+slope keeps the bias that the sampling error of the observed control rate gives it.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.data.network import Network
+from nmakit.engine.problem import Baseline, Likelihood
+from nmakit.errors import ModelError
+from nmakit.model.covariates import by_study
+from nmakit.model.distributions import HalfNormal, Normal
+from nmakit.model.measures.base import Arms
+from nmakit.model.priors import VAGUE
+from nmakit.model.rows import Rows
+from nmakit.model.setting import Setting
+from nmakit.model.spec import Model
+from nmakit.model.terms import Term
+from nmakit.notes import Note, listed
+
+BASELINE = "baseline"
+"""The name of baseline risk among the covariates."""
+
+_UNOBSERVED = 1e8
+
+
+def check(net: Network, model: Model, reference: int) -> None:
+    if net.is_contrast.any():
+        names = listed(np.array(net.studies)[net.is_contrast])
+        raise ModelError(f"Baseline risk needs arm results, and {names} give only contrasts.")
+    if model.measure == "SMD":
+        raise ModelError(
+            "Standardised means are on different instruments, so they share no baseline."
+        )
+    if model.inconsistency and model.inconsistency.on == "slope" and not model.covariates:
+        raise ModelError(
+            "The slope on baseline risk is one for all treatments, and cannot be split."
+        )
+    if not model.covariates and model.interaction != "common":
+        raise ModelError(
+            'The slope on baseline risk is one for all treatments: use interaction="common".'
+        )
+    arms = np.bincount(net.study[net.treatment == reference], minlength=len(net.studies))
+    if (arms > 1).any():
+        raise ModelError(
+            f"{listed(np.array(net.studies)[arms > 1])} has several {net.treatments[reference]} "
+            "arms, and so no single baseline. Pool those arms into one."
+        )
+    if arms.sum() < 3:
+        raise ModelError(
+            f"Baseline risk needs at least three studies of {net.treatments[reference]}."
+        )
+
+
+def observed_centre(net: Network, arms: Arms, reference: int) -> float:
+    return float(arms.y[net.treatment == reference].mean())
+
+
+@dataclass(frozen=True, eq=False)
+class PartlyObserved:
+    """A likelihood in which some rows have no data."""
+
+    inner: Likelihood
+    observed: Bools
+
+    @property
+    def ceiling(self) -> float:
+        return self.inner.ceiling
+
+    @property
+    def uses_hypers(self) -> bool:
+        return self.inner.uses_hypers
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, inner=self.inner.take(rows), observed=self.observed[rows])
+
+    def log_density(self, eta: Floats, nodes: Floats) -> Floats:
+        return self.inner.log_density(eta, nodes) * self.observed
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        return self.inner.fitted(eta, nodes)
+
+    def deviance(self, fitted: Floats) -> Floats:
+        return self.inner.deviance(fitted) * self.observed
+
+
+def with_reference_arms(
+    setting: Setting, rows: Rows, terms: list[Term], likelihood: Likelihood | None
+) -> tuple[Rows, list[Term], Likelihood | None]:
+    """Give each study that lacks the reference an unobserved arm of it, after the real arms."""
+    net, centre = setting.net, setting.learnt.baseline
+    lacking = np.flatnonzero(~net.holds[:, setting.reference])
+    if not len(lacking):
+        return rows, terms, likelihood
+    if any(term.by_comparison for term in terms):
+        raise ModelError(
+            "Unrelated means do not link every study to the reference, so the baseline risk of "
+            f"{listed(np.array(net.studies)[lacking])} would be undefined."
+        )
+    study = np.concatenate([rows.study, lacking])
+    arm = np.argsort(study, kind="stable")
+    real = arm < len(net.study)
+    source = np.where(real, arm, 0)
+    y = np.where(real, rows.y[source], centre or 0.0)
+    variance = np.where(real, rows.variance[source], _UNOBSERVED * setting.book.units.scale**2)
+    rows = Rows(
+        study[arm],
+        study[arm],
+        arm[:, None],
+        np.ones((len(arm), 1)),
+        y,
+        variance,
+        rows.only_contrasts,
+    )
+    extended = [_extended(setting, term, lacking) for term in terms]
+    return (
+        rows,
+        extended,
+        None if likelihood is None else PartlyObserved(likelihood.take(source), real),
+    )
+
+
+def _extended(setting: Setting, term: Term, studies: Ints) -> Term:
+    net = setting.net
+    column = np.zeros((len(studies), term.column.shape[1]), dtype=np.intp)
+    value = np.zeros(column.shape)
+    if term.loading is not None:
+        own = Term.of_units(term.labels, term.loading, np.full(len(studies), setting.reference))
+        column, value = own.column, own.value
+        if term.feature is not None:
+            value = (
+                value * term.feature.at(by_study(net, term.feature.covariate.name))[studies, None]
+            )
+    return replace(
+        term, column=np.vstack([term.column, column]), value=np.vstack([term.value, value])
+    )
+
+
+def baseline(setting: Setting, rows: Rows) -> Baseline:
+    """Add the hyperparameters, and point the engine at the reference arms."""
+    net, book, centre = setting.net, setting.book, setting.learnt.baseline
+    assert centre is not None
+    treatment = np.append(net.treatment, setting.reference)
+    own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == setting.reference)
+    spread = max(book.units.scale, float(rows.y[own].std()))
+    names = (
+        book.location("baseline_slope", Normal(0, VAGUE), 0.5),
+        book.location("baseline_mean", Normal(centre, VAGUE * spread), spread),
+        book.sd("baseline_sd", "baseline_sd", default=HalfNormal(2 * spread)),
+    )
+    return Baseline(own, centre, *(list(book.hypers).index(name) for name in names))
+
+
+NOTE = Note(
+    "baseline-risk",
+    "The regression is on each study's latent baseline, which has a normal distribution across "
+    "studies. This departs from NICE TSD 3, whose unrelated baselines bias the slope.",
+)

@@ -1,0 +1,195 @@
+"""From a network and a model's description to its `Design`."""
+
+import numpy as np
+
+from nmakit.arrays import Ints
+from nmakit.data.doubts import unlogged_ratios
+from nmakit.data.network import Network
+from nmakit.engine.problem import NONE, Likelihood, Problem
+from nmakit.errors import ModelError
+from nmakit.model import baseline_risk, covariates, rows, selection
+from nmakit.model.design import Design
+from nmakit.model.distributions import Uniform
+from nmakit.model.effects import effect_terms
+from nmakit.model.inconsistency.base import Departure, inconsistency_terms
+from nmakit.model.measures import Measure, choose_measure
+from nmakit.model.measures.base import Arms
+from nmakit.model.priors import PriorBook
+from nmakit.model.setting import Learnt, Setting, find_treatment
+from nmakit.model.spec import Model
+from nmakit.model.terms import Term
+from nmakit.notes import Note, listed
+
+
+def build(net: Network, model: Model, learnt: Learnt | None = None) -> Design:
+    """A related refit passes what was `learnt`, so that its priors and centre stay the same."""
+    measure = choose_measure(net, model.measure)
+    net = _analysable(net, model, measure, learnt)
+    arms = rows.observe(net, measure)
+    learnt = learnt or _learn(net, model, measure, arms)
+    setting = Setting(net, learnt, PriorBook(model.priors, learnt.units, measure.name))
+    for gap in range(2, len(net.categories)):
+        setting.book.sd("cut_gap", f"cut_gap[{net.categories[gap]}]", default=Uniform(0, 10))
+    departure = model.inconsistency.departure(setting) if model.inconsistency else Departure()
+    tau = _heterogeneity(setting, model, departure)
+    terms = effect_terms(setting, model, departure.comparisons)
+    if model.inconsistency:
+        terms += inconsistency_terms(setting, departure, model.inconsistency.on)
+    arranged, likelihood = rows.arrange(net, arms), arms.likelihood
+    if model.baseline_risk:
+        arranged, terms, likelihood = baseline_risk.with_reference_arms(
+            setting, arranged, terms, likelihood
+        )
+    problem = _problem(setting, arranged, terms, tau, likelihood)
+    free = not (model.components or model.baseline_risk) and model.classes is None
+    group = selection.bounded_groups(net, measure) if free else None
+    notes = (
+        *net.notes,
+        *(note for note in unlogged_ratios(net, measure.name) if note not in net.notes),
+        *arms.notes,
+        *departure.notes,
+        *_assumptions(model, learnt),
+        *selection.one_sided_notes(net, group),
+    )
+    priors = tuple(setting.book.used.values())
+    return Design(
+        model,
+        net,
+        measure,
+        learnt,
+        tuple(terms),
+        departure,
+        arranged,
+        problem,
+        priors,
+        group,
+        notes,
+    )
+
+
+def _analysable(net: Network, model: Model, measure: Measure, learnt: Learnt | None) -> Network:
+    reference = learnt.order[0] if learnt else model.reference or next(iter(model.order), None)
+    anchored = model.covariates and model.interaction in ("common", "exchangeable")
+    if reference is None and (anchored or model.baseline_risk):
+        what = (
+            "Baseline risk is"
+            if model.baseline_risk
+            else f"{model.interaction.capitalize()} slopes are"
+        )
+        raise ModelError(
+            f"{what} defined against a reference treatment, and the choice changes the results. "
+            f"Name the reference: one of {', '.join(net.treatments)}."
+        )
+    if model.baseline_risk:
+        # A distribution for the baselines keeps the posterior proper, and needs every study.
+        baseline_risk.check(net, model, find_treatment(net, reference))
+    else:
+        net = selection.informative(net, measure)
+    if len(net.treatments) < 2:
+        raise ModelError(f"There is nothing to compare: every arm has {net.treatments[0]}.")
+    if reference is not None:
+        find_treatment(net, reference)
+    if not model.components:
+        selection.require_connected(net)
+    return net
+
+
+def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
+    for name in model.order:
+        find_treatment(net, name)
+    reference = model.reference or next(iter(model.order), None)
+    if reference is None:
+        coded = all(name.isdigit() for name in net.treatments)
+        reference = net.treatments[0 if coded else int(net.holds.sum(axis=0).argmax())]
+    order = tuple(dict.fromkeys((reference, *model.order, *net.treatments)))
+    centres, baseline = dict(model.centre), None
+    if model.baseline_risk:
+        if baseline_risk.BASELINE in model.covariates:
+            raise ModelError(
+                f"Baseline risk takes the name {baseline_risk.BASELINE!r}: rename that column."
+            )
+        observed = baseline_risk.observed_centre(net, arms, net.treatments.index(reference))
+        given = centres.pop(baseline_risk.BASELINE, observed)
+        baseline = float(covariates.Covariate(baseline_risk.BASELINE, observed, 1.0).checked(given))
+    learnt = tuple(
+        covariates.learn(net, name, centres.pop(name, None)) for name in model.covariates
+    )
+    if centres:
+        raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
+    return Learnt(order, rows.units(net, measure, arms), learnt, baseline)
+
+
+def _heterogeneity(setting: Setting, model: Model, departure: Departure) -> Ints:
+    """Add the taus, and return the position of each study's."""
+    net, book, groups = setting.net, setting.book, departure.tau_groups
+    if model.effects == "fixed":
+        if groups or model.heterogeneity_by:
+            raise ModelError('Separate heterogeneities need effects="random".')
+        return np.full(len(net.studies), NONE)
+    if (by := model.heterogeneity_by) is not None:
+        if groups:
+            raise ModelError(
+                "Heterogeneity can differ by evidence or by heterogeneity_by, not by both."
+            )
+        if by == "comparator" and by not in net.attributes:
+            names = np.array(["head-to-head", f"vs {setting.learnt.order[0]}"], dtype=object)
+            groups = covariates.as_labels(names[net.holds[:, setting.reference].astype(int)])
+        else:
+            groups = covariates.as_labels(covariates.by_study(net, by))
+    first = len(book.hypers)
+    for name in [f"tau[{label}]" for label in groups[0]] if groups else ["tau"]:
+        book.sd("tau", name)
+    return first + groups[1] if groups else np.full(len(net.studies), first)
+
+
+def _problem(
+    setting: Setting,
+    arranged: rows.Rows,
+    terms: list[Term],
+    tau: Ints,
+    likelihood: Likelihood | None,
+) -> Problem:
+    baseline = (
+        None if setting.learnt.baseline is None else baseline_risk.baseline(setting, arranged)
+    )
+    position = {name: k for k, name in enumerate(setting.book.hypers)}
+    sizes = [len(term.labels) for term in terms]
+    columns = [term.column + sum(sizes[:k]) for k, term in enumerate(terms)]
+    column, value = arranged.columns(np.hstack(columns), np.hstack([term.value for term in terms]))
+    blocks = [
+        np.full(size, NONE) if t.block is None else t.block
+        for t, size in zip(terms, sizes, strict=True)
+    ]
+    return Problem(
+        group=arranged.group,
+        column=column,
+        value=value,
+        prior_mean=np.array([term.mean for term in terms], dtype=float).repeat(sizes),
+        prior_sd=np.array([term.sd for term in terms], dtype=float).repeat(sizes),
+        prior_hyper=np.array([position.get(term.hyper or "", NONE) for term in terms]).repeat(
+            sizes
+        ),
+        block=np.concatenate(blocks),
+        row_hyper=tau[arranged.study],
+        y=arranged.y,
+        variance=arranged.variance,
+        only_contrasts=arranged.only_contrasts,
+        likelihood=likelihood,
+        hypers=tuple(setting.book.hypers.values()),
+        baseline=baseline,
+    )
+
+
+def _assumptions(model: Model, learnt: Learnt) -> list[Note]:
+    notes = [
+        Note("base-level", f"The base level of {each.name} is {each.centre}.")
+        for each in learnt.covariates
+        if each.levels
+    ]
+    if model.baseline_risk:
+        notes.append(baseline_risk.NOTE)
+    if model.components:
+        inactive = f"{model.inactive} has none" if model.inactive else "none was named as inactive"
+        text = f"A treatment's effect is the sum of its components' effects, and {inactive}."
+        notes.append(Note("components", text))
+    return notes

@@ -1,0 +1,173 @@
+"""Study-level covariates: what was learnt about them, and their columns in the regression."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmakit.arrays import Floats, Ints
+from nmakit.data.labels import natural_sort, suggestion
+from nmakit.data.network import Network
+from nmakit.errors import DataError, ModelError
+from nmakit.notes import listed
+
+_STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A categorical one has `levels`, its base level as `centre`, and an `sd` of 1."""
+
+    name: str
+    centre: float | str
+    sd: float
+    levels: tuple[str, ...] = ()
+
+    def checked(self, value: Any) -> float | str:
+        """A value that a user gave, as this covariate's type."""
+        if self.levels:
+            if str(value) not in self.levels:
+                raise ModelError(
+                    f"{self.name} has the levels {listed(self.levels)}, not {value!r}."
+                )
+            return str(value)
+        try:
+            if math.isfinite(number := float(value)):
+                return number
+        except (TypeError, ValueError):
+            pass
+        raise ModelError(f"{self.name} is numeric, so it cannot be {value!r}.")
+
+    def slopes(self) -> dict[str, "Slope"]:
+        if not self.levels:
+            return {self.name: Slope(self.name)}
+        others = (level for level in self.levels if level != self.centre)
+        return {f"{self.name}[{level}]": Slope(self.name, level) for level in others}
+
+
+@dataclass(frozen=True)
+class Slope:
+    """The change per unit of a covariate, or from its base level to `level`."""
+
+    covariate: str
+    level: str | None = None
+
+
+View = Mapping[str, float | str] | Slope
+"""What is asked of an effect: its value at these covariates, or one of its slopes."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One multiplier of slopes: a centred covariate, or the indicator of a `level`.
+
+    A `centred` indicator is 0 at the base level, even if it is the base level's own.
+    """
+
+    covariate: Covariate
+    level: str | None = None
+    centred: bool = True
+
+    @property
+    def label(self) -> str:
+        name = self.covariate.name
+        return name if self.level is None else f"{name}[{self.level}]"
+
+    def at(self, values: Any) -> Floats:
+        centre = self.covariate.centre
+        if self.level is None:
+            return np.asarray(values - centre, dtype=float)
+        return np.asarray(values == self.level) - float(self.centred and self.level == centre)
+
+    def weight(self, view: View) -> float:
+        if not isinstance(view, Slope):
+            return float(self.at(view[self.covariate.name]))
+        if view.covariate != self.covariate.name:
+            return 0.0
+        return (
+            1.0
+            if self.level is None
+            else float(self.at(view.level) - self.at(self.covariate.centre))
+        )
+
+
+def features(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> list[Feature]:
+    """`symmetric` gives the base level an indicator too, so that no level is special."""
+    if not covariate.levels:
+        return [Feature(covariate)]
+    levels = (level for level in covariate.levels if symmetric or level != covariate.centre)
+    return [Feature(covariate, level, centred) for level in levels]
+
+
+def learn(net: Network, name: str, centre: Any) -> Covariate:
+    values = by_study(net, name)
+    if (values == values[0]).all():
+        raise ModelError(
+            f"{name} is {values[0]} in every study. It does not vary, so no slope can be estimated."
+        )
+    if values.dtype != object:
+        learnt = Covariate(name, float(values.mean()), float(values.std(ddof=1)))
+    else:
+        _refuse_stray_text(net, name, values)
+        levels = tuple(natural_sort(set(values)))
+        learnt = Covariate(name, levels[0], 1.0, levels)
+    return (
+        learnt
+        if centre is None
+        else Covariate(name, learnt.checked(centre), learnt.sd, learnt.levels)
+    )
+
+
+def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
+    numeric = np.array([_STARTS_AS_NUMBER.fullmatch(value) is not None for value in values])
+    if numeric.mean() >= 0.5 and not numeric.all():
+        cells = listed(f"{values[s]!r} in {net.studies[s]}" for s in np.flatnonzero(~numeric))
+        raise DataError(f"{name} is mostly numbers, but has text: {cells}. Enter plain numbers.")
+
+
+def by_study(net: Network, name: str) -> NDArray[Any]:
+    """A column that has one value in each study."""
+    remedy = f"Fill it in, or leave those studies out with drop_missing({name!r})."
+    return _by(net, name, net.study, net.studies, "study", remedy)
+
+
+def by_treatment(net: Network, name: str) -> NDArray[Any]:
+    """A column that has one value for each treatment."""
+    return _by(net, name, net.treatment, net.treatments, "treatment", "Fill it in.")
+
+
+def as_labels(values: NDArray[Any]) -> tuple[tuple[str, ...], Ints]:
+    """A column as groups: their labels in natural order, and each entry's position."""
+    text = [value if isinstance(value, str) else f"{value:.15g}" for value in values]
+    position = {label: k for k, label in enumerate(natural_sort(set(text)))}
+    return tuple(position), np.array([position[label] for label in text])
+
+
+def _by(
+    net: Network, name: str, owner: Ints, labels: tuple[str, ...], kind: str, remedy: str
+) -> NDArray[Any]:
+    column = _column(net, name)
+    known = np.not_equal(column, None) if column.dtype == object else ~np.isnan(column)  # type: ignore[call-overload]
+    values = np.empty(len(labels), dtype=column.dtype)
+    values[owner[known]] = column[known]
+    if (missing := np.bincount(owner[known], minlength=len(labels)) == 0).any():
+        raise DataError(f"{name} is missing for {listed(np.array(labels)[missing])}. {remedy}")
+    if (differs := known & (values[owner] != column)).any():
+        names = listed(labels[k] for k in np.unique(owner[differs]))
+        raise DataError(f"{name} must have one value for each {kind}, but varies within {names}.")
+    return values
+
+
+def _column(net: Network, name: str) -> NDArray[Any]:
+    columns = {**net.values, **net.attributes}
+    if name in columns:
+        return columns[name]
+    same = [known for known in columns if known.casefold() == name.strip().casefold()]
+    if len(same) == 1:
+        return columns[same[0]]
+    hint = suggestion(name, list(net.attributes)) if net.attributes else "They have none."
+    raise ModelError(f"The data have no further column called {name!r}. {hint}")

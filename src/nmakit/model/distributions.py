@@ -1,0 +1,231 @@
+"""Prior distributions, as values that print and parse as text such as "uniform(0, 5)"."""
+
+import math
+import re
+from dataclasses import dataclass, field, fields
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import stdtrit
+
+from nmakit.arrays import Floats
+from nmakit.errors import ModelError
+
+# The search for a posterior starts where the prior leaves out about this much of each tail.
+_TAIL = 1e-5
+_NORMAL_REACH = 4.5
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """`name` and `measures` mark a published prior, and the scales on which it holds."""
+
+    name: str = field(default="", kw_only=True, repr=False)
+    measures: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
+
+    positive: ClassVar[tuple[str, ...]] = ()
+    logarithmic: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for parameter, value in self.parameters.items():
+            finite = isinstance(value, int | float | np.number) and math.isfinite(value)
+            if not finite or (parameter in self.positive and value <= 0):
+                kind = "a number above 0" if parameter in self.positive else "a finite number"
+                raise ModelError(
+                    f"{type(self).__name__} needs {kind} as {parameter}, not {value!r}."
+                )
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if not each.kw_only}
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, math.inf
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Where nearly all of the prior lies."""
+        raise NotImplementedError
+
+    def log_density(self, value: Floats) -> Floats:
+        """Up to a constant, inside the support."""
+        raise NotImplementedError
+
+    def text(self, digits: int | None = None) -> str:
+        """What `parse` reads back: exactly, unless rounded to significant `digits`."""
+        numbers = (float(f"{x:.{digits}g}" if digits else x) for x in self.parameters.values())
+        return f"{type(self).__name__}({', '.join(repr(x).removesuffix('.0') for x in numbers)})"
+
+    def __str__(self) -> str:
+        return f"{self.text(4)} [{self.name}]" if self.name else self.text(4)
+
+
+@dataclass(frozen=True)
+class Normal(Distribution):
+    mean: float
+    sd: float
+    positive = ("sd",)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return -math.inf, math.inf
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.mean - _NORMAL_REACH * self.sd, self.mean + _NORMAL_REACH * self.sd
+
+    def log_density(self, value: Floats) -> Floats:
+        return -0.5 * ((value - self.mean) / self.sd) ** 2
+
+
+@dataclass(frozen=True)
+class Uniform(Distribution):
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.low >= self.high:
+            raise ModelError(f"Uniform needs low below high, not {self.low} and {self.high}.")
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.support
+
+    def log_density(self, value: Floats) -> Floats:
+        return np.zeros_like(value)
+
+
+@dataclass(frozen=True)
+class HalfNormal(Distribution):
+    scale: float
+    positive = ("scale",)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return 0.0, _NORMAL_REACH * self.scale
+
+    def log_density(self, value: Floats) -> Floats:
+        return -0.5 * (value / self.scale) ** 2
+
+
+@dataclass(frozen=True)
+class HalfCauchy(Distribution):
+    scale: float
+    positive = ("scale",)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.span
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Cut where 0.006% is left, since no end of widening would exhaust this tail."""
+        return 0.0, 1e4 * self.scale
+
+    def log_density(self, value: Floats) -> Floats:
+        return -np.log1p((value / self.scale) ** 2)
+
+
+@dataclass(frozen=True)
+class Exponential(Distribution):
+    rate: float
+    positive = ("rate",)
+
+    @classmethod
+    def penalised_complexity(cls, above: float, probability: float) -> "Exponential":
+        """The prior under which the SD exceeds `above` with this `probability`."""
+        if not (above > 0 and 0 < probability < 1):
+            raise ModelError("That prior needs a limit above 0 and a probability between 0 and 1.")
+        return cls(-math.log(probability) / above)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return 0.0, -math.log(_TAIL) / self.rate
+
+    def log_density(self, value: Floats) -> Floats:
+        return -self.rate * value
+
+
+@dataclass(frozen=True)
+class LogNormal(Distribution):
+    """log(SD) is normal with this mean and sd."""
+
+    mean: float
+    sd: float
+    positive = ("sd",)
+    logarithmic = True
+
+    @classmethod
+    def on_variance(cls, mean: float, sd: float) -> "LogNormal":
+        """From the mean and sd of log(SD squared), as empirical priors are published."""
+        return cls(mean / 2, sd / 2)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        low, high = Normal(self.mean, self.sd).span
+        return math.exp(max(low, -300)), math.exp(min(high, 300))
+
+    def log_density(self, value: Floats) -> Floats:
+        log = np.log(value)
+        return -0.5 * ((log - self.mean) / self.sd) ** 2 - log
+
+
+@dataclass(frozen=True)
+class LogT(Distribution):
+    """log(SD) has a t distribution."""
+
+    location: float
+    scale: float
+    df: float
+    positive = ("scale", "df")
+    logarithmic = True
+
+    @classmethod
+    def on_variance(cls, location: float, scale: float, df: float) -> "LogT":
+        """From the distribution of log(SD squared), as empirical priors are published."""
+        return cls(location / 2, scale / 2, df)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.span
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Cut a factor of 100,000 or so from the median, since the tails never run out."""
+        reach = min(-float(stdtrit(self.df, _TAIL / 1000)) * self.scale, 12.0)
+        return math.exp(self.location - reach), math.exp(self.location + reach)
+
+    def log_density(self, value: Floats) -> Floats:
+        log = np.log(value)
+        square = ((log - self.location) / self.scale) ** 2
+        return -(self.df + 1) / 2 * np.log1p(square / self.df) - log
+
+
+_FAMILIES = {
+    family.__name__.lower(): family
+    for family in (Normal, Uniform, HalfNormal, HalfCauchy, Exponential, LogNormal, LogT)
+}
+
+
+def parse(text: str) -> Distribution:
+    """Read "half-normal(0.5)", in any letter case and with or without the hyphen."""
+    match = re.fullmatch(r"\s*([A-Za-z_ -]+)\((.*)\)\s*", text)
+    family = _FAMILIES.get(re.sub(r"[_ -]", "", match[1]).lower()) if match else None
+    if match is None or family is None:
+        raise ModelError(
+            f"{text!r} is not a prior. Write, for example, uniform(0, 5); "
+            f"the families are {', '.join(_FAMILIES)}."
+        )
+    names = [each.name for each in fields(family) if not each.kw_only]
+    try:
+        numbers = dict(zip(names, map(float, match[2].split(",")), strict=True))
+    except ValueError:
+        raise ModelError(f"{text!r} should give numbers for: {', '.join(names)}.") from None
+    prior: Distribution = family(**numbers)  # type: ignore[arg-type]
+    return prior

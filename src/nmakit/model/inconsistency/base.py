@@ -1,0 +1,94 @@
+"""What an inconsistency model may add to the consistency model, or replace in it."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from nmakit.arrays import Ints
+from nmakit.errors import ModelError
+from nmakit.model.setting import Setting
+from nmakit.model.terms import HALF, Term
+from nmakit.notes import Note
+
+ON = ("both", "effect", "slope")
+
+
+@dataclass(frozen=True)
+class Reported:
+    """A row in the table of inconsistency terms: column `plus`, less column `minus` if any."""
+
+    design: str
+    treatment: str
+    versus: str
+    plus: int
+    minus: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """Unrelated `pairs` of (treatment, versus). A baseline arm's `of_arm` is len(pairs)."""
+
+    pairs: tuple[tuple[int, int], ...]
+    labels: tuple[str, ...]
+    of_arm: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Departure:
+    """
+    Attributes:
+        term: Columns to add to the effects, the slopes or both. Their prior is set later.
+        random: Whether they have an SD to be estimated, in place of a fixed prior.
+        comparisons: Units that take the place of treatments.
+        tau_groups: Names of groups of studies with their own tau, and each study's group.
+    """
+
+    term: Term | None = None
+    reported: tuple[Reported, ...] = ()
+    random: bool = False
+    comparisons: Comparisons | None = None
+    tau_groups: tuple[tuple[str, ...], Ints] | None = None
+    notes: tuple[Note, ...] = ()
+
+
+class Inconsistency:
+    """Subclasses are frozen dataclasses of plain values."""
+
+    name: ClassVar[str]
+    on: str
+
+    def __post_init__(self) -> None:
+        if self.on not in ON:
+            raise ModelError(f"on must be one of {ON}, not {self.on!r}.")
+
+    def departure(self, setting: Setting) -> Departure:
+        raise NotImplementedError
+
+
+def inconsistency_terms(setting: Setting, departure: Departure, on: str) -> list[Term]:
+    """The departure's columns on the effects and on each slope, under their priors."""
+    book, covariates, term = setting.book, setting.learnt.covariates, departure.term
+    if on == "slope" and not covariates:
+        raise ModelError('on="slope" needs a covariate: without one there are no slopes.')
+    if term is None:
+        return []
+    terms = []
+    if on != "slope":
+        if departure.random:
+            terms.append(replace(term, sd=HALF, hyper=book.sd("kappa", "kappa")))
+        else:
+            terms.append(term.under(book.normal("inconsistency", "inconsistency", like="effect")))
+    for covariate in covariates if on != "effect" else ():
+        if departure.random:
+            hyper = book.sd("kappa_slope", setting.named("kappa_slope", covariate), covariate.sd)
+            sloped = replace(term, sd=HALF, hyper=hyper)
+        else:
+            parameter = f"slope_inconsistency[{covariate.name}]"
+            sloped = term.under(
+                book.normal("slope_inconsistency", parameter, covariate.sd, "slope")
+            )
+        explicit = not departure.random and (
+            book.given("slope") or book.given("slope_inconsistency")
+        )
+        centred = on == "slope" or departure.random or book.given("inconsistency")
+        terms += sloped.as_slopes(setting.net, covariate, symmetric=not explicit, centred=centred)
+    return terms

@@ -1,0 +1,55 @@
+"""The fixed design-by-treatment model (Higgins et al 2012; White et al 2012).
+
+Designs are taken in turn. An arm that links treatments not yet linked informs the consistency
+parameters, and any other arm gets a term: one for each degree of freedom for inconsistency.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmakit.errors import ModelError
+from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
+from nmakit.model.inconsistency.unrelated_means import order_note
+from nmakit.model.setting import Setting
+from nmakit.model.terms import Term
+
+
+@dataclass(frozen=True)
+class DesignByTreatment(Inconsistency):
+    """A free term for each way in which designs can disagree, on effects, slopes or both."""
+
+    on: str = "both"
+    name = "design-by-treatment"
+
+    def departure(self, setting: Setting) -> Departure:
+        net, names = setting.net, setting.net.treatments
+        designs, design = setting.designs()
+        part = np.arange(len(names))
+        term_of = np.full((len(designs), len(names)), -1)
+        reported: list[Reported] = []
+        block = []
+        for position, (first, *others) in enumerate(designs):
+            label = " / ".join(names[t] for t in (first, *others))
+            for treatment in others:
+                if part[treatment] != part[first]:
+                    part[part == part[treatment]] = part[first]
+                    continue
+                term_of[position, treatment] = len(reported)
+                reported.append(Reported(label, names[treatment], names[first], len(reported)))
+                block.append(position)
+        if not reported:
+            raise ModelError(
+                "There are 0 degrees of freedom for inconsistency: the network has no loop, other "
+                "than any within one multi-arm design, which cannot disagree with itself."
+            )
+        column = term_of[design[net.study], net.treatment][:, None]
+        labels = tuple(f"{row.design}: {row.treatment}" for row in reported)
+        term = Term(
+            "inconsistency",
+            labels,
+            np.maximum(column, 0),
+            1.0 * (column >= 0),
+            block=np.array(block),
+        )
+        return Departure(term, tuple(reported), notes=(order_note(setting),))

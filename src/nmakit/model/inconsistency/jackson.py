@@ -1,0 +1,47 @@
+"""Jackson's model: each design's effects depart at random from the network's, with SD kappa."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmakit.model.covariates import as_labels, by_study
+from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
+from nmakit.model.setting import Setting
+from nmakit.model.terms import Term
+
+
+@dataclass(frozen=True)
+class Jackson(Inconsistency):
+    """Random design-by-treatment inconsistency.
+
+    `designs` names a column of the user's own design labels; by default a design is a study's set
+    of treatments. With `on="slope"` or `"both"`, slopes depart too, with SD `kappa_slope`.
+    """
+
+    designs: str | None = None
+    on: str = "effect"
+    name = "jackson"
+
+    def departure(self, setting: Setting) -> Departure:
+        net = setting.net
+        if self.designs is None:
+            sets, design = setting.designs()
+            labels = tuple(" / ".join(net.treatments[t] for t in each) for each in sets)
+        else:
+            labels, design = as_labels(by_study(net, self.designs))
+        key = design[net.study] * (setting.rank.max() + 1) + setting.rank[net.treatment]
+        _, arm, column = np.unique(key, return_index=True, return_inverse=True)
+        block, names = design[net.study[arm]], [net.treatments[t] for t in net.treatment[arm]]
+        first = np.searchsorted(block, block).tolist()
+        reported = tuple(
+            Reported(labels[b], names[k], names[first[k]], k, first[k])
+            for k, b in enumerate(block.tolist())
+            if k != first[k]
+        )
+        columns = tuple(
+            f"{labels[b]}: {name}" for b, name in zip(block.tolist(), names, strict=True)
+        )
+        term = Term(
+            "inconsistency", columns, column[:, None], np.ones((len(column), 1)), block=block
+        )
+        return Departure(term, reported, random=True)

@@ -1,0 +1,45 @@
+"""Unrelated mean effects: each comparison with a study's baseline has its own effect or slope."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmakit.model.inconsistency.base import Comparisons, Departure, Inconsistency
+from nmakit.model.setting import Setting
+from nmakit.notes import Note
+
+
+@dataclass(frozen=True)
+class UnrelatedMeans(Inconsistency):
+    """No consistency equations for the effects, the slopes or both.
+
+    A study's baseline is its earliest treatment. A common or exchangeable slope then spans all
+    comparisons, each taken as later minus earlier, so the order of treatments is part of the model.
+    """
+
+    on: str = "both"
+    name = "unrelated-means"
+
+    def departure(self, setting: Setting) -> Departure:
+        net = setting.net
+        rank = setting.rank[net.treatment]
+        baseline = np.minimum.reduceat(rank, net.starts)[net.study]
+        places = int(rank.max()) + 1
+        keys, of_arm = np.unique(
+            np.where(rank == baseline, places**2, baseline * places + rank), return_inverse=True
+        )
+        treatment = {int(place): t for t, place in enumerate(setting.rank)}
+        pairs = tuple(
+            (treatment[key % places], treatment[key // places]) for key in keys[:-1].tolist()
+        )
+        labels = tuple(f"{net.treatments[t]} vs {net.treatments[v]}" for t, v in pairs)
+        return Departure(
+            comparisons=Comparisons(pairs, labels, of_arm), notes=(order_note(setting),)
+        )
+
+
+def order_note(setting: Setting) -> Note:
+    order = (name for name in setting.learnt.order if name in setting.net.treatments)
+    return Note(
+        "treatment-order", f"This model takes the treatments in the order {', '.join(order)}."
+    )

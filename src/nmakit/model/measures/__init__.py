@@ -1,0 +1,51 @@
+"""Effect measures. Each file owns a likelihood; the first listed for an outcome is its default."""
+
+from dataclasses import replace
+
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.model.measures import differences, ordered
+from nmakit.model.measures.base import Measure as Measure
+from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
+from nmakit.model.measures.odds_ratio import ODDS_RATIO
+from nmakit.model.measures.rate_ratio import RATE_RATIO
+from nmakit.model.measures.risk_ratio import RISK_RATIO
+
+_ALL = (
+    ODDS_RATIO,
+    RISK_RATIO,
+    HAZARD_RATIO,
+    differences.RISK_DIFFERENCE,
+    RATE_RATIO,
+    differences.MEAN_DIFFERENCE,
+    differences.STANDARDISED_DIFFERENCE,
+    ordered.PROBIT,
+    ordered.PROPORTIONAL_ODDS,
+)
+MEASURES = tuple(dict.fromkeys(measure.name for measure in _ALL))
+
+
+def choose_measure(net: Network, name: str | None) -> Measure:
+    if name and net.measure and name != net.measure:
+        raise ModelError(
+            f"The data were read as {net.measure}, so they cannot be fitted as {name}."
+        )
+    name = name or net.measure
+    if net.outcome == "contrast":
+        measure = next(each for each in _ALL if each.name == (name or "MD"))
+        return replace(measure, description="normal likelihood on the studies' contrasts")
+    outcomes = [net.outcome]
+    if net.outcome == "binary":
+        outcomes.append("rate")
+    elif (
+        net.outcome == "rate"
+        and "n" in net.values
+        and (net.values["events"] <= net.values["n"]).all()
+    ):
+        outcomes.append("binary")
+    suitable = [each for outcome in outcomes for each in _ALL if each.outcome == outcome]
+    for measure in suitable:
+        if name in (None, measure.name):
+            return measure
+    names = ", ".join(each.name for each in suitable)
+    raise ModelError(f"{name} is not a measure for {net.outcome} data. Use one of {names}.")

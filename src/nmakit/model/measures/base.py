@@ -1,0 +1,102 @@
+"""What an effect measure must provide, and what the count likelihoods have in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import xlogy
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.data.network import Network
+from nmakit.engine.problem import Likelihood
+from nmakit.notes import Note
+
+
+@dataclass(frozen=True, eq=False)
+class Arms:
+    """Arm results on the link scale: normal observations, or a first guess for a `likelihood`.
+
+    `patient_variance` gives the outcome's own spread, where effects are in its units.
+    """
+
+    y: Floats
+    variance: Floats
+    likelihood: Likelihood | None = None
+    patient_variance: Floats | None = None
+    notes: tuple[Note, ...] = ()
+
+
+Bounds = Callable[[Network], tuple[Bools, Bools]]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """
+    Attributes:
+        outcome: The kind of arm data that it applies to.
+        description: The likelihood and link, in words.
+        ratio: Whether effects are logs of ratios.
+        unitless: Whether the scale s of the default priors is 1.
+        observe: The arms of a network that has arm-level studies only.
+        inverse_link: From a linear predictor to a risk, rate or mean.
+        bounds: For each arm, whether its data bound its linear predictor from below, and from
+            above. None where they always do.
+    """
+
+    name: str
+    title: str
+    outcome: str
+    description: str
+    ratio: bool
+    unitless: bool
+    observe: Callable[[Network], Arms]
+    link: Callable[[Floats], Floats]
+    inverse_link: Callable[[Floats], Floats]
+    bounds: Bounds | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A likelihood for `events` out of `size`: patients, or person-time."""
+
+    events: Floats
+    size: Floats
+
+    ceiling: ClassVar[float] = np.inf
+    uses_hypers: ClassVar[bool] = False
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Binomial(Counts):
+    """Fitted values are risks."""
+
+    @cached_property
+    def saturated(self) -> Floats:
+        return self._at(self.events / self.size)
+
+    def _at(self, risk: Floats) -> Floats:
+        return np.asarray(xlogy(self.events, risk) + xlogy(self.size - self.events, 1 - risk))
+
+    def deviance(self, fitted: Floats) -> Floats:
+        return 2 * (self.saturated - self._at(np.clip(fitted, 1e-300, 1 - 1e-16)))
+
+    @property
+    def smoothed_risk(self) -> Floats:
+        """Never 0 or 1. It only starts the iteration, and is no continuity correction."""
+        return (self.events + 0.5) / (self.size + 1)
+
+
+def binomial_bounds(net: Network) -> tuple[Bools, Bools]:
+    return net.values["events"] != 0, net.values["events"] != net.values["n"]
+
+
+def event_bounds(net: Network) -> tuple[Bools, Bools]:
+    return net.values["events"] != 0, np.ones(len(net.study), dtype=bool)

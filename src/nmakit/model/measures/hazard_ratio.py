@@ -1,0 +1,62 @@
+"""Hazard ratios from counts: the binomial likelihood with a complementary log-log link."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
+from nmakit.model.measures.follow_up import follow_up
+from nmakit.notes import Note
+
+
+@dataclass(frozen=True, eq=False)
+class Cloglog(Binomial):
+    log_time: Floats
+
+    def log_density(self, eta: Floats, nodes: Floats) -> Floats:
+        log_hazard = eta + self.log_time
+        hazard = np.exp(np.clip(log_hazard, -40, 40))
+        log_risk = np.log(-np.expm1(-hazard)) + np.minimum(log_hazard + 40, 0)
+        return self.events * log_risk - (self.size - self.events) * hazard - self.saturated
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        return _risk(eta + self.log_time)
+
+
+def _risk(eta: Floats) -> Floats:
+    return -np.expm1(-np.exp(np.minimum(eta, 40)))
+
+
+def _cloglog(risk: Floats) -> Floats:
+    return np.log(-np.log1p(-risk))
+
+
+def _observe(net: Network) -> Arms:
+    if "time" in net.values:
+        time, note = follow_up(net)
+    else:
+        time = np.ones(len(net.study))
+        text = (
+            "There is no time column, so each study's arms were taken to be followed equally long."
+        )
+        note = Note("no-time", text)
+    likelihood = Cloglog(net.values["events"], net.values["n"], np.log(time))
+    risk = likelihood.smoothed_risk
+    variance = risk / ((likelihood.size + 1) * (1 - risk) * np.log1p(-risk) ** 2)
+    return Arms(_cloglog(risk) - likelihood.log_time, variance, likelihood, notes=(note,))
+
+
+HAZARD_RATIO = Measure(
+    name="HR",
+    title="hazard ratio",
+    outcome="binary",
+    description="binomial likelihood with a complementary log-log link",
+    ratio=True,
+    unitless=True,
+    observe=_observe,
+    link=_cloglog,
+    inverse_link=_risk,
+    bounds=binomial_bounds,
+)

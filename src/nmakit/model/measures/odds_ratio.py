@@ -1,0 +1,38 @@
+"""Odds ratios: the binomial likelihood with a logit link."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
+
+
+class Logit(Binomial):
+    def log_density(self, eta: Floats, nodes: Floats) -> Floats:
+        capped = np.minimum(eta, 40.0)
+        log_odds_against = np.log1p(np.exp(capped)) + (eta - capped)
+        return self.events * eta - self.size * log_odds_against - self.saturated
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        return expit(eta)
+
+
+def _observe(net: Network) -> Arms:
+    likelihood = Logit(net.values["events"], net.values["n"])
+    risk = likelihood.smoothed_risk
+    return Arms(logit(risk), 1 / ((likelihood.size + 1) * risk * (1 - risk)), likelihood)
+
+
+ODDS_RATIO = Measure(
+    name="OR",
+    title="odds ratio",
+    outcome="binary",
+    description="binomial likelihood with a logit link",
+    ratio=True,
+    unitless=True,
+    observe=_observe,
+    link=logit,
+    inverse_link=expit,
+    bounds=binomial_bounds,
+)

@@ -1,0 +1,120 @@
+"""Ordered categories: a multinomial likelihood with cut points shared by all studies.
+
+The chance of reaching category j or a higher one is F(eta - cut_j), so a positive effect moves
+patients up. The first cut point is 0, and the gaps between the others are the leading
+hyperparameters.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import expit, logit, ndtr, ndtri, xlogy
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.data.network import Network
+from nmakit.model.measures.base import Arms, Measure
+
+Link = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Ordered:
+    """`counts` is (categories, rows), NaN where a row merges a category with the one below.
+
+    Fitted values are the categories' probabilities. `cdf` is symmetric about 0.
+    """
+
+    counts: Floats
+    cdf: Link
+
+    ceiling: ClassVar[float] = np.inf
+
+    @property
+    def uses_hypers(self) -> bool:
+        return len(self.counts) > 2
+
+    def __len__(self) -> int:
+        return self.counts.shape[1]
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, counts=self.counts[:, rows])
+
+    @cached_property
+    def _observed(self) -> Floats:
+        return np.nan_to_num(self.counts)
+
+    @cached_property
+    def _saturated(self) -> Floats:
+        shares = self._observed / self._observed.sum(axis=0)
+        return np.asarray(xlogy(self._observed, shares).sum(axis=0))
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        top = len(self.counts) - 1
+        fitted = np.empty((top + 1, *eta.shape))
+        # Each cumulative chance is a step and a small tail, so that differences stay exact.
+        step, tail = np.zeros(eta.shape), np.zeros(eta.shape)
+        for category in range(top, 0, -1):
+            above = eta - nodes[:, : category - 1].sum(axis=1, keepdims=True)
+            new_step, new_tail = above > 0, np.copysign(self.cdf(-np.abs(above)), -above)
+            new_tail = np.where(above == 0, 0.5, new_tail)
+            reported = ~np.isnan(self.counts[category])
+            fitted[category] = ((new_step - step) + (new_tail - tail)) * reported
+            step, tail = np.where(reported, new_step, step), np.where(reported, new_tail, tail)
+        fitted[0] = (1 - step) - tail
+        return fitted
+
+    def _log_likelihood(self, fitted: Floats) -> Floats:
+        logs = np.log(np.maximum(fitted, 1e-300))
+        return np.asarray(np.einsum("k...r,kr->...r", logs, self._observed) - self._saturated)
+
+    def log_density(self, eta: Floats, nodes: Floats) -> Floats:
+        return self._log_likelihood(self.fitted(eta, nodes))
+
+    def deviance(self, fitted: Floats) -> Floats:
+        return -2 * self._log_likelihood(fitted)
+
+
+def _observe(net: Network, cdf: Link, link: Link) -> Arms:
+    assert net.counts is not None
+    n = np.nansum(net.counts, axis=1)
+    share = (n - net.counts[:, 0] + 0.5) / (n + 1)
+    slope = (link(share + 1e-9) - link(share)) / 1e-9
+    first_cut = (~np.isnan(net.counts[:, 1:])).argmax(axis=1)
+    guess = link(share) + first_cut * link(np.array(0.75))
+    return Arms(guess, share * (1 - share) / (n + 1) * slope**2, Ordered(net.counts.T, cdf))
+
+
+def _bounds(net: Network) -> tuple[Bools, Bools]:
+    assert net.counts is not None
+    n = np.nansum(net.counts, axis=1)
+    highest = len(net.categories) - 1 - (~np.isnan(net.counts[:, ::-1])).argmax(axis=1)
+    return net.counts[:, 0] != n, net.counts[np.arange(len(n)), highest] != n
+
+
+PROBIT = Measure(
+    name="probit",
+    title="probit difference",
+    outcome="ordered",
+    description="ordered multinomial likelihood with a probit link",
+    ratio=False,
+    unitless=True,
+    observe=partial(_observe, cdf=ndtr, link=ndtri),
+    link=ndtri,
+    inverse_link=ndtr,
+    bounds=_bounds,
+)
+PROPORTIONAL_ODDS = Measure(
+    name="OR",
+    title="odds ratio",
+    outcome="ordered",
+    description="ordered multinomial likelihood with a logit link",
+    ratio=True,
+    unitless=True,
+    observe=partial(_observe, cdf=expit, link=logit),
+    link=logit,
+    inverse_link=expit,
+    bounds=_bounds,
+)

@@ -1,0 +1,53 @@
+"""Incidence rate ratios: the Poisson likelihood with a log link."""
+
+import numpy as np
+from scipy.special import kl_div, xlogy
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.model.measures.base import Arms, Counts, Measure, event_bounds
+from nmakit.model.measures.follow_up import follow_up
+from nmakit.notes import Note
+
+
+class Poisson(Counts):
+    """Fitted values are expected counts."""
+
+    def log_density(self, eta: Floats, nodes: Floats) -> Floats:
+        saturated = xlogy(self.events, self.events / self.size) - self.events
+        return np.asarray(self.events * eta - self.fitted(eta, nodes) - saturated)
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        return self.size * np.exp(np.minimum(eta, 50))
+
+    def deviance(self, fitted: Floats) -> Floats:
+        return np.asarray(2 * kl_div(self.events, fitted))
+
+
+def _observe(net: Network) -> Arms:
+    events = net.values["events"]
+    notes: tuple[Note, ...] = ()
+    if "exposure" in net.values:
+        exposure = net.values["exposure"]
+    elif "time" in net.values:
+        time, note = follow_up(net)
+        exposure, notes = time * net.values["n"], (note,)
+    else:
+        raise ModelError("Rate ratios need each arm's person-time, in a column called exposure.")
+    likelihood = Poisson(events, exposure)
+    return Arms(np.log((events + 0.5) / exposure), 1 / (events + 0.5), likelihood, notes=notes)
+
+
+RATE_RATIO = Measure(
+    name="IRR",
+    title="rate ratio",
+    outcome="rate",
+    description="Poisson likelihood with a log link",
+    ratio=True,
+    unitless=True,
+    observe=_observe,
+    link=np.log,
+    inverse_link=np.exp,
+    bounds=event_bounds,
+)

@@ -1,0 +1,42 @@
+"""Risk ratios: the binomial likelihood with a log link, whose predictor cannot exceed 0."""
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.model.measures.base import Arms, Binomial, Measure, event_bounds
+
+
+class LogBinomial(Binomial):
+    ceiling = 0.0
+
+    def log_density(self, eta: Floats, nodes: Floats) -> Floats:
+        log_spared = np.log(-np.expm1(np.minimum(eta, -1e-300)))
+        return self.events * eta + (self.size - self.events) * log_spared - self.saturated
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        return _risk(eta)
+
+
+def _risk(eta: Floats) -> Floats:
+    return np.exp(np.minimum(eta, 0))
+
+
+def _observe(net: Network) -> Arms:
+    likelihood = LogBinomial(net.values["events"], net.values["n"])
+    risk = likelihood.smoothed_risk
+    return Arms(np.log(risk), (1 - risk) / ((likelihood.size + 1) * risk), likelihood)
+
+
+RISK_RATIO = Measure(
+    name="RR",
+    title="risk ratio",
+    outcome="binary",
+    description="binomial likelihood with a log link",
+    ratio=True,
+    unitless=True,
+    observe=_observe,
+    link=np.log,
+    inverse_link=_risk,
+    bounds=event_bounds,
+)

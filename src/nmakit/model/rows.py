@@ -1,0 +1,128 @@
+"""The engine's rows: the arms, and stand-ins for what plain arms cannot express."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.data.network import Network
+from nmakit.model.measures import Measure
+from nmakit.model.measures.base import Arms
+from nmakit.model.priors import Units
+
+
+def observe(net: Network, measure: Measure) -> Arms:
+    """Every arm on the link scale. A likelihood covers the arm-level studies, in their order."""
+    if not net.is_contrast.any():
+        return measure.observe(net)
+    y, variance = net.values["diff"], net.values["variance"]
+    if net.is_contrast.all():
+        return Arms(y, variance)
+    arms, own = measure.observe(net.subset(~net.is_contrast)), ~net.is_contrast[net.study]
+    y, variance, patients = y.copy(), variance.copy(), np.full(len(y), np.nan)
+    y[own], variance[own] = arms.y, arms.variance
+    if arms.patient_variance is not None:
+        patients[own] = arms.patient_variance
+    return replace(arms, y=y, variance=variance, patient_variance=patients)
+
+
+def arm_pairs(net: Network, arms: Arms) -> tuple[Ints, Ints, Floats]:
+    """Each pair of arms within a study, and the variance of their difference."""
+    firsts, seconds = [], []
+    for gap in range(1, int(np.bincount(net.study).max())):
+        firsts.append(first := np.flatnonzero(net.study[gap:] == net.study[:-gap]))
+        seconds.append(first + gap)
+    first, second = np.concatenate(firsts), np.concatenate(seconds)
+    variance = arms.variance[first] + arms.variance[second]
+    for study, covariance in net.covariance.items():
+        here = net.study[first] == study
+        a, b = first[here] - net.starts[study], second[here] - net.starts[study]
+        variance[here] = covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
+    return first, second, variance
+
+
+def units(net: Network, measure: Measure, arms: Arms) -> Units:
+    first, second, variance = arm_pairs(net, arms)
+    scale = 1.0
+    if not measure.unitless:
+        scale = float(np.mean((arms.y[first] - arms.y[second]) ** 2 + variance) ** 0.5)
+        if arms.patient_variance is not None and (known := arms.patient_variance > 0).any():
+            n = net.values.get("n", np.ones(len(known)))
+            weights = np.fmax(n[known] - 1, 1)
+            scale = max(scale, float(weights @ arms.patient_variance[known] / weights.sum()) ** 0.5)
+    return Units(scale, min(max(float(variance.min()) ** 0.5, scale / 1000), scale / 4))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows in groups, those with a likelihood first.
+
+    Each row is a combination of arms: `arm` and `mix` are (rows, width), and a plain row is one
+    arm with a mix of 1.
+    """
+
+    study: Ints
+    group: Ints
+    arm: Ints
+    mix: Floats
+    y: Floats
+    variance: Floats
+    only_contrasts: Bools
+
+    def columns(self, column: Ints, value: Floats) -> tuple[Ints, Floats]:
+        """The arms' (arms, width) columns and values, for the rows."""
+        shape = (len(self.arm), -1)
+        return column[self.arm].reshape(shape), (value[self.arm] * self.mix[:, :, None]).reshape(
+            shape
+        )
+
+
+def arrange(net: Network, arms: Arms) -> Rows:
+    arm = np.argsort(net.is_contrast[net.study], kind="stable")
+    if net.covariance:
+        arm = arm[~np.isin(net.study[arm], list(net.covariance))]
+    study = net.study[arm]
+    opens = np.ones(len(arm), dtype=bool)
+    opens[1:] = study[1:] != study[:-1]
+    group, mix = np.cumsum(opens) - 1, np.ones((len(arm), 1))
+    rows = Rows(
+        study,
+        group,
+        arm[:, None],
+        mix,
+        arms.y[arm],
+        arms.variance[arm],
+        net.is_contrast[study[opens]],
+    )
+    return _with_correlated(rows, net, arms) if net.covariance else rows
+
+
+def _with_correlated(plain: Rows, net: Network, arms: Arms) -> Rows:
+    """A study with a general covariance becomes independent two-row groups.
+
+    Heterogeneity is the same in every orthonormal basis of contrasts, so take the one in which
+    the sampling errors are independent too.
+    """
+    width = max(len(covariance) for covariance in net.covariance.values())
+    arm, mix = [plain.arm.repeat(width, axis=1)], [plain.mix * np.eye(1, width)]
+    variance = [plain.variance]
+    for study, covariance in net.covariance.items():
+        size = len(covariance)
+        contrasts = np.linalg.qr(np.eye(size, size - 1) - 1 / size).Q
+        spread, rotation = np.linalg.eigh(contrasts.T @ covariance @ contrasts)
+        weights = np.zeros((2 * (size - 1), width))
+        weights[1::2, :size] = 2**0.5 * (contrasts @ rotation).T
+        arm.append(np.tile(net.starts[study] + np.arange(width) % size, (len(weights), 1)))
+        mix.append(weights)
+        variance.append(spread.repeat(2))
+    all_arm, all_mix = np.vstack(arm), np.vstack(mix)
+    added = np.arange(len(all_arm) - len(plain.arm))
+    return Rows(
+        net.study[all_arm[:, 0]],
+        np.concatenate([plain.group, len(plain.only_contrasts) + added // 2]),
+        all_arm,
+        all_mix,
+        (arms.y[all_arm] * all_mix).sum(axis=1),
+        np.concatenate(variance),
+        np.concatenate([plain.only_contrasts, np.ones(len(added) // 2, dtype=bool)]),
+    )

@@ -1,0 +1,90 @@
+"""Which studies can inform a contrast, and which contrasts they bound on both sides."""
+
+import numpy as np
+
+from nmakit.arrays import Bools, Ints
+from nmakit.data.graph import parts, reachable
+from nmakit.data.network import Network
+from nmakit.errors import DataError
+from nmakit.model.measures import Measure
+from nmakit.notes import Note, listed
+
+
+def _bounds(net: Network, measure: Measure) -> tuple[Bools, Bools] | None:
+    """None when every arm is bounded on both sides."""
+    if measure.bounds is None or net.outcome == "contrast":
+        return None
+    below, above = (bound | net.is_contrast[net.study] for bound in measure.bounds(net))
+    return None if (below & above).all() else (below, above)
+
+
+def informative(net: Network, measure: Measure) -> Network:
+    """Without the studies whose flat level would leave the posterior improper."""
+    bounds = _bounds(net, measure)
+    if bounds is None:
+        return net
+    below, above = (np.logical_or.reduceat(bound, net.starts) for bound in bounds)
+    keep = below & above
+    if keep.all():
+        return net
+    ordered = net.outcome == "ordered"
+    reasons = (
+        (below, "every patient in the lowest category" if ordered else "no events in any arm"),
+        (above, "every patient in the highest category" if ordered else "the event in everyone"),
+    )
+    notes = [
+        Note(
+            "uninformative-study",
+            f"{listed(np.array(net.studies)[lost])} had {reason}, which says nothing about the "
+            f"{measure.title}, and {'was' if lost.sum() == 1 else 'were'} left out.",
+        )
+        for bounded, reason in reasons
+        if (lost := ~bounded).any()
+    ]
+    if not keep.any():
+        raise DataError(f"No study is left to analyse. {' '.join(map(str, notes))}")
+    if gone := list(np.array(net.treatments)[~net.holds[keep].any(axis=0)]):
+        text = f"No other study has {listed(gone)}, so the results leave that out too."
+        notes.append(Note("treatment-left-out", text, warning=True))
+    return net.subset(keep, *notes)
+
+
+def require_connected(net: Network) -> None:
+    part = parts(net.holds)
+    if part.any():
+        names = np.array(net.treatments)
+        groups = listed("{" + ", ".join(names[part == first]) + "}" for first in np.unique(part))
+        dropped = "".join(f" {note}" for note in net.notes if note.code == "uninformative-study")
+        raise DataError(
+            f"The network is disconnected: no study links {groups}.{dropped} "
+            "Analyse each part by itself."
+        )
+
+
+def bounded_groups(net: Network, measure: Measure) -> Ints | None:
+    """Labels such that the data bound a contrast on both sides only within a label.
+
+    A study stops t from falling without limit below v if t has an event and v a non-event.
+    None when all treatments are in one group.
+    """
+    bounds = _bounds(net, measure)
+    if bounds is None:
+        return None
+    below, above = np.zeros((2, *net.holds.shape), dtype=np.float32)
+    for incidence, bound in zip((below, above), bounds, strict=True):
+        incidence[net.study[bound], net.treatment[bound]] = 1
+    reach = reachable(below.T @ above > 0)
+    group: Ints = (reach & reach.T).argmax(axis=1)
+    return group if group.any() else None
+
+
+def one_sided_notes(net: Network, group: Ints | None) -> list[Note]:
+    if group is None:
+        return []
+    main = np.bincount(group, net.holds.sum(axis=0)).argmax()
+    text = (
+        f"Because of arms with no events, or only events, the data bound the effect of "
+        f"{listed(np.array(net.treatments)[group != main])} on one side at most. The estimate, "
+        "the other limit and the rank depend on the prior."
+    )
+    return [Note("one-sided", text, warning=True)]

@@ -1,0 +1,155 @@
+"""The description of a model: everything that the user chose, and nothing from the data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from nmakit.data.labels import suggestion
+from nmakit.errors import ModelError
+from nmakit.model.inconsistency import KINDS, Inconsistency
+from nmakit.model.measures import MEASURES
+from nmakit.model.priors import Priors
+from nmakit.notes import listed
+
+CHOICES = {
+    "effects": ("random", "fixed"),
+    "interaction": ("common", "exchangeable", "independent", "class"),
+    "class_effects": ("exchangeable", "common", "independent"),
+    "method": ("ep", "inla", "mcmc"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """The keywords of `fit`.
+
+    Attributes:
+        reference: The treatment that others are compared with. It anchors common and exchangeable
+            slopes, so those need it. Otherwise the most studied treatment serves.
+        effects: "random" or "fixed".
+        measure: "OR", "RR", "HR", "RD", "IRR", "MD", "SMD" or, for ordered outcomes, "probit".
+        covariates: Study-level columns to regress on, numeric or categorical.
+        centre: Where effects are reported and compared: a value or a base level, by covariate.
+        interaction: Whether slopes against the reference are "common", "exchangeable",
+            "independent", or shared within each "class".
+        inconsistency: None, `Jackson`, `NodeSplit`, `UnrelatedMeans` or `DesignByTreatment`.
+        priors: `Priors`.
+        order: The order of treatments, for models that depend on one. The reference comes first,
+            then these, then the rest in natural order.
+        classes: A column that gives each treatment's class.
+        class_effects: Within a class, effects are "exchangeable", "common" or "independent".
+        components: Whether a treatment such as "A + B" has the sum of its components' effects.
+        inactive: A component with no effect, such as placebo.
+        heterogeneity_by: A study-level column whose groups each have their own tau, or
+            "comparator" for studies with and without the reference.
+        baseline_risk: Whether to regress on the reference arm's latent linear predictor.
+        method: "ep", "inla" or "mcmc".
+        seed, draws, chains: For "mcmc". `draws` counts all chains.
+    """
+
+    reference: str | None = None
+    effects: str = "random"
+    measure: str | None = None
+    covariates: Sequence[str] = ()
+    centre: Mapping[str, float | str] = field(default_factory=dict)
+    interaction: str = "common"
+    inconsistency: Inconsistency | None = None
+    priors: Priors = field(default_factory=Priors)
+    order: Sequence[str] = ()
+    classes: str | None = None
+    class_effects: str = "exchangeable"
+    components: bool = False
+    inactive: str | None = None
+    heterogeneity_by: str | None = None
+    baseline_risk: bool = False
+    method: str = "ep"
+    seed: int = 0
+    draws: int = 8000
+    chains: int = 4
+
+    def __post_init__(self) -> None:
+        for name, value in self._tidied().items():
+            object.__setattr__(self, name, value)
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ModelError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
+        for name, kind in _TYPES.items():
+            if not isinstance(getattr(self, name), kind):
+                raise ModelError(f"{name} cannot be {getattr(self, name)!r}.")
+        if self.interaction == "class" and self.classes is None:
+            raise ModelError('interaction="class" needs classes=, the column that gives them.')
+        if self.components and self.classes is not None:
+            raise ModelError("Classes and components both set the treatments' effects: use one.")
+        if self.inactive is not None and not self.components:
+            raise ModelError("inactive names a component, so it needs components=True.")
+
+    def _tidied(self) -> dict[str, Any]:
+        """Accept the forms that people type: one name for a list, a number for a label."""
+        measures = {name.lower(): name for name in MEASURES}
+        if self.measure is not None and str(self.measure).lower() not in measures:
+            raise ModelError(f"measure must be one of {tuple(MEASURES)}, not {self.measure!r}.")
+        priors, kind = self.priors or Priors(), self.inconsistency
+        return {
+            "reference": None if self.reference is None else str(self.reference),
+            "measure": measures.get(str(self.measure).lower()),
+            "covariates": _names(self.covariates),
+            "order": _names(self.order),
+            "centre": dict(self.centre) if isinstance(self.centre, Mapping) else self.centre or {},
+            "priors": Priors.from_dict(priors) if isinstance(priors, dict) else priors,
+            "inconsistency": _inconsistency(kind) if isinstance(kind, dict | str) else kind,
+        }
+
+    @classmethod
+    def from_dict(cls, keywords: Mapping[str, Any]) -> "Model":
+        """From the keywords of `fit`, or the plain data of `to_dict`."""
+        _refuse_unknown(keywords, cls, "A model")
+        return cls(**keywords)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Whatever differs from the defaults, as plain data that JSON and TOML can hold."""
+        default = Model()
+        plain = {name: value for name, value in vars(self).items() if value != vars(default)[name]}
+        if "priors" in plain:
+            plain["priors"] = self.priors.to_dict()
+        if kind := self.inconsistency:
+            options = {name: value for name, value in vars(kind).items() if value is not None}
+            plain["inconsistency"] = {"model": kind.name, **options}
+        return {name: list(v) if isinstance(v, tuple) else v for name, v in plain.items()}
+
+
+_TYPES: dict[str, Any] = {
+    "inconsistency": Inconsistency | None,
+    "priors": Priors,
+    "centre": dict,
+    "classes": str | None,
+    "heterogeneity_by": str | None,
+    "components": bool,
+    "baseline_risk": bool,
+    "seed": int,
+    "draws": int,
+    "chains": int,
+}
+
+
+def _names(given: Sequence[str] | str | None) -> tuple[str, ...]:
+    names = [] if given is None else [given] if isinstance(given, str | int) else given
+    return tuple(dict.fromkeys(str(name) for name in names))
+
+
+def _inconsistency(given: dict[str, Any] | str) -> Inconsistency:
+    options = {"model": given} if isinstance(given, str) else dict(given)
+    kind = KINDS.get(str(options.pop("model", "")))
+    if kind is None:
+        raise ModelError(f"The inconsistency model must be one of {tuple(KINDS)}, not {given!r}.")
+    _refuse_unknown(options, kind, f"The {kind.name} model")
+    try:
+        return kind(**options)
+    except TypeError:
+        raise ModelError(f"The {kind.name} model needs its two treatments, a and b.") from None
+
+
+def _refuse_unknown(given: Mapping[str, Any], kind: Any, subject: str) -> None:
+    known = [each.name for each in fields(kind)]
+    if unknown := [name for name in given if name not in known]:
+        hint = suggestion(unknown[0], known)
+        raise ModelError(f"{subject} has no option {listed(unknown)}. {hint}")

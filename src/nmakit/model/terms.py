@@ -1,0 +1,84 @@
+"""Groups of columns in the linear predictor, each with one normal prior."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nmakit.arrays import Floats, Ints
+from nmakit.data.network import Network
+from nmakit.model.covariates import Covariate, Feature, View, by_study, features
+from nmakit.model.distributions import Normal
+
+HALF = 0.5**0.5
+"""Two independent terms of this SD make a difference of SD 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """
+    Attributes:
+        role: "effect", "slope" or "inconsistency".
+        labels: One for each column.
+        column, value: (arms, width) each arm's predictor has `value` times each of these columns.
+        mean, sd, hyper: The columns' prior. The hyperparameter named `hyper` multiplies `sd`.
+        loading: (units, columns) what the term adds to each treatment's effect or, if it is
+            `by_comparison`, to each comparison's. None for inconsistency terms.
+        block: For each column, the design that alone uses it, if there is one.
+        feature: The covariate that multiplies the term. It is already in `value`.
+    """
+
+    role: str
+    labels: tuple[str, ...]
+    column: Ints
+    value: Floats
+    mean: float = 0.0
+    sd: float = 1.0
+    hyper: str | None = None
+    loading: Floats | None = None
+    by_comparison: bool = False
+    block: Ints | None = None
+    feature: Feature | None = None
+
+    @classmethod
+    def of_units(
+        cls, labels: tuple[str, ...], loading: Floats, unit: Ints, by_comparison: bool = False
+    ) -> "Term":
+        """An effect term in which each arm takes the row of `loading` for its `unit`."""
+        width = max(1, int(np.count_nonzero(loading, axis=1).max()))
+        column = np.argsort(loading == 0, axis=1, kind="stable")[:, :width]
+        value = loading[np.arange(len(loading))[:, None], column]
+        return cls(
+            "effect",
+            labels,
+            column[unit],
+            value[unit],
+            loading=loading,
+            by_comparison=by_comparison,
+        )
+
+    def under(self, prior: Normal, factor: float = 1.0) -> "Term":
+        return replace(self, mean=prior.mean, sd=prior.sd * factor)
+
+    def as_slopes(
+        self, net: Network, covariate: Covariate, *, symmetric: bool, centred: bool = True
+    ) -> list["Term"]:
+        """This term times each of a covariate's features."""
+        values = by_study(net, covariate.name)
+        sd = self.sd * (HALF if symmetric and covariate.levels else 1)
+        role = "slope" if self.role == "effect" else self.role
+        return [
+            replace(
+                self,
+                role=role,
+                value=self.value * feature.at(values)[net.study, None],
+                sd=sd,
+                feature=feature,
+            )
+            for feature in features(covariate, symmetric=symmetric, centred=centred)
+        ]
+
+    def weight(self, view: View) -> float:
+        """The term's multiplier in an effect at given covariates, or in a slope."""
+        if self.feature is not None:
+            return self.feature.weight(view)
+        return float(isinstance(view, dict))

@@ -1,0 +1,137 @@
+"""Tables of relative effects, slopes and variances."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Bools
+from nmakit.engine.posterior import Quantities
+from nmakit.errors import ModelError
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.covariates import Slope, View
+from nmakit.model.design import Design, Pair
+from nmakit.results.estimate import Estimate
+from nmakit.results.summary import (
+    FIXED,
+    PRIOR,
+    SUMMARY,
+    Columns,
+    as_ratios,
+    frame,
+    labels,
+    stack,
+    summarise,
+)
+
+# The overlap of prior and posterior above which the data have said next to nothing.
+_SAME_AS_PRIOR = 0.88
+_NOT_VARIANCES = ("baseline_slope", "baseline_mean", "cut_gap")
+
+
+def pair_labels(design: Design, pairs: Sequence[Pair]) -> Columns:
+    names = design.net.treatments
+    return {
+        "treatment": labels([names[t] for t, _ in pairs]),
+        "versus": labels([names[v] for _, v in pairs]),
+    }
+
+
+def one_sided(design: Design, pairs: Sequence[Pair]) -> Bools | None:
+    if design.bounded_group is None or not pairs:
+        return None
+    treatment, versus = design.bounded_group[np.array(pairs).T]
+    return np.asarray(treatment != versus)
+
+
+def contrast_columns(
+    estimate: Estimate, pairs: Sequence[Pair], view: View, level: float = 0.95
+) -> Columns:
+    """Labels, summary and flag for the pairs' effects at a point, or for one of their slopes."""
+    design = estimate.design
+    if view == Slope(BASELINE) and design.problem.baseline:
+        return pair_labels(design, pairs) | _baseline_slopes(estimate, pairs, level)
+    margins = estimate.posterior.margins(design.contrasts(pairs, view))
+    known = None if isinstance(view, Slope) else one_sided(design, pairs)
+    return pair_labels(design, pairs) | summarise(margins, level, known)
+
+
+def relative_effects(
+    estimate: Estimate,
+    versus: object,
+    at: Mapping[str, Any] | None,
+    level: float,
+    exponentiate: bool,
+) -> pd.DataFrame:
+    design = estimate.design
+    columns = contrast_columns(estimate, design.pairs(versus), design.point(at), level)
+    return frame(as_ratios(columns, design.measure) if exponentiate else columns)
+
+
+def slopes(estimate: Estimate, versus: object, level: float, exponentiate: bool) -> pd.DataFrame:
+    design = estimate.design
+    if not design.slopes:
+        return pd.DataFrame(columns=["covariate", "treatment", "versus", *SUMMARY, "flag"])
+    pairs = design.pairs(versus)
+    columns = stack(
+        [
+            {"covariate": labels([label] * len(pairs))}
+            | contrast_columns(estimate, pairs, slope, level)
+            for label, slope in design.slopes.items()
+        ]
+    )
+    return frame(as_ratios(columns, design.measure) if exponentiate else columns)
+
+
+def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) -> Columns:
+    reference = estimate.design.order[0]
+    sign = np.array([float(v == reference) - float(t == reference) for t, v in pairs])
+    own = hyper_columns(estimate, "baseline_slope", level)
+    ends = sign * own["lower"], sign * own["upper"]
+    return {
+        "mean": sign * own["mean"],
+        "sd": np.abs(sign) * own["sd"],
+        "lower": np.minimum(*ends),
+        "median": sign * own["median"],
+        "upper": np.maximum(*ends),
+        "flag": np.where(sign == 0, FIXED, own["flag"]),
+    }
+
+
+def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns:
+    margins = estimate.posterior.hyper(estimate.design.hypers.index(name))
+    flag = labels([PRIOR if margins.prior_share[0] > _SAME_AS_PRIOR else ""])
+    return summarise(margins, level) | {"flag": flag}
+
+
+def variance_names(design: Design) -> list[str]:
+    return [name for name in design.hypers if not name.startswith(_NOT_VARIANCES)]
+
+
+def hyper_table(estimate: Estimate, names: Sequence[str], level: float) -> pd.DataFrame:
+    parts = [hyper_columns(estimate, name, level) for name in names]
+    table = frame(stack(parts)) if parts else pd.DataFrame(columns=[*SUMMARY, "flag"])
+    return table.set_axis(pd.Index(names, name="parameter"))
+
+
+def group_effects(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
+    """The effect of each component, or of each class against the reference's, at the centre."""
+    design, model = estimate.design, estimate.design.model
+    if not model.components and (model.classes is None or model.class_effects == "independent"):
+        raise ModelError(
+            "This model has neither components nor common or exchangeable class effects."
+        )
+    main, point = design.terms[0], design.point()
+    assert main.loading is not None
+    weights = np.eye(len(main.labels))
+    if not model.components:
+        weights -= main.loading[design.order[0]]
+    rows = np.zeros((len(weights), design.treatment_rows(point).shape[1]))
+    for term, span in zip(design.terms, design.spans, strict=True):
+        if term.labels == main.labels and term.loading is not None and term.hyper is None:
+            rows[:, span] = term.weight(point) * weights
+    shown = weights.any(axis=1)
+    columns = summarise(estimate.posterior.margins(Quantities.of(rows[shown])), level)
+    columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns
+    return frame(as_ratios(columns, design.measure) if exponentiate else columns)

@@ -1,0 +1,47 @@
+"""Goodness of fit, in NICE's form: residual deviance, with the mean fitted values plugged in."""
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.posterior import Pointwise
+from nmakit.model.design import Design
+from nmakit.results.summary import frame, labels
+
+
+def data_points(design: Design) -> Ints:
+    """By study."""
+    net = design.net
+    by_arm = None if net.counts is None else np.maximum((~np.isnan(net.counts)).sum(axis=1) - 1, 1)
+    points: Ints = np.bincount(net.study, by_arm).astype(np.intp) - net.is_contrast
+    return points
+
+
+def totals(design: Design, pointwise: Pointwise) -> dict[str, float]:
+    deviance = float(pointwise.deviance.sum())
+    effective, penalty = (
+        deviance - float(pointwise.plug_in.sum()),
+        float(pointwise.log_variance.sum()),
+    )
+    return {
+        "data_points": int(data_points(design).sum()),
+        "residual_deviance": deviance,
+        "pD": effective,
+        "DIC": deviance + effective,
+        "WAIC": 2 * (penalty - float(pointwise.log_predictive.sum())),
+        "p_WAIC": penalty,
+    }
+
+
+def by_study(design: Design, pointwise: Pointwise) -> pd.DataFrame:
+    def summed(by_row: Floats) -> Floats:
+        return np.bincount(design.rows.study, by_row).astype(float)
+
+    return frame(
+        {
+            "study": labels(design.net.studies),
+            "data_points": data_points(design),
+            "residual_deviance": summed(pointwise.deviance),
+            "leverage": summed(pointwise.deviance - pointwise.plug_in),
+        }
+    )

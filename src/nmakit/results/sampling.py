@@ -1,0 +1,96 @@
+"""Joint draws and marginal densities, under the names that the tables use."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats
+from nmakit.data.labels import suggestion
+from nmakit.engine.posterior import Margins, Quantities
+from nmakit.errors import ModelError
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.design import Design
+from nmakit.results.estimate import Estimate
+from nmakit.results.inconsistency import EFFECT, views
+
+
+def parameter_rows(design: Design, at: Mapping[str, Any] | None = None) -> dict[str, Floats]:
+    """d[treatment], beta[covariate, treatment] and omega[...], against the reference."""
+    pairs, names = design.pairs(), design.net.treatments
+    unrelated = design.departure.comparisons is not None
+    labels = [f"{names[t]} vs {names[v]}" if unrelated else names[t] for t, v in pairs]
+    effects = design.contrasts(pairs, design.point(at)).rows
+    rows = {f"d[{label}]": row for label, row in zip(labels, effects, strict=True)}
+    for covariate, slope in design.slopes.items():
+        if covariate != BASELINE:
+            slopes = zip(labels, design.contrasts(pairs, slope).rows, strict=True)
+            rows |= {f"beta[{covariate}, {label}]": row for label, row in slopes}
+    for term, span in zip(design.terms, design.spans, strict=True):
+        if term.labels == ("mean",) and term.feature is not None:
+            for covariate, slope in term.feature.covariate.slopes().items():
+                mean = rows.setdefault(f"beta_mean[{covariate}]", np.zeros(effects.shape[1]))
+                mean[span] = term.weight(slope)
+    for quantity, view in views(design, at).items() if design.departure.term else ():
+        prefix = "" if quantity == EFFECT else f"{quantity}, "
+        for each, row in zip(
+            design.departure.reported, design.inconsistency_rows(view), strict=True
+        ):
+            rows[f"omega[{prefix}{each.design}: {each.treatment} vs {each.versus}]"] = row
+    return rows
+
+
+def _checked(n: int) -> int:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise ModelError(f"The number of draws must be a whole number above 0, not {n!r}.")
+    return int(n)
+
+
+def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
+    rows = parameter_rows(estimate.design, at)
+    values = estimate.posterior.draw(np.array(list(rows.values())), _checked(n), seed)
+    return pd.DataFrame(np.hstack(values), columns=[*rows, *estimate.design.hypers])
+
+
+def treatment_draws(
+    estimate: Estimate, treatments: Sequence[int], n: int, seed: int, at: Mapping[str, Any] | None
+) -> tuple[Floats, Floats]:
+    """(n, treatments) effects from a common origin, and the hyperparameters.
+
+    The origin is the treatment best linked to the rest, so the draws depend on neither the
+    reference nor the labels.
+    """
+    design = estimate.design
+    if design.departure.comparisons is not None:
+        raise ModelError(
+            "Unrelated means do not put the treatments on one scale. Use another model."
+        )
+    rows = design.treatment_rows(design.point(at))[list(treatments)]
+    mean, covariance = estimate.posterior.moments(rows - rows[0])
+    apart = covariance.diagonal() - 2 * covariance.mean(axis=1)
+    central = np.flatnonzero(apart <= apart.min() + 1e-6 * covariance.max())
+    origin = central[mean[central].argmin()]
+    return estimate.posterior.draw(rows - rows[origin], _checked(n), seed)
+
+
+def margin(estimate: Estimate, parameter: str, at: Mapping[str, Any] | None = None) -> Margins:
+    design = estimate.design
+    if parameter in design.hypers:
+        return estimate.posterior.hyper(design.hypers.index(parameter))
+    rows = parameter_rows(design, at)
+    if parameter not in rows:
+        hint = suggestion(parameter, [*rows, *design.hypers])
+        raise ModelError(f"The model has no parameter called {parameter!r}. {hint}")
+    return estimate.posterior.margins(Quantities.of(rows[parameter][None]))
+
+
+def densities(margins: Margins, points: int = 200) -> tuple[Floats, Floats]:
+    """(k, points) values over nearly all of each margin, and the density there."""
+    ends = margins.quantile(np.array([0.0005, 0.9995]))
+    edges = np.linspace(ends[:, 0], ends[:, 1], points + 1, axis=1)
+    widths = np.diff(edges)
+    mass = np.diff(margins.cdf(edges))
+    return edges[:, :-1] + widths / 2, np.divide(
+        mass, widths, where=widths > 0, out=np.zeros_like(mass)
+    )

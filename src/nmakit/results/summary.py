@@ -1,0 +1,80 @@
+"""The columns that summarise a posterior, and the flag for one that the data do not inform."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Bools, Floats
+from nmakit.engine.posterior import Margins
+from nmakit.errors import ModelError
+from nmakit.model.measures import Measure
+
+SUMMARY = ("mean", "sd", "lower", "median", "upper")
+
+FIXED = "fixed"
+PRIOR = "prior only"
+ONE_SIDED = "one-sided"
+FLAGS = {
+    FIXED: "the model fixes it",
+    PRIOR: "the data say little about it, so it reflects the prior",
+    ONE_SIDED: "the data bound it on one side at most, so the rest reflects the prior",
+}
+"""The values of the `flag` column other than "", with their meanings."""
+
+_MOSTLY_PRIOR = 0.5
+_PARTLY_PRIOR = 0.1
+_LOPSIDED = 0.1
+
+Columns = dict[str, Any]
+
+
+def tail_probabilities(level: float) -> Floats:
+    if not 0 < level < 1:
+        raise ModelError(f"level is a probability such as 0.95, not {level}.")
+    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
+
+
+def summarise(margins: Margins, level: float = 0.95, one_sided: Bools | None = None) -> Columns:
+    """The summary and `flag` columns. `one_sided` marks what is already known to be so."""
+    lower, median, upper = margins.quantile(tail_probabilities(level)).T
+    mean, sd, share = margins.mean, margins.sd, margins.prior_share
+    flag = np.full(len(mean), "", dtype=object)
+    flag[share > _MOSTLY_PRIOR] = PRIOR
+    flag[(share > _PARTLY_PRIOR) & (np.abs(mean - median) > _LOPSIDED * sd)] = ONE_SIDED
+    if one_sided is not None:
+        flag[one_sided] = ONE_SIDED
+    flag[sd == 0] = FIXED
+    return {"mean": mean, "sd": sd, "lower": lower, "median": median, "upper": upper, "flag": flag}
+
+
+def as_ratios(columns: Columns, measure: Measure) -> Columns:
+    """Exponentiate a summary. The mean becomes the geometric mean, and sd stays on the log scale.
+
+    A ratio's arithmetic mean is ruled by the far tail, and under usual priors may not exist.
+    """
+    if not measure.ratio:
+        raise ModelError(
+            f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
+        )
+    with np.errstate(over="ignore"):
+        return columns | {name: np.exp(columns[name]) for name in SUMMARY if name != "sd"}
+
+
+def stack(parts: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def labels(names: Sequence[str]) -> Any:
+    return np.array(names, dtype=object)
+
+
+def frame(columns: Columns) -> pd.DataFrame:
+    return pd.DataFrame(columns, copy=False)
+
+
+def two_sided_p(margins: Margins) -> Floats:
+    """2 min(P, 1 - P), where P is the probability of being above 0."""
+    below = margins.cdf(np.zeros((len(margins.mean), 1)))[:, 0]
+    return np.where(margins.sd == 0, np.nan, 2 * np.clip(np.minimum(below, 1 - below), 0, 0.5))
