@@ -1,0 +1,70 @@
+"""The one place where numbers become text."""
+
+import math
+
+MISSING = ""
+_LARGEST_PLAIN = 1e6
+_SMALLEST_PLAIN = 1e-4
+
+
+def number(value: float, digits: int = 3) -> str:
+    """With `digits` significant digits, or all those before the point. NaN gives ""."""
+    if math.isnan(value):
+        return MISSING
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if value == 0:
+        return "0"
+    rounded = float(f"{value:.{digits}g}")
+    if not _SMALLEST_PLAIN <= abs(rounded) < _LARGEST_PLAIN:
+        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+        return f"{mantissa}e{int(exponent)}"
+    return f"{value:.{_decimals(rounded, digits)}f}"
+
+
+def interval(median: float, lower: float, upper: float) -> str:
+    """Such as "0.52 (0.31, 0.88)", with the decimals that the interval's width calls for."""
+    middle, low, high = aligned(median, lower, upper)
+    if lower == upper or math.isnan(lower) or math.isnan(upper):
+        return middle
+    return f"{middle} ({low}, {high})"
+
+
+def aligned(median: float, lower: float, upper: float) -> tuple[str, str, str]:
+    """The three numbers of an interval. Only 0 itself is ever written as zero."""
+    width = abs(upper - lower)
+    if not _SMALLEST_PLAIN * 10 <= width < _LARGEST_PLAIN:
+        digits = _digits_to_separate(median, width)
+        return number(median, digits), number(lower, digits), number(upper, digits)
+    decimals = _decimals(width, 3 if 1 <= width < 100 else 2)
+    return (
+        _to_decimals(median, decimals),
+        _to_decimals(lower, decimals),
+        _to_decimals(upper, decimals),
+    )
+
+
+def probability(value: float) -> str:
+    """To three decimals, never rounded to certainty."""
+    if math.isnan(value):
+        return MISSING
+    if value < 0.0005:
+        return "<0.001"
+    return ">0.999" if value >= 0.9995 else f"{value:.3f}"
+
+
+def _decimals(size: float, digits: int) -> int:
+    return max(digits - 1 - math.floor(math.log10(abs(size))), 0)
+
+
+def _digits_to_separate(median: float, width: float) -> int:
+    if not 0 < width < abs(median) < math.inf:
+        return 3
+    return min(max(math.ceil(math.log10(abs(median) / width)) + 2, 3), 12)
+
+
+def _to_decimals(value: float, decimals: int) -> str:
+    """A value too small for those decimals keeps two significant digits: a ratio needs them."""
+    if math.isnan(value) or abs(value) < 10.0 ** (1 - decimals):
+        return number(value, 2)
+    return f"{value:.{decimals}f}"
