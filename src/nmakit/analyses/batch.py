@@ -1,0 +1,73 @@
+"""Many independent fits: here, on several cores, or wherever joblib has been told to send them."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Integral
+from typing import TypeVar
+
+from nmakit.errors import ModelError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SLOW_SECONDS = 2.0
+
+
+def run_all(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    jobs: int | None = 1,
+    progress: bool | None = None,
+    label: str = "",
+) -> list[Result]:
+    """`function` of each item, in the items' order.
+
+    Args:
+        jobs: How many workers, or -1 for all. They belong to the back end of any enclosing
+            `joblib.parallel_config`, and None leaves their number to it too. joblib's own
+            processes share out the BLAS threads between them.
+        progress: Whether to draw a bar on standard error. None draws one on a terminal, once the
+            work has proved slow.
+    """
+    if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
+        raise ModelError(f"jobs is a number of workers, or -1 for all cores, not {jobs!r}.")
+    todo = list(items)
+    results = _results(function, todo, jobs)
+    if progress is False or (progress is None and not (sys.stderr and sys.stderr.isatty())):
+        return list(results)
+    done, deadline = [], time.monotonic() + _SLOW_SECONDS
+    if progress is None:
+        for result in results:
+            done.append(result)
+            if time.monotonic() > deadline:
+                break
+    if len(done) < len(todo):
+        _finish_with_bar(results, done, len(todo), label)
+    return done
+
+
+def _results(
+    function: Callable[[Item], Result], items: list[Item], jobs: int | None
+) -> Iterator[Result]:
+    # Nobody can have configured joblib without importing it, and importing it takes time.
+    if jobs == 1 or len(items) < 2 or (jobs is None and "joblib" not in sys.modules):
+        return map(function, items)
+    from joblib import Parallel, delayed  # type: ignore[import-untyped, unused-ignore]
+
+    parallel = Parallel(n_jobs=jobs, return_as="generator")
+    return iter(parallel(delayed(function)(item) for item in items))
+
+
+def _finish_with_bar(results: Iterator[Result], done: list[Result], total: int, label: str) -> None:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=console.is_terminal, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(label or "Fitting"), total=total, completed=len(done))
+        for result in results:
+            done.append(result)
+            bar.advance(task)
