@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nmakit.analyses.simulation import simulate as simulate
     from nmakit.data.examples import example as example
     from nmakit.data.network import Network as Network
     from nmakit.data.reading import read as read
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "analyses.simulation": ("simulate",),
     "data.examples": ("example",),
     "data.network": ("Network",),
     "data.reading": ("read",),

@@ -1,0 +1,259 @@
+"""`simulate`: seeded networks of trials with a known truth."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from nmakit.analyses.simulation_skeleton import random_skeleton, whole_number
+from nmakit.analyses.simulation_truth import Truth
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.model import rows
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.covariates import Slope, View, by_study
+from nmakit.model.measures import Measure, choose_measure
+from nmakit.model.setting import find_treatment
+from nmakit.notes import listed
+
+ByTreatment = float | Sequence[float] | Mapping[str, float]
+ByPair = Mapping[tuple[str, str], float]
+
+_NEW = {
+    "studies": 30,
+    "treatments": 5,
+    "outcome": "binary",
+    "multi_arm": 0.15,
+    "patients": 100,
+    "categories": 3,
+}
+_BASELINES = {"binary": 0.2, "rate": 0.2, "ordered": 0.5}
+_CUT_GAP = 0.8
+
+
+def simulate(
+    like: Network | Fit | None = None,
+    /,
+    *,
+    studies: int | None = None,
+    treatments: int | None = None,
+    outcome: str | None = None,
+    multi_arm: float | None = None,
+    patients: int | None = None,
+    categories: int | None = None,
+    measure: str | None = None,
+    reference: str | None = None,
+    effects: ByTreatment | None = None,
+    tau: float | None = None,
+    covariate: str | bool | None = None,
+    slope: ByTreatment | None = None,
+    baseline: float | None = None,
+    baseline_sd: float | None = None,
+    baseline_slope: float | None = None,
+    kappa: float = 0.0,
+    inconsistency: ByPair | None = None,
+    slope_inconsistency: ByPair | None = None,
+    seed: int = 0,
+) -> Network:
+    """A network of simulated trials. Effects and SDs are on the link scale.
+
+    Args:
+        like: A network whose studies, arms, sizes, covariates and risk levels are kept, or a fit,
+            whose estimates are the truth as well. Without one, the network is drawn at random.
+        studies, treatments, outcome, multi_arm, patients, categories: For a random network: 30
+            studies of 5 treatments; "binary" (or "rate", "continuous", "ordered", "contrast");
+            0.15 with three or four arms; a median of 100 patients an arm; 3 ordered categories.
+        reference: What effects and slopes are against: by default the first treatment.
+        effects: One number for all, one for each treatment, or a mapping in which the rest are 0.
+            By default they fall evenly from 0 to -0.5 units. A unit is 1 on log scales, the
+            outcome's scale for mean differences, and 0.1 for risk differences.
+        tau: The SD of effects between studies: by default 0.2 units.
+        covariate: A numeric column of `like`, or the name of a new standard normal one ("x" for
+            True). Effects are those at its mean.
+        slope: The change in each effect per unit of the covariate, in the forms of `effects`.
+        baseline, baseline_sd: The typical risk, rate or mean on the reference, and its SD between
+            studies on the link scale.
+        baseline_slope: The change in every effect per unit of the reference's linear predictor.
+        kappa: The SD of random inconsistency between designs.
+        inconsistency, slope_inconsistency: `{(a, b): amount}` adds to the effect or the slope of a
+            against b, in the studies that have both.
+    """
+    random = np.random.default_rng(whole_number("seed", seed, 0))
+    shape = dict(
+        zip(_NEW, (studies, treatments, outcome, multi_arm, patients, categories), strict=True)
+    )
+    if isinstance(like, Fit):
+        fixed = {"measure": measure, "reference": reference, "effects": effects, "slope": slope}
+        levels = {"baseline": baseline, "baseline_sd": baseline_sd}
+        _refuse("A fit", shape | fixed | levels | {"baseline_slope": baseline_slope})
+        truth = fitted_truth(like)
+        covariate = covariate or next(iter(like.model.covariates), None)
+    else:
+        if covariate is True or (not covariate and (slope is not None or slope_inconsistency)):
+            covariate = "x"
+        net = _skeleton(like, shape, covariate or None, random)
+        chosen = choose_measure(
+            net, measure.upper().replace("PROBIT", "probit") if measure else None
+        )
+        if net.outcome == "contrast" and measure:
+            net = replace(net, measure=chosen.name)
+        unit = _unit(net, chosen, own=like is not None)
+        anchor = 0 if reference is None else find_treatment(net, reference)
+        if effects is None:
+            effects = np.linspace(0, -0.5 * unit, len(net.treatments)).tolist()
+        effect = _by_arm(net, "effects", effects, anchor)
+        if covariate and slope is not None:
+            effect = effect + _by_arm(net, "slope", slope, anchor) * centred(net, covariate)
+        if like is not None and baseline is None and baseline_sd is None:
+            level = _observed_levels(net, chosen, effect)
+        else:
+            spread = _number("baseline_sd", 0.5 * unit if baseline_sd is None else baseline_sd, 0)
+            level = random.normal(_typical_level(chosen, baseline), spread, len(net.studies))
+        rise = _number("baseline_slope", baseline_slope or 0)
+        predictor = _predictor(net, level, effect, rise * (level - level.mean()), anchor)
+        gaps = np.full(max(len(net.categories) - 2, 0), _CUT_GAP)
+        taus = np.full(len(net.studies), 0.2 * unit)
+        held = None if baseline_slope is None else anchor
+        truth = Truth(net, chosen, predictor, taus, 0.0, gaps, held)
+    net = truth.skeleton
+    predictor = truth.predictor + departures(net, inconsistency or {})
+    if slope_inconsistency:
+        if not isinstance(covariate, str):
+            raise ModelError("slope_inconsistency needs covariate=, the column that it multiplies.")
+        predictor = predictor + departures(net, slope_inconsistency) * centred(net, covariate)
+    taus = truth.tau if tau is None else np.full(len(net.studies), _number("tau", tau, 0))
+    kappa = _number("kappa", kappa, 0)
+    return replace(truth, predictor=predictor, tau=taus, kappa=kappa).draw(random)
+
+
+def fitted_truth(fit: Fit) -> Truth:
+    """The posterior means of the effects and slopes, and the medians of the variances."""
+    design, net = fit.design, fit.design.net
+    if fit.model.inconsistency is not None:
+        raise ModelError(
+            "Simulate from a consistency model, and add inconsistency with kappa= or "
+            "inconsistency=."
+        )
+
+    def by_arm(view: View) -> Floats:
+        basis = design.treatment_rows(view)
+        return fit.posterior.moments(basis - basis[design.order[0]])[0][net.treatment]
+
+    effect = by_arm(design.point())
+    for slope in design.slopes.values():
+        if slope != Slope(BASELINE) or not fit.model.baseline_risk:
+            values, centre = by_study(net, slope.covariate), fit.centre[slope.covariate]
+            apart = values - centre if slope.level is None else values == slope.level
+            effect = effect + by_arm(slope) * apart[net.study]
+    medians = fit.hyperparameters()["median"]
+    tau = np.zeros(len(net.studies))
+    tau[design.rows.study] = np.append(medians, 0.0)[design.problem.row_hyper]
+    gaps = medians.to_numpy(float)[: max(len(net.categories) - 2, 0)]
+    level = _observed_levels(net, design.measure, effect)
+    if design.learnt.baseline is None:
+        return Truth(net, design.measure, level[net.study] + effect, tau, 0.0, gaps)
+    # Observed levels carry sampling error, so they are rescaled to the fitted distribution.
+    level = medians["baseline_mean"] + medians["baseline_sd"] * (level - level.mean()) / level.std()
+    rise = medians["baseline_slope"] * (level - design.learnt.baseline)
+    predictor = _predictor(net, level, effect, rise, design.order[0])
+    return Truth(net, design.measure, predictor, tau, 0.0, gaps, design.order[0])
+
+
+def departures(net: Network, amounts: ByPair) -> Floats:
+    """By arm: half of each amount up on a and half down on b, in the studies that have both."""
+    shift = np.zeros(len(net.study))
+    if not isinstance(amounts, Mapping) or any(
+        not isinstance(pair, tuple) or len(pair) != 2 for pair in amounts
+    ):
+        raise ModelError(f"Give inconsistency as {{(a, b): amount}}, not {amounts!r}.")
+    for pair, amount in amounts.items():
+        a, b = (find_treatment(net, name) for name in pair)
+        both = net.holds[:, a] & net.holds[:, b]
+        if a == b or not both.any():
+            raise ModelError(f"No study compares {pair[0]} with {pair[1]}.")
+        sign = (net.treatment == a).astype(float) - (net.treatment == b)
+        shift += _number("inconsistency", amount) / 2 * sign * both[net.study]
+    return shift
+
+
+def centred(net: Network, covariate: str) -> Floats:
+    """By arm: a numeric covariate, less its mean over the studies."""
+    values = by_study(net, covariate)
+    if values.dtype == object:
+        raise ModelError(f"A simulated slope needs a numeric covariate, and {covariate} is text.")
+    return np.asarray(values - values.mean())[net.study]
+
+
+def _skeleton(
+    like: object, shape: dict[str, Any], covariate: str | None, random: np.random.Generator
+) -> Network:
+    if like is None:
+        given = {name: value for name, value in shape.items() if value is not None}
+        net = random_skeleton(random, **(_NEW | given))
+    elif isinstance(like, Network):
+        _refuse("A network", shape)
+        net = like
+    else:
+        raise ModelError(
+            f"simulate copies a network or a fit, not {like!r}. Give sizes as studies= and "
+            "treatments=."
+        )
+    if covariate is None or (like is not None and covariate != "x") or covariate in net.attributes:
+        return net
+    values = random.standard_normal(len(net.studies))
+    return replace(net, attributes={**net.attributes, covariate: values[net.study]})
+
+
+def _refuse(source: str, keywords: Mapping[str, object]) -> None:
+    if given := [name for name, value in keywords.items() if value is not None]:
+        raise ModelError(f"{source} sets {listed(given)} itself. Leave that out.")
+
+
+def _number(name: str, value: object, least: float = -np.inf) -> float:
+    if not isinstance(value, Real) or not np.isfinite(float(value)) or float(value) < least:
+        bound = "" if least == -np.inf else f", at least {least}"
+        raise ModelError(f"{name} must be a number{bound}, not {value!r}.")
+    return float(value)
+
+
+def _unit(net: Network, measure: Measure, *, own: bool) -> float:
+    if measure.name == "RD":
+        return 0.1
+    return rows.units(net, measure, rows.observe(net, measure)).scale if own else 1.0
+
+
+def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floats:
+    values = np.zeros(len(net.treatments))
+    if isinstance(given, Mapping):
+        for treatment, value in given.items():
+            values[find_treatment(net, treatment)] = _number(name, value)
+    elif np.ndim(given) == 0:
+        values[np.arange(len(values)) != reference] = _number(name, given)
+    elif np.shape(given) == values.shape:
+        values[:] = [_number(name, value) for value in np.asarray(given).tolist()]
+    else:
+        raise ModelError(f"{name} needs one number for each of the {len(values)} treatments.")
+    return np.asarray(values - values[reference])[net.treatment]
+
+
+def _typical_level(measure: Measure, baseline: float | None) -> float:
+    natural = _BASELINES.get(measure.outcome, 0.0) if baseline is None else baseline
+    with np.errstate(all="ignore"):
+        level = float(measure.link(np.array(_number("baseline", natural))))
+    if not np.isfinite(level) or (measure.outcome == "binary" and not 0 < natural < 1):
+        raise ModelError(f"baseline is the reference's risk or rate, so it cannot be {baseline}.")
+    return level
+
+
+def _observed_levels(net: Network, measure: Measure, effect: Floats) -> Floats:
+    """Each study's linear predictor on the reference, as its results suggest."""
+    residual = rows.observe(net, measure).y - effect
+    return np.bincount(net.study, residual) / np.bincount(net.study)
+
+
+def _predictor(net: Network, level: Floats, effect: Floats, rise: Floats, reference: int) -> Floats:
+    return np.asarray(level[net.study] + effect + rise[net.study] * (net.treatment != reference))

@@ -1,0 +1,79 @@
+"""A random connected network of trials, with sample sizes and no results yet."""
+
+from numbers import Integral
+from typing import cast, get_args
+
+import numpy as np
+
+from nmakit.arrays import Floats, Ints
+from nmakit.data.network import Network, Outcome
+from nmakit.errors import ModelError
+
+_FOUR_ARM_SHARE = 0.2
+_SIZE_SPREAD = 0.5
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ModelError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+    return int(value)
+
+
+def random_skeleton(
+    random: np.random.Generator,
+    studies: int,
+    treatments: int,
+    outcome: str,
+    multi_arm: float,
+    patients: int,
+    categories: int,
+) -> Network:
+    """Treatments T1, T2, ... are used less and less, as a control and its successors are."""
+    if outcome not in get_args(Outcome):
+        raise ModelError(f"outcome must be one of {get_args(Outcome)}, not {outcome!r}.")
+    if not 0 <= multi_arm <= 1:
+        raise ModelError(f"multi_arm is a share of the studies, from 0 to 1, not {multi_arm!r}.")
+    if whole_number("studies", studies, 1) < whole_number("treatments", treatments, 2) - 1:
+        raise ModelError(f"Connecting {treatments} treatments takes {treatments - 1} studies.")
+    study, treatment = _arms(random, studies, treatments, multi_arm)
+    sizes = whole_number("patients", patients, 2) * random.lognormal(0, _SIZE_SPREAD, studies)
+    n = np.maximum(sizes.round(), 2)[study]
+    count = whole_number("categories", categories, 2) if outcome == "ordered" else 0
+    return Network(
+        studies=tuple(f"S{k + 1}" for k in range(studies)),
+        treatments=tuple(f"T{k + 1}" for k in range(treatments)),
+        study=study,
+        treatment=treatment,
+        outcome=cast(Outcome, outcome),
+        values=_placeholders(outcome, n),
+        is_contrast=np.full(studies, outcome == "contrast"),
+        categories=tuple(f"level_{k + 1}" for k in range(count)),
+        counts=n[:, None] * np.eye(1, count) if count else None,
+    )
+
+
+def _arms(
+    random: np.random.Generator, studies: int, treatments: int, multi_arm: float
+) -> tuple[Ints, Ints]:
+    # The smallest of these keys are a draw without replacement, with weights 1, 1/2, 1/3, ...
+    keys = random.exponential(size=(studies, treatments)) * np.arange(1, treatments + 1)
+    # One study links each treatment to an earlier one, which connects the network.
+    for later, study in enumerate(random.permutation(studies)[: treatments - 1], start=1):
+        keys[study, [keys[study, :later].argmin(), later]] = -1
+    chance = random.random(studies)
+    sizes = 2 + (chance < multi_arm) + (chance < multi_arm * _FOUR_ARM_SHARE)
+    last = np.sort(keys, axis=1)[np.arange(studies), np.minimum(sizes, treatments) - 1]
+    study_of_arm, treatment = np.nonzero(keys <= last[:, None])
+    return study_of_arm, treatment
+
+
+def _placeholders(outcome: str, n: Floats) -> dict[str, Floats]:
+    """Patients have an SD of 1, and are followed for one unit of time."""
+    zero = np.zeros(len(n))
+    return {
+        "binary": {"events": zero, "n": n},
+        "rate": {"events": zero, "exposure": n},
+        "continuous": {"mean": zero, "sd": zero + 1, "se": n**-0.5, "n": n},
+        "contrast": {"diff": zero, "variance": 1 / n, "n": n},
+        "ordered": {"n": n},
+    }[outcome]
