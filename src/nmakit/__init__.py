@@ -7,6 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nmakit.analyses.comparison import Comparison as Comparison
+    from nmakit.analyses.comparison import compare_models as compare_models
+    from nmakit.analyses.consistency import Check as Check
+    from nmakit.analyses.consistency import check_consistency as check_consistency
     from nmakit.analyses.simulation import simulate as simulate
     from nmakit.data.examples import example as example
     from nmakit.data.network import Network as Network
@@ -34,6 +38,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "analyses.comparison": ("Comparison", "compare_models"),
+    "analyses.consistency": ("Check", "check_consistency"),
     "analyses.simulation": ("simulate",),
     "data.examples": ("example",),
     "data.network": ("Network",),

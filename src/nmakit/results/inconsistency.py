@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from nmakit.arrays import Floats
 from nmakit.engine.posterior import Quantities
@@ -14,6 +13,7 @@ from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.covariates import View
 from nmakit.model.design import Design
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
+from nmakit.results.between_designs import between_designs
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
 from nmakit.results.summary import Columns, as_ratios, frame, labels, stack, summarise, two_sided_p
@@ -81,20 +81,16 @@ def split_columns(
 
 
 def global_test(estimate: Estimate) -> "pd.Series[float]":
-    """Wald's test that all design-by-treatment terms are 0.
+    return pd.Series(global_figures(estimate))
 
-    Each direction in the terms' space counts as a degree of freedom only if the data inform it.
+
+def global_figures(estimate: Estimate) -> dict[str, float]:
+    """The test that all design-by-treatment terms are 0.
+
+    `df` is below the number of `terms` when the data cannot tell some of them apart.
     """
     design = estimate.design
     if not isinstance(design.model.inconsistency, DesignByTreatment):
         raise ModelError("The global test belongs to the design-by-treatment model.")
-    rows = np.vstack([design.inconsistency_rows(view) for view in views(design).values()])
-    mean, covariance = estimate.posterior.moments(rows)
-    on_theta = rows[:, : len(design.problem.prior_sd)] * design.problem.prior_sd
-    to_unit_prior = np.linalg.inv(np.linalg.cholesky(on_theta @ on_theta.T))
-    left, directions = np.linalg.eigh(to_unit_prior @ covariance @ to_unit_prior.T)
-    informed = left < 0.3
-    scores = directions.T[informed] @ to_unit_prior @ mean
-    statistic, df = float(scores**2 @ (1 / left[informed])), int(informed.sum())
-    p = float(chdtrc(df, statistic)) if df else np.nan
-    return pd.Series({"statistic": statistic, "df": df, "p": p, "terms": len(rows)})
+    count = len(design.departure.reported) * len(views(design))
+    return between_designs(estimate) | {"terms": count}

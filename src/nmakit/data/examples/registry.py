@@ -55,4 +55,22 @@ EXAMPLES: dict[str, Example] = {
         better="lower",
         covariates=("year",),
     ),
+    **{
+        f"fabricated{number}": Example(
+            title=f"Invented malaria trials, by age: {scenario}",
+            credit="made from the recipe in Donegan, Dias and Welton 2019, Research Synthesis "
+            "Methods",
+            reference="Artesunate",
+            measure="OR",
+            better="lower",
+            covariates=("age",),
+            read_options={"measure": "OR"},
+        )
+        for number, scenario in (
+            (1, "no interaction and no inconsistency"),
+            (2, "an interaction and no inconsistency"),
+            (3, "an interaction with inconsistent slopes"),
+            (4, "an interaction masked by inconsistent slopes"),
+        )
+    },
 }

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nmakit.data.graph import parts
+from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
 from nmakit.model.inconsistency.unrelated_means import order_note
@@ -24,6 +26,8 @@ class DesignByTreatment(Inconsistency):
 
     def departure(self, setting: Setting) -> Departure:
         net, names = setting.net, setting.net.treatments
+        if reason := why_no_loop(net):
+            raise ModelError(reason)
         designs, design = setting.designs()
         part = np.arange(len(names))
         term_of = np.full((len(designs), len(names)), -1)
@@ -38,11 +42,6 @@ class DesignByTreatment(Inconsistency):
                 term_of[position, treatment] = len(reported)
                 reported.append(Reported(label, names[treatment], names[first], len(reported)))
                 block.append(position)
-        if not reported:
-            raise ModelError(
-                "There are 0 degrees of freedom for inconsistency: the network has no loop, other "
-                "than any within one multi-arm design, which cannot disagree with itself."
-            )
         column = term_of[design[net.study], net.treatment][:, None]
         labels = tuple(f"{row.design}: {row.treatment}" for row in reported)
         term = Term(
@@ -53,3 +52,17 @@ class DesignByTreatment(Inconsistency):
             block=np.array(block),
         )
         return Departure(term, tuple(reported), notes=(order_note(setting),))
+
+
+def why_no_loop(net: Network) -> str | None:
+    """Why there are no degrees of freedom for inconsistency, or None if there are some."""
+    arms = np.array([sum(design) for design in {row.tobytes() for row in net.holds}])
+    if (arms - 1).sum() > len(net.treatments) - len(np.unique(parts(net.holds))):
+        return None
+    shape = (
+        "The only loops lie within multi-arm trials of one design, which cannot disagree with "
+        "itself"
+        if arms.max() > 2
+        else "The network has no loop to check"
+    )
+    return f"{shape}, so there are 0 degrees of freedom for inconsistency."

@@ -35,9 +35,10 @@ class NodeSplit(Inconsistency):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.rule not in RULES:
-            raise ModelError(f"rule must be one of {tuple(RULES)}, not {self.rule!r}.")
-        if str(self.a) == str(self.b):
+        check_rule(self.rule)
+        object.__setattr__(self, "a", str(self.a))
+        object.__setattr__(self, "b", str(self.b))
+        if self.a == self.b:
             raise ModelError(f"A node-split needs two different treatments, not {self.a} twice.")
 
     def departure(self, setting: Setting) -> Departure:
@@ -51,8 +52,8 @@ class NodeSplit(Inconsistency):
             )
         if not _linked_indirectly(net, shared_studies(net.holds), earlier, later):
             raise ModelError(
-                f"{self.a} and {self.b} are not linked once the studies that hold both are removed. "
-                "They lie on no loop, so there is no indirect evidence to check."
+                f"{self.a} and {self.b} are not linked once the studies that hold both are "
+                "removed. They lie on no loop, so there is no indirect evidence to check."
             )
         share = RULES[self.rule]
         value = share * (net.treatment == later) + (share - 1) * (net.treatment == earlier)
@@ -74,6 +75,11 @@ class NodeSplit(Inconsistency):
             tau_groups=groups if self.separate_tau else None,
             notes=(Note("node-split", text),),
         )
+
+
+def check_rule(rule: str) -> None:
+    if rule not in RULES:
+        raise ModelError(f"rule must be one of {tuple(RULES)}, not {rule!r}.")
 
 
 def splittable(net: Network) -> list[tuple[str, str]]:

@@ -1,0 +1,112 @@
+"""Fixed against random effects, by each assumption on the slopes, compared by DIC."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from nmakit.analyses.batch import run_all
+from nmakit.analyses.consistency.records import fit_figures
+from nmakit.data.network import Network
+from nmakit.fitting import Fit, fit
+from nmakit.model.spec import Model
+from nmakit.notes import Note
+
+MEANINGFUL_DIC = 3.0
+
+_EFFECTS = {"fixed": 0, "random": 1}
+_SLOPES = {"common": 0, "class": 1, "exchangeable": 1, "independent": 2}
+"""How free each choice is."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """`table` has a row for each of the `fits`; its `delta_DIC` is against the lowest."""
+
+    table: pd.DataFrame
+    fits: tuple[Fit, ...]
+    chosen: Fit
+    conclusion: str
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self.chosen.notes
+
+
+def compare_models(
+    net: Network,
+    model: Model | None = None,
+    /,
+    *,
+    jobs: int = 1,
+    progress: bool | None = None,
+    **keywords: Any,
+) -> Comparison:
+    """Choose the simplest model whose DIC is within 3 of the lowest (Donegan et al 2019).
+
+    Takes the keywords of `fit`. Giving `effects` or `interaction` holds that choice still.
+    """
+    request = Model.from_dict(vars(model or Model()) | keywords)
+    models = _candidates(request, keywords)
+    fits = run_all(partial(fit, net), models, jobs=jobs, progress=progress, label="Comparing")
+    figures = [fit_figures(each) for each in fits]
+    dic = [each["DIC"] for each in figures]
+    close = [k for k in range(len(fits)) if dic[k] - min(dic) < MEANINGFUL_DIC]
+    simplest = [k for k in close if not any(_simpler(models[j], models[k]) for j in close)]
+    chosen = min(simplest, key=lambda k: figures[k]["pD"])
+    table = pd.DataFrame(
+        {
+            "effects": each.effects,
+            "interaction": each.interaction if each.covariates else None,
+            **figures[k],
+            "delta_DIC": dic[k] - min(dic),
+            "chosen": k == chosen,
+        }
+        for k, each in enumerate(models)
+    )
+    first = ["effects", "interaction", "residual_deviance", "pD", "DIC", "delta_DIC", "chosen"]
+    last = ["flag", "WAIC", "p_WAIC", "data_points"]
+    table = table[[*first, *(name for name in table if name not in first + last), *last]]
+    return Comparison(table, tuple(fits), fits[chosen], _conclusion(models, figures, chosen))
+
+
+def _candidates(request: Model, keywords: dict[str, Any]) -> list[Model]:
+    slopes = [name for name in _SLOPES if name != "class" or request.classes is not None]
+    if "interaction" in keywords or not request.covariates:
+        slopes = [request.interaction]
+    models = []
+    for effects in [request.effects] if "effects" in keywords else _EFFECTS:
+        by = request.heterogeneity_by if effects == "random" else None
+        changes = {"effects": effects, "heterogeneity_by": by}
+        models += [Model.from_dict(vars(request) | changes | {"interaction": s}) for s in slopes]
+    return models
+
+
+def _simpler(one: Model, other: Model) -> bool:
+    """Freer in neither respect, and less free in at least one."""
+    effects = _EFFECTS[one.effects] - _EFFECTS[other.effects]
+    slopes = _SLOPES[one.interaction] - _SLOPES[other.interaction]
+    return max(effects, slopes) <= 0 and min(effects, slopes) < 0
+
+
+def _conclusion(models: list[Model], figures: list[dict[str, Any]], chosen: int) -> str:
+    best = min(range(len(models)), key=lambda k: figures[k]["DIC"])
+    own = figures[chosen]
+    text = f"The {_name(models[chosen])} is chosen (DIC {own['DIC']:.1f}): "
+    if best == chosen:
+        text += f"it has the lowest DIC, and no simpler model is within {MEANINGFUL_DIC:g} of it."
+    else:
+        text += (
+            f"it is the simplest within {MEANINGFUL_DIC:g} of the lowest DIC, which is "
+            f"{figures[best]['DIC']:.1f} for the {_name(models[best])}."
+        )
+    return (
+        f"{text} Its residual deviance is {own['residual_deviance']:.1f} on "
+        f"{own['data_points']} data points."
+    )
+
+
+def _name(model: Model) -> str:
+    effects = "fixed-effect" if model.effects == "fixed" else "random-effects"
+    return f"{effects} model" + (f" with {model.interaction} slopes" if model.covariates else "")

@@ -1,0 +1,90 @@
+"""What the shape of the network says about each split, before any outcome is seen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats
+from nmakit.data.network import Network
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.covariates import by_study
+from nmakit.model.design import Design
+
+Pair = tuple[str, str]
+
+_ROUNDING = 1e-9
+_LEAST_OVERLAP = 0.5
+
+
+def equivalent_splits(net: Network, pairs: Sequence[Pair]) -> dict[Pair, int]:
+    """A number for each pair, shared by splits that are one model, as a triangle's three are."""
+    if not pairs:
+        return {}
+    arms = np.eye(len(net.treatments))[net.treatment]
+    columns = np.column_stack(
+        [(arms[:, t] - arms[:, v]) * _direct(net, t, v)[net.study] for t, v in _codes(net, pairs)]
+    )
+    arms, columns = _within_studies(net, arms), _within_studies(net, columns)
+    novel = columns - arms @ np.linalg.lstsq(arms, columns, rcond=_ROUNDING)[0]
+    novel /= np.linalg.norm(novel, axis=0)
+    first = (np.abs(novel.T @ novel) > 1 - _ROUNDING).argmax(axis=1)
+    return dict(zip(pairs, first.tolist(), strict=True))
+
+
+def coverage(design: Design, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+    """The range of each covariate, or level's indicator, in the direct and the indirect studies."""
+    net, values = design.net, {}
+    for label, slope in design.slopes.items():
+        if label != BASELINE:
+            column = by_study(net, slope.covariate)
+            values[label] = column if slope.level is None else 1.0 * (column == slope.level)
+    rows = []
+    for pair, (t, v) in zip(pairs, _codes(net, pairs), strict=True) if values else ():
+        sides = _direct(net, t, v), _indirect(net, t, v)
+        for label, value in values.items():
+            low, high = ([float(end(value[side])) for side in sides] for end in (np.min, np.max))
+            whole = max(high) - min(low)
+            overlap = max(min(high) - max(low), 0) / whole if whole else 1.0
+            rows.append(
+                {
+                    "treatment": pair[0],
+                    "versus": pair[1],
+                    "covariate": label,
+                    "direct_min": low[0],
+                    "direct_max": high[0],
+                    "indirect_min": low[1],
+                    "indirect_max": high[1],
+                    "overlap": overlap,
+                    "differs": overlap < _LEAST_OVERLAP,
+                }
+            )
+    return rows
+
+
+def _codes(net: Network, pairs: Sequence[Pair]) -> list[tuple[int, int]]:
+    return [(net.treatments.index(t), net.treatments.index(v)) for t, v in pairs]
+
+
+def _direct(net: Network, t: int, v: int) -> Bools:
+    return np.asarray(net.holds[:, t] & net.holds[:, v])
+
+
+def _indirect(net: Network, t: int, v: int) -> Bools:
+    """The other studies that lie on a path from t to v: those that would carry a current."""
+    holds = 1.0 * net.holds
+    # Irregular conductances keep a balanced bridge from hiding a study.
+    conductance = np.sqrt(2.0 + np.arange(len(holds))) * ~_direct(net, t, v)
+    links = (holds.T * conductance) @ holds
+    current = np.zeros(len(links))
+    current[[t, v]] = 1, -1
+    potential = np.linalg.lstsq(np.diag(links.sum(axis=1)) - links, current, rcond=_ROUNDING)[0]
+    by_arm = potential[net.treatment]
+    drop = np.maximum.reduceat(by_arm, net.starts) - np.minimum.reduceat(by_arm, net.starts)
+    return np.asarray((conductance > 0) & (drop > _ROUNDING * (potential[t] - potential[v])))
+
+
+def _within_studies(net: Network, columns: Floats) -> Floats:
+    means = np.add.reduceat(columns, net.starts) / np.bincount(net.study)[:, None]
+    centred: Floats = columns - means[net.study]
+    return centred

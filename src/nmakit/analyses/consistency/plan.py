@@ -1,0 +1,176 @@
+"""Which models a check fits, and which of their tests its conclusion may rest on.
+
+Unequal slopes, classes that differ within and components that do not add up all look like
+inconsistency. So the conclusion rests on a `free` model without those assumptions, and turns to
+the user's model only for what the free one cannot estimate.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nmakit.analyses.consistency import records
+from nmakit.analyses.consistency.records import GlobalTest, Scored, Skipped, Split
+from nmakit.data.graph import parts
+from nmakit.errors import NmakitError
+from nmakit.fitting import Fit
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
+from nmakit.model.inconsistency.base import ON
+from nmakit.results.inconsistency import EFFECT, global_figures
+
+SYMMETRIC = "symmetric"
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    fit: Fit
+    free: Fit
+    rule: str
+    separate_tau: bool
+    level: float
+
+    @property
+    def ons(self) -> tuple[str, ...]:
+        """What can be inconsistent; the first is all of it."""
+        return ON if self.fit.model.covariates else (EFFECT,)
+
+    @property
+    def slopes(self) -> list[str]:
+        return [name for name in self.fit.design.slopes if name != BASELINE]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What one task found. `evidence` is for the conclusion, and the rest for the tables."""
+
+    scored: list[Scored] = field(default_factory=list)
+    splits: list[Split] = field(default_factory=list)
+    tests: list[GlobalTest] = field(default_factory=list)
+    evidence: list[Split | GlobalTest] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    kept: dict[str, Fit] = field(default_factory=dict)
+
+    def absorb(self, other: "Outcome") -> None:
+        self.kept.update(other.kept)
+        for name in ("scored", "splits", "tests", "evidence", "skipped"):
+            getattr(self, name).extend(getattr(other, name))
+
+
+Task = tuple[str, str] | Inconsistency
+"""All the splits of a pair (treatment, versus), or one model of the whole network."""
+
+
+def free_fit(fit: Fit) -> Fit:
+    model = fit.model
+    changes: dict[str, Any] = {"interaction": "independent"} if model.covariates else {}
+    if model.classes is not None:
+        changes["classes"] = None
+    # A network in several parts is held together by its components, and so must keep them.
+    if model.components and not parts(fit.design.net.holds).any():
+        changes |= {"components": False, "inactive": None}
+    same = all(getattr(model, name) == value for name, value in changes.items())
+    return fit if same else fit.refit(**changes)
+
+
+def perform(plan: Plan, task: Task) -> Outcome:
+    return _Pair(plan, task).run() if isinstance(task, tuple) else _whole_network(plan, task)
+
+
+def _attempt(plan: Plan, parent: Fit, kind: Inconsistency, outcome: Outcome) -> Fit | None:
+    name = records.label(kind, len(plan.ons) > 1)
+    name += "" if parent is plan.fit else ", for the conclusion"
+    try:
+        return parent.refit(inconsistency=kind)
+    except NmakitError as error:
+        outcome.skipped.append(Skipped(name, str(error)))
+    except np.linalg.LinAlgError:
+        reason = "The priors are too wide for what the data leave open. Use narrower ones."
+        outcome.skipped.append(Skipped(name, reason))
+    return None
+
+
+def _whole_network(plan: Plan, kind: Inconsistency) -> Outcome:
+    outcome = Outcome()
+    if fit := _attempt(plan, plan.fit, kind, outcome):
+        outcome.scored.append(records.score(fit))
+        if isinstance(kind, DesignByTreatment):
+            outcome.tests.append(_global_test(fit, kind.on))
+        elif kind.name == "jackson" or kind.on == plan.ons[0]:
+            outcome.kept[kind.name] = fit
+    if isinstance(kind, DesignByTreatment) and kind.on == plan.ons[0]:
+        tests = outcome.tests
+        if plan.free is not plan.fit:
+            free = _attempt(plan, plan.free, kind, outcome)
+            tests = [_global_test(free, kind.on)] if free else []
+        outcome.evidence.extend(test for test in tests if test.df and not test.depends_on_order)
+    return outcome
+
+
+def _global_test(fit: Fit, on: str) -> GlobalTest:
+    figures = global_figures(fit)
+    return GlobalTest(
+        on,
+        figures["statistic"],
+        int(figures["df"]),
+        figures["p"],
+        int(figures["terms"]),
+        records.assumptions(fit),
+        records.depends_on_order(fit),
+    )
+
+
+class _Pair:
+    """The node-splits of one pair, each fitted at most once."""
+
+    def __init__(self, plan: Plan, pair: tuple[str, str]) -> None:
+        self.plan, self.pair, self.outcome = plan, pair, Outcome()
+        self._symmetric: dict[tuple[Fit, str], list[Split]] = {}
+
+    def run(self) -> Outcome:
+        plan, outcome = self.plan, self.outcome
+        for on in plan.ons:
+            fit = self._fit(plan.fit, on, plan.rule)
+            splits = records.splits_of(fit, plan.level) if fit else []
+            outcome.scored.extend([records.score(fit)] if fit else [])
+            outcome.splits.extend(splits)
+            if fit is None or not records.depends_on_order(fit):
+                self._symmetric[plan.fit, on] = splits
+        for quantity in (EFFECT, *plan.slopes):
+            if split := self._best(quantity):
+                outcome.evidence.append(split)
+        return outcome
+
+    def _fit(self, parent: Fit, on: str, rule: str) -> Fit | None:
+        kind = NodeSplit(*self.pair, on, rule, self.plan.separate_tau)
+        return _attempt(self.plan, parent, kind, self.outcome)
+
+    def _splits(self, parent: Fit, on: str) -> list[Split]:
+        if (parent, on) not in self._symmetric:
+            fit = self._fit(parent, on, SYMMETRIC)
+            self._symmetric[parent, on] = records.splits_of(fit, self.plan.level) if fit else []
+        return self._symmetric[parent, on]
+
+    def _best(self, quantity: str) -> Split | None:
+        """The first split that the data inform; failing that, the first, with its flag."""
+        flagged = None
+        for parent, on in self._preferred(quantity):
+            for split in self._splits(parent, on):
+                if split.quantity == quantity:
+                    if not split.flag:
+                        return split
+                    flagged = flagged or split
+        return flagged
+
+    def _preferred(self, quantity: str) -> Iterator[tuple[Fit, str]]:
+        """The choice looks only at what is estimable, never at the p-values."""
+        plan = self.plan
+        for parent in dict.fromkeys((plan.free, plan.fit)):
+            whole = self._splits(parent, plan.ons[0])
+            if quantity != EFFECT or any(each.is_slope and not each.flag for each in whole):
+                yield parent, plan.ons[0]
+            if quantity == EFFECT:
+                # A slope that the data leave open would only blur the comparison of effects.
+                yield parent, EFFECT

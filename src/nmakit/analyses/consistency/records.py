@@ -1,0 +1,179 @@
+"""The little that is kept of each fitted model, so that hundreds of fits need not be."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.fitting import Fit
+from nmakit.model.inconsistency import Inconsistency, NodeSplit
+from nmakit.model.priors import PriorInForce
+from nmakit.results import goodness
+from nmakit.results.effects import hyper_columns, variance_names
+from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
+from nmakit.results.summary import FIXED
+
+CONSISTENCY = "consistency"
+
+
+@dataclass(frozen=True)
+class Interval:
+    """On the link scale."""
+
+    median: float
+    lower: float
+    upper: float
+    sd: float
+    flag: str
+
+    @classmethod
+    def at(cls, columns: dict[str, Any], row: int) -> "Interval":
+        median, lower, upper, sd = (
+            float(columns[name][row]) for name in ("median", "lower", "upper", "sd")
+        )
+        return cls(median, lower, upper, sd, columns["flag"][row])
+
+
+@dataclass(frozen=True)
+class Split:
+    """One quantity of one node-split. `assuming` says what else a difference could be due to."""
+
+    treatment: str
+    versus: str
+    on: str
+    quantity: str
+    direct: Interval
+    indirect: Interval
+    difference: Interval
+    p: float
+    assuming: tuple[str, ...]
+
+    @property
+    def flag(self) -> str:
+        """A side that the model fixes, such as a slope of 0, still gives a test."""
+        flags = (self.direct.flag, self.indirect.flag, self.difference.flag)
+        return next((flag for flag in flags if flag not in ("", FIXED)), "")
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.treatment, self.versus
+
+    @property
+    def is_slope(self) -> bool:
+        return self.quantity != EFFECT
+
+
+@dataclass(frozen=True)
+class GlobalTest:
+    on: str
+    statistic: float
+    df: int
+    p: float
+    terms: int
+    assuming: tuple[str, ...]
+    depends_on_order: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A model's `row` in the table of models, and each study's residual `deviances`."""
+
+    row: dict[str, Any]
+    deviances: Floats
+    priors: tuple[PriorInForce, ...]
+    doubts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    model: str
+    reason: str
+
+
+def label(kind: Inconsistency | None, with_on: bool) -> str:
+    """Such as "node-split B vs A (slope)". A node-split names its later treatment first."""
+    if kind is None:
+        return CONSISTENCY
+    pair = f" {kind.a} vs {kind.b}" if isinstance(kind, NodeSplit) else ""
+    return f"{kind.name}{pair}{f' ({kind.on})' if with_on else ''}"
+
+
+def fit_figures(fit: Fit) -> dict[str, Any]:
+    """The goodness of fit and the variances' medians, with a `flag` if any is only its prior."""
+    variances = {name: hyper_columns(fit, name) for name in variance_names(fit.design)}
+    return {
+        **goodness.totals(fit.design, fit.pointwise),
+        "tau": np.nan,
+        **{name: float(each["median"][0]) for name, each in variances.items()},
+        "flag": max((each["flag"][0] for each in variances.values()), default=""),
+    }
+
+
+def score(fit: Fit) -> Scored:
+    design, kind = fit.design, fit.model.inconsistency
+    row = {
+        "model": kind.name if kind else CONSISTENCY,
+        "on": kind.on if kind else None,
+        "treatment": kind.a if isinstance(kind, NodeSplit) else None,
+        "versus": kind.b if isinstance(kind, NodeSplit) else None,
+        **fit_figures(fit),
+        "depends_on_order": depends_on_order(fit),
+        "label": label(kind, bool(fit.model.covariates)),
+    }
+    deviances = np.bincount(design.rows.study, fit.pointwise.deviance).astype(float)
+    return Scored(row, deviances, design.priors, fit.posterior.doubts)
+
+
+def splits_of(fit: Fit, level: float) -> list[Split]:
+    assert fit.model.inconsistency is not None
+    columns, count = split_columns(fit, None, level), len(EVIDENCE)
+    return [
+        Split(
+            columns["treatment"][k],
+            columns["versus"][k],
+            fit.model.inconsistency.on,
+            columns["quantity"][k],
+            Interval.at(columns, k),
+            Interval.at(columns, k + 1),
+            Interval.at(columns, k + 2),
+            float(columns["p"][k + 2]),
+            assumptions(fit),
+        )
+        for k in range(0, len(columns["p"]), count)
+    ]
+
+
+def assumptions(fit: Fit) -> tuple[str, ...]:
+    """Clauses for the ways, other than inconsistency, in which this model could be wrong."""
+    model, clauses = fit.model, []
+    if _shares_slopes(fit):
+        kind = "common within classes" if model.interaction == "class" else model.interaction
+        clauses.append(f"the slopes are not {kind}")
+    if model.components:
+        clauses.append("the components' effects do not add up")
+    if model.classes is not None and model.class_effects != "independent":
+        clauses.append(f"the effects are not {model.class_effects} within classes")
+    if model.baseline_risk:
+        clauses.append("the slope on baseline risk is not common")
+    return tuple(clauses)
+
+
+def depends_on_order(fit: Fit) -> bool:
+    """Whether another order of the treatments would be another model, beyond its vague priors."""
+    model, net, kind = fit.model, fit.design.net, fit.model.inconsistency
+    if kind is None or kind.name == "jackson":
+        return False
+    multi_arm = net.holds.sum(axis=1) > 2
+    if isinstance(kind, NodeSplit):
+        direct = net.holds[:, [net.treatments.index(t) for t in (kind.a, kind.b)]].all(axis=1)
+        return kind.rule == "baseline" and bool(multi_arm[direct].any())
+    on_shared_slopes = _shares_slopes(fit) and kind.on != "effect"
+    if kind.name == "unrelated-means":
+        return on_shared_slopes or bool(multi_arm.any())
+    grouped = model.classes is not None and model.class_effects != "independent"
+    return on_shared_slopes or grouped or model.components or model.baseline_risk
+
+
+def _shares_slopes(fit: Fit) -> bool:
+    return bool(fit.model.covariates) and fit.model.interaction != "independent"

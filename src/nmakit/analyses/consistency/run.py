@@ -1,0 +1,155 @@
+"""`check_consistency`: fit every model that applies, and gather what they found."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from nmakit.analyses.batch import run_all
+from nmakit.analyses.consistency import loops, records, tables
+from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.conclusion import Conclusion, verdict
+from nmakit.analyses.consistency.family import Family
+from nmakit.analyses.consistency.loops import Pair
+from nmakit.analyses.consistency.plan import Outcome, Plan, Task, free_fit, perform
+from nmakit.analyses.consistency.records import Scored, Skipped
+from nmakit.analyses.consistency.scenarios import pooled, scenarios
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit, fit
+from nmakit.model.inconsistency import KINDS, DesignByTreatment, Jackson, UnrelatedMeans
+from nmakit.model.inconsistency.design_by_treatment import why_no_loop
+from nmakit.model.inconsistency.node_split import check_rule, splittable
+from nmakit.model.spec import Model
+from nmakit.notes import Note, listed
+from nmakit.results.inconsistency import EFFECT
+from nmakit.results.summary import tail_probabilities
+
+
+def check_consistency(
+    net: Network,
+    model: Model | None = None,
+    /,
+    *,
+    rule: str = "symmetric",
+    separate_tau: bool = False,
+    level: float = 0.95,
+    jobs: int = 1,
+    progress: bool | None = None,
+    **keywords: Any,
+) -> Check:
+    """Fit the node-split, unrelated-means, design-by-treatment and Jackson models.
+
+    Takes the keywords of `fit`, less `inconsistency`.
+
+    Args:
+        rule: How a node-split treats multi-arm trials: "symmetric" or "baseline".
+        separate_tau: Whether direct and indirect studies each have their own tau.
+        level: The probability of the intervals.
+        jobs: How many processes fit the models; -1 uses every core.
+        progress: Whether to show a progress bar. By default, only when the check is slow.
+    """
+    _check_request(Model.from_dict(vars(model or Model()) | keywords), rule, separate_tau, level)
+    consistent = fit(net, model, **keywords)
+    no_loop = why_no_loop(consistent.design.net)
+    plan = Plan(
+        consistent, consistent if no_loop else free_fit(consistent), rule, separate_tau, level
+    )
+    if no_loop:
+        return _gather(plan, [], Outcome(skipped=[Skipped(k, no_loop) for k in KINDS]), no_loop)
+    pairs = _pairs(consistent)
+    tasks: list[Task] = [
+        *pairs,
+        *(kind(on) for kind in (UnrelatedMeans, DesignByTreatment) for on in plan.ons),
+        Jackson(),
+    ]
+    whole = Outcome(skipped=[] if pairs else [_NOTHING_TO_SPLIT])
+    for outcome in run_all(
+        partial(perform, plan), tasks, jobs=jobs, progress=progress, label="Checking consistency"
+    ):
+        whole.absorb(outcome)
+    return _gather(plan, pairs, whole, None)
+
+
+_NOTHING_TO_SPLIT = Skipped(
+    "node-split", "No pair stays linked once the studies that compare it directly are removed."
+)
+
+
+def _check_request(model: Model, rule: str, separate_tau: bool, level: float) -> None:
+    if model.inconsistency is not None:
+        raise ModelError(
+            "The check fits every inconsistency model, so it takes no inconsistency=. "
+            "Give that to fit."
+        )
+    check_rule(rule)
+    tail_probabilities(level)
+    if separate_tau and (model.effects == "fixed" or model.heterogeneity_by is not None):
+        raise ModelError('separate_tau needs effects="random", and no heterogeneity_by.')
+
+
+def _pairs(consistent: Fit) -> list[Pair]:
+    """Each pair that can be split, as (later, earlier), in the order of treatments."""
+    design = consistent.design
+    names, found = design.net.treatments, set(map(frozenset, splittable(design.net)))
+    order = [names[t] for t in design.order]
+    pairs = ((t, v) for k, v in enumerate(order) for t in order[k + 1 :])
+    return [pair for pair in pairs if frozenset(pair) in found]
+
+
+def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | None) -> Check:
+    design, scored = plan.fit.design, [records.score(plan.fit), *found.scored]
+    same = loops.equivalent_splits(design.net, pairs)
+    reported = [*found.splits, *found.tests]
+    families = {on: Family.of([t for t in reported if t.on == on], same) for on in plan.ons}
+    family = Family.of(found.evidence, same)
+    figure, coverage = scenarios(plan, pairs, family), loops.coverage(design, pairs)
+    network = {q: pooled(plan.fit, pairs, q, plan.level) for q in (EFFECT, *plan.slopes)}
+    return Check(
+        fit=plan.fit,
+        conclusion=Conclusion(design, family, figure, coverage, no_loop).text(),
+        verdict=verdict(family),
+        models=tables.models(scored),
+        splits=tables.splits(found.splits, families, network),
+        global_tests=tables.global_tests(found.tests, families),
+        evidence=tables.evidence(family),
+        scenarios=tables.scenarios(figure),
+        coverage=tables.coverage(coverage),
+        deviances=tables.deviances(design, scored),
+        studies=tables.studies(design, scored),
+        skipped=tables.skipped(found.skipped),
+        priors=tables.priors(scored),
+        notes=(*plan.fit.notes, *_notes(plan, found, scored, no_loop)),
+        jackson=found.kept.get(Jackson.name),
+        unrelated_means=found.kept.get(UnrelatedMeans.name),
+        rule=plan.rule,
+        separate_tau=plan.separate_tau,
+        level=plan.level,
+    )
+
+
+def _notes(plan: Plan, found: Outcome, scored: Sequence[Scored], no_loop: str | None) -> list[Note]:
+    if no_loop:
+        return [Note("no-loop", no_loop, warning=True)]
+    design, notes = plan.fit.design, []
+    order = ", ".join(design.net.treatments[t] for t in design.order)
+    text = f"Comparisons are later minus earlier in the order {order}."
+    if any(each.row["depends_on_order"] for each in scored):
+        text += " Models that depend on this order are reported, but left out of the conclusion."
+    notes.append(Note("treatment-order", text))
+    if found.splits:
+        text = f"Node-splits use the {plan.rule} rule for multi-arm trials."
+        notes.append(Note("node-split", text))
+    dropped = [c for c in records.assumptions(plan.fit) if c not in records.assumptions(plan.free)]
+    if dropped:
+        text = (
+            f"If {' or '.join(dropped)}, the splits can disagree without any inconsistency. So the "
+            "conclusion rests, wherever it can, on tests that are free of that assumption."
+        )
+        notes.append(Note("conclusion-basis", text))
+    if found.skipped:
+        names = listed(dict.fromkeys(each.model for each in found.skipped))
+        notes.append(Note("model-skipped", f"Not fitted: {names}."))
+    for doubt in dict.fromkeys(doubt for each in scored[1:] for doubt in each.doubts):
+        names = listed(each.row["label"] for each in scored[1:] if doubt in each.doubts)
+        notes.append(Note("inaccurate", f"In {names}, {doubt}.", warning=True))
+    return notes

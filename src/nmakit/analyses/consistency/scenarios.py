@@ -1,0 +1,95 @@
+"""Which of the eight scenarios in Figure 1 of Donegan et al (2019) each comparison suggests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nmakit.analyses.consistency.family import ALPHA, Family
+from nmakit.analyses.consistency.loops import Pair
+from nmakit.analyses.consistency.plan import Plan
+from nmakit.analyses.consistency.records import Interval, Split
+from nmakit.fitting import Fit
+from nmakit.results.effects import contrast_columns
+from nmakit.results.inconsistency import EFFECT
+
+_LETTERS = "ABCDEFGH"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Each finding is True if it was detected, False if not, and None if it cannot be tested."""
+
+    treatment: str
+    versus: str
+    covariate: str
+    interaction: bool | None
+    effect_inconsistent: bool | None
+    slope_inconsistent: bool | None
+    assuming: tuple[str, ...]
+
+    @property
+    def letter(self) -> str:
+        bits = self.interaction, self.slope_inconsistent, self.effect_inconsistent
+        return "" if None in bits else _LETTERS[sum(2**k for k, bit in enumerate(bits) if bit)]
+
+    @property
+    def masked(self) -> bool:
+        """Slopes that differ cannot both be 0, and yet the pooled slope shows nothing."""
+        return bool(self.slope_inconsistent and self.interaction is False and not self.assuming)
+
+    @property
+    def description(self) -> str:
+        interaction = {
+            True: "an interaction",
+            False: "an interaction masked by inconsistency"
+            if self.masked
+            else "no interaction detected",
+            None: "the interaction cannot be estimated",
+        }[self.interaction]
+        clauses = [interaction]
+        for name, found in ("effect", self.effect_inconsistent), ("slope", self.slope_inconsistent):
+            wording = {
+                True: f"the {name}s disagree",
+                False: f"no disagreement detected in the {name}s",
+                None: f"the {name}s cannot be compared",
+            }
+            clauses.append(wording[found])
+        return "; ".join(clauses) + "".join(f" (or {clause})" for clause in self.assuming)
+
+
+def pooled(fit: Fit, pairs: Sequence[Pair], quantity: str, level: float) -> dict[Pair, Interval]:
+    """Each pair's effect or slope from all the evidence."""
+    if not pairs:
+        return {}
+    design, names = fit.design, fit.design.net.treatments
+    view = design.point() if quantity == EFFECT else design.slopes[quantity]
+    codes = [(names.index(t), names.index(v)) for t, v in pairs]
+    columns = contrast_columns(fit, codes, view, level)
+    return {pair: Interval.at(columns, k) for k, pair in enumerate(pairs)}
+
+
+def scenarios(plan: Plan, pairs: Sequence[Pair], family: Family) -> list[Scenario]:
+    splits = {(split.pair, split.quantity): split for split in family.splits}
+
+    def verdict(split: Split | None) -> bool | None:
+        return None if split is None or split.flag else family.rejects(split)
+
+    found = []
+    for label in plan.slopes:
+        parents = dict.fromkeys((plan.free, plan.fit))
+        slopes = [pooled(parent, pairs, label, 1 - ALPHA) for parent in parents]
+        for pair in pairs:
+            slope = next((each[pair] for each in slopes if not each[pair].flag), None)
+            interaction = None if slope is None else not slope.lower <= 0 <= slope.upper
+            tests = splits.get((pair, EFFECT)), splits.get((pair, label))
+            assuming = (c for test in tests if test and verdict(test) for c in test.assuming)
+            found.append(
+                Scenario(
+                    *pair,
+                    label,
+                    interaction,
+                    verdict(tests[0]),
+                    verdict(tests[1]),
+                    tuple(dict.fromkeys(assuming)),
+                )
+            )
+    return found

@@ -1,0 +1,144 @@
+"""The check's records as frames. A table without rows still has its columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.analyses.consistency.family import Family
+from nmakit.analyses.consistency.loops import Pair
+from nmakit.analyses.consistency.records import GlobalTest, Interval, Scored, Skipped, Split
+from nmakit.analyses.consistency.scenarios import Scenario
+from nmakit.model.design import Design
+from nmakit.results.goodness import data_points
+from nmakit.results.inconsistency import EVIDENCE
+
+Row = Mapping[str, Any]
+
+_PARTS = {"median": "", "lower": "_lower", "upper": "_upper", "sd": "_sd", "flag": "_flag"}
+_SPLIT = (
+    "treatment",
+    "versus",
+    "on",
+    "quantity",
+    *(side + suffix for side in EVIDENCE for suffix in _PARTS.values()),
+    "p",
+    "p_adjusted",
+    "detectable",
+    "flag",
+)
+_NETWORK = tuple("network" + suffix for suffix in _PARTS.values())
+_GLOBAL = ("on", "statistic", "df", "p", "p_adjusted", "terms", "depends_on_order")
+_FINDINGS = ("interaction", "effect_inconsistent", "slope_inconsistent")
+_RANGES = ("direct_min", "direct_max", "indirect_min", "indirect_max", "overlap", "differs")
+
+
+def table(rows: Iterable[Row], columns: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows), columns=list(columns))
+
+
+def models(scored: Sequence[Scored]) -> pd.DataFrame:
+    rows = [each.row | {"delta_DIC": each.row["DIC"] - scored[0].row["DIC"]} for each in scored]
+    first = ("model", "on", "treatment", "versus", "residual_deviance", "pD", "DIC", "delta_DIC")
+    last = ("flag", "WAIC", "p_WAIC", "data_points", "depends_on_order", "label")
+    variances = (name for row in rows for name in row if name not in (*first, *last))
+    return table(rows, (*first, *dict.fromkeys(variances), *last))
+
+
+def splits(
+    reported: Sequence[Split],
+    families: Mapping[str, Family],
+    network: Mapping[str, Mapping[Pair, Interval]],
+) -> pd.DataFrame:
+    rows = (
+        _split_row(split, families[split.on])
+        | _interval("network", network[split.quantity][split.pair])
+        for split in reported
+    )
+    return table(rows, (*_SPLIT, *_NETWORK))
+
+
+def global_tests(tests: Sequence[GlobalTest], families: Mapping[str, Family]) -> pd.DataFrame:
+    return table((_global_row(test, families[test.on]) for test in tests), _GLOBAL)
+
+
+def evidence(family: Family) -> pd.DataFrame:
+    rows = (
+        (
+            {"model": "node-split", **_split_row(test, family)}
+            if isinstance(test, Split)
+            else {"model": "design-by-treatment", "flag": "", **_global_row(test, family)}
+        )
+        | {"detected": family.rejects(test), "alternative": " or ".join(test.assuming)}
+        for test in family.members
+    )
+    return table(rows, ("model", *_SPLIT, "statistic", "df", "detected", "alternative"))
+
+
+def scenarios(found: Sequence[Scenario]) -> pd.DataFrame:
+    rows = (
+        vars(each) | {"scenario": each.letter, "masked": each.masked, "meaning": each.description}
+        for each in found
+    )
+    return table(
+        rows, ("treatment", "versus", "covariate", "scenario", *_FINDINGS, "masked", "meaning")
+    )
+
+
+def coverage(rows: Sequence[Row]) -> pd.DataFrame:
+    return table(rows, ("treatment", "versus", "covariate", *_RANGES))
+
+
+def skipped(models: Sequence[Skipped]) -> pd.DataFrame:
+    return table(map(vars, models), ("model", "reason"))
+
+
+def deviances(design: Design, scored: Sequence[Scored]) -> pd.DataFrame:
+    return pd.DataFrame(
+        np.column_stack([each.deviances for each in scored]),
+        index=pd.Index(design.net.studies, name="study"),
+        columns=[each.row["label"] for each in scored],
+    )
+
+
+def studies(design: Design, scored: Sequence[Scored]) -> pd.DataFrame:
+    """Each study under the consistency model and under the model of lowest DIC among the rest."""
+    others = [each for each in scored[1:] if not each.row["depends_on_order"]]
+    best = min(others or scored[:1], key=lambda each: each.row["DIC"])
+    fall = scored[0].deviances - best.deviances
+    columns = {
+        "study": np.array(design.net.studies, dtype=object),
+        "data_points": data_points(design),
+        "consistency": scored[0].deviances,
+        "inconsistency": best.deviances,
+        "fall": fall,
+        "model": np.full(len(fall), best.row["label"], dtype=object),
+    }
+    order = np.argsort(-fall, kind="stable")
+    return pd.DataFrame({name: column[order] for name, column in columns.items()})
+
+
+def priors(scored: Sequence[Scored]) -> pd.DataFrame:
+    used = {prior.parameter: prior for each in scored for prior in each.priors}
+    rows = (vars(each) | {"prior": str(each.prior)} for each in used.values())
+    return table(rows, ("parameter", "prior", "default"))
+
+
+def _interval(name: str, interval: Interval) -> dict[str, Any]:
+    return {name + suffix: getattr(interval, part) for part, suffix in _PARTS.items()}
+
+
+def _split_row(split: Split, family: Family) -> dict[str, Any]:
+    row = vars(split) | {
+        "p_adjusted": family.p_adjusted(split),
+        "detectable": family.detectable(split),
+        "flag": split.flag,
+    }
+    for side in EVIDENCE:
+        row |= _interval(side, getattr(split, side))
+    return row
+
+
+def _global_row(test: GlobalTest, family: Family) -> dict[str, Any]:
+    return vars(test) | {"p_adjusted": family.p_adjusted(test)}

@@ -1,0 +1,133 @@
+"""Cochran's Q between designs, for a design-by-treatment fit of any likelihood.
+
+Given the variances, Q is the fall in the weighted sum of squares that the inconsistency terms
+bring, and its degrees of freedom are the rank that they add. Neither involves the priors on
+effects, slopes or terms. The p-value is the chi-square tail averaged over the posterior of the
+variances: with equal study sizes and a prior of 1 / tau, that is the exact F test.
+"""
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import chdtrc, ndtr
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.posterior import Working
+from nmakit.engine.problem import NONE, Problem
+from nmakit.model.design import Design
+from nmakit.results.estimate import Estimate
+
+_NODES = 7
+_NEGLIGIBLE = 1e-8
+# An arm that is fitted a tenth of an event is held up by the prior alone.
+_UNINFORMED_VARIANCE = 10.0
+
+
+def between_designs(estimate: Estimate) -> dict[str, float]:
+    """`statistic` (Q at the variances' medians), `df` and `p`."""
+    problem, working = estimate.design.problem, estimate.posterior.working()
+    nodes, mass = _variance_nodes(estimate)
+    middle = len(nodes) // 2
+    weight = _weights(problem, working, nodes)
+    shared = problem.block == NONE
+    units = _column_units(estimate.design)
+    x = problem.matrix() / units
+    nuisance = np.column_stack([x[:, shared], *_baseline_column(problem, working), working.y])
+    penalty = _penalty(problem, nodes, units, nuisance.shape[1])
+    floor = _NEGLIGIBLE * weight[middle].max() ** 0.5
+
+    left = _whitened(nuisance, weight, problem.group)
+    before, rank_before = _sum_of_squares(np.concatenate([left, penalty], axis=1), floor)
+    added = 0
+    for rows, columns in _blocks(problem):
+        own = _whitened(x[np.ix_(rows, columns)], weight[:, rows], problem.group[rows])
+        left[:, rows], rank = _residuals(own, left[:, rows], floor)
+        added += rank
+    after, rank_after = _sum_of_squares(np.concatenate([left, penalty], axis=1), floor)
+
+    statistic, df = np.maximum(before - after, 0), added + rank_after - rank_before
+    if not df:
+        return {"statistic": 0.0, "df": 0, "p": np.nan}
+    p = float(mass @ chdtrc(df, statistic))
+    return {"statistic": float(statistic[middle]), "df": df, "p": p}
+
+
+def _variance_nodes(estimate: Estimate) -> tuple[Floats, Floats]:
+    """(nodes, hypers) and their weights. Several variances move together, which errs high."""
+    count = len(estimate.design.hypers)
+    if not count:
+        return np.zeros((1, 0)), np.ones(1)
+    scores, mass = hermegauss(_NODES)
+    quantiles = [estimate.posterior.hyper(k).quantile(ndtr(scores))[0] for k in range(count)]
+    return np.column_stack(quantiles), mass / mass.sum()
+
+
+def _weights(problem: Problem, working: Working, nodes: Floats) -> Floats:
+    """(nodes, rows)"""
+    spread = np.zeros((len(nodes), len(problem.y)))
+    random = problem.row_hyper != NONE
+    spread[:, random] = nodes[:, problem.row_hyper[random]] ** 2 / 2
+    sampling = np.maximum(working.variance - spread[len(nodes) // 2], 1e-9 * working.variance)
+    counted = np.arange(len(sampling)) < problem.likelihood_rows
+    informed = ~counted | (sampling < _UNINFORMED_VARIANCE)
+    weight: Floats = informed / (sampling + spread)
+    return weight
+
+
+def _column_units(design: Design) -> Floats:
+    """Dividing by these frees the ranks from the covariates' units."""
+    units = [term.feature.covariate.sd if term.feature else 1.0 for term in design.terms]
+    return np.repeat(units, [len(term.labels) for term in design.terms])
+
+
+def _baseline_column(problem: Problem, working: Working) -> list[Floats]:
+    """How the rows move with the slope on baseline risk, which is estimated too."""
+    if problem.baseline is None:
+        return []
+    rows, column = problem.baseline.rows, np.zeros(len(working.y))
+    column[rows] = working.y[rows] - problem.baseline.centre
+    return [column / (np.abs(column).max() or 1.0)]
+
+
+def _penalty(problem: Problem, nodes: Floats, units: Floats, width: int) -> Floats:
+    """Exchangeable parameters keep their distribution, as rows that observe them to be 0."""
+    shared = np.flatnonzero(problem.block == NONE)
+    place = np.flatnonzero(problem.prior_hyper[shared] != NONE)
+    columns = shared[place]
+    sd = (problem.prior_sd * units)[columns] * nodes[:, problem.prior_hyper[columns]]
+    penalty = np.zeros((len(nodes), len(place), width))
+    penalty[:, np.arange(len(place)), place] = 1 / sd
+    return penalty
+
+
+def _blocks(problem: Problem) -> list[tuple[Ints, Ints]]:
+    """The rows and the inconsistency columns of each design that has any."""
+    of_row = np.where(problem.value != 0, problem.block[problem.column], NONE).max(axis=1)
+    of_row = np.maximum.reduceat(of_row, problem.starts)[problem.group]
+    return [
+        (np.flatnonzero(of_row == block), np.flatnonzero(problem.block == block))
+        for block in np.unique(of_row[of_row != NONE])
+    ]
+
+
+def _whitened(columns: Floats, weight: Floats, group: Ints) -> Floats:
+    """(nodes, rows, columns): without each study's level, and scaled to unit variance."""
+    _, starts, member = np.unique(group, return_index=True, return_inverse=True)
+    by_row = weight[:, :, None]
+    total = np.add.reduceat(by_row, starts, axis=1)
+    level = np.add.reduceat(by_row * columns, starts, axis=1) / np.where(total > 0, total, 1)
+    whitened: Floats = np.sqrt(by_row) * (columns - level[:, member])
+    return whitened
+
+
+def _residuals(x: Floats, targets: Floats, floor: float) -> tuple[Floats, int]:
+    """What x leaves of the targets at each node, and the rank of x."""
+    basis, sizes, _ = np.linalg.svd(x, full_matrices=False)
+    rank = int((sizes[len(sizes) // 2] > floor).sum())
+    basis = basis[:, :, :rank]
+    return targets - basis @ (basis.mT @ targets), rank
+
+
+def _sum_of_squares(whitened: Floats, floor: float) -> tuple[Floats, int]:
+    """Of the last column, regressed on the others."""
+    residuals, rank = _residuals(whitened[:, :, :-1], whitened[:, :, -1:], floor)
+    return (residuals**2).sum(axis=(1, 2)), rank
