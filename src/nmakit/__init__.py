@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from nmakit.model.distributions import LogT as LogT
     from nmakit.model.distributions import Normal as Normal
     from nmakit.model.distributions import Uniform as Uniform
+    from nmakit.model.empirical import rhodes as rhodes
+    from nmakit.model.empirical import turner as turner
     from nmakit.model.inconsistency import DesignByTreatment as DesignByTreatment
     from nmakit.model.inconsistency import Jackson as Jackson
     from nmakit.model.inconsistency import NodeSplit as NodeSplit
@@ -55,6 +57,7 @@ _EXPORTS = {
         "Normal",
         "Uniform",
     ),
+    "model.empirical": ("rhodes", "turner"),
     "model.inconsistency": ("DesignByTreatment", "Jackson", "NodeSplit", "UnrelatedMeans"),
     "model.priors": ("Priors",),
     "model.spec": ("Model",),

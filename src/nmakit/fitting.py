@@ -1,6 +1,6 @@
 """`fit`, and the `Fit` that it returns: a thin front for functions that live with their subject."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,15 +9,29 @@ import pandas as pd
 
 from nmakit.data.network import Network
 from nmakit.engine.approximation import Approximation
+from nmakit.engine.mcmc.nuts import sample
 from nmakit.engine.posterior import Pointwise
 from nmakit.engine.solve import Start, solve
 from nmakit.errors import ModelError
 from nmakit.model.build import build
 from nmakit.model.design import Design
+from nmakit.model.distributions import Normal
 from nmakit.model.spec import Model
 from nmakit.notes import Note
-from nmakit.results import cautions, effects, goodness, inconsistency, sampling
+from nmakit.results import (
+    absolute,
+    arviz,
+    cautions,
+    effects,
+    goodness,
+    inconsistency,
+    league,
+    prediction,
+    ranking,
+    sampling,
+)
 from nmakit.results.estimate import Estimate
+from nmakit.results.league import League
 from nmakit.results.summary import as_ratios, frame
 
 At = Mapping[str, Any] | None
@@ -42,7 +56,11 @@ def _solved(net: Network, design: Design, start: Start | None) -> "Fit":
                 'An arm with only events has its mode on the log link\'s boundary, where "inla" is '
                 'undefined. Use method="ep".'
             )
-    return Fit(design, solve(problem, laplace=model.method == "inla", start=start), net)
+    approximation = solve(problem, laplace=model.method == "inla", start=start)
+    if model.method != "mcmc":
+        return Fit(design, approximation, net)
+    drawn = sample(approximation, draws=model.draws, chains=model.chains, seed=model.seed)
+    return Fit(design, drawn, net)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,6 +175,92 @@ class Fit(Estimate):
     def draws(self, n: int = 10_000, seed: int = 0, at: At = None) -> pd.DataFrame:
         """Joint posterior draws on the link scale, a column per parameter."""
         return sampling.draws(self, n, seed, at)
+
+    def to_arviz(self, n: int = 2500, seed: int = 0) -> Any:
+        """The sampler's chains for ArviZ or, for other methods, chains of `n` independent draws."""
+        chains = self.model.chains
+        sampled = self.model.method == "mcmc"
+        draws = self.chains().drop(columns="chain") if sampled else self.draws(n * chains, seed)
+        return arviz.to_arviz(draws, chains)
+
+    def ranks(
+        self,
+        better: str,
+        at: At = None,
+        treatments: Sequence[object] | None = None,
+        *,
+        level: float = 0.95,
+        n: int = ranking.DRAWS,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """`prob_best, sucra, mean_rank` and a rank interval. `better` is "lower" or "higher"."""
+        return ranking.ranks(self, better, at, treatments, level, n, seed)
+
+    def rank_probabilities(
+        self,
+        better: str,
+        at: At = None,
+        treatments: Sequence[object] | None = None,
+        *,
+        n: int = ranking.DRAWS,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Each treatment's chance of each rank, where 1 is the best. `ranks` has their flags."""
+        return ranking.rank_probabilities(self, better, at, treatments, n, seed)
+
+    def league(
+        self, at: At = None, *, level: float = 0.95, treatments: Sequence[object] | None = None
+    ) -> League:
+        """Each row's treatment against each column's, in the order of `treatments`."""
+        return league.league(self, at, level, treatments)
+
+    def prediction(
+        self,
+        versus: object = None,
+        at: At = None,
+        *,
+        level: float = 0.95,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
+        """The true effect in a new study (of a new design, in Jackson's model).
+
+        With several taus, each `group` has its own rows. A fixed-effect model has none.
+        """
+        return prediction.prediction(self, versus, at, level, exponentiate)
+
+    def exceedance(
+        self, threshold: float, versus: object = None, at: At = None, *, new_study: bool = False
+    ) -> pd.DataFrame:
+        """`prob_below` and `prob_above` a threshold, which for a ratio measure is a ratio."""
+        return prediction.exceedance(self, threshold, versus, at, new_study)
+
+    def absolute_effects(
+        self,
+        baseline: float | Normal | str = "pooled",
+        versus: object = None,
+        at: At = None,
+        *,
+        time: float | None = None,
+        level: float = 0.95,
+        n: int = absolute.DRAWS,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Risks, rates or means, with differences from `versus` and numbers needed to treat.
+
+        Args:
+            baseline: The outcome under `versus`, which defaults to the reference: a risk, rate or
+                mean; a `Normal` on the link scale; or, from a random-effects model of its arms,
+                "pooled" for the average study and "predictive" for a new one.
+            time: The period that risks and events cover, for hazard and rate ratios.
+        """
+        request = absolute.Request(baseline, versus, at, time, n, seed)
+        return absolute.absolute_effects(self, self.net, request, level)
+
+    def absolute_draws(
+        self, baseline: float | Normal | str = "pooled", **options: Any
+    ) -> pd.DataFrame:
+        """The joint draws behind `absolute_effects`, a column per treatment."""
+        return absolute.absolute_draws(self, self.net, absolute.Request(baseline, **options))
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
         """The marginal `density` at each `value` of a parameter, named as in `draws`."""

@@ -41,7 +41,7 @@ def parameter_rows(design: Design, at: Mapping[str, Any] | None = None) -> dict[
     return rows
 
 
-def _checked(n: int) -> int:
+def checked_count(n: int) -> int:
     if not isinstance(n, int | np.integer) or n < 1:
         raise ModelError(f"The number of draws must be a whole number above 0, not {n!r}.")
     return int(n)
@@ -49,7 +49,7 @@ def _checked(n: int) -> int:
 
 def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
     rows = parameter_rows(estimate.design, at)
-    values = estimate.posterior.draw(np.array(list(rows.values())), _checked(n), seed)
+    values = estimate.posterior.draw(np.array(list(rows.values())), checked_count(n), seed)
     return pd.DataFrame(np.hstack(values), columns=[*rows, *estimate.design.hypers])
 
 
@@ -67,11 +67,16 @@ def treatment_draws(
             "Unrelated means do not put the treatments on one scale. Use another model."
         )
     rows = design.treatment_rows(design.point(at))[list(treatments)]
+    origin = best_linked(estimate, rows)
+    return estimate.posterior.draw(rows - rows[origin], checked_count(n), seed)
+
+
+def best_linked(estimate: Estimate, rows: Floats) -> int:
+    """Which of these treatments' rows has the most precise contrasts with the others."""
     mean, covariance = estimate.posterior.moments(rows - rows[0])
     apart = covariance.diagonal() - 2 * covariance.mean(axis=1)
     central = np.flatnonzero(apart <= apart.min() + 1e-6 * covariance.max())
-    origin = central[mean[central].argmin()]
-    return estimate.posterior.draw(rows - rows[origin], _checked(n), seed)
+    return int(central[mean[central].argmin()])
 
 
 def margin(estimate: Estimate, parameter: str, at: Mapping[str, Any] | None = None) -> Margins:

@@ -1,0 +1,196 @@
+"""Risks, rates or means under each treatment, from a baseline and the relative effects."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.design import Design
+from nmakit.model.distributions import Normal, parse
+from nmakit.model.setting import find_treatment
+from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
+from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.estimate import Estimate
+from nmakit.results.needed import needed_to_treat
+from nmakit.results.reference_arms import Baseline, pooled
+from nmakit.results.sampling import checked_count
+from nmakit.results.summary import Columns, frame, labels, stack
+
+DRAWS = 40_000
+ESTIMATED = ("pooled", "predictive")
+
+_QUANTITIES = {"binary": "risk", "ordered": "risk", "rate": "rate", "continuous": "mean"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Fit.absolute_effects`, which describes them."""
+
+    baseline: float | Normal | str = "pooled"
+    versus: object = None
+    at: Mapping[str, Any] | None = None
+    time: float | None = None
+    n: int = DRAWS
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Predictors:
+    """(n, treatments) draws on the link scale, the baseline's treatment first.
+
+    `cuts` holds draws of an ordered outcome's cut points by category, and otherwise 0 under "".
+    """
+
+    treatments: list[str]
+    draws: Floats
+    cuts: Mapping[str, Floats | float]
+    flags: list[str]
+    source: str
+
+
+def absolute_effects(
+    estimate: Estimate, net: Network, request: Request, level: float = 0.95
+) -> pd.DataFrame:
+    """`net` is the network before any study was left out."""
+    design, found = estimate.design, _predictors(estimate, net, request)
+    quantity, count, parts = _QUANTITIES[design.measure.outcome], len(found.treatments), []
+    if quantity == "rate" and request.time is not None:
+        quantity = "events"
+    for category, cut in found.cuts.items():
+        values = _natural(design, found.draws - cut)
+        difference = summarise_draws(values - values[:, :1], level)
+        columns = {"treatment": labels(found.treatments), "quantity": labels([quantity] * count)}
+        columns |= {"threshold": labels([category] * count)} if category else {}
+        columns |= summarise_draws(values, level)
+        columns |= {"versus": labels(found.treatments[:1] * count)}
+        columns |= {"difference": difference["median"]}
+        columns |= {f"difference_{end}": difference[end] for end in ("lower", "upper")}
+        columns |= needed_to_treat(difference) if quantity == "risk" else {}
+        parts.append(columns | _capped(design, found.draws) | {"flag": labels(found.flags)})
+    table = frame(stack(parts))
+    table.attrs["baseline"] = found.source
+    return table
+
+
+def absolute_draws(estimate: Estimate, net: Network, request: Request) -> pd.DataFrame:
+    found = _predictors(estimate, net, request)
+    names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
+    values = [_natural(estimate.design, found.draws - cut) for cut in found.cuts.values()]
+    return pd.DataFrame(np.hstack(values), columns=names)
+
+
+def _natural(design: Design, predictors: Floats) -> Floats:
+    # The limit keeps a rate that rests on a vague prior, and its square, finite.
+    values = design.measure.inverse_link(
+        np.minimum(predictors, 300) if design.measure.ratio else predictors
+    )
+    return np.clip(values, 0, 1) if design.measure.name == "RD" else values
+
+
+def _capped(design: Design, predictors: Floats) -> Columns:
+    """Risk ratios and differences can imply a risk outside 0 to 1: the share of such draws."""
+    if design.measure.name not in ("RR", "RD"):
+        return {}
+    low, high = (-np.inf, 0) if design.measure.ratio else (0, 1)
+    return {"capped": ((predictors < low) | (predictors > high)).mean(axis=0)}
+
+
+def _predictors(estimate: Estimate, net: Network, request: Request) -> _Predictors:
+    design, versus = estimate.design, request.versus
+    origin = design.order[0] if versus is None else find_treatment(design.net, versus)
+    treatment, point = design.net.treatments[origin], design.point(request.at)
+    pairs, n = design.pairs(treatment), checked_count(request.n)
+    if design.model.baseline_risk and (origin != design.order[0] or BASELINE in (request.at or {})):
+        raise ModelError(
+            f"In this model the effects depend on the baseline, which is that of "
+            f"{design.reference}. Give it with baseline= alone, and not with versus= or at=."
+        )
+    log_time = _log_time(design, request)
+    effects, by_position = contrast_draws(estimate, pairs, point, n, request.seed)
+    hypers = dict(zip(design.hypers, by_position.T, strict=True))
+    baseline = _baseline(estimate, net, treatment, request, hypers)
+    if design.model.baseline_risk:
+        effects += (hypers["baseline_slope"] * (baseline.draws - float(point[BASELINE])))[:, None]
+        point[BASELINE] = float(np.median(baseline.draws))
+    flags = contrast_columns(estimate, pairs, point)["flag"]
+    gaps = [draws[:, None] for name, draws in hypers.items() if name.startswith("cut_gap")]
+    cuts = [0.0, *np.cumsum(gaps, axis=0)]
+    return _Predictors(
+        treatments=[treatment, *(design.net.treatments[t] for t, _ in pairs)],
+        draws=(baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), effects]),
+        cuts=dict(zip(design.net.categories[1:] or [""], cuts, strict=True)),
+        flags=[baseline.flag, *(flag or baseline.flag for flag in flags)],
+        source=baseline.source,
+    )
+
+
+def _log_time(design: Design, request: Request) -> float:
+    time, measure = request.time, design.measure
+    if time is not None and measure.name not in ("HR", "IRR"):
+        raise ModelError(f"time applies to hazard and rate ratios, not to the {measure.title}.")
+    if time is not None and not (isinstance(time, Real) and 0 < time < math.inf):
+        raise ModelError(f"time must be a number above 0, in the data's units, not {time!r}.")
+    if measure.name == "HR" and (request.baseline in ESTIMATED or design.model.baseline_risk):
+        if time is None and "time" in design.net.values:
+            raise ModelError("A risk needs a period: give time=, in the time column's units.")
+        if time is not None and "time" not in design.net.values:
+            raise ModelError(
+                "The data have no time column, so the baseline is the risk over a trial's "
+                "follow-up, and cannot be moved to another time."
+            )
+    return 0.0 if time is None else math.log(time)
+
+
+def _baseline(
+    estimate: Estimate, net: Network, treatment: str, request: Request, hypers: Mapping[str, Floats]
+) -> Baseline:
+    design, given, n, seed = estimate.design, request.baseline, request.n, request.seed
+    if given in ESTIMATED and design.model.baseline_risk:
+        return _latent_baseline(estimate, request, hypers)
+    if given in ESTIMATED:
+        return pooled(design, net, treatment, given == "predictive", n, seed)
+    prior = parse(given) if isinstance(given, str) and "(" in given else given
+    if isinstance(prior, Normal):
+        source = f"The baseline, for {treatment}, was given as {prior} on the link scale."
+        return Baseline(prior.mean + prior.sd * shuffled_scores(n, seed, 1), source)
+    if isinstance(prior, bool) or not isinstance(prior, Real):
+        raise ModelError(
+            'baseline must be a number, a Normal(mean, sd) on the link scale, "pooled" or '
+            f'"predictive", not {given!r}.'
+        )
+    return _known_baseline(design, float(prior), treatment, request)
+
+
+def _known_baseline(design: Design, value: float, treatment: str, request: Request) -> Baseline:
+    quantity = _QUANTITIES[design.measure.outcome]
+    low, high, wanted = {
+        "risk": (0, 1, "between 0 and 1, such as 0.15 for 15%"),
+        "rate": (0, math.inf, "above 0"),
+        "mean": (-math.inf, math.inf, "finite"),
+    }[quantity]
+    if not low < value < high:
+        raise ModelError(f"The baseline is a {quantity}, so it must be {wanted}, not {value:g}.")
+    draws = design.measure.link(np.full(request.n, value))
+    if design.measure.name == "HR":
+        draws -= _log_time(design, request)
+    return Baseline(draws, f"The baseline {quantity}, for {treatment}, was given as {value:g}.")
+
+
+def _latent_baseline(
+    estimate: Estimate, request: Request, hypers: Mapping[str, Floats]
+) -> Baseline:
+    """Regression on baseline risk has a distribution of baselines already."""
+    draws, study = hypers["baseline_mean"], "the average study"
+    if request.baseline == "predictive":
+        scores = shuffled_scores(request.n, request.seed, 1)
+        draws, study = draws + hypers["baseline_sd"] * scores, "a new study"
+    source = f"The baseline is {study} in the model's own distribution of baselines."
+    return Baseline(draws, source, hyper_columns(estimate, "baseline_sd")["flag"][0])

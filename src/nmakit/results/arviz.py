@@ -1,0 +1,34 @@
+"""Joint draws as ArviZ's container: `InferenceData` before version 1, and a `DataTree` after."""
+
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from nmakit.errors import ModelError
+
+_DIMENSIONS = {"d": "treatment"}
+
+
+def to_arviz(draws: pd.DataFrame, chains: int) -> Any:
+    """`draws` holds the chains one after another. Columns such as d[A] and d[B] become one `d`."""
+    try:
+        arviz = import_module("arviz")
+    except ImportError:
+        raise ModelError(
+            'This needs ArviZ. In the project\'s folder, run: pip install ".[arviz]"'
+        ) from None
+    columns: dict[str, list[str]] = {}
+    for name in draws.columns:
+        columns.setdefault(name.partition("[")[0], []).append(name)
+    posterior, coords, dims = {}, {}, {}
+    for variable, names in columns.items():
+        values = draws[names].to_numpy().reshape(chains, -1, len(names))
+        if names == [variable]:
+            posterior[variable] = values[:, :, 0]
+            continue
+        dimension = _DIMENSIONS.get(variable, f"{variable}_term")
+        posterior[variable], dims[variable] = values, [dimension]
+        coords[dimension] = [name[len(variable) + 1 : -1] for name in names]
+    grouped = posterior if arviz.__version__.startswith("0.") else {"posterior": posterior}
+    return arviz.from_dict(grouped, coords=coords, dims=dims)

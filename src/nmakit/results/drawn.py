@@ -1,0 +1,48 @@
+"""Draws for results that are not linear in the parameters, with little Monte Carlo error."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from nmakit.arrays import Floats
+from nmakit.engine.posterior import Margins, Quantities
+from nmakit.model.covariates import View
+from nmakit.model.design import Pair
+from nmakit.results.estimate import Estimate
+from nmakit.results.summary import Columns, tail_probabilities
+
+_SCORES = np.linspace(-4.5, 4.5, 91)
+
+
+def normal_scores(n: int) -> Floats:
+    """The standard normal's n evenly spaced quantiles, in order."""
+    return ndtri((np.arange(n) + 0.5) / n)
+
+
+def shuffled_scores(n: int, seed: int, stream: int) -> Floats:
+    """Standard normal draws, independent of the posterior's and of other streams'."""
+    return np.random.default_rng([seed, stream + 1]).permutation(normal_scores(n))
+
+
+def contrast_draws(
+    estimate: Estimate, pairs: Sequence[Pair], view: View, n: int, seed: int
+) -> tuple[Floats, Floats]:
+    """(n, pairs) joint draws whose quantiles are those of the tables, and the hyperparameters."""
+    rows = estimate.design.contrasts(pairs, view).rows
+    effects, hypers = estimate.posterior.draw(rows, n, seed)
+    _put_on_margins(effects, estimate.posterior.margins(Quantities.of(rows)))
+    return effects, hypers
+
+
+def _put_on_margins(draws: Floats, margins: Margins) -> None:
+    scores = normal_scores(len(draws))
+    for column, quantiles in zip(draws.T, margins.quantile(ndtr(_SCORES)), strict=True):
+        column[column.argsort()] = np.interp(scores, _SCORES, quantiles)
+
+
+def summarise_draws(draws: Floats, level: float) -> Columns:
+    """The summary columns of (n, k) draws."""
+    lower, median, upper = np.quantile(draws, tail_probabilities(level), axis=0)
+    sd = (draws - median).std(axis=0)
+    return {"mean": draws.mean(axis=0), "sd": sd, "lower": lower, "median": median, "upper": upper}

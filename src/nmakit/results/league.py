@@ -1,0 +1,98 @@
+"""Every treatment against every other, in square tables that say which way they read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.results.effects import contrast_columns
+from nmakit.results.estimate import Estimate
+from nmakit.results.formatting import interval, number
+from nmakit.results.ranking import chosen
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class League:
+    """Square frames on the link scale: the row's treatment minus the column's.
+
+    The diagonal is NaN, and so is a pair that unrelated means do not estimate.
+
+    Attributes:
+        ratio: Whether the values are logs of ratios, which `table` shows as ratios.
+        orientation: A sentence that says what a cell holds.
+    """
+
+    treatments: tuple[str, ...]
+    median: pd.DataFrame
+    lower: pd.DataFrame
+    upper: pd.DataFrame
+    flag: pd.DataFrame
+    ratio: bool
+    orientation: str
+
+    def table(self) -> pd.DataFrame:
+        """Cells such as "0.52 (0.31, 0.88)", with any flag in brackets. The diagonal is empty."""
+        values = np.array([self.median, self.lower, self.upper]).reshape(3, -1).T
+        with np.errstate(over="ignore"):
+            shown = np.exp(values) if self.ratio else values
+        cells = [
+            interval(*numbers) + (f" [{flag}]" if flag else "")
+            for numbers, flag in zip(shown.tolist(), self.flag.to_numpy().ravel(), strict=True)
+        ]
+        square = np.array(cells, dtype=object).reshape(self.flag.shape)
+        return pd.DataFrame(square, index=self.flag.index, columns=self.flag.columns)
+
+    def __repr__(self) -> str:
+        return f"{self.orientation}\n{self.table().to_string()}"
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f"<p>{escape(self.orientation)}</p>{self.table().to_html()}"
+
+
+def league(
+    estimate: Estimate,
+    at: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    treatments: Sequence[object] | None = None,
+) -> League:
+    design = estimate.design
+    positions, point = chosen(design, treatments), design.point(at)
+    estimated = {frozenset(pair) for pair in design.pairs("all")}
+    pairs = [pair for pair in combinations(positions, 2) if frozenset(pair) in estimated]
+    columns = contrast_columns(estimate, pairs, point, level)
+    place = {t: k for k, t in enumerate(positions)}
+    row, column = np.array([[place[t], place[v]] for t, v in pairs], np.intp).reshape(-1, 2).T
+    names = tuple(design.net.treatments[t] for t in positions)
+
+    def square(forwards: Any, backwards: Any, empty: float | str = np.nan) -> pd.DataFrame:
+        cells = np.full((len(names), len(names)), empty, dtype=forwards.dtype)
+        cells[row, column], cells[column, row] = forwards, backwards
+        return pd.DataFrame(
+            cells, index=pd.Index(names, name="treatment"), columns=pd.Index(names, name="versus")
+        )
+
+    return League(
+        treatments=names,
+        median=square(columns["median"], -columns["median"]),
+        lower=square(columns["lower"], -columns["upper"]),
+        upper=square(columns["upper"], -columns["lower"]),
+        flag=square(columns["flag"], columns["flag"], ""),
+        ratio=design.measure.ratio,
+        orientation=_orientation(estimate, point, level),
+    )
+
+
+def _orientation(estimate: Estimate, point: Mapping[str, float | str], level: float) -> str:
+    measure = estimate.design.measure
+    values = [f"{k} = {v if isinstance(v, str) else number(v, 4)}" for k, v in point.items()]
+    where = f", at {', '.join(values)}" if values else ""
+    return (
+        f"Each cell is the {measure.title} of the row's treatment against the column's{where}: "
+        f"the median and {100 * level:g}% credible interval. Above {int(measure.ratio)}, the row's "
+        "treatment has more of the outcome."
+    )

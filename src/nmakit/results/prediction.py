@@ -1,0 +1,147 @@
+"""The true effect in a new study, and the probability that an effect passes a threshold."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats
+from nmakit.engine.posterior import Margins
+from nmakit.errors import ModelError
+from nmakit.model.design import Design, Pair
+from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
+from nmakit.results.effects import contrast_columns, hyper_columns, pair_labels
+from nmakit.results.estimate import Estimate
+from nmakit.results.summary import FIXED, PRIOR, Columns, as_ratios, frame, labels, stack, summarise
+
+_DRAWS = 100_000
+_PAIRS_AT_ONCE = 30
+
+Point = Mapping[str, float | str]
+
+
+@dataclass(frozen=True)
+class _NewStudy:
+    """Comparisons that share a spread. Its variance is the sum of weight x SD^2, by SD's name."""
+
+    group: str | None
+    pairs: Sequence[Pair]
+    weights: Mapping[str, float]
+
+
+def prediction(
+    estimate: Estimate,
+    versus: object = None,
+    at: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    exponentiate: bool = False,
+) -> pd.DataFrame:
+    columns = _in_new_studies(
+        estimate,
+        versus,
+        estimate.design.point(at),
+        lambda margins: summarise(margins, level),
+        lambda draws: summarise_draws(draws, level),
+    )
+    return frame(as_ratios(columns, estimate.design.measure) if exponentiate else columns)
+
+
+def exceedance(
+    estimate: Estimate,
+    threshold: float,
+    versus: object = None,
+    at: Mapping[str, Any] | None = None,
+    new_study: bool = False,
+) -> pd.DataFrame:
+    design = estimate.design
+    limit, point = _on_link_scale(design, threshold), design.point(at)
+
+    def sides(below: Floats, above: Floats) -> Columns:
+        given = np.full(len(below), float(threshold))
+        return {"threshold": given, "prob_below": below, "prob_above": above}
+
+    def exactly(margins: Margins) -> Columns:
+        below = np.clip(margins.cdf(np.full((len(margins.sd), 1), limit))[:, 0], 0, 1)
+        return sides(np.where(margins.sd == 0, margins.mean < limit, below), 1 - below)
+
+    def by_draws(draws: Floats) -> Columns:
+        return sides((draws < limit).mean(axis=0), (draws > limit).mean(axis=0))
+
+    if new_study:
+        return frame(_in_new_studies(estimate, versus, point, exactly, by_draws))
+    pairs = design.pairs(versus)
+    columns = exactly(estimate.posterior.margins(design.contrasts(pairs, point)))
+    flag = contrast_columns(estimate, pairs, point)["flag"]
+    return frame(pair_labels(design, pairs) | columns | {"flag": flag})
+
+
+def _on_link_scale(design: Design, threshold: float) -> float:
+    if not isinstance(threshold, Real) or not math.isfinite(threshold):
+        raise ModelError(f"The threshold must be a number, not {threshold!r}.")
+    if design.measure.ratio and threshold <= 0:
+        raise ModelError(
+            f"Give the threshold as the {design.measure.title} itself, such as 0.8 or 1.25, and "
+            f"not as its logarithm: it cannot be {threshold}."
+        )
+    return math.log(threshold) if design.measure.ratio else float(threshold)
+
+
+def _in_new_studies(
+    estimate: Estimate,
+    versus: object,
+    point: Point,
+    exactly: Callable[[Margins], Columns],
+    by_draws: Callable[[Floats], Columns],
+) -> Columns:
+    """One SD is integrated with the posterior. Several are added to joint draws."""
+    design, parts = estimate.design, []
+    for study in _new_studies(design, design.pairs(versus), point):
+        if list(study.weights.values()) == [1]:
+            noise = design.hypers.index(*study.weights)
+            found = exactly(estimate.posterior.margins(design.contrasts(study.pairs, point), noise))
+        else:
+            found = stack([by_draws(draws) for draws in _noisy_draws(estimate, study, point)])
+        group = {} if study.group is None else {"group": labels([study.group] * len(study.pairs))}
+        flag = _flags(estimate, study, point)
+        parts.append(pair_labels(design, study.pairs) | group | found | {"flag": flag})
+    return stack(parts)
+
+
+def _new_studies(design: Design, pairs: Sequence[Pair], point: Point) -> list[_NewStudy]:
+    between_designs: dict[str, float] = {}
+    for term in design.terms:
+        if term.role == "inconsistency" and term.hyper and (weight := term.weight(point)):
+            # A contrast is the difference of two of the design's own, independent terms.
+            added = round(2 * (term.sd * weight) ** 2, 12)
+            between_designs[term.hyper] = between_designs.get(term.hyper, 0) + added
+    taus = [name for name in design.hypers if name.partition("[")[0] == "tau"]
+    if not taus and not between_designs:
+        raise ModelError(
+            "A fixed-effect model assumes that every study has the same true effect, so it has "
+            'no prediction for a new one. Use effects="random".'
+        )
+    if taus in ([], ["tau"]):
+        return [_NewStudy(None, pairs, dict.fromkeys(taus, 1.0) | between_designs)]
+    return [_NewStudy(tau[4:-1], pairs, {tau: 1.0} | between_designs) for tau in taus]
+
+
+def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator[Floats]:
+    weights = np.array([study.weights.get(name, 0.0) for name in estimate.design.hypers])
+    scores = shuffled_scores(_DRAWS, 0, 0)
+    for start in range(0, len(study.pairs), _PAIRS_AT_ONCE):
+        pairs = study.pairs[start : start + _PAIRS_AT_ONCE]
+        effects, hypers = contrast_draws(estimate, pairs, point, _DRAWS, 0)
+        noise = (np.sqrt(hypers**2 @ weights) * scores)[:, None]
+        yield np.vstack([effects + noise, effects - noise])
+
+
+def _flags(estimate: Estimate, study: _NewStudy, point: Point) -> Any:
+    """A prediction rests on the prior if its mean does, or if its spread does."""
+    flags = contrast_columns(estimate, study.pairs, point)["flag"]
+    unknown_spread = any(hyper_columns(estimate, name)["flag"][0] for name in study.weights)
+    flags[(flags == FIXED) | (flags == "")] = PRIOR if unknown_spread else ""
+    return flags

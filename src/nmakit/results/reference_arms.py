@@ -1,0 +1,144 @@
+"""A random-effects model of one treatment's arms, which gives absolute effects their baseline.
+
+It is kept apart from the network model, so that it cannot pull on the relative effects (NICE
+TSD 5). Each arm is paired with a stand-in whose result is known, which makes the arm's own linear
+predictor a contrast, and this an ordinary meta-analysis.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats
+from nmakit.data.network import Network
+from nmakit.engine.solve import solve
+from nmakit.errors import ModelError
+from nmakit.model.build import build
+from nmakit.model.design import Design
+from nmakit.model.distributions import HalfNormal, Normal
+from nmakit.model.measures import Measure, choose_measure
+from nmakit.model.measures.follow_up import follow_up
+from nmakit.model.priors import VAGUE, Priors
+from nmakit.model.spec import Model
+from nmakit.notes import listed
+from nmakit.results.drawn import contrast_draws, shuffled_scores
+from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.estimate import Estimate
+
+_MANY = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """Draws on the model's link scale, per unit of time, and where they came from in words."""
+
+    draws: Floats
+    source: str
+    flag: str = ""
+
+
+def pooled(
+    design: Design, net: Network, treatment: str, predictive: bool, n: int, seed: int
+) -> Baseline:
+    """`net` has every study: those with no events say nothing of contrasts, but much of this."""
+    own, left_out = _usable_arms(design, net, treatment)
+    # A log or identity link would let the studies' risks spread beyond 0 and 1.
+    name = "OR" if design.measure.name in ("RR", "RD") else design.measure.name
+    paired, known = _with_stand_ins(net, own, name)
+    measure = choose_measure(paired, name)
+    model = Model(reference="known", measure=name, priors=_priors(design, paired, measure, known))
+    arms = build(paired, model)
+    estimate = Estimate(arms, solve(arms.problem))
+    mean, sd = contrast_draws(estimate, arms.pairs(), {}, n, seed + 1)
+    draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
+    if name != design.measure.name:
+        draws = design.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
+    flag = contrast_columns(estimate, arms.pairs(), {})["flag"][0]
+    source = (
+        f"The baseline is {'a new study' if predictive else 'the average study'} in a "
+        f"random-effects model of the {own.sum()} {treatment} arm{'s' * int(own.sum() > 1)} "
+        f"({measure.description}), with the prior {model.priors.tau} on its SD.{left_out}"
+    )
+    return Baseline(draws, source, flag or hyper_columns(estimate, "tau")["flag"][0])
+
+
+def _usable_arms(design: Design, net: Network, treatment: str) -> tuple[Bools, str]:
+    if design.measure.name == "SMD":
+        raise ModelError(
+            "Standardised means are on different instruments, so they have no common baseline to "
+            "estimate. Give baseline= as a number or a Normal, in standard deviations."
+        )
+    has = net.treatment == net.treatments.index(treatment)
+    own = has & ~net.is_contrast[net.study]
+    if net.counts is not None:
+        own &= ~np.isnan(net.counts[:, 1])
+    if not own.any():
+        raise ModelError(
+            f"No study gives the result of its {treatment} arm, so no baseline can be estimated. "
+            "Give baseline= as a number or a Normal."
+        )
+    lacking = listed(net.studies[s] for s in np.unique(net.study[has & ~own]))
+    return own, f" It leaves out {lacking}, for lack of that arm's result." if lacking else ""
+
+
+def _with_stand_ins(net: Network, own: Bools, measure: str) -> tuple[Network, float]:
+    """A two-arm study for each arm, and the linear predictor of the stand-ins."""
+    count = int(own.sum())
+    values, counts, known = {}, None, 0.0
+
+    def beside(stand_in: Floats | float, real: Floats) -> Floats:
+        return np.column_stack([np.broadcast_to(stand_in, count), real]).ravel()
+
+    if net.counts is not None:
+        lowest, higher = net.counts[own, 0], np.nansum(net.counts[own, 1:], axis=1)
+        counts = np.column_stack([beside(_MANY, lowest), beside(_MANY, higher)])
+    elif net.outcome == "continuous":
+        mean, se = net.values["mean"][own], net.values["se"][own]
+        known = float(mean.mean())
+        values = {"mean": beside(known, mean), "se": beside(se.min() / _MANY**0.5, se)}
+    else:
+        columns, known = _count_columns(net, own, measure)
+        values = {name: beside(*pair) for name, pair in columns.items()}
+    paired = Network(
+        studies=tuple(map(str, range(count))),
+        treatments=("known", "observed"),
+        study=np.arange(count).repeat(2),
+        treatment=np.tile([0, 1], count),
+        outcome={"IRR": "rate", "OR": "binary", "HR": "binary"}.get(measure, net.outcome),  # type: ignore[arg-type]
+        values=values,
+        is_contrast=np.zeros(count, dtype=bool),
+    )
+    if counts is not None:
+        paired = replace(paired, outcome="ordered", categories=net.categories[:2], counts=counts)
+    return paired, known
+
+
+def _count_columns(
+    net: Network, own: Bools, measure: str
+) -> tuple[dict[str, tuple[Floats | float, Floats]], float]:
+    """By column, the stand-ins' values and the arms'."""
+    events = net.values["events"][own]
+    if measure == "IRR" and "exposure" in net.values:
+        return {"events": (_MANY, events), "exposure": (_MANY, net.values["exposure"][own])}, 0.0
+    n, time = net.values["n"][own], np.ones(len(events))
+    if measure == "OR":
+        return {"events": (_MANY / 2, events), "n": (_MANY, n)}, 0.0
+    if "time" in net.values:
+        time = follow_up(net.subset(~net.is_contrast))[0][own[~net.is_contrast[net.study]]]
+    if measure == "IRR":
+        return {"events": (_MANY, events), "exposure": (_MANY, time * n)}, 0.0
+    hazard = 1 / time.max()
+    risk = -np.expm1(-hazard * time)
+    columns = {"events": (_MANY * risk, events), "n": (_MANY, n), "time": (time, time)}
+    return dict(columns), float(np.log(hazard))
+
+
+def _priors(design: Design, paired: Network, measure: Measure, known: float) -> Priors:
+    """The user's for baselines, or the defaults that regression on baseline risk has."""
+    observed, given = measure.observe(paired).y[1::2], design.model.priors
+    spread = max(1.0 if measure.unitless else design.learnt.units.scale, float(observed.std()))
+    mean = given.baseline_mean or Normal(float(observed.mean()), VAGUE * spread)
+    assert isinstance(mean, Normal)
+    return Priors(
+        effect=Normal(mean.mean - known, mean.sd), tau=given.baseline_sd or HalfNormal(2 * spread)
+    )
