@@ -75,7 +75,7 @@ class Approximation:
         effects = draws.draw_effects(self.batches(), rows[order], counts, generator)
         if self.settled.skewed.any():
             marginals = self.margins(Quantities.of(rows[order]))
-            draws.match_margins(effects, marginals, covariance[np.ix_(order, order)])
+            draws.match_margins(effects, counts, marginals, covariance[np.ix_(order, order)])
         effects = effects[:, np.argsort(order)] * rows.any(axis=1)
         hypers = draws.draw_hypers(self.tables, self.nodes[node], generator)
         shuffled = generator.permutation(n)

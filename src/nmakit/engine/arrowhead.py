@@ -52,10 +52,14 @@ class Arrowhead:
         corner = self._corner_inverse.reshape(nodes, -1)
         if not layout.blocks:
             return corner
-        edge = self._reduced @ self._corner_inverse
+        entries = np.empty((nodes, layout.size * layout.shared + layout.blocks * layout.width**2))
         shape = (nodes, layout.blocks, layout.width, layout.shared)
+        edge = self._reduced @ self._corner_inverse
         blocks = self._block_inverse + edge.reshape(shape) @ self._reduced.reshape(shape).mT
-        return np.hstack([corner, -2 * edge.reshape(nodes, -1), blocks.reshape(nodes, -1)])
+        start, end = layout.shared**2, layout.size * layout.shared
+        entries[:, :start], entries[:, end:] = corner, blocks.reshape(nodes, -1)
+        np.multiply(edge.reshape(nodes, -1), -2, out=entries[:, start:end])
+        return entries
 
 
 def _with_diagonal(flat: Floats, diagonal: Floats) -> Floats:

@@ -116,6 +116,17 @@ class Conditional:
         """From cov(theta, z) of (nodes, slots, k), to cov(eta / sd, z) of (nodes, rows, k)."""
         return self._centre(self.layout.times(covariance)) * (self.gain / self.sd)[:, :, None]
 
+    def correlation(self, rows: Ints) -> Floats:
+        """(nodes, rows, rows): between the etas of a few rows."""
+        layout, group = self.layout, self.layout.problem.group
+        together = group[:, None] == group[rows]
+        picks = (np.arange(len(group))[:, None] == rows) - together * self.share[:, :, None]
+        with_theta = self.precision.solve(layout.times(picks, transposed=True))
+        scaled = (self.gain / self.sd)[:, rows]
+        of_level = together[rows] * (self._level_variance[:, rows] * scaled)[:, :, None]
+        correlation = (self.loadings(with_theta)[:, rows] + of_level) * scaled[:, None, :]
+        return np.where(np.eye(len(rows), dtype=bool), 1.0, correlation)
+
     def group_covariance(self, rows: Ints) -> Floats:
         """(nodes, groups, k, k): the covariance of eta for `rows`, whole groups of (groups, k)."""
         size = rows.shape[1]

@@ -17,6 +17,7 @@ from nmakit.engine.table import Table
 
 _NOTABLE_SKEW = 0.004
 _MOST_ROWS = 60
+_FEWEST_MATCHED = 100
 _LEVELS = np.linspace(-4.5, 4.5, 73)
 
 
@@ -63,17 +64,25 @@ def _standard_draws(
     return normal[:, :size] + (Skewed.of(skew[rows]).value(score) - score) @ directions[rows]
 
 
-def match_margins(draws: Floats, margins: Mixture, covariance: Floats) -> None:
-    """Move warped quantities onto their margins, and the others along with them by regression."""
+def match_margins(draws: Floats, counts: Ints, margins: Mixture, covariance: Floats) -> None:
+    """Move warped quantities onto their margins: within each well-filled node, then overall."""
     if margins.warp is None:
         return
-    which = margins.warp.which
-    targets = margins.quantile(ndtr(_LEVELS))
+    which, ends = margins.warp.which, np.cumsum(counts)
+    for node in np.flatnonzero(counts >= _FEWEST_MATCHED):
+        own = draws[ends[node] - counts[node] : ends[node]]
+        _match(own, which, margins.component_quantiles(node, _LEVELS), covariance)
+    _match(draws, which, margins.quantile(ndtr(_LEVELS))[which], covariance)
+
+
+def _match(draws: Floats, which: Ints, targets: Floats, covariance: Floats) -> None:
+    """The other quantities follow by regression, so that tight contrasts stay tight."""
     scores = ndtri((np.arange(len(draws)) + 0.5) / len(draws))
-    for k in [*which, *which[-2::-1]]:
+    for k, target in zip(which, targets, strict=True):
         order = np.argsort(draws[:, k])
-        move = np.interp(scores, _LEVELS, targets[k]) - draws[order, k]
-        draws[order] += move[:, None] * (covariance[k] / covariance[k, k])
+        move = np.empty(len(draws))
+        move[order] = np.interp(scores, _LEVELS, target) - draws[order, k]
+        draws += move[:, None] * (covariance[k] / covariance[k, k])
 
 
 def draw_hypers(tables: Sequence[Table], nodes: Floats, generator: np.random.Generator) -> Floats:

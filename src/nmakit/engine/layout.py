@@ -17,7 +17,8 @@ from nmakit.arrays import Floats, Ints
 from nmakit.engine.problem import NONE, Problem
 
 # Below these sizes, the overhead of sparse matrices and of blocks outweighs their savings.
-_DENSE_ENTRIES = 60_000
+_DENSE_ENTRIES = 100_000
+_DENSE_ROWS = 80
 _UNBLOCKED_COLUMNS = 12
 _BATCH_ENTRIES = 6_000_000
 
@@ -30,6 +31,8 @@ class Layout:
         self._place_columns()
         self._pair_rows()
         rows = len(problem.group)
+        few = rows <= _DENSE_ROWS
+        self._together = 1.0 * (problem.group[:, None] == problem.group) if few else None
         slots = self.slot[problem.column]
         self.x = _matrix(np.arange(rows)[:, None], slots, problem.value, (rows, self.size))
         self.products = self._products(slots)
@@ -50,10 +53,10 @@ class Layout:
         if len(local):
             self.slot[block == NONE] = np.arange(self.shared)
             local = local[np.argsort(block[local], kind="stable")]
-            _, first, member = np.unique(block[local], return_index=True, return_inverse=True)
-            within = np.arange(len(local)) - first[member]
-            self.blocks, self.width = len(first), int(within.max()) + 1
-            self.slot[local] = self.shared + member * self.width + within
+            _, first, sizes = np.unique(block[local], return_index=True, return_counts=True)
+            self.width = int(sizes.max())
+            places, self.blocks = _pack(sizes, self.width)
+            self.slot[local] = self.shared + (places - first).repeat(sizes) + np.arange(len(local))
         self.size = self.shared + self.blocks * self.width
 
     def _pair_rows(self) -> None:
@@ -94,16 +97,30 @@ class Layout:
         placed[:, self.slot] = rows
         return placed
 
-    def times(self, stack: Floats) -> Floats:
-        """x @ (nodes, slots, k)."""
-        if isinstance(self.x, np.ndarray):
-            return self.x @ stack
-        return np.stack([self.x @ matrix for matrix in stack])
+    def times(self, stack: Floats, *, transposed: bool = False) -> Floats:
+        """x, or its transpose, times each matrix of a stack."""
+        x = self.x.T if transposed else self.x
+        if isinstance(x, np.ndarray):
+            return x @ stack
+        return np.stack([x @ matrix for matrix in stack])
 
     def group_sums(self, by_row: Floats) -> Floats:
         """Sums along axis 1, repeated for each row of the group."""
+        if self._together is not None:
+            return by_row @ self._together if by_row.ndim == 2 else self._together @ by_row
         sums = np.add.reduceat(by_row, self.problem.starts, axis=1)
         return sums.take(self.problem.group, axis=1)
+
+
+def _pack(sizes: Ints, width: int) -> tuple[Ints, int]:
+    """Let small blocks share a bin of `width`, to save padding: their places, and the bins used."""
+    places, free = np.empty_like(sizes), 0
+    for block in np.argsort(-sizes, kind="stable").tolist():
+        size = int(sizes[block])
+        if free % width + size > width:
+            free += -free % width
+        places[block], free = free, free + size
+    return places, -(-free // width)
 
 
 def _matrix(row: Ints, column: Ints, value: Floats, shape: tuple[int, int]) -> Any:

@@ -114,6 +114,14 @@ class Mixture:
     def _mix(self, by_node: Floats) -> Floats:
         return (self.weights @ by_node.reshape(len(by_node), -1)).reshape(by_node.shape[1:])
 
+    def component_quantiles(self, node: int, scores: Floats) -> Floats:
+        """(warped quantities, scores): one node's values at those normal scores."""
+        assert self.warp is not None
+        which = self.warp.which
+        base = np.array([np.interp(scores, own, WARP_SCORES) for own in self.warp.scores[node]])
+        value = Skewed.of(self.skew[node, which, None]).value(base)
+        return self.centre[node, which, None] + self.scale[node, which, None] * value
+
     def cdf(self, values: Floats) -> Floats:
         probability = self._mix(ndtr(self._scores(values)[0]))
         return np.where(self.constant[:, None], values >= 0, probability)

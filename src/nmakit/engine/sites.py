@@ -9,7 +9,7 @@ tiny stencil gives the derivatives that INLA needs. Only skewed rows pay for ful
 from dataclasses import dataclass
 from math import factorial
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,11 @@ _TO_SERIES = (np.polynomial.hermite_e.hermevander(_POINTS, 4).T * _WEIGHTS / _WE
 ]
 _STENCIL = _POINTS[:, None, None]
 _DERIVATIVE_STEP = 0.03
-_LARGEST_CUBIC = 0.075
+_LARGEST_SERIES_TERMS = 0.09
+_WIDEST_SERIES = 1.0
 _SMALLEST_PRECISION = 1e-6
-_TOLERANCE = 0.04
+_TOLERANCE = 0.07
+_FEW_NODES = 24
 _MOST_ROUNDS = 100
 
 
@@ -82,48 +84,64 @@ def settle(
 ) -> Settled:
     """Update all sites at once until they stop moving, wherever a node has any weight."""
     count = layout.problem.likelihood_rows
-    skewed = np.zeros(count, dtype=bool)
+    sites = Sites(sites.y.copy(), sites.precision.copy())
+    skewed, skew = np.zeros(count, dtype=bool), np.empty((len(nodes), count))
+    log_evidence, moved = np.empty((2, len(nodes)))
+    active: slice | Ints = slice(None)
     step, previous = 1.0, np.inf
     for turn in range(_MOST_ROUNDS):
-        conditional = Conditional(layout, sites, nodes)
-        mean, sd = conditional.mean[:, :count], conditional.sd[:, :count]
-        precision = sites.precision[:, :count]
-        curvature, offset = precision * sd**2, (sites.y[:, :count] - mean) / sd
-        linear = curvature * offset
-        if laplace:
-            new = _by_derivatives(conditional, mean, sd)
-            new.log_ratio += 0.5 * linear * offset
-        else:
-            new = _by_series(conditional, mean, sd, skewed)
-            new.log_ratio += 0.5 * (linear * offset + curvature)
-            if skewed.any():
-                _by_quadrature(conditional, skewed, linear, curvature, new)
-        log_evidence = conditional.log_evidence + new.log_ratio.sum(axis=1)
-        moves = (new.linear - linear) ** 2 + 0.5 * (new.curvature - curvature) ** 2
-        # Skewed rows converge slowly, so the same move leaves them further from their goal.
-        moved = np.sqrt(moves @ np.where(skewed | laplace, 9.0, 1.0))
+        conditional = Conditional(layout, sites.at(active), nodes[active])
+        update = _update(conditional, skewed, step, laplace)
+        sites.y[active, :count], sites.precision[active, :count] = update.y, update.precision
+        log_evidence[active], skew[active], moved[active] = (
+            update.log_evidence,
+            update.skew,
+            update.moved,
+        )
         log_weight = log_evidence + log_prior
         error = moved * np.minimum(1, 3 * np.exp((log_weight - log_weight.max()) / 2))
-        worst = error.max()
+        worst, unsettled = error.max(), ~(error < _TOLERANCE)
+        if worst < _TOLERANCE:
+            break
         if turn > 1 and worst > 0.8 * previous:
             step = max(0.3, 0.75 * step)
         previous = worst
-        precision = (curvature + step * (new.curvature - curvature)) / sd**2
-        precision = np.maximum(precision, _SMALLEST_PRECISION)
-        y = mean + (linear + step * (new.linear - linear)) / (sd * precision)
-        sites = _replace_leading(sites, y, precision)
-        if worst < _TOLERANCE:
-            break
-    shift = new.skew / 2 if laplace else np.zeros_like(new.skew)
-    return Settled(sites, log_evidence, new.skew, shift, skewed, ~(error < _TOLERANCE))
+        if turn > 0 and len(nodes) > _FEW_NODES:
+            active = np.flatnonzero(unsettled)
+    shift = skew / 2 if laplace else np.zeros_like(skew)
+    return Settled(sites, log_evidence, skew, shift, skewed, unsettled)
 
 
-def _replace_leading(sites: Sites, y: Floats, precision: Floats) -> Sites:
-    count = y.shape[1]
-    if count == sites.y.shape[1]:
-        return Sites(y, precision)
-    return Sites(
-        np.hstack([y, sites.y[:, count:]]), np.hstack([precision, sites.precision[:, count:]])
+class _Update(NamedTuple):
+    y: Floats
+    precision: Floats
+    log_evidence: Floats
+    skew: Floats
+    moved: Floats
+
+
+def _update(conditional: Conditional, skewed: Bools, step: float, laplace: bool) -> _Update:
+    """Take the likelihood's sites a `step` of the way to their matches."""
+    count, sites = len(skewed), conditional.sites
+    mean, sd = conditional.mean[:, :count], conditional.sd[:, :count]
+    variance, offset = sd**2, (sites.y[:, :count] - mean) / sd
+    curvature = sites.precision[:, :count] * variance
+    linear = curvature * offset
+    if laplace:
+        new = _by_derivatives(conditional, mean, sd)
+        new.log_ratio += 0.5 * linear * offset
+    else:
+        new = _by_series(conditional, mean, sd, skewed)
+        new.log_ratio += 0.5 * (linear * offset + curvature)
+        if skewed.any():
+            _by_quadrature(conditional, skewed, linear, curvature, new)
+    pushed, sharpened = new.linear - linear, new.curvature - curvature
+    # Skewed rows converge slowly, so the same move leaves them further from their goal.
+    moved = np.sqrt((pushed**2 + 0.5 * sharpened**2) @ np.where(skewed | laplace, 9.0, 1.0))
+    precision = np.maximum((curvature + step * sharpened) / variance, _SMALLEST_PRECISION)
+    y = mean + (linear + step * pushed) / (sd * precision)
+    return _Update(
+        y, precision, conditional.log_evidence + new.log_ratio.sum(axis=1), new.skew, moved
     )
 
 
@@ -153,7 +171,8 @@ def _by_series(conditional: Conditional, mean: Floats, sd: Floats, skewed: Bools
     likelihood = conditional.layout.problem.likelihood
     assert likelihood is not None
     a0, a1, a2, a3, a4 = _series(conditional, mean, sd)
-    skewed |= (np.abs(a3) + np.abs(a4)).max(axis=0) > 1.2 * _LARGEST_CUBIC
+    skewed |= (np.abs(a3) + np.abs(a4)).max(axis=0) > _LARGEST_SERIES_TERMS
+    skewed |= sd.max(axis=0) > _WIDEST_SERIES
     if np.isfinite(likelihood.ceiling):
         skewed |= (mean + 4 * sd).max(axis=0) > likelihood.ceiling
     square = a3**2
@@ -165,13 +184,9 @@ def _by_quadrature(
 ) -> None:
     rows = np.flatnonzero(skewed)
     tilted = tilt(conditional, rows, skewed=True)
-    centre = (tilted.weight * tilted.score).sum(axis=0)
-    apart = tilted.score - centre
-    squares = tilted.weight * apart**2
-    variance = np.maximum(squares.sum(axis=0), 0.01)
+    centre, variance, new.skew[:, rows] = tilted.moments()
     before = curvature.take(rows, axis=1)
     after = np.maximum(before + 1 / variance - 1, 0.1 * before)
     new.curvature[:, rows] = after
     new.linear[:, rows] = linear.take(rows, axis=1) + centre * (1 + after - before)
-    new.skew[:, rows] = (squares * apart).sum(axis=0) / variance**1.5
     new.log_ratio[:, rows] = tilted.log_ratio

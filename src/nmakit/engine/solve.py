@@ -14,9 +14,10 @@ from nmakit.engine.problem import Problem
 from nmakit.engine.sites import Settled, settle
 from nmakit.engine.table import Table
 
-_FIRST_SIZE = {1: 12, 2: 10}
+_FIRST_SIZE = {1: 12, 2: 9}
 _LARGEST_SIZE = 64
 _MOST_GRIDS = 7
+_INLA_SKEW = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,12 @@ def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None
     doubts = []
     if not sound:
         doubts.append("the numerical integration over the variances could not be made fine enough")
+    if (
+        laplace
+        and search.settled.skew.size
+        and (weights @ np.abs(search.settled.skew)).max() > _INLA_SKEW
+    ):
+        doubts.append('arms with very few events are too skewed for "inla", and "ep" does better')
     if weights @ search.settled.unsettled > 0.002:
         doubts.append("the approximation of the likelihood did not settle")
     return Approximation(

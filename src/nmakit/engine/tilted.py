@@ -26,6 +26,14 @@ class Tilted:
     log_likelihood: Floats
     log_ratio: Floats
 
+    def moments(self) -> tuple[Floats, Floats, Floats]:
+        """The score's mean, variance and skewness."""
+        mean = (self.weight * self.score).sum(axis=0)
+        apart = self.score - mean
+        squares = self.weight * apart**2
+        variance = np.maximum(squares.sum(axis=0), 0.01)
+        return mean, variance, (squares * apart).sum(axis=0) / variance**1.5
+
 
 def tilt(
     conditional: Conditional,

@@ -128,7 +128,8 @@ class PriorBook:
         """Add a positive hyperparameter, and return its name."""
         prior = self.choose(role, name, default or HalfNormal(self.units.scale / per))
         low, high = prior.span
-        bend = low if prior.logarithmic else min(self.units.finest / per, high / 10)
+        # The axis must not depend on the scale s, which differs between layouts of the same data.
+        bend = low if prior.logarithmic else min(self.units.finest / per, high / 16)
         self.hypers[name] = Hyper(name, prior, (low, high), bend)
         return name
 

@@ -50,7 +50,7 @@ def units(net: Network, measure: Measure, arms: Arms) -> Units:
             n = net.values.get("n", np.ones(len(known)))
             weights = np.fmax(n[known] - 1, 1)
             scale = max(scale, float(weights @ arms.patient_variance[known] / weights.sum()) ** 0.5)
-    return Units(scale, min(max(float(variance.min()) ** 0.5, scale / 1000), scale / 4))
+    return Units(scale, float(variance.min()) ** 0.5)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from scipy.special import xlogy
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.network import Network
 from nmakit.engine.problem import Likelihood
+from nmakit.model.measures.bugs import ArmCode
 from nmakit.notes import Note
 
 
@@ -40,6 +41,7 @@ class Measure:
         ratio: Whether effects are logs of ratios.
         unitless: Whether the scale s of the default priors is 1.
         observe: The arms of a network that has arm-level studies only.
+        bugs: The likelihood of those arms in the BUGS language.
         inverse_link: From a linear predictor to a risk, rate or mean.
         bounds: For each arm, whether its data bound its linear predictor from below, and from
             above. None where they always do.
@@ -52,6 +54,7 @@ class Measure:
     ratio: bool
     unitless: bool
     observe: Callable[[Network], Arms]
+    bugs: Callable[[Arms], ArmCode]
     link: Callable[[Floats], Floats]
     inverse_link: Callable[[Floats], Floats]
     bounds: Bounds | None = None
@@ -91,7 +94,7 @@ class Binomial(Counts):
     @property
     def smoothed_risk(self) -> Floats:
         """Never 0 or 1. It only starts the iteration, and is no continuity correction."""
-        return (self.events + 0.5) / (self.size + 1)
+        return np.clip(self.events, 0.4, self.size - 0.4) / self.size
 
 
 def binomial_bounds(net: Network) -> tuple[Bools, Bools]:

@@ -6,6 +6,7 @@ from scipy.special import gammaln
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.measures.base import Arms, Measure
+from nmakit.model.measures.bugs import ArmCode
 from nmakit.notes import Note, listed
 
 
@@ -50,6 +51,14 @@ def _risks(net: Network) -> Arms:
     return Arms(events / n, patients / n, None, patients, (Note("normal-approximation", text),))
 
 
+def _bugs(arms: Arms) -> ArmCode:
+    lines = (
+        "y[i,k] ~ dnorm(eta[i,k], pow(se[i,k], -2))",
+        "dev[i,k] <- pow((y[i,k] - eta[i,k]) / se[i,k], 2)",
+    )
+    return ArmCode(lines, {"y": arms.y, "se": np.sqrt(arms.variance)})
+
+
 MEAN_DIFFERENCE = Measure(
     name="MD",
     title="mean difference",
@@ -58,6 +67,7 @@ MEAN_DIFFERENCE = Measure(
     ratio=False,
     unitless=False,
     observe=_means,
+    bugs=_bugs,
     link=np.positive,
     inverse_link=np.positive,
 )
@@ -69,6 +79,7 @@ STANDARDISED_DIFFERENCE = Measure(
     ratio=False,
     unitless=True,
     observe=_standardised_means,
+    bugs=_bugs,
     link=np.positive,
     inverse_link=np.positive,
 )
@@ -80,6 +91,7 @@ RISK_DIFFERENCE = Measure(
     ratio=False,
     unitless=False,
     observe=_risks,
+    bugs=_bugs,
     link=np.positive,
     inverse_link=np.positive,
 )

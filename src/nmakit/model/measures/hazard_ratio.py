@@ -7,6 +7,7 @@ import numpy as np
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
+from nmakit.model.measures.bugs import ArmCode, binomial_code
 from nmakit.model.measures.follow_up import follow_up
 from nmakit.notes import Note
 
@@ -44,8 +45,14 @@ def _observe(net: Network) -> Arms:
         note = Note("no-time", text)
     likelihood = Cloglog(net.values["events"], net.values["n"], np.log(time))
     risk = likelihood.smoothed_risk
-    variance = risk / ((likelihood.size + 1) * (1 - risk) * np.log1p(-risk) ** 2)
+    variance = risk / (likelihood.size * (1 - risk) * np.log1p(-risk) ** 2)
     return Arms(_cloglog(risk) - likelihood.log_time, variance, likelihood, notes=(note,))
+
+
+def _bugs(arms: Arms) -> ArmCode:
+    assert isinstance(counts := arms.likelihood, Cloglog)
+    link = "cloglog(p[i,k]) <- log(time[i,k]) + eta[i,k]"
+    return binomial_code(link, counts.events, counts.size, time=np.exp(counts.log_time))
 
 
 HAZARD_RATIO = Measure(
@@ -56,6 +63,7 @@ HAZARD_RATIO = Measure(
     ratio=True,
     unitless=True,
     observe=_observe,
+    bugs=_bugs,
     link=_cloglog,
     inverse_link=_risk,
     bounds=binomial_bounds,

@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
+from nmakit.model.measures.bugs import ArmCode, binomial_code
 
 
 class Logit(Binomial):
@@ -21,7 +22,13 @@ class Logit(Binomial):
 def _observe(net: Network) -> Arms:
     likelihood = Logit(net.values["events"], net.values["n"])
     risk = likelihood.smoothed_risk
-    return Arms(logit(risk), 1 / ((likelihood.size + 1) * risk * (1 - risk)), likelihood)
+    return Arms(logit(risk), 1 / (likelihood.size * risk * (1 - risk)), likelihood)
+
+
+def _bugs(arms: Arms) -> ArmCode:
+    assert isinstance(counts := arms.likelihood, Logit)
+    link = "logit(p[i,k]) <- eta[i,k]"
+    return binomial_code(link, counts.events, counts.size)
 
 
 ODDS_RATIO = Measure(
@@ -32,6 +39,7 @@ ODDS_RATIO = Measure(
     ratio=True,
     unitless=True,
     observe=_observe,
+    bugs=_bugs,
     link=logit,
     inverse_link=expit,
     bounds=binomial_bounds,

@@ -16,6 +16,7 @@ from scipy.special import expit, logit, ndtr, ndtri, xlogy
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.network import Network
 from nmakit.model.measures.base import Arms, Measure
+from nmakit.model.measures.bugs import ArmCode
 
 Link = Callable[[Floats], Floats]
 
@@ -94,6 +95,34 @@ def _bounds(net: Network) -> tuple[Bools, Bools]:
     return net.counts[:, 0] != n, net.counts[np.arange(len(n)), highest] != n
 
 
+def _bugs(arms: Arms, cdf: str) -> ArmCode:
+    assert isinstance(arms.likelihood, Ordered)
+    counts = arms.likelihood.counts.T
+    reported_first = np.argsort(np.isnan(counts), axis=1, kind="stable")
+    r = np.take_along_axis(counts, reported_first, axis=1)
+    lines = (
+        "# The arm reports nc groups of categories. Group j starts at cut point number cut[i,k,j],",
+        "# and q[i,k,j] is the chance of reaching it or a higher one.",
+        "r[i,k,1:nc[i,k]] ~ dmulti(p[i,k,1:nc[i,k]], n[i,k])",
+        "q[i,k,1] <- 1",
+        f"for (j in 2:nc[i,k]) {{ q[i,k,j] <- {cdf}(eta[i,k] - z[cut[i,k,j]]) }}",
+        "q[i,k,nc[i,k]+1] <- 0",
+        "for (j in 1:nc[i,k]) {",
+        "  p[i,k,j] <- q[i,k,j] - q[i,k,j+1]",
+        "  dv[i,k,j] <- 2 * r[i,k,j] * (log(r[i,k,j]) - log(n[i,k] * p[i,k,j]))",
+        "}",
+        "dev[i,k] <- sum(dv[i,k,1:nc[i,k]])",
+    )
+    data = {
+        "r": r,
+        "n": np.nansum(r, axis=1),
+        "nc": np.isfinite(r).sum(axis=1),
+        "cut": np.where(np.isnan(r), np.nan, reported_first),
+    }
+    later = (f"z[{j}] <- z[{j - 1}] + cut.gap[{j - 1}]" for j in range(2, counts.shape[1]))
+    return ArmCode(lines, data, ("# Cut points, shared by all studies", "z[1] <- 0", *later))
+
+
 PROBIT = Measure(
     name="probit",
     title="probit difference",
@@ -102,6 +131,7 @@ PROBIT = Measure(
     ratio=False,
     unitless=True,
     observe=partial(_observe, cdf=ndtr, link=ndtri),
+    bugs=partial(_bugs, cdf="phi"),
     link=ndtri,
     inverse_link=ndtr,
     bounds=_bounds,
@@ -114,6 +144,7 @@ PROPORTIONAL_ODDS = Measure(
     ratio=True,
     unitless=True,
     observe=partial(_observe, cdf=expit, link=logit),
+    bugs=partial(_bugs, cdf="ilogit"),
     link=logit,
     inverse_link=expit,
     bounds=_bounds,

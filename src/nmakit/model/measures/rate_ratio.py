@@ -7,6 +7,7 @@ from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.measures.base import Arms, Counts, Measure, event_bounds
+from nmakit.model.measures.bugs import ArmCode
 from nmakit.model.measures.follow_up import follow_up
 from nmakit.notes import Note
 
@@ -36,7 +37,18 @@ def _observe(net: Network) -> Arms:
     else:
         raise ModelError("Rate ratios need each arm's person-time, in a column called exposure.")
     likelihood = Poisson(events, exposure)
-    return Arms(np.log((events + 0.5) / exposure), 1 / (events + 0.5), likelihood, notes=notes)
+    guess = np.maximum(events, 0.4)
+    return Arms(np.log(guess / exposure), 1 / guess, likelihood, notes=notes)
+
+
+def _bugs(arms: Arms) -> ArmCode:
+    assert isinstance(counts := arms.likelihood, Poisson)
+    lines = (
+        "r[i,k] ~ dpois(rhat[i,k])",
+        "log(rhat[i,k]) <- log(E[i,k]) + eta[i,k]  # E is person-time",
+        "dev[i,k] <- 2 * (rhat[i,k] - r[i,k] + r[i,k] * (log(r[i,k]) - log(rhat[i,k])))",
+    )
+    return ArmCode(lines, {"r": counts.events, "E": counts.size})
 
 
 RATE_RATIO = Measure(
@@ -47,6 +59,7 @@ RATE_RATIO = Measure(
     ratio=True,
     unitless=True,
     observe=_observe,
+    bugs=_bugs,
     link=np.log,
     inverse_link=np.exp,
     bounds=event_bounds,

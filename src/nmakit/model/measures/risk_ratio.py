@@ -5,6 +5,7 @@ import numpy as np
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.model.measures.base import Arms, Binomial, Measure, event_bounds
+from nmakit.model.measures.bugs import ArmCode, binomial_code
 
 
 class LogBinomial(Binomial):
@@ -25,7 +26,13 @@ def _risk(eta: Floats) -> Floats:
 def _observe(net: Network) -> Arms:
     likelihood = LogBinomial(net.values["events"], net.values["n"])
     risk = likelihood.smoothed_risk
-    return Arms(np.log(risk), (1 - risk) / ((likelihood.size + 1) * risk), likelihood)
+    return Arms(np.log(risk), (1 - risk) / (likelihood.size * risk), likelihood)
+
+
+def _bugs(arms: Arms) -> ArmCode:
+    assert isinstance(counts := arms.likelihood, LogBinomial)
+    link = "log(p[i,k]) <- min(eta[i,k], 0)"
+    return binomial_code(link, counts.events, counts.size)
 
 
 RISK_RATIO = Measure(
@@ -36,6 +43,7 @@ RISK_RATIO = Measure(
     ratio=True,
     unitless=True,
     observe=_observe,
+    bugs=_bugs,
     link=np.log,
     inverse_link=_risk,
     bounds=event_bounds,

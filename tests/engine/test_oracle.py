@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+import nmakit as nk
+from engine import dense
+from networks import as_contrasts, trials
+from nmakit.engine import layout as layouts
+from nmakit.engine.conditional import Conditional, Sites
+from nmakit.engine.layout import Layout
+from nmakit.engine.sites import settle
+from nmakit.model.build import build
+
+REGRESSION = {"reference": "A", "covariates": ["age", "setting"]}
+MODELS = {
+    "fixed": {"effects": "fixed", "priors": nk.Priors(effect=nk.Normal(0.3, 0.5))},
+    "random": {},
+    "jackson": {"inconsistency": nk.Jackson()},
+    "jackson slopes": {"inconsistency": nk.Jackson(on="both"), **REGRESSION},
+    "designs": {"inconsistency": nk.DesignByTreatment(), **REGRESSION},
+    "exchangeable": {"interaction": "exchangeable", "heterogeneity_by": "setting", **REGRESSION},
+}
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("model", MODELS)
+def test_elimination_equals_dense_algebra(model, sparse, monkeypatch):
+    if sparse:
+        monkeypatch.setattr(layouts, "_DENSE_ENTRIES", 0)
+        monkeypatch.setattr(layouts, "_DENSE_ROWS", 0)
+    problem = build(nk.read(trials(1)), nk.Model(**MODELS[model])).problem
+    rng = np.random.default_rng(0)
+    nodes = rng.uniform(0.02, 0.6, (70, len(problem.hypers)))
+    shape = (len(nodes), len(problem.y))
+    sites = Sites(rng.normal(size=shape), rng.uniform(0.5, 30, shape))
+    layout = Layout(problem)
+    ours = Conditional(layout, sites, nodes)
+    covariance = ours.precision.solve(np.eye(layout.size)[None])
+    size, gaps = len(layout.slot), []
+    for node in range(3):
+        oracle = dense.condition(problem, sites.y[node], sites.precision[node], nodes[node])
+        sd = oracle.eta_covariance.diagonal() ** 0.5
+        close = {"rtol": 1e-5, "atol": 1e-5}
+        theta = ours.theta[node, layout.slot] + problem.prior_mean
+        np.testing.assert_allclose(theta, oracle.mean[:size], **close)
+        own = covariance[node][np.ix_(layout.slot, layout.slot)]
+        np.testing.assert_allclose(own, oracle.covariance[:size, :size], **close)
+        np.testing.assert_allclose(ours.mean[node], oracle.eta_mean, **close)
+        np.testing.assert_allclose(ours.sd[node], sd, **close)
+        loadings = ours.loadings(covariance)[node][:, layout.slot] * sd[:, None]
+        np.testing.assert_allclose(loadings, oracle.to_eta @ oracle.covariance[:, :size], **close)
+        gaps.append(ours.log_evidence[node] - oracle.log_evidence)
+    assert np.ptp(gaps) < 1e-5
+
+
+@pytest.mark.parametrize("measure", ["OR", "RR", "HR", "IRR"])
+def test_sites_reach_the_fixed_point_of_textbook_ep(measure):
+    frame = trials(2, "rate" if measure == "IRR" else "binary", studies=8, treatments=4)
+    frame.loc[0, "events"] = 0
+    problem = build(nk.read(frame), nk.Model(measure=measure)).problem
+    nodes, layout = np.array([[0.4]]), Layout(problem)
+    start = Sites(problem.y[None], 1 / problem.variance[None])
+    ours = Conditional(
+        layout, settle(layout, start, nodes, np.zeros(1), laplace=False).sites, nodes
+    )
+    oracle = dense.expectation_propagation(problem, nodes[0])
+    sd = oracle.eta_covariance.diagonal() ** 0.5
+    assert np.abs((ours.mean[0] - oracle.eta_mean) / sd).max() < 0.02
+    np.testing.assert_allclose(ours.sd[0], sd, rtol=0.02)
+
+
+def test_three_variances_agree_with_a_full_grid():
+    net = nk.read(trials(3, studies=12, treatments=4))
+    fit = nk.fit(net, heterogeneity_by="setting", priors=nk.Priors(tau=nk.Uniform(0, 1)))
+    problem, size = fit.design.problem, 24
+    axis = (np.arange(size) + 0.5) / size
+    nodes = np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3)
+    sites = Sites(problem.y[None], 1 / problem.variance[None]).at(np.zeros(len(nodes), int))
+    log_mass = Conditional(Layout(problem), sites, nodes).log_evidence
+    mass = np.exp(log_mass - logsumexp(log_mass)).reshape((size,) * 3)
+    for k, (_, row) in enumerate(fit.heterogeneity().iterrows()):
+        below = np.append(0, np.moveaxis(mass, k, 0).sum(axis=(1, 2)).cumsum())
+        exact = np.interp([0.025, 0.5, 0.975], below, np.linspace(0, 1, size + 1))
+        ours = row[["lower", "median", "upper"]].to_numpy(float)
+        assert np.abs(ours - exact).max() < 0.05 * row["sd"]
+
+
+def test_working_in_batches_changes_nothing(monkeypatch):
+    frame = trials(4, "binary")
+    frame.loc[frame["treatment"] == "E", "events"] = 0
+    whole = nk.fit(nk.read(frame))
+    monkeypatch.setattr(layouts, "_BATCH_ENTRIES", 3000)
+    parts = nk.fit(nk.read(frame))
+    assert len(list(parts.posterior.batches())) > 1
+    ours, theirs = parts.relative_effects(), whole.relative_effects()
+    for column in ("lower", "median", "upper"):
+        assert ((ours[column] - theirs[column]).abs() < 0.03 * theirs["sd"]).all()
+    np.testing.assert_allclose(parts.goodness_of_fit(), whole.goodness_of_fit(), atol=0.05)
+    assert parts.draws(1000).shape == (1000, 5)
+
+
+@pytest.mark.parametrize("contrasts", [False, True])
+def test_deviance_and_waic_equal_simulation(contrasts):
+    arms = trials(5, studies=8, treatments=4)
+    net = nk.read(as_contrasts(arms) if contrasts else arms)
+    fit = nk.fit(net, priors=nk.Priors(tau=nk.Uniform(0.1, 0.1001)))
+    problem = fit.design.problem
+    oracle = dense.condition(problem, problem.y, 1 / problem.variance, np.array([0.1]))
+    eta = np.random.default_rng(0).multivariate_normal(
+        oracle.eta_mean, oracle.eta_covariance, 200_000
+    )
+    residual = problem.y - eta
+    log_likelihood = -0.5 * residual**2 / problem.variance
+    if contrasts:
+        columns = []
+        for study in range(len(net.studies)):
+            first, *others = np.flatnonzero(problem.group == study)
+            covariance = np.diag(problem.variance[others]) + problem.variance[first]
+            normal = stats.multivariate_normal(cov=covariance)
+            apart = residual[:, others] - residual[:, [first]]
+            columns.append(normal.logpdf(apart) - normal.logpdf(np.zeros(len(others))))
+        log_likelihood = np.column_stack(columns)
+    lppd = (logsumexp(log_likelihood, axis=0) - np.log(len(eta))).sum()
+    ours = fit.goodness_of_fit()
+    assert ours["data_points"] == len(arms) - contrasts * 8
+    assert ours["residual_deviance"] == pytest.approx(-2 * log_likelihood.mean(0).sum(), abs=0.1)
+    assert ours["WAIC"] == pytest.approx(2 * (log_likelihood.var(0).sum() - lppd), abs=0.2)

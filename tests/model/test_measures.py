@@ -1,0 +1,112 @@
+"""Each likelihood against closed forms, and against direct integration of one trial."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+import nmakit as nk
+
+VAGUE = {"effects": "fixed", "reference": "A", "priors": nk.Priors(effect=nk.Normal(0, 1e3))}
+RISKS = {
+    "OR": expit,
+    "RR": lambda eta: np.where(eta < 0, np.exp(np.minimum(eta, 0)), np.nan),
+    "HR": lambda eta: -np.expm1(-np.exp(eta)),
+}
+
+
+def one_trial(**columns):
+    return nk.read(
+        pd.DataFrame({"study": "S", "treatment": list("ABC")[: len(columns["n"])]} | columns)
+    )
+
+
+@pytest.mark.parametrize("measure", RISKS)
+@pytest.mark.parametrize("events", [(12, 5), (6, 0), (1, 2), (25, 30)])
+def test_one_binomial_trial_matches_direct_integration(measure, events):
+    prior = nk.Priors(effect=nk.Normal(0, 3))
+    fit = nk.fit(one_trial(events=events, n=[30, 30]), measure=measure, **VAGUE | {"priors": prior})
+    step = 0.002 if events[1] == 30 and measure == "RR" else 0.01
+    eta = np.arange(-2000 + 0.5, 1400) * step
+    first, second = (np.nan_to_num(stats.binom.pmf(r, 30, RISKS[measure](eta))) for r in events)
+    effect = np.arange(1 - len(eta), len(eta)) * step
+    mass = np.correlate(second, first, "full") * stats.norm.pdf(effect, scale=3)
+    exact = np.interp([0.025, 0.5, 0.975], (mass.cumsum() - mass / 2) / mass.sum(), effect)
+    ours = fit.relative_effects().iloc[0]
+    assert (
+        np.abs(ours[["lower", "median", "upper"]].to_numpy(float) - exact).max() < 0.05 * ours["sd"]
+    )
+
+
+def test_one_poisson_trial_has_a_beta_prime_rate_ratio():
+    frame = pd.DataFrame(
+        {"study": "S", "treatment": ["A", "B"], "events": [7, 3], "exposure": [50, 80]}
+    )
+    ours = nk.fit(nk.read(frame), **VAGUE).relative_effects(exponentiate=True).iloc[0]
+    exact = stats.betaprime.ppf([0.025, 0.5, 0.975], 3, 7) * 50 / 80
+    np.testing.assert_allclose(ours[["lower", "median", "upper"]].to_numpy(float), exact, rtol=0.03)
+
+
+def test_standardised_differences_share_one_pooled_sd():
+    net = one_trial(mean=[20.0, 18.0, 15.0], sd=[4.0, 6.0, 9.0], n=[21, 31, 41])
+    pooled = ((20 * 16 + 30 * 36 + 40 * 81) / 90) ** 0.5
+    hedges = 1 - 3 / (4 * 90 - 1)
+    ours = nk.fit(net, measure="SMD", **VAGUE).relative_effects()
+    np.testing.assert_allclose(ours["mean"], np.array([-2, -5]) / pooled * hedges, rtol=1e-4)
+
+
+def test_a_risk_difference_with_a_zero_cell_keeps_its_estimate_and_says_how():
+    fit = nk.fit(one_trial(events=[4, 0], n=[40, 19]), measure="RD", **VAGUE)
+    ours = fit.relative_effects().iloc[0]
+    assert ours["mean"] == pytest.approx(-0.1)
+    assert ours["sd"] ** 2 == pytest.approx(0.1 * 0.9 / 40 + 0.025 * 0.975 / 19)
+    assert any("normal approximation" in str(note) and "0.5" in str(note) for note in fit.notes)
+
+
+@pytest.mark.parametrize("measure", ["HR", "IRR"])
+def test_time_may_be_follow_up_or_person_time(measure):
+    n, years = np.array([100, 300]), np.array([2.0, 2.2])
+    fits = [
+        nk.fit(one_trial(events=[20, 40], n=n, time=t), measure=measure, **VAGUE)
+        for t in (years, years * n)
+    ]
+    assert fits[0].relative_effects()["mean"][0] == pytest.approx(
+        fits[1].relative_effects()["mean"][0]
+    )
+    assert [fit.notes[-1].code for fit in fits] == ["time-is-follow-up", "time-is-total"]
+
+
+def test_a_covariance_that_no_arm_variances_give_is_fitted_exactly():
+    frame = pd.DataFrame(
+        {
+            "study": ["S", "S", "S", "T"],
+            "treatment1": ["B", "C", "C", "B"],
+            "treatment2": ["A", "A", "B", "A"],
+            "diff": [0.5, 0.8, 0.3, 0.1],
+            "se": [0.2, 0.2, 0.33, 0.25],
+        }
+    )
+    shared = (0.04 + 0.04 - 0.33**2) / 2
+    covariance = np.array([[0.04, shared, 0], [shared, 0.04, 0], [0, 0, 0.0625]])
+    covariance += 0.09 * np.array([[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]])
+    x, weights = np.array([[1, 0], [0, 1], [1, 0]]), np.linalg.inv(covariance)
+    variance = np.linalg.inv(x.T @ weights @ x)
+    priors = nk.Priors(effect=nk.Normal(0, 1e3), tau=nk.Uniform(0.29999, 0.30001))
+    ours = nk.fit(nk.read(frame), reference="A", priors=priors).relative_effects()
+    np.testing.assert_allclose(ours["mean"], variance @ x.T @ weights @ [0.5, 0.8, 0.1], rtol=1e-4)
+    np.testing.assert_allclose(ours["sd"], variance.diagonal() ** 0.5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("studies", [2, 6, 25])
+def test_a_treatment_with_no_events_in_many_trials_matches_direct_integration(studies):
+    frame = pd.DataFrame({"study": np.arange(studies).repeat(2), "treatment": ["A", "B"] * studies})
+    net = nk.read(frame.assign(events=[15, 0] * studies, exposure=100.0))
+    ours = nk.fit(net, effects="fixed", reference="A").relative_effects().iloc[0]
+    # Under flat levels, each event falls in B's arm with the chance expit(effect).
+    effect = np.linspace(-60, 5, 20_000)
+    mass = expit(-effect) ** (15 * studies) * stats.norm.pdf(effect, scale=10)
+    exact = np.interp([0.025, 0.5, 0.975], mass.cumsum() / mass.sum(), effect)
+    assert (
+        np.abs(ours[["lower", "median", "upper"]].to_numpy(float) - exact).max() < 0.05 * ours["sd"]
+    )

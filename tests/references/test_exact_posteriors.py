@@ -1,0 +1,65 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+from nmakit.results.sampling import margin
+from references.exact import NAMES, excess, fit_like, load, parameters
+
+PROBABILITIES = np.array([0.025, 0.5, 0.975])
+
+
+@cache
+def fitted(name):
+    return fit_like(load(name))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_quantiles_match_exact_mcmc(name):
+    fit, exact = fitted(name), load(name)
+    for parameter, summary in parameters(exact).items():
+        assert excess(margin(fit, parameter).quantile(PROBABILITIES)[0], summary) <= 0.05, parameter
+    for row in fit.relative_effects().itertuples():
+        summary = exact["effects"][row.treatment]
+        assert excess([row.lower, row.median, row.upper], summary) <= 0.05
+        assert row.mean == pytest.approx(summary["mean"], abs=0.05 * summary["sd"])
+        assert row.sd == pytest.approx(summary["sd"], rel=0.05)
+    assert not fit.posterior.doubts
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_deviance_matches_exact_mcmc(name):
+    ours, exact = fitted(name).goodness_of_fit(), load(name)
+    assert ours["data_points"] == exact["data_points"]
+    assert ours["residual_deviance"] == pytest.approx(exact["residual_deviance"], abs=0.3)
+    assert ours["pD"] == pytest.approx(exact["pD"], abs=0.3)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_joint_draws_agree_with_the_tables(name):
+    fit = fitted(name)
+    draws = fit.draws(200_000, seed=1).assign(**{f"d[{fit.reference}]": 0.0})
+    for row in fit.relative_effects(versus="all").itertuples():
+        drawn = np.quantile(draws[f"d[{row.treatment}]"] - draws[f"d[{row.versus}]"], PROBABILITIES)
+        miss = np.abs(drawn - [row.lower, row.median, row.upper]).max()
+        assert miss <= 0.05 * row.sd, (row.treatment, row.versus)
+    for parameter, row in fit.heterogeneity().iterrows():
+        assert draws[parameter].median() == pytest.approx(row["median"], abs=0.01 * row["sd"])
+
+
+def test_density_has_the_reference_moments():
+    density = fitted("never_events_consistency").density("d[DrugX]")
+    exact = load("never_events_consistency")["effects"]["DrugX"]
+    assert np.trapezoid(density["density"], density["value"]) == pytest.approx(1, abs=0.003)
+    mean = np.average(density["value"], weights=density["density"])
+    assert mean == pytest.approx(exact["mean"], abs=0.05 * exact["sd"])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_inla_is_near_or_says_that_it_may_not_be(name):
+    fit = fit_like(load(name), method="inla")
+    worst = max(
+        excess(margin(fit, parameter).quantile(PROBABILITIES)[0], summary)
+        for parameter, summary in parameters(load(name)).items()
+    )
+    assert worst < 0.15 or "inaccurate" in [note.code for note in fit.notes]
