@@ -13,7 +13,7 @@ STATE_A_CORRELATION = (
 )
 # Arm variances stand in for the full matrix when they give every pair's se this closely,
 # or within its rounding.
-_CLOSE = 1e-6
+_CLOSE = 1e-4
 _ROUNDING_AT_MOST = 0.1
 
 

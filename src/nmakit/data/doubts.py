@@ -1,5 +1,6 @@
 """Data that are possible, but look like mistakes."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -50,7 +51,8 @@ def unlogged_ratios(net: Network, measure: str | None) -> tuple[Note, ...]:
 
 
 def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[Note]:
-    keys = "\0".join(labels).casefold().replace(" ", "").replace("_", "").split("\0")
+    joined = unicodedata.normalize("NFKC", "\0".join(labels)).casefold() + "\0"
+    keys = joined.replace(" ", "").replace("_", "").replace(".\0", "\0").split("\0")
     if len(set(keys)) == len(keys):
         return
     groups: dict[str, list[str]] = {}
@@ -59,7 +61,7 @@ def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[No
     for alike in (group for group in groups.values() if len(group) > 1):
         yield Note(
             "similar-names",
-            f"{what} {listed(alike)} differ only by case or spacing, and were kept apart. If they "
+            f"{what} {listed(alike)} differ only by case, spacing or a full stop, and were kept apart. If they "
             f"are the same, {remedy}.",
             warning=True,
         )

@@ -27,7 +27,9 @@ def natural_order(labels: Sequence[str]) -> list[int]:
     pieces = _DIGITS.split(joined.casefold())
     pieces[1::2] = [digits.zfill(_PADDED_DIGITS) for digits in pieces[1::2]]
     keys = "".join(pieces).split("\0")
-    order = sorted(range(len(labels)), key=labels.__getitem__)
+    order = list(range(len(labels)))
+    if len(set(keys)) < len(keys):
+        order.sort(key=labels.__getitem__)
     order.sort(key=keys.__getitem__)
     return order
 

@@ -17,7 +17,10 @@ MISSING = frozenset(
 # A cell that holds no number is infinite, which keeps it apart from an empty one.
 UNREADABLE = np.inf
 
-_SPELLINGS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00b7": ".", "\u2019": "'"})
+# Minus signs, raised points and apostrophes as journals set them, and full-width digits.
+_SPELLINGS = str.maketrans("\u2212\u2013\u00b7\u2019", "--.'") | {
+    0xFEE0 + ord(character): ord(character) for character in "0123456789.+-"
+}
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-\n]")
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _WHOLE = re.compile(r"[+-]?[0-9]+")

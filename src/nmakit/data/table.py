@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,8 @@ class Column:
     def compacted(self) -> "Column":
         """Without the texts that no cell holds."""
         used = np.bincount(self.codes, minlength=len(self.texts)) > 0
+        if used.all():
+            return self
         stored = None if self.stored is None else self.stored[used]
         return Column((np.cumsum(used) - 1)[self.codes], self.texts[used], stored, self.trimmed)
 
@@ -113,7 +116,7 @@ class Column:
         found = np.fromiter(map(wanted.__contains__, self.texts.tolist()), bool, len(self.texts))
         return found[self.codes]
 
-    @property
+    @cached_property
     def blank(self) -> Bools:
         blank: Bools = (self.texts == "")[self.codes]
         return blank

@@ -1,5 +1,6 @@
 """BUGS rectangular text: a header such as `t[,1] r[,1] n[,1] ... na[]`, then a row per study."""
 
+import io
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -7,9 +8,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from nmakit.arrays import Ints
 from nmakit.data import limits
 from nmakit.data.aliases import meaning
 from nmakit.data.files.grid import as_table
+from nmakit.data.files.pool import BATCH, Pool
 from nmakit.data.findings import Findings
 from nmakit.data.numbers import MISSING
 from nmakit.data.table import Column, Table
@@ -25,18 +28,18 @@ class _Block:
     """The rows under one header. A file has two blocks when it mixes arms and contrasts."""
 
     names: list[str]
-    cells: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
 
 
 def read_bugs(text: str, found: Findings) -> Table:
-    blocks = _blocks(text, found)
+    pool = Pool()
+    blocks = _blocks(text, pool, found)
     lines = np.array([line for block in blocks for line in block.lines], dtype=np.intp)
     if not len(lines):
         found.raise_problems()
         raise DataError(f"{found.source} has no data rows.")
-    columns = _joined(blocks, found.source)
+    columns = _joined(blocks, pool, found.source)
     if not any((known := meaning(name)) and known.role == "study" for name in columns):
         labels = _study_names([comment for block in blocks for comment in block.comments])
         columns = {"study": Column(np.arange(len(labels)), labels)} | columns
@@ -45,14 +48,12 @@ def read_bugs(text: str, found: Findings) -> Table:
     return replace(table, separator=" ")
 
 
-def _blocks(text: str, found: Findings) -> list[_Block]:
-    limits.refuse_above(limits.ROWS, text.count("\n"), "rows", found.source)
+def _blocks(text: str, pool: Pool, found: Findings) -> list[_Block]:
+    limits.refuse_above(limits.ROWS, max(text.count("\n"), text.count("\r")), "rows", found.source)
     blocks: list[_Block] = []
     block = None
     outside = []
-    for number, line in enumerate(
-        re.split(r"\r\n?|\n", text) if "\r" in text else text.split("\n"), 1
-    ):
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         data, _, comment = line.partition("#")
         cells = data.split(maxsplit=limits.COLUMNS)
         if not cells:
@@ -63,9 +64,11 @@ def _blocks(text: str, found: Findings) -> list[_Block]:
         elif block is None or "=" in data:
             outside.append(data)
         elif len(cells) == len(block.names):
-            block.cells += cells
+            pool.pending += cells
             block.comments.append(comment)
             block.lines.append(number)
+            if len(pool.pending) > BATCH:
+                pool.pack()
         elif cells[0].upper() == "END":
             block = None
         else:
@@ -75,6 +78,7 @@ def _blocks(text: str, found: Findings) -> list[_Block]:
                 "Give every row a value for each column, with NA for unused arms, and put a # "
                 "before the study's name.",
             )
+    pool.close()
     _check_study_count(" ".join(outside), sum(len(block.lines) for block in blocks), found)
     return blocks
 
@@ -92,28 +96,32 @@ def _check_study_count(preamble: str, rows: int, found: Findings) -> None:
         )
 
 
-def _joined(blocks: list[_Block], source: str) -> dict[str, Column]:
+def _joined(blocks: list[_Block], pool: Pool, source: str) -> dict[str, Column]:
     rows = sum(len(block.lines) for block in blocks)
     limits.refuse_large_table(rows, len({name for b in blocks for name in b.names}), source)
-    cells: dict[str, NDArray[np.object_]] = {}
-    top = 0
+    positions: dict[str, Ints] = {}
+    top = start = 0
     for block in blocks:
         if twice := [name for name, count in Counter(block.names).items() if count > 1]:
             raise DataError(f"{source} has more than one column called '{twice[0]}'. Keep one.")
-        flat = np.fromiter(block.cells, dtype=object, count=len(block.cells))
+        firsts = start + len(block.names) * np.arange(len(block.lines))
         for position, name in enumerate(block.names):
             if len(blocks) > 1 and name.startswith("y[") and "y[,1]" not in block.names:
                 name = f"diff{name[1:]}"
-            column = cells.setdefault(name, np.full(rows, "NA", dtype=object))
-            column[top : top + len(block.lines)] = flat[position :: len(block.names)]
-        top += len(block.lines)
-    return {name: Column.of_texts(column) for name, column in cells.items()}
+            column = positions.setdefault(name, np.full(rows, -1))
+            column[top : top + len(firsts)] = firsts + position
+        top += len(firsts)
+        start += len(firsts) * len(block.names)
+    return {name: pool.column(column) for name, column in positions.items()}
 
 
 def _study_names(comments: list[str]) -> NDArray[np.object_]:
     """The comments, made distinct: to BUGS each row is a study, whatever is written beside it."""
-    names = [" ".join(comment.replace("#", " ").split()) for comment in comments]
-    if "" in names or len(set(names)) < len(names):
+    tidy = Column.of_texts(
+        np.array([comment.strip("# \t\n") for comment in comments], dtype=object)
+    )
+    names = tidy.texts[tidy.codes].tolist()
+    if "" in names or len(tidy.texts) < len(names):
         uses = Counter(names)
         names = [
             name if name and uses[name] == 1 else f"{name} ({row})" if name else str(row)
@@ -122,7 +130,7 @@ def _study_names(comments: list[str]) -> NDArray[np.object_]:
     return np.array(names, dtype=object)
 
 
-def _without_padding(columns: dict[str, Column], lines: NDArray[np.intp], found: Findings) -> None:
+def _without_padding(columns: dict[str, Column], lines: Ints, found: Findings) -> None:
     """Empty the unused arms, whose n is often a dummy 1, and hold `na` against the rest."""
     known = {name: role for name in columns if (role := meaning(name))}
     study = columns[next(name for name, role in known.items() if role.role == "study")]

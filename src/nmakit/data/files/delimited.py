@@ -13,10 +13,12 @@ import numpy as np
 from nmakit.arrays import Ints
 from nmakit.data import limits
 from nmakit.data.files.grid import SEARCHED_ROWS, Header, as_table, find_header_row
+from nmakit.data.files.pool import BATCH, Pool
 from nmakit.data.findings import Findings
 from nmakit.data.options import Options
-from nmakit.data.table import Column, Table
+from nmakit.data.table import Table
 from nmakit.errors import DataError
+from nmakit.notes import Note
 
 _SEPARATORS = ",;\t| "
 _SEARCHED_CHARACTERS = 200_000
@@ -25,27 +27,37 @@ _SEARCHED_CHARACTERS = 200_000
 def read_delimited(text: str, options: Options, found: Findings) -> Table:
     separator, header = _find_header(text[:_SEARCHED_CHARACTERS], options)
     limits.refuse_above(limits.CELLS, text.count(separator), "cells", found.source)
-    cells, widths, lines = _split(text, separator, found.source)
+    pool, widths, lines = _split(text, separator, found.source)
     if len(widths) <= header.row + 1:
         raise DataError(f"{found.source} has no data rows.")
     starts = np.cumsum(widths) - widths
-    names = cells[starts[header.row] :][: widths[header.row]]
+    limits.refuse_large_table(len(starts) - header.row - 1, int(widths[header.row]), found.source)
+    names = pool.texts(starts[header.row] + np.arange(widths[header.row]))
     starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
-    limits.refuse_large_table(len(starts), len(names), found.source)
     for row in np.flatnonzero(widths > len(names)).tolist():
-        if "".join(cells[starts[row] + len(names) : starts[row] + widths[row]]).strip():
+        if "".join(pool.texts(slice(starts[row] + len(names), starts[row] + widths[row]))).strip():
             found.problem(
                 f"Line {lines[row]} has {widths[row]} cells, but the header has {len(names)}.",
                 f"Put quotes round any name or number that contains {separator!r}, and give every "
                 "column a header.",
             )
     found.raise_problems()
-    flat = np.fromiter([*cells, ""], dtype=object, count=len(cells) + 1)
-    columns = [
-        Column.of_texts(flat[np.where(widths > position, starts + position, -1)])
-        for position in range(len(names))
-    ]
-    return replace(as_table(names, columns, lines, found, "line"), separator=separator)
+    columns = [pool.column(np.where(widths > k, starts + k, -1)) for k in range(len(names))]
+    table = as_table(names, columns, lines, found, "line")
+    named = max(position for position, name in enumerate(names) if name.strip()) + 1
+    short = np.flatnonzero(widths[np.searchsorted(lines, table.lines)] < named)
+    return replace(table, separator=separator, notes=(*table.notes, *_short_rows(table, short)))
+
+
+def _short_rows(table: Table, rows: Ints) -> list[Note]:
+    """A few short rows may have lost a cell; many are a habit of leaving out empty ones."""
+    if not 0 < len(rows) < min(len(table) / 3, 20):
+        return []
+    text = (
+        f"There are fewer cells than headers in {table.place(*rows)}. The last columns were taken "
+        "to be empty; check that no value has slipped into the wrong one."
+    )
+    return [Note("short-rows", text, warning=True)]
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -65,24 +77,28 @@ def _find_header(start: str, options: Options) -> tuple[str, Header]:
     return best
 
 
-def _split(text: str, separator: str, source: str) -> tuple[list[str], Ints, Ints]:
+def _split(text: str, separator: str, source: str) -> tuple[Pool, Ints, Ints]:
     """Every cell in order, with each row's number of cells and the line that it starts on."""
-    cells: list[str] = []
-    ends, last_lines = [0], [0]
+    pool = Pool()
+    cells = pool.pending
+    widths, last_lines = [], [0]
     # Being strict catches a quote that is never closed, which would swallow the rows below it.
     reader = _rows(_without_space_after_quotes(text, separator), separator, strict=True)
     try:
         for row in islice(reader, limits.ROWS + SEARCHED_ROWS + 1):
             cells += row
-            ends.append(len(cells))
+            widths.append(len(row))
             last_lines.append(reader.line_num)  # type: ignore[attr-defined]
+            if len(cells) > BATCH:
+                pool.pack()
     except csv.Error as error:
         raise DataError(
             f"{source}, line {last_lines[-1] + 1}: the row cannot be split into cells ({error}). "
             "Look for a quotation mark that is not closed, or that has text after it."
         ) from None
-    limits.refuse_above(limits.ROWS, len(ends) - 1 - SEARCHED_ROWS, "rows", source)
-    return cells, np.diff(ends), np.array(last_lines[:-1], dtype=np.intp) + 1
+    limits.refuse_above(limits.ROWS, len(widths) - SEARCHED_ROWS, "rows", source)
+    pool.close()
+    return pool, np.array(widths, dtype=np.intp), np.array(last_lines[:-1], dtype=np.intp) + 1
 
 
 def _without_space_after_quotes(text: str, separator: str) -> str:

@@ -1,6 +1,6 @@
 """Finding the table among a file's cells: below its titles and above its footnotes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from nmakit.errors import DataError
 
 SEARCHED_ROWS = 100
 _LONGEST_HEADER = 200
+_TOTALS = ("total", "totals", "sum", "overall")
 
 
 @dataclass(frozen=True)
@@ -85,17 +86,44 @@ def _named_columns(
 
 
 def _data_rows(table: Table, found: Findings) -> Bools:
-    """Not blank rows, copies of the header, or lines of text below the table."""
+    """Not blank rows, copies of the header, or remarks."""
     filled = np.sum([~column.blank for column in table.columns.values()], axis=0)
     repeats = np.ones(len(table), dtype=bool)
     for name, column in table.columns.items():
         if repeats.any():
             repeats &= (column.texts == name)[column.codes]
     keep: Bools = (filled > 0) & ~repeats
-    full = np.flatnonzero(filled > 1)
-    if len(full) and len(table.columns) > 2:
-        for row in full[-1] + 1 + np.flatnonzero(keep[full[-1] + 1 :]):
-            text = "".join(column[row] for column in table.columns.values())
-            found.note("footnote", f"The text in {table.place(row)} was skipped: '{text[:80]}'.")
+    if len(table.columns) > 2 and (filled > 1).any():
+        for row in _remarks(table, keep, filled):
+            text = " ".join(filter(None, (column[row] for column in table.columns.values())))
+            found.note(
+                "row-skipped", f"{table.place(row).capitalize()} was skipped: '{text[:80]}'."
+            )
             keep[row] = False
     return keep
+
+
+def _remarks(table: Table, rows: Bools, filled: Ints) -> Iterator[int]:
+    """A row of units below the header, and totals and footnotes below the data."""
+    columns = table.columns.values()
+    roles = {name: known.role for name in table.columns if (known := meaning(name))}
+    treatments = [table.columns[name] for name, role in roles.items() if role == "treatment"]
+
+    def is_alone(row: int) -> bool:
+        return all((c.codes == c.codes[row]).sum() == 1 for c in columns if c[row])
+
+    def cells(row: int) -> list[str]:
+        return [column[row] for column in columns if column[row]] or [""]
+
+    def lacks_treatment(row: int) -> bool:
+        return bool(treatments) and not any(column[row] for column in treatments)
+
+    first, *others = np.flatnonzero(rows).tolist()
+    unnamed = not any(table.columns[name][first] for name, role in roles.items() if role == "study")
+    if unnamed and lacks_treatment(first) and not any(c[-1].isdigit() for c in cells(first)):
+        yield first
+    for row in reversed(others[-SEARCHED_ROWS:]):
+        is_total = cells(row)[0].casefold().rstrip(":") in _TOTALS and lacks_treatment(row)
+        if not (is_total or (filled[row] == 1 and is_alone(row))):
+            break
+        yield row

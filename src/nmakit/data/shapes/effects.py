@@ -1,7 +1,7 @@
 """Effects as papers print them, turned into differences on the link scale with their se."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -27,19 +27,21 @@ _LOPSIDED = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    """By row: `diff`, its `se`, and how far rounding may have moved `diff`."""
+    """By row: `diff`, its `se`, and how far rounding may have moved each."""
 
     diff: Floats
     se: Floats
     rounding: Floats
+    se_rounding: Floats
     measure: str | None
 
 
 def rounding_of(values: Floats) -> Floats:
     """Half a unit in the last place that each value shows."""
     half = np.zeros(len(values))
-    for places in range(6, -1, -1):
-        half[np.round(values, places) == values] = 0.5 * 10.0**-places
+    if np.isfinite(values).any():
+        for places in range(6, -1, -1):
+            half[np.round(values, places) == values] = 0.5 * 10.0**-places
     return half
 
 
@@ -53,27 +55,38 @@ def read_effects(sheet: Sheet, arm: int, se: Floats | None) -> Effects | None:
     se = _or_from_variance(sheet, arm, np.full(len(estimate), np.nan) if se is None else se)
     measure = _declared_measure(sheet, header)
     rounding = rounding_of(estimate)
-    slack = rounding + (rounding_of(lower) + rounding_of(upper)) / 2
+    limit_rounding = (rounding_of(lower) + rounding_of(upper)) / 2
     as_typed = np.array([estimate, lower, upper])
     _check_order(sheet, header, as_typed)
     if ("ratio", arm) in headers or _printed_as_ratios(sheet, header, as_typed, measure):
         _check_ratios(sheet, header, arm, as_typed, se, measure)
-        rounding, slack = rounding / estimate, slack / lower
+        rounding, limit_rounding = rounding / estimate, limit_rounding / lower
         estimate, lower, upper = np.where(as_typed <= 0, UNREADABLE, np.log(as_typed))
         sheet.found.note("ratios-logged", f"The ratios under '{header}' were converted to logs.")
-    from_limits = ~np.isnan(lower + upper) & np.isnan(se) & ((lower != 0) | (upper != 0))
-    if from_limits.any():
-        level = sheet.options.ci_level
-        width = upper - lower
-        implied = width / (2 * NormalDist().inv_cdf((1 + level) / 2))
-        se = np.where(from_limits, np.where(width > 0, implied, UNREADABLE), se)
-        sheet.found.note(
-            "se-from-interval",
-            f"Standard errors were worked out from the {100 * level:g}% confidence intervals.",
-        )
-        off_centre = abs(estimate - (lower + upper) / 2) > _LOPSIDED * width + slack
-        _note_lopsided(sheet, from_limits & off_centre)
-    return Effects(estimate, se, rounding, measure)
+    effects = Effects(estimate, se, rounding, rounding_of(se), measure)
+    return _with_se_from_limits(sheet, effects, lower, upper, limit_rounding)
+
+
+def _with_se_from_limits(
+    sheet: Sheet, effects: Effects, lower: Floats, upper: Floats, rounding: Floats
+) -> Effects:
+    rows = ~np.isnan(lower + upper) & np.isnan(effects.se) & ((lower != 0) | (upper != 0))
+    if not rows.any():
+        return effects
+    level = sheet.options.ci_level
+    z = NormalDist().inv_cdf((1 + level) / 2)
+    width = upper - lower
+    sheet.found.note(
+        "se-from-interval",
+        f"Standard errors were worked out from the {100 * level:g}% confidence intervals.",
+    )
+    off_centre = abs(effects.diff - (lower + upper) / 2) - effects.rounding - rounding
+    _note_lopsided(sheet, rows & (off_centre > _LOPSIDED * width))
+    return replace(
+        effects,
+        se=np.where(rows, np.where(width > 0, width / (2 * z), UNREADABLE), effects.se),
+        se_rounding=np.where(rows, rounding / z, effects.se_rounding),
+    )
 
 
 def _or_from_variance(sheet: Sheet, arm: int, se: Floats) -> Floats:

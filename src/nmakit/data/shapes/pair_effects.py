@@ -11,7 +11,7 @@ from nmakit.data.covariance import STATE_A_CORRELATION, describe_by_variances
 from nmakit.data.numbers import UNREADABLE
 from nmakit.data.outcomes import choose_contrasts
 from nmakit.data.shapes.cells import read_roles
-from nmakit.data.shapes.effects import Effects, read_effects, rounding_of
+from nmakit.data.shapes.effects import Effects, read_effects
 from nmakit.data.shapes.pairs import Pairs
 from nmakit.notes import listed
 
@@ -101,10 +101,11 @@ def _fill_complete(
     rows = np.flatnonzero(np.isin(study, group))
     at = np.searchsorted(group, study[rows])
     one, two = (end[rows] - arms.starts[study[rows]] for end in (pairs.first, pairs.second))
-    diff, se, rounding = np.zeros((3, *members.shape, members.shape[1]))
+    diff, se, rounding, se_rounding = np.zeros((4, *members.shape, members.shape[1]))
     diff[at, one, two], diff[at, two, one] = effects.diff[rows], -effects.diff[rows]
     se[at, one, two] = se[at, two, one] = effects.se[rows]
     rounding[at, one, two] = rounding[at, two, one] = effects.rounding[rows]
+    se_rounding[at, one, two] = se_rounding[at, two, one] = effects.se_rounding[rows]
     if members.shape[1] > 2:
         _check_loops(arms, group, diff, se, rounding)
     level = diff.mean(axis=2)  # Least squares, so that no row's rounding counts for more.
@@ -113,7 +114,7 @@ def _fill_complete(
     baseline = np.take_along_axis(level, as_comparator.argmax(axis=1, keepdims=True), axis=1)
     arms.values["diff"][members] = level - baseline
     arms.values["variance"][members], covariance = describe_by_variances(
-        arms, group, se**2, rounding=_finest(rounding_of(se.ravel()).reshape(se.shape), se)
+        arms, group, se**2, rounding=_finest(se_rounding, se)
     )
     return covariance
 

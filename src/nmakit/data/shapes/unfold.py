@@ -41,7 +41,7 @@ def unfold(sheet: Sheet) -> Arms:
     row, number = np.tile(np.arange(rows), len(numbers)), np.repeat(numbers, rows)
     values |= {role: v[row] for role, v in _read_shared(sheet).items() if role not in values}
     used = np.flatnonzero(_is_arm(sheet, treatment, number, values))
-    used = used[np.lexsort((row[used], sheet.study.codes[row[used]]))]
+    used = used[np.argsort(sheet.study.codes[row[used]] * rows + row[used], kind="stable")]
     arms = Arms(
         sheet,
         row[used],
@@ -84,7 +84,7 @@ def _is_arm(sheet: Sheet, treatment: Column, number: Ints, values: dict[str, Flo
 def _check_names(arms: Arms) -> None:
     source = arms.sheet.table.source
     limits.refuse_above(
-        limits.TREATMENTS, len(np.unique(arms.treatment.codes)), "treatments", source
+        limits.TREATMENTS, len(arms.treatment.compacted().texts), "treatments", source
     )
     for arm in np.flatnonzero(arms.treatment.blank):
         header = arms.sheet.layout.header("treatment", int(arms.number[arm]))
