@@ -63,3 +63,11 @@ def test_inla_is_near_or_says_that_it_may_not_be(name):
         for parameter, summary in parameters(load(name)).items()
     )
     assert worst < 0.15 or "inaccurate" in [note.code for note in fit.notes]
+
+
+@pytest.mark.parametrize("name", ["certolizumab_duration", "nmadb_501430_consistency"])
+def test_quantiles_invert_the_distribution_far_into_the_tails(name):
+    fit, probabilities = fitted(name), np.array([1e-4, 1e-3, 0.01, 0.99, 0.999, 0.9999])
+    design = fit.design
+    margins = fit.posterior.margins(design.contrasts(design.pairs("all"), design.point()))
+    assert np.abs(margins.cdf(margins.quantile(probabilities)) - probabilities).max() < 2e-5

@@ -61,7 +61,7 @@ class Warp:
         cell = np.clip(place.astype(np.intp), 0, len(WARP_SCORES) - 2)
         low = np.take_along_axis(self.scores, cell, axis=2)
         rise = np.take_along_axis(self.scores, cell + 1, axis=2) - low
-        return low + rise * (place - cell), rise / _WARP_STEP
+        return low + rise * (place - cell), (np.abs(score) < 8) * rise / _WARP_STEP
 
 
 @dataclass(frozen=True, eq=False)
