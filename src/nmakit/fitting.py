@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ from nmakit.results import (
     absolute,
     arviz,
     cautions,
+    diagnostics,
     effects,
     goodness,
     inconsistency,
@@ -33,6 +34,9 @@ from nmakit.results import (
 from nmakit.results.estimate import Estimate
 from nmakit.results.league import League
 from nmakit.results.summary import as_ratios, frame
+
+if TYPE_CHECKING:
+    from nmakit.analyses.verification import Verification
 
 At = Mapping[str, Any] | None
 
@@ -261,6 +265,20 @@ class Fit(Estimate):
     ) -> pd.DataFrame:
         """The joint draws behind `absolute_effects`, a column per treatment."""
         return absolute.absolute_draws(self, self.net, absolute.Request(baseline, **options))
+
+    def chains(self, at: At = None) -> pd.DataFrame:
+        """All of an MCMC fit's draws in order: `chain`, `draw`, and the columns of `draws`."""
+        return diagnostics.chains(self, at)
+
+    def diagnostics(self) -> pd.DataFrame:
+        """An MCMC fit's `r_hat`, `ess_bulk` and `ess_tail` by parameter, and its `divergences`."""
+        return diagnostics.diagnostics(self)
+
+    def verify(self, draws: int = 12_000, seed: int = 0, *, level: float = 0.95) -> "Verification":
+        """Run exact MCMC on the same model, and compare the quantiles of every parameter."""
+        from nmakit.analyses.verification import verify
+
+        return verify(self, draws, seed, level)
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
         """The marginal `density` at each `value` of a parameter, named as in `draws`."""

@@ -17,8 +17,11 @@ _MEANINGS = {
 
 def posterior_notes(estimate: Estimate) -> list[Note]:
     design = estimate.design
+    advice = 'Check these results with method="mcmc"'
+    if design.model.method == "mcmc":
+        advice = "The MCMC results may be unreliable; try more draws or firmer priors"
     notes = [
-        Note("inaccurate", f'Check these results with method="mcmc": {doubt}.', warning=True)
+        Note("inaccurate", f"{advice}: {doubt}.", warning=True)
         for doubt in estimate.posterior.doubts
     ]
     notes += _uninformed(estimate, "effect", design.point())

@@ -1,0 +1,135 @@
+"""A deterministic fit beside exact MCMC of the same model, quantile by quantile."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats
+from nmakit.engine.mcmc import convergence
+from nmakit.engine.posterior import Quantities
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.model.design import Design
+from nmakit.model.inconsistency import NodeSplit
+from nmakit.notes import listed
+from nmakit.results import inconsistency
+from nmakit.results.diagnostics import hyper_rows, sample_of
+from nmakit.results.sampling import parameter_rows
+from nmakit.results.summary import tail_probabilities
+
+TOLERANCE = 0.05
+"""In posterior SDs, beyond twice the Monte Carlo error."""
+
+QUANTILES = ("lower", "median", "upper")
+_ROWS_AT_ONCE = 32
+_LONGER = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Verification:
+    """
+    Attributes:
+        table: A row for each `parameter` and `quantile`: the `approximate` and the `mcmc` value on
+            the link scale, the posterior `sd`, their `difference` and the Monte Carlo error
+            `mc_error` in those SDs, the parameter's `ess_tail`, and whether it `agrees`.
+        fit, mcmc: The two fits.
+    """
+
+    table: pd.DataFrame
+    fit: Fit
+    mcmc: Fit
+
+    @property
+    def agrees(self) -> bool:
+        return bool(self.table["agrees"].all()) and not self.mcmc.posterior.doubts
+
+    @property
+    def conclusion(self) -> str:
+        table = self.table
+        worst = table.iloc[int(excess(table).argmax())]
+        rule = f"{TOLERANCE} posterior SD plus twice the Monte Carlo error"
+        if misses := int((~table["agrees"]).sum()):
+            verdict = f"{misses} of {len(table)} quantiles differ from MCMC by more than {rule}."
+        else:
+            verdict = f"All {len(table)} quantiles agree with MCMC to within {rule}."
+        point = "median" if worst["quantile"] == "median" else f"{worst['quantile']} limit"
+        text = (
+            f"{verdict} The worst is the {point} of {worst['parameter']}, "
+            f"{abs(worst['difference']):.2f} SD away with a Monte Carlo error of "
+            f"{worst['mc_error']:.2f} SD. The sampler made {self.mcmc.model.draws:,} draws, and "
+            f"the smallest tail effective sample size is {table['ess_tail'].min():,.0f}."
+        )
+        if doubts := self.mcmc.posterior.doubts:
+            return f"{text} The MCMC run is itself in doubt, since {listed(doubts)}."
+        return f'{text} Report the results of method="mcmc".' if misses else text
+
+
+def verify(fit: Fit, draws: int, seed: int, level: float) -> Verification:
+    """Among many quantiles one can miss by chance, so a miss is retried with a longer run."""
+    if fit.model.method == "mcmc":
+        raise ModelError("This fit is MCMC already. Its diagnostics() say whether it converged.")
+    rows = reported_rows(fit.design)
+    for size in (draws, _LONGER * draws):
+        mcmc = fit.refit(method="mcmc", draws=size, chains=chains_for(size), seed=seed)
+        table = compare(fit, rows, summarise_sample(mcmc, rows, level), level)
+        if table["agrees"].all():
+            break
+    return Verification(table, fit, mcmc)
+
+
+def chains_for(draws: int) -> int:
+    """More chains share each step's overhead, but each must be warmed up and be long enough."""
+    return min(max(draws // 500, 4), 48)
+
+
+def reported_rows(design: Design, *, all_pairs: bool = False) -> dict[str, Floats]:
+    """The quantities that the tables show, less any that the model fixes. Hypers come last."""
+    rows, names = parameter_rows(design), design.net.treatments
+    if all_pairs and design.departure.comparisons is None:
+        pairs = [pair for pair in design.pairs("all") if pair[1] != design.order[0]]
+        labels = [f"d[{names[t]} vs {names[v]}]" for t, v in pairs]
+        rows |= dict(zip(labels, design.contrasts(pairs, design.point()).rows, strict=True))
+    if isinstance(design.model.inconsistency, NodeSplit):
+        for label, view in inconsistency.views(design).items():
+            direct, indirect, _ = inconsistency.split_rows(design, view)
+            rows |= {f"direct[{label}]": direct, f"indirect[{label}]": indirect}
+    return {name: row for name, row in rows.items() if row.any()} | hyper_rows(design)
+
+
+def summarise_sample(mcmc: Fit, rows: dict[str, Floats], level: float = 0.95) -> pd.DataFrame:
+    """Each quantile of each row by MCMC, with its Monte Carlo error."""
+    probabilities, matrix = tail_probabilities(level), np.array(list(rows.values()))
+    parts = []
+    for first in range(0, len(matrix), _ROWS_AT_ONCE):
+        draws = sample_of(mcmc).chains(matrix[first : first + _ROWS_AT_ONCE])
+        sd = draws.std(axis=(1, 2))
+        columns = {
+            "mcmc": np.quantile(draws, probabilities, axis=(1, 2)).T.ravel(),
+            "sd": sd.repeat(len(QUANTILES)),
+            "mc_error": (convergence.quantile_errors(draws, probabilities) / sd[:, None]).ravel(),
+            "ess_tail": convergence.tail_size(draws).repeat(len(QUANTILES)),
+        }
+        parts.append(pd.DataFrame(columns))
+    index = pd.MultiIndex.from_product([list(rows), QUANTILES], names=["parameter", "quantile"])
+    return pd.concat(parts).set_axis(index)
+
+
+def compare(
+    fit: Fit, rows: dict[str, Floats], exact: pd.DataFrame, level: float = 0.95
+) -> pd.DataFrame:
+    """The table of a `Verification`, from `reported_rows` and their `summarise_sample`."""
+    hypers = len(fit.design.hypers)
+    effects = np.array(list(rows.values()))[: len(rows) - hypers]
+    margins = [fit.posterior.margins(Quantities.of(effects))]
+    margins += [fit.posterior.hyper(position) for position in range(hypers)]
+    table = exact.loc[list(rows)].reset_index()
+    quantiles = np.vstack([each.quantile(tail_probabilities(level)) for each in margins])
+    table.insert(2, "approximate", quantiles.ravel())
+    table.insert(5, "difference", (table["approximate"] - table["mcmc"]) / table["sd"])
+    return table.assign(agrees=excess(table) <= TOLERANCE)
+
+
+def excess(table: pd.DataFrame) -> "pd.Series[float]":
+    """Each difference beyond twice its Monte Carlo error, in posterior SDs."""
+    return table["difference"].abs() - 2 * table["mc_error"]

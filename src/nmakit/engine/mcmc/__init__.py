@@ -1,0 +1,1 @@
+"""Exact inference by NUTS. The deterministic engine supplies only a change of variables."""

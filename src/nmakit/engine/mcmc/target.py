@@ -1,0 +1,159 @@
+"""The exact log posterior of a `Problem`, and its gradient, for several chains at once.
+
+It is written from the model's definition, with every level and random effect explicit, and shares
+no algebra with the deterministic engine. A chain's position holds the hyperparameters' scores, the
+whitened latent vector, and each row's whitened random effect. Finite differences give part of the
+gradient: that can only affect how often a move is accepted, never what is sampled.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from nmakit.arrays import Floats
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.mcmc.predictor import BaselineLevels, FlatLevels
+from nmakit.engine.mcmc.whitening import HyperMap, Whitening, hyper_values
+from nmakit.engine.problem import Problem
+
+_STEP = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Arrays are (chains, points, ...). `log_prior` includes the Jacobians.
+
+    `u` is in its prior's standard units; it falls by `pull` per unit of f, and rises by
+    `narrowing` per unit of position.
+    """
+
+    nodes: Floats
+    features: Floats
+    vector: Floats
+    log_scale: Floats
+    scores: Floats
+    spread: Floats
+    narrowing: Floats
+    pull: Floats
+    u: Floats
+    unbounded: Floats
+    eta: Floats
+    log_prior: Floats
+
+
+class Target:
+    def __init__(self, guide: Approximation) -> None:
+        self.problem = problem = guide.layout.problem
+        sites, node = guide.settled.sites, guide.weights.argmax()
+        self._y, self._precision = y, precision = sites.y[node], sites.precision[node]
+        self.predictor = (
+            BaselineLevels(problem, problem.baseline, y, precision)
+            if problem.baseline
+            else FlatLevels(problem)
+        )
+        self._maps = [HyperMap(hyper, guide.hyper(k)) for k, hyper in enumerate(problem.hypers)]
+        self._whitening = Whitening(self.predictor, self._maps, y, precision)
+        hypers = len(problem.hypers)
+        self._latent = slice(hypers, hypers + self.predictor.size)
+        self._random = bool((problem.row_hyper >= 0).any())
+        self.size = self._latent.stop + self._random * len(y)
+        self._ceiling = problem.likelihood.ceiling if problem.likelihood else np.inf
+        foldable = np.isfinite(self._ceiling) and problem.baseline is None
+        self._wall = _Wall(problem, self._ceiling) if foldable else None
+        self._nudges = _STEP * np.eye(hypers + 1, hypers, -1)
+        self._eta_step = _STEP * np.minimum(np.sqrt(problem.variance), 1)
+
+    def state(self, position: Floats, nudges: Floats | None = None) -> State:
+        """The model's quantities at each chain's position, with its hypers nudged to each point."""
+        hyper_scores = position[:, None, : self._latent.start] + (0 if nudges is None else nudges)
+        nodes, log_prior = hyper_values(self._maps, hyper_scores)
+        features = self._whitening.features(hyper_scores)
+        vector, log_scale = self._whitening.forward(position[:, self._latent], features)
+        f, scores, log_jacobian = self.predictor.forward(vector, nodes)
+        log_prior += log_jacobian + log_scale.sum(axis=-1) - 0.5 * np.vecdot(scores, scores)
+        spread = self.predictor.spread(nodes)
+        reach = spread * self._precision
+        share = 1 / (1 + reach * spread)
+        narrowing, pull = np.sqrt(share), reach * share
+        u = pull * (self._y - f)
+        if self._random:
+            u += narrowing * position[:, None, self._latent.stop :]
+            log_prior += np.log(narrowing).sum(axis=-1) - 0.5 * np.vecdot(u, u)
+        eta = unbounded = f + spread * u
+        if self._wall:
+            eta, log_jacobian = self._wall.fold(unbounded)
+            log_prior += log_jacobian
+        effects = spread, narrowing, pull, u
+        return State(
+            nodes, features, vector, log_scale, scores, *effects, unbounded, eta, log_prior
+        )
+
+    def log_likelihood(self, eta: Floats, nodes: Floats) -> Floats:
+        """By row, for `eta` of (n, rows) and `nodes` of (n, hypers)."""
+        problem, count = self.problem, self.problem.likelihood_rows
+        normal = -0.5 * (eta[:, count:] - problem.y[count:]) ** 2 / problem.variance[count:]
+        if problem.likelihood is None:
+            return normal
+        exact = problem.likelihood.log_density(eta[:, :count], nodes)
+        return np.hstack([exact, normal]) if normal.size else exact
+
+    def __call__(self, position: Floats) -> tuple[Floats, Floats]:
+        """(chains,) log densities and (chains, size) gradients."""
+        state = self.state(position, self._nudges)
+        chains, points, rows = state.eta.shape
+        here = state.eta[:, 0]
+        # Rows are separate, so one more evaluation gives the derivative in every eta.
+        eta = np.concatenate([state.eta.reshape(-1, rows), here - self._eta_step])
+        nodes = np.concatenate([state.nodes.reshape(chains * points, -1), state.nodes[:, 0]])
+        by_row = self.log_likelihood(eta, nodes)
+        nudged, lowered = by_row[:-chains].reshape(state.eta.shape), by_row[-chains:]
+        log_density = state.log_prior + nudged.sum(axis=-1)
+        by_eta = (nudged[:, 0] - lowered) / self._eta_step
+        if self._wall:
+            by_eta = self._wall.backward(by_eta, state.unbounded[:, 0])
+        elif self._ceiling < np.inf:
+            log_density[here[:, : self.problem.likelihood_rows].max(1) > self._ceiling] = -np.inf
+        by_u = by_eta * state.spread[:, 0] - state.u[:, 0]
+        by_f = by_eta - by_u * state.pull[:, 0]
+        by_vector = self.predictor.backward(by_f, -state.scores[:, 0], state.nodes[:, 0])
+        gradient = [
+            (log_density[:, 1:] - log_density[:, :1]) / _STEP,
+            self._whitening.backward(by_vector, state.features[:, 0], state.log_scale[:, 0]),
+        ]
+        if self._random:
+            gradient.append(by_u * state.narrowing[:, 0])
+        return log_density[:, 0], np.concatenate(gradient, axis=1)
+
+
+class _Wall:
+    """Lowers each group's flat level smoothly, so that its highest row stays under the ceiling."""
+
+    def __init__(self, problem: Problem, ceiling: float) -> None:
+        self._ceiling, self._count = ceiling, problem.likelihood_rows
+        self._group = problem.group[: self._count]
+        self._starts = problem.starts[problem.starts < self._count]
+        sd = np.sqrt(problem.variance[: self._count])
+        nearest = np.lexsort(((ceiling - problem.y[: self._count]) / sd, self._group))
+        self._softness = sd[nearest[self._starts]]
+
+    def _excess(self, eta: Floats) -> tuple[Floats, Floats]:
+        highest = np.maximum.reduceat(eta[..., : self._count], self._starts, axis=-1)
+        return highest, (highest - self._ceiling) / self._softness
+
+    def fold(self, unbounded: Floats) -> tuple[Floats, Floats]:
+        """eta, and the log Jacobian."""
+        excess = self._excess(unbounded)[1]
+        drop = np.maximum(excess, 0) + np.log1p(np.exp(-np.abs(excess)))
+        eta = unbounded.copy()
+        eta[..., : self._count] -= (self._softness * drop).take(self._group, axis=-1)
+        return eta, -drop.sum(axis=-1)
+
+    def backward(self, by_eta: Floats, unbounded: Floats) -> Floats:
+        highest, excess = self._excess(unbounded)
+        total = np.add.reduceat(by_eta[:, : self._count], self._starts, axis=-1)
+        by_highest = -expit(excess) * (total + 1 / self._softness)
+        on_top = unbounded[:, : self._count] == highest.take(self._group, axis=-1)
+        gradient = by_eta.copy()
+        gradient[:, : self._count] += on_top * by_highest.take(self._group, axis=-1)
+        return gradient

@@ -1,0 +1,132 @@
+"""Changes of variables that make the posterior nearly a standard normal.
+
+They decide how fast the sampler mixes and nothing else: each is one-to-one on the whole of the
+prior's support, and its Jacobian is exact.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import expit, ndtr
+
+from nmakit.arrays import Floats
+from nmakit.engine.mcmc.predictor import FlatLevels
+from nmakit.engine.posterior import Margins
+from nmakit.engine.problem import Hyper
+
+_ANCHOR = 2.0
+_DEGREE = 4
+_POINTS_PER_FEATURE = 8
+_TRAINING_SPREAD = 1.5
+
+
+class HyperMap:
+    """From a normal score, along a hyperbola through three of the approximate margin's quantiles,
+    to a free value: the hyperparameter itself, or its log or logit if its prior has limits."""
+
+    def __init__(self, hyper: Hyper, margin: Margins) -> None:
+        self.prior = hyper.prior
+        self.low, self.high = hyper.prior.support
+        anchors = margin.quantile(ndtr(np.array([-_ANCHOR, 0, _ANCHOR])))[0]
+        if np.isfinite(self.low):
+            room = 1 - (anchors - self.low) / (self.high - self.low)
+            anchors = np.log((anchors - self.low) / room)
+        below, middle, above = anchors
+        self.slope = (above - below) / (2 * _ANCHOR)
+        curve = ((above + below) / 2 - middle) / (_ANCHOR * (2**0.5 - 1))
+        self.curve = np.clip(curve, -0.85 * self.slope, 0.85 * self.slope)
+        self.offset = middle - self.curve * _ANCHOR
+
+    def __call__(self, score: Floats) -> tuple[Floats, Floats]:
+        """The value, and the prior's log density in the score."""
+        root = np.hypot(score, _ANCHOR)
+        value = free = self.offset + self.slope * score + self.curve * root
+        log_jacobian = np.log(self.slope + self.curve * score / root)
+        if np.isfinite(self.high):
+            width = self.high - self.low
+            value = self.low + width * expit(free - np.log(width))
+            log_jacobian += free - 2 * np.logaddexp(0, free - np.log(width))
+        elif np.isfinite(self.low):
+            value = self.low + np.exp(free)
+            log_jacobian += free
+        return value, self.prior.log_density(value) + log_jacobian
+
+
+def hyper_values(maps: Sequence[HyperMap], scores: Floats) -> tuple[Floats, Floats]:
+    """(..., hypers) values, and their joint log prior in the scores."""
+    nodes, log_prior = np.empty_like(scores), np.zeros(scores.shape[:-1])
+    for axis, to_value in enumerate(maps):
+        nodes[..., axis], own = to_value(scores[..., axis])
+        log_prior += own
+    return nodes, log_prior
+
+
+class Whitening:
+    """The latent vector as mean + factor @ z: its Gaussian given normal sites and the hypers.
+
+    Factorising at every step would be slow, so the mean, the triangular factor and the log of its
+    diagonal are polynomials in the hyperparameters' scores, fitted once.
+    """
+
+    def __init__(
+        self, predictor: FlatLevels, maps: Sequence[HyperMap], y: Floats, precision: Floats
+    ) -> None:
+        self._pairs = np.array([*combinations(range(len(maps)), 2)], dtype=np.intp).reshape(-1, 2).T
+        terms = self.features(np.zeros(len(maps))).size
+        shape = (_POINTS_PER_FEATURE * terms + 20 * len(maps), len(maps))
+        scores = _TRAINING_SPREAD * np.random.default_rng(0).standard_normal(shape)
+        typical = hyper_values(maps, np.zeros((1, len(maps))))[0][0]
+        self._origin, root = _gaussian(predictor, typical, y, precision)
+        identity = np.eye(predictor.size)
+        self._basis = solve_triangular(root, identity, lower=True)
+        self._mean, self._log_scale = np.zeros((2, terms, predictor.size))
+        mixing = np.zeros((predictor.size, terms, predictor.size))
+        fitting = np.linalg.pinv(self.features(scores)).T
+        for node, weights in zip(hyper_values(maps, scores)[0], fitting, strict=True):
+            mean, here = _gaussian(predictor, node, y, precision)
+            factor = solve_triangular(here, root, lower=True)
+            self._mean += np.outer(weights, (mean - self._origin) @ root)
+            self._log_scale += np.outer(weights, np.log(factor.diagonal()))
+            mixing += np.tril(factor, -1)[:, None, :] * weights[:, None]
+        self._mixing = mixing.reshape(predictor.size, -1)
+
+    def features(self, scores: Floats) -> Floats:
+        """Powers and products of the scores, which level off far out in the tails."""
+        x = np.tanh(scores / 4)
+        parts = [np.ones((*x.shape[:-1], 1)), x]
+        for _ in range(_DEGREE - 1):
+            parts.append(parts[-1] * x)
+        if self._pairs.size:
+            a, b = x[..., self._pairs[0]], x[..., self._pairs[1]]
+            parts += [a * b, a * b * a, a * b * b] if x.shape[-1] <= 3 else [a * b]
+        return np.concatenate(parts, axis=-1)
+
+    def forward(self, z: Floats, features: Floats) -> tuple[Floats, Floats]:
+        """(chains, points, size) vectors and log scales, from z of (chains, size)."""
+        log_scale = features @ self._log_scale
+        mixed = (z @ self._mixing).reshape(len(z), *self._mean.shape) + self._mean
+        white = features @ mixed + np.exp(log_scale) * z[:, None]
+        vector = (white.reshape(-1, z.shape[1]) @ self._basis).reshape(white.shape)
+        return self._origin + vector, log_scale
+
+    def backward(self, by_vector: Floats, features: Floats, log_scale: Floats) -> Floats:
+        """The gradient in z, at one point per chain."""
+        by_white = by_vector @ self._basis.T
+        by_mixed = (features[:, :, None] * by_white[:, None]).reshape(len(by_white), -1)
+        gradient: Floats = by_mixed @ self._mixing.T + by_white * np.exp(log_scale)
+        return gradient
+
+
+def _gaussian(
+    predictor: FlatLevels, node: Floats, y: Floats, precision: Floats
+) -> tuple[Floats, Floats]:
+    """The vector's mean, and the Cholesky factor of its precision."""
+    f, scores, _ = predictor.forward(np.eye(predictor.size + 1, predictor.size), node)
+    weight = np.sqrt(precision / (1 + precision * predictor.spread(node) ** 2))
+    residuals = np.hstack([(f - y) * weight, scores])
+    slopes = residuals[:-1] - residuals[-1]
+    root = np.linalg.cholesky(slopes @ slopes.T)
+    half = solve_triangular(root, -slopes @ residuals[-1], lower=True)
+    return np.asarray(solve_triangular(root, half, lower=True, trans="T"), float), root

@@ -1,0 +1,54 @@
+"""The draws of an MCMC fit chain by chain, and whether the chains have converged."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats
+from nmakit.engine.mcmc import convergence
+from nmakit.engine.mcmc.sample import Sample
+from nmakit.errors import ModelError
+from nmakit.model.design import Design
+from nmakit.results.estimate import Estimate
+from nmakit.results.sampling import parameter_rows
+
+
+def sample_of(estimate: Estimate) -> Sample:
+    if not isinstance(estimate.posterior, Sample):
+        raise ModelError(
+            f'This fit has no chains, since method="{estimate.design.model.method}" does not '
+            'simulate. Fit with method="mcmc", or use verify() to compare the two.'
+        )
+    return estimate.posterior
+
+
+def hyper_rows(design: Design) -> dict[str, Floats]:
+    columns, count = len(design.problem.prior_sd), len(design.hypers)
+    return dict(zip(design.hypers, np.eye(count, columns + count, columns), strict=True))
+
+
+def _by_parameter(estimate: Estimate, at: Mapping[str, Any] | None) -> tuple[list[str], Floats]:
+    rows = parameter_rows(estimate.design, at) | hyper_rows(estimate.design)
+    return list(rows), sample_of(estimate).chains(np.array(list(rows.values())))
+
+
+def chains(estimate: Estimate, at: Mapping[str, Any] | None) -> pd.DataFrame:
+    names, draws = _by_parameter(estimate, at)
+    chain, draw = np.indices(draws.shape[1:]).reshape(2, -1) + 1
+    by_name = dict(zip(names, draws.reshape(len(names), -1), strict=True))
+    return pd.DataFrame({"chain": chain, "draw": draw} | by_name)
+
+
+def diagnostics(estimate: Estimate) -> pd.DataFrame:
+    names, draws = _by_parameter(estimate, None)
+    varies = np.ptp(draws, axis=(1, 2)) > 0
+    draws = draws[varies]
+    columns = {
+        "r_hat": convergence.r_hat(draws),
+        "ess_bulk": convergence.bulk_size(draws),
+        "ess_tail": convergence.tail_size(draws),
+        "divergences": sample_of(estimate).divergences,
+    }
+    return pd.DataFrame(columns, pd.Index(names, name="parameter")[varies])

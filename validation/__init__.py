@@ -1,0 +1,1 @@
+"""Long checks of the engine's accuracy. Run `python -m validation --help`."""
