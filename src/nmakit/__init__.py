@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nmakit import plots as plots
     from nmakit.analyses.comparison import Comparison as Comparison
     from nmakit.analyses.comparison import compare_models as compare_models
     from nmakit.analyses.consistency import Check as Check
@@ -68,6 +69,8 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":  # Not in __all__, since a star import should not load matplotlib.
+        return import_module("nmakit.plots")
     if name not in _HOMES:
         raise AttributeError(f"module 'nmakit' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"nmakit.{_HOMES[name]}"), name)
@@ -75,4 +78,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "plots"]

@@ -1,0 +1,152 @@
+"""An analysis against its alternatives: other models and priors, and each study left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from nmakit.analyses.sensitivity import Sensitivity
+from nmakit.errors import ModelError
+from nmakit.fitting import At, Fit
+from nmakit.plots.inputs import fit_of, of_treatments
+from nmakit.plots.intervals import Entry, draw_entries, entry_notes, percent
+from nmakit.plots.lettering import SMALL, capitalised, height, wrap
+from nmakit.plots.rows import GAP, Rows
+from nmakit.plots.scales import effect_scale
+from nmakit.plots.sheet import MARGIN, Sheet
+from nmakit.plots.style import BLUE, INK, MARKS, SKY, VERMILION, Series
+from nmakit.plots.wording import against, point_note, quantity_label, selection_note
+from nmakit.results.contributions import chosen_view
+from nmakit.results.inconsistency import EFFECT
+
+_ACROSS = 3
+_MAIN = Series("Main analysis", INK, "D")
+_SAME = Series("Same conclusion", BLUE, "o")
+_CHANGED = Series("Conclusion changes", VERMILION, "s")
+
+
+@dataclass(frozen=True)
+class _Words:
+    heading: str
+    axis: str
+    ratio: bool
+    level: float
+
+
+def sensitivity(
+    result: Sensitivity, *, treatments: Sequence[object] | None = None, most: int = 8
+) -> Figure:
+    """Relative effects under each analysis of `fit.sensitivity()`.
+
+    By default, for the three effects that move most. Of the analyses that leave out one study,
+    the `most` influential are drawn.
+    """
+    if not isinstance(result, Sensitivity):
+        kind = type(result).__name__
+        raise ModelError(f"This figure needs the result of fit.sensitivity(), not a {kind}.")
+    measure = result.measure
+    words = _Words("Analysis", capitalised(measure.title), measure.ratio, result.level)
+    sheet, notes = _draw(result.table, words, treatments, most)
+    changes = result.changes[result.changes["quantity"] == "best"]
+    best = f"The best treatment changes in {len(changes)} of the analyses." * bool(len(changes))
+    return sheet.finish([*notes, best])
+
+
+def leave_one_out(
+    fit: Fit,
+    *,
+    versus: object = None,
+    treatments: Sequence[object] | None = None,
+    at: At = None,
+    slope: str | None = None,
+    level: float = 0.95,
+    most: int = 24,
+    jobs: int | None = None,
+) -> Figure:
+    """Relative effects, or a `slope`, without each of the `most` influential studies.
+
+    By default, for the three estimates that move most.
+    """
+    fit = fit_of(fit)
+    design, view = fit.design, chosen_view(fit.design, slope, at)
+    quantity = next((name for name, own in design.slopes.items() if own == view), EFFECT)
+    if quantity == EFFECT:
+        whole = fit.relative_effects(versus, at, level=level)
+    else:
+        whole = fit.slopes(versus, level=level)
+        whole = whole[whole["covariate"] == quantity]
+    rest = fit.leave_one_out(versus=versus, at=at, slope=slope, level=level, jobs=jobs)
+    main = whole.assign(kind="main", analysis="None", change=0.0)
+    table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
+    side = (1 * (table["lower"] > 0) - (table["upper"] < 0)).where(table["median"].notna())
+    table["changed"] = side.to_numpy() != np.resize(side[: len(main)], len(side))
+    words = _Words("Study left out", quantity_label(design, quantity), design.measure.ratio, level)
+    sheet, notes = _draw(table, words, treatments, most)
+    return sheet.finish([*notes, point_note(design, at) if quantity == EFFECT else ""])
+
+
+def _draw(
+    table: pd.DataFrame, words: _Words, treatments: Sequence[object] | None, most: int
+) -> tuple[Sheet, list[str]]:
+    """`table` has every effect for one analysis after another, the main one first."""
+    table = of_treatments(table, treatments)
+    count = int((table["kind"] == "main").sum())
+    moved = table["change"].abs().where(table["flag"] == "").fillna(0).to_numpy()
+    # A change of conclusion outranks any move, and one to another estimate outranks a lost one.
+    overturned = table["changed"].to_numpy() * np.where(table["median"].isna(), 1e3, 1e6)
+    interest = (moved + overturned).reshape(-1, count)
+    effects = np.arange(count)
+    if treatments is None:
+        effects = np.sort(np.argsort(-interest.max(axis=0), kind="stable")[:_ACROSS])
+    single = (table["kind"] == "study").to_numpy()[::count]
+    ranked = np.argsort(-interest[:, effects].max(axis=1), kind="stable")
+    studies = ranked[single[ranked]][: max(most, 0)]
+    analyses = np.concatenate([np.flatnonzero(~single), studies])
+    columns = [table.iloc[analyses * count + effect] for effect in effects]
+    sheet, notes = Sheet(), []
+    sheet.key([_MAIN, _SAME, _CHANGED])
+    for start in range(0, len(columns), _ACROSS):
+        notes += _block(sheet, columns[start : start + _ACROSS], words)
+    return sheet, [
+        f"Medians and {percent(words.level)} credible intervals; the band is the main analysis's. "
+        "A conclusion is whether the interval lies below, across or above no effect.",
+        selection_note(len(effects), count, "estimates", "those that move most", "treatments"),
+        selection_note(len(studies), single.sum(), "studies", "the most influential", "most"),
+        *notes,
+    ]
+
+
+def _block(sheet: Sheet, columns: Sequence[pd.DataFrame], words: _Words) -> list[str]:
+    names = [against(each["treatment"].iloc[0], each["versus"].iloc[0]) for each in columns]
+    least = Rows.least_room(sheet) / len(columns) - 2 * GAP
+    titles = [wrap(name, least, SMALL, bold=True) for name in names]
+    above = max(height(title, SMALL) for title in titles)
+    rows = Rows.draw(sheet, words.heading, list(columns[0]["analysis"]), 13, above)
+    share = (sheet.width - MARGIN - rows.left) / len(columns)
+    wide, below, notes = share - 1.5 * GAP, 0.0, []
+    panels = [rows.axes(x, x + wide) for x in rows.left + share * np.arange(len(columns))]
+    for axes, title, table in zip(panels, titles, columns, strict=True):
+        middle = sheet.boxes[axes].left + wide / 2
+        sheet.text(middle, rows.edges[0] - 3, title, SMALL, True, ha="center", va="bottom")
+        scale = effect_scale(table["lower"], table["upper"], table["flag"], words.ratio)
+        scale.apply(axes, "x", wide)
+        scale.mark_no_effect(axes, "x")
+        entries = [
+            Entry.of(_MAIN if row["kind"] == "main" else _CHANGED if row["changed"] else _SAME, row)
+            for row in table.to_dict("records")
+        ]
+        band = scale.shown([entries[0].lower, entries[0].upper])
+        axes.axvspan(*band, color=SKY, alpha=0.2, linewidth=0, zorder=0)
+        known = table["median"].notna().to_numpy()
+        drawn = [entry for entry, has in zip(entries, known, strict=True) if has]
+        notes += entry_notes(drawn, draw_entries(axes, scale, drawn, rows.middles[known]))
+        for entry, y in zip(entries, rows.middles, strict=True):
+            if np.isnan(entry.median):
+                sheet.text(middle, y, "not estimable", SMALL, ha="center", color=VERMILION)
+            else:
+                sheet.text(sheet.boxes[axes].right + 4, y, MARKS[entry.flag], SMALL)
+        below = max(below, sheet.x_label(axes, words.axis))
+    sheet.y += below + 4
+    return notes

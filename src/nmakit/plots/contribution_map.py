@@ -1,0 +1,68 @@
+"""Each study's or comparison's share in each estimate, as a heat map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+
+from nmakit.errors import ModelError
+from nmakit.fitting import At, Fit
+from nmakit.plots.grids import draw_colour_bar, draw_grid, write_cell
+from nmakit.plots.inputs import fit_of, of_treatments
+from nmakit.plots.scales import Scale
+from nmakit.plots.style import MARKS, flag_notes
+from nmakit.plots.wording import against, point_note, selection_note
+
+_MOST_ESTIMATES = 12
+
+
+def contributions(
+    fit: Fit,
+    by: str = "study",
+    *,
+    slope: str | None = None,
+    versus: object = None,
+    treatments: Sequence[object] | None = None,
+    at: At = None,
+    most: int = 24,
+) -> Figure:
+    """The `most` weighty studies or comparisons, for the first twelve estimates or `treatments`."""
+    fit = fit_of(fit)
+    table = fit.contributions(by=by, slope=slope, versus=versus, at=at)
+    table = of_treatments(table, treatments)
+    count = len(table.drop_duplicates(["treatment", "versus"]))
+    shares = 100 * table["share"].to_numpy().reshape(count, -1).T
+    sources, estimates = list(table[by][: len(shares)]), table.iloc[:: len(shares)]
+    informed = np.flatnonzero(np.isfinite(shares).all(axis=0))
+    if not len(informed):
+        raise ModelError("The data contribute nothing to these estimates.")
+    columns = informed[: _MOST_ESTIMATES if treatments is None else None]
+    shares, estimates = shares[:, columns], estimates.iloc[columns]
+    largest = np.argsort(-shares.max(axis=1), kind="stable")
+    kept, rest = np.sort(largest[: max(most, 1)]), largest[max(most, 1) :]
+    names, values = [sources[k] for k in kept], shares[kept]
+    scale = Scale(0, min(10 * np.ceil(values.max() / 10), 100))
+    colours = colormaps["Blues"](scale.fraction(values))
+    if len(rest):
+        names.append(f"{len(rest)} more, together")
+        values = np.vstack([values, shares[rest].sum(axis=0)])
+        colours = np.vstack([colours, np.full((1, *colours.shape[1:]), [0.9, 0.9, 0.9, 1])])
+    headings = [
+        against(row["treatment"], row["versus"]) + MARKS[row["flag"]]
+        for row in estimates.to_dict("records")
+    ]
+    sheet, axes = draw_grid(names, headings, colours, (np.clip(300 / len(columns), 24, 75), 12))
+    for row, column in np.argwhere(values >= 1):
+        write_cell(axes, row, column, f"{values[row, column]:.0f}", colours[row, column])
+    draw_colour_bar(sheet, colormaps["Blues"], scale, "Share of the estimate (%)")
+    what = "slope" + (f" on {slope}" if slope is not True else "") if slope else "relative effect"
+    return sheet.finish(
+        [
+            f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",
+            "" if slope else point_note(fit.design, at),
+            "Estimates to which no data contribute are left out." * (len(informed) < count),
+            selection_note(len(columns), len(informed), "estimates", "the first", "treatments"),
+            *flag_notes(estimates["flag"]),
+        ]
+    )

@@ -1,0 +1,133 @@
+"""How covariates are spread over the direct comparisons: the check of transitivity."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from nmakit.arrays import Bools, Floats
+from nmakit.data.description import covariate_names
+from nmakit.data.edits import positions
+from nmakit.data.graph import shared_studies
+from nmakit.data.labels import as_names
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.model.covariates import as_labels
+from nmakit.plots.inputs import network_of
+from nmakit.plots.rows import GAP, Rows, rectangles
+from nmakit.plots.scales import Scale
+from nmakit.plots.sheet import MARGIN, Sheet
+from nmakit.plots.style import BLUE, INK, Series
+from nmakit.plots.wording import against, selection_note
+from nmakit.results.observed import study_attribute
+
+_ACROSS = 3
+_MOST_LEVELS = 8
+_STUDY = Series("Study", BLUE, "o", "none", fill="none")
+_MEAN = Series("Mean of the comparison's studies", INK, "|", "none")
+
+
+def covariates(net: Network, names: str | Sequence[str] | None = None, *, most: int = 30) -> Figure:
+    """Each study's covariates, for the `most` studied comparisons. Three by default, or `names`."""
+    net = network_of(net)
+    values = _candidates(net, names)
+    shown = list(values)[: _ACROSS if names is None else None]
+    shared = np.triu(shared_studies(net.holds), 1)
+    pairs = np.argwhere(shared)
+    kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[: max(most, 1)])]
+    members = net.holds.T[kept[:, 0]] & net.holds.T[kept[:, 1]]
+    labels = [against(net.treatments[b], net.treatments[a]) for a, b in kept]
+    sheet = Sheet()
+    for start in range(0, len(shown), _ACROSS):
+        _block(sheet, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members)
+    missing = {n: np.isnan(values[n]).sum() for n in shown if values[n].dtype != object}
+    return sheet.finish(
+        [
+            *(f"Studies without {name}: {count}." for name, count in missing.items() if count),
+            selection_note(len(kept), len(pairs), "comparisons", "the most studies", "most"),
+            selection_note(len(shown), len(values), "covariates", "the first columns", "names"),
+        ]
+    )
+
+
+def _candidates(net: Network, names: str | Sequence[str] | None) -> dict[str, NDArray[Any]]:
+    known = list(net.attributes)
+    if names is None:
+        values = {name: study_attribute(net, name) for name in covariate_names(net)}
+        values = {name: column for name, column in values.items() if _drawable(column)}
+    else:
+        chosen = [known[k] for k in positions(as_names(names), known, "covariate")]
+        values = {name: study_attribute(net, name) for name in chosen}
+    if not values:
+        raise ModelError("The data have no covariate to draw.")
+    if odd := [name for name, column in values.items() if not _drawable(column)]:
+        raise ModelError(f"{odd[0]} is empty, or has more than {_MOST_LEVELS} levels to draw.")
+    return values
+
+
+def _drawable(values: NDArray[Any]) -> bool:
+    if values.dtype == object:
+        return len(set(values)) <= _MOST_LEVELS
+    return bool(np.isfinite(values).any())
+
+
+def _block(
+    sheet: Sheet, values: dict[str, NDArray[Any]], labels: list[str], members: Bools
+) -> None:
+    if any(column.dtype != object for column in values.values()):
+        sheet.key([_STUDY, _MEAN])
+    for name, column in values.items():
+        if column.dtype == object:
+            sheet.key(_levels(name, column))
+    rows = Rows.draw(sheet, "Comparison", labels, 15)
+    counts = [str(count) for count in members.sum(axis=1)]
+    right = rows.last_column(sheet.width - MARGIN, "Studies", counts)
+    share = (right - rows.left + 2 * GAP) / len(values)
+    wide = share - 2 * GAP
+    panels = [rows.axes(x, x + wide) for x in rows.left + share * np.arange(len(values))]
+    below = 0.0
+    for axes, (name, column) in zip(panels, values.items(), strict=True):
+        if column.dtype == object:
+            Scale(0, 100).apply(axes, "x", wide)
+            _bars(axes, name, column, members, rows.middles)
+            name = f"{name} (% of studies)"
+        else:
+            Scale.covering(column, pad=0.08).apply(axes, "x", wide)
+            _dots(axes, column, members, rows.middles)
+        below = max(below, sheet.x_label(axes, name))
+    sheet.y += below + 4
+
+
+def _dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
+    known = members & np.isfinite(values)
+    row, study = np.nonzero(known)
+    axes.plot(values[study], y[row], "o", color=BLUE, mfc="none", ms=4, mew=0.7, gid="studies")
+    some = known.any(axis=1)
+    means = known[some] @ np.nan_to_num(values) / known[some].sum(axis=1)
+    axes.plot(means, y[some], "|", color=INK, ms=11, mew=1.4, gid="means")
+
+
+def _levels(name: str, values: NDArray[Any]) -> list[Series]:
+    levels, _ = as_labels(values)
+    colours = colormaps["viridis"](np.linspace(0.05, 0.95, len(levels)))
+    return [
+        Series(f"{name}: {level}", to_hex(colour), width=7)
+        for level, colour in zip(levels, colours, strict=True)
+    ]
+
+
+def _bars(axes: Axes, name: str, values: NDArray[Any], members: Bools, y: Floats) -> None:
+    colours = [level.colour for level in _levels(name, values)]
+    shares = 100 * members @ np.eye(len(colours))[as_labels(values)[1]] / members.sum(1)[:, None]
+    ends = shares.cumsum(axis=1)
+    bars = rectangles(ends - shares, ends, y[:, None] - 5, y[:, None] + 5)
+    axes.add_collection(
+        PolyCollection(list(bars), facecolors=colours * len(y), edgecolors="white", linewidths=0.4),
+        autolim=False,
+    )

@@ -1,0 +1,170 @@
+"""Posterior densities: against their priors, and from direct and indirect evidence."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nmakit.analyses.consistency import Check
+from nmakit.arrays import Floats
+from nmakit.data.labels import as_names
+from nmakit.engine.posterior import Quantities
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.plots.inputs import (
+    Comparisons,
+    check_of,
+    chosen_splits,
+    fit_of,
+    named_pairs,
+    splits_on,
+)
+from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
+from nmakit.plots.scales import Scale
+from nmakit.plots.style import BLUE, DOTTED, INK, MARKS, SIDES, Series, flag_notes, marks
+from nmakit.plots.wording import (
+    ABOUT_P,
+    against,
+    parameter_label,
+    point_note,
+    quantity_label,
+    selection_note,
+)
+from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.formatting import probability
+from nmakit.results.inconsistency import EFFECT, split_rows, views
+from nmakit.results.prior_density import prior_density
+from nmakit.results.sampling import densities, margin, parameter_rows
+from nmakit.results.summary import FIXED, summarise
+
+_POSTERIOR = Series("Posterior", BLUE, width=1.5)
+_PRIOR = Series("Prior", INK, dash=(0, (4, 2)), width=1.0)
+_POINTS = 120
+
+
+def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
+    """Priors against posteriors, for `parameters` named as in `fit.draws()`.
+
+    By default those are the standard deviations or, if the model has none, the effects and slopes.
+    """
+    fit = fit_of(fit)
+    design = fit.design
+    known = design.hypers or [name for name, row in parameter_rows(design).items() if row.any()]
+    names = known[:MOST_PANELS] if parameters is None else as_names(parameters)
+    if not names:
+        raise ModelError("There is no parameter to draw.")
+    panels, curves, flags = zip(*(_parameter_panel(fit, name) for name in names), strict=True)
+    sheet = sheet_for(len(panels))
+    sheet.key([_POSTERIOR, _PRIOR])
+    drawn = draw_panels(sheet, panels, 120)
+    for axes, panel, name, (values, density) in zip(drawn, panels, names, curves, strict=True):
+        grid = np.linspace(panel.x.low, panel.x.high, 2 * _POINTS + 1)[1:-1]
+        prior = prior_density(design, name, grid)
+        _curve(axes, _POSTERIOR, panel.x.shown(values), density)
+        axes.plot(panel.x.shown(grid), prior, **_PRIOR.line)
+        axes.set_ylim(0, 1.06 * np.clip(prior.max(), density.max(), 2 * density.max()))
+    shown = len(names) if parameters is None else len(known)
+    selection = selection_note(shown, len(known), "parameters", "the first", "parameters")
+    reading = "Each prior is drawn over its posterior's range, on the same scale of density."
+    return sheet.finish([reading, selection, *flag_notes(flags)])
+
+
+def _parameter_panel(fit: Fit, name: str) -> tuple[Panel, tuple[Floats, Floats], str]:
+    design, margins = fit.design, margin(fit, name)
+    if margins.sd[0] == 0:
+        raise ModelError(f"The model fixes {name}, so it has no density.")
+    (values,), (density,) = densities(margins, _POINTS)
+    if name in design.hypers:
+        flag = hyper_columns(fit, name)["flag"][0]
+        prior = design.problem.hypers[design.hypers.index(name)].prior
+        scale = Scale.covering(values, pad=0.1)
+        scale = Scale(0.0, scale.high) if prior.support[0] >= 0 else scale
+        label = f"Prior: {prior}"
+    else:
+        flag = _linear_flag(fit, name) or summarise(margins)["flag"][0]
+        scale = Scale.covering(values, ratio=design.measure.ratio, pad=0.1)
+        label = parameter_label(design, name)
+    return Panel(name + MARKS[flag], scale, label), (values, density), flag
+
+
+def _linear_flag(fit: Fit, name: str) -> str:
+    """Relative effects have flags that their margins alone do not show."""
+    names, pairs = list(parameter_rows(fit.design)), fit.design.pairs()
+    if (position := names.index(name)) >= len(pairs):
+        return ""
+    return str(contrast_columns(fit, [pairs[position]], fit.design.point())["flag"][0])
+
+
+def split_densities(
+    check: Check, *, comparisons: Comparisons = None, on: str | None = None
+) -> Figure:
+    """Direct, indirect and network posteriors of each split effect and slope.
+
+    By default, for as many of the comparisons with the smallest p as fill six panels.
+    """
+    check = check_of(check)
+    design, splits = check.fit.design, splits_on(check, on)
+    quantities = splits["quantity"].nunique()
+    splits, selection = chosen_splits(check, splits, comparisons, max(MOST_PANELS // quantities, 1))
+    rows = splits.to_dict("records")
+    fits = {key: check.split_fit(*key) for key in dict.fromkeys(map(_split_of, rows))}
+    curves = [_sides(check, fits[_split_of(row)], row) for row in rows]
+    flags = np.array([[row[f"{side}_flag"] for side in SIDES] for row in rows], dtype=object)
+    panels = [
+        Panel(
+            f"{against(row['treatment'], row['versus'])}{marks(own)}",
+            Scale.covering(0.0, values[_informed(own)], ratio=design.measure.ratio, pad=0.02),
+            f"{quantity_label(design, row['quantity'])} (p: {probability(row['p'])})",
+        )
+        for row, (values, _), own in zip(rows, curves, flags, strict=True)
+    ]
+    sheet = sheet_for(len(panels))
+    sheet.key([Series(each.name, each.colour, dash=each.dash) for each in SIDES.values()])
+    drawn = draw_panels(sheet, panels, 90, quantities if quantities in (2, 3) else None)
+    for axes, panel, (values, density), own in zip(drawn, panels, curves, flags, strict=True):
+        _draw_sides(axes, panel.x, values, density, own)
+    where = point_note(design) if EFFECT in set(splits["quantity"]) else ""
+    notes = [
+        ABOUT_P,
+        "A dotted curve or an upright line is the result that the title's mark refers to."
+        * bool((flags != "").any()),
+    ]
+    return sheet.finish([*notes, where, selection, *flag_notes(flags.ravel())])
+
+
+def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
+    return row["treatment"], row["versus"], row["on"]
+
+
+def _informed(flags: Any) -> Any:
+    return (flags == "") | (flags != "").all()
+
+
+def _sides(check: Check, split: Fit, row: dict[Any, Any]) -> tuple[Floats, Floats]:
+    """(sides, points) values and densities."""
+    design, view = check.fit.design, views(split.design)[row["quantity"]]
+    apart = split.posterior.margins(Quantities.of(split_rows(split.design, view)[:2]))
+    pair = named_pairs(design, [(row["treatment"], row["versus"])])
+    pooled = check.fit.posterior.margins(design.contrasts(pair, view))
+    values, density = zip(densities(apart, _POINTS), densities(pooled, _POINTS), strict=True)
+    return np.vstack(values), np.vstack(density)
+
+
+def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags: Any) -> None:
+    top = 1.06 * density[_informed(flags)].max() or 1.0
+    axes.set_ylim(0, top)
+    scale.mark_no_effect(axes, "x")
+    for series, x, y, flag in zip(SIDES.values(), values, density, flags, strict=True):
+        if flag == FIXED:
+            axes.plot(scale.shown(x[:2]), [0, top], **series.line)
+        elif flag:
+            axes.plot(scale.shown(x), y, **series.line | {"linestyle": DOTTED})
+        else:
+            _curve(axes, series, scale.shown(x), y)
+
+
+def _curve(axes: Axes, series: Series, x: Floats, density: Floats) -> None:
+    axes.plot(x, density, **series.line)
+    axes.fill([x[0], *x, x[-1]], [0, *density, 0], color=series.colour, alpha=0.1, linewidth=0)

@@ -1,0 +1,124 @@
+"""Forest plots of a fit, of a check's node-splits, and of consistency against Jackson's model."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from nmakit.analyses.consistency import Check
+from nmakit.data.labels import suggestion
+from nmakit.errors import ModelError
+from nmakit.fitting import At, Fit
+from nmakit.plots.inputs import Comparisons, check_of, chosen_splits, fit_of, splits_on, why_not
+from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
+from nmakit.plots.sheet import Sheet
+from nmakit.plots.style import BLUE, MARKS, NETWORK, SIDES, Series, flag_notes
+from nmakit.plots.wording import ABOUT_P, against, model_note, point_note, quantity_label
+from nmakit.results.formatting import interval, probability
+from nmakit.results.inconsistency import EFFECT
+
+_MOST_SPLITS = 16
+_CONSISTENCY = Series("Consistency model", NETWORK.colour, "D")
+_JACKSON = Series("Jackson's inconsistency model", BLUE, "o")
+
+
+def forest(
+    result: Fit | Check,
+    *,
+    quantity: str = EFFECT,
+    versus: object = None,
+    at: At = None,
+    level: float | None = None,
+    comparisons: Comparisons = None,
+    on: str | None = None,
+) -> Figure:
+    """A fit's relative effects, or a check's direct, indirect and network estimates.
+
+    Args:
+        quantity: "effect", or the name of a slope.
+        versus, at, level: For a fit, as in `relative_effects`.
+        comparisons, on: For a check, which node-splits: by default up to 16, of the smallest p.
+    """
+    fit = fit_of(result)
+    if quantity not in (known := [EFFECT, *fit.design.slopes]):
+        raise ModelError(f"The model has no quantity {quantity!r}. {suggestion(quantity, known)}")
+    if isinstance(result, Check):
+        if (versus, at, level) != (None, None, None):
+            raise ModelError("versus, at and level are for a fit: draw forest(check.fit, ...).")
+        return _splits(result, quantity, comparisons, on)
+    if (comparisons, on) != (None, None):
+        raise ModelError("comparisons and on choose among a check's node-splits; a fit has none.")
+    level = 0.95 if level is None else level
+    if quantity == EFFECT:
+        table = fit.relative_effects(versus, at, level=level)
+    else:
+        table = fit.slopes(versus, level=level)
+        table = table[table["covariate"] == quantity]
+    note = point_note(fit.design, at) if quantity == EFFECT else ""
+    return compared(fit, {NETWORK: table}, level, [note, model_note(fit.design)], quantity)
+
+
+def compared(
+    fit: Fit,
+    tables: dict[Series, pd.DataFrame],
+    level: float,
+    notes: Sequence[str],
+    quantity: str = EFFECT,
+) -> Figure:
+    """Summaries of the same comparisons, from one model or several."""
+    first, axis = next(iter(tables.values())), quantity_label(fit.design, quantity)
+    if first["versus"].nunique() == 1:
+        heading, labels = "Treatment", list(first["treatment"])
+        axis += f" vs {first['versus'].iloc[0]}"
+    else:
+        heading, labels = "Comparison", list(map(against, first["treatment"], first["versus"]))
+    entries = [
+        [Entry.of(series, row) for row in table.to_dict("records")]
+        for series, table in tables.items()
+    ]
+    groups = list(map(Group, labels, zip(*entries, strict=True)))
+    sheet = Sheet()
+    _, marks = draw_groups(sheet, groups, Headings(heading, axis, level), fit.design.measure.ratio)
+    return sheet.finish([*notes, *marks])
+
+
+def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | None) -> Figure:
+    design, splits = check.fit.design, splits_on(check, on)
+    if not (splits["quantity"] == quantity).any():
+        raise ModelError(f"These node-splits do not split {quantity}.")
+    splits, selection = chosen_splits(
+        check, splits[splits["quantity"] == quantity], comparisons, _MOST_SPLITS
+    )
+    groups = [
+        Group(
+            against(row["treatment"], row["versus"]),
+            [Entry.of(series, row, side) for side, series in SIDES.items()],
+            probability(row["p"]) + MARKS[row["flag"]],
+        )
+        for row in splits.to_dict("records")
+    ]
+    sheet = Sheet()
+    headings = Headings("Comparison", quantity_label(design, quantity), check.level, "p")
+    _, marks = draw_groups(sheet, groups, headings, design.measure.ratio)
+    where = point_note(design) if quantity == EFFECT else ""
+    return sheet.finish([ABOUT_P, where, selection, *marks, *flag_notes(splits["flag"])])
+
+
+def jackson(check: Check, *, versus: object = None, at: At = None) -> Figure:
+    """The relative effects with and without Jackson's random inconsistency terms."""
+    check = check_of(check)
+    if check.jackson is None:
+        raise ModelError(f"Jackson's model was not fitted. {why_not(check, 'jackson')}")
+    fits, notes = {_CONSISTENCY: check.fit, _JACKSON: check.jackson}, []
+    flags: list[str] = []
+    for series, fit in fits.items():
+        sds = fit.heterogeneity(level=check.level).to_dict("index")
+        texts = [
+            f"{name} {interval(sd['median'], sd['lower'], sd['upper'])}{MARKS[sd['flag']]}"
+            for name, sd in sds.items()
+        ]
+        notes.append(f"{series.name}: {'; '.join(texts)}." if texts else "")
+        flags += [sd["flag"] for sd in sds.values()]
+    tables = {s: fit.relative_effects(versus, at, level=check.level) for s, fit in fits.items()}
+    notes += [point_note(check.fit.design, at), *flag_notes(flags)]
+    return compared(check.fit, tables, check.level, notes)

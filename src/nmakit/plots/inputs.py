@@ -1,0 +1,103 @@
+"""What a figure was given, and which comparisons it should show."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+
+from nmakit.analyses.consistency import Check
+from nmakit.data.labels import as_names, suggestion
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.model.design import Design, Pair
+from nmakit.model.setting import find_treatment
+from nmakit.notes import listed
+from nmakit.plots.wording import selection_note
+
+Comparisons = Sequence[tuple[str, str]] | Literal["all"] | None
+"""Pairs of treatments, every pair that the figure can show, or None for the most telling."""
+
+
+def network_of(given: object) -> Network:
+    if isinstance(given, Network):
+        return given
+    if isinstance(given, Fit | Check):
+        return fit_of(given).design.net
+    raise ModelError(f"This figure needs a network from nmakit.read, not a {type(given).__name__}.")
+
+
+def fit_of(given: object) -> Fit:
+    if isinstance(given, Check):
+        return given.fit
+    if isinstance(given, Fit):
+        return given
+    raise ModelError(f"This figure needs the result of nmakit.fit, not a {type(given).__name__}.")
+
+
+def check_of(given: object) -> Check:
+    if isinstance(given, Check):
+        return given
+    raise ModelError(
+        f"This figure needs the result of nmakit.check_consistency, not a {type(given).__name__}."
+    )
+
+
+def named_pairs(design: Design, comparisons: Sequence[Sequence[str]]) -> list[Pair]:
+    pairs = all(isinstance(each, tuple | list) and len(each) == 2 for each in comparisons)
+    if not comparisons or not pairs or any(str(a) == str(b) for a, b in comparisons):
+        raise ModelError(
+            f'comparisons must be "all" or a list of pairs such as [("B", "A")], not {comparisons}.'
+        )
+    return [(find_treatment(design.net, a), find_treatment(design.net, b)) for a, b in comparisons]
+
+
+def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> pd.DataFrame:
+    """The rows whose `treatment` is one of these; by default, all."""
+    if treatments is None:
+        return table
+    names, known = as_names(treatments), list(dict.fromkeys(table["treatment"]))
+    for name in names or [""]:
+        if name not in known:
+            raise ModelError(f"There is no estimate for {name!r} here. {suggestion(name, known)}")
+    return table[table["treatment"].isin(names)]
+
+
+def why_not(check: Check, model: str) -> str:
+    """Why the check lacks a model, as a sentence."""
+    reasons = check.skipped["reason"][check.skipped["model"].str.startswith(model)]
+    return str(reasons.iloc[0]) if len(reasons) else ""
+
+
+def splits_on(check: Check, on: str | None) -> pd.DataFrame:
+    """The rows of one kind of node-split: by default, that which splits everything."""
+    kinds = list(dict.fromkeys(check.splits["on"]))
+    if not kinds:
+        raise ModelError(f"No comparison was split. {why_not(check, 'node-split')}")
+    if on is None or (on == "both" and not check.fit.model.covariates):
+        on = kinds[0]
+    if on not in kinds:
+        raise ModelError(f"The splits are on {listed(kinds)}, not on {on!r}.")
+    return check.splits[check.splits["on"] == on]
+
+
+def chosen_splits(
+    check: Check, splits: pd.DataFrame, comparisons: Comparisons, most: int
+) -> tuple[pd.DataFrame, str]:
+    """The rows of the chosen comparisons, and a footnote if that is not all of them."""
+    pairs = [frozenset(pair) for pair in zip(splits["treatment"], splits["versus"], strict=True)]
+    if comparisons == "all":
+        return splits, ""
+    if comparisons is None:
+        telling = splits["p"].where(splits["flag"] == "").to_numpy().argsort(kind="stable")
+        wanted = list(dict.fromkeys(pairs[k] for k in telling))[:most]
+        note = selection_note(
+            len(wanted), len(set(pairs)), "split comparisons", "the smallest p", "comparisons"
+        )
+    else:
+        design, note = check.fit.design, ""
+        names = design.net.treatments
+        wanted = [frozenset((names[a], names[b])) for a, b in named_pairs(design, comparisons)]
+        if absent := [" vs ".join(sorted(pair)) for pair in wanted if pair not in pairs]:
+            raise ModelError(f"The check has no node-split of {listed(absent)}.")
+    return splits[[pair in wanted for pair in pairs]], note

@@ -1,0 +1,84 @@
+"""The league table as a heat map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
+from matplotlib.figure import Figure
+
+from nmakit.arrays import Bools, Floats
+from nmakit.fitting import At, Fit
+from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
+from nmakit.plots.inputs import fit_of
+from nmakit.plots.intervals import percent
+from nmakit.plots.lettering import widest
+from nmakit.plots.scales import Scale
+from nmakit.plots.style import INK, MARKS, flag_notes
+from nmakit.plots.wording import model_note, point_note, quantity_label
+from nmakit.results.formatting import aligned
+
+# Light enough at both ends for black text.
+_COLOURS = LinearSegmentedColormap.from_list("league", ["#3f96cf", "#fbfbfb", "#e8853a"])
+_FLAGGED = "#d9d9d9"
+_MOST_WITH_INTERVALS = 7
+_MOST_WITH_MEDIANS = 16
+
+
+def league(
+    fit: Fit, *, at: At = None, level: float = 0.95, treatments: Sequence[object] | None = None
+) -> Figure:
+    """Each row's treatment against each column's. The more treatments, the less a cell says."""
+    fit = fit_of(fit)
+    table = fit.league(at=at, level=level, treatments=treatments)
+    values = np.stack([table.median, table.lower, table.upper], axis=-1)
+    median, flags, count = values[..., 0], table.flag.to_numpy(), len(table.treatments)
+    ordinary = np.isfinite(median) & (flags == "")
+    reach = float(np.abs(median[ordinary]).max(initial=0)) or 1.0
+    scale = Scale(-reach, reach, table.ratio)
+    colours = _COLOURS(scale.fraction(np.where(ordinary, median, 0)))
+    colours[~ordinary] = to_rgba("white")
+    colours[flags != ""] = to_rgba(_FLAGGED)
+    clear = ordinary & (values[..., 1] * values[..., 2] > 0)
+    texts = {
+        (row, column): _text(scale.shown(values[row, column]), flags[row, column], count)
+        for row, column in np.argwhere(np.isfinite(median))
+    }
+    cell = (10.5, 10.5)
+    if count <= _MOST_WITH_MEDIANS:
+        wide = widest(texts.values(), CELL_TEXT, bold=True) + 6
+        cell = (max(wide, 60), 30) if count <= _MOST_WITH_INTERVALS else (max(wide, 30), 20)
+    sheet, axes = draw_grid(table.treatments, table.treatments, colours, cell)
+    for (row, column), text in texts.items():
+        if text:
+            write_cell(axes, row, column, text, colours[row, column], bold=clear[row, column])
+    if count > _MOST_WITH_MEDIANS:
+        _mark_signs(axes, median, clear)
+    draw_colour_bar(sheet, _COLOURS, scale, f"{quantity_label(fit.design)}, row vs column")
+    notes = [_reading(count, percent(level), int(table.ratio)), point_note(fit.design, at)]
+    return sheet.finish([*notes, model_note(fit.design), *flag_notes(flags.ravel())])
+
+
+def _text(values: Floats, flag: str, count: int) -> str:
+    """A flagged cell has only its mark: its median could be mistaken for an estimate."""
+    if flag or count > _MOST_WITH_MEDIANS:
+        return MARKS[flag]
+    median, lower, upper = aligned(*values)
+    return f"{median}\n({lower}, {upper})" if count <= _MOST_WITH_INTERVALS else median
+
+
+def _mark_signs(axes: Axes, median: Floats, clear: Bools) -> None:
+    for marker, side in ("^", median > 0), ("v", median < 0):
+        row, column = np.nonzero(clear & side)
+        axes.plot(column, row, marker, color=INK, markersize=3.5, markeredgewidth=0, gid=marker)
+
+
+def _reading(count: int, level: str, none: int) -> str:
+    way = f"Above {none}, the row's treatment has more of the outcome than the column's."
+    if count > _MOST_WITH_MEDIANS:
+        return (
+            f"{way} Colours are medians. A triangle points up where the {level} credible interval "
+            f"lies above {none}, and down where it lies below. For numbers, choose up to "
+            f"{_MOST_WITH_MEDIANS} with treatments=."
+        )
+    return f"{way} Cells are medians, in bold where the {level} credible interval excludes {none}."

@@ -1,0 +1,100 @@
+"""Measuring and wrapping text before it is drawn, so that layouts need no trial rendering."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+
+FAMILY = "DejaVu Sans"
+"""It comes with matplotlib, and is wider than the fonts that a browser would put in its place."""
+
+SIZE = 8.0
+SMALL = 7.0
+LEADING = 1.25
+"""The height of a line, in font sizes."""
+
+_HINTING_ALLOWANCE = 1.03
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ufffe\uffff]")
+_AFTER_A_BREAK = re.compile(r"(?<=[ /_+])|(?<=\w-)")
+
+
+@cache
+def _font(bold: bool) -> FT2Font:
+    wanted = font_manager.FontProperties([FAMILY], "normal", weight="bold" if bold else "normal")
+    return FT2Font(str(font_manager.findfont(wanted)))
+
+
+@cache
+def _advance(letter: str, bold: bool) -> float:
+    """In font sizes. Letters that the font lacks are mostly square ideographs."""
+    font = _font(bold)
+    if not font.get_char_index(ord(letter)):
+        return 1.0
+    font.set_size(100, 72)
+    return float(font.load_char(ord(letter)).horiAdvance) / 6400
+
+
+def width(text: str, size: float = SIZE, bold: bool = False) -> float:
+    """In points, of the longest line."""
+    longest = max(sum(_advance(letter, bold) for letter in line) for line in text.split("\n"))
+    return longest * size * _HINTING_ALLOWANCE
+
+
+def widest(texts: Any, size: float = SIZE, bold: bool = False) -> float:
+    return max((width(text, size, bold) for text in texts), default=0.0)
+
+
+def height(text: str, size: float = SIZE) -> float:
+    return (text.count("\n") + 1) * size * LEADING
+
+
+def wrap(text: str, room: float, size: float = SIZE, bold: bool = False) -> str:
+    """Broken into lines of at most `room` points. Nothing is cut: names often differ at the end."""
+    lines = [""]
+    for word in _AFTER_A_BREAK.split(_UNPRINTABLE.sub(" ", text).replace("\n", " ")):
+        whole = width(word.rstrip(), size, bold) <= room
+        for piece in [word] if whole else word:
+            starts_letter = piece.strip() and not unicodedata.combining(piece[0])
+            if starts_letter and width(lines[-1] + piece.rstrip(), size, bold) > room:
+                lines.append("")
+            lines[-1] += piece
+    return "\n".join(line.strip() for line in lines if line)
+
+
+@cache
+def _family_with(letter: str) -> str:
+    """An installed font for a letter that the usual one lacks, if there is any."""
+    if letter.isspace() or _font(False).get_char_index(ord(letter)):
+        return FAMILY
+    for entry in sorted(font_manager.fontManager.ttflist, key=lambda each: (each.name, each.fname)):
+        plain = entry.style == "normal" and entry.weight == 400 and "Last Resort" not in entry.name
+        if plain and ord(letter) in _letters_in(entry.fname):
+            return entry.name
+    return FAMILY
+
+
+@cache
+def _letters_in(path: str) -> frozenset[int]:
+    try:
+        return frozenset(FT2Font(path).get_charmap())
+    except OSError:  # matplotlib's list of fonts outlives fonts that are uninstalled
+        return frozenset()
+
+
+def literal(text: str, size: float = SIZE, bold: bool = False) -> dict[str, Any]:
+    """The keywords under which matplotlib draws `text` as typed, and as it was measured."""
+    others = () if text.isascii() else map(_family_with, text)
+    return {
+        "fontfamily": list(dict.fromkeys([FAMILY, *others])),
+        "fontsize": size,
+        "fontweight": "bold" if bold else "normal",
+        "parse_math": False,
+        "usetex": False,
+    }
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

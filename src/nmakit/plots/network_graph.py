@@ -1,0 +1,137 @@
+"""The network as a graph, with its treatments on a circle."""
+
+from itertools import combinations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from nmakit.arrays import Floats, Ints
+from nmakit.data.graph import shared_studies
+from nmakit.data.network import Network
+from nmakit.plots.inputs import network_of
+from nmakit.plots.lettering import SIZE, SMALL, height, literal, width, wrap
+from nmakit.plots.sheet import MARGIN, NARROW_WIDTH, Box, Sheet
+from nmakit.plots.style import BLUE, INK
+
+_LABEL_ROOM = 112.0
+_MOST_COUNTED = 16
+_EDGE = "#9aa5ad"
+
+
+def network(net: Network) -> Figure:
+    """Treatments, sized by patients or studies, and the direct comparisons that join them."""
+    net = network_of(net)
+    count, shared = len(net.treatments), shared_studies(net.holds)
+    amount, unit = _amounts(net)
+    size = SIZE if count <= 24 else SMALL
+    labels = [wrap(name, _LABEL_ROOM, size) for name in net.treatments]
+    extents = np.array([(width(label, size), height(label, size)) for label in labels])
+    angles, radius = _around(extents[:, 1] + 2)
+    outward = np.column_stack([np.cos(angles), np.sin(angles)])
+    largest = min(15.0, 2.6 * radius / count)
+    radii = np.maximum(largest * (amount / amount.max()) ** 0.5, 1.5)
+    anchors = outward * (radius + radii + 4)[:, None]
+    corners = anchors + (_sides(outward) - 1) * extents / 2
+    boxes = [Box(*corner, *extent) for corner, extent in zip(corners, extents, strict=True)]
+    radial = any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    if radial:
+        ends = anchors + outward * extents[:, :1]
+        reach = np.vstack([ends + extents[:, 1:] / 2, ends - extents[:, 1:] / 2])
+    else:
+        reach = np.vstack([corners, corners + extents])
+    nodes = outward * radius
+    sheet, axes = _canvas(np.vstack([reach, nodes + largest, nodes - largest]))
+    pairs = np.argwhere(np.triu(shared, 1))
+    studies = shared[pairs[:, 0], pairs[:, 1]]
+    _draw_edges(axes, nodes[pairs], studies, min(7.0, largest * 0.6))
+    axes.scatter(*nodes.T, (2 * radii) ** 2, BLUE, edgecolors="white", linewidths=0.6, zorder=3)
+    for label, anchor, direction in zip(labels, anchors, outward, strict=True):
+        axes.text(
+            *anchor, label, color=INK, **_alignment(direction, radial), **literal(label, size)
+        )
+    written = ", written on it" if len(pairs) <= _MOST_COUNTED else f" (at most {studies.max()})"
+    return sheet.finish(
+        [
+            f"A circle's area shows the number of {unit} (at most {amount.max():,.0f}). "
+            f"A line's width shows the number of studies{written}."
+        ]
+    )
+
+
+def _amounts(net: Network) -> tuple[Floats, str]:
+    if "n" in net.values and not np.isnan(net.values["n"]).any():
+        return np.bincount(net.treatment, net.values["n"]).astype(float), "patients"
+    return net.holds.sum(axis=0).astype(float), "studies"
+
+
+def _around(heights: Floats) -> tuple[Floats, float]:
+    """Angles, clockwise from the top, and a radius at which labels of these heights all fit."""
+    count = len(heights)
+    if count == 2:
+        return np.array([np.pi, 0.0]), 60.0
+    radius = min(65.0 + 4 * count, 118.0)
+    arcs = np.full(count, heights.max())
+    if arcs.sum() > 2 * np.pi * radius:
+        arcs = heights + max(2 * np.pi * radius - heights.sum(), 0) / count
+    turns = (arcs.cumsum() - arcs / 2 - arcs[0] / 2) / arcs.sum()
+    return 2 * np.pi * turns - np.pi / 2, max(radius, float(arcs.sum()) / (2 * np.pi))
+
+
+def _sides(outward: Floats) -> Ints:
+    """Whether a level label lies before (-1), across (0) or after (1) its anchor, in x and y."""
+    return (np.sign(outward) * (np.abs(outward) > [0.05, 0.6])).astype(np.intp)
+
+
+def _alignment(outward: Floats, radial: bool) -> dict[str, object]:
+    if not radial:
+        x, y = _sides(outward)
+        return {"ha": ("center", "left", "right")[x], "va": ("center", "top", "bottom")[y]}
+    flipped = outward[0] < -1e-9
+    return {
+        "ha": "right" if flipped else "left",
+        "va": "center",
+        "rotation": -np.degrees(np.arctan2(outward[1], outward[0])) + 180 * flipped,
+        "rotation_mode": "anchor",
+    }
+
+
+def _canvas(reach: Floats) -> tuple[Sheet, Axes]:
+    """Axes in points, with y downwards, that hold everything within `reach`."""
+    (left, top), (right, bottom) = reach.min(axis=0) - 2, reach.max(axis=0) + 2
+    sheet = Sheet(max(right - left + 2 * MARGIN, NARROW_WIDTH))
+    box = Box((sheet.width - right + left) / 2, sheet.y, right - left, bottom - top)
+    axes = sheet.axes(box)
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    axes.set_axis_off()
+    sheet.y = box.bottom + 4
+    return sheet, axes
+
+
+def _draw_edges(axes: Axes, ends: Floats, studies: Ints, thickest: float) -> None:
+    widths = np.maximum(thickest * studies / max(studies.max(), 6), 0.5)
+    axes.add_collection(LineCollection(list(ends), linewidths=widths, colors=_EDGE), autolim=False)
+    if len(ends) > _MOST_COUNTED:
+        return
+    plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": _EDGE, "lw": 0.5}
+    for (x, y), count in zip(_clear_spots(ends), studies, strict=True):
+        style = literal(str(count), SMALL)
+        axes.text(x, y, str(count), ha="center", va="center", color=INK, bbox=plate, **style)
+
+
+def _clear_spots(ends: Floats) -> Floats:
+    """On each line, a spot near its middle that is away from the other lines and their spots."""
+    trials = np.array([0.5, 0.43, 0.57, 0.36, 0.64, 0.29, 0.71, 0.22, 0.78])
+    start, along = ends[:, 0], ends[:, 1] - ends[:, 0]
+    spots = np.full(start.shape, 1e6)
+    for k in range(len(ends)):
+        tried = start[k] + trials[:, None] * along[k]
+        offset = tried[:, None] - start
+        share = ((offset * along).sum(axis=2) / (along**2).sum(axis=1)).clip(0, 1)
+        to_lines = np.linalg.norm(offset - share[..., None] * along, axis=2)
+        to_lines[:, k] = np.inf
+        to_spots = np.linalg.norm(tried[:, None] - spots, axis=2)
+        clear = to_lines.min(axis=1).clip(max=11) + 3 * to_spots.min(axis=1).clip(max=18)
+        spots[k] = tried[clear.argmax()]
+    return spots

@@ -1,0 +1,60 @@
+"""Small panels in a grid, each with a title and its own scales."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+
+from nmakit.plots.lettering import SIZE, height, wrap
+from nmakit.plots.scales import Scale
+from nmakit.plots.sheet import FULL_WIDTH, MARGIN, NARROW_WIDTH, Box, Sheet
+
+MOST_PANELS = 6
+"""How many are drawn unless the user chooses."""
+
+_RIGHT_ROOM = 14.0
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Without a `y` scale the panel has no vertical axis."""
+
+    title: str
+    x: Scale
+    x_label: str
+    y: Scale | None = None
+    y_label: str = ""
+
+
+def sheet_for(count: int) -> Sheet:
+    return Sheet(NARROW_WIDTH if count == 1 else FULL_WIDTH)
+
+
+def draw_panels(
+    sheet: Sheet, panels: Sequence[Panel], tall: float, across: int | None = None
+) -> list[Axes]:
+    across = across or (2 if len(panels) == 4 else min(len(panels), 3))
+    share = (sheet.width - 2 * MARGIN) / across
+    y_labels = [wrap(panel.y_label, tall) for panel in panels]
+    ticks = max(panel.y.tick_room(tall) if panel.y else 6 for panel in panels)
+    aside = ticks + max(height(label) + 2 if label else 0 for label in y_labels)
+    wide = share - aside - _RIGHT_ROOM
+    drawn = []
+    for start in range(0, len(panels), across):
+        row = panels[start : start + across]
+        titles = [wrap(panel.title, wide + _RIGHT_ROOM - 4, SIZE, bold=True) for panel in row]
+        top = sheet.y + max(height(title) + 5 if title else 2 for title in titles)
+        boxes = [Box(MARGIN + k * share + aside, top, wide, tall) for k in range(len(row))]
+        axes = [sheet.axes(box, y_axis=p.y is not None) for box, p in zip(boxes, row, strict=True)]
+        below = 0.0
+        for k, panel in enumerate(row):
+            sheet.title(axes[k], titles[k])
+            panel.x.apply(axes[k], "x", wide)
+            below = max(below, sheet.x_label(axes[k], panel.x_label))
+            if panel.y is not None:
+                panel.y.apply(axes[k], "y", tall)
+                if k == 0 or panel.y_label != row[0].y_label:
+                    sheet.y_label(axes[k], y_labels[start + k], ticks)
+        sheet.y = top + tall + below + 4
+        drawn += axes
+    return drawn

@@ -1,0 +1,61 @@
+"""Naming a few points of a scatter plot, each where it covers nothing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from nmakit.arrays import Floats
+from nmakit.plots.lettering import SMALL, height, width, wrap
+from nmakit.plots.scales import Scale
+from nmakit.plots.sheet import Box, Sheet
+from nmakit.plots.style import RULE
+
+MOST_NAMED = 8
+_DIRECTIONS = ((1, 0), (-1, 0), (1, -1), (-1, -1), (0, -1), (1, 1), (-1, 1), (0, 1))
+_DISTANCES = (5, 11, 20, 32, 48)
+_DOT = 3.0
+
+
+def positions(box: Box, x: Scale, y: Scale, values: tuple[Floats, Floats]) -> Floats:
+    """(points, 2) on the sheet."""
+    across, up = x.fraction(values[0]), y.fraction(values[1])
+    return np.column_stack([box.left + across * box.width, box.bottom - up * box.height])
+
+
+def name_points(
+    sheet: Sheet, axes: Axes, points: Floats, names: Sequence[str], wanted: Sequence[int]
+) -> None:
+    """The first of those `wanted` get the best places. One that has no place goes unnamed."""
+    frame, leaders = sheet.boxes[axes], []
+    taken: list[Box] = []
+    for index in wanted[:MOST_NAMED]:
+        text = wrap(names[index], 100, SMALL)
+        for box in _places(points[index], width(text, SMALL), height(text, SMALL)):
+            if _free(box, frame, points) and not any(box.overlaps(other) for other in taken):
+                taken.append(box)
+                sheet.text(box.left, box.top + box.height / 2, text, SMALL)
+                nearest = points[index].clip([box.left, box.top], [box.right, box.bottom])
+                leaders.append(np.array([points[index], nearest]))
+                break
+    sheet.add(LineCollection(leaders, colors=RULE, linewidths=0.5, zorder=-1))
+
+
+def _places(point: Floats, wide: float, tall: float) -> list[Box]:
+    return [
+        Box(
+            point[0] + dx * distance + (dx - 1) * wide / 2,
+            point[1] + dy * distance + (dy - 1) * tall / 2,
+            wide,
+            tall,
+        )
+        for distance in _DISTANCES
+        for dx, dy in _DIRECTIONS
+    ]
+
+
+def _free(box: Box, frame: Box, points: Floats) -> bool:
+    near, far = np.array([box.left, box.top]), np.array([box.right, box.bottom])
+    inside = (near > [frame.left, frame.top]).all() and (far < [frame.right, frame.bottom]).all()
+    return bool(inside and not ((points > near - _DOT) & (points < far + _DOT)).all(axis=1).any())

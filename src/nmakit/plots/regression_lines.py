@@ -1,0 +1,226 @@
+"""Relative effects against a covariate, or against baseline risk, with the studies as bubbles."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nmakit.analyses.consistency import Check
+from nmakit.arrays import Floats
+from nmakit.data.graph import shared_studies
+from nmakit.data.labels import suggestion
+from nmakit.errors import ModelError
+from nmakit.fitting import At, Fit
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.design import Design, Pair
+from nmakit.plots.inputs import Comparisons, chosen_splits, fit_of, named_pairs, splits_on
+from nmakit.plots.intervals import Entry, Group, Headings, draw_groups, percent
+from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
+from nmakit.plots.scales import Scale, effect_scale
+from nmakit.plots.sheet import Sheet
+from nmakit.plots.style import BLUE, DIRECT, DOTTED, INDIRECT, NETWORK, Series, flag_notes, marks
+from nmakit.plots.wording import (
+    against,
+    model_note,
+    observed_note,
+    point_note,
+    quantity_label,
+    selection_note,
+)
+from nmakit.results.curves import Points, effect_curve, split_curves
+from nmakit.results.observed import observed_contrasts, study_covariate
+from nmakit.results.summary import FIXED, Columns
+
+_POINTS = 21
+_LARGEST_BUBBLE = 260.0
+_STUDY = Series("Study of this comparison", BLUE, "o", "none", fill="none")
+
+
+@dataclass(frozen=True, eq=False)
+class _Comparison:
+    treatment: str
+    versus: str
+    curves: dict[Series, Columns]
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for curve in self.curves.values() for flag in curve["flag"]]
+
+
+def regression(
+    result: Fit | Check,
+    covariate: str | None = None,
+    *,
+    comparisons: Comparisons = None,
+    at: At = None,
+    level: float = 0.95,
+    on: str | None = None,
+) -> Figure:
+    """Effects along a covariate: a fit's, or a check's from direct, indirect and all evidence.
+
+    Args:
+        covariate: By default the first. "baseline" is baseline risk. A categorical one is drawn
+            as a forest plot of its levels.
+        comparisons: By default six: a fit's most studied, or a check's with the smallest p.
+        at: Values for the other covariates.
+        on: Which of a check's node-splits to draw.
+    """
+    design = fit_of(result).design
+    name = _covariate(design, covariate)
+    values: Any = design.covariates[name].levels
+    if not values:
+        observed = study_covariate(design, name)
+        values = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
+    points = [{**(at or {}), name: value} for value in values]
+    if isinstance(result, Check) and len(result.splits):
+        shown, selection = _of_check(result, comparisons, on, points, level)
+    else:
+        shown, selection = _of_fit(fit_of(result), comparisons, points, level)
+    draw = _by_level if design.covariates[name].levels else _along
+    sheet, notes = draw(design, name, values, shown, level)
+    return sheet.finish([*notes, point_note(design, at, but=name), model_note(design), selection])
+
+
+def _covariate(design: Design, name: str | None) -> str:
+    known = list(design.covariates)
+    if not known:
+        raise ModelError("The model has no covariate to draw effects against.")
+    if name is not None and name not in known:
+        raise ModelError(f"The model has no covariate called {name!r}. {suggestion(name, known)}")
+    return name or known[0]
+
+
+def _of_fit(
+    fit: Fit, comparisons: Comparisons, points: Points, level: float
+) -> tuple[list[_Comparison], str]:
+    design, note = fit.design, ""
+    pairs, names = design.pairs(), design.net.treatments
+    if comparisons is None:
+        studies = shared_studies(design.net.holds)
+        most = sorted(pairs, key=lambda pair: -studies[pair])[:MOST_PANELS]
+        note = selection_note(len(most), len(pairs), "effects", "the most studied", "comparisons")
+        pairs = [pair for pair in pairs if pair in most]
+    elif comparisons != "all":
+        pairs = named_pairs(design, comparisons)
+    return [
+        _Comparison(names[t], names[v], {NETWORK: effect_curve(fit, (t, v), points, level)})
+        for t, v in pairs
+    ], note
+
+
+def _of_check(
+    check: Check, comparisons: Comparisons, on: str | None, points: Points, level: float
+) -> tuple[list[_Comparison], str]:
+    splits, note = chosen_splits(check, splits_on(check, on), comparisons, MOST_PANELS)
+    shown = []
+    for a, b, kind in dict.fromkeys(splits[["treatment", "versus", "on"]].itertuples(index=False)):
+        pair: Pair = named_pairs(check.fit.design, [(a, b)])[0]
+        direct, indirect = split_curves(check.split_fit(a, b, kind), points, level)
+        pooled = effect_curve(check.fit, pair, points, level)
+        shown.append(_Comparison(a, b, {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}))
+    return shown, note
+
+
+def _by_level(
+    design: Design, name: str, levels: Any, shown: list[_Comparison], level: float
+) -> tuple[Sheet, list[str]]:
+    groups = [
+        Group(
+            f"{against(each.treatment, each.versus)}: {value}",
+            [
+                Entry.of(series, {key: column[k] for key, column in curve.items()})
+                for series, curve in each.curves.items()
+            ],
+        )
+        for each in shown
+        for k, value in enumerate(levels)
+    ]
+    sheet, headings = Sheet(), Headings(f"Comparison: {name}", quantity_label(design), level)
+    return sheet, draw_groups(sheet, groups, headings, design.measure.ratio)[1]
+
+
+def _along(
+    design: Design, name: str, x: Floats, shown: list[_Comparison], level: float
+) -> tuple[Sheet, list[str]]:
+    bubbles = _bubbles(design, name, shown)
+    across, up = Scale.covering(x, pad=0.07), _vertical(design, shown, bubbles)
+    baseline = name == BASELINE and design.model.baseline_risk
+    label = name
+    if baseline:
+        label, across = _baseline_axis(design, across)
+    panels = [
+        Panel(
+            against(c.treatment, c.versus) + marks(c.flags),
+            across,
+            label,
+            up,
+            quantity_label(design),
+        )
+        for c in shown
+    ]
+    sheet = sheet_for(len(panels))
+    sheet.key([*(Series(s.name, s.colour, dash=s.dash) for s in shown[0].curves), _STUDY])
+    least = min((table["se"].min() for table in bubbles if len(table)), default=1.0)
+    for axes, each, table in zip(draw_panels(sheet, panels, 135), shown, bubbles, strict=True):
+        up.mark_no_effect(axes, "y")
+        for series, curve in each.curves.items():
+            _draw_curve(axes, series, across.shown(x), up, curve)
+        areas = np.maximum(_LARGEST_BUBBLE * (least / table["se"].to_numpy()) ** 2, 4)
+        centres = across.shown(table["x"]), up.shown(table["estimate"])
+        axes.scatter(*centres, areas, "none", edgecolors=BLUE, linewidths=0.7, gid="studies")
+    flags = {flag for each in shown for flag in each.flags}
+    return sheet, [
+        f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
+        f"study's precision. {observed_note(design)}",
+        "Bubbles are at the observed baselines, whose errors also enter the observed effects; the "
+        f"lines allow for that. Studies without {design.reference} are not drawn." * baseline,
+        "A dotted line without a band is what the title's mark refers to."
+        * bool(flags - {"", FIXED}),
+        *flag_notes(flags),
+    ]
+
+
+def _baseline_axis(design: Design, scale: Scale) -> tuple[str, Scale]:
+    what = {"OR": "odds", "RR": "risk", "HR": "hazard", "IRR": "rate", "RD": "risk", "MD": "mean"}
+    label = f"Baseline {what.get(design.measure.name, 'level')} on {design.reference}"
+    return label, Scale(scale.low, scale.high, design.measure.ratio)
+
+
+def _bubbles(design: Design, name: str, shown: list[_Comparison]) -> list[pd.DataFrame]:
+    table = observed_contrasts(design)
+    values = dict(zip(design.net.studies, study_covariate(design, name), strict=True))
+    table = table.assign(x=table["study"].map(values)).dropna()
+    treatment, versus, tables = table["treatment"].to_numpy(), table["versus"].to_numpy(), []
+    for each in shown:
+        forwards = (treatment == each.treatment) & (versus == each.versus)
+        backwards = (treatment == each.versus) & (versus == each.treatment)
+        signed = table.assign(estimate=table["estimate"] * np.where(backwards, -1, 1))
+        tables.append(signed[forwards | backwards])
+    return tables
+
+
+def _vertical(design: Design, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
+    """Over the bubbles and the network's bands. A split's bands may flare beyond it."""
+    ends = [
+        (curve["lower"], curve["upper"], curve["flag"])
+        if series == NETWORK
+        else (curve["median"], curve["median"], curve["flag"])
+        for each in shown
+        for series, curve in each.curves.items()
+    ]
+    lower, upper, flags = map(np.concatenate, zip(*ends, strict=True))
+    estimates = (table["estimate"] for table in bubbles)
+    return effect_scale(lower, upper, flags, design.measure.ratio, *estimates)
+
+
+def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Columns) -> None:
+    lower, median, upper = (scale.shown(curve[name]) for name in ("lower", "median", "upper"))
+    informed = np.isin(curve["flag"], ["", FIXED])
+    if not informed.all():
+        axes.plot(x, median, linestyle=DOTTED, linewidth=0.9, color=series.colour)
+    axes.plot(x, np.where(informed, median, np.nan), zorder=3, **series.line)
+    band: dict[str, Any] = {"color": series.colour, "alpha": 0.13, "linewidth": 0}
+    axes.fill_between(x, lower, upper, informed.tolist(), gid=f"{series.name} band", **band)

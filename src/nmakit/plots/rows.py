@@ -1,0 +1,90 @@
+"""Labelled, striped rows that run across a sheet, with axes and columns of text on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from numpy.typing import ArrayLike
+
+from nmakit.arrays import Floats
+from nmakit.plots.lettering import SIZE, SMALL, height, widest, wrap
+from nmakit.plots.sheet import MARGIN, Box, Sheet
+from nmakit.plots.style import STRIPE
+
+GAP = 9.0
+_LABEL_SHARE = 0.34
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`edges` bound the rows, down the sheet. The labels end at `left`."""
+
+    sheet: Sheet
+    edges: Floats
+    left: float
+    size: float
+
+    @classmethod
+    def draw(
+        cls,
+        sheet: Sheet,
+        heading: str,
+        labels: Sequence[str],
+        least: ArrayLike,
+        above: float = 0,
+        size: float | None = None,
+    ) -> "Rows":
+        """Rows of at `least` these heights, with room `above` them for taller headings."""
+        size = size or (SIZE if len(labels) <= 24 else SMALL)
+        room = sheet.width * _LABEL_SHARE
+        heading = wrap(heading, room, size, bold=True)
+        wrapped = [wrap(label, room, size) for label in labels]
+        heights = np.maximum([height(label, size) + 3 for label in wrapped], least)
+        top = sheet.y + max(height(heading, size), above) + 3
+        left = MARGIN + 3 + max(widest(wrapped, size), widest([heading], size, bold=True)) + GAP
+        rows = cls(sheet, top + np.append(0, heights.cumsum()), left, size)
+        edges, right = rows.edges, sheet.width - MARGIN
+        stripes = rectangles(MARGIN, right, edges[:-1:2], edges[1::2])
+        sheet.add(PolyCollection(list(stripes), facecolor=STRIPE, linewidth=0, zorder=-1))
+        rows.column(MARGIN + 3, heading, wrapped, ha="left")
+        sheet.y = float(edges[-1])
+        return rows
+
+    @staticmethod
+    def least_room(sheet: Sheet) -> float:
+        """The width that is left beside the longest labels."""
+        return sheet.width * (1 - _LABEL_SHARE) - 2 * MARGIN - GAP - 3
+
+    @property
+    def middles(self) -> Floats:
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+    def column(
+        self, x: float, heading: str, texts: Sequence[str], ha: str, at: Floats | None = None
+    ) -> None:
+        self.sheet.text(x, self.edges[0] - 3, heading, self.size, True, ha=ha, va="bottom")
+        for y, text in zip(self.middles if at is None else at, texts, strict=True):
+            self.sheet.text(x, y, text, self.size, ha=ha)
+
+    def last_column(
+        self, right: float, heading: str, texts: Sequence[str], at: Floats | None = None
+    ) -> float:
+        """A column that ends at `right`. Returns where the next one to its left may end."""
+        self.column(right - 3, heading, texts, "right", at)
+        needed = max(widest(texts, self.size), widest([heading], self.size, bold=True))
+        return right - 3 - needed - GAP
+
+    def axes(self, left: float, right: float) -> Axes:
+        """Across all rows. Its y coordinates are the sheet's."""
+        top, bottom = float(self.edges[0]), float(self.edges[-1])
+        axes = self.sheet.axes(Box(left, top, right - left, bottom - top), y_axis=False)
+        axes.set_ylim(bottom, top)
+        return axes
+
+
+def rectangles(left: ArrayLike, right: ArrayLike, top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """(rectangles, corners, 2)"""
+    x0, x1, y0, y1 = np.broadcast_arrays(left, right, top, bottom)
+    return np.stack([x0, y0, x1, y0, x1, y1, x0, y1], axis=-1).reshape(-1, 4, 2).astype(float)

@@ -1,0 +1,157 @@
+"""Scatter plots of studies: their fit, their leverage, and the funnel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.records import CONSISTENCY
+from nmakit.arrays import Floats
+from nmakit.data.labels import as_names, suggestion
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.plots.inputs import check_of, fit_of, why_not
+from nmakit.plots.panels import Panel, draw_panels
+from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
+from nmakit.plots.scales import Scale
+from nmakit.plots.sheet import Sheet
+from nmakit.plots.style import (
+    BLUE,
+    DOTTED,
+    GREEN,
+    INK,
+    MUTED,
+    ORANGE,
+    PURPLE,
+    RULE,
+    VERMILION,
+    Series,
+)
+from nmakit.plots.wording import against, observed_note, quantity_label
+from nmakit.results.observed import comparison_adjusted
+
+_WIDTH = 380.0
+_POOR_FIT = 3
+_NOTABLE_CHANGE = 1.0
+_Z = 1.96
+_LOOKS = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (ORANGE, "D"), (PURPLE, "v"), (INK, "P"))
+
+
+def _named_scatter(
+    panel: Panel, values: tuple[Floats, Floats], studies: Sequence[str], notable: Floats
+) -> tuple[Sheet, Axes]:
+    """Studies whose `notable` is above 0 are named, the highest first."""
+    assert panel.y is not None
+    sheet = Sheet(_WIDTH)
+    (axes,) = draw_panels(sheet, [panel], 270)
+    axes.plot(*values, "o", color=BLUE, ms=4, mec="white", mew=0.4, zorder=3, gid="studies")
+    points = positions(sheet.boxes[axes], panel.x, panel.y, values)
+    wanted = np.argsort(-notable, kind="stable")[: (notable > 0).sum()]
+    name_points(sheet, axes, points, studies, wanted.tolist())
+    return sheet, axes
+
+
+def leverage(fit: Fit) -> Figure:
+    """Each study's leverage against its deviance, per data point."""
+    table = fit_of(fit).deviances()
+    misfit = (table["residual_deviance"] / table["data_points"]).to_numpy()
+    x, y = misfit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
+    panel = Panel(
+        "",
+        Scale(0, 1.1 * max(x.max(), 2)),
+        "Square root of residual deviance per data point",
+        Scale(min(1.1 * y.min(), 0), 1.1 * max(y.max(), 1.2)),
+        "Leverage per data point",
+    )
+    sheet, axes = _named_scatter(panel, (x, y), list(table["study"]), misfit + y - _POOR_FIT)
+    for total in range(1, _POOR_FIT + 1):
+        along = np.linspace(0, total**0.5, 40)
+        dash = "solid" if total == _POOR_FIT else DOTTED
+        axes.plot(along, total - along**2, color=RULE, linewidth=0.8, linestyle=dash)
+    return sheet.finish(
+        [
+            "A point is a study. On the curves, each data point adds 1, 2 and 3 to the DIC. "
+            f"Studies beyond the solid one fit poorly; up to {MOST_NAMED} of them are named."
+        ]
+    )
+
+
+def deviance(check: Check, model: str | None = None) -> Figure:
+    """Each study's residual deviance under an inconsistency model and under consistency.
+
+    `model` is a column of `check.deviances`, and by default the unrelated-means model.
+    """
+    check = check_of(check)
+    known = [name for name in check.deviances if name != CONSISTENCY]
+    if model is None:
+        model = next((str(name) for name in known if str(name).startswith("unrelated")), None)
+        model = model or (str(check.studies["model"].iloc[0]) if known else None)
+    if model is None:
+        raise ModelError(f"No inconsistency model was fitted. {why_not(check, 'unrelated')}")
+    if model not in known:
+        raise ModelError(f"The check has no model {model!r}. {suggestion(model, as_names(known))}")
+    x, y = check.deviances[CONSISTENCY].to_numpy(), check.deviances[model].to_numpy()
+    scale = Scale(0, 1.08 * max(x.max(), y.max()))
+    panel = Panel("", scale, "Residual deviance: consistency", scale, f"Residual deviance: {model}")
+    studies = list(check.deviances.index)
+    sheet, axes = _named_scatter(panel, (x, y), studies, np.abs(x - y) - _NOTABLE_CHANGE)
+    axes.plot([0, scale.high], [0, scale.high], color=RULE, linewidth=0.8)
+    return sheet.finish(
+        [
+            "A point is a study. Those below the line fit better when consistency is relaxed. "
+            f"Up to {MOST_NAMED} whose deviance changes by more than {_NOTABLE_CHANGE:g} are named."
+        ]
+    )
+
+
+def funnel(fit: Fit, *, order: Sequence[str] = ()) -> Figure:
+    """The comparison-adjusted funnel plot.
+
+    Each study compares a later treatment in `order` with an earlier one. Asymmetry has a meaning
+    only if that order has, such as oldest to newest. The default is the model's, reference first.
+    """
+    design = fit_of(fit).design
+    table = comparison_adjusted(design, as_names(order))
+    x, se = table["adjusted"].to_numpy(), table["se"].to_numpy()
+    deepest = 1.06 * se.max()
+    reach = 1.04 * max(np.abs(x).max(), _Z * deepest)
+    across, ratio = Scale(-reach, reach, design.measure.ratio), design.measure.ratio
+    label = f"{quantity_label(design)} {'over' if ratio else 'minus'} its comparison's pooled one"
+    panel = Panel("", across, label, Scale(0, deepest), "Standard error" + " (log scale)" * ratio)
+    names = np.array(list(map(against, table["treatment"], table["versus"])), dtype=object)
+    groups = _funnel_groups(names)
+    sheet = Sheet(_WIDTH + 60)
+    sheet.key([series for series, _ in groups])
+    (axes,) = draw_panels(sheet, [panel], 240)
+    axes.invert_yaxis()
+    across.mark_no_effect(axes, "x")
+    edge = across.shown([-_Z * deepest, 0, _Z * deepest])
+    axes.plot(edge, [deepest, 0, deepest], color=RULE, linewidth=0.8, linestyle=(0, (4, 2)))
+    for series, own in reversed(groups):
+        look = {"color": series.colour, "mfc": series.fill or series.colour, "gid": series.name}
+        axes.plot(across.shown(x[own]), se[own], series.marker, ms=4, mew=0.6, **look)
+    origin = "the order given" if order else "the model's order, which starts with the reference"
+    return sheet.finish(
+        [
+            "A point is a pair of arms, against the inverse-variance mean of its comparison. "
+            "Comparisons with one study are left out. Without heterogeneity, about 95% of points "
+            f"lie between the dashed lines. {observed_note(design)}",
+            f"Each is a later treatment vs an earlier one in {origin}. Asymmetry suggests "
+            "small-study effects only if that order has a meaning, such as oldest to newest.",
+        ]
+    )
+
+
+def _funnel_groups(names: np.ndarray) -> list[tuple[Series, np.ndarray]]:
+    """The most studied comparisons each have a look, and the rest share one."""
+    distinct, counts = np.unique(names, return_counts=True)
+    most = distinct[np.argsort(-counts, kind="stable")][: len(_LOOKS)]
+    groups = [
+        (Series(name, colour, marker, "none"), names == name)
+        for name, (colour, marker) in zip(most, _LOOKS, strict=False)
+    ]
+    if (rest := ~np.isin(names, most)).any():
+        groups.append((Series("Other comparisons", MUTED, "o", "none", fill="none"), rest))
+    return groups

@@ -1,0 +1,67 @@
+"""Colours and marks. Series differ in shape and dash as well as hue, for printing in grey."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from nmakit.results.summary import FLAGS
+
+INK = "#1a1a1a"
+MUTED = "#595959"
+RULE = "#8c8c8c"
+STRIPE = "#f2f2f2"
+
+# From Okabe and Ito's palette for colour-blind readers.
+BLUE = "#0072b2"
+VERMILION = "#d55e00"
+GREEN = "#009e73"
+ORANGE = "#e69f00"
+SKY = "#56b4e9"
+PURPLE = "#cc79a7"
+
+
+@dataclass(frozen=True)
+class Series:
+    """How one kind of estimate is drawn, and its name in the key."""
+
+    name: str
+    colour: str = INK
+    marker: str = ""
+    dash: Any = "solid"
+    width: float = 1.3
+    fill: str | None = None
+
+    @property
+    def line(self) -> dict[str, Any]:
+        """The keywords that draw it as a curve."""
+        return {
+            "color": self.colour,
+            "linestyle": self.dash,
+            "linewidth": self.width,
+            "gid": self.name,
+        }
+
+
+DIRECT = Series("Direct", BLUE, "o", (0, (4, 1.5)))
+INDIRECT = Series("Indirect", VERMILION, "s", (0, (4, 1.2, 1, 1.2)))
+NETWORK = Series("Network", INK, "D")
+SIDES = {"direct": DIRECT, "indirect": INDIRECT, "network": NETWORK}
+DOTTED = (0, (1, 1.6))
+
+MARKS = {"": ""} | dict(zip(FLAGS, "§†‡¶#", strict=False))
+"""What follows a flagged result, by flag."""
+
+
+def marks(flags: Iterable[str]) -> str:
+    present = set(flags)
+    return "".join(mark for flag, mark in MARKS.items() if flag in present)
+
+
+def flag_notes(flags: Iterable[str]) -> list[str]:
+    """What the marks of these flags mean."""
+    present = set(flags)
+    return [
+        f"{MARKS[flag]} {meaning.capitalize()}."
+        for flag, meaning in FLAGS.items()
+        if flag in present
+    ]

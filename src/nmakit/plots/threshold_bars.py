@@ -1,0 +1,96 @@
+"""How far each study or comparison could move before another treatment became the best."""
+
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from nmakit.fitting import At, Fit
+from nmakit.plots.inputs import fit_of
+from nmakit.plots.intervals import Entry, draw_entries, percent
+from nmakit.plots.lettering import SMALL, height, widest, wrap
+from nmakit.plots.rows import GAP, Rows, rectangles
+from nmakit.plots.scales import Scale
+from nmakit.plots.sheet import MARGIN, Sheet
+from nmakit.plots.style import INK, MARKS, VERMILION, Series, flag_notes
+from nmakit.plots.wording import against, point_note, quantity_label, selection_note
+
+_STABLE = Series("The best treatment stays the same", "#b5dcf3", width=8)
+_WITHIN = Series("Estimate and interval", INK, "o")
+_CROSSING = Series("Interval crosses a threshold", VERMILION, "s")
+_NAME_ROOM = 72.0
+
+
+def thresholds(
+    fit: Fit,
+    better: str,
+    by: str = "study",
+    *,
+    at: At = None,
+    level: float = 0.95,
+    most: int = 20,
+    refit: bool | None = None,
+) -> Figure:
+    """The `most` sensitive studies or comparisons. The other arguments are `fit.thresholds`'s."""
+    fit = fit_of(fit)
+    design, whole = (
+        fit.design,
+        fit.thresholds(better=better, by=by, at=at, level=level, refit=refit),
+    )
+    nearest = whole[["shift_down", "shift_up"]].abs().min(axis=1) / (
+        whole["upper"] - whole["lower"]
+    )
+    table = whole.iloc[nearest.to_numpy().argsort(kind="stable")[: max(most, 1)]]
+    records = table.to_dict("records")
+    labels = [
+        (f"{row['study']}: " if by == "study" else "")
+        + against(row["treatment"], row["versus"])
+        + MARKS[row["flag"]]
+        for row in records
+    ]
+    below, above = (
+        [wrap(name, _NAME_ROOM, SMALL) for name in table[side]]
+        for side in ("best_below", "best_above")
+    )
+    sheet = Sheet()
+    sheet.paragraph(f"Best treatment: {records[0]['best']}", bold=True)
+    sheet.key([_STABLE, _WITHIN, _CROSSING])
+    tall = [
+        max(height(a, SMALL), height(b, SMALL), 11) + 3 for a, b in zip(below, above, strict=True)
+    ]
+    rows = Rows.draw(sheet, by.capitalize(), labels, tall, height("\n", SMALL), size=SMALL)
+    heading = "New best\nif lower"
+    rows.column(rows.left, heading, below, "left")
+    left = rows.left + max(widest(below, SMALL), widest([heading], SMALL, bold=True)) + GAP
+    right = rows.last_column(sheet.width - MARGIN, "New best\nif higher", above)
+    axes = rows.axes(left, right)
+    data = Scale.covering(0.0, table["lower"], table["upper"], pad=0.5)
+    stable = table[["stable_lower", "stable_upper"]].to_numpy()
+    near = stable[(stable > data.low) & (stable < data.high)]
+    scale = Scale.covering(0.0, table["lower"], table["upper"], near, ratio=design.measure.ratio)
+    scale.apply(axes, "x", right - left)
+    scale.mark_no_effect(axes, "x")
+    ends, y = scale.shown(stable.clip(scale.low, scale.high)), rows.middles
+    bars = list(rectangles(ends[:, 0], ends[:, 1], y - 4.5, y + 4.5))
+    axes.add_collection(
+        PolyCollection(bars, facecolors=_STABLE.colour, linewidths=0, zorder=0.5, gid="stable"),
+        autolim=False,
+    )
+    entries = [
+        Entry(
+            _CROSSING if row["sensitive"] else _WITHIN, row["lower"], row["estimate"], row["upper"]
+        )
+        for row in records
+    ]
+    draw_entries(axes, scale, entries, y)
+    sheet.y += sheet.x_label(axes, quantity_label(design))
+    things = "study contrasts" if by == "study" else "comparisons"
+    return sheet.finish(
+        [
+            f"Each estimate, with its {percent(level)} confidence interval, could move anywhere in "
+            f"its bar without changing which treatment has the best posterior mean ({better} is "
+            "better). A bar that reaches the edge has its threshold beyond it, or has none.",
+            "" if table["exact"].all() else "The thresholds are linear approximations.",
+            point_note(design, at),
+            selection_note(len(table), len(whole), things, "the nearest to a threshold", "most"),
+            *flag_notes(table["flag"]),
+        ]
+    )

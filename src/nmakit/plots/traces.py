@@ -1,0 +1,55 @@
+"""An MCMC fit's draws in order, chain by chain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nmakit.data.labels import as_names, suggestion
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.plots.inputs import fit_of
+from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
+from nmakit.plots.scales import Scale
+from nmakit.plots.sheet import Sheet
+from nmakit.plots.style import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, Series
+from nmakit.plots.wording import parameter_label, selection_note
+
+_COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
+
+
+def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
+    """Traces of `parameters`, named as in `fit.draws()`: by default, the six that mix worst."""
+    fit = fit_of(fit)
+    design, draws, checks = fit.design, fit.chains(), fit.diagnostics()
+    known, selection = list(checks.index), ""
+    if parameters is None:
+        worst = checks.sort_values("ess_bulk", kind="stable").index[:MOST_PANELS]
+        names = [name for name in known if name in worst]
+        why = "the smallest effective sample sizes (ESS)"
+        selection = selection_note(len(names), len(known), "parameters", why, "parameters")
+    else:
+        names = as_names(parameters)
+    for name in names or [""]:
+        if name not in known:
+            raise ModelError(f"No parameter called {name!r} was drawn. {suggestion(name, known)}")
+    chains = {
+        Series(f"Chain {number}", _COLOURS[k % len(_COLOURS)]): own
+        for k, (number, own) in enumerate(draws.groupby("chain"))
+    }
+    figures, panels = checks.to_dict("index"), []
+    for name in names:
+        linear = name not in design.hypers
+        scale = Scale.covering(draws[name], ratio=design.measure.ratio and linear, pad=0.02)
+        label = f"Draw (R-hat {figures[name]['r_hat']:.3f}, ESS {figures[name]['ess_bulk']:,.0f})"
+        along = Scale(0, draws["draw"].max(), whole=True)
+        panels.append(Panel(name, along, label, scale, parameter_label(design, name)))
+    sheet = Sheet()
+    sheet.key(list(chains))
+    drawn = draw_panels(sheet, panels, 90, min(len(names), 2))
+    for axes, panel, name in zip(drawn, panels, names, strict=True):
+        assert panel.y is not None
+        for series, own in chains.items():
+            style = series.line | {"linewidth": 0.3, "alpha": 0.75}
+            axes.plot(np.asarray(own["draw"]), panel.y.shown(own[name]), **style)
+    return sheet.finish([f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection])

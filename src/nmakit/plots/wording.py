@@ -1,0 +1,74 @@
+"""The words that several figures share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.design import Design
+from nmakit.model.inconsistency import NodeSplit
+from nmakit.plots.lettering import capitalised
+from nmakit.results.formatting import number
+from nmakit.results.inconsistency import EFFECT
+
+ABOUT_P = "p compares direct with indirect evidence, without adjustment for multiple tests."
+
+
+def against(treatment: str, versus: str) -> str:
+    return f"{treatment} vs {versus}"
+
+
+def quantity_label(design: Design, quantity: str = EFFECT) -> str:
+    """What an axis shows: the effect measure, or its slope on the covariate `quantity`."""
+    if quantity == EFFECT:
+        return capitalised(design.measure.title)
+    per = "per unit of" if design.slopes[quantity].level is None else "for"
+    return f"{change_label(design)} {per} {quantity}"
+
+
+def change_label(design: Design) -> str:
+    title = design.measure.title
+    return f"Ratio of {title}s" if design.measure.ratio else f"Change in {title}"
+
+
+def point_note(design: Design, at: Mapping[str, Any] | None = None, but: str = "") -> str:
+    """Where the covariates are held, if there are any."""
+    held = [
+        f"{name} = {value if isinstance(value, str) else number(value, 4)}"
+        + " (link scale)" * (name == BASELINE and design.model.baseline_risk)
+        for name, value in design.point(at).items()
+        if name != but
+    ]
+    return f"Effects are at {', '.join(held)}." if held else ""
+
+
+def selection_note(shown: int, total: int, things: str, criterion: str, argument: str) -> str:
+    if shown >= total:
+        return ""
+    return f"Showing {shown} of {total} {things}: {criterion}. Choose others with {argument}=."
+
+
+def observed_note(design: Design) -> str:
+    """How the studies' own estimates depart from their raw data."""
+    if design.problem.likelihood is None:
+        return ""
+    if design.net.outcome == "ordered":
+        return "For drawing only, each study's outcome is cut above its lowest category."
+    return (
+        "For drawing only, counts are smoothed by half an event, and pairs of arms with no "
+        "events, or nothing else, are left out."
+    )
+
+
+def model_note(design: Design) -> str:
+    """A warning for estimates that are not the consistency model's."""
+    kind = design.model.inconsistency
+    if isinstance(kind, NodeSplit):
+        return f"From a node-split: direct evidence on {against(kind.a, kind.b)} is set apart."
+    return f"From the {kind.name} model, which relaxes consistency." if kind else ""
+
+
+def parameter_label(design: Design, name: str) -> str:
+    """The scale of a parameter that is named as in the draws."""
+    if name in design.hypers:
+        return "Value"
+    return quantity_label(design) if name.startswith("d[") else change_label(design)

@@ -1,0 +1,83 @@
+"""What each study saw by itself, for drawing beside a model's estimates."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.covariates import by_study
+from nmakit.model.design import Design
+from nmakit.model.rows import arm_pairs, observe
+from nmakit.model.setting import find_treatment
+from nmakit.results.summary import frame, labels
+
+
+def observed_contrasts(design: Design, order: Sequence[str] = ()) -> pd.DataFrame:
+    """`study, treatment, versus, estimate, se` for each pair of arms, on the link scale.
+
+    `versus` comes earlier in `order`, which the model's own order completes. Counts are smoothed
+    by half an event, and ordered outcomes are cut above their lowest category. Two arms with no
+    events, or with nothing else, have no contrast.
+    """
+    net = design.net
+    arms = observe(net, design.measure)
+    first, second, variance = arm_pairs(net, arms)
+    sequence = list(dict.fromkeys([*(find_treatment(net, name) for name in order), *design.order]))
+    rank = np.argsort(sequence)[net.treatment]
+    kept = rank[first] != rank[second]
+    if design.measure.bounds is not None and not net.is_contrast.all():
+        own = ~net.is_contrast[net.study]
+        for bounded in design.measure.bounds(net.subset(~net.is_contrast)):
+            known = np.ones(len(own), dtype=bool)
+            known[own] = bounded
+            kept &= known[first] | known[second]
+    swap = rank[first] > rank[second]
+    earlier, later = np.where(swap, second, first)[kept], np.where(swap, first, second)[kept]
+    names = labels(net.treatments)[net.treatment]
+    return frame(
+        {
+            "study": labels(net.studies)[net.study[later]],
+            "treatment": names[later],
+            "versus": names[earlier],
+            "estimate": arms.y[later] - arms.y[earlier],
+            "se": variance[kept] ** 0.5,
+        }
+    )
+
+
+def comparison_adjusted(design: Design, order: Sequence[str] = ()) -> pd.DataFrame:
+    """The contrasts, `adjusted` by their comparison's inverse-variance mean (Chaimani 2012).
+
+    A comparison that only one study made is left out, since it would lie on 0 whatever it found.
+    """
+    table = observed_contrasts(design, order)
+    pair = table.groupby(["treatment", "versus"], sort=False).ngroup().to_numpy()
+    weight, estimate = table["se"].to_numpy() ** -2, table["estimate"].to_numpy()
+    pooled = np.bincount(pair, weight * estimate) / np.bincount(pair, weight)
+    repeated = table["study"].groupby(pair).transform("nunique").to_numpy() > 1
+    if not repeated.any():
+        raise ModelError("No comparison has two studies, so small-study effects cannot be seen.")
+    return table.assign(adjusted=estimate - pooled[pair])[repeated].reset_index(drop=True)
+
+
+def study_covariate(design: Design, name: str) -> NDArray[Any]:
+    """By study. Baseline risk is the reference arm's as observed, and NaN without such an arm."""
+    net = design.net
+    if name != BASELINE or design.problem.baseline is None:
+        return by_study(net, name)
+    values, own = np.full(len(net.studies), np.nan), net.treatment == design.order[0]
+    values[net.study[own]] = observe(net, design.measure).y[own]
+    return values
+
+
+def study_attribute(net: Network, name: str) -> NDArray[Any]:
+    """By study, and perhaps missing: the mean over arms, or the text of the first that has any."""
+    arms = pd.Series(net.attributes[name]).groupby(net.study)
+    if net.attributes[name].dtype != object:
+        return arms.mean().to_numpy()
+    return arms.first().fillna("(missing)").to_numpy(dtype=object)
