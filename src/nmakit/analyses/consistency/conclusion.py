@@ -86,10 +86,10 @@ class Conclusion:
         direct, indirect = (self._value(first, s.median) for s in (first.direct, first.indirect))
         unit = self._per(first.quantity)
         title = self.design.measure.title
+        pairs = self._named(split.pair for split in ranked)
         return (
-            f"Direct and indirect evidence disagree on {subject} for "
-            f"{self._named(split.pair for split in ranked)} ({which}{title} {direct}{unit} directly, "
-            f"{indirect} indirectly; {self._p(first)})."
+            f"Direct and indirect evidence disagree on {subject} for {pairs} "
+            f"({which}{title} {direct}{unit} directly, {indirect} indirectly; {self._p(first)})."
         )
 
     def _masked(self) -> list[str]:
