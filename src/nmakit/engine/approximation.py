@@ -17,6 +17,8 @@ from nmakit.engine.posterior import Pointwise, Quantities, Working
 from nmakit.engine.sites import Settled
 from nmakit.engine.table import Table
 
+_NEGLIGIBLE = 0.001
+
 
 @dataclass(frozen=True, eq=False)
 class Approximation:
@@ -31,10 +33,24 @@ class Approximation:
     laplace: bool
     doubts: tuple[str, ...]
 
-    def _batch(self, at: slice | Ints) -> Batch:
+    @cached_property
+    def _kept(self) -> Ints:
+        """The nodes that matter. An effect's variance can grow as fast as an SD's square."""
+        squares = self.nodes**2
+        growth = (squares / (self.weights @ squares)).max(axis=1, initial=1)
+        return np.flatnonzero(self.weights * growth > _NEGLIGIBLE / len(self.weights))
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """The kept nodes' weights."""
+        shares: Floats = self.weights[self._kept]
+        return shares / shares.sum()
+
+    def _batch(self, part: slice) -> Batch:
+        at = self._kept[part]
         settled = self.settled.at(at)
         conditional = Conditional(self.layout, settled.sites, self.nodes[at])
-        return Batch(conditional, settled, self.weights[at] * len(self.weights))
+        return Batch(conditional, settled, self._shares[part] * len(self._kept))
 
     @cached_property
     def _whole(self) -> Batch:
@@ -42,15 +58,15 @@ class Approximation:
 
     def batches(self) -> Iterable[Batch]:
         """Large problems are factorised again on each visit, to bound the memory."""
-        slices = self.layout.batches(len(self.nodes))
-        return [self._whole] if len(slices) == 1 else map(self._batch, slices)
+        parts = self.layout.batches(len(self._kept))
+        return [self._whole] if len(parts) == 1 else map(self._batch, parts)
 
     def margins(self, quantities: Quantities, noise: int | None = None) -> Mixture:
         parts = [
             margins.components(batch, quantities, noise, refine=not self.laplace)
             for batch in self.batches()
         ]
-        return margins.join(parts, self.weights)
+        return margins.join(parts, self._shares)
 
     def hyper(self, position: int) -> Table:
         return self.tables[position]
@@ -60,29 +76,29 @@ class Approximation:
         for batch in self.batches():
             mean, covariance, _, _ = batch.joint(rows)
             means.append(mean)
-            within += np.tensordot(batch.importance, covariance, 1) / len(self.weights)
+            within += np.tensordot(batch.importance, covariance, 1) / len(self._shares)
         by_node = np.concatenate(means)
-        apart = by_node - self.weights @ by_node
-        return self.weights @ by_node, within + (apart.T * self.weights) @ apart
+        apart = by_node - self._shares @ by_node
+        return self._shares @ by_node, within + (apart.T * self._shares) @ apart
 
     def draw(self, rows: Floats, n: int, seed: int) -> tuple[Floats, Floats]:
         generator = np.random.default_rng(seed)
         mean, covariance = self.moments(rows)
         # Drawing in order of the means makes the draws independent of the order of the rows.
         order = np.argsort(mean, kind="stable")
-        node = draws.allocate(self.weights, n)
-        counts = np.bincount(node, minlength=len(self.weights))
+        node = draws.allocate(self._shares, n)
+        counts = np.bincount(node, minlength=len(self._shares))
         effects = draws.draw_effects(self.batches(), rows[order], counts, generator)
         if self.settled.skewed.any():
             marginals = self.margins(Quantities.of(rows[order]))
             draws.match_margins(effects, counts, marginals, covariance[np.ix_(order, order)])
         effects = effects[:, np.argsort(order)] * rows.any(axis=1)
-        hypers = draws.draw_hypers(self.tables, self.nodes[node], generator)
+        hypers = draws.draw_hypers(self.tables, self.nodes[self._kept[node]], generator)
         shuffled = generator.permutation(n)
         return effects[shuffled], hypers[shuffled]
 
     def pointwise(self) -> Pointwise:
-        return deviance.pointwise(self.layout.problem, self.batches(), len(self.weights))
+        return deviance.pointwise(self.layout.problem, self.batches(), len(self._shares))
 
     def working(self) -> Working:
         medians = [table.quantile(np.array([0.5]))[0, 0] for table in self.tables]

@@ -9,6 +9,7 @@ transpose takes the entries of the covariance to the variance of each pair's dif
 columns give the precision an arrowhead shape, and only the arrowhead is stored.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -104,11 +105,23 @@ class Layout:
             return x @ stack
         return np.stack([x @ matrix for matrix in stack])
 
+    @cached_property
+    def _later_rows(self) -> list[tuple[Ints, Ints]]:
+        """The groups that have a third row and those rows, then likewise for a fourth."""
+        sizes, starts = np.bincount(self.problem.group), self.problem.starts
+        larger = (np.flatnonzero(sizes > k) for k in range(2, sizes.max()))
+        return [(groups, starts[groups] + k) for k, groups in enumerate(larger, 2)]
+
     def group_sums(self, by_row: Floats) -> Floats:
         """Sums along axis 1, repeated for each row of the group."""
         if self._together is not None:
             return by_row @ self._together if by_row.ndim == 2 else self._together @ by_row
-        sums = np.add.reduceat(by_row, self.problem.starts, axis=1)
+        # Nearly all groups have two rows, and for those this is much faster than reduceat.
+        starts = self.problem.starts
+        sums = by_row.take(starts, axis=1)
+        sums += by_row.take(starts + 1, axis=1)
+        for groups, rows in self._later_rows:
+            sums[:, groups] += by_row.take(rows, axis=1)
         return sums.take(self.problem.group, axis=1)
 
 

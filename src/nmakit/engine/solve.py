@@ -16,6 +16,7 @@ from nmakit.engine.table import Table
 
 _FIRST_SIZE = {1: 12, 2: 9}
 _LARGEST_SIZE = 64
+_MANY_ROWS = 600
 _MOST_GRIDS = 7
 _INLA_SKEW = 0.5
 
@@ -44,11 +45,7 @@ def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None
     doubts = []
     if not sound:
         doubts.append("the numerical integration over the variances could not be made fine enough")
-    if (
-        laplace
-        and search.settled.skew.size
-        and (weights @ np.abs(search.settled.skew)).max() > _INLA_SKEW
-    ):
+    if laplace and (weights @ np.abs(search.settled.skew)).max(initial=0) > _INLA_SKEW:
         doubts.append('arms with very few events are too skewed for "inla", and "ep" does better')
     if weights @ search.settled.unsettled > 0.002:
         doubts.append("the approximation of the likelihood did not settle")
@@ -124,6 +121,9 @@ def _on_grid(search: _Search, grid: Grid | None) -> tuple[Floats, tuple[Table, .
     """Widen the grid until it covers the posterior, and refine it until it resolves it."""
     hypers, drop = search.problem.hypers, NEGLIGIBLE
     if grid is None:
+        if search.problem.likelihood_rows > _MANY_ROWS:
+            # The posterior is so narrow that the first guess at the sites would miss it.
+            search.exact(np.array([[hyper.position(hyper.span).mean() for hyper in hypers]]))
         sizes = (_FIRST_SIZE[len(hypers)],) * len(hypers)
         grid = Grid(find_box(hypers, search.rough, drop), sizes)
     for attempt in range(_MOST_GRIDS):
