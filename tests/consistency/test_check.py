@@ -4,6 +4,7 @@ import pickle
 import re
 from functools import cache
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 from consistency import least_squares as ls
 from scipy.special import ndtr
-from shared_files import shared
+from shared_files import require, shared
 
 import nmakit as nk
 from nmakit.data.examples.fabricated import fabricated
@@ -168,13 +169,16 @@ def test_a_slope_from_one_trial_is_flagged_and_the_effect_is_still_tested():
 
 @pytest.mark.parametrize("events", [3, 40, 400])
 @pytest.mark.parametrize("priors", [None, nk.Priors(effect=nk.Normal(0, 100))])
-def test_a_side_without_events_is_flagged_and_decides_nothing(events, priors):
+def test_a_side_without_events_is_flagged_and_its_split_decides_nothing(events, priors):
     rows = [(f"{a}{b}{k}", t, 90, 900) for a, b in ("AB", "AC") for k in (1, 2) for t in (a, b)]
     rows += [("BC", "B", events, 900), ("BC", "C", 0, 900)]
     net = nk.read(pd.DataFrame(rows, columns=["study", "treatment", "events", "n"]))
     check = nk.check_consistency(net, effects="fixed", priors=priors)
     assert (check.splits.flag != "").all()
-    assert check.verdict == "cannot be assessed"
+    assert not check.evidence.query("model == 'node-split'").detected.any()
+    assert "cannot inform a test of the effect" in check.conclusion
+    # Three events against none could be chance; the global test can still see more than that.
+    assert check.verdict == ("not detected" if events == 3 else "inconsistent")
 
 
 @pytest.mark.parametrize("effects", ["fixed", "random"])
@@ -341,6 +345,7 @@ def test_baseline_risk():
 
 
 def test_mcmc_agrees():
+    require(find_spec("nutpie"), "the mcmc extra")
     net = nk.read(ARMS[ARMS.study.str.match(r"(AB|AC|BC)\d")])
     exact = nk.check_consistency(net, effects="fixed")
     sampled = nk.check_consistency(net, effects="fixed", method="mcmc", draws=2000)

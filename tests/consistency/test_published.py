@@ -1,4 +1,4 @@
-"""Donegan's Tables 2 to 7, netmeta's between-designs Q, and published splits and unrelated means."""
+"""Donegan's Tables 2 to 7, netmeta's between-designs Q, and other published models."""
 
 import json
 from functools import cache
@@ -206,6 +206,13 @@ def test_netmetas_between_designs_q(path, priors):
     test, expected = fit.global_test(), NETMETA[path]
     assert test.df == len(fit.inconsistency()) == expected["df"]
     assert [test.statistic, test.p] == pytest.approx([expected["Q"], expected["p"]], rel=1e-5)
+
+
+@pytest.mark.parametrize("method", ["ep", "inla"])
+@pytest.mark.parametrize("path", ["data/smoking.csv", "data/baker2009.csv"])
+def test_arms_without_events_cost_no_degree_of_freedom(path, method):
+    fit = nk.fit(nk.read(shared(path)), method=method, inconsistency=nk.DesignByTreatment())
+    assert fit.global_test().df == NETMETA[path]["df"]
 
 
 def records(dataset, model, quantity):

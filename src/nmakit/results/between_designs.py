@@ -18,7 +18,7 @@ from nmakit.results.estimate import Estimate
 
 _NODES = 7
 _NEGLIGIBLE = 1e-8
-# An arm that is fitted a tenth of an event is held up by the prior alone.
+# An arm that is fitted under a tenth of an event is held up by the prior alone.
 _UNINFORMED_VARIANCE = 10.0
 
 
@@ -27,11 +27,11 @@ def between_designs(estimate: Estimate) -> dict[str, float]:
     problem, working = estimate.design.problem, estimate.posterior.working()
     nodes, mass = _variance_nodes(estimate)
     middle = len(nodes) // 2
-    weight = _weights(problem, working, nodes)
+    y, weight = _observations(problem, working, nodes)
     shared = problem.block == NONE
     units = _column_units(estimate.design)
     x = problem.matrix() / units
-    nuisance = np.column_stack([x[:, shared], *_baseline_column(problem, working), working.y])
+    nuisance = np.column_stack([x[:, shared], *_baseline_column(problem, y), y])
     penalty = _penalty(problem, nodes, units, nuisance.shape[1])
     floor = _NEGLIGIBLE * weight[middle].max() ** 0.5
 
@@ -61,16 +61,20 @@ def _variance_nodes(estimate: Estimate) -> tuple[Floats, Floats]:
     return np.column_stack(quantiles), mass / mass.sum()
 
 
-def _weights(problem: Problem, working: Working, nodes: Floats) -> Floats:
-    """(nodes, rows)"""
+def _observations(problem: Problem, working: Working, nodes: Floats) -> tuple[Floats, Floats]:
+    """The rows as normal observations, and their (nodes, rows) weights.
+
+    A term of its own lets an arm without events run off as far as the prior allows. Such an arm
+    enters at the engine's first guess, which needs no prior, and so keeps its degree of freedom.
+    """
     spread = np.zeros((len(nodes), len(problem.y)))
     random = problem.row_hyper != NONE
     spread[:, random] = nodes[:, problem.row_hyper[random]] ** 2 / 2
     sampling = np.maximum(working.variance - spread[len(nodes) // 2], 1e-9 * working.variance)
     counted = np.arange(len(sampling)) < problem.likelihood_rows
-    informed = ~counted | (sampling < _UNINFORMED_VARIANCE)
-    weight: Floats = informed / (sampling + spread)
-    return weight
+    adrift = counted & (sampling > _UNINFORMED_VARIANCE)
+    sampling = np.where(adrift, problem.variance, sampling)
+    return np.where(adrift, problem.y, working.y), 1 / (sampling + spread)
 
 
 def _column_units(design: Design) -> Floats:
@@ -79,12 +83,12 @@ def _column_units(design: Design) -> Floats:
     return np.repeat(units, [len(term.labels) for term in design.terms])
 
 
-def _baseline_column(problem: Problem, working: Working) -> list[Floats]:
+def _baseline_column(problem: Problem, y: Floats) -> list[Floats]:
     """How the rows move with the slope on baseline risk, which is estimated too."""
     if problem.baseline is None:
         return []
-    rows, column = problem.baseline.rows, np.zeros(len(working.y))
-    column[rows] = working.y[rows] - problem.baseline.centre
+    rows, column = problem.baseline.rows, np.zeros(len(y))
+    column[rows] = y[rows] - problem.baseline.centre
     return [column / (np.abs(column).max() or 1.0)]
 
 
@@ -114,7 +118,7 @@ def _whitened(columns: Floats, weight: Floats, group: Ints) -> Floats:
     _, starts, member = np.unique(group, return_index=True, return_inverse=True)
     by_row = weight[:, :, None]
     total = np.add.reduceat(by_row, starts, axis=1)
-    level = np.add.reduceat(by_row * columns, starts, axis=1) / np.where(total > 0, total, 1)
+    level = np.add.reduceat(by_row * columns, starts, axis=1) / total
     whitened: Floats = np.sqrt(by_row) * (columns - level[:, member])
     return whitened
 

@@ -94,11 +94,14 @@ class Conclusion:
 
     def _masked(self) -> list[str]:
         masked = [scenario for scenario in self.scenarios if scenario.masked]
-        return [
-            f"This masks an interaction with {covariate}: the pooled slope shows none for "
-            f"{self._named((s.treatment, s.versus) for s in masked if s.covariate == covariate)}."
+        if not masked:
+            return []
+        clauses = [
+            f"with {covariate} for "
+            + self._named((s.treatment, s.versus) for s in masked if s.covariate == covariate)
             for covariate in dict.fromkeys(scenario.covariate for scenario in masked)
         ]
+        return [f"This masks an interaction {', and '.join(clauses)}: the pooled slope shows none."]
 
     def _nothing_found(self) -> list[str]:
         family = self.family
@@ -114,10 +117,14 @@ class Conclusion:
             sentences.append(f"{self._global(test)}.")
         if tested:
             sizes = [
-                self._detectable([split for split in tested if split.quantity == quantity])
-                for quantity in dict.fromkeys(split.quantity for split in tested)
+                self._detectable(own)
+                for quantity in (EFFECT, *self.design.slopes)
+                if (own := [split for split in tested if split.quantity == quantity])
             ]
-            sentences.append(f"To be found with {POWER:.0%} power, {', and '.join(sizes)}.")
+            sentences.append(
+                f"To be found with {POWER:.0%} power, direct and indirect evidence would have to "
+                f"differ {listed(sizes)}."
+            )
         return sentences
 
     def _detectable(self, splits: Sequence[Split]) -> str:
@@ -130,8 +137,8 @@ class Conclusion:
             ends, scale = _exp(ends), "a factor of "
         size = scale + " to ".join(dict.fromkeys(number(end, 2) + unit for end in ends))
         if quantity == EFFECT:
-            return f"direct and indirect {measure.title}s would have to differ by {size}"
-        return f"their slopes would have to differ by {size}{self._per(quantity)}"
+            return f"by {size} in the {measure.title}"
+        return f"by {size}{self._per(quantity)} in the slope"
 
     def _untested(self) -> list[str]:
         splits = self.family.splits

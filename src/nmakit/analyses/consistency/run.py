@@ -8,7 +8,7 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency import loops, records, tables
 from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
-from nmakit.analyses.consistency.family import Family
+from nmakit.analyses.consistency.family import Family, Test
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Outcome, Plan, Task, free_fit, perform
 from nmakit.analyses.consistency.records import Scored, Skipped
@@ -99,7 +99,7 @@ def _pairs(consistent: Fit) -> list[Pair]:
 def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | None) -> Check:
     design, scored = plan.fit.design, [records.score(plan.fit), *found.scored]
     same = loops.equivalent_splits(design.net, pairs)
-    reported = [*found.splits, *found.tests]
+    reported: list[Test] = [*found.splits, *found.tests]
     families = {on: Family.of([t for t in reported if t.on == on], same) for on in plan.ons}
     family = Family.of(found.evidence, same)
     figure, coverage = scenarios(plan, pairs, family), loops.coverage(design, pairs)
