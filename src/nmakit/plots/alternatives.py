@@ -60,7 +60,7 @@ def leave_one_out(
     versus: object = None,
     treatments: Sequence[object] | None = None,
     at: At = None,
-    slope: str | None = None,
+    slope: str | bool | None = None,
     level: float = 0.95,
     most: int = 24,
     jobs: int | None = None,
@@ -112,8 +112,8 @@ def _draw(
     return sheet, [
         f"Medians and {percent(words.level)} credible intervals; the band is the main analysis's. "
         "A conclusion is whether the interval lies below, across or above no effect.",
-        selection_note(len(effects), count, "estimates", "those that move most", "treatments"),
-        selection_note(len(studies), single.sum(), "studies", "the most influential", "most"),
+        selection_note(len(effects), count, "estimates", "those that move most"),
+        selection_note(len(studies), single.sum(), "studies", "the most influential"),
         *notes,
     ]
 

@@ -21,7 +21,7 @@ def contributions(
     fit: Fit,
     by: str = "study",
     *,
-    slope: str | None = None,
+    slope: str | bool | None = None,
     versus: object = None,
     treatments: Sequence[object] | None = None,
     at: At = None,
@@ -62,7 +62,7 @@ def contributions(
             f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",
             "" if slope else point_note(fit.design, at),
             "Estimates to which no data contribute are left out." * (len(informed) < count),
-            selection_note(len(columns), len(informed), "estimates", "the first", "treatments"),
+            selection_note(len(columns), len(informed), "estimates", "the first"),
             *flag_notes(estimates["flag"]),
         ]
     )

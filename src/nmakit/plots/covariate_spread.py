@@ -35,14 +35,14 @@ _MEAN = Series("Mean of the comparison's studies", INK, "|", "none")
 
 def covariates(net: Network, names: str | Sequence[str] | None = None, *, most: int = 30) -> Figure:
     """Each study's covariates, for the `most` studied comparisons. Three by default, or `names`."""
-    net = network_of(net)
+    net, names = network_of(net), names or None
     values = _candidates(net, names)
     shown = list(values)[: _ACROSS if names is None else None]
     shared = np.triu(shared_studies(net.holds), 1)
     pairs = np.argwhere(shared)
     kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[: max(most, 1)])]
     members = net.holds.T[kept[:, 0]] & net.holds.T[kept[:, 1]]
-    labels = [against(net.treatments[b], net.treatments[a]) for a, b in kept]
+    labels = [against(net.treatments[a], net.treatments[b]) for a, b in kept]
     sheet = Sheet()
     for start in range(0, len(shown), _ACROSS):
         _block(sheet, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members)
@@ -50,8 +50,8 @@ def covariates(net: Network, names: str | Sequence[str] | None = None, *, most: 
     return sheet.finish(
         [
             *(f"Studies without {name}: {count}." for name, count in missing.items() if count),
-            selection_note(len(kept), len(pairs), "comparisons", "the most studies", "most"),
-            selection_note(len(shown), len(values), "covariates", "the first columns", "names"),
+            selection_note(len(kept), len(pairs), "comparisons", "the most studies"),
+            selection_note(len(shown), len(values), "covariates", "the first columns"),
         ]
     )
 

@@ -1,6 +1,7 @@
 """Posterior densities: against their priors, and from direct and indirect evidence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from nmakit.data.labels import as_names
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
+from nmakit.model.design import Design
 from nmakit.plots.inputs import (
     Comparisons,
     check_of,
@@ -51,7 +53,7 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
     """
     fit = fit_of(fit)
     design = fit.design
-    known = design.hypers or [name for name, row in parameter_rows(design).items() if row.any()]
+    known = design.hypers or _distinct_parameters(design)
     names = known[:MOST_PANELS] if parameters is None else as_names(parameters)
     if not names:
         raise ModelError("There is no parameter to draw.")
@@ -66,9 +68,15 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
         axes.plot(panel.x.shown(grid), prior, **_PRIOR.line)
         axes.set_ylim(0, 1.06 * np.clip(prior.max(), density.max(), 2 * density.max()))
     shown = len(names) if parameters is None else len(known)
-    selection = selection_note(shown, len(known), "parameters", "the first", "parameters")
+    selection = selection_note(shown, len(known), "parameters", "the first")
     reading = "Each prior is drawn over its posterior's range, on the same scale of density."
     return sheet.finish([reading, selection, *flag_notes(flags)])
+
+
+def _distinct_parameters(design: Design) -> list[str]:
+    """A common slope once, under the name that it has last, and nothing that the model fixes."""
+    rows = parameter_rows(design)
+    return list({(row + 0.0).tobytes(): name for name, row in rows.items() if row.any()}.values())
 
 
 def _parameter_panel(fit: Fit, name: str) -> tuple[Panel, tuple[Floats, Floats], str]:
@@ -81,7 +89,7 @@ def _parameter_panel(fit: Fit, name: str) -> tuple[Panel, tuple[Floats, Floats],
         prior = design.problem.hypers[design.hypers.index(name)].prior
         scale = Scale.covering(values, pad=0.1)
         scale = Scale(0.0, scale.high) if prior.support[0] >= 0 else scale
-        label = f"Prior: {prior}"
+        label = f"Value (prior: {prior})"
     else:
         flag = _linear_flag(fit, name) or summarise(margins)["flag"][0]
         scale = Scale.covering(values, ratio=design.measure.ratio, pad=0.1)
@@ -114,9 +122,9 @@ def split_densities(
     flags = np.array([[row[f"{side}_flag"] for side in SIDES] for row in rows], dtype=object)
     panels = [
         Panel(
-            f"{against(row['treatment'], row['versus'])}{marks(own)}",
+            f"{against(row['treatment'], row['versus'])}{marks(own)} ({_p_text(row['p'])})",
             Scale.covering(0.0, values[_informed(own)], ratio=design.measure.ratio, pad=0.02),
-            f"{quantity_label(design, row['quantity'])} (p: {probability(row['p'])})",
+            quantity_label(design, row["quantity"]),
         )
         for row, (values, _), own in zip(rows, curves, flags, strict=True)
     ]
@@ -132,6 +140,13 @@ def split_densities(
         * bool((flags != "").any()),
     ]
     return sheet.finish([*notes, where, selection, *flag_notes(flags.ravel())])
+
+
+def _p_text(p: float) -> str:
+    """Its spaces do not break."""
+    text = probability(p)
+    words = f"p {text[0]} {text[1:]}" if text[:1] in ("<", ">") else f"p = {text}"
+    return words.replace(" ", "\N{NO-BREAK SPACE}") if text else "no test"
 
 
 def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
@@ -160,7 +175,7 @@ def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags
         if flag == FIXED:
             axes.plot(scale.shown(x[:2]), [0, top], **series.line)
         elif flag:
-            axes.plot(scale.shown(x), y, **series.line | {"linestyle": DOTTED})
+            axes.plot(scale.shown(x), y, **replace(series, dash=DOTTED).line)
         else:
             _curve(axes, series, scale.shown(x), y)
 

@@ -34,6 +34,7 @@ def draw_grid(
     tall = max(cell[1], *(height(name, size) + 1 for name in row_names))
     left = MARGIN + widest(row_names, size) + 4
     above = deepest if level else widest(column_names, size)
+    left += max(NARROW_WIDTH - MARGIN - left - wide * len(columns), 0) / 2
     box = Box(left, MARGIN + above + 4, wide * len(columns), tall * len(rows))
     sheet = Sheet(max(box.right + MARGIN, NARROW_WIDTH))
     for k, name in enumerate(row_names):

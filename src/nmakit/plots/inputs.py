@@ -91,9 +91,7 @@ def chosen_splits(
     if comparisons is None:
         telling = splits["p"].where(splits["flag"] == "").to_numpy().argsort(kind="stable")
         wanted = list(dict.fromkeys(pairs[k] for k in telling))[:most]
-        note = selection_note(
-            len(wanted), len(set(pairs)), "split comparisons", "the smallest p", "comparisons"
-        )
+        note = selection_note(len(wanted), len(set(pairs)), "split comparisons", "the smallest p")
     else:
         design, note = check.fit.design, ""
         names = design.net.treatments

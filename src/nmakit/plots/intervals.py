@@ -1,7 +1,7 @@
 """Rows of estimates with their intervals: what every kind of forest plot is made of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,7 @@ def draw_groups(
     entries = [entry for group in groups for entry in group.entries]
     kinds = list(dict.fromkeys(entry.series for entry in entries))
     if len(kinds) > 1:
-        sheet.key(kinds)
+        sheet.key([replace(kind, dash="solid") for kind in kinds])
     counts = np.array([len(group.entries) for group in groups])
     spare = 7 if len(entries) <= 16 else 3
     rows = Rows.draw(sheet, headings.labels, [g.label for g in groups], counts * _PITCH + spare)

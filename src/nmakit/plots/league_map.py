@@ -78,7 +78,6 @@ def _reading(count: int, level: str, none: int) -> str:
     if count > _MOST_WITH_MEDIANS:
         return (
             f"{way} Colours are medians. A triangle points up where the {level} credible interval "
-            f"lies above {none}, and down where it lies below. For numbers, choose up to "
-            f"{_MOST_WITH_MEDIANS} with treatments=."
+            f"lies above {none}, and down where it lies below."
         )
     return f"{way} Cells are medians, in bold where the {level} credible interval excludes {none}."

@@ -1,6 +1,7 @@
 """The network as a graph, with its treatments on a circle."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -46,11 +47,11 @@ def network(net: Network) -> Figure:
     pairs = np.argwhere(np.triu(shared, 1))
     studies = shared[pairs[:, 0], pairs[:, 1]]
     _draw_edges(axes, nodes[pairs], studies, min(7.0, largest * 0.6))
-    axes.scatter(*nodes.T, (2 * radii) ** 2, BLUE, edgecolors="white", linewidths=0.6, zorder=3)
-    for label, anchor, direction in zip(labels, anchors, outward, strict=True):
-        axes.text(
-            *anchor, label, color=INK, **_alignment(direction, radial), **literal(label, size)
-        )
+    axes.scatter(
+        nodes[:, 0], nodes[:, 1], 4 * radii**2, BLUE, edgecolors="white", linewidths=0.6, zorder=3
+    )
+    for label, (x, y), direction in zip(labels, anchors, outward, strict=True):
+        axes.text(x, y, label, color=INK, **_alignment(direction, radial), **literal(label, size))
     written = ", written on it" if len(pairs) <= _MOST_COUNTED else f" (at most {studies.max()})"
     return sheet.finish(
         [
@@ -84,7 +85,7 @@ def _sides(outward: Floats) -> Ints:
     return (np.sign(outward) * (np.abs(outward) > [0.05, 0.6])).astype(np.intp)
 
 
-def _alignment(outward: Floats, radial: bool) -> dict[str, object]:
+def _alignment(outward: Floats, radial: bool) -> dict[str, Any]:
     if not radial:
         x, y = _sides(outward)
         return {"ha": ("center", "left", "right")[x], "va": ("center", "top", "bottom")[y]}

@@ -42,7 +42,7 @@ def draw_panels(
     drawn = []
     for start in range(0, len(panels), across):
         row = panels[start : start + across]
-        titles = [wrap(panel.title, wide + _RIGHT_ROOM - 4, SIZE, bold=True) for panel in row]
+        titles = [wrap(panel.title, wide + 4, SIZE, bold=True) for panel in row]
         top = sheet.y + max(height(title) + 5 if title else 2 for title in titles)
         boxes = [Box(MARGIN + k * share + aside, top, wide, tall) for k in range(len(row))]
         axes = [sheet.axes(box, y_axis=p.y is not None) for box, p in zip(boxes, row, strict=True)]

@@ -14,8 +14,8 @@ from nmakit.plots.style import RULE
 
 MOST_NAMED = 8
 _DIRECTIONS = ((1, 0), (-1, 0), (1, -1), (-1, -1), (0, -1), (1, 1), (-1, 1), (0, 1))
-_DISTANCES = (5, 11, 20, 32, 48)
-_DOT = 3.0
+_DISTANCES = (6, 12, 20, 32, 48)
+_DOT = 5.0
 
 
 def positions(box: Box, x: Scale, y: Scale, values: tuple[Floats, Floats]) -> Floats:
@@ -26,20 +26,22 @@ def positions(box: Box, x: Scale, y: Scale, values: tuple[Floats, Floats]) -> Fl
 
 def name_points(
     sheet: Sheet, axes: Axes, points: Floats, names: Sequence[str], wanted: Sequence[int]
-) -> None:
-    """The first of those `wanted` get the best places. One that has no place goes unnamed."""
-    frame, leaders = sheet.boxes[axes], []
+) -> list[int]:
+    """The first of those `wanted` get the best places. Returns those that found one."""
+    frame, leaders, named = sheet.boxes[axes], [], []
     taken: list[Box] = []
     for index in wanted[:MOST_NAMED]:
         text = wrap(names[index], 100, SMALL)
         for box in _places(points[index], width(text, SMALL), height(text, SMALL)):
             if _free(box, frame, points) and not any(box.overlaps(other) for other in taken):
                 taken.append(box)
+                named.append(index)
                 sheet.text(box.left, box.top + box.height / 2, text, SMALL)
                 nearest = points[index].clip([box.left, box.top], [box.right, box.bottom])
                 leaders.append(np.array([points[index], nearest]))
                 break
     sheet.add(LineCollection(leaders, colors=RULE, linewidths=0.5, zorder=-1))
+    return named
 
 
 def _places(point: Floats, wide: float, tall: float) -> list[Box]:

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from nmakit.arrays import Bools, Floats
 from nmakit.fitting import At, Fit
 from nmakit.plots.inputs import fit_of
-from nmakit.plots.rows import Rows, rectangles
+from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, MARKS, MUTED, flag_notes
 from nmakit.plots.wording import model_note, point_note
 from nmakit.results.formatting import probability
+from nmakit.results.ranking import rank_summary
 
-_EVERY_RANK_LABELLED = 16
+_MOST_ON_ONE_SCALE = 16
 
 
 def rankogram(
@@ -29,31 +32,47 @@ def rankogram(
     """A row of bars for each treatment, best first. `cumulative` gives "this rank or better"."""
     fit = fit_of(fit)
     probabilities = fit.rank_probabilities(better=better, at=at, treatments=treatments)
-    ranks = fit.ranks(better, at, treatments).sort_values("sucra", ascending=False, kind="stable")
-    bars = probabilities.loc[ranks["treatment"]].to_numpy()
-    bars, count = bars.cumsum(axis=1) if cumulative else bars, len(bars)
-    full = min(np.ceil(10 * bars.max()) / 10, 1.0)
-    tall = float(np.clip(300 / count, 13, 44))
-    sheet, marks = Sheet(), [MARKS[flag] for flag in ranks["flag"]]
+    ranks = rank_summary(fit, probabilities, at)
+    ranks = ranks.sort_values("sucra", ascending=False, kind="stable")
+    bars, count = probabilities.loc[ranks["treatment"]].to_numpy(), len(ranks)
+    bars = bars.cumsum(axis=1) if cumulative else bars
+    columns = {"SUCRA": ranks["sucra"].to_numpy(), "P(best)": ranks["prob_best"].to_numpy()}
+    reading = f"A bar is the probability of that rank{' or a better one' * cumulative}"
+    if count > _MOST_ON_ONE_SCALE and not cumulative:
+        full = columns["Peak"] = bars.max(axis=1)
+        reading += ". Each row has its own scale: Peak is its tallest bar."
+    else:
+        full = np.full(count, min(np.ceil(10 * bars.max()) / 10, 1.0))
+        reading += f"; one that fills its row is {full[0]:g}."
+    sheet, tall = Sheet(), float(np.clip(300 / count, 13, 44))
     rows = Rows.draw(sheet, "Treatment", list(ranks["treatment"]), tall)
-    right = sheet.width - MARGIN
-    for heading, name in ("SUCRA", "sucra"), ("P(best)", "prob_best"):
-        texts = [probability(value) + mark for value, mark in zip(ranks[name], marks, strict=True)]
+    right, marks = sheet.width - MARGIN, [MARKS[flag] for flag in ranks["flag"]]
+    for heading, values in columns.items():
+        texts = [probability(value) + mark for value, mark in zip(values, marks, strict=True)]
         right = rows.last_column(right, heading, texts)
     axes = rows.axes(rows.left, right)
-    Scale(0.4, count + 0.6, whole=True).apply(axes, "x", right - rows.left)
-    rank, floor = np.arange(1, count + 1), rows.edges[1:, None] - 1
-    sparse = [1, *axes.get_xticks()[axes.get_xticks() > 2]]
-    axes.set_xticks(rank if count <= _EVERY_RANK_LABELLED else sparse)
-    shapes = rectangles(rank - 0.42, rank + 0.42, floor - (tall - 3) * bars / full, floor)
-    flagged = (ranks["flag"] != "").to_numpy().repeat(count)
-    for own, style in (
-        (~flagged, {"facecolors": BLUE, "linewidths": 0, "gid": "ranks"}),
-        (flagged, {"facecolors": "white", "edgecolors": MUTED, "linewidths": 0.5}),
-    ):
-        axes.add_collection(PolyCollection(list(shapes[own]), **style), autolim=False)
+    _label_ranks(axes, count, right - rows.left)
+    heights = (tall - 3) * bars / full[:, None]
+    _draw_bars(axes, rows.edges[1:] - 1, heights, (ranks["flag"] != "").to_numpy())
     sheet.y += sheet.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
-    meaning = "that rank or a better one" if cumulative else "that rank"
-    reading = f"A bar is the probability of {meaning}; one that fills its row is {full:g}."
     notes = [reading, point_note(fit.design, at), model_note(fit.design)]
     return sheet.finish([*notes, *flag_notes(ranks["flag"])])
+
+
+def _label_ranks(axes: Axes, count: int, length: float) -> None:
+    Scale(0.4, count + 0.6, whole=True).apply(axes, "x", length)
+    round_ones = [1, *axes.get_xticks()[axes.get_xticks() > 2]]
+    axes.set_xticks(range(1, count + 1) if length / count > 12 else round_ones)
+
+
+def _draw_bars(axes: Axes, floors: Floats, heights: Floats, flagged: Bools) -> None:
+    """One outline for each row, which draws much faster than a rectangle for each bar."""
+    count = len(floors)
+    x = (np.arange(1, count + 1)[:, None] + 0.42 * np.array([-1, -1, 1, 1])).ravel()
+    y = floors[:, None] - (heights[..., None] * [0, 1, 1, 0]).reshape(count, -1)
+    outlines = np.stack(np.broadcast_arrays(x, y), axis=-1)
+    plain = PolyCollection(list(outlines[~flagged]), facecolors=BLUE, linewidths=0, gid="ranks")
+    hollow = PolyCollection(list(outlines[flagged]), facecolors="white", edgecolors=MUTED, lw=0.5)
+    for collection in plain, hollow:
+        collection.set_snap(False)
+        axes.add_collection(collection, autolim=False)

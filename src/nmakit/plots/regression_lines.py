@@ -32,7 +32,7 @@ from nmakit.plots.wording import (
 )
 from nmakit.results.curves import Points, effect_curve, split_curves
 from nmakit.results.observed import observed_contrasts, study_covariate
-from nmakit.results.summary import FIXED, Columns
+from nmakit.results.summary import FIXED, Columns, stack
 
 _POINTS = 21
 _LARGEST_BUBBLE = 260.0
@@ -101,7 +101,7 @@ def _of_fit(
     if comparisons is None:
         studies = shared_studies(design.net.holds)
         most = sorted(pairs, key=lambda pair: -studies[pair])[:MOST_PANELS]
-        note = selection_note(len(most), len(pairs), "effects", "the most studied", "comparisons")
+        note = selection_note(len(most), len(pairs), "effects", "the most studied")
         pairs = [pair for pair in pairs if pair in most]
     elif comparisons != "all":
         pairs = named_pairs(design, comparisons)
@@ -203,17 +203,15 @@ def _bubbles(design: Design, name: str, shown: list[_Comparison]) -> list[pd.Dat
 
 
 def _vertical(design: Design, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
-    """Over the bubbles and the network's bands. A split's bands may flare beyond it."""
-    ends = [
-        (curve["lower"], curve["upper"], curve["flag"])
-        if series == NETWORK
-        else (curve["median"], curve["median"], curve["flag"])
-        for each in shown
-        for series, curve in each.curves.items()
-    ]
-    lower, upper, flags = map(np.concatenate, zip(*ends, strict=True))
-    estimates = (table["estimate"] for table in bubbles)
-    return effect_scale(lower, upper, flags, design.measure.ratio, *estimates)
+    """Over the bubbles and the network's bands, and a little way after a split's steeper lines."""
+    pooled = stack([each.curves[NETWORK] for each in shown])
+    needed = [pooled["lower"], pooled["upper"], pooled["flag"], design.measure.ratio]
+    estimates = [table["estimate"] for table in bubbles]
+    least = effect_scale(*needed, *estimates)
+    curves = stack([curve for each in shown for curve in each.curves.values()])
+    spare = (least.high - least.low) / 3
+    lines = curves["median"][curves["flag"] == ""].clip(least.low - spare, least.high + spare)
+    return effect_scale(*needed, *estimates, lines)
 
 
 def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Columns) -> None:

@@ -40,7 +40,7 @@ class Scale:
 
     def shown(self, values: ArrayLike) -> Floats:
         link = np.asarray(values, dtype=float)
-        return np.exp(link.clip(-_LARGEST_LOG, _LARGEST_LOG)) if self.ratio else link
+        return np.asarray(np.exp(link.clip(-_LARGEST_LOG, _LARGEST_LOG))) if self.ratio else link
 
     def fraction(self, values: ArrayLike) -> Floats:
         """How far along the axis each value on the link scale lies."""

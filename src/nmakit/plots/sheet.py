@@ -48,7 +48,8 @@ class Sheet:
 
     def __init__(self, width: float = FULL_WIDTH) -> None:
         self.width, self.y = width, MARGIN
-        self.figure = NotebookFigure(layout="none", facecolor="white", dpi=100)
+        self.figure = NotebookFigure(facecolor="white", dpi=100)
+        self.figure.set_layout_engine("none")
         self._to_fractions = Affine2D()
         self._points = self._to_fractions + self.figure.transFigure
         self.boxes: dict[Axes, Box] = {}

@@ -49,7 +49,8 @@ def _named_scatter(
     axes.plot(*values, "o", color=BLUE, ms=4, mec="white", mew=0.4, zorder=3, gid="studies")
     points = positions(sheet.boxes[axes], panel.x, panel.y, values)
     wanted = np.argsort(-notable, kind="stable")[: (notable > 0).sum()]
-    name_points(sheet, axes, points, studies, wanted.tolist())
+    named = name_points(sheet, axes, points, studies, wanted.tolist())
+    axes.plot(values[0][named], values[1][named], "s", color=VERMILION, ms=4, zorder=4)
     return sheet, axes
 
 
@@ -60,9 +61,9 @@ def leverage(fit: Fit) -> Figure:
     x, y = misfit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
     panel = Panel(
         "",
-        Scale(0, 1.1 * max(x.max(), 2)),
+        Scale(0, 1.25 * max(x.max(), 1.7)),
         "Square root of residual deviance per data point",
-        Scale(min(1.1 * y.min(), 0), 1.1 * max(y.max(), 1.2)),
+        Scale(min(y.min(), 0) - 0.03, 1.1 * max(y.max(), 1.2)),
         "Leverage per data point",
     )
     sheet, axes = _named_scatter(panel, (x, y), list(table["study"]), misfit + y - _POOR_FIT)
@@ -118,8 +119,10 @@ def funnel(fit: Fit, *, order: Sequence[str] = ()) -> Figure:
     deepest = 1.06 * se.max()
     reach = 1.04 * max(np.abs(x).max(), _Z * deepest)
     across, ratio = Scale(-reach, reach, design.measure.ratio), design.measure.ratio
-    label = f"{quantity_label(design)} {'over' if ratio else 'minus'} its comparison's pooled one"
-    panel = Panel("", across, label, Scale(0, deepest), "Standard error" + " (log scale)" * ratio)
+    label = f"{quantity_label(design)}, relative to its comparison's mean"
+    panel = Panel(
+        "", across, label, Scale(0, deepest), "Standard error" + " of the log ratio" * ratio
+    )
     names = np.array(list(map(against, table["treatment"], table["versus"])), dtype=object)
     groups = _funnel_groups(names)
     sheet = Sheet(_WIDTH + 60)

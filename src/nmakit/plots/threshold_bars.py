@@ -90,7 +90,7 @@ def thresholds(
             "better). A bar that reaches the edge has its threshold beyond it, or has none.",
             "" if table["exact"].all() else "The thresholds are linear approximations.",
             point_note(design, at),
-            selection_note(len(table), len(whole), things, "the nearest to a threshold", "most"),
+            selection_note(len(table), len(whole), things, "the nearest to a threshold"),
             *flag_notes(table["flag"]),
         ]
     )

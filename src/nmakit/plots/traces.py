@@ -1,6 +1,7 @@
 """An MCMC fit's draws in order, chain by chain."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -27,7 +28,7 @@ def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
         worst = checks.sort_values("ess_bulk", kind="stable").index[:MOST_PANELS]
         names = [name for name in known if name in worst]
         why = "the smallest effective sample sizes (ESS)"
-        selection = selection_note(len(names), len(known), "parameters", why, "parameters")
+        selection = selection_note(len(names), len(known), "parameters", why)
     else:
         names = as_names(parameters)
     for name in names or [""]:
@@ -50,6 +51,6 @@ def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
     for axes, panel, name in zip(drawn, panels, names, strict=True):
         assert panel.y is not None
         for series, own in chains.items():
-            style = series.line | {"linewidth": 0.3, "alpha": 0.75}
+            style: dict[str, Any] = series.line | {"linewidth": 0.3, "alpha": 0.75}
             axes.plot(np.asarray(own["draw"]), panel.y.shown(own[name]), **style)
     return sheet.finish([f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection])

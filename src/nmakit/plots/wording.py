@@ -41,10 +41,10 @@ def point_note(design: Design, at: Mapping[str, Any] | None = None, but: str = "
     return f"Effects are at {', '.join(held)}." if held else ""
 
 
-def selection_note(shown: int, total: int, things: str, criterion: str, argument: str) -> str:
+def selection_note(shown: int, total: int, things: str, criterion: str) -> str:
     if shown >= total:
         return ""
-    return f"Showing {shown} of {total} {things}: {criterion}. Choose others with {argument}=."
+    return f"Showing {shown} of {total} {things}: {criterion}."
 
 
 def observed_note(design: Design) -> str:

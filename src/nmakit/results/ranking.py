@@ -69,8 +69,15 @@ def ranks(
     n: int = DRAWS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    tails = tail_probabilities(level)
     table = rank_probabilities(estimate, better, at, treatments, n, seed)
+    return rank_summary(estimate, table, at, level)
+
+
+def rank_summary(
+    estimate: Estimate, table: pd.DataFrame, at: Mapping[str, Any] | None, level: float = 0.95
+) -> pd.DataFrame:
+    """The ranks that follow from a `table` of rank probabilities."""
+    tails, treatments = tail_probabilities(level), list(table.index)
     probabilities, count = table.to_numpy(), len(table)
     mean_rank = probabilities @ np.arange(1, count + 1)
     below = probabilities.cumsum(axis=1)
