@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from nmakit.data.network import Network
+from nmakit.displayed import Displayed
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc.nuts import sample
 from nmakit.engine.posterior import Pointwise
@@ -54,12 +55,6 @@ def fit(net: Network, model: Model | None = None, /, **keywords: Any) -> "Fit":
 
 def _solved(net: Network, design: Design, start: Start | None) -> "Fit":
     model, problem = design.model, design.problem
-    if model.method == "inla" and design.measure.name == "RR" and problem.likelihood is not None:
-        if (design.net.values["events"] == design.net.values["n"]).any():
-            raise ModelError(
-                'An arm with only events has its mode on the log link\'s boundary, where "inla" is '
-                'undefined. Use method="ep".'
-            )
     approximation = solve(problem, laplace=model.method == "inla", start=start)
     if model.method != "mcmc":
         return Fit(design, approximation, net)
@@ -68,7 +63,7 @@ def _solved(net: Network, design: Design, start: Start | None) -> "Fit":
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Estimate):
+class Fit(Displayed, Estimate):
     """A fitted model. `net` is the network as it was given; `design.net` is what was analysed.
 
     A summary is the columns `mean, sd, lower, median, upper` on the link scale, and a `flag` that
@@ -184,7 +179,7 @@ class Fit(Estimate):
         """The sampler's chains for ArviZ or, for other methods, chains of `n` independent draws."""
         chains = self.model.chains
         sampled = self.model.method == "mcmc"
-        draws = self.chains().drop(columns="chain") if sampled else self.draws(n * chains, seed)
+        draws = self.chains().drop(columns=["chain", "draw"]) if sampled else self.draws(n * chains, seed)
         return arviz.to_arviz(draws, chains)
 
     def ranks(

@@ -110,3 +110,12 @@ def test_a_treatment_with_no_events_in_many_trials_matches_direct_integration(st
     assert (
         np.abs(ours[["lower", "median", "upper"]].to_numpy(float) - exact).max() < 0.05 * ours["sd"]
     )
+
+
+def test_inla_refuses_a_mode_on_the_log_link_s_boundary():
+    with pytest.raises(nk.ModelError, match="boundary"):
+        nk.fit(one_trial(events=[25, 30], n=[30, 30]), measure="RR", method="inla")
+    fit = nk.fit(one_trial(events=[250, 200], n=[400, 400]), measure="RR", method="inla", **VAGUE)
+    ours = fit.relative_effects().iloc[0]
+    assert ours["median"] == pytest.approx(np.log(0.8), abs=0.002)
+    assert ours["sd"] == pytest.approx((1 / 250 + 1 / 200 - 2 / 400) ** 0.5, rel=0.01)

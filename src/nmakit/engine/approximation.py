@@ -44,7 +44,8 @@ class Approximation:
     def _shares(self) -> Floats:
         """The kept nodes' weights."""
         shares: Floats = self.weights[self._kept]
-        return shares / shares.sum()
+        shares /= shares.sum()
+        return shares
 
     def _batch(self, part: slice) -> Batch:
         at = self._kept[part]

@@ -74,7 +74,7 @@ def _invert(stack: Floats) -> tuple[Floats, Floats]:
     count, size, _ = stack.shape
     if size > _LARGEST_SWEPT or count < _FEWEST_SWEPT:
         roots = np.linalg.cholesky(stack).diagonal(axis1=1, axis2=2)
-        return np.linalg.inv(stack), 2 * np.log(roots).sum(axis=1)
+        return np.linalg.inv(stack).astype(float, copy=False), 2 * np.log(roots).sum(axis=1)
     # LAPACK's cost per call dominates on many tiny matrices, so sweep them all at once.
     swept = np.ascontiguousarray(stack.transpose(1, 2, 0))
     log_determinant = np.zeros(count)

@@ -61,7 +61,8 @@ def _standard_draws(
     half = generator.standard_normal(((count + 1) // 2, size + len(rows)))
     normal = np.concatenate([half, -half])[:count]
     score = normal[:, :size] @ directions[rows].T + normal[:, size:] * np.sqrt(1 - reach[rows])
-    return normal[:, :size] + (Skewed.of(skew[rows]).value(score) - score) @ directions[rows]
+    bends: Floats = (Skewed.of(skew[rows]).value(score) - score) @ directions[rows]
+    return bends + normal[:, :size]
 
 
 def match_margins(draws: Floats, counts: Ints, margins: Mixture, covariance: Floats) -> None:
@@ -69,7 +70,7 @@ def match_margins(draws: Floats, counts: Ints, margins: Mixture, covariance: Flo
     if margins.warp is None:
         return
     which, ends = margins.warp.which, np.cumsum(counts)
-    for node in np.flatnonzero(counts >= _FEWEST_MATCHED):
+    for node in np.flatnonzero(counts >= _FEWEST_MATCHED).tolist():
         own = draws[ends[node] - counts[node] : ends[node]]
         _match(own, which, margins.component_quantiles(node, _LEVELS), covariance)
     _match(draws, which, margins.quantile(ndtr(_LEVELS))[which], covariance)

@@ -115,7 +115,8 @@ class Layout:
     def group_sums(self, by_row: Floats) -> Floats:
         """Sums along axis 1, repeated for each row of the group."""
         if self._together is not None:
-            return by_row @ self._together if by_row.ndim == 2 else self._together @ by_row
+            flat = by_row.ndim == 2
+            return np.asarray(by_row @ self._together if flat else self._together @ by_row)
         # Nearly all groups have two rows, and for those this is much faster than reduceat.
         starts = self.problem.starts
         sums = by_row.take(starts, axis=1)

@@ -149,7 +149,8 @@ def _series(conditional: Conditional, mean: Floats, sd: Floats) -> Floats:
     likelihood = conditional.layout.problem.likelihood
     assert likelihood is not None
     values = likelihood.log_density(mean + sd * _STENCIL, conditional.nodes)
-    return (_TO_SERIES @ values.reshape(5, -1)).reshape(values.shape)
+    series: Floats = _TO_SERIES @ values.reshape(5, -1)
+    return series.reshape(values.shape)
 
 
 def _by_derivatives(conditional: Conditional, mean: Floats, sd: Floats) -> _Proposal:

@@ -13,6 +13,7 @@ from nmakit.engine.layout import Layout
 from nmakit.engine.problem import Problem
 from nmakit.engine.sites import Settled, settle
 from nmakit.engine.table import Table
+from nmakit.errors import ModelError
 
 _FIRST_SIZE = {1: 12, 2: 9}
 _LARGEST_SIZE = 64
@@ -31,6 +32,11 @@ class Start:
 
 def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None) -> Approximation:
     """By expectation propagation, or with `laplace` by INLA."""
+    if laplace and _peaks_at_ceiling(problem):
+        raise ModelError(
+            "An arm with only events has its mode on the link's boundary, where "
+            '"inla" is undefined. Use method="ep".'
+        )
     search = _Search(problem, laplace)
     grid = search.resume(start) if start else None
     tables: tuple[Table, ...] = ()
@@ -54,6 +60,15 @@ def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None
     )
 
 
+def _peaks_at_ceiling(problem: Problem) -> bool:
+    likelihood = problem.likelihood
+    if likelihood is None or np.isinf(likelihood.ceiling):
+        return False
+    near = likelihood.ceiling - np.array([1e-9, 1e-12])[:, None, None]
+    inner, outer = likelihood.log_density(near, np.zeros((1, len(problem.hypers))))
+    return bool((outer > inner).any())
+
+
 class _Search:
     """The log posterior of the hyperparameters. Remembers the last nodes that it settled."""
 
@@ -74,7 +89,7 @@ class _Search:
         y[:, :count] = old.y[:, start.rows[:count]]
         precision[:, :count] = old.precision[:, start.rows[:count]]
         sites = Sites(y, precision)
-        self._frozen = sites.at(parent.weights.argmax(keepdims=True))
+        self._frozen = sites.at(parent.weights.argmax(0, keepdims=True))
         if parent.layout.problem.hypers != self.problem.hypers or parent.grid is None:
             return None
         self._inherited = sites
@@ -113,7 +128,7 @@ class _Search:
             ]
         )
         log_density = log_prior + self.settled.log_evidence
-        self._frozen = self.settled.sites.at(log_density.argmax(keepdims=True))
+        self._frozen = self.settled.sites.at(log_density.argmax(0, keepdims=True))
         return log_density
 
 

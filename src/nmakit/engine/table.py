@@ -29,7 +29,8 @@ class Table:
     @cached_property
     def mass(self) -> Floats:
         mass: Floats = np.exp(self.log_density - self.log_density.max())
-        return mass / mass.sum()
+        mass /= mass.sum()
+        return mass
 
     @cached_property
     def _cumulative(self) -> Floats:

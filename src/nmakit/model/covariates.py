@@ -81,7 +81,8 @@ class Feature:
         centre = self.covariate.centre
         if self.level is None:
             return np.asarray(values - centre, dtype=float)
-        return np.asarray(values == self.level) - float(self.centred and self.level == centre)
+        indicator: Floats = np.asarray(values == self.level, dtype=float)
+        return indicator - float(self.centred and self.level == centre)
 
     def weight(self, view: View) -> float:
         if not isinstance(view, Slope):
