@@ -146,7 +146,7 @@ def _block(sheet: Sheet, columns: Sequence[pd.DataFrame], words: _Words) -> list
             if np.isnan(entry.median):
                 sheet.text(middle, y, "not estimable", SMALL, ha="center", color=VERMILION)
             else:
-                sheet.text(sheet.boxes[axes].right + 4, y, MARKS[entry.flag], SMALL)
+                sheet.text(sheet.boxes[axes].right + 2, y, MARKS[entry.flag], SMALL)
         below = max(below, sheet.x_label(axes, words.axis))
     sheet.y += below + 4
     return notes

@@ -62,7 +62,7 @@ def league(
 def _text(values: Floats, flag: str, count: int) -> str:
     """A flagged cell has only its mark: its median could be mistaken for an estimate."""
     if flag or count > _MOST_WITH_MEDIANS:
-        return MARKS[flag]
+        return MARKS[flag].strip()
     median, lower, upper = aligned(*values)
     return f"{median}\n({lower}, {upper})" if count <= _MOST_WITH_INTERVALS else median
 

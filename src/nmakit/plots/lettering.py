@@ -16,14 +16,16 @@ SMALL = 7.0
 LEADING = 1.25
 """The height of a line, in font sizes."""
 
-_HINTING_ALLOWANCE = 1.03
+# At screen resolutions, savefig rounds each letter to whole pixels.
+_HINTING_ALLOWANCE = 1.06
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ufffe\uffff]")
 _AFTER_A_BREAK = re.compile(r"(?<=[ /_+])|(?<=\w-)")
 
 
 @cache
 def _font(bold: bool) -> FT2Font:
-    wanted = font_manager.FontProperties([FAMILY], "normal", weight="bold" if bold else "normal")
+    weight = "bold" if bold else "normal"
+    wanted = font_manager.FontProperties(family=[FAMILY], style="normal", weight=weight)
     return FT2Font(str(font_manager.findfont(wanted)))
 
 

@@ -20,6 +20,7 @@ _SETTINGS: Any = {
     "svg.hashsalt": "nmakit",
     "pdf.fonttype": 42,
     "savefig.bbox": "standard",
+    "text.hinting": "no_hinting",
 }
 
 

@@ -34,11 +34,12 @@ def draw_panels(
     sheet: Sheet, panels: Sequence[Panel], tall: float, across: int | None = None
 ) -> list[Axes]:
     across = across or (2 if len(panels) == 4 else min(len(panels), 3))
-    share = (sheet.width - 2 * MARGIN) / across
     y_labels = [wrap(panel.y_label, tall) for panel in panels]
     ticks = max(panel.y.tick_room(tall) if panel.y else 6 for panel in panels)
     aside = ticks + max(height(label) + 2 if label else 0 for label in y_labels)
-    wide = share - aside - _RIGHT_ROOM
+    between = ticks if len(set(y_labels)) == 1 else aside
+    share = (sheet.width - 2 * MARGIN - aside + between) / across
+    wide = share - between - _RIGHT_ROOM
     drawn = []
     for start in range(0, len(panels), across):
         row = panels[start : start + across]
@@ -53,7 +54,7 @@ def draw_panels(
             below = max(below, sheet.x_label(axes[k], panel.x_label))
             if panel.y is not None:
                 panel.y.apply(axes[k], "y", tall)
-                if k == 0 or panel.y_label != row[0].y_label:
+                if k == 0 or len(set(y_labels)) > 1:
                     sheet.y_label(axes[k], y_labels[start + k], ticks)
         sheet.y = top + tall + below + 4
         drawn += axes

@@ -16,12 +16,13 @@ from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design, Pair
+from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
 from nmakit.plots.inputs import Comparisons, chosen_splits, fit_of, named_pairs, splits_on
 from nmakit.plots.intervals import Entry, Group, Headings, draw_groups, percent
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import BLUE, DIRECT, DOTTED, INDIRECT, NETWORK, Series, flag_notes, marks
+from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, Series, flag_notes, marks
 from nmakit.plots.wording import (
     against,
     model_note,
@@ -31,12 +32,10 @@ from nmakit.plots.wording import (
     selection_note,
 )
 from nmakit.results.curves import Points, effect_curve, split_curves
-from nmakit.results.observed import observed_contrasts, study_covariate
+from nmakit.results.observed import study_covariate
 from nmakit.results.summary import FIXED, Columns, stack
 
 _POINTS = 21
-_LARGEST_BUBBLE = 260.0
-_STUDY = Series("Study of this comparison", BLUE, "o", "none", fill="none")
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +144,7 @@ def _by_level(
 def _along(
     design: Design, name: str, x: Floats, shown: list[_Comparison], level: float
 ) -> tuple[Sheet, list[str]]:
-    bubbles = _bubbles(design, name, shown)
+    bubbles = study_bubbles(design, name, [(each.treatment, each.versus) for each in shown])
     across, up = Scale.covering(x, pad=0.07), _vertical(design, shown, bubbles)
     baseline = name == BASELINE and design.model.baseline_risk
     label = name
@@ -162,15 +161,13 @@ def _along(
         for c in shown
     ]
     sheet = sheet_for(len(panels))
-    sheet.key([*(Series(s.name, s.colour, dash=s.dash) for s in shown[0].curves), _STUDY])
-    least = min((table["se"].min() for table in bubbles if len(table)), default=1.0)
-    for axes, each, table in zip(draw_panels(sheet, panels, 135), shown, bubbles, strict=True):
+    sheet.key([*(Series(s.name, s.colour, dash=s.dash) for s in shown[0].curves), BUBBLE])
+    drawn = draw_panels(sheet, panels, 135)
+    for axes, each in zip(drawn, shown, strict=True):
         up.mark_no_effect(axes, "y")
         for series, curve in each.curves.items():
             _draw_curve(axes, series, across.shown(x), up, curve)
-        areas = np.maximum(_LARGEST_BUBBLE * (least / table["se"].to_numpy()) ** 2, 4)
-        centres = across.shown(table["x"]), up.shown(table["estimate"])
-        axes.scatter(*centres, areas, "none", edgecolors=BLUE, linewidths=0.7, gid="studies")
+    draw_bubbles(drawn, bubbles, across, up)
     flags = {flag for each in shown for flag in each.flags}
     return sheet, [
         f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
@@ -189,19 +186,6 @@ def _baseline_axis(design: Design, scale: Scale) -> tuple[str, Scale]:
     return label, Scale(scale.low, scale.high, design.measure.ratio)
 
 
-def _bubbles(design: Design, name: str, shown: list[_Comparison]) -> list[pd.DataFrame]:
-    table = observed_contrasts(design)
-    values = dict(zip(design.net.studies, study_covariate(design, name), strict=True))
-    table = table.assign(x=table["study"].map(values)).dropna()
-    treatment, versus, tables = table["treatment"].to_numpy(), table["versus"].to_numpy(), []
-    for each in shown:
-        forwards = (treatment == each.treatment) & (versus == each.versus)
-        backwards = (treatment == each.versus) & (versus == each.treatment)
-        signed = table.assign(estimate=table["estimate"] * np.where(backwards, -1, 1))
-        tables.append(signed[forwards | backwards])
-    return tables
-
-
 def _vertical(design: Design, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
     """Over the bubbles and the network's bands, and a little way after a split's steeper lines."""
     pooled = stack([each.curves[NETWORK] for each in shown])
@@ -209,7 +193,7 @@ def _vertical(design: Design, shown: list[_Comparison], bubbles: list[pd.DataFra
     estimates = [table["estimate"] for table in bubbles]
     least = effect_scale(*needed, *estimates)
     curves = stack([curve for each in shown for curve in each.curves.values()])
-    spare = (least.high - least.low) / 3
+    spare = 0.5 * (least.high - least.low)
     lines = curves["median"][curves["flag"] == ""].clip(least.low - spare, least.high + spare)
     return effect_scale(*needed, *estimates, lines)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from nmakit.results.summary import FLAGS
+from nmakit.results.summary import FIXED, FLAGS, ONE_SIDED, PRIOR
 
 INK = "#1a1a1a"
 MUTED = "#595959"
@@ -48,7 +48,10 @@ NETWORK = Series("Network", INK, "D")
 SIDES = {"direct": DIRECT, "indirect": INDIRECT, "network": NETWORK}
 DOTTED = (0, (1, 1.6))
 
-MARKS = {"": ""} | dict(zip(FLAGS, "§†‡¶#", strict=False))
+MARKS = {"": ""} | {
+    flag: "\N{NO-BREAK SPACE}" + mark
+    for flag, mark in ((FIXED, "§"), (PRIOR, "†"), (ONE_SIDED, "‡"))
+}
 """What follows a flagged result, by flag."""
 
 
@@ -61,7 +64,7 @@ def flag_notes(flags: Iterable[str]) -> list[str]:
     """What the marks of these flags mean."""
     present = set(flags)
     return [
-        f"{MARKS[flag]} {meaning.capitalize()}."
+        f"{MARKS[flag].strip()} {meaning.capitalize()}."
         for flag, meaning in FLAGS.items()
         if flag in present
     ]

@@ -49,13 +49,16 @@ def selection_note(shown: int, total: int, things: str, criterion: str) -> str:
 
 def observed_note(design: Design) -> str:
     """How the studies' own estimates depart from their raw data."""
-    if design.problem.likelihood is None:
+    net, bounds = design.net, design.measure.bounds
+    if design.problem.likelihood is None or bounds is None:
         return ""
-    if design.net.outcome == "ordered":
+    if net.outcome == "ordered":
         return "For drawing only, each study's outcome is cut above its lowest category."
+    if all(bounded.all() for bounded in bounds(net.subset(~net.is_contrast))):
+        return ""
     return (
-        "For drawing only, counts are smoothed by half an event, and pairs of arms with no "
-        "events, or nothing else, are left out."
+        "For drawing only, a count of zero is taken as a fraction of one, and a pair of arms that "
+        "both have it is left out."
     )
 
 

@@ -20,9 +20,9 @@ from nmakit.results.summary import frame, labels
 def observed_contrasts(design: Design, order: Sequence[str] = ()) -> pd.DataFrame:
     """`study, treatment, versus, estimate, se` for each pair of arms, on the link scale.
 
-    `versus` comes earlier in `order`, which the model's own order completes. Counts are smoothed
-    by half an event, and ordered outcomes are cut above their lowest category. Two arms with no
-    events, or with nothing else, have no contrast.
+    `versus` comes earlier in `order`, which the model's own order completes. A count of zero is
+    taken as a fraction of one, and ordered outcomes are cut above their lowest category. Two arms
+    with no events, or with nothing else, have no contrast.
     """
     net = design.net
     arms = observe(net, design.measure)
