@@ -9,6 +9,7 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.records import fit_figures
 from nmakit.data.network import Network
+from nmakit.displayed import Displayed
 from nmakit.fitting import Fit, fit
 from nmakit.model.spec import Model
 from nmakit.notes import Note
@@ -21,7 +22,7 @@ _SLOPES = {"common": 0, "class": 1, "exchangeable": 1, "independent": 2}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """`table` has a row for each of the `fits`; its `delta_DIC` is against the lowest."""
 
     table: pd.DataFrame

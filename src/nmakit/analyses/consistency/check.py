@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from nmakit.displayed import Displayed
 from nmakit.fitting import Fit
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.notes import Note
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Check:
+class Check(Displayed):
     """Estimates are on the link scale, and each is the later treatment minus the earlier.
 
     Attributes:
