@@ -36,10 +36,12 @@ class Conditional:
         self._level_variance = 1 / total
         self.prior_sd = layout.prior_sd * _pick(nodes, layout.prior_hyper, 1.0)
         pairs = self.weight.take(layout.first, axis=1) * self.share.take(layout.second, axis=1)
-        self.precision = Arrowhead(layout, pairs @ layout.products, self.prior_sd**-2)
+        self.precision = Arrowhead(
+            layout, (layout.products_transposed @ pairs.T).T, self.prior_sd**-2
+        )
         self._centred = self._centre(self.observed - layout.offset)
         pull = self.weight * self._centred
-        gradient = pull @ layout.x
+        gradient = (layout.x_transposed @ pull.T).T
         self.theta = self.precision.solve(gradient[:, :, None])[:, :, 0]
         """Less its prior mean."""
         self.log_evidence: Floats = (
@@ -84,7 +86,7 @@ class Conditional:
     @cached_property
     def pair_variance(self) -> Floats:
         """(nodes, pairs): the variance of (x_a - x_b) . theta."""
-        variance: Floats = self.precision.covariance_entries() @ self.layout.products.T
+        variance: Floats = (self.layout.products @ self.precision.covariance_entries().T).T
         return variance
 
     @cached_property
@@ -98,7 +100,9 @@ class Conditional:
     @cached_property
     def mean(self) -> Floats:
         """Of each row's eta."""
-        residual = self._centre(self.theta @ self.layout.x.T) - self._centred
+        residual = (
+            self._centre(np.ascontiguousarray((self.layout.x @ self.theta.T).T)) - self._centred
+        )
         return self._own_mean + self.gain * residual
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Integration over one or two hyperparameters, on a Gauss-Legendre grid that checks itself."""
+"""Integration over one or two hyperparameters, on a Gaussian quadrature grid that checks itself."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,9 +18,16 @@ NEGLIGIBLE = 9.0
 """How far the log density falls before the rest of a tail is left out."""
 
 _SCAN_POINTS = {1: 20, 2: 8}
+_FIRST_SIZE = {1: 12, 2: 9}
+_LARGEST_SIZE = 64
+_WIDEST_BELL = 1.3
 _FEWEST_INSIDE = 4
 _ACCEPTABLE_EDGE = 5.5
 _ACCEPTABLE_MISMATCH = 0.02
+
+
+BELL = 5
+"""An axis with this many nodes has Gauss-Hermite ones, which suit a nearly normal posterior."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,19 @@ class Grid:
 
     box: Floats
     sizes: tuple[int, ...]
+
+    @classmethod
+    def first(cls, hypers: Sequence[Hyper], box: Floats) -> "Grid":
+        """The fewest nodes that are likely to do."""
+        limits = np.array([hyper.position(hyper.prior.support) for hyper in hypers])
+        narrow = (box[:, 0] > limits[:, 0]) & (box[:, 1] < limits[:, 1])
+        narrow &= box[:, 1] - box[:, 0] < _WIDEST_BELL
+        return cls(box, tuple(BELL if bell else _FIRST_SIZE[len(hypers)] for bell in narrow))
+
+    def refined(self, resolved: Sequence[bool]) -> "Grid":
+        finer = (min(max(2 * n, _FIRST_SIZE[1]), _LARGEST_SIZE) for n in self.sizes)
+        choices = zip(resolved, self.sizes, finer, strict=True)
+        return Grid(self.box, tuple(n if enough else more for enough, n, more in choices))
 
     def nodes(self) -> tuple[Floats, Floats]:
         """Positions (nodes, hypers) and their log quadrature weights."""
@@ -99,7 +119,7 @@ def judge(hypers: Sequence[Hyper], grid: Grid, log_density: Floats) -> Verdict:
         at_nodes = mass - np.log(weights)
         table = Table(hyper, low, high, interpolate @ at_nodes)
         limits = hyper.position(hyper.prior.support)
-        fall = at_nodes.max() - at_nodes
+        fall = table.log_density.max() - table.log_density
         covered &= low <= limits[0] or fall[0] > _ACCEPTABLE_EDGE
         covered &= high >= limits[1] or fall[-1] > _ACCEPTABLE_EDGE
         # The two routes to the mean and spread agree only if the nodes resolve the density.
@@ -120,6 +140,9 @@ def _moments(points: Floats, mass: Floats) -> tuple[float, float]:
 def _rule(size: int) -> tuple[Floats, Floats, Floats]:
     """Points and weights on (0, 1), and the matrix that interpolates from them to a table."""
     points, weights = legendre.leggauss(size)
+    if size == BELL:
+        scores, weights = np.polynomial.hermite_e.hermegauss(size)
+        points, weights = scores / (2 * NEGLIGIBLE) ** 0.5, weights * np.exp(scores**2 / 2)
     to_series = np.linalg.inv(legendre.legvander(points, size - 1))
     return (points + 1) / 2, weights, legendre.legvander(2 * MIDPOINTS - 1, size - 1) @ to_series
 

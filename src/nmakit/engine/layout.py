@@ -37,6 +37,7 @@ class Layout:
         slots = self.slot[problem.column]
         self.x = _matrix(np.arange(rows)[:, None], slots, problem.value, (rows, self.size))
         self.products = self._products(slots)
+        self.x_transposed, self.products_transposed = self.x.T, self.products.T
         self.offset = (problem.prior_mean[problem.column] * problem.value).sum(axis=1)
         self.prior_sd = np.ones(self.size)
         self.prior_sd[self.slot] = problem.prior_sd
@@ -100,10 +101,12 @@ class Layout:
 
     def times(self, stack: Floats, *, transposed: bool = False) -> Floats:
         """x, or its transpose, times each matrix of a stack."""
-        x = self.x.T if transposed else self.x
+        x = self.x_transposed if transposed else self.x
         if isinstance(x, np.ndarray):
             return x @ stack
-        return np.stack([x @ matrix for matrix in stack])
+        nodes, size, k = stack.shape
+        flat = x @ stack.transpose(1, 0, 2).reshape(size, nodes * k)
+        return np.ascontiguousarray(flat.reshape(-1, nodes, k).transpose(1, 0, 2))
 
     @cached_property
     def _later_rows(self) -> list[tuple[Ints, Ints]]:

@@ -8,15 +8,13 @@ from nmakit.arrays import Floats, Ints
 from nmakit.engine import scatter
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.conditional import Conditional, Sites
-from nmakit.engine.grid import NEGLIGIBLE, Grid, find_box, judge
+from nmakit.engine.grid import BELL, NEGLIGIBLE, Grid, find_box, judge
 from nmakit.engine.layout import Layout
 from nmakit.engine.problem import Problem
 from nmakit.engine.sites import Settled, settle
 from nmakit.engine.table import Table
 from nmakit.errors import ModelError
 
-_FIRST_SIZE = {1: 12, 2: 9}
-_LARGEST_SIZE = 64
 _MANY_ROWS = 600
 _MOST_GRIDS = 7
 _INLA_SKEW = 0.5
@@ -134,13 +132,12 @@ class _Search:
 
 def _on_grid(search: _Search, grid: Grid | None) -> tuple[Floats, tuple[Table, ...], bool, Grid]:
     """Widen the grid until it covers the posterior, and refine it until it resolves it."""
-    hypers, drop = search.problem.hypers, NEGLIGIBLE
+    hypers = search.problem.hypers
     if grid is None:
         if search.problem.likelihood_rows > _MANY_ROWS:
             # The posterior is so narrow that the first guess at the sites would miss it.
             search.exact(np.array([[hyper.position(hyper.span).mean() for hyper in hypers]]))
-        sizes = (_FIRST_SIZE[len(hypers)],) * len(hypers)
-        grid = Grid(find_box(hypers, search.rough, drop), sizes)
+        grid = Grid.first(hypers, find_box(hypers, search.rough, NEGLIGIBLE))
     for attempt in range(_MOST_GRIDS):
         t, log_weight = grid.nodes()
         log_density = search.exact(t)
@@ -149,13 +146,11 @@ def _on_grid(search: _Search, grid: Grid | None) -> tuple[Floats, tuple[Table, .
         if sound or attempt == _MOST_GRIDS - 1:
             break
         if verdict.covered:
-            pairs = zip(grid.sizes, verdict.resolved, strict=True)
-            grid = Grid(grid.box, tuple(n if ok else min(2 * n, _LARGEST_SIZE) for n, ok in pairs))
+            grid = grid.refined(verdict.resolved)
         else:
             # Frozen sites can misjudge a tail. After a second miss, scan with settled ones.
-            drop += 2
-            grid = Grid(
-                find_box(hypers, search.exact if attempt else search.rough, drop), grid.sizes
-            )
+            scan = search.exact if attempt else search.rough
+            box = find_box(hypers, scan, NEGLIGIBLE + 3 * attempt)
+            grid = Grid(box, grid.sizes).refined([not attempt or n != BELL for n in grid.sizes])
     weights = np.exp(log_density + log_weight - (log_density + log_weight).max())
     return weights / weights.sum(), verdict.tables, sound, grid

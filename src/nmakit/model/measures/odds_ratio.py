@@ -11,9 +11,16 @@ from nmakit.model.measures.bugs import ArmCode, binomial_code
 
 class Logit(Binomial):
     def log_density(self, eta: Floats, nodes: Floats) -> Floats:
-        capped = np.minimum(eta, 40.0)
-        log_odds_against = np.log1p(np.exp(capped)) + (eta - capped)
-        return self.events * eta - self.size * log_odds_against - self.saturated
+        capped = np.minimum(eta, 700.0)
+        # In place, since this is the innermost loop of most fits.
+        penalty = np.exp(capped)
+        penalty += 1
+        np.log(penalty, out=penalty)
+        penalty *= self.size
+        penalty += self.saturated
+        log_density: Floats = self.events * capped
+        log_density -= penalty
+        return log_density
 
     def fitted(self, eta: Floats, nodes: Floats) -> Floats:
         return expit(eta)
