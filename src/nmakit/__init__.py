@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from nmakit.model.priors import Priors as Priors
     from nmakit.model.spec import Model as Model
     from nmakit.notes import Note as Note
+    from nmakit.reporting.api import report as report
+    from nmakit.reporting.api import run as run
 
 __version__ = "0.1.0"
 
@@ -63,6 +65,7 @@ _EXPORTS = {
     "model.priors": ("Priors",),
     "model.spec": ("Model",),
     "notes": ("Note",),
+    "reporting.api": ("report", "run"),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

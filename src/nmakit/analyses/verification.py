@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats
+from nmakit.displayed import Displayed
 from nmakit.engine.mcmc import convergence
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
@@ -26,8 +27,8 @@ _ROWS_AT_ONCE = 32
 _LONGER = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Verification:
+@dataclass(frozen=True, eq=False, repr=False)
+class Verification(Displayed):
     """
     Attributes:
         table: A row for each `parameter` and `quantile`: the `approximate` and the `mcmc` value on

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from importlib.resources import as_file, files
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nmakit.data.examples.registry import EXAMPLES, Example
 from nmakit.errors import DataError
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 __all__ = ["EXAMPLES", "Example", "example"]
 
 
-def example(name: str) -> "Network":
-    """A bundled network. `EXAMPLES` describes and credits each."""
+def example(name: str, **options: Any) -> "Network":
+    """A bundled network, with any `options` of `read`. `EXAMPLES` describes and credits each."""
     # Listing the examples needs no pandas.
     from nmakit.data.reading import read
 
@@ -23,5 +23,5 @@ def example(name: str) -> "Network":
         raise DataError(f"There is no example {name!r}. The examples are {listed(EXAMPLES)}.")
     entry = EXAMPLES[name]
     with as_file(files(__name__) / f"{name}.csv") as path:
-        net = read(path, **entry.read_options)
+        net = read(path, **{**entry.read_options, **options})
     return replace(net, source=f"the {name} example ({entry.credit})")

@@ -1,0 +1,184 @@
+"""The commands that describe, fit and question a network."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import nmakit
+from nmakit.cli import console
+from nmakit.cli.framework import as_json, command, outputs
+from nmakit.reporting.analysis import Analysis
+from nmakit.reporting.blocks import Document
+from nmakit.reporting.options import SPELLING_INCONSISTENCY
+
+if TYPE_CHECKING:
+    from nmakit.fitting import Fit
+
+FITTING = ("read", "model", "check")
+CONSISTENT = ("inconsistency", *SPELLING_INCONSISTENCY)
+"""The flags to leave out where the model must assume consistency."""
+
+
+def _results(*names: str) -> list[str]:
+    return [f"report.{name}" for name in (*names, "title", "figures", "figure_formats")]
+
+
+_SHOWING = _results("versus", "at", "level")
+
+
+def fitted(analysis: Analysis) -> "Fit":
+    _require_split_for_its_flags(analysis)
+    return nmakit.fit(analysis.to_network(), analysis.to_model())
+
+
+def _require_split_for_its_flags(analysis: Analysis) -> None:
+    if analysis.check and not isinstance(analysis.to_model().inconsistency, nmakit.NodeSplit):
+        raise click.UsageError("--rule and --separate-tau belong to a node-split: add --split A B.")
+
+
+@command("read", "model.covariates", "model.measure", *_results())
+@as_json
+@outputs
+def describe(analysis: Analysis, as_json: bool) -> None:
+    """Tabulate the studies, designs, loops and covariates."""
+    from nmakit.reporting import documents
+
+    chosen = analysis.model.get("covariates")
+    console.present(analysis, lambda: documents.of_network(analysis.to_network(), chosen), as_json)
+
+
+@command(*FITTING, "report", without=["skip"])
+@as_json
+@outputs
+def fit(analysis: Analysis, as_json: bool) -> None:
+    """Fit a network meta-analysis or meta-regression."""
+    from nmakit.reporting import documents
+
+    request = analysis.to_request()
+    if request.wants("consistency"):
+        raise click.UsageError("For the consistency assessment, use nmakit check or nmakit report.")
+    console.present(analysis, lambda: documents.of_fit(fitted(analysis), request), as_json)
+
+
+@command(*FITTING, *_SHOWING, "report.jobs", without=CONSISTENT)
+@as_json
+@outputs
+def check(analysis: Analysis, as_json: bool) -> None:
+    """Compare direct and indirect effects and slopes."""
+    from nmakit.reporting import documents
+
+    def make() -> Document:
+        request = analysis.to_request()
+        options = {**analysis.check, **request.of("level", "jobs")}
+        result = nmakit.check_consistency(analysis.to_network(), analysis.to_model(), **options)
+        return documents.of_check(result, request)
+
+    console.present(analysis, make, as_json)
+
+
+@command(*FITTING, "report")
+@as_json
+@outputs
+@click.option("--save-analysis", metavar="FILE", help="Also save these settings for `nmakit run`.")
+def report(analysis: Analysis, as_json: bool, save_analysis: str | None) -> None:
+    """Write the full report, as a web page, Word or Excel."""
+    from nmakit.reporting import analysis_file, api
+
+    more = (
+        {Path(save_analysis): analysis_file.dump(analysis, save_analysis)} if save_analysis else {}
+    )
+    console.present(analysis, lambda: api.report_of(analysis), as_json, more)
+
+
+@click.command()
+@click.argument("file")
+@click.option("--outcome", "outcomes", multiple=True, metavar="NAME", help="Only this. Repeatable.")
+@click.option("--jobs", type=int, default=1, metavar="N", help="How many outcomes to run at once.")
+@as_json
+def run(file: str, outcomes: tuple[str, ...], jobs: int, as_json: bool) -> None:
+    """Run the analyses in a TOML file, and write their reports."""
+    from nmakit.reporting import api
+    from nmakit.reporting.formats import data
+
+    done = api.run_file(file, outcomes, jobs)
+    if as_json:
+        click.echo(data.as_json({name: each.data for name, each in done.items()}))
+    for place, each in enumerate(done.values()):
+        if not as_json:
+            click.echo("\n" * bool(place), nl=False)
+            console.show(each.summary)
+        console.tell(each.summary.notes)
+        console.announce(each.files)
+
+
+@command(*FITTING, "report.jobs", "report.title")
+@as_json
+@outputs
+def compare(analysis: Analysis, as_json: bool) -> None:
+    """Choose fixed or random effects, and the slopes, by DIC.
+
+    Giving --effects or --interaction holds that choice still.
+    """
+    from nmakit.reporting import documents
+
+    def make() -> Document:
+        _require_split_for_its_flags(analysis)
+        options = analysis.settings("model") | analysis.to_request().of("jobs")
+        return documents.of_comparison(nmakit.compare_models(analysis.to_network(), **options))
+
+    console.present(analysis, make, as_json)
+
+
+def _further(analysis: Analysis, as_json: bool, *sections: str) -> None:
+    from nmakit.reporting import documents
+
+    request = replace(analysis.to_request(), include=sections)
+    console.present(analysis, lambda: documents.of_extras(fitted(analysis), request), as_json)
+
+
+@command(*FITTING, *_SHOWING, *_results("better", "exclude", "other_priors", "jobs"))
+@as_json
+@outputs
+def sensitivity(analysis: Analysis, as_json: bool) -> None:
+    """Vary the model, priors and studies; find outliers."""
+    _further(analysis, as_json, "sensitivity", "leave-one-out")
+
+
+@command(*FITTING, *_results("versus", "at", "by", "slope"))
+@as_json
+@outputs
+def contributions(analysis: Analysis, as_json: bool) -> None:
+    """Show what each study or comparison adds to each estimate."""
+    _further(analysis, as_json, "contributions")
+
+
+@command(*FITTING, *_results("better", "at", "level", "treatments", "by", "jobs"))
+@as_json
+@outputs
+def thresholds(analysis: Analysis, as_json: bool) -> None:
+    """Find what would change the best treatment."""
+    _further(analysis, as_json, "thresholds")
+
+
+@command(*FITTING, "report.level", "report.title", without=["chains"])
+@as_json
+@outputs
+def verify(analysis: Analysis, as_json: bool) -> None:
+    """Run exact MCMC, and show both answers side by side."""
+    _further(analysis, as_json, "verify")
+
+
+COMMANDS = (
+    describe,
+    fit,
+    check,
+    report,
+    run,
+    compare,
+    sensitivity,
+    contributions,
+    thresholds,
+    verify,
+)

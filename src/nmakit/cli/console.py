@@ -1,0 +1,69 @@
+"""Results go to standard output or to files, and notes to standard error."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import click
+
+from nmakit.files import StrPath, check_outputs, write_files
+from nmakit.notes import Note
+from nmakit.reporting.analysis import Analysis
+from nmakit.reporting.blocks import Document, labelled, printable
+from nmakit.reporting.formats.text import as_text, wrapped
+
+
+def present(
+    analysis: Analysis,
+    make: Callable[[], Document],
+    as_json: bool,
+    more: Mapping[Path, bytes] | None = None,
+) -> None:
+    """Print the document, unless it is to be written; then only a report's findings are."""
+    from nmakit.reporting import output
+
+    request = analysis.to_request()
+    output.check_request(request, analysis.inputs)
+    files, document = output.contents(make(), request)
+    check_outputs([*files, *(more or {})])
+    files |= more or {}
+    write_files(files, analysis.inputs)
+    if as_json:
+        from nmakit.reporting.formats import data
+
+        click.echo(data.as_json(data.as_data(document)))
+    else:
+        show(document.opening() if request.output else document)
+    tell(document.notes)
+    announce(files)
+
+
+def show(document: Document) -> None:
+    if document.blocks:
+        width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
+        click.echo(as_text(document.for_reading(notes=False), width))
+
+
+def tell(notes: Iterable[Note]) -> None:
+    width = shutil.get_terminal_size().columns if sys.stderr and sys.stderr.isatty() else None
+    for note in notes:
+        lines = wrapped(labelled(note), width, rest="  ") if width else [printable(labelled(note))]
+        click.echo("\n".join(lines), err=True)
+
+
+def announce(paths: Iterable[Path]) -> None:
+    for path in paths:
+        click.echo(f"Wrote {printable(path)}", err=True)
+
+
+def save(texts: Mapping[Path, str], inputs: Iterable[StrPath]) -> None:
+    write_files({path: text.encode() for path, text in texts.items()}, inputs)
+    announce(texts)
+
+
+def save_or_print(text: str, path: str | None, inputs: Iterable[StrPath]) -> None:
+    if path is None:
+        click.echo(text, nl=False)
+    else:
+        save({Path(path): text}, inputs)

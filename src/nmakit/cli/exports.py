@@ -1,0 +1,85 @@
+"""The commands that hand a fit, or an example, to other programs."""
+
+from pathlib import Path
+
+import click
+
+import nmakit
+from nmakit.cli import console
+from nmakit.cli.analyses import FITTING, fitted
+from nmakit.cli.framework import command, csv_output
+from nmakit.data.examples import EXAMPLES
+from nmakit.notes import Note
+from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.blocks import Document, Facts
+
+_WHOLE = click.IntRange(min=1)
+
+
+@command(*FITTING, without=["method", "draws"])
+@click.option("-o", "--output", "folder", required=True, metavar="FOLDER", help="Where to write.")
+@click.option("--burn-in", type=_WHOLE, metavar="N", help="Iterations to discard in each chain.")
+@click.option("--iterations", type=_WHOLE, metavar="N", help="Iterations after those.")
+@click.option("--thin", type=_WHOLE, metavar="N", help="Keep one in every N.")
+def export(analysis: Analysis, folder: str, **run: int | None) -> None:
+    """Write the model as JAGS code, with data and initial values."""
+    fit = fitted(analysis)
+    settings = {name: value for name, value in run.items() if value is not None}
+    files = fit.to_jags(chains=fit.model.chains, **settings).files()
+    console.tell(fit.notes)
+    console.save({Path(folder, name): text for name, text in files.items()}, analysis.inputs)
+
+
+@command(*FITTING, "report.at", "report.baseline", "report.time")
+@csv_output
+def draws(analysis: Analysis, path: str | None) -> None:
+    """Write joint posterior draws as CSV, for an economic model.
+
+    They are on the link scale. With --baseline they are each treatment's risk, rate or mean.
+    """
+    from nmakit.reporting.formats.data import as_csv
+    from nmakit.reporting.sections.estimates import scale_of
+    from nmakit.reporting.sections.model import priors_text, where
+
+    fit, request = fitted(analysis), analysis.to_request()
+    size = {"n": analysis.model.get("draws", 10_000), "seed": fit.model.seed}
+    if request.baseline is None:
+        frame = fit.draws(at=request.at, **size)
+        what = f"Effects are {scale_of(fit, request).link}s against {fit.reference}"
+    else:
+        frame = fit.absolute_draws(request.baseline, **request.of("at", "time"), **size)
+        what = f"The baseline under {fit.reference} is {request.baseline}"
+    about = f"{what}{where(fit, request.at)}. The priors are {priors_text(fit.priors())}."
+    console.tell([Note("draws", about), *fit.notes])
+    console.save_or_print(as_csv(frame), path, analysis.inputs)
+
+
+@click.command()
+@click.argument("name", required=False)
+@csv_output
+def examples(name: str | None, path: str | None) -> None:
+    """List the bundled examples, or write one as CSV."""
+    if name is None:
+        if path is not None:
+            raise click.UsageError("Name the example to write.")
+        console.show(Document("Examples", [_about(name) for name in EXAMPLES]))
+        return
+    from nmakit.reporting.formats.data import as_csv
+
+    net = nmakit.example(name.removeprefix(EXAMPLE))
+    console.tell([Note("credit", f"These data are {net.source}.")])
+    console.save_or_print(as_csv(net.to_frame()), path, [])
+
+
+def _about(name: str) -> Facts:
+    entry, analysis = EXAMPLES[name], Analysis(EXAMPLE + name)
+    return Facts(
+        {
+            "Example": f"{analysis.file} ({entry.title})",
+            "Source": entry.credit,
+            "Defaults": analysis.flags(),
+        }
+    )
+
+
+COMMANDS = (export, draws, examples)

@@ -1,0 +1,154 @@
+"""Click's side of the commands: flags from `reporting.options`, grouped help, and plain errors."""
+
+import errno
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Any
+
+import click
+
+from nmakit.errors import NmakitError
+from nmakit.reporting.analysis import Analysis
+from nmakit.reporting.blocks import printable
+from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY, Flag, split_pair
+
+_SECTIONS = {"report": "Results", "model": "Model", "check": "Node-splits", "read": "Reading FILE"}
+_KINDS: dict[str, dict[str, Any]] = {
+    "switch": {"is_flag": True, "default": None},
+    "integer": {"type": int},
+    "number": {"type": float},
+    "pair": {"nargs": 2},
+    "list": {"multiple": True},
+    "mapping": {"multiple": True},
+    "lists": {"multiple": True},
+    "optional": {"is_flag": False, "flag_value": ""},
+}
+
+
+class Program(click.Group):
+    """Turns every failure that a user can cause into a message."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except NmakitError as error:
+            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+        except MemoryError:
+            raise click.ClickException("There is not enough memory for that.") from None
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # Click ends quietly when a pipe closes.
+                raise
+            raise click.ClickException(printable(error)) from None
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class _Setting(click.Option):
+    def __init__(self, setting: Flag) -> None:
+        kind = _KINDS.get(setting.kind, {})
+        super().__init__(
+            [setting.flag, f"{setting.group}_{setting.name}"],
+            metavar=setting.metavar or None,
+            help=setting.help + " Repeatable." * kind.get("multiple", False),
+            **kind,
+        )
+        self.setting = setting
+
+    def plain(self, given: Any) -> Any:
+        """The value as it would be in Python or TOML."""
+        match self.setting.kind:
+            case "mapping":
+                return dict(pairs(given, self.setting.flag, self.setting.metavar))
+            case "lists":
+                lists: dict[str, list[str]] = {}
+                for name, value in pairs(given, self.setting.flag, self.setting.metavar):
+                    lists.setdefault(name, []).append(value)
+                return lists
+            case "list":
+                return [each for each in given if each]
+            case "optional":
+                return given or True
+        return given
+
+
+def pairs(texts: Iterable[str], flag: str, form: str) -> list[tuple[str, str]]:
+    found = [split_pair(text) for text in texts]
+    if None in found:
+        raise click.UsageError(f"Write {flag} as {form}.")
+    return [pair for pair in found if pair]
+
+
+class _Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {
+            k: [] for k in ("Options", *_SECTIONS.values())
+        }
+        for option in self.get_params(ctx):
+            if record := option.get_help_record(ctx):
+                own = isinstance(option, _Setting) and _SECTIONS[option.setting.group]
+                sections[own or "Options"].append(record)
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records, col_max=28)
+
+
+def command(
+    *names: str, without: Iterable[str] = (), required: bool = True
+) -> Callable[[Callable[..., None]], click.Command]:
+    """A command on a FILE, with the flags of these groups or settings, given as an `Analysis`."""
+    unwanted = set(without)
+    settings = [
+        _Setting(flag)
+        for flag in FLAGS
+        if (flag.group in names or f"{flag.group}.{flag.name}" in names)
+        and flag.name not in unwanted
+    ]
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def callback(file: str | None, **given: Any) -> None:
+            groups: dict[str, dict[str, Any]] = {group: {} for group in GROUPS}
+            for option in settings:
+                if (value := given.pop(str(option.name))) not in (None, ()):
+                    groups[option.setting.group][option.setting.name] = option.plain(value)
+            if outputs := given.pop("outputs", ()):
+                groups["report"]["output"] = list(outputs)
+            groups["model"] = _with_inconsistency(groups["model"], groups["check"])
+            function(Analysis(file or "", **groups), **given)
+
+        params = [click.Argument(["file"], required=required), *settings]
+        return click.command(cls=_Command, params=params)(callback)
+
+    return decorate
+
+
+def _with_inconsistency(model: Mapping[str, Any], check: Mapping[str, Any]) -> dict[str, Any]:
+    """Gather the flags that spell an inconsistency model. `--split` alone means a node-split."""
+    rest = dict(model)
+    options = {name: rest.pop(name) for name in SPELLING_INCONSISTENCY if name in rest}
+    kind = rest.pop("inconsistency", "node-split" if "split" in options else None)
+    if kind is None:
+        if options:
+            raise click.UsageError(f"--{next(iter(options))} needs --inconsistency.")
+        return rest
+    if (kind == "node-split") != ("split" in options):
+        raise click.UsageError("--inconsistency node-split and --split A B go together.")
+    if kind == "node-split":
+        options |= dict(zip("ab", options.pop("split"), strict=True)) | dict(check)
+    return rest | {"inconsistency": {"model": kind, **options}}
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the tables as JSON.")
+outputs = click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="FILE",
+    help="Write to a .html, .docx, .xlsx, .json or .txt file. Repeatable.",
+)
+csv_output = click.option(
+    "-o", "--output", "path", metavar="FILE", help="Write the CSV here, and do not print it."
+)

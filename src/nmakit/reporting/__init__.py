@@ -1,0 +1,1 @@
+"""Results as documents: `sections` describe them in `blocks`, and `formats` write those out."""

@@ -1,0 +1,167 @@
+"""Analyses in a TOML file: shared settings, and any number of outcomes that depart from them.
+
+The file is data only. Its keys are the keywords of the Python functions, and all are checked
+before anything is run.
+"""
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from nmakit.data.labels import as_names, suggestion
+from nmakit.errors import DataError, NmakitError
+from nmakit.files import StrPath, expanded
+from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY
+
+VERSION = 1
+_LARGEST_FILE = 1_000_000
+_PATHS = {"read": ("file", "covariates"), "report": ("output", "figures")}
+_TYPES: dict[str, tuple[Any, str]] = {
+    "text": (str, "text in quotes"),
+    "loose": (str | int | float, "text or a number"),
+    "optional": (str | bool, "text, or true"),
+    "model": (str | dict, "text or a table"),
+    "switch": (bool, "true or false"),
+    "integer": (int, "a whole number"),
+    "number": (int | float, "a number"),
+    "list": (list, "a list in square brackets"),
+    "mapping": (dict, "a table"),
+    "lists": (dict, "a table"),
+}
+_KEYS = [flag for flag in FLAGS if flag.name not in SPELLING_INCONSISTENCY]
+_KINDS = {group: {key.name: key.kind for key in _KEYS if key.group == group} for group in GROUPS}
+_KINDS["read"] |= {"file": "text", "measure": "text"}
+_KINDS["report"] |= {"output": "list"}
+
+
+def load(path: StrPath) -> dict[str, Analysis]:
+    """The analyses by outcome, with paths that hold from the current folder.
+
+    A file without outcomes has one analysis, named after the file.
+    """
+    content = _parsed(path)
+    try:
+        _check_version(content.pop("version", None))
+        outcomes = content.pop("outcomes", {})
+        _require(outcomes, "mapping", "outcomes")
+        _check_groups(content, "")
+        for name, own in outcomes.items():
+            _require(own, "mapping", f"outcomes.{name}")
+            _check_groups(own, f"outcomes.{name}.")
+        if not outcomes:
+            return {Path(path).stem: _analysis(content, {}, "", Path(path).parent)}
+        return {k: _analysis(content, own, k, Path(path).parent) for k, own in outcomes.items()}
+    except NmakitError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def chosen(analyses: Mapping[str, Analysis], names: Sequence[str]) -> dict[str, Analysis]:
+    """The named outcomes, or all of them."""
+    for name in as_names(names):
+        if name not in analyses:
+            raise DataError(f"There is no outcome {name!r}. {suggestion(name, list(analyses))}")
+    return {name: analyses[name] for name in as_names(names) or analyses}
+
+
+def dump(analysis: Analysis, path: StrPath) -> bytes:
+    """The file to be saved at `path`, which the paths in it are relative to."""
+    import tomli_w
+
+    groups = {group: dict(getattr(analysis, group)) for group in GROUPS}
+    groups["read"] = {"file": analysis.file} | groups["read"]
+    folder = os.path.realpath(expanded(path).parent)
+
+    def relative(given: str) -> str:
+        place = expanded(given)
+        place = place.parent.resolve() / place.name
+        same_drive = place.anchor == Path(folder).anchor
+        return Path(os.path.relpath(place, folder) if same_drive else place).as_posix()
+
+    _change_paths(groups, relative)
+    tables = {group: settings for group, settings in groups.items() if settings}
+    return tomli_w.dumps({"version": VERSION, **tables}).encode(errors="backslashreplace")
+
+
+def _parsed(path: StrPath) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as stream:
+            content = stream.read(_LARGEST_FILE + 1)
+        if len(content) > _LARGEST_FILE:
+            raise DataError(f"{path} is too large to be an analysis file.")
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise DataError(f"Cannot open {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path} is not an analysis file in TOML and UTF-8: {error}.") from None
+
+
+def _check_version(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise DataError(f"Start the file with the line: version = {VERSION}")
+    if version > VERSION:
+        raise DataError(
+            f"This is a version {version} file, and this nmakit reads version {VERSION}. "
+            "Upgrade nmakit."
+        )
+
+
+def _check_groups(groups: Mapping[str, Any], prefix: str) -> None:
+    for group, settings in groups.items():
+        _require_known(group, [*GROUPS, *["outcomes"] * (not prefix)], prefix)
+        _require(settings, "mapping", prefix + group)
+        for name, value in settings.items():
+            _require_known(name, list(_KINDS[group]), f"{prefix}{group}.")
+            _require(value, _KINDS[group][name], f"{prefix}{group}.{name}")
+
+
+def _require_known(name: str, known: list[str], prefix: str) -> None:
+    if name not in known:
+        homes = [group for group in GROUPS if name in _KINDS[group]]
+        hint = f"It belongs in [{homes[0]}]." if homes else suggestion(name, known)
+        raise DataError(f"There is no key {prefix}{name}. {hint}")
+
+
+def _require(value: object, kind: str, key: str) -> None:
+    types, wanted = _TYPES[kind]
+    stray_switch = isinstance(value, bool) and kind not in ("switch", "optional")
+    if stray_switch or not isinstance(value, types):
+        raise DataError(f"{key} must be {wanted}, not {value!r}.")
+    if isinstance(value, list):
+        for each in value:
+            _require(each, "loose", f"Each entry of {key}")
+
+
+def _analysis(shared: Mapping[str, Any], own: Mapping[str, Any], name: str, at: Path) -> Analysis:
+    groups = {group: _merged(shared.get(group, {}), own.get(group, {})) for group in GROUPS}
+    subject = f"Outcome {name}: " if name else ""
+    if not groups["read"].get("file"):
+        raise DataError(f'{subject}Name the data, as file = "trials.csv" under [read].')
+    if name:
+        groups["report"].setdefault("title", name)
+    _change_paths(groups, lambda path: str(at / expanded(path.replace("{outcome}", name))))
+    analysis = Analysis(groups["read"].pop("file"), **groups)
+    try:
+        analysis.to_model()
+        analysis.to_request()
+    except NmakitError as error:
+        raise type(error)(f"{subject}{error}") from None
+    return analysis
+
+
+def _merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """An outcome's priors and columns add to the shared ones; anything else replaces."""
+    both = {k: shared[k] | own[k] for k in ("priors", "columns") if k in shared and k in own}
+    return {**shared, **own, **both}
+
+
+def _change_paths(groups: dict[str, dict[str, Any]], change: Callable[[str], str]) -> None:
+    for group, names in _PATHS.items():
+        for name in names:
+            value = groups[group].get(name)
+            if isinstance(value, list):
+                groups[group][name] = [change(str(each)) for each in value]
+            elif value and not (name == "file" and value.startswith(EXAMPLE)):
+                groups[group][name] = change(value)

@@ -1,0 +1,147 @@
+"""`report` and `run`, and what they share with the commands of the same names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from nmakit import fitting
+from nmakit.analyses.batch import run_all
+from nmakit.data.examples import EXAMPLES
+from nmakit.data.network import Network
+from nmakit.errors import ModelError, NmakitError
+from nmakit.files import StrPath, check_outputs, write_files
+from nmakit.fitting import Fit
+from nmakit.model.build import build
+from nmakit.model.distributions import Normal
+from nmakit.reporting import analysis_file, output
+from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.blocks import Block, Code, Document, Paragraph
+from nmakit.reporting.formats.data import as_data
+from nmakit.reporting.full import full_report
+from nmakit.reporting.options import FLAGS
+from nmakit.reporting.request import Request
+
+_SAVED_AS = "trials.csv"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One analysis of a file: its report's tables as plain `data`, and the `files` to write."""
+
+    data: Mapping[str, Any]
+    files: Mapping[Path, bytes]
+    summary: Document
+
+
+def report(
+    subject: Network | Fit, path: StrPath | Sequence[StrPath], /, **keywords: Any
+) -> list[Path]:
+    """Write the full report of a network or a fit, and return the files that were written.
+
+    Args:
+        path: One or more files that end in .html, .docx, .xlsx, .json or .txt.
+        keywords: Those of `fit`; `rule` and `separate_tau` for the consistency check; and
+            `better, versus, at, level, treatments, baseline, time, threshold, include, skip,
+            exclude, other_priors, by, slope, jobs, title, figures, figure_formats`.
+    """
+    check = {
+        f.name: keywords.pop(f.name) for f in FLAGS if f.group == "check" and f.name in keywords
+    }
+    asked = {name: keywords.pop(name) for name in Request.names() if name in keywords}
+    paths = [path] if isinstance(path, str | PathLike) else list(path)
+    request = Request(**asked | {"output": paths})
+    fit = _fitted(subject, keywords)
+    inputs = [fit.net.source]
+    output.check_request(request, inputs)
+    document = full_report(fit, request, check, _recipe_for(fit, check, asked, request))
+    files, _ = output.contents(document, request)
+    write_files(files, inputs)
+    return list(files)
+
+
+def run(
+    path: StrPath, *, outcomes: Sequence[str] = (), jobs: int = 1
+) -> dict[str, Mapping[str, Any]]:
+    """Run an analysis file, write its outputs, and return each outcome's results as in JSON."""
+    return {name: each.data for name, each in run_file(path, outcomes, jobs).items()}
+
+
+def run_file(path: StrPath, outcomes: Sequence[str], jobs: int) -> dict[str, Outcome]:
+    """Nothing is written unless every outcome succeeds."""
+    analyses = analysis_file.load(path)
+    inputs = [path, *(name for each in analyses.values() for name in each.inputs)]
+    analyses = analysis_file.chosen(analyses, outcomes)
+    requests = [each.to_request() for each in analyses.values()]
+    for request in requests:
+        output.check_request(request, inputs)
+    check_outputs([name for request in requests for name in request.output], inputs)
+    done = run_all(partial(_outcome, fspath(path)), analyses.items(), jobs=jobs, label="Outcomes")
+    check_outputs([name for each in done for name in each.files], inputs)
+    write_files({name: text for each in done for name, text in each.files.items()}, inputs)
+    return dict(zip(analyses, done, strict=True))
+
+
+def report_of(analysis: Analysis) -> Document:
+    request = analysis.to_request()
+    fit = fitting.fit(analysis.to_network(), analysis.to_model())
+    recipe = [Paragraph("This command makes the report again:"), _command(analysis, request)]
+    return full_report(fit, request, analysis.check, recipe)
+
+
+def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
+    name, analysis = named
+    try:
+        files, document = output.contents(report_of(analysis), analysis.to_request())
+    except NmakitError as error:
+        raise type(error)(f"{path}, outcome {name}: {error}") from None
+    return Outcome(as_data(document), files, document.opening())
+
+
+def _command(analysis: Analysis, request: Request) -> Code:
+    ending = [word for path in request.output for word in ("-o", fspath(path))]
+    return Code(analysis.command("report", *ending), "command")
+
+
+def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:
+    if not isinstance(subject, Fit):
+        return fitting.fit(subject, **keywords)
+    if keywords:
+        return fitting.fit(subject.net, subject.model, **keywords)
+    if build(subject.net, subject.model).learnt != subject.design.learnt:
+        raise ModelError(
+            "This refit keeps the centre or the priors' scale of another network, so no command "
+            "could reproduce it. Fit its network afresh with nmakit.fit, and report that."
+        )
+    return subject
+
+
+def _recipe_for(
+    fit: Fit, check: Mapping[str, Any], asked: Mapping[str, Any], request: Request
+) -> list[Block]:
+    """A network does not record how it was read, so a source is named only if it is proved."""
+    net, model = fit.net, fit.model.to_dict() | {"measure": fit.design.measure.name}
+    asked = {k: v.text() if isinstance(v, Normal) else v for k, v in asked.items()}
+    # The empty values keep an example's suggestions out.
+    settings = {"reference": "", "covariates": []} | model, check, {"better": ""} | asked
+    examples = [EXAMPLE + name for name in EXAMPLES if net.source.startswith(f"the {name} example")]
+    read = {"ordered": list(net.categories)}
+    for analysis in (Analysis(source, read, *settings) for source in (*examples, net.source)):
+        if _gives(analysis, net):
+            return [Paragraph("This command makes the report again:"), _command(analysis, request)]
+    return [
+        Paragraph("The data were prepared in Python. To make the report again, save them:"),
+        Code(f'net.to_frame().to_csv("{_SAVED_AS}", index=False)'),
+        Paragraph("Then run:"),
+        _command(Analysis(_SAVED_AS, read, *settings), request),
+    ]
+
+
+def _gives(analysis: Analysis, net: Network) -> bool:
+    try:
+        readable = analysis.example is not None or Path(analysis.file).is_file()
+        return readable and analysis.to_network().digest == net.digest
+    except (NmakitError, OSError):
+        return False

@@ -1,0 +1,146 @@
+"""From a frame's columns to a table's: ratios as ratios, and a mark on every flagged result."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.model.measures import Measure
+from nmakit.reporting.blocks import Column, Table
+from nmakit.results.formatting import MISSING, interval, number, probability
+from nmakit.results.summary import FIXED, FLAGS, ONE_SIDED, PRIOR
+
+MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", FIXED: " (fixed)"}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How estimates are shown: what they are called, whether as ratios, and at which level."""
+
+    name: str
+    title: str
+    ratio: bool
+    level: float
+
+    @classmethod
+    def of(cls, measure: Measure, level: float) -> "Scale":
+        return cls(measure.name, measure.title, measure.ratio, level)
+
+    @classmethod
+    def plain(cls, level: float) -> "Scale":
+        return cls("Median", "median", False, level)
+
+    @property
+    def credible(self) -> str:
+        return f"{100 * self.level:g}% CrI"
+
+    @property
+    def link(self) -> str:
+        return f"log {self.title}" if self.ratio else self.title
+
+    @property
+    def contrast(self) -> str:
+        """What a difference between two effects is, as shown."""
+        return f"ratio of {self.title}s" if self.ratio else f"difference in {self.title}s"
+
+    def shown(self, values: Any) -> Any:
+        values = np.asarray(values, dtype=float)
+        with np.errstate(over="ignore"):
+            return np.exp(values) if self.ratio else values
+
+    def text(self, row: Any) -> str:
+        """One summary, for a sentence."""
+        ends = self.shown([row["median"], row["lower"], row["upper"]])
+        return interval(*ends) + MARKS[row["flag"]]
+
+    def estimates(self, frame: pd.DataFrame, header: str = "", of: str = "") -> Column:
+        """A summary; or with `of`, the columns `of`, `of_lower`, `of_upper` and `of_flag`."""
+        prefix = f"{of}_" if of else ""
+        names = of if of in frame else f"{prefix}median", f"{prefix}lower", f"{prefix}upper"
+        median, lower, upper = (self.shown(frame[name]).tolist() for name in names)
+        flags = flags_of(frame, f"{prefix}flag")
+        cells = [
+            interval(*ends) + MARKS[flag]
+            for *ends, flag in zip(median, lower, upper, flags, strict=True)
+        ]
+        name = header or self.name
+        values: dict[str, Sequence[Any]] = {
+            name: median,
+            f"{name}: {self.credible} lower": lower,
+            f"{name}: {self.credible} upper": upper,
+        }
+        if any(flags):
+            values[f"{name}: flag"] = flags
+        return Column(f"{name} ({self.credible})", cells, values)
+
+
+def flags_of(frame: pd.DataFrame, name: str = "flag") -> list[str]:
+    return _texts(frame[name]) if name in frame else [""] * len(frame)
+
+
+def _texts(values: Iterable[Any]) -> list[str]:
+    return ["" if pd.isna(value) else str(value) for value in values]
+
+
+def words(header: str, values: Iterable[Any], flags: Sequence[str] | None = None) -> Column:
+    cells = _texts(values)
+    if flags is not None:
+        cells = [cell + MARKS[flag] for cell, flag in zip(cells, flags, strict=True)]
+    return Column(header, cells)
+
+
+def names(frame: pd.DataFrame, *columns: str) -> list[Column]:
+    """Those of these label columns that the frame has, under their own names."""
+    return [words(name.capitalize(), frame[name]) for name in columns if name in frame]
+
+
+def comparison(frame: pd.DataFrame, flags: Sequence[str] | None = None) -> Column:
+    pairs = zip(_texts(frame["treatment"]), _texts(frame["versus"]), strict=True)
+    return words("Comparison", (f"{t} vs {v}" if t else "" for t, v in pairs), flags)
+
+
+def numbers(header: str, values: Iterable[Any], write: Callable[[float], str] = number) -> Column:
+    floats = [math.nan if pd.isna(value) else float(value) for value in values]
+    cells = [MISSING if math.isnan(value) else write(value) for value in floats]
+    return Column(header, cells, {header: floats})
+
+
+def counts(header: str, values: Iterable[Any]) -> Column:
+    return numbers(header, values, lambda x: f"{x:,.0f}" if x.is_integer() else number(x, 4))
+
+
+def probabilities(header: str, values: Iterable[Any]) -> Column:
+    return numbers(header, values, probability)
+
+
+def tenths(header: str, values: Iterable[Any]) -> Column:
+    """For deviances and ranks, which have no units."""
+    return numbers(header, values, "{:z.1f}".format)
+
+
+def hundredths(header: str, values: Iterable[Any]) -> Column:
+    return numbers(header, values, "{:z.2f}".format)
+
+
+def percentages(header: str, shares: Iterable[float]) -> Column:
+    return tenths(f"{header} (%)", (100 * share for share in shares))
+
+
+def table(
+    key: str, title: str, data: pd.DataFrame, columns: Sequence[Column], *notes: str, **layout: Any
+) -> Table:
+    """With a footnote for each mark that the data's flags call for."""
+    flags = {flag for name in data if str(name).endswith("flag") for flag in data[name]}
+    return Table(key, title, columns, data, [*filter(None, notes), *legend(flags)], **layout)
+
+
+def legend(flags: Iterable[object]) -> list[str]:
+    used = set(flags)
+    return [
+        f"{MARKS[flag].strip()} {meaning.capitalize()}."
+        for flag, meaning in FLAGS.items()
+        if flag in used and flag != FIXED  # That mark explains itself.
+    ]

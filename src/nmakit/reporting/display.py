@@ -1,0 +1,35 @@
+"""How results show themselves in a console and in a notebook."""
+
+import shutil
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from nmakit.reporting import documents
+from nmakit.reporting.blocks import Document
+from nmakit.reporting.formats.text import PROSE_WIDTH, as_text
+from nmakit.reporting.request import Request
+
+# By name, so that showing a fit does not import every analysis.
+_DOCUMENTS: dict[str, Callable[[Any], Document]] = {
+    "Fit": partial(documents.of_fit, request=Request()),
+    "Check": partial(documents.of_check, request=Request()),
+    "Comparison": documents.of_comparison,
+    "Sensitivity": documents.of_sensitivity,
+    "Verification": documents.of_verification,
+}
+
+
+def text(result: object) -> str:
+    return as_text(_document(result), shutil.get_terminal_size((PROSE_WIDTH, 24)).columns)
+
+
+def html(result: object) -> str:
+    from nmakit.reporting.formats.html import as_fragment
+
+    return as_fragment(_document(result))
+
+
+def _document(result: object) -> Document:
+    name = next(kind.__name__ for kind in type(result).__mro__ if kind.__name__ in _DOCUMENTS)
+    return _DOCUMENTS[name](result).for_reading()

@@ -1,0 +1,166 @@
+"""The document for each command, and for each result's display."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from nmakit.data.network import Network
+from nmakit.fitting import Fit
+from nmakit.notes import Note
+from nmakit.reporting.blocks import Block, Document, Heading
+from nmakit.reporting.options import split_pair
+from nmakit.reporting.request import Request
+from nmakit.reporting.sections import consistency, decisions, estimates, robustness, sampling
+from nmakit.reporting.sections.drawing import figure
+from nmakit.reporting.sections.model import model_facts, title_of
+from nmakit.reporting.sections.network import network_blocks
+
+if TYPE_CHECKING:
+    from nmakit.analyses.comparison import Comparison
+    from nmakit.analyses.consistency import Check
+    from nmakit.analyses.sensitivity import Sensitivity
+    from nmakit.analyses.verification import Verification
+
+EXTRAS = {
+    "verify": "Verification by MCMC",
+    "sensitivity": "Sensitivity",
+    "leave-one-out": "Influence and outliers",
+    "contributions": "Contributions",
+    "thresholds": "Thresholds",
+}
+
+
+def of_network(net: Network, covariates: Sequence[str] | None = None) -> Document:
+    title = f"Network from {net.source}" if net.source else "Network"
+    return Document(title, network_blocks(net, covariates), net.notes)
+
+
+def of_fit(fit: Fit, request: Request) -> Document:
+    extras, notes = extra_blocks(fit, request)
+    blocks = [
+        model_facts(fit),
+        *estimates.estimate_blocks(fit, request),
+        *regression_figures(fit, request),
+        *decisions.decision_blocks(fit, request),
+        *(decisions.rank_blocks(fit, request) if ranked(fit, request) else []),
+        *goodness_blocks(fit, request),
+        *extras,
+    ]
+    return Document(title_of(fit), blocks, (*fit.notes, *notes))
+
+
+def of_check(check: "Check", request: Request) -> Document:
+    request = replace(request, level=check.level)
+    blocks = [
+        consistency.check_facts(check),
+        Heading("Consistency model"),
+        *estimates.estimate_blocks(check.fit, request),
+        Heading("Consistency assessment"),
+        *consistency.check_blocks(check, complete=False),
+        *regression_figures(check, request),
+        Heading("Conclusion"),
+        consistency.conclusion(check.conclusion),
+    ]
+    return Document(f"{title_of(check.fit)}: consistency check", blocks, check.notes)
+
+
+def of_comparison(comparison: "Comparison") -> Document:
+    return Document(
+        "Comparison of models", consistency.comparison_blocks(comparison), comparison.notes
+    )
+
+
+def of_verification(result: "Verification") -> Document:
+    blocks = [model_facts(result.fit), *sampling.verification_blocks(result)]
+    return Document(EXTRAS["verify"], blocks, result.fit.notes)
+
+
+def of_sensitivity(result: "Sensitivity") -> Document:
+    blocks = [model_facts(result.fit), *robustness.sensitivity_blocks(result)]
+    return Document(EXTRAS["sensitivity"], blocks, (*result.fit.notes, *result.notes))
+
+
+def of_extras(fit: Fit, request: Request) -> Document:
+    """The further analyses that the request includes, without the fit's own tables."""
+    blocks, notes = extra_blocks(fit, request)
+    return Document(title_of(fit), [model_facts(fit), *blocks], (*fit.notes, *notes))
+
+
+def ranked(fit: Fit, request: Request) -> bool:
+    return request.better is not None and fit.design.departure.comparisons is None
+
+
+def regression_figures(subject: "Fit | Check", request: Request) -> list[Block]:
+    fit = subject if isinstance(subject, Fit) else subject.fit
+    kind = "regression" if subject is fit else "split_regression"
+    evidence = "" if subject is fit else ", from the direct, the indirect and all of the evidence"
+    names = list(fit.design.covariates) if subject is fit else fit.model.covariates
+    if not isinstance(subject, Fit) and subject.splits.empty:
+        return []
+    return [
+        figure(
+            "regression",
+            f"Effects against {name}{evidence}.",
+            subject,
+            f"{kind}_{number}" if len(names) > 1 else kind,
+            covariate=name,
+            **request.of("at", "level"),
+        )
+        for number, name in enumerate(names, 1)
+    ]
+
+
+def goodness_blocks(fit: Fit, request: Request) -> list[Block]:
+    return [
+        estimates.goodness_table(fit),
+        figure("prior_posterior", "Priors against posteriors.", fit),
+        figure("leverage", "Each study's leverage against its misfit.", fit),
+        figure("funnel", "Comparison-adjusted funnel plot.", fit),
+        *([estimates.deviance_table(fit)] if request.wants("deviances") else []),
+        *sampling.diagnostic_blocks(fit),
+    ]
+
+
+def extra_blocks(fit: Fit, request: Request) -> tuple[list[Block], list[Note]]:
+    blocks: list[Block] = []
+    notes: list[Note] = []
+    for section, heading in EXTRAS.items():
+        if not request.wants(section):
+            continue
+        blocks.append(Heading(heading))
+        if section == "verify":
+            verified = _verified(fit, request)
+            blocks += sampling.verification_blocks(verified)
+            notes += [] if verified.agrees else [Note("unverified", verified.conclusion, True)]
+        elif section == "sensitivity":
+            result = _varied(fit, request)
+            blocks += robustness.sensitivity_blocks(result)
+            notes += result.notes
+        else:
+            blocks += _BY_FIT[section](fit, request)
+    return blocks, notes
+
+
+_BY_FIT = {
+    "leave-one-out": robustness.leave_one_out_blocks,
+    "contributions": robustness.contribution_blocks,
+    "thresholds": robustness.threshold_blocks,
+}
+
+
+def _verified(fit: Fit, request: Request) -> "Verification":
+    """The model's `draws` apply only if they were chosen: verification has its own default."""
+    chosen = {name: value for name, value in fit.model.to_dict().items() if name == "draws"}
+    return fit.verify(seed=fit.model.seed, level=request.level, **chosen)
+
+
+def _varied(fit: Fit, request: Request) -> "Sensitivity":
+    priors = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
+    exclude = {
+        name: None if values in ("", [""]) else values for name, values in request.exclude.items()
+    }
+    return fit.sensitivity(
+        exclude=exclude,
+        priors=priors or None,
+        **request.of("better", "versus", "at", "level", "jobs"),
+    )

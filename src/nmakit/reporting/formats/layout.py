@@ -1,0 +1,75 @@
+"""Fitting a table to a terminal or a page of fixed width. Sizes are in characters.
+
+Headers wrap first, then names; then intervals drop below their estimates; and a table that is
+still too wide is divided.
+"""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from nmakit.reporting.blocks import Column, Table, printable
+
+_WIDEST_TEXT, _NARROWEST_TEXT, _LONGEST_WORD = 60, 12, 40
+
+
+@dataclass(frozen=True)
+class Part:
+    """Columns of printable text, with a line break wherever an interval is to drop."""
+
+    columns: Sequence[Column]
+    sizes: Sequence[int]
+
+
+def parts(table: Table, room: float, gap: float) -> Iterator[Part]:
+    columns = [
+        Column(printable(c.header), [printable(cell) for cell in c.cells], c.values)
+        for c in table.columns
+    ]
+    if sum(_least(column) + gap for column in columns) > room:
+        columns = [_stacked(column) if column.numeric else column for column in columns]
+    stub, rest = columns[: table.stub], columns[table.stub :]
+    spare, part = room - sum(_least(column) + gap for column in stub), list[Column]()
+    for column in rest:
+        if part and sum(_least(each) + gap for each in (*part, column)) > spare:
+            yield _fitted(stub + part, room, gap)
+            part = []
+        part.append(column)
+    yield _fitted(stub + part, room, gap)
+
+
+def width(text: str) -> int:
+    """In a terminal's cells."""
+    if text.isascii():
+        return len(text)
+    visible = (character for character in text if not unicodedata.combining(character))
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in visible)
+
+
+def _stacked(column: Column) -> Column:
+    return replace(column, cells=[cell.replace(" (", "\n(") for cell in column.cells])
+
+
+def _widest(column: Column) -> int:
+    return max((width(line) for cell in column.cells for line in cell.split("\n")), default=1)
+
+
+def _least(column: Column) -> int:
+    words = " ".join([column.header, *([] if column.numeric else column.cells)]).split()
+    longest = min(max(map(width, words), default=1), _LONGEST_WORD)
+    return max(
+        longest, _widest(column) if column.numeric else min(_widest(column), _NARROWEST_TEXT)
+    )
+
+
+def _fitted(columns: Sequence[Column], room: float, gap: float) -> Part:
+    least = [_least(column) for column in columns]
+    body = [max(min(_widest(c), _WIDEST_TEXT), k) for c, k in zip(columns, least, strict=True)]
+    sizes = [max(min(width(c.header), _WIDEST_TEXT), k) for c, k in zip(columns, body, strict=True)]
+    for floor in body, least:
+        while sum(sizes) + gap * len(sizes) > room:
+            slack = [max(size - low, 0) for size, low in zip(sizes, floor, strict=True)]
+            if not any(slack):
+                break
+            sizes[slack.index(max(slack))] -= 1
+    return Part(columns, sizes)

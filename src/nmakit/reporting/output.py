@@ -1,0 +1,94 @@
+"""A document as the files that were asked for."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nmakit.errors import ModelError, NmakitError
+from nmakit.files import StrPath, check_outputs
+from nmakit.notes import Note, listed
+from nmakit.reporting.blocks import Block, Document, Figure, Image
+from nmakit.reporting.request import Request
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+def _html(document: Document, image: Image) -> bytes:
+    from nmakit.reporting.formats.html import as_page
+
+    return as_page(document.for_reading(), image).encode()
+
+
+def _word(document: Document, image: Image) -> bytes:
+    from nmakit.reporting.formats.word import as_word
+
+    return as_word(document.for_reading(), image)
+
+
+def _excel(document: Document, _: Image) -> bytes:
+    from nmakit.reporting.formats.excel import as_workbook
+
+    return as_workbook(document.for_reading())
+
+
+def _json(document: Document, _: Image) -> bytes:
+    from nmakit.reporting.formats.data import as_data, as_json
+
+    return f"{as_json(as_data(document))}\n".encode()
+
+
+def _text(document: Document, _: Image) -> bytes:
+    from nmakit.reporting.formats.text import as_text
+
+    return f"{as_text(document.for_reading())}\n".encode()
+
+
+_FORMATS = {".html": _html, ".docx": _word, ".xlsx": _excel, ".json": _json, ".txt": _text}
+
+
+def check_request(request: Request, inputs: Iterable[StrPath]) -> None:
+    """Refuse an impossible output before the work is done."""
+    for path in request.output:
+        if Path(path).suffix.lower() not in _FORMATS:
+            raise NmakitError(f"The name {path} must end in one of {listed(_FORMATS)}.")
+    check_outputs(request.output, inputs)
+
+
+def contents(document: Document, request: Request) -> tuple[dict[Path, bytes], Document]:
+    """The request's outputs and figures by path, and the document as they show it."""
+    paths = [Path(path) for path in request.output]
+    illustrated = "figures" not in request.skip and any(
+        path.suffix.lower() in (".html", ".docx") for path in paths
+    )
+    drawn, left_out = _draw(document) if illustrated or request.figures else ({}, [])
+
+    @cache
+    def image(key: str, kind: str) -> bytes:
+        from nmakit.plots import render
+
+        return render(drawn[key], kind)
+
+    def is_shown(block: Block) -> bool:
+        return not isinstance(block, Figure) or (illustrated and block.key in drawn)
+
+    blocks = list(filter(is_shown, document.blocks))
+    shown = Document(request.title or document.title, blocks, (*document.notes, *left_out))
+    files = {path: _FORMATS[path.suffix.lower()](shown, image) for path in paths}
+    if request.figures:
+        for key, kind in product(drawn, request.figure_formats):
+            files[Path(request.figures, f"{key}.{kind}")] = image(key, kind)
+    return files, shown
+
+
+def _draw(document: Document) -> tuple[dict[str, "matplotlib.figure.Figure"], list[Note]]:
+    """A figure that has no meaning for these data gives way to a note."""
+    drawn, left_out = {}, []
+    for figure in document.each(Figure):
+        try:
+            drawn[figure.key] = figure.draw()
+        except ModelError as error:
+            left_out.append(Note("figure-left-out", f"There is no {figure.key} figure. {error}"))
+    return drawn, left_out

@@ -1,0 +1,1 @@
+"""What is said about each result, once, for every format."""

@@ -1,0 +1,156 @@
+"""The methods paragraph, written from the model that was fitted, and what reproduces it."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from nmakit import __version__
+from nmakit.data.labels import counted
+from nmakit.fitting import Fit
+from nmakit.notes import listed
+from nmakit.reporting import columns as c
+from nmakit.reporting.blocks import Block, Facts, Paragraph, Table
+from nmakit.reporting.request import Request
+from nmakit.reporting.sections import model
+
+if TYPE_CHECKING:
+    from nmakit.analyses.consistency import Check
+
+_SLOPES = {
+    "common": "one slope shared by all treatments against {}",
+    "exchangeable": "slopes against {} drawn from one normal distribution",
+    "independent": "a separate slope for each treatment",
+    "class": "one slope for each class of treatments",
+}
+_CLASSES = {
+    "common": "shared one effect",
+    "exchangeable": "had exchangeable effects, with one standard deviation for all classes",
+    "independent": "had independent effects",
+}
+_MODELS = {
+    "node-split": "node-splitting (the {} rule for multi-arm trials)",
+    "unrelated-means": "the unrelated mean effects model",
+    "design-by-treatment": "the design-by-treatment model",
+    "jackson": "Jackson's model of random inconsistency",
+}
+_EXTRAS = {
+    "verify": "The posterior was checked by Markov chain Monte Carlo on the exact likelihood.",
+    "sensitivity": "Sensitivity analyses changed the model for heterogeneity and the priors.",
+    "leave-one-out": "Each study was left out in turn.",
+    "contributions": "Contributions to each estimate were derived from the model's hat matrix.",
+    "thresholds": "Threshold analysis found how far each result could move before the best "
+    "treatment changed.",
+}
+
+
+def methods_blocks(fit: Fit, request: Request, check: "Check | None") -> list[Block]:
+    sentences = [*_model(fit), *_inference(fit, request), *_assessment(request, check)]
+    return [Paragraph(" ".join(sentences), "methods"), _priors(fit, check)]
+
+
+def _model(fit: Fit) -> Iterator[str]:
+    spec, net, measure = fit.model, fit.design.net, fit.design.measure
+    effects = "random-effects" if spec.effects == "random" else "fixed-effect"
+    yield (
+        f"We fitted a Bayesian {effects} {model.title_of(fit).lower()} to "
+        f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments, "
+        f"with {fit.reference} as the reference and the {measure.title} as the effect measure "
+        f"({measure.description})."
+    )
+    if net.outcome != "contrast" and net.is_contrast.any():
+        reporting = counted(int(net.is_contrast.sum()), "study", "studies")
+        yield f"Contrasts, from {reporting}, had a normal likelihood."
+    if len(net.study) > 2 * len(net.studies):
+        yield "The correlation within multi-arm trials was allowed for."
+    if spec.effects == "random":
+        by = (
+            f"each level of {spec.heterogeneity_by}" if spec.heterogeneity_by else "all comparisons"
+        )
+        yield f"Effects varied normally between studies, with one standard deviation for {by}."
+    if spec.covariates:
+        slopes = _SLOPES[spec.interaction].format(fit.reference)
+        yield f"Effects were regressed on {listed(spec.covariates)}, with {slopes}."
+    if spec.baseline_risk:
+        yield (
+            f"Effects were regressed on the latent baseline under {fit.reference}, which had a "
+            "normal distribution across studies."
+        )
+    if fit.centre:
+        yield f"The regression was centred{model.where(fit, None)}."
+    if spec.classes:
+        yield f"Treatments of one class (column {spec.classes}) {_CLASSES[spec.class_effects]}."
+    if spec.components:
+        inactive = f", and {spec.inactive} had none" if spec.inactive else ""
+        yield f"A treatment's effect was the sum of its components' effects{inactive}."
+    if spec.inconsistency is None:
+        yield from ["The model assumed consistency."] * (len(net.treatments) > 2)
+    else:
+        yield f"Consistency was relaxed by the {model.inconsistency_phrase(spec)}."
+    if model.depends_on_order(spec):
+        yield f"Treatments were taken in the order {model.order_text(fit)}."
+
+
+def _inference(fit: Fit, request: Request) -> Iterator[str]:
+    spec = fit.model
+    priors = listed(f"{each.prior} for {each.parameter}" for each in fit.design.priors)
+    levels = not (fit.design.net.is_contrast.all() or spec.baseline_risk)
+    flat = "; study baselines had flat priors" if levels else ""
+    yield f"The priors, in terms of standard deviations, were {priors}{flat}."
+    how = model.METHODS[spec.method]
+    if spec.method == "mcmc":
+        how += f", with {spec.draws:,} draws in {spec.chains} chains"
+    elif fit.design.hypers:
+        how += ", with numerical integration over " + listed(fit.design.hypers)
+    yield f"The posterior was computed in nmakit {__version__} by {how}."
+    at = model.where(fit, request.at) if request.at else ""
+    yield f"We report posterior medians with {100 * request.level:g}% credible intervals{at}."
+    if request.better and fit.design.departure.comparisons is None:
+        yield f"Ranks came from the joint posterior, with {request.better} values taken as better."
+    yield "Fit was judged by the residual deviance and the deviance information criterion (DIC)."
+
+
+def _assessment(request: Request, check: "Check | None") -> Iterator[str]:
+    if check is not None:
+        fitted = [
+            text.format(check.rule)
+            for k, text in _MODELS.items()
+            if (check.models["model"] == k).any()
+        ]
+        if not fitted:
+            yield "Consistency could not be assessed in this network."
+        else:
+            on = "effects and slopes" if check.fit.model.covariates else "effects"
+            yield (
+                f"The consistency of the {on} was assessed by {listed(fitted)}, with Holm's "
+                "adjustment for multiple tests."
+            )
+    yield from (text for section, text in _EXTRAS.items() if request.wants(section))
+
+
+def _priors(fit: Fit, check: "Check | None") -> Table:
+    own = fit.priors()
+    frame = own if check is None else pd.concat([own, check.priors]).drop_duplicates()
+    columns = [
+        *c.names(frame, "parameter", "prior"),
+        c.words("Source", ("default" if each else "chosen" for each in frame["default"])),
+    ]
+    note = "Priors are on the link scale, and their scales are standard deviations."
+    if extra := frame["parameter"].tolist()[len(own) :]:
+        note += f" Only the consistency assessment uses {listed(extra)}."
+    return c.table("priors", "Priors", frame, columns, note)
+
+
+def provenance_blocks(fit: Fit, recipe: Sequence[Block]) -> list[Block]:
+    libraries = ("numpy", "scipy", "pandas", *["nutpie"] * (fit.model.method == "mcmc"))
+    versions = {"nmakit": __version__, "Python": platform.python_version()}
+    versions |= {name: version(name) for name in libraries}
+    items = {
+        "Data": fit.net.source or "not from a file",
+        "SHA-256": fit.net.digest,
+        "Versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
+    }
+    about = "The hash is of the labels and numbers as read, whatever the file's layout or order."
+    return [Facts(items, {"versions": versions}), Paragraph(about), *recipe]

@@ -1,0 +1,124 @@
+"""What was fitted: the lines that head every output."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from nmakit.data.labels import counted
+from nmakit.fitting import Fit
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
+from nmakit.model.spec import Model
+from nmakit.notes import listed
+from nmakit.reporting.blocks import Facts
+
+At = Mapping[str, Any] | None
+
+METHODS = {
+    "ep": "expectation propagation",
+    "inla": "integrated nested Laplace approximation",
+    "mcmc": "Markov chain Monte Carlo (NUTS)",
+}
+ON = {"both": "effects and slopes", "effect": "effects", "slope": "slopes"}
+
+
+def model_facts(fit: Fit, more: Mapping[str, str] | None = None) -> Facts:
+    design, model, net = fit.design, fit.model, fit.design.net
+    size = f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments"
+    items = {
+        "Data": f"{size} from {net.source}" if net.source else size,
+        "Model": "; ".join(model_phrases(fit)),
+        "Measure": f"{design.measure.title} ({design.measure.description})",
+        "Reference": fit.reference,
+    }
+    if fit.centre:
+        items["Centre"] = point_text(fit, None)
+    if depends_on_order(model):
+        items["Order"] = order_text(fit)
+    items["Priors"] = priors_text(fit.priors())
+    items["Method"] = METHODS[model.method]
+    if model.method == "mcmc":
+        items["Method"] += f", {model.draws:,} draws in {model.chains} chains, seed {model.seed}"
+    in_force = {
+        "reference": fit.reference,
+        "measure": design.measure.name,
+        "effects": model.effects,
+        "method": model.method,
+        "centre": fit.centre,
+        "order": [net.treatments[t] for t in design.order],
+    }
+    data = {
+        "data": {"source": net.source, "studies": len(net.studies), "sha256": fit.net.digest},
+        "model": model.to_dict() | in_force,
+        "scale": f"log {design.measure.name}" if design.measure.ratio else design.measure.name,
+        "priors": fit.priors(),
+    }
+    return Facts(items | dict(more or {}), data)
+
+
+def title_of(fit: Fit) -> str:
+    network = "Network meta" if len(fit.design.net.treatments) > 2 else "Meta"
+    return f"{network}-{'regression' if fit.centre else 'analysis'}"
+
+
+def model_phrases(fit: Fit) -> list[str]:
+    model = fit.model
+    phrases = ["random effects" if model.effects == "random" else "fixed effect"]
+    if model.heterogeneity_by:
+        phrases.append(f"heterogeneity by {model.heterogeneity_by}")
+    if model.covariates:
+        shared = "class-wide" if model.interaction == "class" else model.interaction
+        phrases.append(f"{shared} slopes on {listed(model.covariates)}")
+    if model.baseline_risk:
+        phrases.append("regression on baseline risk")
+    if model.classes:
+        phrases.append(f"{model.class_effects} effects within classes (column {model.classes})")
+    if model.components:
+        phrases.append("additive components")
+    pairwise = len(fit.design.net.treatments) == 2 and model.inconsistency is None
+    return phrases if pairwise else [*phrases, inconsistency_phrase(model)]
+
+
+def inconsistency_phrase(model: Model) -> str:
+    kind = model.inconsistency
+    if kind is None:
+        return "consistency assumed"
+    on = ON[kind.on if model.covariates else "effect"]
+    if isinstance(kind, NodeSplit):
+        taus = ", separate heterogeneities" if kind.separate_tau else ""
+        return f"node-split of {kind.a} and {kind.b} on {on} ({kind.rule} rule{taus})"
+    if designs := getattr(kind, "designs", None):
+        on += f" (designs from column {designs})"
+    return f"{kind.name.replace('jackson', 'Jackson')} model on {on}"
+
+
+def depends_on_order(model: Model) -> bool:
+    kind = model.inconsistency
+    by_baseline = isinstance(kind, NodeSplit) and kind.rule == "baseline"
+    return by_baseline or isinstance(kind, UnrelatedMeans | DesignByTreatment)
+
+
+def order_text(fit: Fit) -> str:
+    return ", ".join(fit.design.net.treatments[t] for t in fit.design.order)
+
+
+def priors_text(priors: pd.DataFrame) -> str:
+    rows = zip(priors["parameter"], priors["prior"], priors["default"], strict=True)
+    if priors["default"].all():
+        return "; ".join(f"{name} ~ {prior}" for name, prior, _ in rows) + " (all defaults)"
+    return "; ".join(f"{name} ~ {prior}{' (default)' * default}" for name, prior, default in rows)
+
+
+def point_text(fit: Fit, at: At) -> str:
+    def value(name: str, x: float | str) -> str:
+        scale = " on the link scale" if name == BASELINE and fit.model.baseline_risk else ""
+        return x if isinstance(x, str) else f"{x:.6g}{scale}"
+
+    return ", ".join(f"{name} = {value(name, x)}" for name, x in fit.design.point(at).items())
+
+
+def where(fit: Fit, at: At) -> str:
+    """To end a title with: " at age = 60", or nothing if there are no covariates."""
+    point = point_text(fit, at)
+    return f" at {point}" if point else ""

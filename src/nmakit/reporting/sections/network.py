@@ -1,0 +1,96 @@
+"""The network before any model."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from nmakit.data.description import Description
+from nmakit.data.labels import counted
+from nmakit.data.network import Network
+from nmakit.notes import listed
+from nmakit.reporting import columns as c
+from nmakit.reporting.blocks import Block, Column, Facts, Table
+from nmakit.reporting.sections.drawing import figure
+
+_TOTALS = ("studies", "patients", "events", "exposure")
+
+
+def network_blocks(
+    net: Network, covariates: Sequence[str] | None = None, *, loops: bool = True
+) -> list[Block]:
+    """`covariates` are those whose spread is shown; None is all."""
+    found = net.describe(covariates)
+    blocks: list[Block] = [
+        _overview(net, found),
+        figure("network", "The network. Lines join treatments that a study compared.", net),
+    ]
+    tables = [
+        _totals("treatments", found.treatments, *c.names(found.treatments, "treatment")),
+        _totals("comparisons", found.comparisons, c.comparison(found.comparisons)),
+        _totals("designs", found.designs, *c.names(found.designs, "design")),
+        *([_loops(found.loops)] if loops else []),
+        _numeric(found.covariates),
+        _categorical(found.levels),
+    ]
+    blocks += tables
+    if len(found.covariates) or len(found.levels):
+        caption = "Covariates by comparison. Transitivity is in doubt where the spreads differ."
+        blocks.append(figure("covariates", caption, net, names=covariates))
+    return blocks
+
+
+def _overview(net: Network, found: Description) -> Facts:
+    total = found.overview.to_dict()
+    size = [counted(int(total["arms"]), "arm")]
+    size += [counted(round(total[name]), name[:-1]) for name in _TOTALS[1:3] if name in total]
+    shape = [
+        counted(int(total[name]), name[:-1].replace("_", " "))
+        for name in ("comparisons", "designs", "independent_loops")
+    ]
+    multi_arm = int(total["multi_arm_studies"]) or "none"
+    items = {
+        "Studies": f"{len(net.studies):,} ({multi_arm} multi-arm), with {listed(size)}",
+        "Treatments": f"{len(net.treatments)}, in {listed(shape)}",
+    }
+    if total["parts"] > 1:
+        items["Parts"] = f"{total['parts']}, which no study links"
+    return Facts(items, {"overview": total})
+
+
+def _totals(key: str, frame: pd.DataFrame, label: Column) -> Table:
+    totals = [c.counts(name.capitalize(), frame[name]) for name in _TOTALS if name in frame]
+    return c.table(key, key.capitalize(), frame, [label, *totals])
+
+
+def _loops(frame: pd.DataFrame) -> Table:
+    corners = zip(frame["first"], frame["second"], frame["third"], strict=True)
+    columns = [
+        c.words("Loop", map(" / ".join, corners)),
+        c.counts("Studies", frame["studies"]),
+        c.words("Can be checked", ("yes" if each else "no" for each in frame["checkable"])),
+    ]
+    note = "A loop that lies wholly within multi-arm trials cannot disagree with itself."
+    return c.table("loops", "Triangles", frame, columns, "" if frame["checkable"].all() else note)
+
+
+def _numeric(frame: pd.DataFrame) -> Table:
+    statistics = {"mean": "Mean", "sd": "SD", "min": "Min", "median": "Median", "max": "Max"}
+    columns = [
+        *c.names(frame, "covariate"),
+        c.comparison(frame),
+        c.counts("Studies", frame["studies"]),
+        *([c.counts("Missing", frame["missing"])] if frame["missing"].any() else []),
+        *(c.numbers(header, frame[name], "{:.4g}".format) for name, header in statistics.items()),
+    ]
+    return c.table("covariates", "Covariates by comparison", frame, columns, stub=2)
+
+
+def _categorical(frame: pd.DataFrame) -> Table:
+    columns = [
+        *c.names(frame, "covariate"),
+        c.comparison(frame),
+        *c.names(frame, "level"),
+        c.counts("Studies", frame["studies"]),
+        c.percentages("Share", frame["share"]),
+    ]
+    return c.table("levels", "Categorical covariates by comparison", frame, columns, stub=3)

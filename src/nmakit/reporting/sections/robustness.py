@@ -1,0 +1,162 @@
+"""Whether the conclusions survive other assumptions, and which studies they rest on."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from nmakit.data.labels import counted
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.reporting import columns as c
+from nmakit.reporting.blocks import Block, Bullets, Facts, Paragraph, Table
+from nmakit.reporting.columns import Scale
+from nmakit.reporting.request import Request
+from nmakit.reporting.sections.drawing import figure
+from nmakit.reporting.sections.estimates import pair_labels, scale_of
+from nmakit.reporting.sections.model import where
+
+if TYPE_CHECKING:
+    from nmakit.analyses.sensitivity import Sensitivity
+
+_PAIR = ["treatment", "versus"]
+_ROWS_SHOWN = 10
+_SOURCES_SHOWN = 5
+
+
+def sensitivity_blocks(result: "Sensitivity") -> list[Block]:
+    """Analyses without one study are shown only where they change something."""
+    analyses, scale = result.analyses, Scale.of(result.measure, result.level)
+    is_shown = ((analyses["kind"] != "study") | (analyses["changes"] > 0)).to_numpy()
+    shown, count = analyses[is_shown], len(result.table) // len(analyses)
+    names = c.words("Analysis", shown["analysis"])
+    overview = [
+        names,
+        *([c.numbers("tau", shown["tau"])] if shown["tau"].notna().any() else []),
+        *([c.words("Best", shown["best"], c.flags_of(shown))] if result.better else []),
+        c.counts("Changes", shown["changes"]),
+        *(c.names(shown, "note") if shown["note"].any() else []),
+    ]
+    against, labels = pair_labels(result.table[:count])
+    effects = [
+        scale.estimates(result.table[k::count][is_shown], label)
+        for k, label in enumerate(labels.cells)
+    ]
+    hidden = counted(int((~is_shown).sum()), "analysis", "analyses")
+    note = "" if is_shown.all() else f"Not shown: {hidden} without one study, with no change."
+    title = f"{scale.title.capitalize()}s{against} in each analysis"
+    return [
+        Paragraph(result.conclusion, "sensitivity_conclusion"),
+        Bullets(result.changes["text"].tolist()),
+        Facts({}, {"sensitivity_changes": result.changes, "sensitivity_slopes": result.slopes}),
+        c.table("analyses", "Other analyses", analyses, overview, note),
+        c.table("sensitivity", title, result.table, [names, *effects]),
+        figure("sensitivity", "The effects that move most between analyses.", result),
+    ]
+
+
+def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
+    options, scale = request.of("versus", "at", "level", "jobs"), scale_of(fit, request)
+    frame = fit.leave_one_out(**options)
+    whole = fit.relative_effects(**request.of("versus", "at", "level"))
+    medians = frame["median"].to_numpy().reshape(-1, len(whole))
+    against, label = pair_labels(whole)
+    columns = [label, scale.estimates(whole, "All studies")]
+    for end, sign in ("Lowest", 1), ("Highest", -1):
+        study = np.nan_to_num(sign * medians, nan=np.inf).argmin(axis=0)
+        rows = frame.iloc[study * len(whole) + np.arange(len(whole))]
+        columns += [scale.estimates(rows, end), c.words(f"{end} without", rows["study"])]
+    title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}, leaving out each study"
+    noted = frame[frame["note"] != ""].drop_duplicates("study")
+    notes = map("Without {}: {}".format, noted["study"], noted["note"])
+    return [
+        c.table("leave_one_out", title, frame, columns, *notes),
+        figure("leave_one_out", "The studies whose removal matters most.", fit, **options),
+        _outliers(fit, request, scale),
+    ]
+
+
+def _outliers(fit: Fit, request: Request, scale: Scale) -> Block:
+    try:
+        frame = fit.outliers(**request.of("level", "jobs"))
+    except ModelError as error:
+        return Paragraph(f"Outliers were not sought. {error}")
+    found = int(frame["outlier"].sum())
+    top = frame.dropna(subset="p").sort_values("p", kind="stable")[: max(found, _ROWS_SHOWN)]
+    columns = [
+        *c.names(top, "study"),
+        c.comparison(top),
+        c.numbers("Observed", scale.shown(top["observed"])),
+        scale.estimates(top.rename(columns={"predicted": "median"}), "Predicted"),
+        c.probabilities("p", top["p"]),
+        c.probabilities("Adjusted p", top["p_adjusted"]),
+    ]
+    note = (
+        f"Each study's {scale.title} is predicted from the other studies. After Holm's "
+        f"adjustment, {counted(found, 'study is an outlier', 'studies are outliers')}."
+    )
+    return c.table("outliers", "The most surprising studies", frame, columns, note)
+
+
+def contribution_blocks(fit: Fit, request: Request) -> list[Block]:
+    by, options = request.by or "study", request.of("slope", "versus", "at")
+    frame = fit.contributions(by=by, **options)
+    estimate = frame.groupby(_PAIR, sort=False).ngroup()
+    top = frame.iloc[np.lexsort((-frame["share"], estimate))].groupby(_PAIR).head(_SOURCES_SHOWN)
+    top = top[top["share"].isna() | (top["share"] >= 0.0005)]
+    top = top[top["share"].notna() | ~top.duplicated(_PAIR)]
+    columns = [
+        c.words("Estimate", c.comparison(top).cells, c.flags_of(top)),
+        c.words(f"From {by}", top[by].where(top["share"].notna(), "none")),
+        c.percentages("Share", top["share"]),
+    ]
+    what = f"slope on {request.slope}" if request.slope else f"effect{where(fit, request.at)}"
+    title = f"The largest contributions to each {what}"
+    return [
+        c.table("contributions", title, frame, columns, stub=2),
+        figure("contributions", f"Contributions to each {what}.", fit, by=by, **options),
+    ]
+
+
+def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
+    options = request.of("better", "at", "level") | {"by": request.by or "study"}
+    frame = fit.thresholds(**options, **request.of("treatments", "jobs"))
+    count = int(frame["sensitive"].sum())
+    text = (
+        f"{frame['best'].iloc[0]} has the best posterior mean{where(fit, request.at)}. That would "
+        f"change if a result moved within its own {100 * request.level:g}% interval, for {count} "
+        f"of the {len(frame)} results, taken one at a time."
+    )
+    blocks: list[Block] = [
+        Paragraph(text, "thresholds_conclusion"),
+        _thresholds(frame, scale_of(fit, request), max(count, _ROWS_SHOWN)),
+    ]
+    if request.treatments is None:
+        caption = "How far each result could move before another treatment became best."
+        blocks.append(figure("thresholds", caption, fit, **options))
+    return blocks
+
+
+def _thresholds(frame: pd.DataFrame, scale: Scale, rows: int) -> Table:
+    nearest = frame[["shift_down", "shift_up"]].abs().min(axis=1) / (
+        frame["upper"] - frame["lower"]
+    )
+    top = frame.loc[nearest.sort_values(kind="stable").index[:rows]]
+    observed = scale.estimates(top.rename(columns={"estimate": "median"}).drop(columns="flag"))
+    limits = {end: top[f"stable_{end}"] for end in ("lower", "upper")}
+    limits = {end: limit.where(np.isfinite(limit)) for end, limit in limits.items()}
+    columns = [
+        *c.names(top, "study"),
+        c.comparison(top, c.flags_of(top)),
+        replace(observed, header=f"{scale.name} ({100 * scale.level:g}% CI)"),
+        c.numbers("Lower threshold", scale.shown(limits["lower"])),
+        c.words("Best below it", top["best_below"]),
+        c.numbers("Upper threshold", scale.shown(limits["upper"])),
+        c.words("Best above it", top["best_above"]),
+    ]
+    note = "The best treatment stays the same between the thresholds. A blank means no threshold."
+    if not frame["exact"].all():
+        note += " They are linear approximations."
+    title = f"The {len(top)} of {len(frame)} results nearest to a threshold"
+    return c.table("thresholds", title, frame, columns, note, stub=1 + ("study" in top))
