@@ -100,7 +100,7 @@ class Fit(Displayed, Estimate):
         net, model = net or self.net, Model.from_dict(vars(self.model) | changes)
         relearnt = ("reference", "order", "measure", "covariates", "centre", "baseline_risk")
         same = all(getattr(model, name) == getattr(self.model, name) for name in relearnt)
-        if not same or not set(net.treatments) <= {*self.net.treatments}:
+        if not same:
             return fit(net, model)
         design = build(net, model, self.design.learnt)
         rows = design.rows_in(self.design)

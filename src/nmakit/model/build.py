@@ -1,5 +1,7 @@
 """From a network and a model's description to its `Design`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nmakit.arrays import Ints
@@ -27,6 +29,8 @@ def build(net: Network, model: Model, learnt: Learnt | None = None) -> Design:
     net = _analysable(net, model, measure, learnt)
     arms = rows.observe(net, measure)
     learnt = learnt or _learn(net, model, measure, arms)
+    if not set(net.treatments) <= set(learnt.order):
+        learnt = replace(learnt, order=tuple(dict.fromkeys((*learnt.order, *net.treatments))))
     setting = Setting(net, learnt, PriorBook(model.priors, learnt.units, measure.name))
     for gap in range(2, len(net.categories)):
         setting.book.sd("cut_gap", f"cut_gap[{net.categories[gap]}]", default=Uniform(0, 10))

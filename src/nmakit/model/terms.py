@@ -6,7 +6,7 @@ import numpy as np
 
 from nmakit.arrays import Floats, Ints
 from nmakit.data.network import Network
-from nmakit.model.covariates import Covariate, Feature, View, by_study, features
+from nmakit.model.covariates import Covariate, Feature, Slope, View, by_study, features
 from nmakit.model.distributions import Normal
 
 HALF = 0.5**0.5
@@ -81,4 +81,4 @@ class Term:
         """The term's multiplier in an effect at given covariates, or in a slope."""
         if self.feature is not None:
             return self.feature.weight(view)
-        return float(isinstance(view, dict))
+        return float(not isinstance(view, Slope))
