@@ -64,10 +64,12 @@ def leave_one_out(
     level: float = 0.95,
     most: int = 24,
     jobs: int | None = None,
+    table: pd.DataFrame | None = None,
 ) -> Figure:
     """Relative effects, or a `slope`, without each of the `most` influential studies.
 
-    By default, for the three estimates that move most.
+    By default, for the three estimates that move most. `table` is what `fit.leave_one_out` gave
+    for the same arguments, and saves its refits.
     """
     fit = fit_of(fit)
     design, view = fit.design, chosen_view(fit.design, slope, at)
@@ -77,7 +79,11 @@ def leave_one_out(
     else:
         whole = fit.slopes(versus, level=level)
         whole = whole[whole["covariate"] == quantity]
-    rest = fit.leave_one_out(versus=versus, at=at, slope=slope, level=level, jobs=jobs)
+    rest = table
+    if rest is None:
+        rest = fit.leave_one_out(versus=versus, at=at, slope=slope, level=level, jobs=jobs)
+    elif not _belongs(rest, whole):
+        raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
     side = (1 * (table["lower"] > 0) - (table["upper"] < 0)).where(table["median"].notna())
@@ -85,6 +91,14 @@ def leave_one_out(
     words = _Words("Study left out", quantity_label(design, quantity), design.measure.ratio, level)
     sheet, notes = _draw(table, words, treatments, most)
     return sheet.finish([*notes, point_note(design, at) if quantity == EFFECT else ""])
+
+
+def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
+    """Whether the changes in `rest` are from `whole`, give or take an MCMC fit's error."""
+    if "change" not in rest or len(rest) % len(whole):
+        return False
+    median, sd = (np.resize(whole[name], len(rest)) for name in ("median", "sd"))
+    return not (np.abs(rest["median"] - rest["change"] * sd - median) > sd / 2 + 1e-12).any()
 
 
 def _draw(

@@ -1,5 +1,8 @@
 """The network as a graph, with its treatments on a circle."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -16,42 +19,82 @@ from nmakit.plots.lettering import SIZE, SMALL, height, literal, width, wrap
 from nmakit.plots.sheet import MARGIN, NARROW_WIDTH, Box, Sheet
 from nmakit.plots.style import BLUE, INK
 
-_LABEL_ROOM = 112.0
+# Ways to keep labels level, in order: their greatest width, and how much the circle grows.
+_ATTEMPTS = ((112.0, 1.0), (72.0, 1.0), (112.0, 1.25), (72.0, 1.25))
+_LABEL_GAP = 3.0
 _MOST_COUNTED = 16
 _EDGE = "#9aa5ad"
+
+
+@dataclass(frozen=True, eq=False)
+class _Circle:
+    """Nodes and their labels, in points from the centre, with y downwards."""
+
+    labels: list[str]
+    extents: Floats
+    outward: Floats
+    radius: float
+    radii: Floats
+
+    @classmethod
+    def of(
+        cls, names: Sequence[str], amounts: Floats, size: float, room: float, growth: float
+    ) -> "_Circle":
+        labels = [wrap(name, room, size) for name in names]
+        extents = np.array([(width(label, size), height(label, size)) for label in labels])
+        angles, radius = _around(extents[:, 1] + 2)
+        radius *= growth
+        largest = min(15.0, 2.6 * radius / len(names))
+        radii = np.maximum(largest * (amounts / amounts.max()) ** 0.5, 1.5)
+        return cls(
+            labels, extents, np.column_stack([np.cos(angles), np.sin(angles)]), radius, radii
+        )
+
+    @property
+    def anchors(self) -> Floats:
+        return self.outward * (self.radius + self.radii + 4)[:, None]
+
+    @property
+    def corners(self) -> Floats:
+        """Of the labels, if they are level."""
+        return self.anchors + (_sides(self.outward) - 1) * self.extents / 2
+
+    @cached_property
+    def radial(self) -> bool:
+        """Whether level labels would crowd each other, so that they must point outwards."""
+        boxes = [Box(*box) for box in np.hstack([self.corners, self.extents + _LABEL_GAP])]
+        return any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+    @property
+    def reach(self) -> Floats:
+        """Points that bound everything drawn."""
+        nodes, radii = self.outward * self.radius, self.radii[:, None]
+        ends, half = self.anchors + self.outward * self.extents[:, :1], self.extents[:, 1:] / 2
+        level = [self.corners, self.corners + self.extents]
+        return np.vstack(
+            [nodes + radii, nodes - radii, *([ends + half, ends - half] if self.radial else level)]
+        )
 
 
 def network(net: Network) -> Figure:
     """Treatments, sized by patients or studies, and the direct comparisons that join them."""
     net = network_of(net)
-    count, shared = len(net.treatments), shared_studies(net.holds)
-    amount, unit = _amounts(net)
-    size = SIZE if count <= 24 else SMALL
-    labels = [wrap(name, _LABEL_ROOM, size) for name in net.treatments]
-    extents = np.array([(width(label, size), height(label, size)) for label in labels])
-    angles, radius = _around(extents[:, 1] + 2)
-    outward = np.column_stack([np.cos(angles), np.sin(angles)])
-    largest = min(15.0, 2.6 * radius / count)
-    radii = np.maximum(largest * (amount / amount.max()) ** 0.5, 1.5)
-    anchors = outward * (radius + radii + 4)[:, None]
-    corners = anchors + (_sides(outward) - 1) * extents / 2
-    boxes = [Box(*corner, *extent) for corner, extent in zip(corners, extents, strict=True)]
-    radial = any(a.overlaps(b) for a, b in combinations(boxes, 2))
-    if radial:
-        ends = anchors + outward * extents[:, :1]
-        reach = np.vstack([ends + extents[:, 1:] / 2, ends - extents[:, 1:] / 2])
-    else:
-        reach = np.vstack([corners, corners + extents])
-    nodes = outward * radius
-    sheet, axes = _canvas(np.vstack([reach, nodes + largest, nodes - largest]))
+    shared, (amount, unit) = shared_studies(net.holds), _amounts(net)
+    size = SIZE if len(shared) <= 24 else SMALL
+    options = [_Circle.of(net.treatments, amount, size, *attempt) for attempt in _ATTEMPTS]
+    circle = next((each for each in options if not each.radial), options[0])
+    nodes, radii = circle.outward * circle.radius, circle.radii
+    sheet, axes = _canvas(circle.reach)
     pairs = np.argwhere(np.triu(shared, 1))
     studies = shared[pairs[:, 0], pairs[:, 1]]
-    _draw_edges(axes, nodes[pairs], studies, min(7.0, largest * 0.6))
+    _draw_edges(axes, nodes[pairs], studies, min(7.0, 0.6 * radii.max()))
     axes.scatter(
         nodes[:, 0], nodes[:, 1], 4 * radii**2, BLUE, edgecolors="white", linewidths=0.6, zorder=3
     )
-    for label, (x, y), direction in zip(labels, anchors, outward, strict=True):
-        axes.text(x, y, label, color=INK, **_alignment(direction, radial), **literal(label, size))
+    for label, (x, y), direction in zip(circle.labels, circle.anchors, circle.outward, strict=True):
+        axes.text(
+            x, y, label, color=INK, **_alignment(direction, circle.radial), **literal(label, size)
+        )
     written = ", written on it" if len(pairs) <= _MOST_COUNTED else f" (at most {studies.max()})"
     return sheet.finish(
         [

@@ -40,24 +40,25 @@ class Scale:
 
     def shown(self, values: ArrayLike) -> Floats:
         link = np.asarray(values, dtype=float)
-        return np.asarray(np.exp(link.clip(-_LARGEST_LOG, _LARGEST_LOG))) if self.ratio else link
+        return np.asarray(np.exp(link.clip(-_LARGEST_LOG, _LARGEST_LOG)) if self.ratio else link)
 
     def fraction(self, values: ArrayLike) -> Floats:
         """How far along the axis each value on the link scale lies."""
-        return (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
+        return np.asarray((np.asarray(values, dtype=float) - self.low) / (self.high - self.low))
 
     def ticks(self, length: float, side: Literal["x", "y"]) -> Floats:
         """The finest round values whose labels stay apart on an axis of `length` points."""
+        finer = np.empty(0)
         for ticks in self._candidates():
             along = self.fraction(np.log(ticks) if self.ratio else ticks) * length
             inside = (along > -1e-6) & (along < length + 1e-6)
             ticks, along = ticks[inside], along[inside]
-            if len(ticks) > _MOST_TICKS:
-                continue
-            sizes = np.array([width(tick_label(t), SMALL) if side == "x" else 9 for t in ticks])
-            if (np.diff(along) > (sizes[1:] + sizes[:-1]) / 2 + 7).all():
+            if len(ticks) < 2 <= len(finer):
                 break
-        return ticks
+            if 2 <= len(ticks) <= _MOST_TICKS and _apart(ticks, along, side):
+                return ticks
+            finer = ticks
+        return finer[[0, -1]]
 
     def _candidates(self) -> Iterator[Floats]:
         low, high = self.shown([self.low, self.high])
@@ -91,6 +92,11 @@ class Scale:
     def mark_no_effect(self, axes: Axes, side: Literal["x", "y"]) -> None:
         draw = axes.axvline if side == "x" else axes.axhline
         draw(float(self.shown(0.0)), color=RULE, linewidth=0.7, zorder=1, gid="no effect")
+
+
+def _apart(ticks: Floats, along: Floats, side: str) -> bool:
+    sizes = np.array([width(tick_label(tick), SMALL) if side == "x" else 9 for tick in ticks])
+    return bool((np.diff(along) > (sizes[1:] + sizes[:-1]) / 2 + 7).all())
 
 
 def tick_label(value: float, _position: int | None = None) -> str:

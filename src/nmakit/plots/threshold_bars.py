@@ -1,8 +1,13 @@
 """How far each study or comparison could move before another treatment became the best."""
 
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.intervals import Entry, draw_entries, percent
@@ -27,32 +32,57 @@ def thresholds(
     at: At = None,
     level: float = 0.95,
     most: int = 20,
+    treatments: Sequence[object] | None = None,
     refit: bool | None = None,
+    table: pd.DataFrame | None = None,
 ) -> Figure:
-    """The `most` sensitive studies or comparisons. The other arguments are `fit.thresholds`'s."""
-    fit = fit_of(fit)
-    design, whole = (
-        fit.design,
-        fit.thresholds(better=better, by=by, at=at, level=level, refit=refit),
-    )
+    """The `most` sensitive studies or comparisons. The other arguments are `fit.thresholds`'s.
+
+    `table` is what that gave for the same arguments, and saves its refits.
+    """
+    fit, whole = fit_of(fit), table
+    if whole is None:
+        whole = fit.thresholds(
+            better=better, by=by, at=at, treatments=treatments, level=level, refit=refit
+        )
+    elif not {by, "shift_down"} <= set(whole) or (whole["shift_down"] > 0).any():
+        raise ModelError(f"table must come from fit.thresholds(by={by!r}), not exponentiated.")
     nearest = whole[["shift_down", "shift_up"]].abs().min(axis=1) / (
         whole["upper"] - whole["lower"]
     )
     table = whole.iloc[nearest.to_numpy().argsort(kind="stable")[: max(most, 1)]]
-    records = table.to_dict("records")
+    sheet = Sheet()
+    sheet.paragraph(f"Best treatment: {table['best'].iloc[0]}", bold=True)
+    sheet.key([_STABLE, _WITHIN, _CROSSING])
+    rows, axes = _rows(sheet, table, by)
+    _draw_bars(rows, axes, table, fit.design.measure.ratio)
+    sheet.y += sheet.x_label(axes, quantity_label(fit.design))
+    things = "study contrasts" if by == "study" else "comparisons"
+    return sheet.finish(
+        [
+            f"Each estimate, with its {percent(level)} confidence interval, could move anywhere in "
+            f"its bar without changing which treatment has the best posterior mean ({better} is "
+            "better). A bar that reaches the edge has its threshold beyond it, or has none.",
+            "" if table["exact"].all() else "The thresholds are linear approximations.",
+            point_note(fit.design, at),
+            selection_note(len(table), len(whole), things, "the nearest to a threshold"),
+            *flag_notes(table["flag"]),
+        ]
+    )
+
+
+def _rows(sheet: Sheet, table: pd.DataFrame, by: str) -> tuple[Rows, Axes]:
+    """The labels, and on each side of the axes the treatment that would take over there."""
     labels = [
         (f"{row['study']}: " if by == "study" else "")
         + against(row["treatment"], row["versus"])
         + MARKS[row["flag"]]
-        for row in records
+        for row in table.to_dict("records")
     ]
     below, above = (
         [wrap(name, _NAME_ROOM, SMALL) for name in table[side]]
         for side in ("best_below", "best_above")
     )
-    sheet = Sheet()
-    sheet.paragraph(f"Best treatment: {records[0]['best']}", bold=True)
-    sheet.key([_STABLE, _WITHIN, _CROSSING])
     tall = [
         max(height(a, SMALL), height(b, SMALL), 11) + 3 for a, b in zip(below, above, strict=True)
     ]
@@ -61,12 +91,16 @@ def thresholds(
     rows.column(rows.left, heading, below, "left")
     left = rows.left + max(widest(below, SMALL), widest([heading], SMALL, bold=True)) + GAP
     right = rows.last_column(sheet.width - MARGIN, "New best\nif higher", above)
-    axes = rows.axes(left, right)
+    return rows, rows.axes(left, right)
+
+
+def _draw_bars(rows: Rows, axes: Axes, table: pd.DataFrame, ratio: bool) -> None:
+    """The axis stretches only to thresholds that are near the data."""
     data = Scale.covering(0.0, table["lower"], table["upper"], pad=0.5)
     stable = table[["stable_lower", "stable_upper"]].to_numpy()
     near = stable[(stable > data.low) & (stable < data.high)]
-    scale = Scale.covering(0.0, table["lower"], table["upper"], near, ratio=design.measure.ratio)
-    scale.apply(axes, "x", right - left)
+    scale = Scale.covering(0.0, table["lower"], table["upper"], near, ratio=ratio)
+    scale.apply(axes, "x", rows.sheet.boxes[axes].width)
     scale.mark_no_effect(axes, "x")
     ends, y = scale.shown(stable.clip(scale.low, scale.high)), rows.middles
     bars = list(rectangles(ends[:, 0], ends[:, 1], y - 4.5, y + 4.5))
@@ -78,19 +112,6 @@ def thresholds(
         Entry(
             _CROSSING if row["sensitive"] else _WITHIN, row["lower"], row["estimate"], row["upper"]
         )
-        for row in records
+        for row in table.to_dict("records")
     ]
     draw_entries(axes, scale, entries, y)
-    sheet.y += sheet.x_label(axes, quantity_label(design))
-    things = "study contrasts" if by == "study" else "comparisons"
-    return sheet.finish(
-        [
-            f"Each estimate, with its {percent(level)} confidence interval, could move anywhere in "
-            f"its bar without changing which treatment has the best posterior mean ({better} is "
-            "better). A bar that reaches the edge has its threshold beyond it, or has none.",
-            "" if table["exact"].all() else "The thresholds are linear approximations.",
-            point_note(design, at),
-            selection_note(len(table), len(whole), things, "the nearest to a threshold"),
-            *flag_notes(table["flag"]),
-        ]
-    )

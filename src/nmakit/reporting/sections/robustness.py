@@ -72,7 +72,7 @@ def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
     notes = map("Without {}: {}".format, noted["study"], noted["note"])
     return [
         c.table("leave_one_out", title, frame, columns, *notes),
-        figure("leave_one_out", "The studies whose removal matters most.", fit, **options),
+        figure("leave_one_out", "The most influential studies.", fit, table=frame, **options),
         _outliers(fit, request, scale),
     ]
 
@@ -132,10 +132,8 @@ def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
         Paragraph(text, "thresholds_conclusion"),
         _thresholds(frame, scale_of(fit, request), max(count, _ROWS_SHOWN)),
     ]
-    if request.treatments is None:
-        caption = "How far each result could move before another treatment became best."
-        blocks.append(figure("thresholds", caption, fit, **options))
-    return blocks
+    caption = "How far each result could move before another treatment became best."
+    return [*blocks, figure("thresholds", caption, fit, table=frame, **options)]
 
 
 def _thresholds(frame: pd.DataFrame, scale: Scale, rows: int) -> Table:
