@@ -1,5 +1,6 @@
 """The `nmakit` command. Numerical libraries load only once a command has work for them."""
 
+import gc
 import io
 import sys
 
@@ -33,4 +34,10 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    program(prog_name="nmakit")
+    # Much of a short run goes on searching the libraries' own objects for garbage, as they load
+    # and again at exit.
+    gc.set_threshold(50_000)
+    try:
+        program(prog_name="nmakit")
+    finally:
+        gc.freeze()

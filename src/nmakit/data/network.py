@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -41,6 +42,7 @@ class Network:
         attributes: Every other column, by arm: floats with NaN, or text with None, where missing.
         measure: The effect measure, where the data themselves declare it.
         source: The file's path, or a description of where the data came from.
+        files: The full paths of the files that were read, so that no output overwrites one.
     """
 
     studies: tuple[str, ...]
@@ -57,6 +59,7 @@ class Network:
     measure: str | None = None
     source: str = ""
     notes: tuple[Note, ...] = ()
+    files: tuple[Path, ...] = ()
 
     @cached_property
     def starts(self) -> Ints:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -98,13 +100,15 @@ def read(
             edits.check_connection(net, found, allow_disconnected=allow_disconnected)
         found.raise_problems()
         notes = (*found.notes, *net.notes, *shared_labels(arms, net), *doubts(net))
-    return replace(net, notes=tuple(dict.fromkeys(notes)))
+    paths = [Path(each) for each in (source, covariates) if isinstance(each, str | PathLike)]
+    files = tuple(path.expanduser().absolute() for path in paths)
+    return replace(net, notes=tuple(dict.fromkeys(notes)), files=files)
 
 
 def _without_single_arms(net: Network, arms: Arms, *, drop: bool) -> Network:
     if drop:
         return edits.without(net, np.bincount(net.study) == 1, "for having a single arm")
-    for study in np.flatnonzero(arms.sizes == 1).tolist():
+    for study in np.flatnonzero((arms.sizes == 1) & ~arms.treatment.blank[arms.starts]):
         arms.complain_of_study(
             study,
             f"{arms.treatment[arms.starts[study]]} is the only arm",

@@ -76,6 +76,8 @@ class Model:
         for name, kind in _TYPES.items():
             if not isinstance(getattr(self, name), kind):
                 raise ModelError(f"{name} cannot be {getattr(self, name)!r}.")
+        if self.seed < 0:
+            raise ModelError(f"seed must be 0 or more, not {self.seed}.")
         if self.interaction == "class" and self.classes is None:
             raise ModelError('interaction="class" needs classes=, the column that gives them.')
         if self.components and self.classes is not None:

@@ -30,6 +30,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "list": (list, "a list in square brackets"),
     "mapping": (dict, "a table"),
     "lists": (dict, "a table"),
+    "table": (dict, "a table"),
 }
 _KEYS = [flag for flag in FLAGS if flag.name not in SPELLING_INCONSISTENCY]
 _KINDS = {group: {key.name: key.kind for key in _KEYS if key.group == group} for group in GROUPS}
@@ -46,10 +47,10 @@ def load(path: StrPath) -> dict[str, Analysis]:
     try:
         _check_version(content.pop("version", None))
         outcomes = content.pop("outcomes", {})
-        _require(outcomes, "mapping", "outcomes")
+        _require(outcomes, "table", "outcomes")
         _check_groups(content, "")
         for name, own in outcomes.items():
-            _require(own, "mapping", f"outcomes.{name}")
+            _require(own, "table", f"outcomes.{name}")
             _check_groups(own, f"outcomes.{name}.")
         if not outcomes:
             return {Path(path).stem: _analysis(content, {}, "", Path(path).parent)}
@@ -111,7 +112,7 @@ def _check_version(version: object) -> None:
 def _check_groups(groups: Mapping[str, Any], prefix: str) -> None:
     for group, settings in groups.items():
         _require_known(group, [*GROUPS, *["outcomes"] * (not prefix)], prefix)
-        _require(settings, "mapping", prefix + group)
+        _require(settings, "table", prefix + group)
         for name, value in settings.items():
             _require_known(name, list(_KINDS[group]), f"{prefix}{group}.")
             _require(value, _KINDS[group][name], f"{prefix}{group}.{name}")
@@ -132,6 +133,10 @@ def _require(value: object, kind: str, key: str) -> None:
     if isinstance(value, list):
         for each in value:
             _require(each, "loose", f"Each entry of {key}")
+    elif kind in ("mapping", "lists") and isinstance(value, dict):
+        for name, each in value.items():
+            several = kind == "lists" and isinstance(each, list)
+            _require(each, "list" if several else "loose", f"{key}.{name}")
 
 
 def _analysis(shared: Mapping[str, Any], own: Mapping[str, Any], name: str, at: Path) -> Analysis:

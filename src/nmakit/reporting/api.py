@@ -54,7 +54,7 @@ def report(
     paths = [path] if isinstance(path, str | PathLike) else list(path)
     request = Request(**asked | {"output": paths})
     fit = _fitted(subject, keywords)
-    inputs = [fit.net.source]
+    inputs = fit.net.files
     output.check_request(request, inputs)
     document = full_report(fit, request, check, _recipe_for(fit, check, asked, request))
     files, _ = output.contents(document, request)

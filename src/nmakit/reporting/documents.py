@@ -83,7 +83,8 @@ def of_sensitivity(result: "Sensitivity") -> Document:
 def of_extras(fit: Fit, request: Request) -> Document:
     """The further analyses that the request includes, without the fit's own tables."""
     blocks, notes = extra_blocks(fit, request)
-    return Document(title_of(fit), [model_facts(fit), *blocks], (*fit.notes, *notes))
+    opening = [model_facts(fit), estimates.shown_at(fit, request)]
+    return Document(title_of(fit), [*opening, *blocks], (*fit.notes, *notes))
 
 
 def ranked(fit: Fit, request: Request) -> bool:

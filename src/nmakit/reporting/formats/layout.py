@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from nmakit.reporting.blocks import Column, Table, printable
 
-_WIDEST_TEXT, _NARROWEST_TEXT, _LONGEST_WORD = 60, 12, 40
+_WIDEST_TEXT, _COMFORTABLE_TEXT, _LONGEST_WORD = 60, 24, 40
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,14 @@ def parts(table: Table, room: float, gap: float) -> Iterator[Part]:
         Column(printable(c.header), [printable(cell) for cell in c.cells], c.values)
         for c in table.columns
     ]
-    if sum(_least(column) + gap for column in columns) > room:
+    if sum(_comfortable(column) + gap for column in columns) > room:
         columns = [_stacked(column) if column.numeric else column for column in columns]
-    stub, rest = columns[: table.stub], columns[table.stub :]
-    spare, part = room - sum(_least(column) + gap for column in stub), list[Column]()
-    for column in rest:
-        if part and sum(_least(each) + gap for each in (*part, column)) > spare:
+    if sum(_least(column) + gap for column in columns) <= room:
+        yield _fitted(columns, room, gap)
+        return
+    stub, part = columns[: table.stub], list[Column]()
+    for column in columns[table.stub :]:
+        if part and sum(_comfortable(each) + gap for each in (*stub, *part, column)) > room:
             yield _fitted(stub + part, room, gap)
             part = []
         part.append(column)
@@ -57,9 +59,11 @@ def _widest(column: Column) -> int:
 def _least(column: Column) -> int:
     words = " ".join([column.header, *([] if column.numeric else column.cells)]).split()
     longest = min(max(map(width, words), default=1), _LONGEST_WORD)
-    return max(
-        longest, _widest(column) if column.numeric else min(_widest(column), _NARROWEST_TEXT)
-    )
+    return max(longest, _widest(column)) if column.numeric else longest
+
+
+def _comfortable(column: Column) -> int:
+    return max(_least(column), min(_widest(column), _COMFORTABLE_TEXT))
 
 
 def _fitted(columns: Sequence[Column], room: float, gap: float) -> Part:

@@ -29,8 +29,9 @@ from nmakit.reporting.formats import layout
 
 _TEXT_WIDTH, _TALLEST_FIGURE = Mm(170), Mm(230)
 # A generous mean width of a character in a table, and the padding of a cell, in points.
-_CHARACTER, _PADDING = 4.6, 15.0
-_ROWS_KEPT_TOGETHER = 16
+_CHARACTER, _PADDING = 4.5, 13.0
+_CELL_MARGIN = Pt(3)
+_ROWS_KEPT_TOGETHER = 12
 _LONGEST_PROPERTY = 255
 
 
@@ -61,9 +62,10 @@ def _blank() -> Any:
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     _add(_add(footer._p, "fldSimple", instr="PAGE"), "r")
     styles = file.styles
-    styles["Normal"].font.name = "Calibri"
-    sizes = {"Normal": 10.5, "Title": 20, "Caption": 9.5}
-    added = {"Cell": 8.5, "Cell Number": 8.5, "Table Note": 8.5, "Fact": 10, "Code": 9}
+    for name in ("Normal", "Title", "Heading 1"):
+        styles[name].font.name = "Arial"
+    sizes = {"Normal": 10, "Title": 20, "Caption": 9}
+    added = {"Cell": 8, "Cell Number": 8, "Table Note": 8, "Fact": 10, "Code": 9}
     for name, size in (sizes | added).items():
         if name in added:
             styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Normal"]
@@ -117,6 +119,7 @@ def _words(file: Any, block: Block) -> None:
 def _figure(file: Any, figure: Figure, number: int, png: bytes) -> None:
     paragraph = file.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
+    paragraph.paragraph_format.space_before = Pt(14)
     picture = paragraph.add_run().add_picture(BytesIO(png))
     shrink = min(1, _TEXT_WIDTH / picture.width, _TALLEST_FIGURE / picture.height)
     picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
@@ -125,17 +128,17 @@ def _figure(file: Any, figure: Figure, number: int, png: bytes) -> None:
 
 
 def _table(file: Any, table: Table, number: int) -> None:
-    parts = layout.parts(table, _TEXT_WIDTH.pt / _CHARACTER, _PADDING / _CHARACTER)
+    parts = list(layout.parts(table, _TEXT_WIDTH.pt / _CHARACTER, _PADDING / _CHARACTER))
     for place, part in enumerate(parts):
         lead = f"Table {number}{', continued' if place else ''}. "
         caption = _led(file, lead, "" if place else table.title, "Caption").paragraph_format
         caption.keep_with_next, caption.space_before = True, Pt(12)
-        _grid(file, part)
+        _grid(file, part, footnoted=bool(table.footnotes) and place == len(parts) - 1)
     for footnote in table.footnotes:
         file.add_paragraph(printable(footnote), "Table Note")
 
 
-def _grid(file: Any, part: layout.Part) -> None:
+def _grid(file: Any, part: layout.Part, *, footnoted: bool) -> None:
     columns, widths = part.columns, [size * _CHARACTER + _PADDING for size in part.sizes]
     grid = file.add_table(rows=0, cols=len(columns))
     grid.autofit = False
@@ -147,6 +150,10 @@ def _grid(file: Any, part: layout.Part) -> None:
         ("insideH", 2, "BFBFBF"),
     ):
         _add(borders, edge, val="single", sz=str(size), color=colour)
+    margins = _add(grid._tbl.tblPr, "tblCellMar")
+    grid._tbl.tblPr.find(qn("w:tblLayout")).addnext(margins)
+    for edge in ("left", "right"):
+        _add(margins, edge, w=str(_CELL_MARGIN.twips), type="dxa")
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Pt(width)
     styles = [file.styles["Cell Number" if c.numeric else "Cell"].style_id for c in columns]
@@ -158,7 +165,9 @@ def _grid(file: Any, part: layout.Part) -> None:
         _add(properties, "cantSplit")
         if place == 0:
             _add(properties, "tblHeader")
-        keep = place < 2 or len(rows) <= _ROWS_KEPT_TOGETHER or place >= len(rows) - 2
+        keep = (
+            footnoted if place == len(rows) - 1 else place < 2 or len(rows) <= _ROWS_KEPT_TOGETHER
+        )
         for text, style, width in zip(cells, styles, widths, strict=True):
             _cell(row, text, style, width, bold=place == 0, keep=keep)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _STUDIES_SHOWN = 5
 _DENSITIES_SHOWN = 6
 _SDS = ("tau", "kappa", "slope_sd", "class_sd")
-_ORDER_MARK = "§"
+_ORDER_MARK = "*"
 _ORDER_NOTE = f"{_ORDER_MARK} Depends on the order of treatments, so it is not in the conclusion."
 
 
@@ -43,7 +43,7 @@ def check_blocks(check: "Check", *, complete: bool) -> list[Block]:
     blocks: list[Block] = [
         Facts({}, setting | {"splits": check.splits, "deviances": check.deviances.reset_index()}),
         _splits("node_splits", "Direct and indirect evidence", check, first, scale),
-        _splits("partial_splits", "One quantity split at a time", check, rest, scale),
+        _splits("partial_splits", "Splits of one quantity alone", check, rest, scale),
         _global_tests(check.global_tests),
         _evidence(check, scale),
         _scenarios(check.scenarios),

@@ -92,7 +92,7 @@ def _league(fit: Fit, request: Request) -> Table:
 
 def rank_blocks(fit: Fit, request: Request) -> list[Block]:
     options = request.of("better", "at", "treatments")
-    frame = fit.ranks(level=request.level, **options)
+    frame = fit.ranks(level=request.level, **options).sort_values("mean_rank", kind="stable")
     label, credible = (
         c.words("Treatment", frame["treatment"], c.flags_of(frame)),
         scale_of(fit, request).credible,
@@ -115,9 +115,9 @@ def rank_blocks(fit: Fit, request: Request) -> list[Block]:
     )
     blocks: list[Block] = [c.table("ranks", f"Ranks{where(fit, request.at)}", frame, columns, note)]
     if request.wants("rank-probabilities"):
-        chances = fit.rank_probabilities(**options).rename(columns=str)
+        chances = fit.rank_probabilities(**options).loc[frame["treatment"]].rename(columns=str)
         by_rank = [c.probabilities(str(rank), chances[rank]) for rank in chances]
-        data = chances.reset_index().assign(flag=frame["flag"])
+        data = chances.reset_index().assign(flag=frame["flag"].to_numpy())
         blocks.append(
             c.table("rank_probabilities", "Probability of each rank", data, [label, *by_rank])
         )

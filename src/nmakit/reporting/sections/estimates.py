@@ -5,7 +5,7 @@ import pandas as pd
 from nmakit.fitting import Fit
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Column, Table
+from nmakit.reporting.blocks import Block, Column, Facts, Table
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
@@ -21,6 +21,7 @@ def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
     model, scale = fit.model, scale_of(fit, request)
     caption = f"{scale.title.capitalize()}s{where(fit, request.at)}, with {scale.credible}s."
     blocks: list[Block] = [
+        shown_at(fit, request),
         effects_table(fit, request),
         figure("forest", caption, fit, **request.of("versus", "at", "level")),
     ]
@@ -31,6 +32,11 @@ def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
     if fit.design.hypers:
         blocks.append(_variances(fit, scale))
     return blocks + _departures(fit, request)
+
+
+def shown_at(fit: Fit, request: Request) -> Facts:
+    """For programs, what the tables' titles and headers tell readers."""
+    return Facts({}, {"level": request.level, "at": fit.design.point(request.at)})
 
 
 def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Column]:

@@ -41,7 +41,7 @@ def findings(
         *_variances(fit, scale),
         *([_VERDICTS.get(check.verdict, check.conclusion)] if check else []),
         f"The residual deviance is {fitted['residual_deviance']:.1f} on "
-        f"{fitted['data_points']:.0f} data points; a model that fits has about as much of each.",
+        f"{fitted['data_points']:.0f} data points; the two are close if the model fits.",
     ]
     return sentences
 
@@ -61,28 +61,35 @@ def _some(names: Sequence[str]) -> str:
     return listed([*names[:_MOST_NAMED], f"{more} others"] if more > 1 else names)
 
 
-def _sides(frame: pd.DataFrame, scale: Scale, name: Any) -> list[str]:
-    """Clauses for what lies above, below and across no effect, the largest first."""
-    known, none = frame[frame["flag"] == ""], int(scale.ratio)
-    groups = {
-        f"above {none}": known[known["lower"] > 0].sort_values("median", ascending=False),
-        f"below {none}": known[known["upper"] < 0].sort_values("median"),
-        f"on both sides of {none}": known[(known["lower"] <= 0) & (known["upper"] >= 0)],
-    }
-    named = {
-        side: [f"{name(row)} at {scale.text(row)}" for row in rows.to_dict("records")]
-        for side, rows in groups.items()
-    }
-    return [f"{side} for {_some(each)}" for side, each in named.items() if each]
-
-
 def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str:
-    clauses = _sides(frame, scale, name)
-    text = f"{subject} has its interval {'; '.join(clauses)}." if clauses else ""
-    doubtful = frame[~frame["flag"].isin(["", FIXED])]
-    if len(doubtful):
-        names = _some([name(row) for row in doubtful.to_dict("records")])
-        text += f" {'It' if clauses else subject} rests largely on the prior for {names}."
+    """The estimates whose intervals lie above, below and across no effect, the largest first."""
+    known, none = frame[frame["flag"] == ""], int(scale.ratio)
+    above = known[known["lower"] > 0].sort_values("median", ascending=False)
+    below = known[known["upper"] < 0].sort_values("median")
+    across = known.drop([*above.index, *below.index])
+
+    def values(rows: pd.DataFrame) -> str:
+        return _some([f"{scale.text(row)} for {name(row)}" for row in rows.to_dict("records")])
+
+    def names(rows: pd.DataFrame) -> str:
+        return _some([name(row) for row in rows.to_dict("records")])
+
+    clear = pd.concat([above, below])
+    if len(known) <= _MOST_NAMED:
+        text = f"{subject} is {values(pd.concat([clear, across]))}." if len(known) else ""
+    elif len(clear):
+        sides = {f"above {none}": above, f"below {none}": below}
+        text = f"{subject} has its interval " + ", and ".join(
+            f"{side} for {len(rows)} of {len(frame)}" for side, rows in sides.items() if len(rows)
+        )
+        largest = clear.loc[clear["median"].abs().sort_values(ascending=False).index]
+        lead = ". The largest of these are" if len(clear) > _MOST_NAMED else ":"
+        text += f"{lead} {values(largest[:_MOST_NAMED])}."
+        text += f" Its interval includes {none} for {names(across)}." if len(across) else ""
+    else:
+        text = f"{subject} has an interval that includes {none} for {names(across)}."
+    if len(doubtful := frame[~frame["flag"].isin(["", FIXED])]):
+        text += f" {'It' if text else subject} rests largely on the prior for {names(doubtful)}."
     return text.strip()
 
 
@@ -114,8 +121,7 @@ def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
             frame, name = frame[:1], "all treatments".format
         step = f"per unit of {label}" if slope.level is None else f"for {label}"
-        change = "factor on" if scale.ratio else "change in"
-        yield _sentence(f"The {change} the {scale.title}{against} {step}", frame, scale, name)
+        yield _sentence(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
 
 def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
@@ -133,8 +139,14 @@ def _best(ranks: pd.DataFrame, request: Request, at: str) -> str:
     top = ranks[ranks["sucra"] >= ranks["sucra"].max() - 1e-9]
     first, among = top.iloc[0], " of those ranked" if request.treatments else ""
     doubt = " Some ranks rest largely on the prior." if any(ranks["flag"]) else ""
-    verb, whose = ("has", "its") if len(top) == 1 else ("share", "each one's")
+    if (likeliest := ranks.loc[ranks["prob_best"].idxmax()])["prob_best"] > first[
+        "prob_best"
+    ] + 0.01:
+        doubt = (
+            f" That of {likeliest['treatment']} is {probability(likeliest['prob_best'])}.{doubt}"
+        )
+    each = "" if len(top) == 1 else " each"
     return (
-        f"{_some(top['treatment'].tolist())} {verb} the best mean rank{among}{at}, and {whose} "
-        f"probability of being best is {probability(first['prob_best'])}.{doubt}"
+        f"The best mean rank{among}{at} is that of {_some(top['treatment'].tolist())}, whose "
+        f"probability of being best is {probability(first['prob_best'])}{each}.{doubt}"
     )

@@ -98,7 +98,7 @@ def _inference(fit: Fit, request: Request) -> Iterator[str]:
     priors = listed(f"{each.prior} for {each.parameter}" for each in fit.design.priors)
     levels = not (fit.design.net.is_contrast.all() or spec.baseline_risk)
     flat = "; study baselines had flat priors" if levels else ""
-    yield f"The priors, in terms of standard deviations, were {priors}{flat}."
+    yield f"The priors (with scales as standard deviations) were {priors}{flat}."
     how = model.METHODS[spec.method]
     if spec.method == "mcmc":
         how += f", with {spec.draws:,} draws in {spec.chains} chains"

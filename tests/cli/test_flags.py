@@ -1,0 +1,127 @@
+"""One idea has one name, and one meaning, in Python and on the command line."""
+
+import inspect
+import shlex
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import nmakit, refusal, results, write_trials
+
+import nmakit as nk
+from nmakit.cli import program
+from nmakit.model.inconsistency import KINDS
+from nmakit.model.measures import MEASURES
+from nmakit.model.spec import CHOICES
+from nmakit.reporting.options import FLAGS, SPELLING_INCONSISTENCY
+from nmakit.reporting.request import Request
+
+
+def names(group):
+    return {flag.name for flag in FLAGS if flag.group == group}
+
+
+def test_every_keyword_has_a_flag():
+    reading = set(inspect.signature(nk.read).parameters) - {"source", "measure"}
+    assert names("read") == reading
+    assert names("model") - set(SPELLING_INCONSISTENCY) == {f.name for f in fields(nk.Model)}
+    assert names("report") == set(Request.names()) - {"output"}
+    departures = {field.name for kind in KINDS.values() for field in fields(kind)}
+    assert departures - {"a", "b"} | {"split"} == names("check") | set(SPELLING_INCONSISTENCY)
+
+
+def test_the_help_lists_the_real_choices():
+    listed = {flag.name: set(flag.metavar.split("|")) for flag in FLAGS}
+    for name, choices in (CHOICES | {"measure": MEASURES, "inconsistency": KINDS}).items():
+        assert listed[name] == set(choices)
+
+
+@pytest.mark.parametrize("command", program.commands)
+def test_each_command_has_help_and_no_flag_twice(command):
+    assert "Usage:" in nmakit(command, "--help").stdout
+    flags = [flag for param in program.commands[command].params for flag in param.opts]
+    assert len(flags) == len(set(flags))
+
+
+@pytest.mark.parametrize(
+    ("flags", "reading", "keywords"),
+    [
+        ("--effects fixed --measure rr", {}, {"effects": "fixed", "measure": "RR"}),
+        (
+            "--covariate age --centre age=50 --interaction independent",
+            {},
+            {"covariates": ["age"], "centre": {"age": 50}, "interaction": "independent"},
+        ),
+        (
+            "--prior 'tau=uniform(0,5)' --prior 'effect=normal(0,1)' --method inla",
+            {},
+            {"priors": nk.Priors(tau=nk.Uniform(0, 5), effect=nk.Normal(0, 1)), "method": "inla"},
+        ),
+        (
+            "--split A B --rule baseline --separate-tau --order D",
+            {},
+            {"inconsistency": nk.NodeSplit("A", "B", "both", "baseline", True), "order": ["D"]},
+        ),
+        ("--inconsistency jackson --designs rob", {}, {"inconsistency": nk.Jackson("rob")}),
+        (
+            "--inconsistency design-by-treatment --on slope --covariate age",
+            {},
+            {"inconsistency": nk.DesignByTreatment("slope"), "covariates": ["age"]},
+        ),
+        ("--inconsistency unrelated-means", {}, {"inconsistency": nk.UnrelatedMeans()}),
+        ("--heterogeneity-by comparator", {}, {"heterogeneity_by": "comparator"}),
+        (
+            "--drop-study S1 --rename 'B=A + C' --components --keep-connected",
+            {"drop_studies": ["S1"], "rename": {"B": "A + C"}},
+            {"components": True},
+        ),
+    ],
+)
+def test_flags_give_the_fit_of_their_keywords(tmp_path, flags, reading, keywords):
+    path = write_trials(tmp_path / "trials.csv")
+    found = results("fit", path, "--reference", "A", *shlex.split(flags))
+    fit = nk.fit(nk.read(path, **reading), reference="A", **keywords)
+    expected = fit.relative_effects()
+    table = pd.DataFrame(found["relative_effects"])
+    assert list(table["treatment"]) == list(expected["treatment"])
+    np.testing.assert_allclose(table[["median", "sd"]], expected[["median", "sd"]], rtol=1e-12)
+    assert [row["prior"] for row in found["priors"]] == list(fit.priors()["prior"])
+
+
+def test_an_examples_defaults_can_be_overridden_or_turned_off():
+    assert results("fit", "example:bcg")["model"]["covariates"] == ["latitude"]
+    found = results("fit", "example:bcg", "--covariate", "", "--better", "", "--measure", "RR")
+    assert found["model"]["measure"] == "RR"
+    assert not {"slopes", "ranks"} & set(found)
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ("--reference Nobody", 1, "Nobody"),
+        ("--effects mixed", 1, "effects must be one of"),
+        ("--prior tau", 2, "NAME=PRIOR"),
+        ("--prior 'tau=gamma(1,1)'", 1, "is not a prior"),
+        ("--at age=3", 1, "no covariate called 'age'"),
+        ("--level 95", 1, "such as 0.95"),
+        ("--level nan", 1, "such as 0.95"),
+        ("--better up", 1, '"lower" or "higher"'),
+        ("--include leage", 1, "Did you mean 'league'"),
+        ("--inconsistency node-split", 2, "--split A B"),
+        ("--on slope", 2, "needs --inconsistency"),
+        ("--rule baseline", 2, "node-split"),
+        ("--baseline 15", 1, "between 0 and 1"),
+        ("--seed -1 --baseline 0.1 --method mcmc --chains 0", 1, "Error"),
+        ("-o out.pdf", 1, ".html"),
+    ],
+)
+def test_bad_flags_get_a_message(flags, status, message):
+    assert message in refusal("fit", "example:smoking", *shlex.split(flags), status=status)
+
+
+def test_bad_files_get_a_message(tmp_path):
+    (tmp_path / "bad.csv").write_text("study,treatment,events,n\nS,A,12,10\nS,B,1,10\n")
+    assert "Line 2" in refusal("fit", tmp_path / "bad.csv")
+    assert "Cannot open" in refusal("check", tmp_path / "absent.csv")
+    assert "smoking" in refusal("describe", "example:absent")

@@ -1,0 +1,43 @@
+"""Results in a console and in a notebook."""
+
+import pickle
+
+import pytest
+from commands import AWKWARD_NAMES, flowed, write_trials
+
+import nmakit as nk
+
+
+@pytest.fixture(scope="module")
+def net(tmp_path_factory):
+    return nk.read(write_trials(tmp_path_factory.mktemp("data") / "trials.csv", AWKWARD_NAMES))
+
+
+KEYWORDS = {"reference": "$x$", "covariates": ["age"], "centre": {"age": 50}, "effects": "fixed"}
+RESULTS = {
+    "fit": lambda net: nk.fit(net, **KEYWORDS),
+    "check": lambda net: nk.check_consistency(net, **KEYWORDS),
+    "comparison": lambda net: nk.compare_models(net, **KEYWORDS),
+    "sensitivity": lambda net: nk.fit(net, **KEYWORDS).sensitivity(),
+}
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_a_result_states_its_priors_and_centre_after_pickling(net, kind, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    result = pickle.loads(pickle.dumps(RESULTS[kind](net)))
+    text, html = repr(result), result._repr_html_()
+    for shown in (flowed(text), html):
+        assert "effect ~ Normal(0, 10)" in shown
+        assert "age = 50" in shown
+    assert max(len(line) for line in text.splitlines() if "trials.csv" not in line) <= 80
+    assert "<b>x" not in html
+
+
+def test_a_narrow_console_loses_no_number(net, monkeypatch):
+    check = RESULTS["check"](net)
+    shown = []
+    for columns in ("300", "45"):
+        monkeypatch.setenv("COLUMNS", columns)
+        shown.append({word for word in repr(check).split() if word.strip("-=")})
+    assert shown[0] == shown[1]

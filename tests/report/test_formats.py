@@ -1,0 +1,103 @@
+"""The page, the Word file and the workbook hold the same tables, with names as plain text."""
+
+import base64
+import math
+import os
+import re
+import shutil
+from importlib.util import find_spec
+from xml.etree import ElementTree
+
+import docx
+import openpyxl
+import pytest
+from commands import AWKWARD_NAMES, nmakit, write_trials
+from shared_files import require
+
+import nmakit as nk
+from nmakit.results.formatting import interval
+
+TITLE = "<script>alert(1)</script> \x07"
+QUIET_BROWSER = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def fit(tmp_path_factory):
+    path = write_trials(tmp_path_factory.mktemp("data") / "trials.csv", AWKWARD_NAMES)
+    return nk.fit(nk.read(path), reference="<b>x</b>", effects="fixed")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, fit):
+    folder = tmp_path_factory.mktemp("report")
+    paths = [folder / f"report.{kind}" for kind in ("html", "docx", "xlsx")]
+    nk.report(fit, paths, better="lower", title=TITLE, figures=folder, figure_formats="png")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def effects(fit):
+    rows = fit.relative_effects(exponentiate=True).itertuples()
+    return [[row.treatment, interval(row.median, row.lower, row.upper)] for row in rows]
+
+
+def test_the_page_in_a_browser(folder, effects):
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    require(chromium and find_spec("playwright"), "Chromium and playwright")
+    from playwright.sync_api import sync_playwright
+
+    address, errors, requests = (folder / "report.html").as_uri(), [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+        page = browser.new_page(viewport={"width": 380, "height": 800})
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happening: errors.append(happening))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        assert page.inner_text("h1") == "<script>alert(1)</script> \\x07"
+        rows = page.locator("#table-relative_effects tbody tr").all()
+        assert [row.locator("td").all_inner_texts() for row in rows] == effects
+        assert page.evaluate("[...document.images].filter(each => each.naturalWidth).length") >= 10
+        assert page.evaluate("document.documentElement.scrollWidth") == 380
+        browser.close()
+    assert errors == []
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+
+
+def test_the_page_holds_no_markup_from_names(folder):
+    page = (folder / "report.html").read_text("utf-8")
+    assert "<script" not in page
+    assert "<b>x" not in page
+    network = base64.b64decode(re.search(r"svg\+xml;base64,([^\"]+)", page)[1])
+    assert set(AWKWARD_NAMES) <= set(ElementTree.fromstring(network).itertext())
+
+
+def test_word(folder, effects):
+    document = docx.Document(folder / "report.docx")
+    tables = [[[cell.text for cell in row.cells] for row in each.rows] for each in document.tables]
+    assert [["Treatment", "OR (95% CrI)"], *effects] in tables
+    assert document.paragraphs[0].text == "<script>alert(1)</script> \\x07"
+    assert len(document.inline_shapes) == len(list(folder.glob("*.png")))
+
+
+def test_the_workbook_has_numbers_and_no_formula(folder, fit):
+    book = openpyxl.load_workbook(folder / "report.xlsx")
+    kinds = {cell.data_type for sheet in book for row in sheet.iter_rows() for cell in row}
+    assert kinds == {"s", "n"}
+    rows = list(book["relative_effects"].iter_rows(min_row=4, values_only=True))
+    expected = fit.relative_effects()
+    assert [row[0] for row in rows] == list(expected["treatment"])
+    assert [math.log(row[3]) for row in rows] == pytest.approx(list(expected["upper"]))
+
+
+def test_figures_are_saved_in_each_format(tmp_path):
+    nmakit("describe", "example:smoking", "--figures", tmp_path / "figures")
+    for kind, start in {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}.items():
+        assert (tmp_path / "figures" / f"network.{kind}").read_bytes().startswith(start)

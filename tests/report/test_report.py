@@ -1,0 +1,149 @@
+"""What a report says, and that its command makes it again."""
+
+import shlex
+import shutil
+
+import pytest
+from commands import AWKWARD_NAMES, nmakit, results, strict_json, write_trials
+
+import nmakit as nk
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_trials(tmp_path / "trials.csv")
+    return tmp_path
+
+
+def reported(subject, **keywords):
+    (path,) = nk.report(subject, "report.json", **keywords)
+    return strict_json(path.read_text())
+
+
+def again(folder, report):
+    (folder / "report.json").unlink()
+    program, *words = shlex.split(report["command"])
+    assert program == "nmakit"
+    nmakit(*words)
+    return strict_json((folder / "report.json").read_text())
+
+
+def test_the_command_in_a_report_makes_the_same_file(folder):
+    shutil.move(write_trials(folder / "x.csv", AWKWARD_NAMES), "my trials.csv")
+    flags = (
+        "--reference '$x$' --covariate age --centre age=45 --at age=60.5 --better lower "
+        "--rename '=1+1=it'\\''s \"a\"=b' --drop-study S0 --prior 'tau=half-normal(0.123456789)' "
+        "--rule baseline --level 0.9 --baseline 0.2 --threshold 0.8 --keep-connected --title -T"
+    )
+    nmakit("report", "my trials.csv", *shlex.split(flags), "-o", "report.json")
+    first = strict_json((folder / "report.json").read_text())
+    assert again(folder, first) == first
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"better": "lower", "baseline": nk.Normal(-2, 0.25), "treatments": ["A", "C"]},
+        {"inconsistency": nk.NodeSplit("A", "B", rule="baseline"), "effects": "fixed"},
+        {"priors": nk.Priors(tau=nk.turner()), "skip": "consistency", "versus": "B"},
+    ],
+)
+def test_so_does_that_of_a_report_from_python(folder, keywords):
+    first = reported(nk.read("trials.csv"), **keywords)
+    assert again(folder, first) == first
+
+
+def test_an_examples_suggestions_do_not_creep_into_the_command(folder):
+    first = reported(nk.fit(nk.example("bcg")))
+    assert "example:bcg" in first["command"]
+    assert again(folder, first) == first
+
+
+def test_data_edited_in_python_are_not_passed_off_as_the_file(folder):
+    (folder / "trials.csv").rename("original.csv")
+    net = nk.read("original.csv").drop_studies("S0")
+    first = reported(net, effects="fixed")
+    assert "original.csv" not in first["command"]
+    net.to_frame().to_csv("trials.csv", index=False)
+    second = again(folder, first)
+    assert second["data"]["sha256"] == first["data"]["sha256"]
+    assert second["relative_effects"] == first["relative_effects"]
+
+
+def test_a_refit_that_no_command_could_repeat_is_refused():
+    net = nk.read("trials.csv")
+    refit = nk.fit(net, reference="A", covariates="age").refit(net.drop_studies("S7"))
+    with pytest.raises(nk.ModelError, match="afresh"):
+        reported(refit)
+
+
+def test_a_misspelt_keyword_is_refused():
+    with pytest.raises(nk.ModelError, match="beter"):
+        reported(nk.read("trials.csv"), beter="lower")
+
+
+@pytest.mark.parametrize(
+    ("flags", "present", "absent"),
+    [
+        ("", ["random-effects", "logit link", "HalfNormal(1) for tau", "symmetric"], ["regress"]),
+        (
+            "--effects fixed --measure RR --method inla --skip consistency --level 0.8",
+            ["fixed-effect", "risk ratio", "Laplace", "80% credible"],
+            ["tau", "node-splitting", "Ranks"],
+        ),
+        (
+            "--covariate age --interaction independent --centre age=50 --skip consistency",
+            ["regressed on age", "a separate slope", "centred at age = 50"],
+            ["multi-arm"],
+        ),
+        (
+            "--inconsistency unrelated-means --order D --better lower --effects fixed",
+            ["unrelated-means model", "in the order A, D, B, C"],
+            ["assumed consistency", "Ranks"],
+        ),
+    ],
+)
+def test_the_methods_describe_the_model_that_was_fitted(flags, present, absent):
+    methods = results("report", "trials.csv", "--reference", "A", *flags.split())["methods"]
+    assert [phrase for phrase in present if phrase not in methods] == []
+    assert [phrase for phrase in absent if phrase in methods] == []
+
+
+def test_findings_and_warnings_come_first(folder):
+    text = nmakit("report", "example:fabricated4", "--effects", "fixed", "-o", "report.txt")
+    assert "The analysis has 30 studies" in text.stdout
+    text = (folder / "report.txt").read_text("utf-8")
+    headings = [
+        "Findings",
+        "Warnings",
+        "Network",
+        "Estimates",
+        "Consistency",
+        "Model fit",
+        "Methods",
+    ]
+    places = [text.index(f"\n{heading}\n---") for heading in headings]
+    assert places == sorted(places)
+    assert places[1] < text.index("Warning: Direct and indirect evidence disagree") < places[2]
+
+
+def test_without_better_there_are_no_ranks_but_a_way_to_get_them():
+    text = nmakit("report", "trials.csv", "--effects", "fixed").stdout
+    assert "SUCRA" not in text
+    assert "--better lower" in text
+
+
+def test_a_result_that_rests_on_the_prior_is_no_finding(folder):
+    write_trials(folder / "trials.csv", ["A", "B", "C", "Never"], [10, 20, 15, 0])
+    found = reported(nk.read("trials.csv"), reference="A", better="lower", skip="consistency")
+    assert found["findings"][1].count("Never") == 1
+    assert "rests largely on the prior for Never" in found["findings"][1]
+    assert "rest largely on the prior" in found["findings"][2]
+
+
+def test_optional_sections():
+    sections = ["sensitivity", "leave-one-out", "contributions", "thresholds"]
+    found = reported(nk.read("trials.csv"), effects="fixed", better="lower", include=sections)
+    assert all(found[section.replace("-", "_")] for section in sections)
+    assert found["sensitivity_conclusion"] in found["findings"]
