@@ -61,8 +61,8 @@ def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[No
     for alike in (group for group in groups.values() if len(group) > 1):
         yield Note(
             "similar-names",
-            f"{what} {listed(alike)} differ only by case, spacing or a full stop, and were kept apart. If they "
-            f"are the same, {remedy}.",
+            f"{what} {listed(alike)} differ only by case, spacing or a full stop, and were kept "
+            f"apart. If they are the same, {remedy}.",
             warning=True,
         )
 

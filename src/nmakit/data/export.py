@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats
+from nmakit.data.aliases import meaning
 from nmakit.data.covariance import pair_variances
 from nmakit.data.network import Network
 
@@ -35,7 +36,9 @@ def to_frame(net: Network) -> pd.DataFrame:
             rows[first : first + len(matrix)] = [" ".join(map(repr, r)) for r in matrix.tolist()]
         columns["covariance"] = rows
     for name, column in net.attributes.items():
-        columns[f"{name} (attribute)" if name in columns else name] = column
+        # Reading strips this prefix, which keeps an attribute from being taken for the outcome.
+        clashes = name in columns or ((known := meaning(name)) and known.role != "study")
+        columns[f"covar.{name}" if clashes else name] = column
     return pd.DataFrame(columns)
 
 

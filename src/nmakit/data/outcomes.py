@@ -171,6 +171,7 @@ def _check_positive(arms: Arms, role: str, remedy: str) -> None:
 def _check_magnitudes(arms: Arms) -> None:
     for role, values in arms.values.items():
         tiny = (values > 0) & (values < _SMALLEST) & (role not in ("mean", "diff"))
+        tiny |= (values == 0) & (role == "variance")  # The square of a tiny se.
         arms.complain(
             (abs(values) > _LARGEST) | tiny,
             role,

@@ -14,8 +14,8 @@ from nmakit.data import limits
 from nmakit.errors import DataError
 
 _CHUNK = 1 << 20
-# Cells that close themselves have only formatting, and calamine skips them.
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})([0-9]{1,12})["'][^<>]*(?<!/)>""")
+# Cells that close at once have only formatting, and calamine skips them.
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})([0-9]{1,12})["'][^<>]*(?<!/)>(?!</c>)""")
 _CELL_WITHOUT_PLACE = re.compile(rb"[<:]c(?=[\s>])(?![^<>]*\sr=)")
 _ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^<>]*?\sr=["']([0-9]{1,12}))?""")
 

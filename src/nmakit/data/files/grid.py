@@ -93,7 +93,7 @@ def _data_rows(table: Table, found: Findings) -> Bools:
         if repeats.any():
             repeats &= (column.texts == name)[column.codes]
     keep: Bools = (filled > 0) & ~repeats
-    if len(table.columns) > 2 and (filled > 1).any():
+    if len(table.columns) > 2 and (filled[keep] > 1).any():
         for row in _remarks(table, keep, filled):
             text = " ".join(filter(None, (column[row] for column in table.columns.values())))
             found.note(

@@ -55,7 +55,10 @@ def read_effects(sheet: Sheet, arm: int, se: Floats | None) -> Effects | None:
     se = _or_from_variance(sheet, arm, np.full(len(estimate), np.nan) if se is None else se)
     measure = _declared_measure(sheet, header)
     rounding = rounding_of(estimate)
-    limit_rounding = (rounding_of(lower) + rounding_of(upper)) / 2
+    # Trailing zeros are lost, so the longest of the three numbers best shows their precision.
+    limit_rounding = np.minimum(rounding_of(lower), rounding_of(upper))
+    limit_rounding = np.minimum(limit_rounding, rounding)
+    rounding = np.where(np.isnan(lower), rounding, limit_rounding)
     as_typed = np.array([estimate, lower, upper])
     _check_order(sheet, header, as_typed)
     if ("ratio", arm) in headers or _printed_as_ratios(sheet, header, as_typed, measure):
