@@ -151,9 +151,9 @@ def _named() -> Iterator[Case]:
 
 
 def cases() -> list[Case]:
-    """The hardest kinds first, so that an interrupted run has already said the most."""
+    """Risk ratios and small networks come first, since they test the engine hardest."""
 
     def ease(case: Case) -> tuple[bool, int]:
         return case.keywords["measure"] != "RR", case.path.stat().st_size
 
-    return [*_named(), *sorted([*networks(), *_spread()], key=ease)]
+    return [*sorted(networks(), key=ease), *sorted(_spread(), key=ease), *_named()]

@@ -44,7 +44,7 @@ def test_the_density_is_the_posterior_times_the_jacobian(model):
 
     def natural(position):
         state = target.state(position)
-        theta = target.predictor.theta(state.vector, state.nodes)
+        theta = target.predictor.effects(state.vector, state.nodes)[0]
         u = state.spread * state.u
         level = (state.eta - theta @ problem.matrix().T - u)[..., problem.starts]
         return np.concatenate([state.nodes, theta, level, u], axis=-1)[:, 0]

@@ -42,7 +42,7 @@ def sample(guide: Approximation, *, draws: int, chains: int, seed: int) -> Sampl
     for chain in positions:
         state = target.state(chain)
         nodes = state.nodes[:, 0]
-        values.append(np.hstack([target.predictor.theta(state.vector[:, 0], nodes), nodes]))
+        values.append(np.hstack([target.predictor.effects(state.vector[:, 0], nodes)[0], nodes]))
         eta.append(state.eta[:, 0])
     nodes = np.concatenate(values)[:, target.predictor.columns :]
     measures = _pointwise(target, np.concatenate(eta), nodes)

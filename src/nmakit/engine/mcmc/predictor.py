@@ -17,36 +17,51 @@ def pick(nodes: Floats, positions: Ints, absent: float) -> Floats:
 
 
 class FlatLevels:
-    """The vector is theta in its prior's standard units, then each group's level."""
+    """The vector is theta, then each group's level.
 
-    def __init__(self, problem: Problem) -> None:
+    Theta is in units of its prior's SD while that is small, and of its data's once it is large,
+    which avoids a funnel at either end. `precision` is that of the rows' normal sites.
+    """
+
+    def __init__(self, problem: Problem, precision: Floats) -> None:
         self.problem = problem
         self.x = problem.matrix()
         self.columns, self.groups = len(problem.prior_sd), len(problem.starts)
         self.size = self.columns + self.groups
         self._hierarchical = bool((problem.prior_hyper >= 0).any())
+        self._information = precision @ self.x**2
 
-    def _prior_sd(self, nodes: Floats) -> Floats:
-        if not self._hierarchical:
-            return self.problem.prior_sd
-        return self.problem.prior_sd * pick(nodes, self.problem.prior_hyper, 1.0)
+    def _units(self, nodes: Floats) -> tuple[Floats, Floats]:
+        """How far theta and its score move for a unit of the vector."""
+        sd = self.problem.prior_sd
+        if self._hierarchical:
+            sd = sd * pick(nodes, self.problem.prior_hyper, 1.0)
+        narrowing = 1 / np.sqrt(1 + self._information * sd**2)
+        return sd * narrowing, narrowing
 
-    def theta(self, vector: Floats, nodes: Floats) -> Floats:
-        return self.problem.prior_mean + self._prior_sd(nodes) * vector[..., : self.columns]
+    def effects(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
+        """Theta, its scores, and their log Jacobian."""
+        (unit, narrowing), own = self._units(nodes), vector[..., : self.columns]
+        return self.problem.prior_mean + unit * own, narrowing * own, np.log(narrowing).sum(-1)
+
+    def _by_effects(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
+        unit, narrowing = self._units(nodes)
+        return by_f @ self.x * unit + by_scores[..., : self.columns] * narrowing
 
     def spread(self, nodes: Floats) -> Floats:
         """The SD of each row's u."""
         return pick(nodes * 0.5**0.5, self.problem.row_hyper, 0.0)
 
-    def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats | float]:
+    def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         """f, the scores, and the log Jacobian of the scores."""
         level = vector[..., self.columns :].take(self.problem.group, axis=-1)
-        return level + self.theta(vector, nodes) @ self.x.T, vector[..., : self.columns], 0.0
+        theta, scores, log_jacobian = self.effects(vector, nodes)
+        return level + theta @ self.x.T, scores, log_jacobian
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
         """A gradient in the vector, from its parts through f and through the scores."""
         by_level = np.add.reduceat(by_f, self.problem.starts, axis=-1)
-        return np.concatenate([by_f @ self.x * self._prior_sd(nodes) + by_scores, by_level], -1)
+        return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_level], -1)
 
 
 class BaselineLevels(FlatLevels):
@@ -56,7 +71,7 @@ class BaselineLevels(FlatLevels):
     """
 
     def __init__(self, problem: Problem, baseline: Baseline, y: Floats, precision: Floats) -> None:
-        super().__init__(problem)
+        super().__init__(problem, precision)
         self.baseline = baseline
         self.x = self.x - self.x[baseline.rows][problem.group]
         self.size += self.groups
@@ -73,22 +88,22 @@ class BaselineLevels(FlatLevels):
         spread = super().spread(nodes)[..., baseline.rows]
         return slope, mean, sd, spread, (1 + self._precision * sd**2) ** -0.5
 
-    def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats | float]:
+    def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         slope, mean, sd, spread, narrowing = self._parts(nodes)
         u, own = vector[..., self.columns : -self.groups], vector[..., -self.groups :]
         score = narrowing * (own + narrowing * sd * self._precision * (self._y - mean))
         b = mean + sd * score
         lift = slope * (b - self.baseline.centre) - spread * u
         group = self.problem.group
-        f = b[..., group] + self._other * lift[..., group] + self.theta(vector, nodes) @ self.x.T
-        scores = np.concatenate([vector[..., : -self.groups], score], axis=-1)
-        return f, scores, np.log(narrowing).sum(axis=-1)
+        theta, scores, log_jacobian = self.effects(vector, nodes)
+        f = b[..., group] + self._other * lift[..., group] + theta @ self.x.T
+        scores = np.concatenate([scores, u, score], axis=-1)
+        return f, scores, log_jacobian + np.log(narrowing).sum(axis=-1)
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
         slope, _, sd, spread, narrowing = self._parts(nodes)
         by_lift = np.add.reduceat(by_f * self._other, self.problem.starts, axis=-1)
         by_b = by_f[..., self.baseline.rows] + (1 + slope) * by_lift
-        parts = [by_f @ self.x * self._prior_sd(nodes), -spread * by_lift, sd * by_b]
-        gradient: Floats = np.concatenate(parts, axis=-1) + by_scores
-        gradient[..., -self.groups :] *= narrowing
-        return gradient
+        by_u = by_scores[..., self.columns : -self.groups] - spread * by_lift
+        by_own = narrowing * (by_scores[..., -self.groups :] + sd * by_b)
+        return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_u, by_own], axis=-1)

@@ -50,7 +50,7 @@ class Target:
         self.predictor = (
             BaselineLevels(problem, problem.baseline, y, precision)
             if problem.baseline
-            else FlatLevels(problem)
+            else FlatLevels(problem, precision)
         )
         self._maps = [HyperMap(hyper, guide.hyper(k)) for k, hyper in enumerate(problem.hypers)]
         self._whitening = Whitening(self.predictor, self._maps, y, precision)

@@ -66,8 +66,8 @@ def hyper_values(maps: Sequence[HyperMap], scores: Floats) -> tuple[Floats, Floa
 class Whitening:
     """The latent vector as mean + factor @ z: its Gaussian given normal sites and the hypers.
 
-    Factorising at every step would be slow, so the mean, the triangular factor and the log of its
-    diagonal are polynomials in the hyperparameters' scores, fitted once.
+    Factorising at every step would be slow, so the mean, the log of the factor's diagonal and its
+    unit triangle are polynomials in the hyperparameters' scores, fitted once.
     """
 
     def __init__(
@@ -89,7 +89,7 @@ class Whitening:
             factor = solve_triangular(here, root, lower=True)
             self._mean += np.outer(weights, (mean - self._origin) @ root)
             self._log_scale += np.outer(weights, np.log(factor.diagonal()))
-            mixing += np.tril(factor, -1)[:, None, :] * weights[:, None]
+            mixing += np.tril(factor / factor.diagonal()[:, None], -1)[:, None] * weights[:, None]
         self._mixing = mixing.reshape(predictor.size, -1)
 
     def features(self, scores: Floats) -> Floats:
@@ -106,16 +106,17 @@ class Whitening:
     def forward(self, z: Floats, features: Floats) -> tuple[Floats, Floats]:
         """(chains, points, size) vectors and log scales, from z of (chains, size)."""
         log_scale = features @ self._log_scale
-        mixed = (z @ self._mixing).reshape(len(z), *self._mean.shape) + self._mean
-        white = features @ mixed + np.exp(log_scale) * z[:, None]
-        vector = (white.reshape(-1, z.shape[1]) @ self._basis).reshape(white.shape)
+        scaled = (np.exp(log_scale) * z[:, None]).reshape(-1, z.shape[1])
+        mixed = (scaled @ self._mixing).reshape(len(scaled), *self._mean.shape) + self._mean
+        white = scaled + (features.reshape(len(scaled), 1, -1) @ mixed)[:, 0]
+        vector = (white @ self._basis).reshape(log_scale.shape)
         return self._origin + vector, log_scale
 
     def backward(self, by_vector: Floats, features: Floats, log_scale: Floats) -> Floats:
         """The gradient in z, at one point per chain."""
         by_white = by_vector @ self._basis.T
         by_mixed = (features[:, :, None] * by_white[:, None]).reshape(len(by_white), -1)
-        gradient: Floats = by_mixed @ self._mixing.T + by_white * np.exp(log_scale)
+        gradient: Floats = (by_mixed @ self._mixing.T + by_white) * np.exp(log_scale)
         return gradient
 
 
