@@ -1,7 +1,29 @@
-"""The base of results that describe themselves. The wording is in `reporting`, loaded on use."""
+"""What every display shares: names that stay text, and results that describe themselves."""
+
+import re
+
+# Controls, line separators, overrides of text direction, and what XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: object) -> str:
+    """The text, with any character that a terminal or a document would act on spelt out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def for_console(text: str) -> str:
+    """Printable, line by line."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def for_notebook(html: str) -> str:
+    """Keep MathJax from reading a name such as $x$ as mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
 
 
 class Displayed:
+    """The wording is in `reporting`, which loads on first use."""
+
     def __repr__(self) -> str:
         from nmakit.reporting import display
 
@@ -10,4 +32,4 @@ class Displayed:
     def _repr_html_(self) -> str:
         from nmakit.reporting import display
 
-        return display.html(self)
+        return for_notebook(display.html(self))

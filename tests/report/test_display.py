@@ -41,3 +41,12 @@ def test_a_narrow_console_loses_no_number(net, monkeypatch):
         monkeypatch.setenv("COLUMNS", columns)
         shown.append({word for word in repr(check).split() if word.strip("-=")})
     assert shown[0] == shown[1]
+
+
+def test_no_display_passes_on_a_terminal_code_or_mathematics(tmp_path):
+    net = nk.read(write_trials(tmp_path / "trials.csv", ["A", "\x1b[31mB", "$x$", "D"]))
+    fit = nk.fit(net)
+    for result in (net, net.describe(), fit, fit.league()):
+        assert "\\x1b[31mB" in repr(result)
+        assert "\x1b" not in repr(result)
+        assert "mathjax_ignore" in result._repr_html_()

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import click
 
+from nmakit.displayed import printable
 from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.notes import Note
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.blocks import Document, labelled, printable
+from nmakit.reporting.blocks import Document, labelled
 from nmakit.reporting.formats.text import as_text, wrapped
 
 

@@ -49,7 +49,8 @@ def draws(analysis: Analysis, path: str | None) -> None:
     else:
         frame = fit.absolute_draws(request.baseline, **request.of("at", "time"), **size)
         what = f"The baseline under {fit.reference} is {request.baseline}"
-    about = f"{what}{where(fit, request.at)}. The priors are {priors_text(fit.priors())}."
+    point = where(fit, request.at, absolute=request.baseline is not None)
+    about = f"{what}{point}. The priors are {priors_text(fit.priors())}."
     console.tell([Note("draws", about), *fit.notes])
     console.save_or_print(as_csv(frame), path, analysis.inputs)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from nmakit.displayed import for_console, printable
 from nmakit.errors import NmakitError
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.blocks import printable
 from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY, Flag, split_pair
 
 _SECTIONS = {"report": "Results", "model": "Model", "check": "Node-splits", "read": "Reading FILE"}
@@ -32,7 +32,7 @@ class Program(click.Group):
         try:
             return super().invoke(ctx)
         except NmakitError as error:
-            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+            raise click.ClickException(for_console(str(error))) from None
         except MemoryError:
             raise click.ClickException("There is not enough memory for that.") from None
         except OSError as error:

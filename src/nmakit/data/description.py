@@ -12,6 +12,7 @@ from nmakit.data.edits import connected_parts, positions
 from nmakit.data.graph import shared_studies
 from nmakit.data.labels import natural_sort
 from nmakit.data.network import Network
+from nmakit.displayed import for_console, for_notebook
 from nmakit.notes import Note
 
 _TOTALS = {"n": "patients", "events": "events", "exposure": "exposure"}
@@ -61,16 +62,18 @@ class Description:
         return {title: table for title, table in tables.items() if len(table)}
 
     def __repr__(self) -> str:
-        return "\n\n".join(
+        text = "\n\n".join(
             f"{title}\n{table.to_string(index=False, max_rows=60)}"
             for title, table in self.tables.items()
         )
+        return for_console(text)
 
     def _repr_html_(self) -> str:
-        return "".join(
+        html = "".join(
             f"<h4>{title}</h4>{table.to_html(index=False, max_rows=60, escape=True)}"
             for title, table in self.tables.items()
         )
+        return for_notebook(html)
 
 
 def describe(net: Network, covariates: Sequence[str] | None) -> Description:

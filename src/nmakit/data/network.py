@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.labels import as_names
+from nmakit.displayed import for_console, for_notebook
 from nmakit.notes import Note
 
 if TYPE_CHECKING:
@@ -140,9 +141,9 @@ class Network:
     def __repr__(self) -> str:
         from nmakit.data.summary import summary_lines
 
-        return "\n  ".join(summary_lines(self))
+        return for_console("\n  ".join(summary_lines(self)))
 
     def _repr_html_(self) -> str:
         from nmakit.data.summary import summary_html
 
-        return summary_html(self)
+        return for_notebook(summary_html(self))

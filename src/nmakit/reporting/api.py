@@ -1,7 +1,7 @@
 """`report` and `run`, and what they share with the commands of the same names."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
@@ -50,9 +50,11 @@ def report(
     check = {
         f.name: keywords.pop(f.name) for f in FLAGS if f.group == "check" and f.name in keywords
     }
-    asked = {name: keywords.pop(name) for name in Request.names() if name in keywords}
+    asked: dict[str, Any] = {
+        name: keywords.pop(name) for name in Request.names() if name in keywords
+    }
     paths = [path] if isinstance(path, str | PathLike) else list(path)
-    request = Request(**asked | {"output": paths})
+    request = replace(Request(**asked), output=paths)
     fit = _fitted(subject, keywords)
     inputs = fit.net.files
     output.check_request(request, inputs)
@@ -87,8 +89,7 @@ def run_file(path: StrPath, outcomes: Sequence[str], jobs: int) -> dict[str, Out
 def report_of(analysis: Analysis) -> Document:
     request = analysis.to_request()
     fit = fitting.fit(analysis.to_network(), analysis.to_model())
-    recipe = [Paragraph("This command makes the report again:"), _command(analysis, request)]
-    return full_report(fit, request, analysis.check, recipe)
+    return full_report(fit, request, analysis.check, _recipe(analysis, request))
 
 
 def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
@@ -100,9 +101,10 @@ def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
     return Outcome(as_data(document), files, document.opening())
 
 
-def _command(analysis: Analysis, request: Request) -> Code:
+def _recipe(analysis: Analysis, request: Request) -> list[Block]:
     ending = [word for path in request.output for word in ("-o", fspath(path))]
-    return Code(analysis.command("report", *ending), "command")
+    command = Code(analysis.command("report", *ending), "command")
+    return [Paragraph("This command makes the report again:"), command]
 
 
 def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:
@@ -130,12 +132,11 @@ def _recipe_for(
     read = {"ordered": list(net.categories)}
     for analysis in (Analysis(source, read, *settings) for source in (*examples, net.source)):
         if _gives(analysis, net):
-            return [Paragraph("This command makes the report again:"), _command(analysis, request)]
+            return _recipe(analysis, request)
     return [
-        Paragraph("The data were prepared in Python. To make the report again, save them:"),
+        Paragraph("The data were prepared in Python. First save them:"),
         Code(f'net.to_frame().to_csv("{_SAVED_AS}", index=False)'),
-        Paragraph("Then run:"),
-        _command(Analysis(_SAVED_AS, read, *settings), request),
+        *_recipe(Analysis(_SAVED_AS, read, *settings), request),
     ]
 
 

@@ -1,6 +1,5 @@
 """The parts of a document. All of their text is plain: each format escapes it in its own way."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,15 +10,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
     import pandas as pd
 
-# Controls, line separators, overrides of text direction, and what XML cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
 FINDINGS = "findings"
-
-
-def printable(text: object) -> str:
-    """The text, with any character that a terminal or a document would act on spelt out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmakit.displayed import for_console, for_notebook
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
 from nmakit.results.formatting import interval, number
@@ -46,12 +47,12 @@ class League:
         return pd.DataFrame(square, index=self.flag.index, columns=self.flag.columns)
 
     def __repr__(self) -> str:
-        return f"{self.orientation}\n{self.table().to_string()}"
+        return for_console(f"{self.orientation}\n{self.table().to_string()}")
 
     def _repr_html_(self) -> str:
         from html import escape
 
-        return f"<p>{escape(self.orientation)}</p>{self.table().to_html()}"
+        return for_notebook(f"<p>{escape(self.orientation)}</p>{self.table().to_html()}")
 
 
 def league(

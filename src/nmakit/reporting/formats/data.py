@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from nmakit import __version__
-from nmakit.reporting.blocks import Bullets, Code, Document, Facts, Paragraph, Table, printable
+from nmakit.displayed import printable
+from nmakit.reporting.blocks import Bullets, Code, Document, Facts, Paragraph, Table
 
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?$)[-+=@]")
 

@@ -7,8 +7,9 @@ from io import BytesIO
 from numbers import Real
 from typing import Any
 
-from xlsxwriter import Workbook
+from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
+from nmakit.displayed import printable
 from nmakit.reporting.blocks import (
     Block,
     Bullets,
@@ -19,7 +20,6 @@ from nmakit.reporting.blocks import (
     Notes,
     Paragraph,
     Table,
-    printable,
 )
 
 _STYLES: dict[str, dict[str, Any]] = {

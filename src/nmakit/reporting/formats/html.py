@@ -8,7 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nmakit.reporting.blocks import Document, Figure, Heading, Image, printable
+from nmakit.displayed import printable
+from nmakit.reporting.blocks import Document, Figure, Heading, Image
 
 _SVG_WIDTH = re.compile(rb'<svg[^>]*? width="([\d.]+)pt"')
 _PIXELS_PER_POINT = 4 / 3

@@ -8,7 +8,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from nmakit.reporting.blocks import Column, Table, printable
+from nmakit.displayed import printable
+from nmakit.reporting.blocks import Column, Table
 
 _WIDEST_TEXT, _COMFORTABLE_TEXT, _LONGEST_WORD = 60, 24, 40
 

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from nmakit.displayed import printable
 from nmakit.reporting.blocks import (
     Block,
     Bullets,
@@ -16,7 +17,6 @@ from nmakit.reporting.blocks import (
     Paragraph,
     Table,
     labelled,
-    printable,
 )
 from nmakit.reporting.formats import layout
 

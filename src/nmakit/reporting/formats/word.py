@@ -11,6 +11,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
+from nmakit.displayed import printable
 from nmakit.reporting.blocks import (
     Block,
     Bullets,
@@ -23,7 +24,6 @@ from nmakit.reporting.blocks import (
     Notes,
     Paragraph,
     Table,
-    printable,
 )
 from nmakit.reporting.formats import layout
 

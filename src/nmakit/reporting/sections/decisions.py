@@ -69,7 +69,7 @@ def _absolute(fit: Fit, request: Request) -> Table:
             f"Up to {share:.0%} of the draws implied a risk outside 0 to 1, and were capped."
         )
     period = "" if request.time is None else f" over a time of {request.time:g}"
-    title = f"Absolute effects{period}{where(fit, request.at)}"
+    title = f"Absolute effects{period}{where(fit, request.at, absolute=True)}"
     return c.table("absolute_effects", title, frame, columns, " ".join(notes))
 
 

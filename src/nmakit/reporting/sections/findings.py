@@ -80,7 +80,9 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
     elif len(clear):
         sides = {f"above {none}": above, f"below {none}": below}
         text = f"{subject} has its interval " + ", and ".join(
-            f"{side} for {len(rows)} of {len(frame)}" for side, rows in sides.items() if len(rows)
+            f"{side} for {len(rows)} of the {len(frame)}"
+            for side, rows in sides.items()
+            if len(rows)
         )
         largest = clear.loc[clear["median"].abs().sort_values(ascending=False).index]
         lead = ". The largest of these are" if len(clear) > _MOST_NAMED else ":"
@@ -137,16 +139,12 @@ def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
 
 def _best(ranks: pd.DataFrame, request: Request, at: str) -> str:
     top = ranks[ranks["sucra"] >= ranks["sucra"].max() - 1e-9]
-    first, among = top.iloc[0], " of those ranked" if request.treatments else ""
-    doubt = " Some ranks rest largely on the prior." if any(ranks["flag"]) else ""
-    if (likeliest := ranks.loc[ranks["prob_best"].idxmax()])["prob_best"] > first[
-        "prob_best"
-    ] + 0.01:
-        doubt = (
-            f" That of {likeliest['treatment']} is {probability(likeliest['prob_best'])}.{doubt}"
-        )
-    each = "" if len(top) == 1 else " each"
-    return (
+    among, chance = " of those ranked" if request.treatments else "", top["prob_best"].iloc[0]
+    text = (
         f"The best mean rank{among}{at} is that of {_some(top['treatment'].tolist())}, whose "
-        f"probability of being best is {probability(first['prob_best'])}{each}.{doubt}"
+        f"probability of being best is {probability(chance)}{' each' if len(top) > 1 else ''}."
     )
+    likeliest = ranks.iloc[int(ranks["prob_best"].argmax())]
+    if likeliest["prob_best"] > chance:
+        text += f" That of {likeliest['treatment']} is {probability(likeliest['prob_best'])}."
+    return text + " Some ranks rest largely on the prior." * any(ranks["flag"])

@@ -110,15 +110,18 @@ def priors_text(priors: pd.DataFrame) -> str:
     return "; ".join(f"{name} ~ {prior}{' (default)' * default}" for name, prior, default in rows)
 
 
-def point_text(fit: Fit, at: At) -> str:
-    def value(name: str, x: float | str) -> str:
-        scale = " on the link scale" if name == BASELINE and fit.model.baseline_risk else ""
-        return x if isinstance(x, str) else f"{x:.6g}{scale}"
+def point_text(fit: Fit, at: At, *, absolute: bool = False) -> str:
+    """`absolute` effects follow their own baseline, not the centre for baseline risk."""
+    values = []
+    for name, x in fit.design.point(at).items():
+        if name != BASELINE or not fit.model.baseline_risk:
+            values.append(f"{name} = {x if isinstance(x, str) else format(x, '.6g')}")
+        elif not absolute:
+            values.append(f"{name} = {x:.4g} on the link scale")
+    return ", ".join(values)
 
-    return ", ".join(f"{name} = {value(name, x)}" for name, x in fit.design.point(at).items())
 
-
-def where(fit: Fit, at: At) -> str:
+def where(fit: Fit, at: At, *, absolute: bool = False) -> str:
     """To end a title with: " at age = 60", or nothing if there are no covariates."""
-    point = point_text(fit, at)
+    point = point_text(fit, at, absolute=absolute)
     return f" at {point}" if point else ""
