@@ -101,7 +101,7 @@ def _in_new_studies(
     design, parts = estimate.design, []
     for study in _new_studies(design, design.pairs(versus), point):
         if list(study.weights.values()) == [1]:
-            noise = design.hypers.index(*study.weights)
+            noise = design.hypers.index(next(iter(study.weights)))
             found = exactly(estimate.posterior.margins(design.contrasts(study.pairs, point), noise))
         else:
             found = stack([by_draws(draws) for draws in _noisy_draws(estimate, study, point)])
