@@ -1,11 +1,12 @@
 """Integration over three or more hyperparameters, where a full grid would be too large.
 
 Fixed quasi-random points are spread by a product of one-dimensional proposals and weighted by the
-posterior. Each round's margins, a little flattened, are the next round's proposals.
+posterior. Each round's margins, a little flattened, are the next round's proposals. The points
+grow in number until separate quarters of them agree on every margin.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,13 +14,40 @@ from scipy.special import ndtri
 from nmakit.arrays import Floats
 from nmakit.engine.grid import NEGLIGIBLE, LogDensity, find_box
 from nmakit.engine.problem import Hyper
-from nmakit.engine.table import MIDPOINTS, Table
+from nmakit.engine.table import CELLS, MIDPOINTS, Table
 
-_ROUNDS = ((256, 0.4), (256, 0.6), (1024, 0.8))
-_EXTRA_ROUND = (4096, 0.7)
-_ENOUGH_EFFECTIVE = 500
-_FEWEST_EFFECTIVE = 250
+_PILOT_SIZE = 256
+_PILOT_POWERS = (0.4, 0.6)
+_ROUNDS = ((1024, 0.7), (4096, 0.6), (16384, 0.5))
+_MOST_WIDENINGS = 4
+_ACCEPTABLE_EDGE = 6.0
+_SMALL_ERROR = 0.022
+_LARGEST_ERROR = 0.05
+_PARTS = 4
+_CHECKED = np.array([0.025, 0.5, 0.975])
 _PROFILE_POINTS = 33
+
+
+@dataclass(frozen=True, eq=False)
+class _Round:
+    """`unit` is (hypers, nodes): where each node lies in each proposal's distribution."""
+
+    proposals: Sequence[Table]
+    unit: Floats
+    weights: Floats
+
+    def margins(self, part: slice = slice(None)) -> tuple[Table, ...]:
+        weights = self.weights[part] / self.weights[part].sum()
+        pairs = zip(self.proposals, self.unit[:, part], strict=True)
+        return tuple(_reweight(proposal, unit, weights) for proposal, unit in pairs)
+
+    def error(self, tables: Sequence[Table]) -> float:
+        """The largest standard error of a margin's quantile, in its posterior SDs."""
+        size = len(self.weights) // _PARTS
+        parts = [self.margins(slice(k * size, (k + 1) * size)) for k in range(_PARTS)]
+        quantiles = np.array([[table.quantile(_CHECKED)[0] for table in part] for part in parts])
+        errors = quantiles.std(axis=0, ddof=1) / _PARTS**0.5 / [table.sd for table in tables]
+        return float(errors.max())
 
 
 def integrate(
@@ -27,11 +55,38 @@ def integrate(
 ) -> tuple[Floats, tuple[Table, ...], bool]:
     """The weights of the nodes that `exact` saw last, the margins, and whether they suffice."""
     tables = _profiles(hypers, rough)
+    for power in _PILOT_POWERS:
+        tables = _round(tables, exact, _PILOT_SIZE, power).margins()
     for size, power in _ROUNDS:
-        weights, tables = _round(tables, exact, size, power)
-    if 1 / (weights @ weights) < _ENOUGH_EFFECTIVE:
-        weights, tables = _round(tables, exact, *_EXTRA_ROUND)
-    return weights, tables, bool(1 / (weights @ weights) > _FEWEST_EFFECTIVE)
+        for _ in range(_MOST_WIDENINGS):
+            last = _round([_widened(table) for table in tables], exact, size, power)
+            tables = last.margins()
+            if covered := not any(any(_cut_short(table)) for table in tables):
+                break
+        error = last.error(tables)
+        if covered and error < _SMALL_ERROR:
+            break
+    return last.weights, tables, covered and error < _LARGEST_ERROR
+
+
+def _cut_short(table: Table) -> tuple[bool, bool]:
+    """Whether each end cuts off some of the posterior. A funnel's margin outruns its slices."""
+    low, high = table.hyper.position(table.hyper.prior.support)
+    first, last = table.log_density[[0, -1]] > table.log_density.max() - _ACCEPTABLE_EDGE
+    return bool(first and table.low > low), bool(last and table.high < high)
+
+
+def _widened(table: Table) -> Table:
+    below, above = _cut_short(table)
+    if not (below or above):
+        return table
+    limits, step = (
+        table.hyper.position(table.hyper.prior.support),
+        min(table.high - table.low, 3) / 2,
+    )
+    low, high = np.clip([table.low - step * below, table.high + step * above], *limits)
+    log_density = np.interp(low + (high - low) * MIDPOINTS, table.t, table.log_density)
+    return Table(table.hyper, low, high, log_density)
 
 
 def _profiles(hypers: Sequence[Hyper], log_density: LogDensity) -> tuple[Table, ...]:
@@ -54,9 +109,7 @@ def _profiles(hypers: Sequence[Hyper], log_density: LogDensity) -> tuple[Table, 
     return tuple(tables.values())
 
 
-def _round(
-    tables: Sequence[Table], log_density: LogDensity, size: int, power: float
-) -> tuple[Floats, tuple[Table, ...]]:
+def _round(tables: Sequence[Table], log_density: LogDensity, size: int, power: float) -> _Round:
     from scipy.stats import qmc
 
     proposals = [replace(table, log_density=power * table.log_density) for table in tables]
@@ -66,18 +119,18 @@ def _round(
     for proposal, along in zip(proposals, t.T, strict=True):
         log_weight = log_weight - np.interp(along, proposal.t, proposal.log_density)
     weights = np.exp(log_weight - log_weight.max())
-    weights /= weights.sum()
-    margins = (_reweight(each, u, weights) for each, u in zip(proposals, unit.T, strict=True))
-    return weights, tuple(margins)
+    return _Round(proposals, unit.T, weights / weights.sum())
 
 
 def _reweight(proposal: Table, unit: Floats, weights: Floats) -> Table:
     """Multiply a proposal by the smoothed weights of the points that it placed."""
     scores = ndtri(np.clip(unit, 1e-9, 1 - 1e-9))
     cells = ndtri(np.clip(np.cumsum(proposal.mass) - proposal.mass / 2, 1e-9, 1 - 1e-9))
-    cells = np.clip(cells, scores.min(), scores.max())
-    bandwidth = 0.6 * (weights @ weights) ** 0.2
-    kernel = np.exp(-0.5 * ((cells[:, None] - scores) / bandwidth) ** 2)
-    ratio = kernel @ weights / kernel.sum(axis=1)
-    floor = 1e-3 * ratio.max()
-    return replace(proposal, log_density=proposal.log_density + np.log(np.maximum(ratio, floor)))
+    # Binning the points first makes the cost of smoothing independent of their number.
+    knots = np.linspace(scores.min(), scores.max(), CELLS // 4)
+    nearest = np.rint((scores - knots[0]) / (knots[1] - knots[0])).astype(np.intp)
+    bandwidth = 0.4 * (weights @ weights) ** 0.2
+    kernel = np.exp(-0.5 * ((knots[:, None] - knots) / bandwidth) ** 2)
+    ratio = kernel @ np.bincount(nearest, weights) / (kernel @ np.bincount(nearest))
+    log_ratio = np.log(np.maximum(ratio, 1e-3 * ratio.max()))
+    return replace(proposal, log_density=proposal.log_density + np.interp(cells, knots, log_ratio))
