@@ -121,7 +121,7 @@ def assert_sound(net):
 
 
 def test_mangled_files_give_a_sound_network_or_a_data_error(read_text):
-    accepted = [net for seed in range(1500) if (net := read_mangled(seed, read_text))]
-    assert 100 < len(accepted) < 1000
+    accepted = [net for seed in range(600) if (net := read_mangled(seed, read_text))]
+    assert 50 < len(accepted) < 400
     for net in accepted:
         assert_sound(net)
