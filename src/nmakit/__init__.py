@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from nmakit.analyses.comparison import compare_models as compare_models
     from nmakit.analyses.consistency import Check as Check
     from nmakit.analyses.consistency import check_consistency as check_consistency
+    from nmakit.analyses.power import power as power
     from nmakit.analyses.simulation import simulate as simulate
     from nmakit.data.examples import example as example
     from nmakit.data.network import Network as Network
@@ -46,6 +47,7 @@ _EXPORTS = {
     "analyses.comparison": ("Comparison", "compare_models"),
     "analyses.consistency": ("Check", "check_consistency"),
     "analyses.simulation": ("simulate",),
+    "analyses.power": ("power",),
     "data.examples": ("example",),
     "data.network": ("Network",),
     "data.reading": ("read",),

@@ -49,7 +49,7 @@ def summarise(margins: Margins, level: float = 0.95, one_sided: Bools | None = N
     return {"mean": mean, "sd": sd, "lower": lower, "median": median, "upper": upper, "flag": flag}
 
 
-def as_ratios(columns: Columns, measure: Measure) -> Columns:
+def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY) -> Columns:
     """Exponentiate a summary. The mean becomes the geometric mean, and sd stays on the log scale.
 
     A ratio's arithmetic mean is ruled by the far tail, and under usual priors may not exist.
@@ -59,7 +59,7 @@ def as_ratios(columns: Columns, measure: Measure) -> Columns:
             f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
         )
     with np.errstate(over="ignore"):
-        return columns | {name: np.exp(columns[name]) for name in SUMMARY if name != "sd"}
+        return columns | {name: np.exp(columns[name]) for name in names if name != "sd"}
 
 
 def stack(parts: Sequence[Columns]) -> Columns:

@@ -1,0 +1,62 @@
+"""The estimates with each study left out in turn."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.analyses.batch import run_all
+from nmakit.analyses.leave_one_out_refit import Remainder, deterministic, without
+from nmakit.fitting import Fit
+from nmakit.model.covariates import View
+from nmakit.model.design import Pair
+from nmakit.results.contributions import chosen_view
+from nmakit.results.effects import contrast_columns
+from nmakit.results.summary import Columns, as_ratios, frame, labels, stack
+
+NEVER_IN = "It says nothing about the contrasts, so it was never in the analysis."
+
+
+def leave_one_out(
+    fit: Fit,
+    versus: object,
+    at: Mapping[str, Any] | None,
+    slope: str | bool | None,
+    level: float,
+    exponentiate: bool,
+    jobs: int | None,
+    progress: bool | None,
+) -> pd.DataFrame:
+    fit = deterministic(fit)
+    pairs, view = fit.design.pairs(versus), chosen_view(fit.design, slope, at)
+    whole, studies = contrast_columns(fit, pairs, view, level), fit.net.studies
+    if exponentiate:
+        as_ratios(whole, fit.design.measure)  # To refuse before the work, not after it.
+    task = partial(_estimates, fit, pairs, view, level)
+    columns = stack(run_all(task, studies, jobs=jobs, progress=progress, label="Leaving out"))
+    change = change_in_sds(columns, whole)
+    columns = as_ratios(columns, fit.design.measure) if exponentiate else columns
+    note = columns.pop("note")
+    study = labels(studies).repeat(len(pairs))
+    return frame({"study": study, **columns, "change": change, "note": note})
+
+
+def without_studies(fit: Fit, studies: Sequence[str]) -> tuple[Remainder, str]:
+    """What is left, and a note on it."""
+    gone = set(studies)
+    drop = np.array([name in gone for name in fit.design.net.studies])
+    remainder = without(fit, drop)
+    return remainder, NEVER_IN if len(studies) == 1 and not drop.any() else remainder.note()
+
+
+def change_in_sds(stacked: Columns, whole: Columns) -> Any:
+    """How far each median is from that of the whole fit, in the whole fit's posterior SDs."""
+    moved = stacked["median"].reshape(-1, len(whole["median"])) - whole["median"]
+    return (moved / np.where(whole["sd"] > 0, whole["sd"], 1)).ravel()
+
+
+def _estimates(fit: Fit, pairs: Sequence[Pair], view: View, level: float, study: str) -> Columns:
+    remainder, note = without_studies(fit, [study])
+    return remainder.contrasts(pairs, view, level) | {"note": labels([note] * len(pairs))}

@@ -1,0 +1,108 @@
+"""Outliers: studies whose results the other studies would not have predicted."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from nmakit.analyses.batch import run_all
+from nmakit.analyses.leave_one_out import without_studies
+from nmakit.analyses.leave_one_out_refit import deterministic
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.posterior import Margins, Quantities
+from nmakit.engine.problem import NONE
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.model import rows
+from nmakit.model.measures.base import Arms
+from nmakit.results.hat import arm_rows
+from nmakit.results.summary import PRIOR, as_ratios, frame, summarise, tail_probabilities
+
+_ON_LINK_SCALE = ("observed", "predicted", "lower", "upper")
+_SCORES = np.sinh(np.linspace(-3.5, 3.5, 201))
+_BLANK = {"treatment": "", "versus": ""} | dict.fromkeys((*_ON_LINK_SCALE, "p"), np.nan)
+
+
+def outliers(
+    fit: Fit, level: float, exponentiate: bool, jobs: int | None, progress: bool | None
+) -> pd.DataFrame:
+    fit, net = deterministic(fit), fit.design.net
+    if fit.model.baseline_risk:
+        raise ModelError(
+            "With baseline risk a study's contrasts depend on its own latent baseline, so the other "
+            "studies alone cannot predict them. Use leave_one_out, or the model without it."
+        )
+    arms = rows.observe(net, fit.design.measure)
+    task = partial(_check, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))
+    found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
+    columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
+    adjusted = _holm(np.array(columns["p"]))
+    last = {name: columns.pop(name) for name in ("flag", "note")}
+    if exponentiate:
+        columns = as_ratios(columns, fit.design.measure, _ON_LINK_SCALE)
+    return frame(columns | {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last)
+
+
+def _check(
+    fit: Fit, arms: Arms, arm_pairs: tuple[Ints, Ints, Floats], tails: Floats, study: str
+) -> dict[str, Any]:
+    """The study's most surprising pair of arms, with a p that allows for having chosen it."""
+    design, net = fit.design, fit.design.net
+    remainder, note = without_studies(fit, [study])
+    blank = {"study": study, **_BLANK, "flag": PRIOR, "note": note}
+    if study not in net.studies or remainder.estimate is None:
+        return blank
+    position = net.studies.index(study)
+    first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
+    rank = np.argsort(design.order)[net.treatment]
+    first, second = np.where(rank[first] > rank[second], [first, second], [second, first])
+    quantities = Quantities.of(arm_rows(design, first) - arm_rows(design, second))
+    tau = int(design.problem.row_hyper[design.rows.study == position][0])
+    true = remainder.estimate.posterior.margins(quantities, None if tau == NONE else tau)
+    summary, pairs = summarise(true), np.column_stack([net.treatment[first], net.treatment[second]])
+    tested = ~remainder.unknown(pairs.tolist(), summary) & (summary["flag"] != PRIOR)
+    if not tested.any():
+        return blank | {"note": f"The other studies cannot predict it. {note}".strip()}
+    observed, se = arms.y[first] - arms.y[second], np.sqrt(variance)
+    values, mass = _points(true, observed, se)
+    scores = (observed[:, None] - values) / se[:, None]
+    p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
+    k = int(np.where(tested, p, np.inf).argmin())
+    lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
+    return blank | {
+        "treatment": net.treatments[pairs[k, 0]],
+        "versus": net.treatments[pairs[k, 1]],
+        "observed": observed[k],
+        "predicted": predicted,
+        "lower": lower,
+        "upper": upper,
+        "p": min(1.0, p[k] * tested.sum()),
+        "flag": summary["flag"][k] if summary["sd"][k] else "",
+    }
+
+
+def _points(true: Margins, observed: Floats, se: Floats) -> tuple[Floats, Floats]:
+    """The true contrasts as points with masses, close together where the study's error acts."""
+    spread = np.maximum(true.sd, 1e-9 * se)
+    own, seen = (
+        centre[:, None] + sd[:, None] * _SCORES
+        for centre, sd in ((true.mean, spread), (observed, se))
+    )
+    edges = np.sort(np.hstack([own, seen]), axis=1)
+    return (edges[:, 1:] + edges[:, :-1]) / 2, np.maximum(np.diff(true.cdf(edges)), 0)
+
+
+def _with_error(values: Floats, mass: Floats, se: float, tails: Floats) -> Floats:
+    """Quantiles of the true contrast plus the study's sampling error."""
+    mean = mass @ values
+    grid = mean + np.sqrt(mass @ (values - mean) ** 2 + se**2) * _SCORES
+    return np.asarray(np.interp(tails, ndtr((grid[:, None] - values) / se) @ mass, grid))
+
+
+def _holm(p: Floats) -> Floats:
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(0, 1)
+    return adjusted

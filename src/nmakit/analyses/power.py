@@ -1,0 +1,126 @@
+"""The power of the consistency check for one network, by running it on simulated copies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.analyses.batch import run_all
+from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
+from nmakit.analyses.consistency.family import ALPHA
+from nmakit.analyses.consistency.run import check_consistency
+from nmakit.analyses.simulation import centred, departures, fitted_truth
+from nmakit.analyses.simulation_skeleton import whole_number
+from nmakit.analyses.simulation_truth import Truth
+from nmakit.data.network import Network
+from nmakit.errors import ModelError, NmakitError
+from nmakit.fitting import Fit, fit
+from nmakit.model.inconsistency.node_split import splittable
+from nmakit.model.setting import find_treatment
+from nmakit.model.spec import Model
+from nmakit.results.inconsistency import EFFECT
+
+Pair = tuple[str, str]
+
+
+def power(
+    net: Network,
+    model: Model | None = None,
+    /,
+    *,
+    size: float | Sequence[float] | None = None,
+    pairs: Sequence[Pair] | None = None,
+    slope: str | None = None,
+    simulations: int = 100,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool | None = None,
+    **keywords: Any,
+) -> pd.DataFrame:
+    """How often `check_consistency` finds an inconsistency that is planted in this network.
+
+    The fitted consistency model is the truth, and takes the keywords of `fit`. `power` is the share
+    of checks that conclude against consistency, and `split_power` the share in which that pair's
+    own unadjusted test does. The first row plants nothing, and so counts false alarms.
+
+    Args:
+        size: Direct less indirect, on the link scale. By default half the outcome's scale (0.5 for
+            log ratios), and for a slope that much per SD of the covariate.
+        pairs: The comparisons to make inconsistent, one at a time. By default all that can be split.
+        slope: A numeric covariate, to plant the inconsistency in its slope and not in the effect.
+    """
+    if "inconsistency" in keywords:
+        raise ModelError("power plants the inconsistency itself: give its amount as size=.")
+    count, seed = whole_number("simulations", simulations, 1), whole_number("seed", seed, 0)
+    fitted = fit(net, model, **keywords)
+    design, truth = fitted.design, fitted_truth(fitted)
+    if slope is not None and slope not in fitted.model.covariates:
+        raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
+    by_arm = 1.0 if slope is None else centred(design.net, slope)
+    usual = design.learnt.units.scale / 2 / (design.covariates[slope].sd if slope else 1)
+    sizes = np.atleast_1d(usual if size is None else size).tolist()
+    cases = [(pair, each) for pair in _pairs(fitted, pairs) for each in sizes]
+    truths = [truth] + [
+        replace(truth, predictor=truth.predictor + by_arm * departures(design.net, {pair: each}))
+        for pair, each in cases
+    ]
+    cases.insert(0, (("", ""), 0.0))
+    planted = [(own, pair) for own, (pair, _) in zip(truths, cases, strict=True)]
+    run = partial(_simulated_check, fitted.model, planted, slope or EFFECT, seed)
+    items = [(case, turn) for case in range(len(cases)) for turn in range(count)]
+    found = run_all(run, items, jobs=jobs, progress=progress, label="Simulating")
+    alarm, own, failed = np.array(found, dtype=float).reshape(len(cases), count, 3).mean(axis=1).T
+    return pd.DataFrame(
+        {
+            "treatment": [pair[0] for pair, _ in cases],
+            "versus": [pair[1] for pair, _ in cases],
+            "quantity": slope or EFFECT,
+            "size": [float(each) for _, each in cases],
+            "power": alarm,
+            "se": np.sqrt(alarm * (1 - alarm) / count),
+            "split_power": [np.nan, *own[1:]],
+            "simulations": count,
+            "failed": (failed * count).round().astype(int),
+        }
+    )
+
+
+def _pairs(fitted: Fit, given: Sequence[Pair] | None) -> list[Pair]:
+    net, rank = fitted.design.net, fitted.design.learnt.order.index
+    possible = [(a, b) if rank(a) > rank(b) else (b, a) for a, b in splittable(net)]
+    if not possible:
+        raise ModelError("No comparison has both direct and indirect evidence to disagree.")
+    if given is None:
+        return sorted(possible, key=lambda pair: (rank(pair[1]), rank(pair[0])))
+    chosen = []
+    for pair in given:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise ModelError(f'pairs is a list such as [("A", "B")], not {given!r}.')
+        a, b = (net.treatments[find_treatment(net, name)] for name in pair)
+        if (a, b) not in possible and (b, a) not in possible:
+            raise ModelError(f"{a} against {b} lacks direct or indirect evidence to disagree.")
+        chosen.append((a, b))
+    return chosen
+
+
+def _simulated_check(
+    model: Model,
+    planted: Sequence[tuple[Truth, Pair]],
+    quantity: str,
+    seed: int,
+    item: tuple[int, int],
+) -> tuple[bool, bool, bool]:
+    """Whether the check found anything, whether the pair's own test did, and whether it failed."""
+    (truth, pair), turn = planted[item[0]], item[1]
+    try:
+        net = truth.draw(np.random.default_rng([seed, turn]))
+        check = check_consistency(net, model, progress=False)
+    except NmakitError:  # Studies that happen to have no events can disconnect the network.
+        return False, False, True
+    tests = check.evidence
+    own = tests["treatment"].isin(pair) & tests["versus"].isin(pair) & (tests["flag"] == "")
+    split = (tests["p"][own & (tests["quantity"] == quantity)] < ALPHA).any()
+    return check.verdict in (INCONSISTENT, AMBIGUOUS), bool(split), False

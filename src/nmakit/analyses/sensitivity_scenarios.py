@@ -1,0 +1,129 @@
+"""The other analyses that a fit is compared with."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from nmakit.data.attributes import is_missing
+from nmakit.data.labels import suggestion
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.model.covariates import as_labels
+from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
+from nmakit.model.priors import Priors
+from nmakit.notes import listed
+
+Exclusions = str | Sequence[str] | Mapping[str, Any] | None
+OtherPriors = Priors | Sequence[Priors] | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Other keywords for the model, or studies to leave out."""
+
+    kind: str
+    name: str
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    studies: tuple[str, ...] = ()
+    note: str = ""
+
+
+def scenarios(fit: Fit, exclude: Exclusions, priors: OtherPriors, studies: bool) -> list[Scenario]:
+    other = "fixed" if fit.model.effects == "random" else "random"
+    keywords = {"effects": other, "heterogeneity_by": None}
+    each = fit.net.studies if studies else ()
+    return [
+        Scenario("main", "Main analysis"),
+        Scenario("effects", f"{other.capitalize()} effects", keywords),
+        *_prior_scenarios(fit, priors),
+        *_exclusions(fit.net, exclude),
+        *(Scenario("study", f"Without {name}", studies=(name,)) for name in each),
+    ]
+
+
+def _prior_scenarios(fit: Fit, priors: OtherPriors) -> Iterator[Scenario]:
+    used = {each.parameter.partition("[")[0] for each in fit.design.priors}
+    for name, given in _named(_default_priors(fit) if priors is None else priors):
+        changes = {role: prior for role, prior in vars(given).items() if prior is not None}
+        if not used & set(changes):
+            raise ModelError(
+                f"The priors {listed(changes) or 'given'} would change nothing: this model has "
+                f"priors for {listed(sorted(used))}."
+            )
+        name = name or ", ".join(f"{role} ~ {prior}" for role, prior in changes.items())
+        yield Scenario("prior", name, {"priors": replace(fit.model.priors, **changes)})
+
+
+def _named(priors: Any) -> list[tuple[str, Priors]]:
+    if isinstance(priors, Mapping) and not set(priors) <= set(vars(Priors())):
+        named = [(str(name), given) for name, given in priors.items()]
+    else:
+        several = isinstance(priors, Sequence) and not isinstance(priors, str)
+        named = [("", given) for given in (priors if several else [priors] if priors else [])]
+    for _, given in named:
+        if not isinstance(given, Priors | dict):
+            raise ModelError(f"priors holds {given!r}, where it needs Priors(tau=...) or the like.")
+    return [(name, Priors.from_dict(p) if isinstance(p, dict) else p) for name, p in named]
+
+
+def _default_priors(fit: Fit) -> list[Priors]:
+    """A tighter and a wider prior than the default, for each kind of parameter."""
+    learnt = fit.design.learnt
+
+    def rounded(multiple: float, per: float = 1.0) -> float:
+        return float(f"{multiple * learnt.units.scale / per:.2g}")
+
+    def spreads(per: float = 1.0) -> list[Distribution]:
+        return [HalfNormal(rounded(0.25, per)), Uniform(0, rounded(5, per))]
+
+    def locations(per: float = 1.0) -> list[Distribution]:
+        return [Normal(0, rounded(2.5, per)), Normal(0, rounded(100, per))]
+
+    options = {"tau": spreads(), "kappa": spreads(), "class_sd": spreads(), "effect": locations()}
+    if len(learnt.covariates) == 1:  # One explicit prior cannot suit several covariates' units.
+        per = learnt.covariates[0].sd
+        options |= {"slope": locations(per), "slope_sd": spreads(per)}
+    in_force = {each.parameter.partition("[")[0]: each.prior for each in fit.design.priors}
+    return [
+        Priors.from_dict({role: prior})
+        for role, others in options.items()
+        for prior in others
+        if role in in_force and prior != in_force[role]
+    ]
+
+
+def _exclusions(net: Network, exclude: Exclusions) -> Iterator[Scenario]:
+    if not isinstance(exclude, Mapping):
+        exclude = dict.fromkeys([exclude] if isinstance(exclude, str) else exclude or ())
+    for name, wanted in exclude.items():
+        if name == "study" and name not in net.attributes:
+            column = np.array(net.studies, dtype=object)[net.study]
+        elif (column := net.attributes.get(name)) is None:  # type: ignore[assignment]
+            hint = suggestion(name, list(net.attributes)) if net.attributes else "They have none."
+            raise ModelError(f"The data have no further column called {name!r}. {hint}")
+        known = ~is_missing(column)
+        lacking = np.setdiff1d(net.study, net.study[known])
+        note = f"Studies with no {name} were kept: {listed(net.studies[s] for s in lacking)}."
+        for what, hit in _matches(name, column[known], wanted):
+            studies = tuple(net.studies[s] for s in np.unique(net.study[known][hit]))
+            text = f"It leaves out {listed(studies)}. {note if len(lacking) else ''}".strip()
+            yield Scenario("exclusion", f"Without {name} {what}", studies=studies, note=text)
+
+
+def _matches(name: str, values: Any, wanted: Any) -> list[tuple[str, Any]]:
+    """Words for each exclusion, and the values that it hits. No `wanted` is each value in turn."""
+    levels, member = as_labels(values)
+    if wanted is None:
+        return [(f"= {level}", member == k) for k, level in enumerate(levels)]
+    if isinstance(wanted, Callable):  # type: ignore[arg-type]
+        asked = [levels[k] for k in np.unique(member[[bool(wanted(v)) for v in values]])]
+    else:
+        given = list(wanted) if isinstance(wanted, list | tuple | set) else [wanted]
+        asked = list(as_labels(np.array(given, dtype=object))[0])
+    if not asked or (absent := [level for level in asked if level not in levels]):
+        what = f"= {listed(absent)}" if asked else "of that kind"
+        raise ModelError(f"No study has {name} {what}. Its values are {listed(levels)}.")
+    return [(f"= {' or '.join(asked)}", np.isin(member, [levels.index(each) for each in asked]))]

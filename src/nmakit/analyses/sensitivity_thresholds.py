@@ -1,0 +1,155 @@
+"""Threshold analysis, with each threshold found by refitting the model to the shifted data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from nmakit.analyses.batch import run_all
+from nmakit.analyses.leave_one_out_refit import deterministic, resolved
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.problem import NONE, Problem
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.notes import listed
+from nmakit.results.effects import contrast_columns
+from nmakit.results.ranking import chosen, direction
+from nmakit.results.summary import as_ratios, frame, labels, tail_probabilities
+from nmakit.results.thresholds import Decision, decide, evidence, linear_thresholds
+
+_MOST_STUDIES_REFITTED = 150
+_FARTHEST = 10.0
+"""How far a refit looks, in units of the outcome's scale."""
+
+_TOLERANCE = 1e-3
+_ON_LINK_SCALE = (
+    "estimate",
+    "lower",
+    "upper",
+    "shift_down",
+    "shift_up",
+    "stable_lower",
+    "stable_upper",
+)
+
+
+def thresholds(
+    fit: Fit,
+    better: str,
+    by: str,
+    at: Mapping[str, Any] | None,
+    treatments: Sequence[object] | None,
+    refit: bool | None,
+    level: float,
+    exponentiate: bool,
+    jobs: int | None,
+    progress: bool | None,
+) -> pd.DataFrame:
+    fit, sign, z = deterministic(fit), direction(better), ndtri(tail_probabilities(level)[2])
+    design, point = fit.design, fit.design.point(at)
+    if design.departure.comparisons is not None:
+        raise ModelError("Unrelated means put the treatments on no one scale, so none is best.")
+    basis, among = design.treatment_rows(point), np.array(chosen(design, treatments))
+    decision, data = decide(fit, basis, among, sign), evidence(fit, by)
+    if not len(decision.rivals):
+        raise ModelError(
+            "The model gives these treatments one effect, so none can overtake another."
+        )
+    shifts, rival = linear_thresholds(fit, decision.leads, data.moves)
+    exact = design.problem.likelihood is None and not design.hypers
+    if not exact and (
+        len(design.net.studies) <= _MOST_STUDIES_REFITTED if refit is None else refit
+    ):
+        search, items = _Search(fit, decision.leads, data.moves), enumerate(shifts.ravel().tolist())
+        found = run_all(search, items, jobs=jobs, progress=progress, label="Thresholds")
+        shifts, rival = (np.reshape(part, shifts.shape) for part in zip(*found, strict=True))
+        exact = True
+    stable, reach = data.estimate[:, None] + shifts, z * data.se
+    columns = data.names | {
+        "estimate": data.estimate,
+        "lower": data.estimate - reach,
+        "upper": data.estimate + reach,
+        "shift_down": shifts[:, 0],
+        "shift_up": shifts[:, 1],
+        "stable_lower": stable[:, 0],
+        "stable_upper": stable[:, 1],
+        "sensitive": np.abs(shifts).min(axis=1) < reach,
+        **_verdicts(fit, point, decision, shifts, rival),
+        "exact": exact,
+    }
+    if exponentiate:
+        columns = as_ratios(columns, design.measure, _ON_LINK_SCALE)
+    return frame(columns)
+
+
+def _verdicts(
+    fit: Fit, point: Mapping[str, Any], decision: Decision, shifts: Floats, rival: Ints
+) -> dict[str, Any]:
+    """Who is best on each side. The nearer threshold is as doubtful as the lead that it closes."""
+    names, finite = labels(fit.design.net.treatments), np.isfinite(shifts)
+    equal = (decision.leads[:, None] == decision.leads[np.unique(rival)]).all(axis=2)
+    successor = np.full(len(decision.rivals), "", dtype=object)
+    successor[np.unique(rival)] = [listed(names[decision.rivals[same]]) for same in equal.T]
+    pairs = [(int(decision.best[0]), t) for t in decision.rivals.tolist()]
+    flags = np.where(finite, contrast_columns(fit, pairs, point)["flag"][rival], "")
+    below, above = np.where(finite, successor[rival], "").T
+    return {
+        "best": listed(names[decision.best]),
+        "best_below": below,
+        "best_above": above,
+        "flag": flags[np.arange(len(flags)), np.abs(shifts).argmin(axis=1)],
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """Finds a threshold from its linear value. Those of move k are numbered 2k and 2k + 1."""
+
+    fit: Fit
+    leads: Floats
+    moves: Any
+
+    def __call__(self, item: tuple[int, float]) -> tuple[float, int]:
+        from scipy.optimize import brentq
+
+        (number, linear), design = item, self.fit.design
+        side = np.sign(linear) or 2 * (number % 2) - 1
+        by_arm = side * self.moves[[number // 2]].toarray()[0]
+        by_row = (by_arm[design.rows.arm] * design.rows.mix).sum(axis=1)
+        rows = np.insert(self.leads, len(design.problem.prior_sd), 0, axis=1)
+
+        @cache
+        def leads(size: float) -> Floats:
+            problem = _with_offset(design.problem, -size * by_row)
+            return resolved(self.fit, problem, np.arange(len(by_row))).moments(rows)[0]
+
+        farthest = _FARTHEST * design.learnt.units.scale
+        near, far = 0.0, min(max(abs(linear), 1e-9 * farthest), farthest)
+        while leads(far).min() > 0:
+            if far == farthest:
+                return side * np.inf, 0
+            near, far = far, min(1.5 * far, farthest)
+        if leads(near).min() <= 0:
+            return side * near, int(leads(near).argmin())
+        size = brentq(lambda size: leads(size).min(), near, far, xtol=1e-9 * far, rtol=_TOLERANCE)
+        return side * size, int(leads(size).argmin())
+
+
+def _with_offset(problem: Problem, offset: Floats) -> Problem:
+    """Add to each row's linear predictor, as a column whose coefficient is held at 1.
+
+    Taking a shift off the predictor adds it to the data, and has a meaning for counts too.
+    """
+    return replace(
+        problem,
+        column=np.column_stack([problem.column, np.full(len(offset), len(problem.prior_sd))]),
+        value=np.column_stack([problem.value, offset]),
+        prior_mean=np.append(problem.prior_mean, 1.0),
+        prior_sd=np.append(problem.prior_sd, 1e-12),
+        prior_hyper=np.append(problem.prior_hyper, NONE),
+        block=np.append(problem.block, NONE),
+    )

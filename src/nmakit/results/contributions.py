@@ -1,0 +1,151 @@
+"""How much each study, or each direct comparison, contributes to an effect or a slope."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats, Ints
+from nmakit.data.labels import suggestion
+from nmakit.errors import ModelError
+from nmakit.model.covariates import View
+from nmakit.model.design import Design, Pair
+from nmakit.results import flows
+from nmakit.results.effects import contrast_columns
+from nmakit.results.estimate import Estimate
+from nmakit.results.hat import Hat, hat
+from nmakit.results.summary import Columns, frame, labels
+
+METHODS = ("shortest-path", "random-walk", "weights")
+
+_NO_WEIGHT = 1e-9
+
+
+def contributions(
+    estimate: Estimate,
+    by: str,
+    slope: str | bool | None,
+    versus: object,
+    at: Mapping[str, Any] | None,
+    method: str | None,
+    ties: str,
+) -> pd.DataFrame:
+    design = estimate.design
+    method = _method(design, checked_unit(by), method, ties)
+    pairs, view = design.pairs(versus), chosen_view(design, slope, at)
+    rows = design.contrasts(pairs, view).rows
+    matrix = hat(estimate, rows)
+    if by == "study":
+        sources: Columns = {"study": labels(design.net.studies)}
+        amounts = np.add.reduceat(np.abs(matrix.weights()), design.net.starts).T
+    else:
+        sources, amounts = _by_comparison(design, matrix, pairs, method, ties)
+    total = amounts.sum(axis=1, keepdims=True)
+    per = 1.0 if isinstance(view, Mapping) else design.covariates[view.covariate].sd
+    shares = amounts / np.where(total * per > _NO_WEIGHT, total, np.nan)
+    estimates = contrast_columns(estimate, pairs, view)
+    count = shares.shape[1]
+    columns = {name: estimates[name].repeat(count) for name in ("treatment", "versus")}
+    columns |= {name: np.tile(column, len(pairs)) for name, column in sources.items()}
+    columns |= {"share": shares.ravel(), "flag": estimates["flag"].repeat(count)}
+    return frame(columns if by == "study" else columns | {"method": method})
+
+
+def checked_unit(by: str) -> str:
+    if by not in ("study", "comparison"):
+        raise ModelError(f'by must be "study" or "comparison", not {by!r}.')
+    return by
+
+
+def chosen_view(design: Design, slope: str | bool | None, at: Mapping[str, Any] | None) -> View:
+    """The effects `at` some covariates, or the `slope` of that label; True is the only slope."""
+    if not slope:
+        return design.point(at)
+    if at:
+        raise ModelError("A slope is the same at every value of the covariates: leave out at=.")
+    known = list(design.slopes)
+    label = known[0] if slope is True and len(known) == 1 else str(slope)
+    if label not in known:
+        hint = suggestion(label, known) if known else "It has no covariates."
+        raise ModelError(f"The model has no slope called {slope!r}. {hint}")
+    return design.slopes[label]
+
+
+def direct_comparisons(design: Design, first: Ints, second: Ints) -> tuple[Ints, Ints, Floats]:
+    """For pairs of arms on different treatments: the (comparisons, 2) treatments and what they
+    are versus, each pair's comparison, and the sign that turns first less second into it."""
+    order = np.array(design.order)
+    rank = order.argsort()[design.net.treatment]
+    a, b = rank[first], rank[second]
+    keys, member = np.unique(np.minimum(a, b) * len(order) + np.maximum(a, b), return_inverse=True)
+    ends = order[np.column_stack([keys % len(order), keys // len(order)])]
+    return ends, member, np.sign(a - b).astype(float)
+
+
+def _method(design: Design, by: str, method: str | None, ties: str) -> str:
+    model = design.model
+    grouped = model.classes is not None and model.class_effects != "independent"
+    is_flow = not (design.slopes or model.components or grouped)
+    if method is not None and method not in METHODS:
+        raise ModelError(f"method must be one of {METHODS}, not {method!r}.")
+    method = method or (METHODS[0] if by == "comparison" and is_flow else "weights")
+    if method != "weights" and by == "study":
+        raise ModelError(f'The {method} method shares out comparisons: add by="comparison".')
+    if method != "weights" and not is_flow:
+        raise ModelError(
+            "Slopes, classes and components carry evidence between comparisons that share no "
+            f'treatment, so it follows no paths for the {method} method. Use method="weights".'
+        )
+    if ties not in ("shared", "names") or (ties == "names" and method != METHODS[0]):
+        raise ModelError('ties is "shared" or, for comparisons\' shortest paths, "names".')
+    return method
+
+
+def _by_comparison(
+    design: Design, matrix: Hat, pairs: Sequence[Pair], method: str, ties: str
+) -> tuple[Columns, Floats]:
+    names = labels(design.net.treatments)
+    first, second, flow = matrix.flows()
+    differ = design.net.treatment[first] != design.net.treatment[second]
+    ends, member, sign = direct_comparisons(design, first[differ], second[differ])
+    summed = np.zeros((len(ends), len(pairs)))
+    flow = flow[differ] * sign[:, None]
+    np.add.at(summed, member, np.abs(flow) if method == "weights" else flow)
+    sources = {
+        "comparison": names[ends[:, 0]] + " vs " + names[ends[:, 1]],
+        "direct_treatment": names[ends[:, 0]],
+        "direct_versus": names[ends[:, 1]],
+    }
+    if method == "weights":
+        return sources, summed.T
+    amounts = [
+        _along_paths(names, ends, own, pair, method, ties)
+        for own, pair in zip(summed.T, pairs, strict=True)
+    ]
+    return sources, np.array(amounts)
+
+
+def _along_paths(
+    names: Any, ends: Ints, flow: Floats, pair: Pair, method: str, ties: str
+) -> Floats:
+    a, b = ends.T
+    network = np.zeros((len(names), len(names)))
+    network[a, b], network[b, a] = flow, -flow
+    if method == "random-walk":
+        credit = flows.random_walk(network, *pair)
+    elif ties == "shared":
+        credit = flows.shortest_paths(network, *pair)
+    else:
+        source, sink = pair
+        if names[sink] < names[source]:
+            network, source, sink = network.T, sink, source
+        credit = flows.shortest_paths(network, source, sink, _netmeta_rank(names, ends, network))
+    return np.asarray(credit[a, b] + credit[b, a])
+
+
+def _netmeta_rank(names: Any, ends: Ints, network: Floats) -> Ints:
+    """Treatments in order of appearance, in the comparisons sorted by name and put with the flow."""
+    edges = sorted(ends.tolist(), key=lambda edge: sorted(names[edge]))
+    along = [(a, b) if network[a, b] > 0 else (b, a) for a, b in edges]
+    return np.argsort(list(dict.fromkeys(t for edge in along for t in edge)))

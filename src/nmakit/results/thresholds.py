@@ -1,0 +1,131 @@
+"""How far each study or comparison must move to change the best treatment, given the variances.
+
+The best treatment has the best posterior mean. Those means are linear in the data, so the lead
+over each rival closes at a known shift (Phillippo et al 2018).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.model import rows
+from nmakit.model.design import Design
+from nmakit.notes import listed
+from nmakit.results.contributions import checked_unit, direct_comparisons
+from nmakit.results.estimate import Estimate
+from nmakit.results.hat import hat
+from nmakit.results.summary import Columns, labels
+
+_NO_INFLUENCE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What may be biased. Row k of the sparse `moves` shifts the arms so that `estimate[k]`
+    rises by 1."""
+
+    names: Columns
+    estimate: Floats
+    se: Floats
+    moves: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """`leads` is (rivals, parameters): by how much the `best` treatments beat each rival."""
+
+    best: Ints
+    rivals: Ints
+    leads: Floats
+
+
+def decide(estimate: Estimate, basis: Floats, treatments: Ints, sign: int) -> Decision:
+    """`basis` has a row for every treatment. Those that the model makes equal are best together."""
+    own = basis[treatments]
+    top = own[(sign * estimate.posterior.moments(own - own[0])[0]).argmax()]
+    tied: Bools = (own == top).all(axis=1)
+    return Decision(treatments[tied], treatments[~tied], sign * (top - own[~tied]))
+
+
+def linear_thresholds(estimate: Estimate, leads: Floats, moves: Any) -> tuple[Floats, Ints]:
+    """(moves, 2) the least shifts down and up that close a lead, and whose lead that is."""
+    closing = -(moves @ hat(estimate, leads).weights())
+    lead = estimate.posterior.moments(leads)[0]
+    rates = np.stack([-closing, closing], axis=1)
+    moving = rates > _NO_INFLUENCE
+    shifts = np.where(moving, lead / np.where(moving, rates, 1), np.inf)
+    return shifts.min(axis=2) * [-1, 1], shifts.argmin(axis=2)
+
+
+def evidence(estimate: Estimate, by: str) -> Evidence:
+    return _studies(estimate.design) if checked_unit(by) == "study" else _comparisons(estimate)
+
+
+def study_taus(estimate: Estimate) -> Floats:
+    """(studies,) the posterior median of each one's heterogeneity SD."""
+    design, half = estimate.design, np.array([0.5])
+    medians = [estimate.posterior.hyper(k).quantile(half)[0, 0] for k in range(len(design.hypers))]
+    tau = np.zeros(len(design.net.studies))
+    tau[design.rows.study] = np.append(medians, 0.0)[design.problem.row_hyper]
+    return tau
+
+
+def _studies(design: Design) -> Evidence:
+    """A two-arm study's contrast, and each arm of a larger one against the mean of the rest."""
+    from scipy.sparse import eye_array
+
+    net, arms = design.net, rows.observe(design.net, design.measure)
+    first, second, variance = rows.arm_pairs(net, arms)
+    others = (np.bincount(net.study) - 1)[net.study]
+    rank = np.argsort(design.order)[net.treatment]
+    shown = np.ones(len(others), dtype=bool)
+    two = others[first] == 1
+    shown[np.where(rank[first] <= rank[second], first, second)[two]] = False
+    arm = np.flatnonzero(shown)
+    mean_of_rest = (np.bincount(net.study, arms.y)[net.study] - arms.y) / others
+    # The variance of an arm less the mean of the rest, from those of the pairs' differences.
+    with_own = np.bincount(np.concatenate([first, second]), np.tile(variance, 2))
+    among_rest = np.bincount(net.study[first], variance)[net.study] - with_own
+    names, ends = labels(net.treatments)[net.treatment], np.append(net.starts, len(others))
+    rest = [
+        listed(np.delete(names[ends[s] : ends[s + 1]], a - ends[s]))
+        for a, s in zip(arm.tolist(), net.study[arm].tolist(), strict=True)
+    ]
+    return Evidence(
+        {
+            "study": labels(net.studies)[net.study[arm]],
+            "treatment": names[arm],
+            "versus": labels(rest),
+        },
+        (arms.y - mean_of_rest)[arm],
+        np.sqrt(with_own / others - among_rest / others**2)[arm],
+        eye_array(len(others), format="csr")[arm],
+    )
+
+
+def _comparisons(estimate: Estimate) -> Evidence:
+    """All studies of a pair move together: half up on one treatment and half down on the other."""
+    from scipy.sparse import csr_array
+
+    design, net = estimate.design, estimate.design.net
+    arms = rows.observe(net, design.measure)
+    first, second, variance = rows.arm_pairs(net, arms)
+    differ = net.treatment[first] != net.treatment[second]
+    first, second = first[differ], second[differ]
+    ends, member, sign = direct_comparisons(design, first, second)
+    # Arms that repeat a treatment make several pairs, but only one study.
+    study = member * len(net.studies) + net.study[first]
+    _, study, repeats = np.unique(study, return_inverse=True, return_counts=True)
+    weight = 1 / (variance[differ] + study_taus(estimate)[net.study[first]] ** 2) / repeats[study]
+    total = np.bincount(member, weight)
+    places = np.tile(member, 2), np.concatenate([first, second])
+    moves = csr_array((np.concatenate([sign, -sign]), places), shape=(len(ends), len(net.study)))
+    treatment, versus = labels(net.treatments)[ends.T]
+    return Evidence(
+        {"comparison": treatment + " vs " + versus, "treatment": treatment, "versus": versus},
+        np.bincount(member, weight * sign * (arms.y[first] - arms.y[second])) / total,
+        total**-0.5,
+        moves.sign() / 2,
+    )
