@@ -205,9 +205,9 @@ def _numeric_spread(pairs: pd.DataFrame) -> pd.DataFrame:
 def _shares(pairs: pd.DataFrame) -> pd.DataFrame:
     levels = pd.Categorical(pairs["level"], natural_sort(set(pairs["level"])))
     groups = pairs.assign(level=levels).groupby([*_PAIR, "level"], observed=True)
-    table = groups.size().reset_index(name="studies").astype({"level": object})
+    table: pd.DataFrame = groups.size().reset_index(name="studies").astype({"level": object})
     table["share"] = table["studies"] / table.groupby(_PAIR)["studies"].transform("sum")
-    return pd.DataFrame(table)
+    return table
 
 
 def _stacked(tables: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
