@@ -190,7 +190,7 @@ def _spreads(
 
 
 def _numeric_spread(pairs: pd.DataFrame) -> pd.DataFrame:
-    table = pairs.groupby(_PAIR)["value"].agg(
+    table: pd.DataFrame = pairs.groupby(_PAIR)["value"].agg(
         studies="count",
         missing="size",
         mean="mean",
