@@ -190,7 +190,7 @@ def _spreads(
 
 
 def _numeric_spread(pairs: pd.DataFrame) -> pd.DataFrame:
-    table: pd.DataFrame = pairs.groupby(_PAIR)["value"].agg(
+    spread = pairs.groupby(_PAIR)["value"].agg(
         studies="count",
         missing="size",
         mean="mean",
@@ -199,7 +199,8 @@ def _numeric_spread(pairs: pd.DataFrame) -> pd.DataFrame:
         median="median",
         max="max",
     )
-    return table.assign(missing=table["missing"] - table["studies"]).reset_index()
+    table = pd.DataFrame(spread).reset_index()
+    return table.assign(missing=table["missing"] - table["studies"])
 
 
 def _shares(pairs: pd.DataFrame) -> pd.DataFrame:
