@@ -23,6 +23,7 @@ from nmakit.results import (
     absolute,
     arviz,
     cautions,
+    contributions,
     diagnostics,
     effects,
     goodness,
@@ -37,6 +38,7 @@ from nmakit.results.league import League
 from nmakit.results.summary import as_ratios, frame
 
 if TYPE_CHECKING:
+    from nmakit.analyses.sensitivity import Sensitivity
     from nmakit.analyses.verification import Verification
 
 At = Mapping[str, Any] | None
@@ -274,6 +276,95 @@ class Fit(Displayed, Estimate):
         from nmakit.analyses.verification import verify
 
         return verify(self, draws, seed, level)
+
+    def contributions(
+        self,
+        by: str = "study",
+        slope: str | bool | None = None,
+        *,
+        versus: object = None,
+        at: At = None,
+        method: str | None = None,
+        ties: str = "shared",
+    ) -> pd.DataFrame:
+        """The `share` of each "study" or "comparison" in each effect, or in a covariate's `slope`.
+
+        `method` is "shortest-path", "random-walk" or "weights". `ties="names"` is netmeta's rule.
+        """
+        return contributions.contributions(self, by, slope, versus, at, method, ties)
+
+    def leave_one_out(
+        self,
+        versus: object = None,
+        at: At = None,
+        *,
+        slope: str | bool | None = None,
+        level: float = 0.95,
+        exponentiate: bool = False,
+        jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """The effects, or a `slope`, without each `study`. A `note` explains any that are NaN."""
+        from nmakit.analyses.leave_one_out import leave_one_out
+
+        return leave_one_out(self, versus, at, slope, level, exponentiate, jobs, progress)
+
+    def outliers(
+        self,
+        *,
+        level: float = 0.95,
+        exponentiate: bool = False,
+        jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Each study's `observed` result, what the others `predicted`, and a `p` for the gap."""
+        from nmakit.analyses.leave_one_out_outliers import outliers
+
+        return outliers(self, level, exponentiate, jobs, progress)
+
+    def sensitivity(
+        self,
+        better: str | None = None,
+        exclude: Any = None,
+        priors: Any = None,
+        *,
+        studies: bool = True,
+        versus: object = None,
+        at: At = None,
+        level: float = 0.95,
+        jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> "Sensitivity":
+        """Fixed against random effects, other `priors`, each of the `studies` left out, and those
+        that `exclude` names, as `{"risk_of_bias": "high"}`. `better` follows the best treatment."""
+        from nmakit.analyses.sensitivity import sensitivity
+
+        return sensitivity(
+            self, better, exclude, priors, studies, versus, at, level, jobs, progress
+        )
+
+    def thresholds(
+        self,
+        better: str,
+        by: str = "study",
+        *,
+        at: At = None,
+        treatments: Sequence[object] | None = None,
+        refit: bool | None = None,
+        level: float = 0.95,
+        exponentiate: bool = False,
+        jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """How far each "study" or "comparison" must move to change the best posterior mean.
+
+        Without `refit`, the default above 150 studies, variances and weights are held fixed.
+        """
+        from nmakit.analyses.sensitivity_thresholds import thresholds
+
+        return thresholds(
+            self, better, by, at, treatments, refit, level, exponentiate, jobs, progress
+        )
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
         """The marginal `density` at each `value` of a parameter, named as in `draws`."""

@@ -31,8 +31,8 @@ def outliers(
     fit, net = deterministic(fit), fit.design.net
     if fit.model.baseline_risk:
         raise ModelError(
-            "With baseline risk a study's contrasts depend on its own latent baseline, so the other "
-            "studies alone cannot predict them. Use leave_one_out, or the model without it."
+            "With baseline risk a study's contrasts depend on its own latent baseline, so the "
+            "other studies alone cannot predict them. Use leave_one_out, or the model without it."
         )
     arms = rows.observe(net, fit.design.measure)
     task = partial(_check, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))

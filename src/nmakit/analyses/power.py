@@ -49,7 +49,7 @@ def power(
     Args:
         size: Direct less indirect, on the link scale. By default half the outcome's scale (0.5 for
             log ratios), and for a slope that much per SD of the covariate.
-        pairs: The comparisons to make inconsistent, one at a time. By default all that can be split.
+        pairs: The comparisons to make inconsistent, one at a time. By default all on a loop.
         slope: A numeric covariate, to plant the inconsistency in its slope and not in the effect.
     """
     if "inconsistency" in keywords:

@@ -19,6 +19,7 @@ from nmakit.model.covariates import Slope, View, by_study
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.setting import find_treatment
 from nmakit.notes import listed
+from nmakit.results.thresholds import study_taus
 
 ByTreatment = float | Sequence[float] | Mapping[str, float]
 ByPair = Mapping[tuple[str, str], float]
@@ -150,8 +151,7 @@ def fitted_truth(fit: Fit) -> Truth:
             apart = values - centre if slope.level is None else values == slope.level
             effect = effect + by_arm(slope) * apart[net.study]
     medians = fit.hyperparameters()["median"]
-    tau = np.zeros(len(net.studies))
-    tau[design.rows.study] = np.append(medians, 0.0)[design.problem.row_hyper]
+    tau = study_taus(fit)
     gaps = medians.to_numpy(float)[: max(len(net.categories) - 2, 0)]
     level = _observed_levels(net, design.measure, effect)
     if design.learnt.baseline is None:

@@ -145,7 +145,7 @@ def _along_paths(
 
 
 def _netmeta_rank(names: Any, ends: Ints, network: Floats) -> Ints:
-    """Treatments in order of appearance, in the comparisons sorted by name and put with the flow."""
+    """The order of appearance, in the comparisons sorted by name and written with the flow."""
     edges = sorted(ends.tolist(), key=lambda edge: sorted(names[edge]))
     along = [(a, b) if network[a, b] > 0 else (b, a) for a, b in edges]
     return np.argsort(list(dict.fromkeys(t for edge in along for t in edge)))
