@@ -40,6 +40,7 @@ from nmakit.results.summary import as_ratios, frame
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity import Sensitivity
     from nmakit.analyses.verification import Verification
+    from nmakit.export.jags import JagsExport
 
 At = Mapping[str, Any] | None
 
@@ -365,6 +366,14 @@ class Fit(Displayed, Estimate):
         return thresholds(
             self, better, by, at, treatments, refit, level, exponentiate, jobs, progress
         )
+
+    def to_jags(
+        self, *, chains: int = 4, burn_in: int = 10_000, iterations: int = 50_000, thin: int = 5
+    ) -> "JagsExport":
+        """This model as BUGS code, with data, initial values and a script for JAGS."""
+        from nmakit.export.jags import to_jags
+
+        return to_jags(self.design, chains, burn_in, iterations, thin)
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
         """The marginal `density` at each `value` of a parameter, named as in `draws`."""

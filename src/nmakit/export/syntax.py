@@ -1,0 +1,85 @@
+"""The text of the BUGS language, and of the R dump format in which JAGS reads values."""
+
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+WIDTH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A part of the model, with all that belongs to it in the other files.
+
+    Attributes:
+        key: Comments that say what its numbers stand for.
+        nodes: From a parameter's name in `Fit.draws` to its node.
+        monitors: The variables whose draws are kept.
+    """
+
+    lines: Sequence[str] = ()
+    data: Mapping[str, ArrayLike] = field(default_factory=dict)
+    key: Sequence[str] = ()
+    nodes: Mapping[str, str] = field(default_factory=dict)
+    monitors: Sequence[str] = ()
+
+    def __add__(self, other: "Section") -> "Section":
+        return Section(
+            (*self.lines, *other.lines),
+            {**self.data, **other.data},
+            (*self.key, *other.key),
+            {**self.nodes, **other.nodes},
+            (*self.monitors, *other.monitors),
+        )
+
+
+def number(value: float) -> str:
+    return "NA" if np.isnan(value) else f"{value:.15g}"
+
+
+def precision(sd: float) -> str:
+    return f"{sd**-2:.10g}"
+
+
+def comment(text: str) -> str:
+    """The only way for a label to enter a file. Nothing in it can end the line."""
+    return "# " + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def paragraph(text: str) -> list[str]:
+    lines = textwrap.wrap(comment(text).removeprefix("# "), WIDTH - 4, break_on_hyphens=False)
+    return [comment(line) for line in lines]
+
+
+def numbered(title: str, labels: Iterable[str]) -> list[str]:
+    return ["#", comment(title), *(comment(f"{k:5}  {x}") for k, x in enumerate(labels, 1))]
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" if line else "" for line in lines]
+
+
+def loop(index: str, first: object, last: object, body: Sequence[str]) -> list[str]:
+    head = f"for ({index} in {first}:{last}) {{"
+    if len(body) == 1 and "#" not in body[0] and len(head + body[0]) < WIDTH - 10:
+        return [f"{head} {body[0]} }}"]
+    return [head, *indented(body), "}"]
+
+
+def dump(values: Mapping[str, ArrayLike]) -> str:
+    """Arrays are written with their first index running fastest, as R stores them."""
+    lines = []
+    for name, given in values.items():
+        array = np.asarray(given, dtype=float)
+        text = ", ".join(number(value) for value in array.ravel(order="F"))
+        if array.ndim:
+            text = f"c({text})"
+        if array.ndim > 1:
+            text = f"structure({text}, .Dim=c({','.join(map(str, array.shape))}))"
+        lines += textwrap.wrap(
+            f"{name} <- {text}", WIDTH, subsequent_indent="  ", break_on_hyphens=False
+        )
+    return "".join(f"{line}\n" for line in lines)
