@@ -146,6 +146,12 @@ def test_a_simulated_file_is_fitted_to_its_truth(tmp_path):
     assert [row["median"] for row in found] == pytest.approx([0.7, 0], abs=0.07)
 
 
+def test_power_finds_a_gross_inconsistency(trials):
+    flags = "--effects fixed --pair A B --size 4 --simulations 4"
+    printed = flowed(nmakit("power", trials, *flags.split()).stdout)
+    assert f"A vs B {math.exp(4):.1f} 100.0" in printed
+
+
 def test_examples_are_credited_and_can_be_saved(tmp_path):
     assert "Hasselblad 1998" in flowed(nmakit("examples").stdout)
     nmakit("examples", "smoking", "-o", tmp_path / "smoking.csv")

@@ -1,6 +1,7 @@
 """Results in a console and in a notebook."""
 
 import pickle
+import re
 
 import pytest
 from commands import AWKWARD_NAMES, flowed, write_trials
@@ -37,14 +38,16 @@ def test_a_result_states_its_priors_and_centre_after_pickling(net, kind, monkeyp
 def test_a_narrow_console_loses_no_number(net, monkeypatch):
     check = RESULTS["check"](net)
     shown = []
-    for columns in ("300", "45"):
+    for columns in ("300", "80", "45"):
         monkeypatch.setenv("COLUMNS", columns)
-        shown.append({word for word in repr(check).split() if word.strip("-=")})
-    assert shown[0] == shown[1]
+        shown.append(set(re.findall(r"\d+\.\d+", repr(check))))
+    assert shown[0] == shown[1] == shown[2] != set()
 
 
 def test_no_display_passes_on_a_terminal_code_or_mathematics(tmp_path):
-    net = nk.read(write_trials(tmp_path / "trials.csv", ["A", "\x1b[31mB", "$x$", "D"]))
+    net = nk.read(
+        write_trials(tmp_path / "trials.csv", ["A", "\x1b[31mB", "$x$", "D"]), encoding="utf-8"
+    )
     fit = nk.fit(net)
     for result in (net, net.describe(), fit, fit.league()):
         assert "\\x1b[31mB" in repr(result)

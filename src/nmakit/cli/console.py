@@ -1,9 +1,11 @@
 """Results go to standard output or to files, and notes to standard error."""
 
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -42,15 +44,20 @@ def present(
 
 def show(document: Document) -> None:
     if document.blocks:
-        width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
-        click.echo(as_text(document.for_reading(notes=False), width))
+        click.echo(as_text(document.for_reading(notes=False), _width(sys.stdout)))
 
 
 def tell(notes: Iterable[Note]) -> None:
-    width = shutil.get_terminal_size().columns if sys.stderr and sys.stderr.isatty() else None
+    width = _width(sys.stderr)
     for note in notes:
         lines = wrapped(labelled(note), width, rest="  ") if width else [printable(labelled(note))]
         click.echo("\n".join(lines), err=True)
+
+
+def _width(stream: TextIO | None) -> int | None:
+    """A terminal's, or what COLUMNS says. A pipe or a file has none."""
+    limited = "COLUMNS" in os.environ or (stream and stream.isatty())
+    return shutil.get_terminal_size().columns if limited else None
 
 
 def announce(paths: Iterable[Path]) -> None:

@@ -85,7 +85,7 @@ class _Command(click.Command):
             k: [] for k in ("Options", *_SECTIONS.values())
         }
         for option in self.get_params(ctx):
-            if record := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
                 own = isinstance(option, _Setting) and _SECTIONS[option.setting.group]
                 sections[own or "Options"].append(record)
         for title, records in sections.items():

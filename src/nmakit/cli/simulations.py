@@ -7,8 +7,10 @@ import click
 
 import nmakit
 from nmakit.cli import console
-from nmakit.cli.framework import command, csv_output
+from nmakit.cli.analyses import CONSISTENT
+from nmakit.cli.framework import as_json, command, csv_output, outputs
 from nmakit.reporting.analysis import Analysis
+from nmakit.reporting.blocks import Document
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -76,8 +78,12 @@ _truths = _all_of(
 )
 
 
-def _keywords(given: dict[str, Any]) -> dict[str, Any]:
-    keywords = {name: value for name, value in given.items() if value not in (None, ())}
+def _chosen(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value not in (None, ())}
+
+
+def _truth(given: dict[str, Any]) -> dict[str, Any]:
+    keywords = _chosen(given)
     for name in keywords.keys() & _BY_PAIR:
         keywords[name] = {(a, b): amount for a, b, amount in keywords[name]}
     for name in keywords.keys() & _BY_TREATMENT:
@@ -109,9 +115,35 @@ def simulate(analysis: Analysis, path: str | None, **given: Any) -> None:
     if analysis.read and not analysis.file:
         raise click.UsageError("The options for reading need a FILE.")
     like = analysis.to_network() if analysis.file else None
-    net = nmakit.simulate(like, covariate=covariate, **model, **_keywords(given))
+    net = nmakit.simulate(like, covariate=covariate, **model, **_truth(given))
     console.tell(net.notes)
     console.save_or_print(as_csv(net.to_frame()), path, analysis.inputs)
 
 
-COMMANDS = (simulate,)
+@command("read", "model", "report.jobs", "report.title", without=CONSISTENT)
+@click.option(
+    "--size",
+    type=float,
+    multiple=True,
+    help="Direct less indirect, on the link scale: 0.5 for log ratios by default. Repeatable.",
+)
+@click.option(
+    "--pair", "pairs", nargs=2, multiple=True, metavar="A B", help="Only this one. Repeatable."
+)
+@click.option("--slope", metavar="COVARIATE", help="Plant it in this slope, and not in the effect.")
+@click.option("--simulations", type=int, metavar="N", help="How many for each row (100).")
+@as_json
+@outputs
+def power(analysis: Analysis, as_json: bool, **given: Any) -> None:
+    """Find how often the check would detect an inconsistency."""
+    from nmakit.reporting import documents
+
+    def make() -> Document:
+        net, model, request = analysis.to_network(), analysis.to_model(), analysis.to_request()
+        table = nmakit.power(net, model, seed=model.seed, jobs=request.jobs, **_chosen(given))
+        return documents.of_power(nmakit.fit(net, model), table)
+
+    console.present(analysis, make, as_json)
+
+
+COMMANDS = (simulate, power)

@@ -132,15 +132,11 @@ def percentages(header: str, shares: Iterable[float]) -> Column:
 def table(
     key: str, title: str, data: pd.DataFrame, columns: Sequence[Column], *notes: str, **layout: Any
 ) -> Table:
-    """With a footnote for each mark that the data's flags call for."""
-    flags = {flag for name in data if str(name).endswith("flag") for flag in data[name]}
-    return Table(key, title, columns, data, [*filter(None, notes), *legend(flags)], **layout)
-
-
-def legend(flags: Iterable[object]) -> list[str]:
-    used = set(flags)
-    return [
-        f"{MARKS[flag].strip()} {meaning.capitalize()}."
-        for flag, meaning in FLAGS.items()
-        if flag in used and flag != FIXED  # That mark explains itself.
+    """With a footnote for each mark that its cells have."""
+    shown = "".join(cell for column in columns for cell in column.cells)
+    legend = [
+        f"{MARKS[flag]} {FLAGS[flag].capitalize()}."
+        for flag in (PRIOR, ONE_SIDED)
+        if MARKS[flag] in shown
     ]
+    return Table(key, title, columns, data, [*filter(None, notes), *legend], **layout)

@@ -12,10 +12,12 @@ from nmakit.reporting.options import split_pair
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections import consistency, decisions, estimates, robustness, sampling
 from nmakit.reporting.sections.drawing import figure
-from nmakit.reporting.sections.model import model_facts, title_of
+from nmakit.reporting.sections.model import model_facts, title_of, where
 from nmakit.reporting.sections.network import network_blocks
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from nmakit.analyses.comparison import Comparison
     from nmakit.analyses.consistency import Check
     from nmakit.analyses.sensitivity import Sensitivity
@@ -80,6 +82,11 @@ def of_sensitivity(result: "Sensitivity") -> Document:
     return Document(EXTRAS["sensitivity"], blocks, (*result.fit.notes, *result.notes))
 
 
+def of_power(fit: Fit, table: "pd.DataFrame") -> Document:
+    blocks: list[Block] = [model_facts(fit), consistency.power_table(fit, table)]
+    return Document("Power of the consistency check", blocks, fit.notes)
+
+
 def of_extras(fit: Fit, request: Request) -> Document:
     """The further analyses that the request includes, without the fit's own tables."""
     blocks, notes = extra_blocks(fit, request)
@@ -135,7 +142,7 @@ def extra_blocks(fit: Fit, request: Request) -> tuple[list[Block], list[Note]]:
             notes += [] if verified.agrees else [Note("unverified", verified.conclusion, True)]
         elif section == "sensitivity":
             result = _varied(fit, request)
-            blocks += robustness.sensitivity_blocks(result)
+            blocks += robustness.sensitivity_blocks(result, where(fit, request.at))
             notes += result.notes
         else:
             blocks += _BY_FIT[section](fit, request)

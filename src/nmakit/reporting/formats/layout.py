@@ -50,11 +50,16 @@ def width(text: str) -> int:
 
 
 def _stacked(column: Column) -> Column:
-    return replace(column, cells=[cell.replace(" (", "\n(") for cell in column.cells])
+    header, *cells = (text.replace(" (", "\n(") for text in (column.header, *column.cells))
+    return replace(column, header=header, cells=cells)
 
 
 def _widest(column: Column) -> int:
-    return max((width(line) for cell in column.cells for line in cell.split("\n")), default=1)
+    return max(map(_longest_line, column.cells), default=1)
+
+
+def _longest_line(text: str) -> int:
+    return max(map(width, text.split("\n")))
 
 
 def _least(column: Column) -> int:
@@ -70,7 +75,10 @@ def _comfortable(column: Column) -> int:
 def _fitted(columns: Sequence[Column], room: float, gap: float) -> Part:
     least = [_least(column) for column in columns]
     body = [max(min(_widest(c), _WIDEST_TEXT), k) for c, k in zip(columns, least, strict=True)]
-    sizes = [max(min(width(c.header), _WIDEST_TEXT), k) for c, k in zip(columns, body, strict=True)]
+    sizes = [
+        max(min(_longest_line(c.header), _WIDEST_TEXT), k)
+        for c, k in zip(columns, body, strict=True)
+    ]
     for floor in body, least:
         while sum(sizes) + gap * len(sizes) > room:
             slack = [max(size - low, 0) for size, low in zip(sizes, floor, strict=True)]

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from nmakit.displayed import printable
@@ -69,12 +70,26 @@ def _lines(block: Block, width: int | None) -> list[str]:
 
 def _table(table: Table, width: int | None) -> list[str]:
     lines = wrapped(table.title, width)
-    for place, part in enumerate(layout.parts(table, width or math.inf, len(_GAP))):
+    parts, groups = _arranged(table, width or math.inf)
+    for place, part in enumerate(parts):
         lines += [""] * bool(place) + _row([column.header for column in part.columns], part)
         lines.append(_GAP + _GAP.join("-" * size for size in part.sizes))
-        for cells in zip(*(column.cells for column in part.columns), strict=True):
+        for row, cells in enumerate(zip(*(column.cells for column in part.columns), strict=True)):
+            if groups and (row == 0 or groups[row] != groups[row - 1]):
+                lines += wrapped(groups[row], width, " ", " ")
             lines += _row(cells, part)
     return lines + [line for note in table.footnotes for line in wrapped(note, width, _GAP, _GAP)]
+
+
+def _arranged(table: Table, room: float) -> tuple[list[layout.Part], Sequence[str]]:
+    """If it keeps more of a row together, the first column's cells get lines of their own."""
+    parts = list(layout.parts(table, room, len(_GAP)))
+    if len(parts) > 1 and not table.columns[0].numeric:
+        rest = replace(table, columns=table.columns[1:], stub=table.stub - 1)
+        fewer = list(layout.parts(rest, room, len(_GAP)))
+        if len(fewer) < min(len(parts), 3):
+            return fewer, table.columns[0].cells
+    return parts, ()
 
 
 def _row(cells: Sequence[str], part: layout.Part) -> list[str]:
@@ -90,6 +105,7 @@ def _row(cells: Sequence[str], part: layout.Part) -> list[str]:
 
 
 def _cell(text: str, size: int) -> list[str]:
-    if "\n" in text or layout.width(text) <= size:
-        return text.split("\n")
-    return textwrap.wrap(text, size, break_long_words=False, break_on_hyphens=False)
+    if "\n" not in text and layout.width(text) <= size:
+        return [text]
+    wrapper = textwrap.TextWrapper(size, break_long_words=False, break_on_hyphens=False)
+    return [piece for line in text.split("\n") for piece in wrapper.wrap(line)]

@@ -14,6 +14,7 @@ from nmakit.results.inconsistency import EFFECT, EVIDENCE
 if TYPE_CHECKING:
     from nmakit.analyses.comparison import Comparison
     from nmakit.analyses.consistency import Check
+    from nmakit.fitting import Fit
 
 _STUDIES_SHOWN = 5
 _DENSITIES_SHOWN = 6
@@ -84,7 +85,7 @@ def _sides(frame: pd.DataFrame, scale: Scale) -> list[Column]:
 
 
 def _p_values(frame: pd.DataFrame) -> list[Column]:
-    return [c.probabilities("p", frame["p"]), c.probabilities("Adjusted p", frame["p_adjusted"])]
+    return [c.probabilities("p", frame["p"]), c.probabilities("Adj. p", frame["p_adjusted"])]
 
 
 def _splits(key: str, title: str, check: "Check", frame: pd.DataFrame, scale: Scale) -> Table:
@@ -95,6 +96,7 @@ def _splits(key: str, title: str, check: "Check", frame: pd.DataFrame, scale: Sc
         f"Effects are {scale.title}s.",
         estimates.slope_note(fit, scale) if fit.model.covariates else "",
         estimates.difference_note(scale),
+        "Adj. p allows for the other tests, by Holm's method.",
         "Detectable is the size of difference that the split had 80% power to find.",
     ]
     columns = [*labels, *_sides(frame, scale), *_p_values(frame), detectable]
@@ -211,3 +213,20 @@ def comparison_blocks(comparison: "Comparison") -> list[Block]:
         c.table("models", "Fit of each model", frame, columns, note),
         conclusion(comparison.conclusion),
     ]
+
+
+def power_table(fit: "Fit", frame: pd.DataFrame) -> Table:
+    scale, quantity = Scale.of(fit.design.measure, 0.95), estimates.quantities(frame).cells[0]
+    columns = [
+        c.words("Planted in", (pair or "nothing" for pair in c.comparison(frame).cells)),
+        c.numbers("Difference", scale.shown(frame["size"])),
+        c.percentages("Detected", frame["power"]),
+        c.percentages("Standard error", frame["se"]),
+        c.percentages("Own split, unadjusted", frame["split_power"]),
+        *([c.counts("Failed", frame["failed"])] if frame["failed"].any() else []),
+    ]
+    note = (
+        f"Each row is {frame['simulations'].iloc[0]:,} networks simulated from this fit; the "
+        f"first counts false alarms. {estimates.difference_note(scale)}"
+    )
+    return c.table("power", f"Detection of an inconsistent {quantity}", frame, columns, note)

@@ -25,7 +25,7 @@ _ROWS_SHOWN = 10
 _SOURCES_SHOWN = 5
 
 
-def sensitivity_blocks(result: "Sensitivity") -> list[Block]:
+def sensitivity_blocks(result: "Sensitivity", at: str = "") -> list[Block]:
     """Analyses without one study are shown only where they change something."""
     analyses, scale = result.analyses, Scale.of(result.measure, result.level)
     is_shown = ((analyses["kind"] != "study") | (analyses["changes"] > 0)).to_numpy()
@@ -45,7 +45,7 @@ def sensitivity_blocks(result: "Sensitivity") -> list[Block]:
     ]
     hidden = counted(int((~is_shown).sum()), "analysis", "analyses")
     note = "" if is_shown.all() else f"Not shown: {hidden} without one study, with no change."
-    title = f"{scale.title.capitalize()}s{against} in each analysis"
+    title = f"{scale.title.capitalize()}s{against}{at} in each analysis"
     return [
         Paragraph(result.conclusion, "sensitivity_conclusion"),
         Bullets(result.changes["text"].tolist()),
@@ -120,20 +120,21 @@ def contribution_blocks(fit: Fit, request: Request) -> list[Block]:
 
 
 def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
-    options = request.of("better", "at", "level") | {"by": request.by or "study"}
-    frame = fit.thresholds(**options, **request.of("treatments", "jobs"))
+    options = request.of("better", "at", "level", "treatments")
+    options["by"] = request.by or "study"
+    frame = fit.thresholds(**options, jobs=request.jobs)
     count = int(frame["sensitive"].sum())
     text = (
-        f"{frame['best'].iloc[0]} has the best posterior mean{where(fit, request.at)}. That would "
-        f"change if a result moved within its own {100 * request.level:g}% interval, for {count} "
-        f"of the {len(frame)} results, taken one at a time."
+        f"{frame['best'].iloc[0]} has the best posterior mean{where(fit, request.at)}. Taken one "
+        f"at a time, {count or 'none'} of the {len(frame)} results could change that by moving "
+        f"within its own {100 * request.level:g}% interval."
     )
-    blocks: list[Block] = [
+    caption = "How far each result could move before another treatment became best."
+    return [
         Paragraph(text, "thresholds_conclusion"),
         _thresholds(frame, scale_of(fit, request), max(count, _ROWS_SHOWN)),
+        figure("thresholds", caption, fit, table=frame, **options),
     ]
-    caption = "How far each result could move before another treatment became best."
-    return [*blocks, figure("thresholds", caption, fit, table=frame, **options)]
 
 
 def _thresholds(frame: pd.DataFrame, scale: Scale, rows: int) -> Table:

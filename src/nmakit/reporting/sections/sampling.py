@@ -55,7 +55,7 @@ def verification_blocks(result: "Verification") -> list[Block]:
     return [
         Paragraph(result.conclusion, "verification_conclusion"),
         Facts({}, {"agrees": result.agrees}),
-        c.table("verification", title, frame, columns, note, *c.legend(flags.values()), stub=2),
+        c.table("verification", title, frame, columns, note, stub=2),
     ]
 
 
