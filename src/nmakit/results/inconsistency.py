@@ -29,7 +29,8 @@ def views(design: Design, at: Mapping[str, Any] | None = None) -> dict[str, View
         raise ModelError("This is the consistency model, which has no inconsistency terms.")
     effect: dict[str, View] = {} if kind.on == "slope" else {EFFECT: design.point(at)}
     slopes = {} if kind.on == "effect" else design.slopes
-    return effect | {label: slope for label, slope in slopes.items() if label != BASELINE}
+    latent = BASELINE if design.model.baseline_risk else None
+    return effect | {label: slope for label, slope in slopes.items() if label != latent}
 
 
 def terms(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:

@@ -24,7 +24,7 @@ def parameter_rows(design: Design, at: Mapping[str, Any] | None = None) -> dict[
     effects = design.contrasts(pairs, design.point(at)).rows
     rows = {f"d[{label}]": row for label, row in zip(labels, effects, strict=True)}
     for covariate, slope in design.slopes.items():
-        if covariate != BASELINE:
+        if covariate != BASELINE or not design.model.baseline_risk:
             slopes = zip(labels, design.contrasts(pairs, slope).rows, strict=True)
             rows |= {f"beta[{covariate}, {label}]": row for label, row in slopes}
     for term, span in zip(design.terms, design.spans, strict=True):

@@ -174,7 +174,7 @@ class Conclusion:
         point = [
             f"{name} = {value if isinstance(value, str) else f'{value:.4g}'}"
             for name, value in self.design.point().items()
-            if name != BASELINE
+            if name != BASELINE or not self.design.model.baseline_risk
         ]
         at = f", with effects compared at {listed(point)}" if point and tested else ""
         over = f" after Holm's adjustment for {family.size} tests" if family.size > 1 else ""

@@ -36,7 +36,7 @@ def coverage(design: Design, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
     """The range of each covariate, or level's indicator, in the direct and the indirect studies."""
     net, values = design.net, {}
     for label, slope in design.slopes.items():
-        if label != BASELINE:
+        if label != BASELINE or not design.model.baseline_risk:
             column = by_study(net, slope.covariate)
             values[label] = column if slope.level is None else 1.0 * (column == slope.level)
     rows = []

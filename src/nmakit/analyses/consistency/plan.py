@@ -39,7 +39,8 @@ class Plan:
 
     @property
     def slopes(self) -> list[str]:
-        return [name for name in self.fit.design.slopes if name != BASELINE]
+        latent = BASELINE if self.fit.model.baseline_risk else None
+        return [name for name in self.fit.design.slopes if name != latent]
 
 
 @dataclass(frozen=True, eq=False)
