@@ -171,3 +171,10 @@ def test_files_are_reproducible_and_chains_start_apart():
     assert all(f'"{name}"' in export.script for name in export.files() if name != "run.jags")
     with pytest.raises(nk.ModelError, match="chains must be a whole number"):
         fit.to_jags(chains=0)
+
+
+def test_a_column_called_baseline_is_an_ordinary_covariate():
+    net = nk.read(trials().rename(columns={"age": "baseline"}))
+    fit = nk.fit(net, reference="A", covariates=["baseline"], inconsistency=nk.NodeSplit("B", "C"))
+    assert set(fit.to_jags().nodes) == set(fit.draws(10).columns)
+    assert set(fit.split()["quantity"]) == {"effect", "baseline"}

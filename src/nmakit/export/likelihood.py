@@ -1,6 +1,7 @@
 """The loops that tie the data to each study's own effects, `delta`."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nmakit.arrays import Floats
 from nmakit.export.layout import Layout
@@ -24,7 +25,7 @@ def _arm_results(layout: Layout) -> Section:
     net = design.net
     arms = design.measure.observe(net.subset(~net.is_contrast))
     code, own = design.measure.bugs(arms), ~net.is_contrast[net.study]
-    data = {}
+    data: dict[str, ArrayLike] = {}
     for name, values in code.data.items():
         by_arm = np.full((len(own), *values.shape[1:]), np.nan)
         by_arm[own] = values
