@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-
-import nmakit as nk
 from netmeta.contrasts import pairwise_contrasts
 from shared_files import shared
+
+import nmakit as nk
 
 NETMETA = json.loads((Path(__file__).parents[1] / "netmeta/contributions.json").read_text())
 FLAT = nk.Priors(effect=nk.Normal(0, 1e5), slope=nk.Normal(0, 1e5))

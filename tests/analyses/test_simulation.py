@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
+from shared_files import require
 
 import nmakit as nk
 from nmakit.analyses.batch import run_all
-from shared_files import require
 
 TRIANGLE = [(f"{a}{b}{k}", a, b, 0.0, 0.2) for a, b in ("BA", "CA", "CB") for k in range(2)]
 

@@ -57,7 +57,8 @@ def _results(
     from joblib import Parallel, delayed  # type: ignore[import-untyped, unused-ignore]
 
     parallel = Parallel(n_jobs=jobs, return_as="generator")
-    return iter(parallel(delayed(function)(item) for item in items))
+    results: Iterator[Result] = iter(parallel(delayed(function)(item) for item in items))
+    return results
 
 
 def _finish_with_bar(results: Iterator[Result], done: list[Result], total: int, label: str) -> None:

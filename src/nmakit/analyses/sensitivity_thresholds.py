@@ -22,8 +22,8 @@ from nmakit.results.summary import as_ratios, frame, labels, tail_probabilities
 from nmakit.results.thresholds import Decision, decide, evidence, linear_thresholds
 
 _MOST_STUDIES_REFITTED = 150
-_FARTHEST = 10.0
-"""How far a refit looks, in units of the outcome's scale."""
+# How far a refit looks, in units of the outcome's scale. Counts in greater conflict don't settle.
+_FARTHEST_NORMAL, _FARTHEST_COUNTS = 10.0, 5.0
 
 _TOLERANCE = 1e-3
 _ON_LINK_SCALE = (
@@ -60,14 +60,16 @@ def thresholds(
             "The model gives these treatments one effect, so none can overtake another."
         )
     shifts, rival = linear_thresholds(fit, decision.leads, data.moves)
-    exact = design.problem.likelihood is None and not design.hypers
+    exact: Any = design.problem.likelihood is None and not design.hypers
     if not exact and (
         len(design.net.studies) <= _MOST_STUDIES_REFITTED if refit is None else refit
     ):
         search, items = _Search(fit, decision.leads, data.moves), enumerate(shifts.ravel().tolist())
         found = run_all(search, items, jobs=jobs, progress=progress, label="Thresholds")
-        shifts, rival = (np.reshape(part, shifts.shape) for part in zip(*found, strict=True))
-        exact = True
+        refined, whose = (np.reshape(part, shifts.shape) for part in zip(*found, strict=True))
+        failed = np.isnan(refined)
+        shifts, rival = np.where(failed, shifts, refined), np.where(failed, rival, whose)
+        exact = ~failed.any(axis=1)
     stable, reach = data.estimate[:, None] + shifts, z * data.se
     columns = data.names | {
         "estimate": data.estimate,
@@ -105,6 +107,10 @@ def _verdicts(
     }
 
 
+class _UnsettledError(Exception):
+    """A shift made the computation less sure than it is for the real data."""
+
+
 @dataclass(frozen=True, eq=False)
 class _Search:
     """Finds a threshold from its linear value. Those of move k are numbered 2k and 2k + 1."""
@@ -114,9 +120,16 @@ class _Search:
     moves: Any
 
     def __call__(self, item: tuple[int, float]) -> tuple[float, int]:
+        """The shift and the rival that takes over, or NaN if a refit could not be trusted."""
+        try:
+            return self._root(*item)
+        except (_UnsettledError, np.linalg.LinAlgError):
+            return np.nan, 0
+
+    def _root(self, number: int, linear: float) -> tuple[float, int]:
         from scipy.optimize import brentq
 
-        (number, linear), design = item, self.fit.design
+        design = self.fit.design
         side = np.sign(linear) or 2 * (number % 2) - 1
         by_arm = side * self.moves[[number // 2]].toarray()[0]
         by_row = (by_arm[design.rows.arm] * design.rows.mix).sum(axis=1)
@@ -125,9 +138,13 @@ class _Search:
         @cache
         def leads(size: float) -> Floats:
             problem = _with_offset(design.problem, -size * by_row)
-            return resolved(self.fit, problem, np.arange(len(by_row))).moments(rows)[0]
+            posterior = resolved(self.fit, problem, np.arange(len(by_row)))
+            if set(posterior.doubts) - set(self.fit.posterior.doubts):
+                raise _UnsettledError
+            return posterior.moments(rows)[0]
 
-        farthest = _FARTHEST * design.learnt.units.scale
+        reach = _FARTHEST_NORMAL if design.problem.likelihood is None else _FARTHEST_COUNTS
+        farthest = reach * design.learnt.units.scale
         near, far = 0.0, min(max(abs(linear), 1e-9 * farthest), farthest)
         while leads(far).min() > 0:
             if far == farthest:

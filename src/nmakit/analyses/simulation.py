@@ -24,7 +24,7 @@ from nmakit.results.thresholds import study_taus
 ByTreatment = float | Sequence[float] | Mapping[str, float]
 ByPair = Mapping[tuple[str, str], float]
 
-_NEW = {
+_NEW: dict[str, Any] = {
     "studies": 30,
     "treatments": 5,
     "outcome": "binary",
