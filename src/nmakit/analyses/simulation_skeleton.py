@@ -61,7 +61,7 @@ def _arms(
     for later, study in enumerate(random.permutation(studies)[: treatments - 1], start=1):
         keys[study, [keys[study, :later].argmin(), later]] = -1
     chance = random.random(studies)
-    sizes = 2 + (chance < multi_arm).astype(np.intp) + (chance < multi_arm * _FOUR_ARM_SHARE)
+    sizes: Ints = 2 + (chance < multi_arm).astype(np.intp) + (chance < multi_arm * _FOUR_ARM_SHARE)
     last = np.sort(keys, axis=1)[np.arange(studies), np.minimum(sizes, treatments) - 1]
     study_of_arm, treatment = np.nonzero(keys <= last[:, None])
     return study_of_arm, treatment

@@ -74,7 +74,7 @@ def study_taus(estimate: Estimate) -> Floats:
 
 def _studies(design: Design) -> Evidence:
     """A two-arm study's contrast, and each arm of a larger one against the mean of the rest."""
-    from scipy.sparse import eye_array
+    from scipy.sparse import csr_array, eye_array
 
     net, arms = design.net, rows.observe(design.net, design.measure)
     first, second, variance = rows.arm_pairs(net, arms)
@@ -101,7 +101,7 @@ def _studies(design: Design) -> Evidence:
         },
         (arms.y - mean_of_rest)[arm],
         np.sqrt(with_own / others - among_rest / others**2)[arm],
-        eye_array(len(others), format="csr")[arm],
+        csr_array(eye_array(len(others)))[arm],
     )
 
 
@@ -126,6 +126,6 @@ def _comparisons(estimate: Estimate) -> Evidence:
     return Evidence(
         {"comparison": treatment + " vs " + versus, "treatment": treatment, "versus": versus},
         np.bincount(member, weight * sign * (arms.y[first] - arms.y[second])) / total,
-        total**-0.5,
+        np.asarray(total**-0.5),
         moves.sign() / 2,
     )
