@@ -59,7 +59,7 @@ def _arms(
     keys = random.exponential(size=(studies, treatments)) * np.arange(1, treatments + 1)
     # One study links each treatment to an earlier one, which connects the network.
     for later, study in enumerate(random.permutation(studies)[: treatments - 1], start=1):
-        keys[study, [keys[study, :later].argmin(), later]] = -1
+        keys[study, [int(keys[study, :later].argmin()), later]] = -1
     chance = random.random(studies)
     sizes: Ints = 2 + (chance < multi_arm).astype(np.intp) + (chance < multi_arm * _FOUR_ARM_SHARE)
     last = np.sort(keys, axis=1)[np.arange(studies), np.minimum(sizes, treatments) - 1]
