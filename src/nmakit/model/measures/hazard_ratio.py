@@ -19,7 +19,7 @@ class Cloglog(Binomial):
     def log_density(self, eta: Floats, nodes: Floats) -> Floats:
         log_hazard = eta + self.log_time
         hazard = np.exp(np.clip(log_hazard, -40, 40))
-        log_risk = np.log(-np.expm1(-hazard)) + np.minimum(log_hazard + 40, 0)
+        log_risk: Floats = np.log(-np.expm1(-hazard)) + np.minimum(log_hazard + 40, 0)
         return self.events * log_risk - (self.size - self.events) * hazard - self.saturated
 
     def fitted(self, eta: Floats, nodes: Floats) -> Floats:

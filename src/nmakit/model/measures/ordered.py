@@ -38,7 +38,7 @@ class Ordered:
         return len(self.counts) > 2
 
     def __len__(self) -> int:
-        return self.counts.shape[1]
+        return len(self.counts[0])
 
     def take(self, rows: Ints) -> Self:
         return replace(self, counts=self.counts[:, rows])
