@@ -5,13 +5,14 @@ import re
 from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from consistency import least_squares as ls
-from scipy.special import ndtr
+from scipy.special import chdtrc, ndtr, ndtri
 from shared_files import require, shared
 
 import nmakit as nk
@@ -85,10 +86,33 @@ def test_a_row_is_the_single_model_fitted_by_itself():
         assert model["DIC"] == pytest.approx(fit.goodness_of_fit()["DIC"], abs=0.1)
 
 
-def test_adjusted_p_is_holms():
-    tests = nk.check_consistency(nk.example("smoking"), effects="fixed").evidence.sort_values("p")
-    holm = np.minimum(np.maximum.accumulate(tests.p.to_numpy() * np.arange(len(tests), 0, -1)), 1)
-    assert list(tests.p_adjusted) == pytest.approx(list(holm))
+@pytest.mark.parametrize("effects", ["fixed", "random"])
+def test_adjusted_p_is_the_closed_test_with_half_the_weight_on_the_global_test(effects):
+    check = nk.check_consistency(nk.example("smoking"), effects=effects)
+    p, is_global = check.evidence.p.to_numpy(), (check.evidence.model != "node-split").to_numpy()
+    closed = np.zeros(len(p))
+    for held in map(np.array, list(product([False, True], repeat=len(p)))[1:]):
+        weight = np.where(is_global, 1, 1 / max((held & ~is_global).sum(), 1))[held]
+        closed[held] = np.maximum(closed[held], min((p[held] / weight * weight.sum()).min(), 1))
+    assert list(check.evidence.p_adjusted) == pytest.approx(list(closed))
+    assert "design-by-treatment test has 50% of the weight" in check.conclusion
+
+
+def test_many_splits_do_not_swamp_the_global_test():
+    """Each of 15 comparisons is a little off, and none stands out."""
+    rows = []
+    for a, b in combinations(range(6), 2):
+        off = 0.135 * {1: 1, 2: 1, 3: 0, 4: -1, 5: -1}[b - a]
+        rows += [(f"{a}{b}", f"T{a}", 0, 0.07), (f"{a}{b}", f"T{b}", off, 0.07)]
+    net = nk.read(pd.DataFrame(rows, columns=["study", "treatment", "mean", "se"]))
+    check = nk.check_consistency(net, effects="fixed")
+    test = check.global_tests.iloc[0]
+    assert test.p == pytest.approx(chdtrc(10, 12 * 0.135**2 / (2 * 0.07**2)))
+    assert test.p * 16 > 0.05 > test.p_adjusted == pytest.approx(2 * test.p)
+    assert check.verdict == "inconsistent"
+    assert "no single comparison stands out" in check.conclusion
+    z = check.splits.detectable / check.splits.difference_sd
+    assert list(ndtr(z + ndtri(0.025 / 15 / 2))) == pytest.approx([0.8] * 15)
 
 
 def test_one_loop_is_one_test_and_the_detectable_difference_has_its_power():

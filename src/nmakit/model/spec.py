@@ -101,6 +101,20 @@ class Model:
             "inconsistency": _inconsistency(kind) if isinstance(kind, dict | str) else kind,
         }
 
+    @property
+    def shares_slopes(self) -> bool:
+        return bool(self.covariates) and self.interaction != "independent"
+
+    @property
+    def groups_effects(self) -> bool:
+        """Whether classes tie the treatments' effects together."""
+        return self.classes is not None and self.class_effects != "independent"
+
+    def restricts(self, on: str) -> bool:
+        """Whether it assumes more than consistency of what inconsistency terms `on` modify."""
+        on_shared_slopes = self.shares_slopes and on != "effect"
+        return on_shared_slopes or self.groups_effects or self.components or self.baseline_risk
+
     @classmethod
     def from_dict(cls, keywords: Mapping[str, Any]) -> "Model":
         """From the keywords of `fit`, or the plain data of `to_dict`."""

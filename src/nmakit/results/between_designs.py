@@ -6,6 +6,8 @@ effects, slopes or terms. The p-value is the chi-square tail averaged over the p
 variances: with equal study sizes and a prior of 1 / tau, that is the exact F test.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import chdtrc, ndtr
@@ -13,7 +15,10 @@ from scipy.special import chdtrc, ndtr
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.posterior import Working
 from nmakit.engine.problem import NONE, Problem
+from nmakit.engine.solve import solve
+from nmakit.model.build import build
 from nmakit.model.design import Design
+from nmakit.model.inconsistency.design_by_treatment import EveryDesign
 from nmakit.results.estimate import Estimate
 
 _NODES = 7
@@ -24,8 +29,9 @@ _UNINFORMED_VARIANCE = 10.0
 
 def between_designs(estimate: Estimate) -> dict[str, float]:
     """`statistic` (Q at the variances' medians), `df` and `p`."""
-    problem, working = estimate.design.problem, estimate.posterior.working()
-    nodes, mass = _variance_nodes(estimate)
+    neutral = _order_free(estimate)
+    problem, working = estimate.design.problem, neutral.posterior.working()
+    nodes, mass = _variance_nodes(neutral)
     middle = len(nodes) // 2
     y, weight = _observations(problem, working, nodes)
     shared = problem.block == NONE
@@ -49,6 +55,26 @@ def between_designs(estimate: Estimate) -> dict[str, float]:
         return {"statistic": 0.0, "df": 0, "p": np.nan}
     p = float(mass @ chdtrc(df, statistic))
     return {"statistic": float(statistic[middle]), "df": df, "p": p}
+
+
+def _order_free(estimate: Estimate) -> Estimate:
+    """The fit that gives the variances, and the normal approximation of each arm.
+
+    Both feel the priors, strongly so at an arm without events, and the order of treatments decides
+    which arms carry a term and its prior. So they come from the same model under default priors
+    that treat all arms alike. A model that the order changes has no such twin.
+    """
+    design, model = estimate.design, estimate.design.model
+    assert model.inconsistency is not None
+    exact = design.problem.likelihood is None and not design.hypers
+    if exact or model.restricts(model.inconsistency.on):
+        return estimate
+    vague = replace(
+        model.priors, effect=None, slope=None, inconsistency=None, slope_inconsistency=None
+    )
+    twin = replace(model, inconsistency=EveryDesign(model.inconsistency.on), priors=vague)
+    design = build(design.net, twin, design.learnt)
+    return Estimate(design, solve(design.problem))
 
 
 def _variance_nodes(estimate: Estimate) -> tuple[Floats, Floats]:

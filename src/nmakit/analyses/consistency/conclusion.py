@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.analyses.consistency.family import ALPHA, POWER, Family, Test
+from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, Family, Test
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Split
 from nmakit.analyses.consistency.scenarios import Scenario
@@ -178,6 +178,8 @@ class Conclusion:
         ]
         at = f", with effects compared at {listed(point)}" if point and tested else ""
         over = f" after Holm's adjustment for {family.size} tests" if family.size > 1 else ""
+        if over and family.global_test:
+            over += f", in which the design-by-treatment test has {GLOBAL_SHARE:.0%} of the weight"
         return f"The tests use {listed(parts)}{at}; the threshold is p < {ALPHA}{over}."
 
     def _named(self, pairs: Iterable[Pair]) -> str:

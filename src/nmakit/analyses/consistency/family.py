@@ -1,10 +1,13 @@
-"""Allowing for multiple testing, by Holm's method."""
+"""Allowing for multiple testing, by Holm's method with weights.
 
-from collections.abc import Hashable, Mapping, Sequence
+The global test has a fixed share of alpha, so that the many splits of a large network cannot swamp
+it. The splits divide the rest equally. A test that rejects passes its share on to those left.
+"""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import nan
 
-import numpy as np
 from scipy.special import ndtri
 
 from nmakit.analyses.consistency.loops import Pair
@@ -12,6 +15,8 @@ from nmakit.analyses.consistency.records import GlobalTest, Split
 
 ALPHA = 0.05
 POWER = 0.8
+GLOBAL_SHARE = 0.5
+_GLOBAL = "global"
 
 Test = Split | GlobalTest
 
@@ -30,10 +35,7 @@ class Family:
         for test in filter(_counts, members):
             key = _identity(test, loops)
             distinct[key] = max(test.p, distinct.get(key, 0.0))
-        keys = sorted(distinct, key=distinct.__getitem__)
-        scaled = [distinct[key] * (len(keys) - k) for k, key in enumerate(keys)]
-        adjusted = np.minimum(np.maximum.accumulate(scaled), 1).tolist()
-        return cls(members, dict(zip(keys, adjusted, strict=True)), loops)
+        return cls(members, _adjusted(distinct), loops)
 
     @property
     def size(self) -> int:
@@ -57,7 +59,25 @@ class Family:
         """The true difference that this split would find with POWER, after the adjustment."""
         if split.flag:
             return nan
-        return float(ndtri(1 - ALPHA / 2 / self.size) + ndtri(POWER)) * split.difference.sd
+        alpha = ALPHA * _share(_identity(split, self.loops), self.adjusted)
+        return float(ndtri(1 - alpha / 2) + ndtri(POWER)) * split.difference.sd
+
+
+def _adjusted(p: Mapping[Hashable, float]) -> dict[Hashable, float]:
+    left, adjusted, level = dict(p), {}, 0.0
+    while left:
+        needed = {key: value / _share(key, left) for key, value in left.items()}
+        key = min(needed, key=needed.__getitem__)
+        adjusted[key] = level = min(max(level, needed[key]), 1.0)
+        del left[key]
+    return adjusted
+
+
+def _share(key: Hashable, among: Collection[Hashable]) -> float:
+    """One test's part of alpha."""
+    if _GLOBAL not in among or len(among) == 1:
+        return 1 / len(among)
+    return GLOBAL_SHARE if key == _GLOBAL else (1 - GLOBAL_SHARE) / (len(among) - 1)
 
 
 def _counts(test: Test) -> bool:
@@ -67,5 +87,5 @@ def _counts(test: Test) -> bool:
 def _identity(test: Test, loops: Mapping[Pair, int]) -> Hashable:
     """Splits of one loop are one test, unless further assumptions tell them apart."""
     if isinstance(test, GlobalTest):
-        return test.on
+        return _GLOBAL
     return test.pair if test.assuming else loops[test.pair], test.on, test.quantity

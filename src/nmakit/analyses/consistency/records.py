@@ -147,12 +147,12 @@ def splits_of(fit: Fit, level: float) -> list[Split]:
 def assumptions(fit: Fit) -> tuple[str, ...]:
     """Clauses for the ways, other than inconsistency, in which this model could be wrong."""
     model, clauses = fit.model, []
-    if _shares_slopes(fit):
+    if model.shares_slopes:
         kind = "common within classes" if model.interaction == "class" else model.interaction
         clauses.append(f"the slopes are not {kind}")
     if model.components:
         clauses.append("the components' effects do not add up")
-    if model.classes is not None and model.class_effects != "independent":
+    if model.groups_effects:
         clauses.append(f"the effects are not {model.class_effects} within classes")
     if model.baseline_risk:
         clauses.append("the slope on baseline risk is not common")
@@ -168,12 +168,6 @@ def depends_on_order(fit: Fit) -> bool:
     if isinstance(kind, NodeSplit):
         direct = net.holds[:, [net.treatments.index(t) for t in (kind.a, kind.b)]].all(axis=1)
         return kind.rule == "baseline" and bool(multi_arm[direct].any())
-    on_shared_slopes = _shares_slopes(fit) and kind.on != "effect"
     if kind.name == "unrelated-means":
-        return on_shared_slopes or bool(multi_arm.any())
-    grouped = model.classes is not None and model.class_effects != "independent"
-    return on_shared_slopes or grouped or model.components or model.baseline_risk
-
-
-def _shares_slopes(fit: Fit) -> bool:
-    return bool(fit.model.covariates) and fit.model.interaction != "independent"
+        return (model.shares_slopes and kind.on != "effect") or bool(multi_arm.any())
+    return model.restricts(kind.on)

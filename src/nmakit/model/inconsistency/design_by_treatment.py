@@ -4,7 +4,7 @@ Designs are taken in turn. An arm that links treatments not yet linked informs t
 parameters, and any other arm gets a term: one for each degree of freedom for inconsistency.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from nmakit.data.graph import parts
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
+from nmakit.model.inconsistency.jackson import Jackson
 from nmakit.model.inconsistency.unrelated_means import order_note
 from nmakit.model.setting import Setting
 from nmakit.model.terms import Term
@@ -52,6 +53,20 @@ class DesignByTreatment(Inconsistency):
             block=np.array(block),
         )
         return Departure(term, tuple(reported), notes=(order_note(setting),))
+
+
+@dataclass(frozen=True)
+class EveryDesign(Inconsistency):
+    """A vague term for every treatment of every design, so that no order singles any out.
+
+    It fits the data as the design-by-treatment model does, but its terms are not identified.
+    """
+
+    on: str = "both"
+    name = "every-design"
+
+    def departure(self, setting: Setting) -> Departure:
+        return replace(Jackson().departure(setting), random=False)
 
 
 def why_no_loop(net: Network) -> str | None:
