@@ -13,13 +13,17 @@ if TYPE_CHECKING:
     from nmakit.analyses.consistency import Check as Check
     from nmakit.analyses.consistency import check_consistency as check_consistency
     from nmakit.analyses.power import power as power
+    from nmakit.analyses.sensitivity import Sensitivity as Sensitivity
     from nmakit.analyses.simulation import simulate as simulate
+    from nmakit.analyses.verification import Verification as Verification
+    from nmakit.data.description import Description as Description
     from nmakit.data.examples import example as example
     from nmakit.data.network import Network as Network
     from nmakit.data.reading import read as read
     from nmakit.errors import DataError as DataError
     from nmakit.errors import ModelError as ModelError
     from nmakit.errors import NmakitError as NmakitError
+    from nmakit.export.jags import JagsExport as JagsExport
     from nmakit.fitting import Fit as Fit
     from nmakit.fitting import fit as fit
     from nmakit.model.distributions import Exponential as Exponential
@@ -40,18 +44,23 @@ if TYPE_CHECKING:
     from nmakit.notes import Note as Note
     from nmakit.reporting.api import report as report
     from nmakit.reporting.api import run as run
+    from nmakit.results.league import League as League
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
     "analyses.comparison": ("Comparison", "compare_models"),
     "analyses.consistency": ("Check", "check_consistency"),
+    "analyses.sensitivity": ("Sensitivity",),
     "analyses.simulation": ("simulate",),
     "analyses.power": ("power",),
+    "analyses.verification": ("Verification",),
+    "data.description": ("Description",),
     "data.examples": ("example",),
     "data.network": ("Network",),
     "data.reading": ("read",),
     "errors": ("DataError", "ModelError", "NmakitError"),
+    "export.jags": ("JagsExport",),
     "fitting": ("Fit", "fit"),
     "model.distributions": (
         "Exponential",
@@ -68,6 +77,7 @@ _EXPORTS = {
     "model.spec": ("Model",),
     "notes": ("Note",),
     "reporting.api": ("report", "run"),
+    "results.league": ("League",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)
