@@ -14,6 +14,8 @@ MISSING = frozenset(
     {"", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "."}
     | {"-", "\u2013", "\u2014"}
 )
+# Studies that say this can be dropped on request, but it is never silently taken as missing.
+NOT_REPORTED = frozenset({"NR", "nr", "N.R.", "n.r.", "N/R", "n/r", "Not reported", "not reported"})
 # A cell that holds no number is infinite, which keeps it apart from an empty one.
 UNREADABLE = np.inf
 
@@ -70,9 +72,11 @@ class NumberReader:
         values = np.full(len(column.texts), np.nan)
         if column.stored is not None:
             values = column.stored.copy()
-        missing = np.fromiter(map(MISSING.__contains__, column.texts.tolist()), bool, len(values))
-        typed = np.isnan(values) & ~missing
-        values[typed] = self._parse(column.texts[typed].tolist(), column, whole)
+        typed, texts = np.isnan(values), column.texts.tolist()
+        if not MISSING.isdisjoint(texts):
+            typed &= ~np.fromiter(map(MISSING.__contains__, texts), bool, len(texts))
+        texts = texts if typed.all() else column.texts[typed].tolist()
+        values[typed] = self._parse(texts, column, whole)
         values[np.isinf(values)] = UNREADABLE
         values[values == 0] = 0  # Not -0.
         return values[column.codes]
@@ -81,13 +85,15 @@ class NumberReader:
         joined = "\n".join(texts)
         doubtful = whole or self.table.separator != "," or self.decimal == ","
         mark = self._mark(column, texts, whole) if "," in joined or doubtful else "."
+        spelt = texts
         if mark == "," and "." not in joined:
             joined = joined.replace(",", ".")
+            spelt = joined.split("\n")
         elif mark != "." and "." in joined:
             joined = "?"
         if texts and not _NOT_PLAIN.search(joined):
             with suppress(ValueError):
-                return list(map(float, joined.split("\n")))
+                return list(map(float, spelt))
         return [self._parse_one(text.translate(_SPELLINGS), mark) for text in texts]
 
     @staticmethod

@@ -40,4 +40,13 @@ class Pool:
 
     def column(self, positions: Ints) -> Column:
         codes, distinct = pd.factorize(self._codes[0][positions])
-        return Column.of_texts(self._texts[0][distinct]).take(codes)
+        return Column.of_texts(_side_by_side(self._texts[0][distinct])).take(codes)
+
+
+def _side_by_side(texts: NDArray[np.object_]) -> NDArray[np.object_]:
+    """Copies that lie together in memory, where a file's cells lie row by row.
+
+    Otherwise every pass down a long column of distinct numbers misses the cache at each cell.
+    """
+    copies = "\0".join(texts.tolist()).split("\0")
+    return np.fromiter(copies, object, len(copies)) if len(copies) == len(texts) else texts
