@@ -259,6 +259,32 @@ def test_stray_text_never_becomes_a_missing_value(read_text):
     assert "'61*' (Elm, line 5)" in notes(net)
 
 
+def test_an_old_or_encrypted_workbook_is_refused_unopened(read_text):
+    with refused("old .xls format", "save it as .xlsx"):
+        read_text(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
+
+
+def test_unfamiliar_headers_are_blamed_and_not_the_sheet_of_remarks(read_text):
+    rows = [["Study ID", "Drug class", "Responders", "Size", "Age"], *ROWS[1:]]
+    content = saved(workbook(About=[["Extraction, v3"], ["Ask before editing"]], Data=rows))
+    with refused("sheet 'Data'", '--column "treatment=NAME" --column "n=NAME"'):
+        read_text(content)
+    with refused('--column "treatment=Drug class"'):
+        read_text(content, columns={"Drug class": "treatment"})
+
+
+def test_an_unreported_outcome_names_the_keyword_that_drops_it(read_text):
+    text = CLEAN + "Oak,Placebo,NR,50,40\nOak,Drug,NR,50,40\n"
+    with refused("'NR' is not a number", "--drop-unreported"):
+        read_text(text)
+    assert read_text(text, drop_unreported=True).studies == ("Ash", "Elm")
+
+
+def test_an_example_mistaken_for_a_file_is_pointed_out():
+    with refused('nmakit.example("copd")'):
+        nk.read("example:copd")
+
+
 def test_a_class_left_blank_for_placebo_is_not_filled(read_text):
     rows = [f"{k},P,1,9,\n{k},{t},2,9,class {t}\n" for k, t in enumerate("AAB")]
     net = read_text("study,treatment,events,n,class\n" + "".join(rows))

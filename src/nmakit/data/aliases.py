@@ -11,7 +11,8 @@ _ALIASES = {
     "treatment": "treat treatment trt t treatmentname trtc intervention drug trtn",
     "comparator": "comparator versus control",
     "events": "event events responders r d nevents cases xi",
-    "n": "n samplesize total ntotal patients participants randomised randomized ni",
+    "n": "n samplesize total ntotal patients participants randomised randomized ni"
+    " npatients nparticipants nanalysed nanalyzed nrandomised nrandomized",
     "exposure": "exposure persontime personyears patientyears pyears e",
     "time": "time",
     "mean": "mean y mi m",

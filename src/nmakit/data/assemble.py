@@ -15,7 +15,7 @@ from nmakit.data.edits import dropped_note, positions
 from nmakit.data.findings import Findings
 from nmakit.data.layout import Layout, recognise, require_header
 from nmakit.data.network import Network
-from nmakit.data.numbers import MISSING, NumberReader
+from nmakit.data.numbers import MISSING, NOT_REPORTED, NumberReader
 from nmakit.data.options import Options
 from nmakit.data.outcomes import check_outcome, separate_contrasts
 from nmakit.data.shapes.pair_effects import with_pair_effects
@@ -68,7 +68,7 @@ def without_studies(sheet: Sheet, names: Sequence[str], *, unreported: bool) -> 
             for (role, _), header in sheet.layout.headers.items()
             if role in ("events", "mean", "diff", "ratio")
         ]
-        given = [~sheet.table.columns[name].among(MISSING | {"NR", "nr"}) for name in outcomes]
+        given = [~sheet.table.columns[name].among(MISSING | NOT_REPORTED) for name in outcomes]
         drop = np.bincount(sheet.study.codes, np.any(given, axis=0)) == 0
         sheet = _without(sheet, drop, "for not reporting the outcome")
     return sheet
@@ -114,6 +114,7 @@ def assemble(arms: Arms, source: str) -> Network:
     categories = tuple(require_header(name, sheet.table) for name in sheet.options.ordered)
     counts = [values.pop(category_key(position)) for position in range(len(categories))]
     needed = {"diff", "variance"} if contrast.any() else set()
+    attributes, mixed = read_attributes(arms)
     draft = Network(
         studies=tuple(sheet.study.texts),
         treatments=tuple(arms.treatment.texts),
@@ -125,8 +126,10 @@ def assemble(arms: Arms, source: str) -> Network:
         covariance=arms.covariance,
         categories=categories,
         counts=np.column_stack(counts) if counts else None,
-        attributes=read_attributes(arms),
+        attributes=attributes,
+        mixed=mixed,
         measure=arms.measure if contrast.any() else sheet.options.measure,
         source=source,
+        notes=tuple(each.note for each in mixed.values()),
     )
     return in_order(draft)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Bools, Ints
 from nmakit.data.aliases import folded, numbered
 from nmakit.data.arms import Arms
 from nmakit.data.labels import named
+from nmakit.data.mixed import Mixed, find_mixed
 from nmakit.data.numbers import MISSING, NumberReader, is_ambiguous
 from nmakit.data.table import Column
 from nmakit.notes import listed
@@ -39,10 +40,10 @@ def typed_values(column: Column, numbers: NumberReader) -> NDArray[Any]:
     return np.where(column.among(MISSING), None, column.texts[column.codes])  # type: ignore[call-overload,no-any-return]
 
 
-def read_attributes(arms: Arms) -> dict[str, NDArray[Any]]:
+def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixed]]:
     sheet = arms.sheet
     attributes = _numbered_attributes(arms)
-    filled = []
+    mixed, filled = {}, []
     for header in sheet.layout.extras:
         stem, number = numbered(folded(header))
         if number and stem in attributes and stem in _BY_ARM:
@@ -52,7 +53,8 @@ def read_attributes(arms: Arms) -> dict[str, NDArray[Any]]:
         if sheet.layout.shape != "arms" and name.casefold() in arms.values:
             name = f"study {name}"  # Such as a total n beside n1 and n2.
         values = typed_values(sheet.table.columns[header], sheet.numbers)
-        _note_stray_text(arms, header, values)
+        if values.dtype == object and (found := find_mixed(header, sheet.study, sheet.numbers)):
+            mixed[name] = found
         if sheet.layout.shape == "pairs":
             values = _agreed_by_rows(arms, header, values)
         attributes[name] = values[arms.row]
@@ -65,7 +67,7 @@ def read_attributes(arms: Arms) -> dict[str, NDArray[Any]]:
             f"Where {listed(filled)} was given for only some of a study's arms, it was copied to "
             "the others.",
         )
-    return attributes
+    return attributes, mixed
 
 
 def varies_within(values: NDArray[Any], group: Ints) -> Bools:
@@ -129,23 +131,3 @@ def _agreed_by_rows(arms: Arms, header: str, values: NDArray[Any]) -> NDArray[An
             f"{named(arms.studies, np.flatnonzero(disputed))}, so it is missing there.",
         )
     return agreed[study]
-
-
-def _note_stray_text(arms: Arms, header: str, values: NDArray[Any]) -> None:
-    if values.dtype != object:
-        return
-    sheet = arms.sheet
-    column = sheet.table.columns[header]
-    sampled: Floats = sheet.numbers.read(Column.of_texts(values[~is_missing(values)][:200]))
-    if np.isfinite(sampled).mean() <= 0.5:
-        return
-    stray = np.flatnonzero(np.isinf(sheet.numbers.read(column)))
-    cells = [
-        f"'{column[row]}' ({sheet.study[row]}, {sheet.table.place(row)})" for row in stray[:10]
-    ]
-    sheet.found.note(
-        "text-among-numbers",
-        f"Column '{header}' holds numbers, but also {listed(cells)}"
-        f"{' and more' if len(stray) > 10 else ''}; it cannot be a covariate until those cells "
-        "are plain numbers or empty.",
-    )

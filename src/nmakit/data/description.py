@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,12 @@ _TOTALS = {"n": "patients", "events": "events", "exposure": "exposure"}
 _PAIR = ["treatment", "versus"]
 _NOT_COVARIATES = ("id", "code", "design")
 _LISTED_LOOPS = 10_000
+_SHOWN: dict[str, Any] = {
+    "index": False,
+    "max_rows": 60,
+    "na_rep": "",
+    "float_format": "{:g}".format,
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,14 +70,13 @@ class Description:
 
     def __repr__(self) -> str:
         text = "\n\n".join(
-            f"{title}\n{table.to_string(index=False, max_rows=60)}"
-            for title, table in self.tables.items()
+            f"{title}\n{table.to_string(**_SHOWN)}" for title, table in self.tables.items()
         )
         return for_console(text)
 
     def _repr_html_(self) -> str:
         html = "".join(
-            f"<h4>{title}</h4>{table.to_html(index=False, max_rows=60, escape=True)}"
+            f"<h4>{title}</h4>{table.to_html(**_SHOWN, border=0, escape=True)}"
             for title, table in self.tables.items()
         )
         return for_notebook(html)

@@ -13,6 +13,7 @@ from nmakit.data.findings import Findings
 from nmakit.data.graph import parts
 from nmakit.data.labels import named, suggestion
 from nmakit.data.network import Network
+from nmakit.data.numbers import NOT_REPORTED
 from nmakit.data.table import tidy_text
 from nmakit.errors import DataError
 from nmakit.notes import Note, listed
@@ -43,7 +44,21 @@ def without(net: Network, drop: Bools, why: str) -> Network:
         raise DataError(f"No study of {net.source} would be left once those {why} were dropped.")
     lost = np.setdiff1d(net.treatment, net.treatment[~drop[net.study]])
     studies = [net.studies[index] for index in np.flatnonzero(drop)]
-    return net.subset(~drop, dropped_note(studies, why, [net.treatments[k] for k in lost]))
+    note = dropped_note(studies, why, [net.treatments[k] for k in lost])
+    return _with_numbers_restored(net.subset(~drop, note))
+
+
+def _with_numbers_restored(net: Network) -> Network:
+    """A column whose stray cells have all gone is numeric, as if they had never been typed."""
+    for name, mixed in net.mixed.items():
+        if (values := mixed.as_numbers(net.attributes[name])) is not None:
+            net = replace(
+                net,
+                attributes={**net.attributes, name: values},
+                mixed={other: each for other, each in net.mixed.items() if other != name},
+                notes=tuple(note for note in net.notes if note != mixed.note),
+            )
+    return net
 
 
 def drop_studies(net: Network, names: Sequence[str]) -> Network:
@@ -57,7 +72,10 @@ def drop_missing(net: Network, covariates: Sequence[str]) -> Network:
     known = list(columns)
     for name in (known[index] for index in positions(covariates, known, "column")):
         values = {**net.values, **net.attributes}[name]
-        net = without(net, np.bincount(net.study, is_missing(values)) > 0, f"for lack of {name}")
+        lacking = is_missing(values)
+        if name in net.mixed:
+            lacking = lacking | np.array([text in NOT_REPORTED for text in values])
+        net = without(net, np.bincount(net.study, lacking) > 0, f"for lack of {name}")
     return net
 
 

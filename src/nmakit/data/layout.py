@@ -21,10 +21,6 @@ _EFFECT_ROLES = {"diff", "ratio", "se", "lower", "upper", "interval", "variance"
 _ARM_ROLES = {"events", "n", "exposure", "time", "mean", "sd", "se"}
 # What netmeta's pairwise() adds beside the data.
 _BY_PRODUCTS = {"incr", "norig"}
-HOW_TO_MAP = (
-    "Rename the columns, or say which is which, as in columns={'study': 'Trial', 'events': "
-    "'Deaths'} (--column study=Trial --column events=Deaths)."
-)
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,12 @@ class Layout:
 
     def header(self, role: str, arm: int = 0) -> str | None:
         return self.headers.get((role, arm)) or self.headers.get((role, 0))
+
+
+def _how_to_map(*roles: str) -> str:
+    keyword = ", ".join(f'"{role}": "NAME"' for role in roles)
+    flags = " ".join(f'--column "{role}=NAME"' for role in roles)
+    return f"Rename the columns, or say which is which with columns={{{keyword}}} ({flags})."
 
 
 def find_header(name: str, headers: Iterable[str]) -> str | None:
@@ -94,6 +96,12 @@ def _stated_slots(table: Table, options: Options) -> dict[Slot, str]:
         role, arm = numbered(key.casefold())
         if role not in ROLES:
             known = meaning(key)
+            if known is None and find_header(key, table.columns) and meaning(name):
+                raise DataError(
+                    f"'{key}' is not a role. The role comes first, then the column: "
+                    f'columns={{"{name}": "{key}"}} '
+                    f'(--column "{name}={key}").'
+                )
             if known is None:
                 raise DataError(
                     f"columns maps a role to the name of a column, and '{key}' is not a role. "
@@ -174,20 +182,20 @@ def _in_use(
 
 def _require_essentials(table: Table, headers: Mapping[Slot, str], ordered: bool) -> None:
     roles = {role for role, _ in headers}
-    lacking = [f"the {role}" for role in ("study", "treatment") if role not in roles]
+    lacking = {role: f"the {role}" for role in ("study", "treatment") if role not in roles}
     if not ordered and not roles & {"events", "mean", "diff", "ratio"}:
-        lacking.append(
+        lacking["events"] = (
             "the outcome (events, mean, diff or ratio; for ordered categories, name their "
             "columns with ordered=)"
         )
     if "events" in roles and not roles & {"n", "exposure", "time"}:
-        lacking.append("the n or exposure that goes with events")
+        lacking["n"] = "the n or exposure that goes with events"
     if "mean" in roles and "se" not in roles and not {"sd", "n"} <= roles:
-        lacking.append("the se, or the sd and n, that go with a mean")
+        lacking["n" if "sd" in roles else "sd"] = "the se, or the sd and n, that go with a mean"
     if lacking:
         raise DataError(
-            f"{table.source} has no column for {listed(lacking)}. Its columns are "
-            f"{listed(map(repr, table.columns))}. {HOW_TO_MAP}"
+            f"{table.source} has no column for {listed(lacking.values())}. Its columns are "
+            f"{listed(map(repr, table.columns))}. {_how_to_map(*lacking)}"
         )
     if {"events", "mean"} <= roles:
         events, mean = (
@@ -196,7 +204,8 @@ def _require_essentials(table: Table, headers: Mapping[Slot, str], ordered: bool
         )
         raise DataError(
             f"{table.source} has both counts ('{events}') and means ('{mean}'). Say which is the "
-            f"outcome, as in columns={{'events': '{events}'}} (--column events={events})."
+            f"outcome, as in columns={{'events': '{events}'}} "
+            f'(--column "events={events}").'
         )
 
 
@@ -218,7 +227,7 @@ def _note_rivals(
             elif meaning(name) == meaning(chosen):
                 raise DataError(
                     f"{table.source}: the {role} could be column '{chosen}' or '{name}'. "
-                    f"{HOW_TO_MAP}"
+                    f"{_how_to_map(f'{role}{arm}' if arm else role)}"
                 )
             elif role != "study":
                 found.note(

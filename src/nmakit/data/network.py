@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from nmakit.data.description import Description
+    from nmakit.data.mixed import Mixed
 
 Outcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
 
@@ -44,6 +45,7 @@ class Network:
         measure: The effect measure, where the data themselves declare it.
         source: The file's path, or a description of where the data came from.
         files: The full paths of the files that were read, so that no output overwrites one.
+        mixed: The attributes that are text only because of some stray cells among numbers.
     """
 
     studies: tuple[str, ...]
@@ -61,6 +63,7 @@ class Network:
     source: str = ""
     notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()
+    mixed: Mapping[str, "Mixed"] = field(default_factory=dict)
 
     @cached_property
     def starts(self) -> Ints:

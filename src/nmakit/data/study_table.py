@@ -10,6 +10,7 @@ from nmakit.data.files.load import Source, load
 from nmakit.data.findings import Findings
 from nmakit.data.labels import named
 from nmakit.data.layout import find_header
+from nmakit.data.mixed import find_mixed
 from nmakit.data.network import Network
 from nmakit.data.numbers import NumberReader
 from nmakit.data.options import Options
@@ -35,7 +36,7 @@ def with_study_table(
     of_study = np.array([code.get(name, -1) for name in net.studies])
     _note_unmatched(net, table, key, of_study, found)
     numbers = NumberReader(table, options.decimal)
-    attributes = dict(net.attributes)
+    attributes, mixed = dict(net.attributes), {}
     for header in (header for header in table.columns if header != key):
         name, values = attribute_name(header), typed_values(table.columns[header], numbers)
         for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
@@ -60,7 +61,10 @@ def with_study_table(
                 "Rename or delete one of the two.",
             )
         attributes[name] = by_arm
-    return replace(net, attributes=attributes)
+        if values.dtype == object and (strays := find_mixed(header, study, numbers)):
+            mixed[name] = strays
+    notes = (*net.notes, *(each.note for each in mixed.values()))
+    return replace(net, attributes=attributes, mixed={**net.mixed, **mixed}, notes=notes)
 
 
 def _study_header(table: Table, options: Options) -> str:

@@ -24,7 +24,7 @@ def refuse_large_workbook(content: bytes, source: str) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
         if not any(member.filename.lower().endswith("workbook.xml") for member in members):
-            raise DataError(f"{source} is not an .xlsx or .xls workbook. Save it as .xlsx or CSV.")
+            raise DataError(f"{source} is not an .xlsx workbook. Save it as .xlsx or CSV.")
         unpacked = sum(member.file_size for member in members)
         limits.refuse_above(limits.UNPACKED_BYTES, unpacked, "bytes when unpacked", source)
         for member in members:

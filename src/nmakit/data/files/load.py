@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from nmakit.data import limits
+from nmakit.data.examples import EXAMPLES
 from nmakit.data.files.delimited import read_delimited
 from nmakit.data.files.frames import read_frame
 from nmakit.data.findings import Findings
@@ -25,7 +26,9 @@ class Frame(Protocol):
 
 Source: TypeAlias = str | os.PathLike[str] | Frame
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP = b"PK\x03\x04"
+# The container of .xls and of encrypted workbooks. Their sheets cannot be sized before opening.
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _BUGS_HEADER = re.compile(r"(?:^|\s)t(?:\.a)?\[ ?, ?1\][ \t]", re.IGNORECASE)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
@@ -49,7 +52,12 @@ def load(
         return read_frame(source, Findings("The data frame"))
     found = Findings(source_name(source))
     content = _read_bytes(found.source)
-    if content.startswith(_WORKBOOK_SIGNATURES):
+    if content.startswith(_COMPOUND_FILE):
+        raise DataError(
+            f"{found.source} is in the old .xls format, or has a password. Open it in a "
+            "spreadsheet program and save it as .xlsx, without a password."
+        )
+    if content.startswith(_ZIP):
         from nmakit.data.files.workbook import read_workbook
 
         return read_workbook(content, sheet, options, found)
@@ -70,9 +78,17 @@ def _read_bytes(path: str) -> bytes:
         with file.open("rb") as stream:
             content = stream.read(limits.FILE_BYTES + 1)  # A pipe has no size to look up.
     except (OSError, ValueError, RuntimeError) as error:
-        raise DataError(f"Cannot open {path}: {getattr(error, 'strerror', error)}.") from None
+        reason = getattr(error, "strerror", error)
+        raise DataError(f"Cannot open {path}: {reason}.{_hint(path)}") from None
     limits.refuse_above(limits.FILE_BYTES, len(content), "bytes", path)
     return content
+
+
+def _hint(path: str) -> str:
+    name = path.removeprefix("example:")
+    if name not in EXAMPLES:
+        return ""
+    return f' The bundled example is nmakit.example("{name}"), or example:{name} in a command.'
 
 
 def _decode(content: bytes, encoding: str | None, found: Findings) -> str:

@@ -26,14 +26,15 @@ from nmakit.notes import listed
 
 # A study, a treatment and an outcome.
 _ROLES_OF_TRIALS = 3
+# Enough to prefer a sheet with unfamiliar headers to a page of remarks.
+_ROLES_OF_A_TABLE = 2
 
 
 def read_workbook(
     content: bytes, wanted: str | int | None, options: Options, found: Findings
 ) -> Table:
     with _unreadable_as_error(found.source):
-        if content.startswith(b"PK"):
-            refuse_large_workbook(content, found.source)
+        refuse_large_workbook(content, found.source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if wanted is None:
             name = _sheet_with_trials(book, options, found)
@@ -89,7 +90,11 @@ def _sheet_with_trials(book: CalamineWorkbook, options: Options, found: Findings
         top = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=SEARCHED_ROWS)
         scores[name] = _header(top, options).score
     filled = [name for name in names if scores[name]]
-    fitting = [name for name in names if scores[name] >= _ROLES_OF_TRIALS] or filled
+    fitting = (
+        [name for name in names if scores[name] >= _ROLES_OF_TRIALS]
+        or [name for name in names if scores[name] >= _ROLES_OF_A_TABLE]
+        or filled
+    )
     if not fitting:
         raise DataError(f"{found.source} has no data rows.")
     if len(fitting) > 1:

@@ -6,12 +6,16 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.data.arms import Sheet
-from nmakit.data.numbers import is_ambiguous
+from nmakit.data.numbers import NOT_REPORTED, is_ambiguous
 from nmakit.data.table import Column
 
 _NOT_A_NUMBER = (
     "Give each cell one plain number, without footnote marks, units or brackets. If a study does "
     "not report the outcome, leave it out with drop_studies (--drop-study)."
+)
+_UNREPORTED = (
+    "Leave out the studies that report the outcome in no arm with drop_unreported "
+    "(--drop-unreported), and any others with drop_studies (--drop-study)."
 )
 _AMBIGUOUS = "Remove thousands separators, or state the decimal mark with decimal= (--decimal)."
 
@@ -25,6 +29,7 @@ def read_cells(sheet: Sheet, header: str, column: Column, *, whole: bool = False
             text, remedy = f"the mark in '{typed}' could part decimals or thousands", _AMBIGUOUS
         else:
             text, remedy = f"'{typed}' is not a number", _NOT_A_NUMBER
+            remedy = _UNREPORTED if typed in NOT_REPORTED else remedy
         about = ", ".join(filter(None, [_treatment_of(sheet, header, row), f"column '{header}'"]))
         sheet.complain(np.array([row]), text, remedy, about=about)
     return values

@@ -1,0 +1,54 @@
+"""Columns of numbers that a stray cell keeps as text, until its study is dropped."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nmakit.arrays import Floats
+from nmakit.data.numbers import MISSING, NOT_REPORTED, NumberReader
+from nmakit.data.table import Column
+from nmakit.notes import Note, listed
+
+_SAMPLED_CELLS = 200
+_NAMED_CELLS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Mixed:
+    """The number that each readable text stands for, which only its file's decimal mark settles.
+
+    Attributes:
+        note: Names the stray cells, for as long as the column is text.
+    """
+
+    numbers: Mapping[str, float]
+    note: Note
+
+    def as_numbers(self, texts: NDArray[Any]) -> Floats | None:
+        """None while any stray cell remains."""
+        values = np.array([self.numbers.get(text, np.nan) for text in texts])
+        return values if (np.isnan(values) == pd.isna(texts)).all() else None
+
+
+def find_mixed(header: str, study: Column, numbers: NumberReader) -> Mixed | None:
+    """For a column that is not all numbers: None unless it mostly is."""
+    table = numbers.table
+    column = table.columns[header]
+    given = column.texts[column.codes[~column.among(MISSING | NOT_REPORTED)][:_SAMPLED_CELLS]]
+    if np.isfinite(numbers.read(Column.of_texts(given))).sum() <= len(given) / 2:
+        return None
+    values = numbers.read(column)
+    stray, plain = np.flatnonzero(np.isinf(values)), np.isfinite(values)
+    stray = stray[np.sort(np.unique(study.codes[stray], return_index=True)[1])]  # One a study.
+    cells = [f"'{column[row]}' ({study[row]}, {table.place(row)})" for row in stray[:_NAMED_CELLS]]
+    cells += ["more"] * (len(stray) > _NAMED_CELLS)
+    text = (
+        f"Column '{header}' holds numbers, but also {listed(cells)}; it cannot be a covariate "
+        "until those cells are plain numbers, or their studies are dropped."
+    )
+    known = zip(column.texts[column.codes[plain]], values[plain].tolist(), strict=True)
+    return Mixed(dict(known), Note("text-among-numbers", text))
