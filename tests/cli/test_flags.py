@@ -125,3 +125,15 @@ def test_bad_files_get_a_message(tmp_path):
     assert "Line 2" in refusal("fit", tmp_path / "bad.csv")
     assert "Cannot open" in refusal("check", tmp_path / "absent.csv")
     assert "smoking" in refusal("describe", "example:absent")
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["trials.xlsx"], 'nmakit fit "trials.xlsx"'),
+        (["fit", "example:smoking", "--reference", "No", "contact"], "Put quotes round"),
+        (["fit", "example:bcg", "--at", "latitude", "50"], "age=60"),
+    ],
+)
+def test_slips_at_the_terminal_get_advice(words, advice):
+    assert advice in refusal(*words, status=2)

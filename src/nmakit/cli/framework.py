@@ -9,7 +9,7 @@ import click
 
 from nmakit.displayed import for_console, printable
 from nmakit.errors import NmakitError
-from nmakit.reporting.analysis import Analysis
+from nmakit.reporting.analysis import EXAMPLE, Analysis
 from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY, Flag, split_pair
 
 _SECTIONS = {"report": "Results", "model": "Model", "check": "Node-splits", "read": "Reading FILE"}
@@ -40,8 +40,17 @@ class Program(click.Group):
                 raise
             raise click.ClickException(printable(error)) from None
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if not ctx.resilient_parsing and args[0] not in self.commands and _is_data(args[0]):
+            ctx.fail(f'A command comes first, as in: nmakit fit "{printable(args[0])}"')
+        return super().resolve_command(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+
+def _is_data(word: str) -> bool:
+    return word.startswith(EXAMPLE) or "." in word
 
 
 class _Setting(click.Option):
@@ -80,6 +89,18 @@ def pairs(texts: Iterable[str], flag: str, form: str) -> list[tuple[str, str]]:
 
 
 class _Command(click.Command):
+    allow_extra_args = True  # So that they can be refused with their usual causes.
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        extra = super().parse_args(ctx, args)
+        if extra and not ctx.resilient_parsing:
+            ctx.fail(
+                f"Nothing takes '{printable(' '.join(extra))}'. Put quotes round a name that has "
+                'spaces, as in "No contact"; join a name to its value, as in age=60; and repeat a '
+                "flag for each of its values."
+            )
+        return extra
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {
             k: [] for k in ("Options", *_SECTIONS.values())
