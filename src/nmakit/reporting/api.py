@@ -108,7 +108,12 @@ def _recipe(analysis: Analysis, request: Request) -> list[Block]:
 
 
 def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:
-    if not isinstance(subject, Fit):
+    if not isinstance(subject, Network | Fit):
+        raise ModelError(
+            f"report needs a network or a fit, not a {type(subject).__name__}. It makes the "
+            "consistency check itself."
+        )
+    if isinstance(subject, Network):
         return fitting.fit(subject, **keywords)
     if keywords:
         return fitting.fit(subject.net, subject.model, **keywords)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit import __version__
+from nmakit.data.table import cell_text
 from nmakit.displayed import printable
 from nmakit.reporting.blocks import Bullets, Code, Document, Facts, Paragraph, Table
 
@@ -56,7 +57,8 @@ def as_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     text = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
     inert = frame.assign(**{str(name): frame[name].map(_inert) for name in text})
-    return inert.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+    inert = inert.rename(columns=_inert)
+    return inert.to_csv(index=False, lineterminator="\n", float_format=cell_text)
 
 
 def _inert(cell: Any) -> Any:

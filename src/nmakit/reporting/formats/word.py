@@ -31,7 +31,7 @@ _TEXT_WIDTH, _TALLEST_FIGURE = Mm(170), Mm(230)
 # A generous mean width of a character in a table, and the padding of a cell, in points.
 _CHARACTER, _PADDING = 4.5, 13.0
 _CELL_MARGIN = Pt(3)
-_ROWS_KEPT_TOGETHER = 12
+_ROWS_KEPT_TOGETHER = 17
 _LONGEST_PROPERTY = 255
 
 

@@ -146,5 +146,6 @@ def _best(ranks: pd.DataFrame, request: Request, at: str) -> str:
     )
     likeliest = ranks.iloc[int(ranks["prob_best"].argmax())]
     if likeliest["prob_best"] > chance:
-        text += f" That of {likeliest['treatment']} is {probability(likeliest['prob_best'])}."
+        highest = probability(likeliest["prob_best"])
+        text += f" The likeliest to be best is {likeliest['treatment']}, at {highest}."
     return text + " Some ranks rest largely on the prior." * any(ranks["flag"])
