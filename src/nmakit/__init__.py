@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from nmakit.analyses.comparison import compare_models as compare_models
     from nmakit.analyses.consistency import Check as Check
     from nmakit.analyses.consistency import check_consistency as check_consistency
-    from nmakit.analyses.power import power as power
     from nmakit.analyses.sensitivity import Sensitivity as Sensitivity
-    from nmakit.analyses.simulation import simulate as simulate
+    from nmakit.analyses.simulation.networks import simulate as simulate
+    from nmakit.analyses.simulation.power import power as power
     from nmakit.analyses.verification import Verification as Verification
     from nmakit.data.description import Description as Description
     from nmakit.data.examples import example as example
@@ -52,8 +52,8 @@ _EXPORTS = {
     "analyses.comparison": ("Comparison", "compare_models"),
     "analyses.consistency": ("Check", "check_consistency"),
     "analyses.sensitivity": ("Sensitivity",),
-    "analyses.simulation": ("simulate",),
-    "analyses.power": ("power",),
+    "analyses.simulation.networks": ("simulate",),
+    "analyses.simulation.power": ("power",),
     "analyses.verification": ("Verification",),
     "data.description": ("Description",),
     "data.examples": ("example",),

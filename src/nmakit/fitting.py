@@ -11,7 +11,6 @@ from nmakit.data.network import Network
 from nmakit.displayed import Displayed
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc.nuts import sample
-from nmakit.engine.posterior import Pointwise
 from nmakit.engine.solve import Start, solve
 from nmakit.errors import ModelError
 from nmakit.model.build import build
@@ -35,7 +34,7 @@ from nmakit.results import (
 )
 from nmakit.results.estimate import Estimate
 from nmakit.results.league import League
-from nmakit.results.summary import as_ratios, frame
+from nmakit.results.summary import frame, scaled_frame
 
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity import Sensitivity
@@ -156,23 +155,19 @@ class Fit(Displayed, Estimate):
     ) -> pd.DataFrame:
         """A node-split's direct and indirect estimates, and their difference with its p."""
         columns = inconsistency.split_columns(self, at, level)
-        return frame(as_ratios(columns, self.design.measure) if exponentiate else columns)
+        return scaled_frame(columns, self.design.measure, exponentiate)
 
     def global_test(self) -> "pd.Series[float]":
         """A design-by-treatment model's chi-square `statistic`, `df` and `p`."""
         return inconsistency.global_test(self)
 
-    @cached_property
-    def pointwise(self) -> Pointwise:
-        return self.posterior.pointwise()
-
     def goodness_of_fit(self) -> "pd.Series[float]":
         """`data_points, residual_deviance, pD, DIC, WAIC, p_WAIC`, against the saturated model."""
-        return pd.Series(goodness.totals(self.design, self.pointwise))
+        return pd.Series(goodness.totals(self))
 
     def deviances(self) -> pd.DataFrame:
         """Each study's `data_points`, `residual_deviance` and `leverage` (its share of pD)."""
-        return goodness.by_study(self.design, self.pointwise)
+        return goodness.by_study(self)
 
     def draws(self, n: int = 10_000, seed: int = 0, at: At = None) -> pd.DataFrame:
         """Joint posterior draws on the link scale, a column per parameter."""
@@ -180,10 +175,7 @@ class Fit(Displayed, Estimate):
 
     def to_arviz(self, n: int = 2500, seed: int = 0) -> Any:
         """The sampler's chains for ArviZ or, for other methods, chains of `n` independent draws."""
-        chains = self.model.chains
-        sampled = self.model.method == "mcmc"
-        draws = self.chains().drop(columns=["chain", "draw"]) if sampled else self.draws(n * chains, seed)
-        return arviz.to_arviz(draws, chains)
+        return arviz.to_arviz(self, n, seed)
 
     def ranks(
         self,
@@ -211,7 +203,7 @@ class Fit(Displayed, Estimate):
         return ranking.rank_probabilities(self, better, at, treatments, n, seed)
 
     def league(
-        self, at: At = None, *, level: float = 0.95, treatments: Sequence[object] | None = None
+        self, at: At = None, treatments: Sequence[object] | None = None, *, level: float = 0.95
     ) -> League:
         """Each row's treatment against each column's, in the order of `treatments`."""
         return league.league(self, at, level, treatments)
@@ -259,10 +251,18 @@ class Fit(Displayed, Estimate):
         return absolute.absolute_effects(self, self.net, request, level)
 
     def absolute_draws(
-        self, baseline: float | Normal | str = "pooled", **options: Any
+        self,
+        baseline: float | Normal | str = "pooled",
+        versus: object = None,
+        at: At = None,
+        *,
+        time: float | None = None,
+        n: int = absolute.DRAWS,
+        seed: int = 0,
     ) -> pd.DataFrame:
         """The joint draws behind `absolute_effects`, a column per treatment."""
-        return absolute.absolute_draws(self, self.net, absolute.Request(baseline, **options))
+        request = absolute.Request(baseline, versus, at, time, n, seed)
+        return absolute.absolute_draws(self, self.net, request)
 
     def chains(self, at: At = None) -> pd.DataFrame:
         """All of an MCMC fit's draws in order: `chain`, `draw`, and the columns of `draws`."""
@@ -281,10 +281,10 @@ class Fit(Displayed, Estimate):
     def contributions(
         self,
         by: str = "study",
-        slope: str | bool | None = None,
-        *,
         versus: object = None,
         at: At = None,
+        *,
+        slope: str | bool | None = None,
         method: str | None = None,
         ties: str = "shared",
     ) -> pd.DataFrame:
@@ -306,7 +306,7 @@ class Fit(Displayed, Estimate):
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """The effects, or a `slope`, without each `study`. A `note` explains any that are NaN."""
-        from nmakit.analyses.leave_one_out import leave_one_out
+        from nmakit.analyses.influence.leave_one_out import leave_one_out
 
         return leave_one_out(self, versus, at, slope, level, exponentiate, jobs, progress)
 
@@ -319,7 +319,7 @@ class Fit(Displayed, Estimate):
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """Each study's `observed` result, what the others `predicted`, and a `p` for the gap."""
-        from nmakit.analyses.leave_one_out_outliers import outliers
+        from nmakit.analyses.influence.outliers import outliers
 
         return outliers(self, level, exponentiate, jobs, progress)
 
@@ -361,7 +361,7 @@ class Fit(Displayed, Estimate):
 
         Without `refit`, the default above 150 studies, variances and weights are held fixed.
         """
-        from nmakit.analyses.sensitivity_thresholds import thresholds
+        from nmakit.analyses.influence.thresholds import thresholds
 
         return thresholds(
             self, better, by, at, treatments, refit, level, exponentiate, jobs, progress

@@ -8,6 +8,7 @@ from netmeta.contrasts import pairwise_contrasts
 from shared_files import shared
 
 import nmakit as nk
+from nmakit.results import flows
 
 NETMETA = json.loads((Path(__file__).parents[1] / "netmeta/contributions.json").read_text())
 FLAT = nk.Priors(effect=nk.Normal(0, 1e5), slope=nk.Normal(0, 1e5))
@@ -67,3 +68,22 @@ def test_components_carry_evidence_between_unconnected_studies():
     fit = nk.fit(net, reference="P", components=True, inactive="P", effects="fixed")
     shares = fit.contributions().query("treatment == 'A'").share
     assert shares.tolist() == pytest.approx([0.2, 0.8, 0], abs=1e-6)
+
+
+def test_a_long_path_of_small_flows_is_shared_equally():
+    flow = np.diag(np.full(99, 1e-6), 1)
+    assert np.diag(flows.shortest_paths(flow, 0, 99), 1) == pytest.approx(1e-6 / 99, rel=1e-9)
+
+
+def test_equally_short_paths_are_drained_in_proportion_to_their_products():
+    # Paths 0-1-3-4 and 0-2-3-4 compete, 3 to 1, for an edge that carries 0.4.
+    flow = np.zeros((5, 5))
+    flow[[0, 1, 0, 2, 3], [1, 3, 2, 3, 4]] = 0.6, 0.5, 0.2, 0.5, 0.4
+    credit = flows.shortest_paths(flow, 0, 4)
+    assert 3 * credit[[0, 0, 3], [1, 2, 4]] == pytest.approx([0.3, 0.1, 0.4])
+
+
+def test_too_many_shortest_paths_are_refused_with_the_remedy():
+    net = nk.simulate(studies=1500, treatments=100, outcome="contrast")
+    with pytest.raises(nk.ModelError, match=r'4,950 estimates .* method="random-walk", or give'):
+        nk.fit(net, effects="fixed").contributions("comparison", "all")

@@ -67,7 +67,7 @@ def test_differences_stay_on_a_linear_axis():
 
 
 def test_forest_of_splits_and_of_slopes(masked):
-    (axes,) = nk.plots.forest(masked, quantity="age", on="slope").axes
+    (axes,) = nk.plots.forest(masked, slope="age", on="slope").axes
     splits = masked.splits.query("on == 'slope'")
     for side in "direct", "indirect", "network":
         assert_allclose(np.log(drawn(axes, f"{side.title()} medians").get_xdata()), splits[side])
@@ -337,7 +337,7 @@ def test_every_axis_has_distinct_ticks(ratio, length):
         (lambda check: nk.plots.regression(check), "no covariate"),
         (lambda check: nk.plots.jackson(check.fit), "check_consistency"),
         (lambda check: nk.plots.forest(check.fit.net), "nmakit.fit"),
-        (lambda check: nk.plots.forest(check, quantity="age"), "no quantity"),
+        (lambda check: nk.plots.forest(check, slope="age"), "no slope"),
         (lambda check: nk.plots.forest(check, level=0.9), "for a fit"),
         (lambda check: nk.plots.forest(check, comparisons=("Self-help", "No contact")), "pairs"),
         (lambda check: nk.plots.forest(check, on="slope"), "not on 'slope'"),

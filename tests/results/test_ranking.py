@@ -109,3 +109,19 @@ def test_bad_requests():
         fit.ranks(better="lower", treatments=["Selfhelp", "No contact"])
     with pytest.raises(nk.ModelError, match="Unrelated means"):
         fit.refit(inconsistency=nk.UnrelatedMeans()).ranks(better="lower")
+
+
+def test_ranks_share_their_draws_until_the_question_changes(monkeypatch):
+    calls, draw = [], ranking.treatment_draws
+    monkeypatch.setattr(ranking, "treatment_draws", lambda *a: calls.append(a) or draw(*a))
+    fit = nk.fit(nk.example("bcg"), reference="Unvaccinated", covariates="latitude")
+    at = {"latitude": 50}
+    table = fit.rank_probabilities("lower", at)
+    table.iloc[:, :] = 0.5
+    assert fit.ranks("higher", at)["prob_best"].tolist() == pytest.approx([1, 0], abs=0.01)
+    assert len(calls) == 1
+    at["latitude"] = -20
+    assert fit.ranks("higher", at)["prob_best"][0] < 0.5
+    for other in {"seed": 1}, {"n": 100}, {"treatments": ["Vaccinated", "Unvaccinated"]}:
+        fit.ranks("higher", at, **other)
+    assert len(calls) == 5

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit import __version__
-from nmakit.errors import ModelError
+from nmakit.arguments import whole_number
 from nmakit.export.coefficients import definitions, regression
 from nmakit.export.hypers import hyper_priors
 from nmakit.export.layout import Layout
@@ -46,8 +46,7 @@ class JagsExport:
 def to_jags(design: Design, chains: int, burn_in: int, iterations: int, thin: int) -> JagsExport:
     settings = {"chains": chains, "burn_in": burn_in, "iterations": iterations, "thin": thin}
     for name, value in settings.items():
-        if type(value) is bool or not isinstance(value, int | np.integer) or value < 1:
-            raise ModelError(f"{name} must be a whole number above 0, not {value!r}.")
+        whole_number(name, value, 1)
     layout = Layout(design)
     model, gap = regression(layout), Section([""])
     whole = (

@@ -87,9 +87,27 @@ class Design:
             k: v for covariate in self.covariates.values() for k, v in covariate.slopes().items()
         }
 
+    @property
+    def observed_slopes(self) -> dict[str, Slope]:
+        """Those on the data's columns: all but the slope on baseline risk, which is latent."""
+        latent = BASELINE if self.model.baseline_risk else None
+        return {label: slope for label, slope in self.slopes.items() if label != latent}
+
+    @property
+    def shares_effects(self) -> bool:
+        """Whether classes or components tie the treatments' effects together."""
+        return self.model.components or self.model.groups_effects
+
+    @cached_property
+    def arm_places(self) -> Ints:
+        """The place of each arm's treatment in the order."""
+        return np.argsort(self.order)[self.net.treatment]
+
     def point(self, at: Mapping[str, Any] | None = None) -> dict[str, float | str]:
         """A value for every covariate: those in `at`, and the centre for the rest."""
         point = {name: covariate.centre for name, covariate in self.covariates.items()}
+        if at is not None and not hasattr(at, "items"):
+            raise ModelError(f'at gives covariates by name, as in {{"age": 60}}, not {at!r}.')
         for name, value in (at or {}).items():
             if name not in point:
                 hint = suggestion(name, list(point)) if point else "It has none."

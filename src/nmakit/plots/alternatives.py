@@ -10,15 +10,15 @@ from matplotlib.figure import Figure
 from nmakit.analyses.sensitivity import Sensitivity
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.plots.inputs import fit_of, of_treatments
-from nmakit.plots.intervals import Entry, draw_entries, entry_notes, percent
+from nmakit.plots.inputs import estimates_of, fit_of, of_treatments, quantity_of
+from nmakit.plots.intervals import Entry, draw_entries, entry_notes
 from nmakit.plots.lettering import SMALL, capitalised, height, wrap
 from nmakit.plots.rows import GAP, Rows
 from nmakit.plots.scales import effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, INK, MARKS, SKY, VERMILION, Series
 from nmakit.plots.wording import against, point_note, quantity_label, selection_note
-from nmakit.results.contributions import chosen_view
+from nmakit.results.formatting import percent
 from nmakit.results.inconsistency import EFFECT
 
 _ACROSS = 3
@@ -72,14 +72,8 @@ def leave_one_out(
     for the same arguments, and saves its refits.
     """
     fit = fit_of(fit)
-    design, view = fit.design, chosen_view(fit.design, slope, at)
-    quantity = next((name for name, own in design.slopes.items() if own == view), EFFECT)
-    if quantity == EFFECT:
-        whole = fit.relative_effects(versus, at, level=level)
-    else:
-        whole = fit.slopes(versus, level=level)
-        whole = whole[whole["covariate"] == quantity]
-    rest = table
+    design, quantity = fit.design, quantity_of(fit.design, slope, at)
+    whole, rest = estimates_of(fit, quantity, versus, at, level), table
     if rest is None:
         rest = fit.leave_one_out(versus=versus, at=at, slope=slope, level=level, jobs=jobs)
     elif not _belongs(rest, whole):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
@@ -21,15 +22,22 @@ def contributions(
     fit: Fit,
     by: str = "study",
     *,
-    slope: str | bool | None = None,
     versus: object = None,
     treatments: Sequence[object] | None = None,
     at: At = None,
+    slope: str | bool | None = None,
     most: int = 24,
+    table: pd.DataFrame | None = None,
 ) -> Figure:
-    """The `most` weighty studies or comparisons, for the first twelve estimates or `treatments`."""
+    """The `most` weighty studies or comparisons, for the first twelve estimates or `treatments`.
+
+    `table` is what `fit.contributions` gave for the same arguments, and saves computing it again.
+    """
     fit = fit_of(fit)
-    table = fit.contributions(by=by, slope=slope, versus=versus, at=at)
+    if table is None:
+        table = fit.contributions(by, versus, at, slope=slope)
+    elif not {by, "share"} <= set(table):
+        raise ModelError(f"table must come from fit.contributions(by={by!r}).")
     table = of_treatments(table, treatments)
     count = len(table.drop_duplicates(["treatment", "versus"]))
     shares = 100 * table["share"].to_numpy().reshape(count, -1).T

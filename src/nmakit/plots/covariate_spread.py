@@ -33,9 +33,11 @@ _STUDY = Series("Study", BLUE, "o", "none", fill="none")
 _MEAN = Series("Mean of the comparison's studies", INK, "|", "none")
 
 
-def covariates(net: Network, names: str | Sequence[str] | None = None, *, most: int = 30) -> Figure:
-    """Each study's covariates, for the `most` studied comparisons. Three by default, or `names`."""
-    net, names = network_of(net), names or None
+def covariates(
+    net: Network, covariates: str | Sequence[str] | None = None, *, most: int = 30
+) -> Figure:
+    """Each study's `covariates`, by default three, for the `most` studied comparisons."""
+    net, names = network_of(net), covariates or None
     values = _candidates(net, names)
     shown = list(values)[: _ACROSS if names is None else None]
     shared = np.triu(shared_studies(net.holds), 1)

@@ -6,10 +6,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nmakit.analyses.consistency import Check
-from nmakit.data.labels import suggestion
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.plots.inputs import Comparisons, check_of, chosen_splits, fit_of, splits_on, why_not
+from nmakit.plots.inputs import (
+    Comparisons,
+    check_of,
+    chosen_splits,
+    estimates_of,
+    fit_of,
+    quantity_of,
+    splits_on,
+    why_not,
+)
 from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
 from nmakit.plots.sheet import Sheet
 from nmakit.plots.style import BLUE, MARKS, NETWORK, SIDES, Series, flag_notes
@@ -25,9 +33,9 @@ _JACKSON = Series("Jackson's inconsistency model", BLUE, "o")
 def forest(
     result: Fit | Check,
     *,
-    quantity: str = EFFECT,
     versus: object = None,
     at: At = None,
+    slope: str | bool | None = None,
     level: float | None = None,
     comparisons: Comparisons = None,
     on: str | None = None,
@@ -35,13 +43,12 @@ def forest(
     """A fit's relative effects, or a check's direct, indirect and network estimates.
 
     Args:
-        quantity: "effect", or the name of a slope.
+        slope: A covariate, to draw its slopes in place of the effects.
         versus, at, level: For a fit, as in `relative_effects`.
         comparisons, on: For a check, which node-splits: by default up to 16, of the smallest p.
     """
     fit = fit_of(result)
-    if quantity not in (known := [EFFECT, *fit.design.slopes]):
-        raise ModelError(f"The model has no quantity {quantity!r}. {suggestion(quantity, known)}")
+    quantity = quantity_of(fit.design, slope, at)
     if isinstance(result, Check):
         if (versus, at, level) != (None, None, None):
             raise ModelError("versus, at and level are for a fit: draw forest(check.fit, ...).")
@@ -49,16 +56,12 @@ def forest(
     if (comparisons, on) != (None, None):
         raise ModelError("comparisons and on choose among a check's node-splits; a fit has none.")
     level = 0.95 if level is None else level
-    if quantity == EFFECT:
-        table = fit.relative_effects(versus, at, level=level)
-    else:
-        table = fit.slopes(versus, level=level)
-        table = table[table["covariate"] == quantity]
+    table = estimates_of(fit, quantity, versus, at, level)
     note = point_note(fit.design, at) if quantity == EFFECT else ""
-    return compared(fit, {NETWORK: table}, level, [note, model_note(fit.design)], quantity)
+    return _compared(fit, {NETWORK: table}, level, [note, model_note(fit.design)], quantity)
 
 
-def compared(
+def _compared(
     fit: Fit,
     tables: dict[Series, pd.DataFrame],
     level: float,
@@ -121,4 +124,4 @@ def jackson(check: Check, *, versus: object = None, at: At = None) -> Figure:
         flags += [sd["flag"] for sd in sds.values()]
     tables = {s: fit.relative_effects(versus, at, level=check.level) for s, fit in fits.items()}
     notes += [point_note(check.fit.design, at), *flag_notes(flags)]
-    return compared(check.fit, tables, check.level, notes)
+    return _compared(check.fit, tables, check.level, notes)

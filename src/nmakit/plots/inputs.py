@@ -9,11 +9,13 @@ from nmakit.analyses.consistency import Check
 from nmakit.data.labels import as_names, suggestion
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import At, Fit
 from nmakit.model.design import Design, Pair
 from nmakit.model.setting import find_treatment
 from nmakit.notes import listed
 from nmakit.plots.wording import selection_note
+from nmakit.results.choices import chosen_view
+from nmakit.results.inconsistency import EFFECT
 
 Comparisons = Sequence[tuple[str, str]] | Literal["all"] | None
 """Pairs of treatments, every pair that the figure can show, or None for the most telling."""
@@ -41,6 +43,19 @@ def check_of(given: object) -> Check:
     raise ModelError(
         f"This figure needs the result of nmakit.check_consistency, not a {type(given).__name__}."
     )
+
+
+def quantity_of(design: Design, slope: str | bool | None, at: At) -> str:
+    """The label of the chosen slope, or EFFECT, as in a table's `quantity` column."""
+    view = chosen_view(design, slope, at)
+    return next((label for label, own in design.slopes.items() if own == view), EFFECT)
+
+
+def estimates_of(fit: Fit, quantity: str, versus: object, at: At, level: float) -> pd.DataFrame:
+    if quantity == EFFECT:
+        return fit.relative_effects(versus, at, level=level)
+    slopes = fit.slopes(versus, level=level)
+    return slopes[slopes["covariate"] == quantity]
 
 
 def named_pairs(design: Design, comparisons: Sequence[Sequence[str]]) -> list[Pair]:

@@ -13,7 +13,7 @@ from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import DOTTED, MARKS, Series, flag_notes
-from nmakit.results.formatting import interval
+from nmakit.results.formatting import interval, percent
 
 _PITCH = 10.0
 
@@ -123,7 +123,3 @@ def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) 
             x = np.full(cut.sum(), scale.shown(end))
             axes.scatter(x, y[cut], 16, colours, marker=arrow, linewidths=0, clip_on=False)
     return any(cut.any() for cut in beyond.values())
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:g}%"

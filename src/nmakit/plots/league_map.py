@@ -11,12 +11,11 @@ from nmakit.arrays import Bools, Floats
 from nmakit.fitting import At, Fit
 from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of
-from nmakit.plots.intervals import percent
 from nmakit.plots.lettering import widest
 from nmakit.plots.scales import Scale
 from nmakit.plots.style import INK, MARKS, flag_notes
 from nmakit.plots.wording import model_note, point_note, quantity_label
-from nmakit.results.formatting import aligned
+from nmakit.results.formatting import aligned, percent
 
 # Light enough at both ends for black text.
 _COLOURS = LinearSegmentedColormap.from_list("league", ["#3f96cf", "#fbfbfb", "#e8853a"])
@@ -26,7 +25,7 @@ _MOST_WITH_MEDIANS = 16
 
 
 def league(
-    fit: Fit, *, at: At = None, level: float = 0.95, treatments: Sequence[object] | None = None
+    fit: Fit, *, at: At = None, treatments: Sequence[object] | None = None, level: float = 0.95
 ) -> Figure:
     """Each row's treatment against each column's. The more treatments, the less a cell says."""
     fit = fit_of(fit)

@@ -8,6 +8,8 @@ from typing import Any
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
+from nmakit.displayed import UNPRINTABLE
+
 FAMILY = "DejaVu Sans"
 """It comes with matplotlib, and is wider than the fonts that a browser would put in its place."""
 
@@ -18,7 +20,6 @@ LEADING = 1.25
 
 # At screen resolutions, savefig rounds each letter to whole pixels.
 _HINTING_ALLOWANCE = 1.06
-_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ufffe\uffff]")
 _AFTER_A_BREAK = re.compile(r"(?<=[ /_+])|(?<=\w-)")
 
 
@@ -56,7 +57,7 @@ def height(text: str, size: float = SIZE) -> float:
 def wrap(text: str, room: float, size: float = SIZE, bold: bool = False) -> str:
     """Broken into lines of at most `room` points. Nothing is cut: names often differ at the end."""
     lines = [""]
-    for word in _AFTER_A_BREAK.split(_UNPRINTABLE.sub(" ", text).replace("\n", " ")):
+    for word in _AFTER_A_BREAK.split(UNPRINTABLE.sub(" ", text)):
         whole = width(word.rstrip(), size, bold) <= room
         for piece in [word] if whole else word:
             starts_letter = piece.strip() and not unicodedata.combining(piece[0])

@@ -16,7 +16,6 @@ from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, MARKS, MUTED, flag_notes
 from nmakit.plots.wording import model_note, point_note
 from nmakit.results.formatting import probability
-from nmakit.results.ranking import rank_summary
 
 _MOST_ON_ONE_SCALE = 16
 
@@ -32,7 +31,7 @@ def rankogram(
     """A row of bars for each treatment, best first. `cumulative` gives "this rank or better"."""
     fit = fit_of(fit)
     probabilities = fit.rank_probabilities(better=better, at=at, treatments=treatments)
-    ranks = rank_summary(fit, probabilities, at)
+    ranks = fit.ranks(better=better, at=at, treatments=treatments)
     ranks = ranks.sort_values("sucra", ascending=False, kind="stable")
     bars, count = probabilities.loc[ranks["treatment"]].to_numpy(), len(ranks)
     bars = bars.cumsum(axis=1) if cumulative else bars

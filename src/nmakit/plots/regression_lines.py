@@ -18,7 +18,7 @@ from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design, Pair
 from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
 from nmakit.plots.inputs import Comparisons, chosen_splits, fit_of, named_pairs, splits_on
-from nmakit.plots.intervals import Entry, Group, Headings, draw_groups, percent
+from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import Sheet
@@ -32,6 +32,7 @@ from nmakit.plots.wording import (
     selection_note,
 )
 from nmakit.results.curves import Points, effect_curve, split_curves
+from nmakit.results.formatting import percent
 from nmakit.results.observed import study_covariate
 from nmakit.results.summary import FIXED, Columns, stack
 

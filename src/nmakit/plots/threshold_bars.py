@@ -10,13 +10,15 @@ from matplotlib.figure import Figure
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
 from nmakit.plots.inputs import fit_of
-from nmakit.plots.intervals import Entry, draw_entries, percent
+from nmakit.plots.intervals import Entry, draw_entries
 from nmakit.plots.lettering import SMALL, height, widest, wrap
 from nmakit.plots.rows import GAP, Rows, rectangles
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import INK, MARKS, VERMILION, Series, flag_notes
 from nmakit.plots.wording import against, point_note, quantity_label, selection_note
+from nmakit.results.formatting import percent
+from nmakit.results.thresholds import nearest_first
 
 _STABLE = Series("The best treatment stays the same", "#b5dcf3", width=8)
 _WITHIN = Series("Estimate and interval", INK, "o")
@@ -47,10 +49,7 @@ def thresholds(
         )
     elif not {by, "shift_down"} <= set(whole) or (whole["shift_down"] > 0).any():
         raise ModelError(f"table must come from fit.thresholds(by={by!r}), not exponentiated.")
-    nearest = whole[["shift_down", "shift_up"]].abs().min(axis=1) / (
-        whole["upper"] - whole["lower"]
-    )
-    table = whole.iloc[nearest.to_numpy().argsort(kind="stable")[: max(most, 1)]]
+    table = nearest_first(whole)[: max(most, 1)]
     sheet = Sheet()
     sheet.paragraph(f"Best treatment: {table['best'].iloc[0]}", bold=True)
     sheet.key([_STABLE, _WITHIN, _CROSSING])

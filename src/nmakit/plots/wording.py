@@ -7,7 +7,7 @@ from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.plots.lettering import capitalised
-from nmakit.results.formatting import number
+from nmakit.results.formatting import setting
 from nmakit.results.inconsistency import EFFECT
 
 ABOUT_P = "p compares direct with indirect evidence, without adjustment for multiple tests."
@@ -33,8 +33,7 @@ def change_label(design: Design) -> str:
 def point_note(design: Design, at: Mapping[str, Any] | None = None, but: str = "") -> str:
     """Where the covariates are held, if there are any."""
     held = [
-        f"{name} = {value if isinstance(value, str) else number(value, 4)}"
-        + " (link scale)" * (name == BASELINE and design.model.baseline_risk)
+        setting(name, value) + " (link scale)" * (name == BASELINE and design.model.baseline_risk)
         for name, value in design.point(at).items()
         if name != but
     ]

@@ -10,7 +10,7 @@ from nmakit.errors import ModelError
 from nmakit.files import StrPath
 from nmakit.model.distributions import Normal
 from nmakit.reporting.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair
-from nmakit.results.ranking import direction
+from nmakit.results.choices import direction
 from nmakit.results.summary import tail_probabilities
 
 _CHOICES = {

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmakit.arguments import whole_number
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
@@ -21,7 +22,6 @@ from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.estimate import Estimate
 from nmakit.results.needed import needed_to_treat
 from nmakit.results.reference_arms import Baseline, pooled
-from nmakit.results.sampling import checked_count
 from nmakit.results.summary import Columns, frame, labels, stack
 
 DRAWS = 40_000
@@ -107,7 +107,7 @@ def _predictors(estimate: Estimate, net: Network, request: Request) -> _Predicto
     design, versus = estimate.design, request.versus
     origin = design.order[0] if versus is None else find_treatment(design.net, versus)
     treatment, point = design.net.treatments[origin], design.point(request.at)
-    pairs, n = design.pairs(treatment), checked_count(request.n)
+    pairs, n = design.pairs(treatment), whole_number("n", request.n, 1)
     if design.model.baseline_risk and (origin != design.order[0] or BASELINE in (request.at or {})):
         raise ModelError(
             f"In this model the effects depend on the baseline, which is that of "

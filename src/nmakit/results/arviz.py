@@ -3,21 +3,26 @@
 from importlib import import_module
 from typing import Any
 
-import pandas as pd
-
 from nmakit.errors import ModelError
+from nmakit.results import diagnostics, sampling
+from nmakit.results.estimate import Estimate
 
 _DIMENSIONS = {"d": "treatment"}
 
 
-def to_arviz(draws: pd.DataFrame, chains: int) -> Any:
-    """`draws` holds the chains one after another. Columns such as d[A] and d[B] become one `d`."""
+def to_arviz(estimate: Estimate, n: int, seed: int) -> Any:
+    """Columns such as d[A] and d[B] become one variable `d`."""
     try:
         arviz = import_module("arviz")
     except ImportError:
         raise ModelError(
             'This needs ArviZ. In the project\'s folder, run: pip install ".[arviz]"'
         ) from None
+    chains = estimate.design.model.chains
+    if estimate.design.model.method == "mcmc":
+        draws = diagnostics.chains(estimate, None).drop(columns=["chain", "draw"])
+    else:
+        draws = sampling.draws(estimate, n * chains, seed, None)
     columns: dict[str, list[str]] = {}
     for name in draws.columns:
         columns.setdefault(name.partition("[")[0], []).append(name)

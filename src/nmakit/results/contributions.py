@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats, Ints
-from nmakit.data.labels import suggestion
+from nmakit.data.graph import shared_studies
 from nmakit.errors import ModelError
-from nmakit.model.covariates import View
 from nmakit.model.design import Design, Pair
 from nmakit.results import flows
+from nmakit.results.choices import checked_unit, chosen_view
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
 from nmakit.results.hat import Hat, hat
@@ -20,6 +20,8 @@ from nmakit.results.summary import Columns, frame, labels
 METHODS = ("shortest-path", "random-walk", "weights")
 
 _NO_WEIGHT = 1e-9
+# Estimates times direct comparisons. This many take half a minute by shortest paths.
+_MOST_SHARES_BY_PATHS = 3_000_000
 
 
 def contributions(
@@ -34,6 +36,8 @@ def contributions(
     design = estimate.design
     method = _method(design, checked_unit(by), method, ties)
     pairs, view = design.pairs(versus), chosen_view(design, slope, at)
+    if method == "shortest-path":
+        _refuse_too_many(design, len(pairs))
     rows = design.contrasts(pairs, view).rows
     matrix = hat(estimate, rows)
     if by == "study":
@@ -52,31 +56,10 @@ def contributions(
     return frame(columns if by == "study" else columns | {"method": method})
 
 
-def checked_unit(by: str) -> str:
-    if by not in ("study", "comparison"):
-        raise ModelError(f'by must be "study" or "comparison", not {by!r}.')
-    return by
-
-
-def chosen_view(design: Design, slope: str | bool | None, at: Mapping[str, Any] | None) -> View:
-    """The effects `at` some covariates, or the `slope` of that label; True is the only slope."""
-    if not slope:
-        return design.point(at)
-    if at:
-        raise ModelError("A slope is the same at every value of the covariates: leave out at=.")
-    known = list(design.slopes)
-    label = known[0] if slope is True and len(known) == 1 else str(slope)
-    if label not in known:
-        hint = suggestion(label, known) if known else "It has no covariates."
-        raise ModelError(f"The model has no slope called {slope!r}. {hint}")
-    return design.slopes[label]
-
-
 def direct_comparisons(design: Design, first: Ints, second: Ints) -> tuple[Ints, Ints, Floats]:
     """For pairs of arms on different treatments: the (comparisons, 2) treatments and what they
     are versus, each pair's comparison, and the sign that turns first less second into it."""
-    order = np.array(design.order)
-    rank = order.argsort()[design.net.treatment]
+    order, rank = np.array(design.order), design.arm_places
     a, b = rank[first], rank[second]
     keys, member = np.unique(np.minimum(a, b) * len(order) + np.maximum(a, b), return_inverse=True)
     ends = order[np.column_stack([keys % len(order), keys // len(order)])]
@@ -84,9 +67,7 @@ def direct_comparisons(design: Design, first: Ints, second: Ints) -> tuple[Ints,
 
 
 def _method(design: Design, by: str, method: str | None, ties: str) -> str:
-    model = design.model
-    grouped = model.classes is not None and model.class_effects != "independent"
-    is_flow = not (design.slopes or model.components or grouped)
+    is_flow = not (design.slopes or design.shares_effects)
     if method is not None and method not in METHODS:
         raise ModelError(f"method must be one of {METHODS}, not {method!r}.")
     method = method or (METHODS[0] if by == "comparison" and is_flow else "weights")
@@ -100,6 +81,16 @@ def _method(design: Design, by: str, method: str | None, ties: str) -> str:
     if ties not in ("shared", "names") or (ties == "names" and method != METHODS[0]):
         raise ModelError('ties is "shared" or, for comparisons\' shortest paths, "names".')
     return method
+
+
+def _refuse_too_many(design: Design, estimates: int) -> None:
+    comparisons = np.count_nonzero(np.triu(shared_studies(design.net.holds), 1))
+    if estimates * comparisons > _MOST_SHARES_BY_PATHS:
+        fewer = ", or give one treatment as versus=" * (estimates >= len(design.order))
+        raise ModelError(
+            f"Shortest paths for {estimates:,} estimates over {comparisons:,} direct comparisons "
+            f'would take too long. Use method="random-walk"{fewer}.'
+        )
 
 
 def _by_comparison(

@@ -6,27 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Bools
+from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.covariates import Slope, View
 from nmakit.model.design import Design, Pair
+from nmakit.results.borrowed import flag_borrowed
 from nmakit.results.estimate import Estimate
 from nmakit.results.summary import (
     FIXED,
     PRIOR,
+    SAME_AS_PRIOR,
     SUMMARY,
     Columns,
-    as_ratios,
     frame,
     labels,
+    scaled_frame,
     stack,
     summarise,
 )
 
-# The overlap of prior and posterior above which the data have said next to nothing.
-_SAME_AS_PRIOR = 0.88
 _NOT_VARIANCES = ("baseline_slope", "baseline_mean", "cut_gap")
 
 
@@ -52,9 +52,10 @@ def contrast_columns(
     design = estimate.design
     if view == Slope(BASELINE) and design.problem.baseline:
         return pair_labels(design, pairs) | _baseline_slopes(estimate, pairs, level)
-    margins = estimate.posterior.margins(design.contrasts(pairs, view))
+    contrasts = design.contrasts(pairs, view)
     known = None if isinstance(view, Slope) else one_sided(design, pairs)
-    return pair_labels(design, pairs) | summarise(margins, level, known)
+    summary = summarise(estimate.posterior.margins(contrasts), level, known)
+    return pair_labels(design, pairs) | flag_borrowed(estimate, contrasts, summary)
 
 
 def relative_effects(
@@ -66,7 +67,7 @@ def relative_effects(
 ) -> pd.DataFrame:
     design = estimate.design
     columns = contrast_columns(estimate, design.pairs(versus), design.point(at), level)
-    return frame(as_ratios(columns, design.measure) if exponentiate else columns)
+    return scaled_frame(columns, design.measure, exponentiate)
 
 
 def slopes(estimate: Estimate, versus: object, level: float, exponentiate: bool) -> pd.DataFrame:
@@ -81,7 +82,7 @@ def slopes(estimate: Estimate, versus: object, level: float, exponentiate: bool)
             for label, slope in design.slopes.items()
         ]
     )
-    return frame(as_ratios(columns, design.measure) if exponentiate else columns)
+    return scaled_frame(columns, design.measure, exponentiate)
 
 
 def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) -> Columns:
@@ -101,7 +102,7 @@ def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) ->
 
 def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns:
     margins = estimate.posterior.hyper(estimate.design.hypers.index(name))
-    flag = labels([PRIOR if margins.prior_share[0] > _SAME_AS_PRIOR else ""])
+    flag = labels([PRIOR if margins.prior_share[0] > SAME_AS_PRIOR else ""])
     return summarise(margins, level) | {"flag": flag}
 
 
@@ -115,10 +116,19 @@ def hyper_table(estimate: Estimate, names: Sequence[str], level: float) -> pd.Da
     return table.set_axis(pd.Index(names, name="parameter"))
 
 
+def study_taus(estimate: Estimate) -> Floats:
+    """(studies,) the posterior median of each one's heterogeneity SD."""
+    design, half = estimate.design, np.array([0.5])
+    medians = [estimate.posterior.hyper(k).quantile(half)[0, 0] for k in range(len(design.hypers))]
+    tau = np.zeros(len(design.net.studies))
+    tau[design.rows.study] = np.append(medians, 0.0)[design.problem.row_hyper]
+    return tau
+
+
 def group_effects(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
     """The effect of each component, or of each class against the reference's, at the centre."""
     design, model = estimate.design, estimate.design.model
-    if not model.components and (model.classes is None or model.class_effects == "independent"):
+    if not design.shares_effects:
         raise ModelError(
             "This model has neither components nor common or exchangeable class effects."
         )
@@ -134,4 +144,4 @@ def group_effects(estimate: Estimate, level: float, exponentiate: bool) -> pd.Da
     shown = weights.any(axis=1)
     columns = summarise(estimate.posterior.margins(Quantities.of(rows[shown])), level)
     columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns
-    return frame(as_ratios(columns, design.measure) if exponentiate else columns)
+    return scaled_frame(columns, design.measure, exponentiate)

@@ -1,12 +1,37 @@
 """A design with its posterior: what every table is computed from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
+from typing import TypeVar, TypeVarTuple
 
 from nmakit.engine.posterior import Posterior
 from nmakit.model.design import Design
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
     design: Design
     posterior: Posterior
+
+
+def remembered(
+    compute: Callable[[Estimate, *Arguments], Result],
+) -> Callable[[Estimate, *Arguments], Result]:
+    """Keep the latest result with the estimate, for the next call with equal arguments.
+
+    Several tables and figures come from one costly computation. None of them may change its result.
+    """
+    key = f"_{compute.__module__}.{compute.__name__}"
+
+    @wraps(compute)
+    def recall(estimate: Estimate, /, *arguments: *Arguments) -> Result:
+        latest: tuple[object, Result] | None = vars(estimate).get(key)
+        if latest is None or latest[0] != arguments:
+            latest = vars(estimate)[key] = arguments, compute(estimate, *arguments)
+        return latest[1]
+
+    return recall

@@ -5,12 +5,15 @@ to `sink`, and each comparison on a stream of k steps is credited with 1/k of it
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints
 
 _DRY = 1e-11
+# Paths whose weight has fallen this far from 1 are found and scaled afresh.
+_FAINT = 1e-100
 
 
 def shortest_paths(flow: Floats, source: int, sink: int, rank: Ints | None = None) -> Floats:
@@ -21,22 +24,74 @@ def shortest_paths(flow: Floats, source: int, sink: int, rank: Ints | None = Non
     """
     flow, credit = np.where(flow > _DRY, flow, 0), np.zeros(flow.shape)
     while (backward := _ways_to(flow, source, sink)) is not None:
-        steps = len(backward)
-        if rank is None:
-            forward = [np.eye(1, len(flow), source)[0]]
-            while len(forward) < steps:
-                forward.append(_scaled(forward[-1] @ flow))
-            ahead, behind = np.array(forward), np.array(backward[::-1])
-            # One unit crosses at every step.
-            use = flow * (ahead.T @ (behind / ((ahead @ flow) * behind).sum(axis=1)[:, None]))
-        else:
-            use = _first_path(flow, source, backward, rank)
-        used = np.nonzero(use)
-        drained = use[used] / (use[used] / flow[used]).max()
-        credit[used] += drained / steps
-        left = flow[used] - drained
-        flow[used] = np.where(left > _DRY, left, 0)
+        paths = _Paths.of(flow, source, backward)
+        edges = paths.treatments[paths.tail], paths.treatments[paths.head]
+        left = paths.drain(flow[edges], rank)
+        credit[edges] += (flow[edges] - left) / len(backward)
+        flow[edges] = left
     return credit
+
+
+@dataclass(frozen=True, eq=False)
+class _Paths:
+    """All the shortest paths. Draining them makes no new ones as short, so they are found once.
+
+    Attributes:
+        treatments: Those on the paths, by their distance from the source: so the sink is last.
+        tail, head: Each edge's ends, as positions in `treatments`.
+        scale: Turns each edge's first flow into the chance of taking it. Every path's product
+            changes by one factor, which keeps long paths from underflow.
+    """
+
+    treatments: Ints
+    tail: Ints
+    head: Ints
+    scale: Floats
+
+    @classmethod
+    def of(cls, flow: Floats, source: int, backward: list[Floats]) -> "_Paths":
+        layers = [np.arange(len(flow)) == source]
+        for ways in reversed(backward):
+            layers.append((layers[-1] @ flow > 0) & (ways > 0))
+        layer, treatments = np.nonzero(layers)
+        onward = np.sum(backward, axis=0)[treatments]
+        weight = flow[treatments][:, treatments] * onward * (layer[:, None] + 1 == layer)
+        tail, head = np.nonzero(weight)
+        return cls(treatments, tail, head, onward[head] / weight.sum(axis=1)[tail])
+
+    def drain(self, flow: Floats, rank: Ints | None) -> Floats:
+        """What is left of the edges' `flow`, once each path has a dry edge."""
+        from scipy.linalg.blas import dtrsv
+
+        count = len(self.treatments)
+        start, end = np.eye(1, count)[0], np.eye(1, count, count - 1)[0]
+        # Sums over paths solve a triangular system, whose unit diagonal is implied.
+        system = np.zeros((count, count), order="F")
+        while True:
+            system[self.tail, self.head] = -flow * self.scale
+            behind = dtrsv(system, end, diag=1)
+            if behind[0] < _FAINT:
+                return flow
+            if rank is None:
+                ahead = dtrsv(system, start, trans=1, diag=1)
+                rate = ahead[self.tail] * self.scale * behind[self.head] * (flow > 0)
+            else:
+                path = self._first((flow > 0) & (behind[self.head] > 0), rank)
+                rate = np.zeros(len(flow))
+                rate[path] = 1 / flow[path]
+            flow = flow * (1 - rate / rate.max())
+            flow[flow <= _DRY] = 0
+
+    def _first(self, usable: Bools, rank: Ints) -> list[int]:
+        """The edges of the path that takes the first treatment in `rank` at every turn."""
+        edges = np.flatnonzero(usable)
+        edges = edges[np.argsort(-rank[self.treatments[self.head[edges]]])]
+        leaving = dict(zip(self.tail[edges].tolist(), edges.tolist(), strict=True))
+        path, here = [], 0
+        while here in leaving:
+            path.append(leaving[here])
+            here = int(self.head[path[-1]])
+        return path
 
 
 def _scaled(weights: Floats) -> Floats:
@@ -55,15 +110,6 @@ def _ways_to(flow: Floats, source: int, sink: int) -> list[Floats] | None:
             return None
         ways.append(_scaled(further))
         seen |= further > 0
-
-
-def _first_path(flow: Floats, source: int, backward: list[Floats], rank: Ints) -> Floats:
-    use, here = np.zeros(flow.shape), source
-    for ways in reversed(backward):
-        options = np.flatnonzero((flow[here] > 0) & (ways > 0))
-        there = int(options[rank[options].argmin()])
-        use[here, there], here = 1, there
-    return use
 
 
 def random_walk(flow: Floats, source: int, sink: int) -> Floats:

@@ -53,6 +53,15 @@ def probability(value: float) -> str:
     return ">0.999" if value >= 0.9995 else f"{value:.3f}"
 
 
+def percent(level: float) -> str:
+    return f"{100 * level:g}%"
+
+
+def setting(covariate: str, value: float | str) -> str:
+    """Such as "age = 61.25"."""
+    return f"{covariate} = {value if isinstance(value, str) else number(value, 4)}"
+
+
 def _decimals(size: float, digits: int) -> int:
     return max(digits - 1 - math.floor(math.log10(abs(size))), 0)
 

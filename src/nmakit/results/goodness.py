@@ -6,6 +6,7 @@ import pandas as pd
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.posterior import Pointwise
 from nmakit.model.design import Design
+from nmakit.results.estimate import Estimate, remembered
 from nmakit.results.summary import frame, labels
 
 
@@ -17,7 +18,13 @@ def data_points(design: Design) -> Ints:
     return points
 
 
-def totals(design: Design, pointwise: Pointwise) -> dict[str, float]:
+@remembered
+def _pointwise(estimate: Estimate) -> Pointwise:
+    return estimate.posterior.pointwise()
+
+
+def totals(estimate: Estimate) -> dict[str, float]:
+    design, pointwise = estimate.design, _pointwise(estimate)
     deviance = float(pointwise.deviance.sum())
     effective, penalty = (
         deviance - float(pointwise.plug_in.sum()),
@@ -33,15 +40,21 @@ def totals(design: Design, pointwise: Pointwise) -> dict[str, float]:
     }
 
 
-def by_study(design: Design, pointwise: Pointwise) -> pd.DataFrame:
-    def summed(by_row: Floats) -> Floats:
-        return np.bincount(design.rows.study, by_row).astype(float)
+def study_deviances(estimate: Estimate) -> Floats:
+    return _summed(estimate.design, _pointwise(estimate).deviance)
 
+
+def by_study(estimate: Estimate) -> pd.DataFrame:
+    design, pointwise = estimate.design, _pointwise(estimate)
     return frame(
         {
             "study": labels(design.net.studies),
             "data_points": data_points(design),
-            "residual_deviance": summed(pointwise.deviance),
-            "leverage": summed(pointwise.deviance - pointwise.plug_in),
+            "residual_deviance": study_deviances(estimate),
+            "leverage": _summed(design, pointwise.deviance - pointwise.plug_in),
         }
     )
+
+
+def _summed(design: Design, by_row: Floats) -> Floats:
+    return np.bincount(design.rows.study, by_row).astype(float)

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from nmakit.displayed import for_console, for_notebook
+from nmakit.results.choices import chosen
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
-from nmakit.results.formatting import interval, number
-from nmakit.results.ranking import chosen
+from nmakit.results.formatting import interval, percent, setting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,10 +90,10 @@ def league(
 
 def _orientation(estimate: Estimate, point: Mapping[str, float | str], level: float) -> str:
     measure = estimate.design.measure
-    values = [f"{k} = {v if isinstance(v, str) else number(v, 4)}" for k, v in point.items()]
+    values = [setting(name, value) for name, value in point.items()]
     where = f", at {', '.join(values)}" if values else ""
     return (
         f"Each cell is the {measure.title} of the row's treatment against the column's{where}: "
-        f"the median and {100 * level:g}% credible interval. Above {int(measure.ratio)}, the row's "
+        f"the median and {percent(level)} credible interval. Above {int(measure.ratio)}, the row's "
         "treatment has more of the outcome."
     )

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nmakit.arguments import real_number
 from nmakit.arrays import Floats
 from nmakit.engine.posterior import Margins
 from nmakit.errors import ModelError
@@ -16,7 +16,16 @@ from nmakit.model.design import Design, Pair
 from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
 from nmakit.results.effects import contrast_columns, hyper_columns, pair_labels
 from nmakit.results.estimate import Estimate
-from nmakit.results.summary import FIXED, PRIOR, Columns, as_ratios, frame, labels, stack, summarise
+from nmakit.results.summary import (
+    FIXED,
+    PRIOR,
+    Columns,
+    frame,
+    labels,
+    scaled_frame,
+    stack,
+    summarise,
+)
 
 _DRAWS = 100_000
 _PAIRS_AT_ONCE = 30
@@ -47,7 +56,7 @@ def prediction(
         lambda margins: summarise(margins, level),
         lambda draws: summarise_draws(draws, level),
     )
-    return frame(as_ratios(columns, estimate.design.measure) if exponentiate else columns)
+    return scaled_frame(columns, estimate.design.measure, exponentiate)
 
 
 def exceedance(
@@ -80,8 +89,7 @@ def exceedance(
 
 
 def _on_link_scale(design: Design, threshold: float) -> float:
-    if not isinstance(threshold, Real) or not math.isfinite(threshold):
-        raise ModelError(f"The threshold must be a number, not {threshold!r}.")
+    real_number("The threshold", threshold)
     if design.measure.ratio and threshold <= 0:
         raise ModelError(
             f"Give the threshold as the {design.measure.title} itself, such as 0.8 or 1.25, and "

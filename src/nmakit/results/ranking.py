@@ -6,41 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmakit.arguments import whole_number
 from nmakit.arrays import Floats, Ints
-from nmakit.data.labels import as_names
-from nmakit.errors import ModelError
-from nmakit.model.design import Design
-from nmakit.model.setting import find_treatment
+from nmakit.results.choices import chosen, direction
 from nmakit.results.effects import contrast_columns
-from nmakit.results.estimate import Estimate
-from nmakit.results.sampling import best_linked, checked_count, treatment_draws
+from nmakit.results.estimate import Estimate, remembered
+from nmakit.results.sampling import best_linked, treatment_draws
 from nmakit.results.summary import FIXED, frame, labels, tail_probabilities
 
 DRAWS = 60_000
 """A probability's Monte Carlo standard error is then at most 0.002."""
 
 _CELLS_AT_ONCE = 3_000_000
-
-
-def direction(better: object) -> int:
-    """+1 where higher values are better, and -1 where lower ones are."""
-    if better not in ("lower", "higher"):
-        raise ModelError(
-            f'better must be "lower" or "higher", not {better!r}: say whether less or more of the '
-            "outcome is good."
-        )
-    return 1 if better == "higher" else -1
-
-
-def chosen(design: Design, treatments: Sequence[object] | None) -> list[int]:
-    """The positions of the named treatments, as listed; by default all, the reference first."""
-    if treatments is None:
-        return design.order
-    names = dict.fromkeys(as_names(treatments))
-    positions = [find_treatment(design.net, name) for name in names]
-    if len(positions) < 2:
-        raise ModelError("treatments must name at least two different treatments.")
-    return positions
 
 
 def rank_probabilities(
@@ -52,11 +29,14 @@ def rank_probabilities(
     seed: int = 0,
 ) -> pd.DataFrame:
     sign, positions = direction(better), chosen(estimate.design, treatments)
-    lowest_first = _lowest_first(estimate, positions, at, checked_count(n), seed)
+    lowest_first = _lowest_first(
+        estimate, positions, estimate.design.point(at), whole_number("n", n, 1), seed
+    )
     return pd.DataFrame(
         lowest_first[:, ::-sign],
         index=pd.Index([estimate.design.net.treatments[t] for t in positions], name="treatment"),
         columns=pd.RangeIndex(1, len(positions) + 1, name="rank"),
+        copy=True,
     )
 
 
@@ -70,14 +50,7 @@ def ranks(
     seed: int = 0,
 ) -> pd.DataFrame:
     table = rank_probabilities(estimate, better, at, treatments, n, seed)
-    return rank_summary(estimate, table, at, level)
-
-
-def rank_summary(
-    estimate: Estimate, table: pd.DataFrame, at: Mapping[str, Any] | None, level: float = 0.95
-) -> pd.DataFrame:
-    """The ranks that follow from a `table` of rank probabilities."""
-    tails, treatments = tail_probabilities(level), list(table.index)
+    tails = tail_probabilities(level)
     probabilities, count = table.to_numpy(), len(table)
     mean_rank = probabilities @ np.arange(1, count + 1)
     below = probabilities.cumsum(axis=1)
@@ -96,6 +69,7 @@ def rank_summary(
     )
 
 
+@remembered
 def _lowest_first(
     estimate: Estimate, positions: list[int], at: Mapping[str, Any] | None, n: int, seed: int
 ) -> Floats:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmakit.arguments import whole_number
 from nmakit.arrays import Floats
 from nmakit.data.labels import suggestion
 from nmakit.engine.posterior import Margins, Quantities
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design
 from nmakit.results.estimate import Estimate
 from nmakit.results.inconsistency import EFFECT, views
@@ -23,10 +23,9 @@ def parameter_rows(design: Design, at: Mapping[str, Any] | None = None) -> dict[
     labels = [f"{names[t]} vs {names[v]}" if unrelated else names[t] for t, v in pairs]
     effects = design.contrasts(pairs, design.point(at)).rows
     rows = {f"d[{label}]": row for label, row in zip(labels, effects, strict=True)}
-    for covariate, slope in design.slopes.items():
-        if covariate != BASELINE or not design.model.baseline_risk:
-            slopes = zip(labels, design.contrasts(pairs, slope).rows, strict=True)
-            rows |= {f"beta[{covariate}, {label}]": row for label, row in slopes}
+    for covariate, slope in design.observed_slopes.items():
+        slopes = zip(labels, design.contrasts(pairs, slope).rows, strict=True)
+        rows |= {f"beta[{covariate}, {label}]": row for label, row in slopes}
     for term, span in zip(design.terms, design.spans, strict=True):
         if term.labels == ("mean",) and term.feature is not None:
             for covariate, slope in term.feature.covariate.slopes().items():
@@ -41,15 +40,9 @@ def parameter_rows(design: Design, at: Mapping[str, Any] | None = None) -> dict[
     return rows
 
 
-def checked_count(n: int) -> int:
-    if not isinstance(n, int | np.integer) or n < 1:
-        raise ModelError(f"The number of draws must be a whole number above 0, not {n!r}.")
-    return int(n)
-
-
 def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
     rows = parameter_rows(estimate.design, at)
-    values = estimate.posterior.draw(np.array(list(rows.values())), checked_count(n), seed)
+    values = estimate.posterior.draw(np.array(list(rows.values())), whole_number("n", n, 1), seed)
     return pd.DataFrame(np.hstack(values), columns=[*rows, *estimate.design.hypers])
 
 
@@ -68,7 +61,7 @@ def treatment_draws(
         )
     rows = design.treatment_rows(design.point(at))[list(treatments)]
     origin = best_linked(estimate, rows)
-    return estimate.posterior.draw(rows - rows[origin], checked_count(n), seed)
+    return estimate.posterior.draw(rows - rows[origin], whole_number("n", n, 1), seed)
 
 
 def best_linked(estimate: Estimate, rows: Floats) -> int:

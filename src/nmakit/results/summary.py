@@ -23,7 +23,10 @@ FLAGS = {
 }
 """The values of the `flag` column other than "", with their meanings."""
 
-_MOSTLY_PRIOR = 0.5
+MOSTLY_PRIOR = 0.5
+SAME_AS_PRIOR = 0.88
+"""The overlap of prior and posterior above which the data have said next to nothing."""
+
 _PARTLY_PRIOR = 0.1
 _LOPSIDED = 0.1
 
@@ -41,7 +44,7 @@ def summarise(margins: Margins, level: float = 0.95, one_sided: Bools | None = N
     lower, median, upper = margins.quantile(tail_probabilities(level)).T
     mean, sd, share = margins.mean, margins.sd, margins.prior_share
     flag = np.full(len(mean), "", dtype=object)
-    flag[share > _MOSTLY_PRIOR] = PRIOR
+    flag[share > MOSTLY_PRIOR] = PRIOR
     flag[(share > _PARTLY_PRIOR) & (np.abs(mean - median) > _LOPSIDED * sd)] = ONE_SIDED
     if one_sided is not None:
         flag[one_sided] = ONE_SIDED
@@ -72,6 +75,13 @@ def labels(names: Sequence[str]) -> Any:
 
 def frame(columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
+
+
+def scaled_frame(
+    columns: Columns, measure: Measure, exponentiate: bool, names: Sequence[str] = SUMMARY
+) -> pd.DataFrame:
+    """The table on the link scale, or with the named columns as ratios."""
+    return frame(as_ratios(columns, measure, names) if exponentiate else columns)
 
 
 def two_sided_p(margins: Margins) -> Floats:

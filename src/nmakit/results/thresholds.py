@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Floats, Ints
 from nmakit.model import rows
 from nmakit.model.design import Design
 from nmakit.notes import listed
-from nmakit.results.contributions import checked_unit, direct_comparisons
+from nmakit.results.choices import checked_unit
+from nmakit.results.contributions import direct_comparisons
+from nmakit.results.effects import study_taus
 from nmakit.results.estimate import Estimate
 from nmakit.results.hat import hat
 from nmakit.results.summary import Columns, labels
@@ -32,23 +35,6 @@ class Evidence:
     moves: Any
 
 
-@dataclass(frozen=True, eq=False)
-class Decision:
-    """`leads` is (rivals, parameters): by how much the `best` treatments beat each rival."""
-
-    best: Ints
-    rivals: Ints
-    leads: Floats
-
-
-def decide(estimate: Estimate, basis: Floats, treatments: Ints, sign: int) -> Decision:
-    """`basis` has a row for every treatment. Those that the model makes equal are best together."""
-    own = basis[treatments]
-    top = own[(sign * estimate.posterior.moments(own - own[0])[0]).argmax()]
-    tied: Bools = (own == top).all(axis=1)
-    return Decision(treatments[tied], treatments[~tied], sign * (top - own[~tied]))
-
-
 def linear_thresholds(estimate: Estimate, leads: Floats, moves: Any) -> tuple[Floats, Ints]:
     """(moves, 2) the least shifts down and up that close a lead, and whose lead that is."""
     closing = -(moves @ hat(estimate, leads).weights())
@@ -63,13 +49,10 @@ def evidence(estimate: Estimate, by: str) -> Evidence:
     return _studies(estimate.design) if checked_unit(by) == "study" else _comparisons(estimate)
 
 
-def study_taus(estimate: Estimate) -> Floats:
-    """(studies,) the posterior median of each one's heterogeneity SD."""
-    design, half = estimate.design, np.array([0.5])
-    medians = [estimate.posterior.hyper(k).quantile(half)[0, 0] for k in range(len(design.hypers))]
-    tau = np.zeros(len(design.net.studies))
-    tau[design.rows.study] = np.append(medians, 0.0)[design.problem.row_hyper]
-    return tau
+def nearest_first(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of thresholds, by the nearer one's distance in widths of the evidence's interval."""
+    shift = table[["shift_down", "shift_up"]].abs().min(axis=1)
+    return table.iloc[(shift / (table["upper"] - table["lower"])).to_numpy().argsort(kind="stable")]
 
 
 def _studies(design: Design) -> Evidence:
@@ -79,7 +62,7 @@ def _studies(design: Design) -> Evidence:
     net, arms = design.net, rows.observe(design.net, design.measure)
     first, second, variance = rows.arm_pairs(net, arms)
     others = (np.bincount(net.study) - 1)[net.study]
-    rank = np.argsort(design.order)[net.treatment]
+    rank = design.arm_places
     shown = np.ones(len(others), dtype=bool)
     two = others[first] == 1
     shown[np.where(rank[first] <= rank[second], first, second)[two]] = False

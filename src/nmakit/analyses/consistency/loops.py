@@ -7,7 +7,6 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.data.network import Network
-from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.covariates import by_study
 from nmakit.model.design import Design
 
@@ -35,10 +34,9 @@ def equivalent_splits(net: Network, pairs: Sequence[Pair]) -> dict[Pair, int]:
 def coverage(design: Design, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
     """The range of each covariate, or level's indicator, in the direct and the indirect studies."""
     net, values = design.net, {}
-    for label, slope in design.slopes.items():
-        if label != BASELINE or not design.model.baseline_risk:
-            column = by_study(net, slope.covariate)
-            values[label] = column if slope.level is None else 1.0 * (column == slope.level)
+    for label, slope in design.observed_slopes.items():
+        column = by_study(net, slope.covariate)
+        values[label] = column if slope.level is None else 1.0 * (column == slope.level)
     rows = []
     for pair, (t, v) in zip(pairs, _codes(net, pairs), strict=True) if values else ():
         sides = _direct(net, t, v), _indirect(net, t, v)

@@ -103,7 +103,7 @@ def fit_figures(fit: Fit) -> dict[str, Any]:
     """The goodness of fit and the variances' medians, with a `flag` if any is only its prior."""
     variances = {name: hyper_columns(fit, name) for name in variance_names(fit.design)}
     return {
-        **goodness.totals(fit.design, fit.pointwise),
+        **goodness.totals(fit),
         "tau": np.nan,
         **{name: float(each["median"][0]) for name, each in variances.items()},
         "flag": max((each["flag"][0] for each in variances.values()), default=""),
@@ -121,7 +121,7 @@ def score(fit: Fit) -> Scored:
         "depends_on_order": depends_on_order(fit),
         "label": label(kind, bool(fit.model.covariates)),
     }
-    deviances = np.bincount(design.rows.study, fit.pointwise.deviance).astype(float)
+    deviances = goodness.study_deviances(fit)
     return Scored(row, deviances, design.priors, fit.posterior.doubts)
 
 

@@ -18,7 +18,7 @@ def scale_of(fit: Fit, request: Request) -> Scale:
 
 
 def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
-    model, scale = fit.model, scale_of(fit, request)
+    scale = scale_of(fit, request)
     caption = f"{scale.title.capitalize()}s{where(fit, request.at)}, with {scale.credible}s."
     blocks: list[Block] = [
         shown_at(fit, request),
@@ -27,7 +27,7 @@ def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
     ]
     if fit.design.slopes:
         blocks.append(_slopes(fit, request))
-    if model.components or (model.classes and model.class_effects != "independent"):
+    if fit.design.shares_effects:
         blocks.append(_groups(fit, scale))
     if fit.design.hypers:
         blocks.append(_variances(fit, scale))
@@ -59,9 +59,19 @@ def effects_table(fit: Fit, request: Request) -> Table:
 
 def _slopes(fit: Fit, request: Request) -> Table:
     frame, scale = fit.slopes(request.versus, level=request.level), scale_of(fit, request)
-    against, label = pair_labels(frame)
-    columns = [*c.names(frame, "covariate"), label, scale.estimates(frame, "Slope")]
+    shown = _shared_slopes_once(fit, frame)
+    against, label = pair_labels(shown)
+    columns = [*c.names(shown, "covariate"), label, scale.estimates(shown, "Slope")]
     return c.table("slopes", f"Slopes{against}", frame, columns, slope_note(fit, scale), stub=2)
+
+
+def _shared_slopes_once(fit: Fit, frame: pd.DataFrame) -> pd.DataFrame:
+    """A common slope is one estimate, which a row for each treatment would pass off as many."""
+    once = frame.drop_duplicates("covariate")
+    alike = frame[["covariate", "versus", "lower", "upper", "flag"]].round(10).drop_duplicates()
+    if fit.model.interaction == "common" and len(alike) == len(once) < len(frame):
+        return once.assign(treatment="All others")
+    return frame
 
 
 def slope_note(fit: Fit, scale: Scale) -> str:

@@ -35,7 +35,7 @@ def network_blocks(
     blocks += tables
     if len(found.covariates) or len(found.levels):
         caption = "Covariates by comparison. Transitivity is in doubt where the spreads differ."
-        blocks.append(figure("covariates", caption, net, names=covariates))
+        blocks.append(figure("covariates", caption, net, covariates=covariates))
     return blocks
 
 

@@ -16,6 +16,7 @@ from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
+from nmakit.results.thresholds import nearest_first
 
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity import Sensitivity
@@ -113,9 +114,10 @@ def contribution_blocks(fit: Fit, request: Request) -> list[Block]:
     ]
     what = f"slope on {request.slope}" if request.slope else f"effect{where(fit, request.at)}"
     title = f"The largest contributions to each {what}"
+    drawn = {"by": by, "table": frame, **options}
     return [
         c.table("contributions", title, frame, columns, stub=2),
-        figure("contributions", f"Contributions to each {what}.", fit, by=by, **options),
+        figure("contributions", f"Contributions to each {what}.", fit, **drawn),
     ]
 
 
@@ -138,10 +140,7 @@ def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
 
 
 def _thresholds(frame: pd.DataFrame, scale: Scale, rows: int) -> Table:
-    nearest = frame[["shift_down", "shift_up"]].abs().min(axis=1) / (
-        frame["upper"] - frame["lower"]
-    )
-    top = frame.loc[nearest.sort_values(kind="stable").index[:rows]]
+    top = nearest_first(frame)[:rows]
     observed = scale.estimates(top.rename(columns={"estimate": "median"}).drop(columns="flag"))
     limits = {end: top[f"stable_{end}"] for end in ("lower", "upper")}
     limits = {end: limit.where(np.isfinite(limit)) for end, limit in limits.items()}

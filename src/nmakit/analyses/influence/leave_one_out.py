@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.leave_one_out_refit import Remainder, deterministic, without
+from nmakit.analyses.influence.refits import deterministic
+from nmakit.analyses.influence.remainder import without_studies
 from nmakit.fitting import Fit
 from nmakit.model.covariates import View
 from nmakit.model.design import Pair
-from nmakit.results.contributions import chosen_view
+from nmakit.results.choices import chosen_view
 from nmakit.results.effects import contrast_columns
 from nmakit.results.summary import Columns, as_ratios, frame, labels, stack
-
-NEVER_IN = "It says nothing about the contrasts, so it was never in the analysis."
 
 
 def leave_one_out(
@@ -41,14 +40,6 @@ def leave_one_out(
     note = columns.pop("note")
     study = labels(studies).repeat(len(pairs))
     return frame({"study": study, **columns, "change": change, "note": note})
-
-
-def without_studies(fit: Fit, studies: Sequence[str]) -> tuple[Remainder, str]:
-    """What is left, and a note on it."""
-    gone = set(studies)
-    drop = np.array([name in gone for name in fit.design.net.studies])
-    remainder = without(fit, drop)
-    return remainder, NEVER_IN if len(studies) == 1 and not drop.any() else remainder.note()
 
 
 def change_in_sds(stacked: Columns, whole: Columns) -> Any:

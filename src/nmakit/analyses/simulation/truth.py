@@ -16,7 +16,8 @@ from nmakit.notes import Note, listed
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """
+    """Everything but the sampling noise.
+
     Attributes:
         skeleton: The studies, arms and sample sizes. Its results are replaced.
         predictor: (arms,) on the link scale, before heterogeneity and random inconsistency.

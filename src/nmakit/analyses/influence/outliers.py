@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.leave_one_out import without_studies
-from nmakit.analyses.leave_one_out_refit import deterministic
+from nmakit.analyses.influence.refits import deterministic
+from nmakit.analyses.influence.remainder import without_studies
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.posterior import Margins, Quantities
 from nmakit.engine.problem import NONE
@@ -18,7 +18,12 @@ from nmakit.fitting import Fit
 from nmakit.model import rows
 from nmakit.model.measures.base import Arms
 from nmakit.results.hat import arm_rows
-from nmakit.results.summary import PRIOR, as_ratios, frame, summarise, tail_probabilities
+from nmakit.results.summary import (
+    PRIOR,
+    scaled_frame,
+    summarise,
+    tail_probabilities,
+)
 
 _ON_LINK_SCALE = ("observed", "predicted", "lower", "upper")
 _SCORES = np.sinh(np.linspace(-3.5, 3.5, 201))
@@ -40,9 +45,8 @@ def outliers(
     columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
     adjusted = _holm(np.array(columns["p"]))
     last = {name: columns.pop(name) for name in ("flag", "note")}
-    if exponentiate:
-        columns = as_ratios(columns, fit.design.measure, _ON_LINK_SCALE)
-    return frame(columns | {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last)
+    columns |= {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last
+    return scaled_frame(columns, fit.design.measure, exponentiate, _ON_LINK_SCALE)
 
 
 def _check(
@@ -56,7 +60,7 @@ def _check(
         return blank
     position = net.studies.index(study)
     first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
-    rank = np.argsort(design.order)[net.treatment]
+    rank = design.arm_places
     first, second = np.where(rank[first] > rank[second], [first, second], [second, first])
     quantities = Quantities.of(arm_rows(design, first) - arm_rows(design, second))
     tau = int(design.problem.row_hyper[design.rows.study == position][0])

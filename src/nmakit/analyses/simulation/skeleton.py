@@ -1,22 +1,16 @@
 """A random connected network of trials, with sample sizes and no results yet."""
 
-from numbers import Integral
 from typing import cast, get_args
 
 import numpy as np
 
+from nmakit.arguments import whole_number
 from nmakit.arrays import Floats, Ints
 from nmakit.data.network import Network, Outcome
 from nmakit.errors import ModelError
 
 _FOUR_ARM_SHARE = 0.2
 _SIZE_SPREAD = 0.5
-
-
-def whole_number(name: str, value: object, least: int) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ModelError(f"{name} must be a whole number, at least {least}, not {value!r}.")
-    return int(value)
 
 
 def random_skeleton(

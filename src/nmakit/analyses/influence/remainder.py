@@ -10,11 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
+from nmakit.analyses.influence.refits import resolved
 from nmakit.arrays import Bools, Ints
 from nmakit.data.edits import connected_parts
-from nmakit.engine.approximation import Approximation
 from nmakit.engine.problem import Problem
-from nmakit.engine.solve import Start, solve
 from nmakit.fitting import Fit
 from nmakit.model import selection
 from nmakit.model.covariates import View
@@ -25,16 +24,7 @@ from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
 from nmakit.results.summary import FIXED, PRIOR, SUMMARY, Columns, labels
 
-
-def deterministic(fit: Fit) -> Fit:
-    """Sampling noise would pass for an effect of leaving a study out, so refits never sample."""
-    return fit.refit(method="ep") if fit.model.method == "mcmc" else fit
-
-
-def resolved(fit: Fit, problem: Problem, rows: Ints) -> Approximation:
-    """Solve a problem made of these `rows` of the fit's, starting from the fit's answer."""
-    assert isinstance(fit.posterior, Approximation)
-    return solve(problem, laplace=fit.model.method == "inla", start=Start(fit.posterior, rows))
+_NEVER_IN = "It says nothing about the contrasts, so it was never in the analysis."
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +45,7 @@ class Remainder:
         """Which pairs nothing links: no chain of studies, and no class or component either."""
         treatment, versus = self.part[np.array(pairs).T]
         apart: Bools = (treatment != versus) & (flag["flag"] != FIXED)
-        return apart & (flag["flag"] == PRIOR) if _shares_effects(self.whole) else apart
+        return apart & (flag["flag"] == PRIOR) if self.whole.shares_effects else apart
 
     def contrasts(self, pairs: Sequence[Pair], view: View, level: float) -> Columns:
         """Summaries, which are NaN and flagged for the `unknown` pairs."""
@@ -86,13 +76,21 @@ class Remainder:
             if len(firsts) > len(np.unique(connected_parts(self.whole.net))):
                 groups = ("{" + ", ".join(names[self.part == first]) + "}" for first in firsts)
                 sentences.append(f"The network falls apart into {listed(groups)}.")
-            if sentences and _shares_effects(self.whole):
+            if sentences and self.whole.shares_effects:
                 sentences.append("Only classes or components can bridge that gap.")
         doubts = self.estimate.posterior.doubts
         return " ".join([*sentences, *(f"This may be inaccurate: {each}." for each in doubts)])
 
 
-def without(fit: Fit, drop: Bools) -> Remainder:
+def without_studies(fit: Fit, studies: Sequence[str]) -> tuple[Remainder, str]:
+    """What is left, and a note on it."""
+    gone = set(studies)
+    drop = np.array([name in gone for name in fit.design.net.studies])
+    remainder = _without(fit, drop)
+    return remainder, _NEVER_IN if len(studies) == 1 and not drop.any() else remainder.note()
+
+
+def _without(fit: Fit, drop: Bools) -> Remainder:
     """`drop` marks studies of `fit.design.net`."""
     if not drop.any() or drop.all():
         return Remainder(fit.design, None if drop.all() else fit)
@@ -117,15 +115,10 @@ def without(fit: Fit, drop: Bools) -> Remainder:
         replace(term, column=term.column[all_arms], value=term.value[all_arms])
         for term in design.terms
     )
-    free = not (_shares_effects(design) or fit.model.baseline_risk)
+    free = not (design.shares_effects or fit.model.baseline_risk)
     group = selection.bounded_groups(net, design.measure) if free else None
     left = replace(design, net=net, terms=terms, rows=rows, problem=problem, bounded_group=group)
     return Remainder(design, Estimate(left, resolved(fit, problem, kept)))
-
-
-def _shares_effects(design: Design) -> bool:
-    model = design.model
-    return model.components or (model.classes is not None and model.class_effects != "independent")
 
 
 def _take_rows(problem: Problem, kept: Ints) -> Problem:

@@ -10,16 +10,16 @@ import pandas as pd
 from scipy.special import ndtri
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.leave_one_out_refit import deterministic, resolved
+from nmakit.analyses.influence.refits import deterministic, resolved
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.problem import NONE, Problem
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.notes import listed
-from nmakit.results.effects import contrast_columns
-from nmakit.results.ranking import chosen, direction
-from nmakit.results.summary import as_ratios, frame, labels, tail_probabilities
-from nmakit.results.thresholds import Decision, decide, evidence, linear_thresholds
+from nmakit.results.choices import chosen, direction
+from nmakit.results.decision import Decision, decide
+from nmakit.results.summary import labels, scaled_frame, tail_probabilities
+from nmakit.results.thresholds import evidence, linear_thresholds
 
 _MOST_STUDIES_REFITTED = 150
 # How far a refit looks, in units of the outcome's scale. Counts in greater conflict don't settle.
@@ -53,8 +53,8 @@ def thresholds(
     design, point = fit.design, fit.design.point(at)
     if design.departure.comparisons is not None:
         raise ModelError("Unrelated means put the treatments on no one scale, so none is best.")
-    basis, among = design.treatment_rows(point), np.array(chosen(design, treatments))
-    decision, data = decide(fit, basis, among, sign), evidence(fit, by)
+    among = np.array(chosen(design, treatments))
+    decision, data = decide(fit, point, among, sign), evidence(fit, by)
     if not len(decision.rivals):
         raise ModelError(
             "The model gives these treatments one effect, so none can overtake another."
@@ -83,9 +83,7 @@ def thresholds(
         **_verdicts(fit, point, decision, shifts, rival),
         "exact": exact,
     }
-    if exponentiate:
-        columns = as_ratios(columns, design.measure, _ON_LINK_SCALE)
-    return frame(columns)
+    return scaled_frame(columns, design.measure, exponentiate, _ON_LINK_SCALE)
 
 
 def _verdicts(
@@ -96,8 +94,7 @@ def _verdicts(
     equal = (decision.leads[:, None] == decision.leads[np.unique(rival)]).all(axis=2)
     successor = np.full(len(decision.rivals), "", dtype=object)
     successor[np.unique(rival)] = [listed(names[decision.rivals[same]]) for same in equal.T]
-    pairs = [(int(decision.best[0]), t) for t in decision.rivals.tolist()]
-    flags = np.where(finite, contrast_columns(fit, pairs, point)["flag"][rival], "")
+    flags = np.where(finite, decision.flags(fit, point)[rival], "")
     below, above = np.where(finite, successor[rival], "").T
     return {
         "best": listed(names[decision.best]),

@@ -2,27 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from nmakit.analyses.simulation_skeleton import random_skeleton, whole_number
-from nmakit.analyses.simulation_truth import Truth
+from nmakit.analyses.simulation.fitted import fitted_truth
+from nmakit.analyses.simulation.predictors import (
+    ByPair,
+    arm_predictor,
+    centred,
+    departures,
+    observed_levels,
+)
+from nmakit.analyses.simulation.skeleton import random_skeleton
+from nmakit.analyses.simulation.truth import Truth
+from nmakit.arguments import real_number, whole_number
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model import rows
-from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.covariates import Slope, View, by_study
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.setting import find_treatment
 from nmakit.notes import listed
-from nmakit.results.thresholds import study_taus
 
 ByTreatment = float | Sequence[float] | Mapping[str, float]
-ByPair = Mapping[tuple[str, str], float]
+
 
 _NEW: dict[str, Any] = {
     "studies": 30,
@@ -110,12 +115,14 @@ def simulate(
         if covariate and slope is not None:
             effect = effect + _by_arm(net, "slope", slope, anchor) * centred(net, covariate)
         if like is not None and baseline is None and baseline_sd is None:
-            level = _observed_levels(net, chosen, effect)
+            level = observed_levels(net, chosen, effect)
         else:
-            spread = _number("baseline_sd", 0.5 * unit if baseline_sd is None else baseline_sd, 0)
+            spread = real_number(
+                "baseline_sd", 0.5 * unit if baseline_sd is None else baseline_sd, 0
+            )
             level = random.normal(_typical_level(chosen, baseline), spread, len(net.studies))
-        rise = _number("baseline_slope", baseline_slope or 0)
-        predictor = _predictor(net, level, effect, rise * (level - level.mean()), anchor)
+        rise = real_number("baseline_slope", baseline_slope or 0)
+        predictor = arm_predictor(net, level, effect, rise * (level - level.mean()), anchor)
         gaps = np.full(max(len(net.categories) - 2, 0), _CUT_GAP)
         taus = np.full(len(net.studies), 0.2 * unit)
         held = None if baseline_slope is None else anchor
@@ -126,66 +133,9 @@ def simulate(
         if not isinstance(covariate, str):
             raise ModelError("slope_inconsistency needs covariate=, the column that it multiplies.")
         predictor = predictor + departures(net, slope_inconsistency) * centred(net, covariate)
-    taus = truth.tau if tau is None else np.full(len(net.studies), _number("tau", tau, 0))
-    kappa = _number("kappa", kappa, 0)
+    taus = truth.tau if tau is None else np.full(len(net.studies), real_number("tau", tau, 0))
+    kappa = real_number("kappa", kappa, 0)
     return replace(truth, predictor=predictor, tau=taus, kappa=kappa).draw(random)
-
-
-def fitted_truth(fit: Fit) -> Truth:
-    """The posterior means of the effects and slopes, and the medians of the variances."""
-    design, net = fit.design, fit.design.net
-    if fit.model.inconsistency is not None:
-        raise ModelError(
-            "Simulate from a consistency model, and add inconsistency with kappa= or "
-            "inconsistency=."
-        )
-
-    def by_arm(view: View) -> Floats:
-        basis = design.treatment_rows(view)
-        return fit.posterior.moments(basis - basis[design.order[0]])[0][net.treatment]
-
-    effect = by_arm(design.point())
-    for slope in design.slopes.values():
-        if slope != Slope(BASELINE) or not fit.model.baseline_risk:
-            values, centre = by_study(net, slope.covariate), fit.centre[slope.covariate]
-            apart = values - centre if slope.level is None else values == slope.level
-            effect = effect + by_arm(slope) * apart[net.study]
-    medians = fit.hyperparameters()["median"]
-    tau = study_taus(fit)
-    gaps = medians.to_numpy(float)[: max(len(net.categories) - 2, 0)]
-    level = _observed_levels(net, design.measure, effect)
-    if design.learnt.baseline is None:
-        return Truth(net, design.measure, level[net.study] + effect, tau, 0.0, gaps)
-    # Observed levels carry sampling error, so they are rescaled to the fitted distribution.
-    level = medians["baseline_mean"] + medians["baseline_sd"] * (level - level.mean()) / level.std()
-    rise = medians["baseline_slope"] * (level - design.learnt.baseline)
-    predictor = _predictor(net, level, effect, rise, design.order[0])
-    return Truth(net, design.measure, predictor, tau, 0.0, gaps, design.order[0])
-
-
-def departures(net: Network, amounts: ByPair) -> Floats:
-    """By arm: half of each amount up on a and half down on b, in the studies that have both."""
-    shift = np.zeros(len(net.study))
-    if not isinstance(amounts, Mapping) or any(
-        not isinstance(pair, tuple) or len(pair) != 2 for pair in amounts
-    ):
-        raise ModelError(f"Give inconsistency as {{(a, b): amount}}, not {amounts!r}.")
-    for pair, amount in amounts.items():
-        a, b = (find_treatment(net, name) for name in pair)
-        both = net.holds[:, a] & net.holds[:, b]
-        if a == b or not both.any():
-            raise ModelError(f"No study compares {pair[0]} with {pair[1]}.")
-        sign = (net.treatment == a).astype(float) - (net.treatment == b)
-        shift += _number("inconsistency", amount) / 2 * sign * both[net.study]
-    return shift
-
-
-def centred(net: Network, covariate: str) -> Floats:
-    """By arm: a numeric covariate, less its mean over the studies."""
-    values = by_study(net, covariate)
-    if values.dtype == object:
-        raise ModelError(f"A simulated slope needs a numeric covariate, and {covariate} is text.")
-    return np.asarray(values - values.mean())[net.study]
 
 
 def _skeleton(
@@ -213,13 +163,6 @@ def _refuse(source: str, keywords: Mapping[str, object]) -> None:
         raise ModelError(f"{source} sets {listed(given)} itself. Leave that out.")
 
 
-def _number(name: str, value: object, least: float = -np.inf) -> float:
-    if not isinstance(value, Real) or not np.isfinite(float(value)) or float(value) < least:
-        bound = "" if least == -np.inf else f", at least {least}"
-        raise ModelError(f"{name} must be a number{bound}, not {value!r}.")
-    return float(value)
-
-
 def _unit(net: Network, measure: Measure, *, own: bool) -> float:
     if measure.name == "RD":
         return 0.1
@@ -230,11 +173,11 @@ def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floa
     values = np.zeros(len(net.treatments))
     if isinstance(given, Mapping):
         for treatment, value in given.items():
-            values[find_treatment(net, treatment)] = _number(name, value)
+            values[find_treatment(net, treatment)] = real_number(name, value)
     elif np.ndim(given) == 0:
-        values[np.arange(len(values)) != reference] = _number(name, given)
+        values[np.arange(len(values)) != reference] = real_number(name, given)
     elif np.shape(given) == values.shape:
-        values[:] = [_number(name, value) for value in np.asarray(given).tolist()]
+        values[:] = [real_number(name, value) for value in np.asarray(given).tolist()]
     else:
         raise ModelError(f"{name} needs one number for each of the {len(values)} treatments.")
     return np.asarray(values - values[reference])[net.treatment]
@@ -243,17 +186,7 @@ def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floa
 def _typical_level(measure: Measure, baseline: float | None) -> float:
     natural = _BASELINES.get(measure.outcome, 0.0) if baseline is None else baseline
     with np.errstate(all="ignore"):
-        level = float(measure.link(np.array(_number("baseline", natural))))
+        level = float(measure.link(np.array(real_number("baseline", natural))))
     if not np.isfinite(level) or (measure.outcome == "binary" and not 0 < natural < 1):
         raise ModelError(f"baseline is the reference's risk or rate, so it cannot be {baseline}.")
     return level
-
-
-def _observed_levels(net: Network, measure: Measure, effect: Floats) -> Floats:
-    """Each study's linear predictor on the reference, as its results suggest."""
-    residual = rows.observe(net, measure).y - effect
-    return np.bincount(net.study, residual) / np.bincount(net.study)
-
-
-def _predictor(net: Network, level: Floats, effect: Floats, rise: Floats, reference: int) -> Floats:
-    return np.asarray(level[net.study] + effect + rise[net.study] * (net.treatment != reference))

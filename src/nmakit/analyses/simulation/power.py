@@ -12,9 +12,10 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
 from nmakit.analyses.consistency.family import ALPHA
 from nmakit.analyses.consistency.run import check_consistency
-from nmakit.analyses.simulation import centred, departures, fitted_truth
-from nmakit.analyses.simulation_skeleton import whole_number
-from nmakit.analyses.simulation_truth import Truth
+from nmakit.analyses.simulation.fitted import fitted_truth
+from nmakit.analyses.simulation.predictors import centred, departures
+from nmakit.analyses.simulation.truth import Truth
+from nmakit.arguments import whole_number
 from nmakit.data.network import Network
 from nmakit.errors import ModelError, NmakitError
 from nmakit.fitting import Fit, fit

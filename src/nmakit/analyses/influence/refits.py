@@ -1,0 +1,18 @@
+"""Solving a fit's problem again, after a change to its rows."""
+
+from nmakit.arrays import Ints
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.problem import Problem
+from nmakit.engine.solve import Start, solve
+from nmakit.fitting import Fit
+
+
+def deterministic(fit: Fit) -> Fit:
+    """Sampling noise would pass for an effect of leaving a study out, so refits never sample."""
+    return fit.refit(method="ep") if fit.model.method == "mcmc" else fit
+
+
+def resolved(fit: Fit, problem: Problem, rows: Ints) -> Approximation:
+    """Solve a problem made of these `rows` of the fit's, starting from the fit's answer."""
+    assert isinstance(fit.posterior, Approximation)
+    return solve(problem, laplace=fit.model.method == "inla", start=Start(fit.posterior, rows))

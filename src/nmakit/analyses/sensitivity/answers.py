@@ -1,0 +1,101 @@
+"""What every analysis is asked, and what one of them answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nmakit.analyses.influence.remainder import Remainder, without_studies
+from nmakit.analyses.sensitivity.scenarios import Scenario
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.model.covariates import View
+from nmakit.model.design import Design, Pair
+from nmakit.notes import Note
+from nmakit.results.decision import decide
+from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.inconsistency import EFFECT
+from nmakit.results.summary import FIXED, PRIOR, Columns
+
+BELOW, ABOVE, UNCLEAR, UNKNOWN = "lower", "higher", "unclear", "not estimable"
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """What every analysis is asked: by quantity, a view and its pairs."""
+
+    quantities: Mapping[str, tuple[View, Sequence[Pair]]]
+    level: float
+    sign: int | None
+    favourite: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    scenario: Scenario
+    columns: dict[str, Columns]
+    tau: float
+    best: tuple[int, ...]
+    flag: str
+    note: str
+
+
+def quantities_of(
+    design: Design, pairs: list[Pair], at: Mapping[str, Any] | None
+) -> dict[str, tuple[View, Sequence[Pair]]]:
+    """A slope that treatments share is asked for once, and one that is fixed at 0 not at all."""
+    quantities: dict[str, tuple[View, Sequence[Pair]]] = {EFFECT: (design.point(at), pairs)}
+    for label, slope in design.slopes.items():
+        rows = design.contrasts(pairs, slope).rows
+        firsts = np.sort(np.unique(rows, axis=0, return_index=True)[1])
+        if distinct := [pairs[k] for k in firsts if rows[k].any()]:
+            quantities[label if label != EFFECT else f"slope on {label}"] = slope, distinct
+    return quantities
+
+
+def answer_for(fit: Fit, question: Question, scenario: Scenario) -> Answer | Note:
+    if scenario.studies:
+        remainder, note = without_studies(fit, scenario.studies)
+    else:
+        try:
+            other = fit.refit(**scenario.keywords) if scenario.keywords else fit
+        except ModelError as error:
+            if scenario.kind != "effects":
+                raise
+            return Note("analysis-skipped", f"{scenario.name} could not be fitted. {error}")
+        remainder = Remainder(fit.design, other)
+        note = remainder.note()
+    columns = {
+        name: _with_verdict(remainder.contrasts(pairs, view, question.level))
+        for name, (view, pairs) in question.quantities.items()
+    }
+    estimate, tau = remainder.estimate, np.nan
+    if estimate is not None and "tau" in estimate.design.hypers:
+        tau = float(hyper_columns(estimate, "tau")["median"][0])
+    best, flag = _best(remainder, question)
+    return Answer(scenario, columns, tau, best, flag, f"{scenario.note} {note}".strip())
+
+
+def _with_verdict(columns: Columns) -> Columns:
+    verdict = np.full(len(columns["flag"]), UNCLEAR, dtype=object)
+    verdict[columns["upper"] < 0] = BELOW
+    verdict[columns["lower"] > 0] = ABOVE
+    verdict[np.isnan(columns["median"]) | (columns["flag"] == PRIOR)] = UNKNOWN
+    return columns | {"verdict": verdict}
+
+
+def _best(remainder: Remainder, question: Question) -> tuple[tuple[int, ...], str]:
+    """The best of what can still be compared with the main analysis's best, and a flag."""
+    estimate, point = remainder.estimate, question.quantities[EFFECT][0]
+    if question.sign is None or estimate is None:
+        return (), ""
+    among = np.array(estimate.design.order)
+    if question.favourite is not None and remainder.part.any():
+        pairs = [(t, question.favourite) for t in among.tolist()]
+        among = among[~remainder.unknown(pairs, contrast_columns(estimate, pairs, point))]
+    if len(among) < 2:
+        return (), ""
+    decision = decide(estimate, point, among, question.sign)
+    flags = decision.flags(estimate, point) if len(decision.rivals) else [FIXED]
+    return tuple(decision.best.tolist()), max(flags) if all(flags) else ""

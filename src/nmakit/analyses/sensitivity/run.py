@@ -1,0 +1,95 @@
+"""Sensitivity in one call: other models, priors and sets of studies, and what they change."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.analyses.batch import run_all
+from nmakit.analyses.influence.leave_one_out import change_in_sds
+from nmakit.analyses.influence.refits import deterministic
+from nmakit.analyses.sensitivity.answers import Answer, Question, answer_for, quantities_of
+from nmakit.analyses.sensitivity.changes import CHANGE_COLUMNS, best_names, conclusion, differences
+from nmakit.analyses.sensitivity.result import Sensitivity
+from nmakit.analyses.sensitivity.scenarios import Exclusions, OtherPriors, scenarios
+from nmakit.errors import ModelError
+from nmakit.fitting import Fit
+from nmakit.model.design import Design
+from nmakit.notes import Note
+from nmakit.results.choices import direction
+from nmakit.results.inconsistency import EFFECT
+from nmakit.results.summary import Columns, frame, labels, stack
+
+
+def sensitivity(
+    fit: Fit,
+    better: str | None,
+    exclude: Exclusions,
+    priors: OtherPriors,
+    studies: bool,
+    versus: object,
+    at: Mapping[str, Any] | None,
+    level: float,
+    jobs: int | None,
+    progress: bool | None,
+) -> Sensitivity:
+    sampled, fit = fit.model.method == "mcmc", deterministic(fit)
+    design, sign = fit.design, None if better is None else direction(better)
+    if sign and design.departure.comparisons is not None:
+        raise ModelError("Unrelated means put the treatments on no one scale: leave out better=.")
+    first, *others = scenarios(fit, exclude, priors, studies)
+    quantities = quantities_of(design, design.pairs(versus), at)
+    main = answer_for(fit, Question(quantities, level, sign), first)
+    assert isinstance(main, Answer)
+    task = partial(answer_for, fit, Question(quantities, level, sign, next(iter(main.best), None)))
+    found = run_all(task, others, jobs=jobs, progress=progress, label="Sensitivity")
+    answers = [main, *(each for each in found if isinstance(each, Answer))]
+    notes = [each for each in found if isinstance(each, Note)]
+    if sampled:
+        notes.append(Note("not-sampled", 'All these analyses use method="ep", not sampling.'))
+    changes = [list(differences(design, main, answer)) for answer in answers]
+    analyses = _overview(design, answers, [len(each) for each in changes])
+    tables = {name: _table(answers, name) for name in quantities}
+    table = frame(tables.pop(EFFECT))
+    slopes = [{"covariate": labels([name] * len(t["kind"]))} | t for name, t in tables.items()]
+    return Sensitivity(
+        table,
+        frame(stack(slopes)) if slopes else pd.DataFrame(columns=["covariate", *table.columns]),
+        analyses,
+        pd.DataFrame([row for each in changes for row in each], columns=CHANGE_COLUMNS),
+        conclusion(analyses, level, ranked=sign is not None),
+        tuple(notes),
+        design.measure,
+        level,
+        better,
+        fit,
+    )
+
+
+def _table(answers: Sequence[Answer], quantity: str) -> Columns:
+    main, columns = answers[0].columns[quantity], stack([a.columns[quantity] for a in answers])
+    count, verdict = len(main["flag"]), columns.pop("verdict")
+    return {
+        "kind": labels([answer.scenario.kind for answer in answers]).repeat(count),
+        "analysis": labels([answer.scenario.name for answer in answers]).repeat(count),
+        **columns,
+        "change": change_in_sds(columns, main),
+        "verdict": verdict,
+        "changed": verdict != np.tile(main["verdict"], len(answers)),
+    }
+
+
+def _overview(design: Design, answers: Sequence[Answer], changes: list[int]) -> pd.DataFrame:
+    return frame(
+        {
+            "kind": labels([answer.scenario.kind for answer in answers]),
+            "analysis": labels([answer.scenario.name for answer in answers]),
+            "tau": [answer.tau for answer in answers],
+            "best": labels([best_names(design, answer) for answer in answers]),
+            "flag": labels([answer.flag for answer in answers]),
+            "changes": changes,
+            "note": labels([answer.note for answer in answers]),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Networks with a known truth, and the power of the consistency check on them."""

@@ -1,0 +1,53 @@
+"""The parts of each arm's true linear predictor."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nmakit.arguments import real_number
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.model import rows
+from nmakit.model.covariates import by_study
+from nmakit.model.measures import Measure
+from nmakit.model.setting import find_treatment
+
+ByPair = Mapping[tuple[str, str], float]
+
+
+def departures(net: Network, amounts: ByPair) -> Floats:
+    """By arm: half of each amount up on a and half down on b, in the studies that have both."""
+    shift = np.zeros(len(net.study))
+    if not isinstance(amounts, Mapping) or any(
+        not isinstance(pair, tuple) or len(pair) != 2 for pair in amounts
+    ):
+        raise ModelError(f"Give inconsistency as {{(a, b): amount}}, not {amounts!r}.")
+    for pair, amount in amounts.items():
+        a, b = (find_treatment(net, name) for name in pair)
+        both = net.holds[:, a] & net.holds[:, b]
+        if a == b or not both.any():
+            raise ModelError(f"No study compares {pair[0]} with {pair[1]}.")
+        sign = (net.treatment == a).astype(float) - (net.treatment == b)
+        shift += real_number("inconsistency", amount) / 2 * sign * both[net.study]
+    return shift
+
+
+def centred(net: Network, covariate: str) -> Floats:
+    """By arm: a numeric covariate, less its mean over the studies."""
+    values = by_study(net, covariate)
+    if values.dtype == object:
+        raise ModelError(f"A simulated slope needs a numeric covariate, and {covariate} is text.")
+    return np.asarray(values - values.mean())[net.study]
+
+
+def observed_levels(net: Network, measure: Measure, effect: Floats) -> Floats:
+    """Each study's linear predictor on the reference, as its results suggest."""
+    residual = rows.observe(net, measure).y - effect
+    return np.bincount(net.study, residual) / np.bincount(net.study)
+
+
+def arm_predictor(
+    net: Network, level: Floats, effect: Floats, rise: Floats, reference: int
+) -> Floats:
+    return np.asarray(level[net.study] + effect + rise[net.study] * (net.treatment != reference))

@@ -1,0 +1,51 @@
+"""From what a caller asks for to the model's own terms: a direction, treatments, a quantity."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from nmakit.data.labels import as_names, suggestion
+from nmakit.errors import ModelError
+from nmakit.model.covariates import View
+from nmakit.model.design import Design
+from nmakit.model.setting import find_treatment
+
+
+def direction(better: object) -> int:
+    """+1 where higher values are better, and -1 where lower ones are."""
+    if better not in ("lower", "higher"):
+        raise ModelError(
+            f'better must be "lower" or "higher", not {better!r}: say whether less or more of the '
+            "outcome is good."
+        )
+    return 1 if better == "higher" else -1
+
+
+def chosen(design: Design, treatments: Sequence[object] | None) -> list[int]:
+    """The positions of the named treatments, as listed; by default all, the reference first."""
+    if treatments is None:
+        return design.order
+    names = dict.fromkeys(as_names(treatments))
+    positions = [find_treatment(design.net, name) for name in names]
+    if len(positions) < 2:
+        raise ModelError("treatments must name at least two different treatments.")
+    return positions
+
+
+def checked_unit(by: str) -> str:
+    if by not in ("study", "comparison"):
+        raise ModelError(f'by must be "study" or "comparison", not {by!r}.')
+    return by
+
+
+def chosen_view(design: Design, slope: str | bool | None, at: Mapping[str, Any] | None) -> View:
+    """The effects `at` some covariates, or the `slope` of that label; True is the only slope."""
+    if not slope:
+        return design.point(at)
+    if at:
+        raise ModelError("A slope is the same at every value of the covariates: leave out at=.")
+    known = list(design.slopes)
+    label = known[0] if slope is True and len(known) == 1 else str(slope)
+    if label not in known:
+        hint = suggestion(label, known) if known else "It has no covariates."
+        raise ModelError(f"The model has no slope called {slope!r}. {hint}")
+    return design.slopes[label]
