@@ -16,7 +16,7 @@ def trials(*ages, separator=","):
 
 
 @pytest.mark.parametrize(
-    "edit", [lambda net: net.drop_studies("S1"), lambda net: net.drop_missing("age")]
+    "edit", [lambda net: net.drop_studies("S1"), lambda net: net.drop_missing("Age")]
 )
 def test_dropping_the_study_leaves_numbers(edit, read_text):
     text = trials(40, "NR", 52.5, 61)
@@ -53,3 +53,10 @@ def test_categories_stay_categories(read_text):
     net = read_text(trials("low", "high", "1", "2", "NR")).drop_missing("age")
     assert net.drop_studies("S0", "S1", "S4").attributes["age"].tolist() == ["1", "1", "2", "2"]
     assert len(net.studies) == 5
+
+
+def test_neither_stray_text_nor_remarks_are_described_as_categories(read_text):
+    assert read_text(trials(40, "NR", 52.5, 61)).describe().levels.empty
+    remarks = read_text(trials("check p. 4", "ask", "").replace("age", "Comments"))
+    assert remarks.describe().levels.empty
+    assert "ask" in set(remarks.describe(["comments"]).levels["level"])

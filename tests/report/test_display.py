@@ -53,3 +53,18 @@ def test_no_display_passes_on_a_terminal_code_or_mathematics(tmp_path):
         assert "\\x1b[31mB" in repr(result)
         assert "\x1b" not in repr(result)
         assert "mathjax_ignore" in result._repr_html_()
+
+
+def test_a_common_slope_is_shown_once():
+    def slopes(**model):
+        fit = nk.fit(nk.example("copd"), reference="Placebo", covariates=["year"], **model)
+        return re.findall(r"^ +year +(\S+(?: others)?)", repr(fit), re.M)
+
+    assert slopes() == ["All others"]
+    assert len(slopes(interaction="independent")) == 7
+
+
+def test_a_report_takes_a_covariate_in_any_case_as_a_fit_does(tmp_path):
+    fit = nk.fit(nk.example("bcg"), reference="Unvaccinated", covariates=["Latitude"])
+    (path,) = nk.report(fit, tmp_path / "report.txt")
+    assert "Covariates by comparison" in path.read_text("utf-8")

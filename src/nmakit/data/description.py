@@ -18,7 +18,8 @@ from nmakit.notes import Note
 
 _TOTALS = {"n": "patients", "events": "events", "exposure": "exposure"}
 _PAIR = ["treatment", "versus"]
-_NOT_COVARIATES = ("id", "code", "design")
+# Labels, and the extractors' private remarks, which must not find their way into a report.
+_NOT_COVARIATES = ("id", "code", "design", "comment", "comments", "note", "notes", "remarks")
 _LISTED_LOOPS = 10_000
 _SHOWN: dict[str, Any] = {
     "index": False,
@@ -169,6 +170,7 @@ def covariate_names(net: Network) -> list[str]:
         name
         for name, values in net.attributes.items()
         if name.casefold() not in _NOT_COVARIATES
+        and name not in net.mixed
         and not pd.isna(values).all()
         and (
             not varies_within(values, net.study).any()

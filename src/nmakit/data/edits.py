@@ -12,6 +12,7 @@ from nmakit.data.doubts import RECOMPUTED, doubts
 from nmakit.data.findings import Findings
 from nmakit.data.graph import parts
 from nmakit.data.labels import named, suggestion
+from nmakit.data.layout import find_header
 from nmakit.data.network import Network
 from nmakit.data.numbers import NOT_REPORTED
 from nmakit.data.table import tidy_text
@@ -22,6 +23,8 @@ from nmakit.notes import Note, listed
 def positions(names: Sequence[str], known: Sequence[str], what: str) -> list[int]:
     """Where each name stands among the `known` ones, or an error with all that are unknown."""
     index = {name: position for position, name in enumerate(known)}
+    if what in ("column", "covariate"):  # Case is ignored in headers, but never in labels.
+        names = [find_header(name, known) or name for name in names]
     names = [name if name in index else tidy_text(name) for name in names]
     if unknown := [name for name in names if name not in index]:
         lines = [f"There is no {what} '{name}'. {suggestion(name, known)}" for name in unknown]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nmakit.analyses.consistency import Check, check_consistency
+from nmakit.data.layout import find_header
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model.inconsistency import NodeSplit
@@ -89,8 +90,8 @@ def _usual_sections(fit: Fit) -> list[str]:
 
 def _covariates(fit: Fit) -> list[str] | None:
     """The model's own, or else all: transitivity is judged on those left out as well."""
-    own = [name for name in fit.model.covariates if name in fit.design.net.attributes]
-    return own or None
+    own = (find_header(name, fit.design.net.attributes) for name in fit.model.covariates)
+    return [name for name in own if name] or None
 
 
 def _checked(fit: Fit, request: Request, options: Mapping[str, Any]) -> Check:
