@@ -1,9 +1,9 @@
-"""What must not change a check: the reference, the order, the labels and the origin."""
+"""What must not change a conclusion: the reference, the order, the labels and the priors."""
 
 import pytest
+from networks import trials
 
 import nmakit as nk
-from networks import trials
 
 INDEPENDENT = {"covariates": ["age"], "interaction": "independent"}
 NAMES = dict(zip("ABCDE", ["zinc", "10", "2", "Aloe", "β"], strict=True))
@@ -39,3 +39,29 @@ def test_order_and_labels_change_no_global_test(outcome, measure, on, regression
     first = global_test(nk.read(frame), on, measure=measure, reference="A", **regression)
     second = global_test(nk.read(other), on, measure=measure, order=["2", "β"], **regression)
     assert second == pytest.approx(first, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "priors",
+    [{"effect": "normal(0, 0.25)"}, {"effect": "normal(-1, 1)", "slope": "normal(0, 0.01)"}],
+)
+def test_a_prior_at_odds_with_the_data_is_not_called_inconsistency(priors):
+    frame = trials(2, studies=20)
+    size = frame["treatment"].map(dict(zip("ABCDE", [0, 2, -2, 3, 1], strict=True)))
+    net = nk.read(frame.assign(mean=size * frame["age"] / 50))
+    model = {"reference": "A", "effects": "fixed", **INDEPENDENT}
+    check = nk.check_consistency(net, priors=priors, **model)
+    assert check.splits["p"].min() < 0.05
+    assert check.evidence["p"].min() > 0.9
+    assert check.conclusion == nk.check_consistency(net, **model).conclusion
+    assert any("default priors" in str(note) for note in check.notes)
+
+
+def test_class_slopes_without_a_covariate_change_nothing():
+    frame = trials(5)
+    net = nk.read(frame.assign(family=frame["treatment"].map(NAMES).str.len()))
+    first, second = (
+        nk.check_consistency(net, effects="fixed", classes="family", interaction=interaction)
+        for interaction in ("common", "class")
+    )
+    assert second.conclusion == first.conclusion

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from networks import as_contrasts, as_pairwise, trials
 
 import nmakit as nk
-from networks import as_contrasts, as_pairwise, trials
 
 SEEDS = pytest.mark.parametrize("seed", range(3))
 OUTCOMES = pytest.mark.parametrize("outcome", ["continuous", "binary", "rate"])
@@ -19,8 +19,8 @@ def contrasts(fit, names=None, at=None):
     """(mean, sd, lower, median, upper) of every ordered pair, whatever the fit's own order."""
     table = fit.relative_effects(versus="all", at=at).drop(columns="flag")
     mirror = table.assign(
-        treatment=table["versus"], versus=table["treatment"], lower=-table["upper"], upper=-table["lower"],
-        mean=-table["mean"], median=-table["median"],
+        treatment=table["versus"], versus=table["treatment"], lower=-table["upper"],
+        upper=-table["lower"], mean=-table["mean"], median=-table["median"],
     )  # fmt: skip
     both = pd.concat([table, mirror]).replace(names or {})
     return both.set_index(["treatment", "versus"]).sort_index().to_numpy()

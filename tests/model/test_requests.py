@@ -4,9 +4,9 @@ import json
 
 import pandas as pd
 import pytest
+from networks import trials
 
 import nmakit as nk
-from networks import trials
 
 
 def test_a_model_survives_json():

@@ -96,7 +96,7 @@ def with_reference_arms(
     setting: Setting, rows: Rows, terms: list[Term], likelihood: Likelihood | None
 ) -> tuple[Rows, list[Term], Likelihood | None]:
     """Give each study that lacks the reference an unobserved arm of it, after the real arms."""
-    net, centre = setting.net, setting.learnt.baseline
+    net = setting.net
     lacking = np.flatnonzero(~net.holds[:, setting.reference])
     if not len(lacking):
         return rows, terms, likelihood
@@ -109,7 +109,7 @@ def with_reference_arms(
     arm = np.argsort(study, kind="stable")
     real = arm < len(net.study)
     source = np.where(real, arm, 0)
-    y = np.where(real, rows.y[source], centre or 0.0)
+    y = np.where(real, rows.y[source], setting.learnt.observed_baseline)
     variance = np.where(real, rows.variance[source], _UNOBSERVED * setting.book.units.scale**2)
     rows = Rows(
         study[arm],
@@ -153,7 +153,9 @@ def baseline(setting: Setting, rows: Rows) -> Baseline:
     spread = max(book.units.scale, float(rows.y[own].std()))
     names = (
         book.location("baseline_slope", Normal(0, VAGUE), 0.5),
-        book.location("baseline_mean", Normal(centre, VAGUE * spread), spread),
+        book.location(
+            "baseline_mean", Normal(setting.learnt.observed_baseline, VAGUE * spread), spread
+        ),
         book.sd("baseline_sd", "baseline_sd", default=HalfNormal(2 * spread)),
     )
     return Baseline(own, centre, *(list(book.hypers).index(name) for name in names))

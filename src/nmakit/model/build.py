@@ -45,7 +45,7 @@ def build(net: Network, model: Model, learnt: Learnt | None = None) -> Design:
             setting, arranged, terms, likelihood
         )
     problem = _problem(setting, arranged, terms, tau, likelihood)
-    free = not (model.components or model.baseline_risk) and model.classes is None
+    free = not (model.components or model.baseline_risk or model.groups_effects)
     group = selection.bounded_groups(net, measure) if free else None
     notes = (
         *net.notes,
@@ -106,7 +106,7 @@ def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
         coded = all(name.isdigit() for name in net.treatments)
         reference = net.treatments[0 if coded else int(net.holds.sum(axis=0).argmax())]
     order = tuple(dict.fromkeys((reference, *model.order, *net.treatments)))
-    centres, baseline = dict(model.centre), None
+    centres, baseline, observed = dict(model.centre), None, 0.0
     if model.baseline_risk:
         if baseline_risk.BASELINE in model.covariates:
             raise ModelError(
@@ -120,7 +120,7 @@ def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
     )
     if centres:
         raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
-    return Learnt(order, rows.units(net, measure, arms), learnt, baseline)
+    return Learnt(order, rows.units(net, measure, arms), learnt, baseline, observed)
 
 
 def _heterogeneity(setting: Setting, model: Model, departure: Departure) -> Ints:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,21 @@ _STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 @dataclass(frozen=True)
 class Covariate:
-    """A categorical one has `levels`, its base level as `centre`, and an `sd` of 1."""
+    """A categorical one has `levels`, its base level as `centre`, and an `sd` of 1.
+
+    A numeric one has its `mean` over the studies, which is the centre unless the user moves it.
+    """
 
     name: str
     centre: float | str
     sd: float
     levels: tuple[str, ...] = ()
+    mean: float = 0.0
+
+    @property
+    def remoteness(self) -> float:
+        """How many SDs the centre lies from the studies."""
+        return 0.0 if self.levels else abs(float(self.centre) - self.mean) / self.sd
 
     def checked(self, value: Any) -> float | str:
         """A value that a user gave, as this covariate's type."""
@@ -63,9 +72,10 @@ View = Mapping[str, float | str] | Slope
 
 @dataclass(frozen=True)
 class Feature:
-    """One multiplier of slopes: a centred covariate, or the indicator of a `level`.
+    """One multiplier of slopes: a numeric covariate, or the indicator of a `level`.
 
-    A `centred` indicator is 0 at the base level, even if it is the base level's own.
+    A `centred` feature is 0 at the centre, even if it is the base level's own indicator. The others
+    ignore the centre, which then changes no result: a numeric one is 0 at its mean.
     """
 
     covariate: Covariate
@@ -80,7 +90,8 @@ class Feature:
     def at(self, values: Any) -> Floats:
         centre = self.covariate.centre
         if self.level is None:
-            return np.asarray(values - centre, dtype=float)
+            origin = centre if self.centred else self.covariate.mean
+            return np.asarray(values - origin, dtype=float)
         indicator: Floats = np.asarray(values == self.level, dtype=float)
         return indicator - float(self.centred and self.level == centre)
 
@@ -99,7 +110,7 @@ class Feature:
 def features(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> list[Feature]:
     """`symmetric` gives the base level an indicator too, so that no level is special."""
     if not covariate.levels:
-        return [Feature(covariate)]
+        return [Feature(covariate, None, centred)]
     levels = (level for level in covariate.levels if symmetric or level != covariate.centre)
     return [Feature(covariate, level, centred) for level in levels]
 
@@ -111,16 +122,13 @@ def learn(net: Network, name: str, centre: Any) -> Covariate:
             f"{name} is {values[0]} in every study. It does not vary, so no slope can be estimated."
         )
     if values.dtype != object:
-        learnt = Covariate(name, float(values.mean()), float(values.std(ddof=1)))
+        mean = float(values.mean())
+        learnt = Covariate(name, mean, float(values.std(ddof=1)), mean=mean)
     else:
         _refuse_stray_text(net, name, values)
         levels = tuple(natural_sort(set(values)))
         learnt = Covariate(name, levels[0], 1.0, levels)
-    return (
-        learnt
-        if centre is None
-        else Covariate(name, learnt.checked(centre), learnt.sd, learnt.levels)
-    )
+    return learnt if centre is None else replace(learnt, centre=learnt.checked(centre))
 
 
 def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:

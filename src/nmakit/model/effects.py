@@ -1,5 +1,6 @@
 """The terms for treatments' effects and slopes: by treatment, class, component or comparison."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -66,18 +67,29 @@ def effect_terms(setting: Setting, model: Model, comparisons: Comparisons | None
         unrelated = _Coding(setting, comparisons.labels, np.eye(size + 1, size), None, comparisons)
         effect = consistent if on == "slope" else unrelated
         slope = consistent if on == "effect" else unrelated
-    if exchangeable := (model.classes is not None and model.class_effects == "exchangeable"):
-        terms = _exchangeable_classes(setting, model)
-    else:
-        terms = [effect.independent("effect", "effect")]
-    if model.interaction == "class":
-        slope = _class_coding(setting, model)
-    # Uncentred indicators add to the effects themselves, which only vague, free effects absorb.
+    exchangeable = model.classes is not None and model.class_effects == "exchangeable"
+    # Uncentred features add to the effects themselves, which only vague, free effects absorb.
     centred = on == "slope" or exchangeable or setting.book.given("effect")
     centred |= model.components and model.interaction != "independent"
+    per = 1 / _widening(setting, centred)
+    if exchangeable:
+        terms = _exchangeable_classes(setting, model, per)
+    else:
+        terms = [effect.independent("effect", "effect", per)]
+    if model.interaction == "class":
+        slope = _class_coding(setting, model)
     for covariate in setting.learnt.covariates:
         terms += _slope_terms(slope, model.interaction, covariate, centred)
     return terms
+
+
+def _widening(setting: Setting, centred: bool) -> float:
+    """A default prior on the effects at a far centre must grow, or it would pull on the slopes."""
+    learnt = setting.learnt
+    distances = [covariate.remoteness for covariate in learnt.covariates if centred]
+    if learnt.baseline is not None:
+        distances.append((learnt.baseline - learnt.observed_baseline) / learnt.units.scale)
+    return math.hypot(1, *distances)
 
 
 def _slope_terms(
@@ -117,7 +129,7 @@ def _class_coding(setting: Setting, model: Model) -> _Coding:
     return _Coding(setting, labels, np.eye(len(labels))[member], int(member[setting.reference]))
 
 
-def _exchangeable_classes(setting: Setting, model: Model) -> list[Term]:
+def _exchangeable_classes(setting: Setting, model: Model, per: float) -> list[Term]:
     classes, treatments = _class_coding(setting, model), _consistent_coding(setting, model)
     alone = classes.loading[:, classes.anchor].sum() == 1
     if alone and setting.book.given("effect"):
@@ -125,7 +137,7 @@ def _exchangeable_classes(setting: Setting, model: Model) -> list[Term]:
     else:
         deviations = treatments.term(treatments.labels, treatments.loading)
     hyper = setting.book.sd("class_sd", "class_sd")
-    return [classes.independent("effect", "effect"), replace(deviations, hyper=hyper)]
+    return [classes.independent("effect", "effect", per), replace(deviations, hyper=hyper)]
 
 
 def _component_coding(setting: Setting, model: Model) -> _Coding:

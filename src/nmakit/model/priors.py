@@ -70,6 +70,10 @@ class Priors:
             raise ModelError(f"There is no prior called {listed(unknown)}. Use {', '.join(roles)}.")
         return cls(**given)
 
+    def without(self, *roles: str) -> "Priors":
+        """With the defaults for these."""
+        return Priors(**{role: prior for role, prior in vars(self).items() if role not in roles})
+
     def to_dict(self) -> dict[str, str]:
         return {role: prior.name or prior.text() for role, prior in vars(self).items() if prior}
 

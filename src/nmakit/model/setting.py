@@ -16,12 +16,16 @@ from nmakit.model.priors import PriorBook, Units
 
 @dataclass(frozen=True)
 class Learnt:
-    """`order` is that of the treatments, the reference first. `baseline` centres baseline risk."""
+    """`order` is that of the treatments, the reference first.
+
+    `baseline` centres baseline risk, and is the `observed_baseline` unless the user moves it.
+    """
 
     order: tuple[str, ...]
     units: Units
     covariates: tuple[Covariate, ...]
     baseline: float | None = None
+    observed_baseline: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

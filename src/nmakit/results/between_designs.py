@@ -69,9 +69,7 @@ def _order_free(estimate: Estimate) -> Estimate:
     exact = design.problem.likelihood is None and not design.hypers
     if exact or model.restricts(model.inconsistency.on):
         return estimate
-    vague = replace(
-        model.priors, effect=None, slope=None, inconsistency=None, slope_inconsistency=None
-    )
+    vague = model.priors.without("effect", "slope", "inconsistency", "slope_inconsistency")
     twin = replace(model, inconsistency=EveryDesign(model.inconsistency.on), priors=vague)
     design = build(design.net, twin, design.learnt)
     return Estimate(design, solve(design.problem))

@@ -9,14 +9,21 @@ import pandas as pd
 from nmakit.arrays import Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.covariates import View
 from nmakit.model.design import Design
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
 from nmakit.results.between_designs import between_designs
+from nmakit.results.borrowed import flag_borrowed
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
-from nmakit.results.summary import Columns, as_ratios, frame, labels, stack, summarise, two_sided_p
+from nmakit.results.summary import (
+    Columns,
+    labels,
+    scaled_frame,
+    stack,
+    summarise,
+    two_sided_p,
+)
 
 EFFECT = "effect"
 EVIDENCE = ("direct", "indirect", "difference")
@@ -28,9 +35,8 @@ def views(design: Design, at: Mapping[str, Any] | None = None) -> dict[str, View
     if kind is None:
         raise ModelError("This is the consistency model, which has no inconsistency terms.")
     effect: dict[str, View] = {} if kind.on == "slope" else {EFFECT: design.point(at)}
-    slopes = {} if kind.on == "effect" else design.slopes
-    latent = BASELINE if design.model.baseline_risk else None
-    return effect | {label: slope for label, slope in slopes.items() if label != latent}
+    slopes = {} if kind.on == "effect" else design.observed_slopes
+    return {**effect, **slopes}
 
 
 def terms(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
@@ -39,16 +45,18 @@ def terms(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
         if comparisons := design.departure.comparisons:
             columns = contrast_columns(estimate, comparisons.pairs, view, level)
         else:
-            margins = estimate.posterior.margins(Quantities.of(design.inconsistency_rows(view)))
+            quantities = Quantities.of(design.inconsistency_rows(view))
+            margins = estimate.posterior.margins(quantities)
             reported = design.departure.reported
             columns = {
                 name: labels([getattr(row, name) for row in reported])
                 for name in ("design", "treatment", "versus")
             }
-            columns |= summarise(margins, level) | {"p": two_sided_p(margins)}
+            columns |= flag_borrowed(estimate, quantities, summarise(margins, level))
+            columns["p"] = two_sided_p(margins)
         parts.append({"quantity": labels([label] * len(columns["mean"]))} | columns)
     columns = stack(parts)
-    return frame(as_ratios(columns, design.measure) if exponentiate else columns)
+    return scaled_frame(columns, design.measure, exponentiate)
 
 
 def split_rows(design: Design, view: View) -> Floats:
@@ -68,7 +76,8 @@ def split_columns(
     design = estimate.design
     chosen = views(design, at)
     rows = np.vstack([split_rows(design, view) for view in chosen.values()])
-    margins = estimate.posterior.margins(Quantities.of(rows))
+    quantities = Quantities.of(rows)
+    margins = estimate.posterior.margins(quantities)
     (split,) = design.departure.reported
     evidence = labels(EVIDENCE * len(chosen))
     return {
@@ -76,7 +85,7 @@ def split_columns(
         "versus": labels([split.versus] * len(rows)),
         "quantity": labels(list(chosen)).repeat(len(EVIDENCE)),
         "evidence": evidence,
-        **summarise(margins, level),
+        **flag_borrowed(estimate, quantities, summarise(margins, level)),
         "p": np.where(evidence == "difference", two_sided_p(margins), np.nan),
     }
 

@@ -2,7 +2,8 @@
 
 Unequal slopes, classes that differ within and components that do not add up all look like
 inconsistency. So the conclusion rests on a `free` model without those assumptions, and turns to
-the user's model only for what the free one cannot estimate.
+the user's model only for what the free one cannot estimate. A prior on effects or slopes that is at
+odds with the data looks like inconsistency too, so both have the default ones.
 """
 
 from collections.abc import Iterator
@@ -16,7 +17,6 @@ from nmakit.analyses.consistency.records import GlobalTest, Scored, Skipped, Spl
 from nmakit.data.graph import parts
 from nmakit.errors import NmakitError
 from nmakit.fitting import Fit
-from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
 from nmakit.model.inconsistency.base import ON
 from nmakit.results.inconsistency import EFFECT, global_figures
@@ -28,6 +28,7 @@ SYMMETRIC = "symmetric"
 class Plan:
     fit: Fit
     free: Fit
+    fallback: Fit
     rule: str
     separate_tau: bool
     level: float
@@ -39,8 +40,7 @@ class Plan:
 
     @property
     def slopes(self) -> list[str]:
-        latent = BASELINE if self.fit.model.baseline_risk else None
-        return [name for name in self.fit.design.slopes if name != latent]
+        return list(self.fit.design.observed_slopes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +64,23 @@ Task = tuple[str, str] | Inconsistency
 """All the splits of a pair (treatment, versus), or one model of the whole network."""
 
 
+def fallback_fit(fit: Fit) -> Fit:
+    return _changed(fit, {"priors": fit.model.priors.without("effect", "slope")})
+
+
 def free_fit(fit: Fit) -> Fit:
     model = fit.model
-    changes: dict[str, Any] = {"interaction": "independent"} if model.covariates else {}
+    changes: dict[str, Any] = {"interaction": "independent" if model.covariates else "common"}
     if model.classes is not None:
         changes["classes"] = None
     # A network in several parts is held together by its components, and so must keep them.
     if model.components and not parts(fit.design.net.holds).any():
         changes |= {"components": False, "inactive": None}
-    same = all(getattr(model, name) == value for name, value in changes.items())
+    return _changed(fit, changes)
+
+
+def _changed(fit: Fit, changes: dict[str, Any]) -> Fit:
+    same = all(getattr(fit.model, name) == value for name, value in changes.items())
     return fit if same else fit.refit(**changes)
 
 
@@ -168,7 +176,7 @@ class _Pair:
     def _preferred(self, quantity: str) -> Iterator[tuple[Fit, str]]:
         """The choice looks only at what is estimable, never at the p-values."""
         plan = self.plan
-        for parent in dict.fromkeys((plan.free, plan.fit)):
+        for parent in dict.fromkeys((plan.free, plan.fallback)):
             whole = self._splits(parent, plan.ons[0])
             if quantity != EFFECT or any(each.is_slope and not each.flag for each in whole):
                 yield parent, plan.ons[0]

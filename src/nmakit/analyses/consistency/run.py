@@ -10,7 +10,7 @@ from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
 from nmakit.analyses.consistency.family import Family, Test
 from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.plan import Outcome, Plan, Task, free_fit, perform
+from nmakit.analyses.consistency.plan import Outcome, Plan, Task, fallback_fit, free_fit, perform
 from nmakit.analyses.consistency.records import Scored, Skipped
 from nmakit.analyses.consistency.scenarios import pooled, scenarios
 from nmakit.data.network import Network
@@ -51,11 +51,11 @@ def check_consistency(
     _check_request(Model.from_dict(vars(model or Model()) | keywords), rule, separate_tau, level)
     consistent = fit(net, model, **keywords)
     no_loop = why_no_loop(consistent.design.net)
-    plan = Plan(
-        consistent, consistent if no_loop else free_fit(consistent), rule, separate_tau, level
-    )
     if no_loop:
+        plan = Plan(consistent, consistent, consistent, rule, separate_tau, level)
         return _gather(plan, [], Outcome(skipped=[Skipped(k, no_loop) for k in KINDS]), no_loop)
+    fallback = fallback_fit(consistent)
+    plan = Plan(consistent, free_fit(fallback), fallback, rule, separate_tau, level)
     pairs = _pairs(consistent)
     tasks: list[Task] = [
         *pairs,
@@ -146,6 +146,12 @@ def _notes(plan: Plan, found: Outcome, scored: Sequence[Scored], no_loop: str | 
             "conclusion rests, wherever it can, on tests that are free of that assumption."
         )
         notes.append(Note("conclusion-basis", text))
+    if plan.fallback is not plan.fit:
+        text = (
+            "A prior on the effects or slopes can make the splits disagree without any "
+            "inconsistency. So the tests behind the conclusion use the default priors for those."
+        )
+        notes.append(Note("conclusion-priors", text))
     if found.skipped:
         names = listed(dict.fromkeys(each.model for each in found.skipped))
         notes.append(Note("model-skipped", f"Not fitted: {names}."))

@@ -75,7 +75,7 @@ def scenarios(plan: Plan, pairs: Sequence[Pair], family: Family) -> list[Scenari
 
     found = []
     for label in plan.slopes:
-        parents = dict.fromkeys((plan.free, plan.fit))
+        parents = dict.fromkeys((plan.free, plan.fallback))
         slopes = [pooled(parent, pairs, label, 1 - ALPHA) for parent in parents]
         for pair in pairs:
             slope = next((each[pair] for each in slopes if not each[pair].flag), None)

@@ -89,6 +89,7 @@ def inconsistency_terms(setting: Setting, departure: Departure, on: str) -> list
         explicit = not departure.random and (
             book.given("slope") or book.given("slope_inconsistency")
         )
-        centred = on == "slope" or departure.random or book.given("inconsistency")
+        narrow = departure.random or book.given("inconsistency") or book.given("effect")
+        centred = on == "slope" or narrow
         terms += sloped.as_slopes(setting.net, covariate, symmetric=not explicit, centred=centred)
     return terms

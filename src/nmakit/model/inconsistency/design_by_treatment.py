@@ -49,7 +49,7 @@ class DesignByTreatment(Inconsistency):
             "inconsistency",
             labels,
             np.maximum(column, 0),
-            1.0 * (column >= 0),
+            (column >= 0).astype(float),
             block=np.array(block),
         )
         return Departure(term, tuple(reported), notes=(order_note(setting),))

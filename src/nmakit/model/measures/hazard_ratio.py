@@ -50,7 +50,8 @@ def _observe(net: Network) -> Arms:
 
 
 def _bugs(arms: Arms) -> ArmCode:
-    assert isinstance(counts := arms.likelihood, Cloglog)
+    counts = arms.likelihood
+    assert isinstance(counts, Cloglog)
     link = "cloglog(p[i,k]) <- log(time[i,k]) + eta[i,k]"
     return binomial_code(link, counts.events, counts.size, time=np.exp(counts.log_time))
 

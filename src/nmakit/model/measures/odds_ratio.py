@@ -33,7 +33,8 @@ def _observe(net: Network) -> Arms:
 
 
 def _bugs(arms: Arms) -> ArmCode:
-    assert isinstance(counts := arms.likelihood, Logit)
+    counts = arms.likelihood
+    assert isinstance(counts, Logit)
     link = "logit(p[i,k]) <- eta[i,k]"
     return binomial_code(link, counts.events, counts.size)
 

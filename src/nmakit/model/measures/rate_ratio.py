@@ -42,7 +42,8 @@ def _observe(net: Network) -> Arms:
 
 
 def _bugs(arms: Arms) -> ArmCode:
-    assert isinstance(counts := arms.likelihood, Poisson)
+    counts = arms.likelihood
+    assert isinstance(counts, Poisson)
     lines = (
         "r[i,k] ~ dpois(rhat[i,k])",
         "log(rhat[i,k]) <- log(E[i,k]) + eta[i,k]  # E is person-time",

@@ -30,7 +30,8 @@ def _observe(net: Network) -> Arms:
 
 
 def _bugs(arms: Arms) -> ArmCode:
-    assert isinstance(counts := arms.likelihood, LogBinomial)
+    counts = arms.likelihood
+    assert isinstance(counts, LogBinomial)
     link = "log(p[i,k]) <- min(eta[i,k], 0)"
     return binomial_code(link, counts.events, counts.size)
 
