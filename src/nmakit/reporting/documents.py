@@ -51,18 +51,19 @@ def of_fit(fit: Fit, request: Request) -> Document:
     return Document(title_of(fit), blocks, (*fit.notes, *notes))
 
 
-def of_check(check: "Check", request: Request) -> Document:
+def of_check(check: "Check", request: Request, *, conclusion_first: bool = False) -> Document:
+    """A terminal leaves the end in view, and a notebook the start."""
     request = replace(request, level=check.level)
-    blocks = [
-        consistency.check_facts(check),
+    conclusion: list[Block] = [Heading("Conclusion"), consistency.conclusion(check.conclusion)]
+    tables = [
         Heading("Consistency model"),
         *estimates.estimate_blocks(check.fit, request),
         Heading("Consistency assessment"),
         *consistency.check_blocks(check, complete=False),
         *regression_figures(check, request),
-        Heading("Conclusion"),
-        consistency.conclusion(check.conclusion),
     ]
+    body = [*conclusion, *tables] if conclusion_first else [*tables, *conclusion]
+    blocks = [consistency.check_facts(check), *body]
     return Document(f"{title_of(check.fit)}: consistency check", blocks, check.notes)
 
 
