@@ -111,6 +111,13 @@ class Conditional:
         fitted = self._level_variance + self._theta_variance
         return np.sqrt(self.gain**2 * fitted + self._own_variance)
 
+    def pair_correlation(self) -> Floats:
+        """(nodes, pairs): between the eta of two rows in one group."""
+        first, second = self.layout.first, self.layout.second
+        fitted, gain = self._level_variance + self._theta_variance, self.gain / self.sd
+        shared = (fitted.take(first, 1) + fitted.take(second, 1) - self.pair_variance) / 2
+        return shared * gain.take(first, 1) * gain.take(second, 1)
+
     def reach(self) -> Floats:
         """The largest correlation that each row's eta can have with a function of theta."""
         reach: Floats = np.abs(self.gain) * np.sqrt(self._theta_variance) / self.sd

@@ -15,7 +15,7 @@ from nmakit.engine.posterior import Quantities
 from nmakit.engine.sites import Settled
 from nmakit.engine.tilted import tilt
 
-_LARGE_SKEW = 0.3
+_LARGE_SKEW = 0.2
 _NOTABLE_SKEW = 0.005
 _NOTABLE_WEIGHT = 0.02
 _NOTABLE_CORRELATION = 0.15

@@ -24,7 +24,7 @@ _TO_SERIES = (np.polynomial.hermite_e.hermevander(_POINTS, 4).T * _WEIGHTS / _WE
 ]
 _STENCIL = _POINTS[:, None, None]
 _DERIVATIVE_STEP = 0.03
-_LARGEST_SERIES_TERMS = 0.09
+_LARGEST_SERIES_TERMS = 0.06
 _WIDEST_SERIES = 1.0
 _SMALLEST_PRECISION = 1e-6
 _TOLERANCE = 0.07
@@ -140,9 +140,21 @@ def _update(conditional: Conditional, skewed: Bools, step: float, laplace: bool)
     moved = np.sqrt((pushed**2 + 0.5 * sharpened**2) @ np.where(skewed | laplace, 9.0, 1.0))
     precision = np.maximum((curvature + step * sharpened) / variance, _SMALLEST_PRECISION)
     y = mean + (linear + step * pushed) / (sd * precision)
-    return _Update(
-        y, precision, conditional.log_evidence + new.log_ratio.sum(axis=1), new.skew, moved
-    )
+    log_evidence = conditional.log_evidence + new.log_ratio.sum(axis=1)
+    if skewed.any():
+        log_evidence += _shared_skew(conditional, new.skew)
+    return _Update(y, precision, log_evidence, new.skew, moved)
+
+
+def _shared_skew(conditional: Conditional, skew: Floats) -> Floats:
+    """The leading term that matching rows one by one leaves out of the log evidence (Opper,
+    Paquet and Winther 2013). Over dozens of sparse trials it adds up, and moves tau."""
+    layout = conditional.layout
+    pairs = np.searchsorted(layout.first, skew.shape[1])
+    link = conditional.pair_correlation()[:, :pairs]
+    both = skew.take(layout.first[:pairs], 1) * skew.take(layout.second[:pairs], 1)
+    term: Floats = np.vecdot(both, link * link * link) / 6
+    return term
 
 
 def _series(conditional: Conditional, mean: Floats, sd: Floats) -> Floats:
