@@ -11,7 +11,7 @@ NMAKIT = (sys.executable, "-m", "nmakit")
 
 
 def seconds(action, budget=0.4):
-    """The median of as many calls as fit the budget. The first loads libraries, unless it is slow."""
+    """The median of as many calls as fit the budget. The first only warms up, unless slow."""
     times = []
     while sum(times[1:]) < budget and len(times) < 200:
         start = time.perf_counter()

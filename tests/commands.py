@@ -10,7 +10,9 @@ AWKWARD_NAMES = ["<b>x</b>", "=1+1", "$x$", "[red]"]
 
 
 def nmakit(*words, status=0):
-    result = CliRunner(env={"COLUMNS": None}).invoke(program, [str(word) for word in words], catch_exceptions=False)
+    result = CliRunner(env={"COLUMNS": None}).invoke(
+        program, [str(word) for word in words], catch_exceptions=False
+    )
     assert result.exit_code == status, result.output
     return result
 

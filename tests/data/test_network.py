@@ -8,7 +8,6 @@ import pytest
 from data.checks import notes, refused, sample, warnings
 
 import nmakit as nk
-from nmakit.data.build import from_arrays
 from nmakit.data.labels import natural_sort
 
 
@@ -85,12 +84,6 @@ def test_the_digest_sees_numbers_but_not_layout(net):
 def test_the_digest_ignores_the_order_of_repeated_arms():
     frame = pd.read_csv(sample("02"))
     assert nk.read(frame[::-1]).digest == nk.read(frame).digest
-
-
-def test_from_arrays_agrees_with_read(net):
-    rows = pd.read_csv(sample("layout_tidy.csv"))[::-1]
-    built = from_arrays(**rows.drop(columns="age"), attributes={"age": rows["age"]})
-    assert (built.digest, built.outcome) == (net.digest, "binary")
 
 
 def test_pickling_and_printing(net):

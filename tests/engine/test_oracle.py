@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from engine import dense
+from networks import as_contrasts, trials
 from scipy import stats
 from scipy.special import logsumexp
 
 import nmakit as nk
-from engine import dense
-from networks import as_contrasts, trials
 from nmakit.engine import layout as layouts
 from nmakit.engine.conditional import Conditional, Sites
 from nmakit.engine.layout import Layout

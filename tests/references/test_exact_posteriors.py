@@ -2,9 +2,9 @@ from functools import cache
 
 import numpy as np
 import pytest
+from references.exact import NAMES, excess, fit_like, load, parameters
 
 from nmakit.results.sampling import margin
-from references.exact import NAMES, excess, fit_like, load, parameters
 
 PROBABILITIES = np.array([0.025, 0.5, 0.975])
 

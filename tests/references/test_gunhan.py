@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from scipy import stats
+from shared_files import shared
 
 import nmakit as nk
-from shared_files import shared
 
 TABLES = json.loads((Path(__file__).parents[1] / "papers" / "gunhan2018.json").read_text("utf-8"))
 METHODS = pytest.mark.parametrize("method", ["ep", "inla"])

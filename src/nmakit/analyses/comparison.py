@@ -40,7 +40,7 @@ def compare_models(
     model: Model | None = None,
     /,
     *,
-    jobs: int = 1,
+    jobs: int | None = None,
     progress: bool | None = None,
     **keywords: Any,
 ) -> Comparison:

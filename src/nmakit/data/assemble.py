@@ -9,7 +9,6 @@ from nmakit.arrays import Bools
 from nmakit.data import limits
 from nmakit.data.arms import Arms, Sheet
 from nmakit.data.attributes import is_missing, read_attributes, typed_values
-from nmakit.data.build import in_order
 from nmakit.data.contrasts import resolve_contrasts
 from nmakit.data.edits import dropped_note, positions
 from nmakit.data.findings import Findings
@@ -17,6 +16,7 @@ from nmakit.data.layout import Layout, recognise, require_header
 from nmakit.data.network import Network
 from nmakit.data.numbers import MISSING, NOT_REPORTED, NumberReader
 from nmakit.data.options import Options
+from nmakit.data.ordering import in_order
 from nmakit.data.outcomes import check_outcome, separate_contrasts
 from nmakit.data.shapes.pair_effects import with_pair_effects
 from nmakit.data.shapes.pairs import fold_pairs

@@ -7,7 +7,6 @@ import numpy as np
 
 from nmakit.arrays import Bools, Ints
 from nmakit.data.attributes import is_missing
-from nmakit.data.build import in_order
 from nmakit.data.doubts import RECOMPUTED, doubts
 from nmakit.data.findings import Findings
 from nmakit.data.graph import parts
@@ -15,6 +14,7 @@ from nmakit.data.labels import named, suggestion
 from nmakit.data.layout import find_header
 from nmakit.data.network import Network
 from nmakit.data.numbers import NOT_REPORTED
+from nmakit.data.ordering import in_order
 from nmakit.data.table import tidy_text
 from nmakit.errors import DataError
 from nmakit.notes import Note, listed

@@ -65,13 +65,13 @@ def report(
 
 
 def run(
-    path: StrPath, *, outcomes: Sequence[str] = (), jobs: int = 1
+    path: StrPath, *, outcomes: Sequence[str] = (), jobs: int | None = None
 ) -> dict[str, Mapping[str, Any]]:
     """Run an analysis file, write its outputs, and return each outcome's results as in JSON."""
     return {name: each.data for name, each in run_file(path, outcomes, jobs).items()}
 
 
-def run_file(path: StrPath, outcomes: Sequence[str], jobs: int) -> dict[str, Outcome]:
+def run_file(path: StrPath, outcomes: Sequence[str], jobs: int | None) -> dict[str, Outcome]:
     """Nothing is written unless every outcome succeeds."""
     analyses = analysis_file.load(path)
     inputs = [path, *(name for each in analyses.values() for name in each.inputs)]

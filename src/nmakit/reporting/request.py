@@ -39,7 +39,7 @@ class Request:
     other_priors: Sequence[str] = ()
     by: str | None = None
     slope: str | None = None
-    jobs: int = 1
+    jobs: int | None = None
     title: str | None = None
     output: Sequence[StrPath] = ()
     figures: StrPath | None = None

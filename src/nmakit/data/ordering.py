@@ -1,59 +1,16 @@
-"""A `Network` from arrays with one entry per arm, in any order."""
+"""The one order in which a `Network` keeps its labels, arms and contrasts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from nmakit.arrays import Ints
 from nmakit.data.covariance import from_first_arm, pair_variances
 from nmakit.data.labels import in_natural_order
-from nmakit.data.network import Network, Outcome
-from nmakit.data.table import cell_text
-
-
-def from_arrays(
-    study: ArrayLike,
-    treatment: ArrayLike,
-    *,
-    attributes: Mapping[str, ArrayLike] | None = None,
-    measure: str | None = None,
-    source: str = "arrays",
-    **values: ArrayLike,
-) -> Network:
-    """A network from each arm's labels and its `Network.values`, for data that a program made.
-
-    Nothing is checked: give anything that a person typed to `read`. A mean needs `se`, or `sd`
-    and `n`. Contrasts need `diff`, 0 on the baseline, and each arm's own `variance`.
-    """
-    columns = {name: np.asarray(column, dtype=float) for name, column in values.items()}
-    if "mean" in columns and "se" not in columns:
-        columns["se"] = columns["sd"] / np.sqrt(columns["n"])
-    studies, study_codes = _encoded(study)
-    treatments, treatment_codes = _encoded(treatment)
-    is_contrast = np.zeros(len(studies), dtype=bool)
-    if "diff" in columns:
-        is_contrast[study_codes[~np.isnan(columns["diff"])]] = True
-    kinds: dict[str, Outcome] = {"exposure": "rate", "events": "binary", "mean": "continuous"}
-    outcome: Outcome = next((kinds[name] for name in kinds if name in columns), "contrast")
-    extra = {name: _attribute(column) for name, column in (attributes or {}).items()}
-    network = Network(
-        studies, treatments, study_codes, treatment_codes, outcome, columns, is_contrast
-    )
-    return in_order(replace(network, attributes=extra, measure=measure, source=source))
-
-
-def _encoded(labels: ArrayLike) -> tuple[tuple[str, ...], Ints]:
-    codes, distinct = pd.factorize(np.asarray(labels))
-    return tuple(map(cell_text, distinct.tolist())), codes
-
-
-def _attribute(column: ArrayLike) -> NDArray[Any]:
-    values = np.asarray(column)
-    return values.astype(float if values.dtype.kind in "biuf" else object)
+from nmakit.data.network import Network
 
 
 def in_order(draft: Network) -> Network:
