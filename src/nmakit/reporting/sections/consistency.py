@@ -96,7 +96,8 @@ def _splits(key: str, title: str, check: "Check", frame: pd.DataFrame, scale: Sc
         f"Effects are {scale.title}s.",
         estimates.slope_note(fit, scale) if fit.model.covariates else "",
         estimates.difference_note(scale),
-        "Adj. p allows for the other tests, by Holm's method.",
+        "Adj. p allows for the other tests, by Holm's method with half the weight on the global "
+        "test.",
         "Detectable is the size of difference that the split had 80% power to find.",
     ]
     columns = [*labels, *_sides(frame, scale), *_p_values(frame), detectable]

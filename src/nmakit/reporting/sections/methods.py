@@ -125,7 +125,7 @@ def _assessment(request: Request, check: "Check | None") -> Iterator[str]:
             on = "effects and slopes" if check.fit.model.covariates else "effects"
             yield (
                 f"The consistency of the {on} was assessed by {listed(fitted)}, with Holm's "
-                "adjustment for multiple tests."
+                "adjustment for multiple tests, and half of the weight on the global test."
             )
     yield from (text for section, text in _EXTRAS.items() if request.wants(section))
 
