@@ -159,7 +159,7 @@ def as_labels(values: NDArray[Any]) -> tuple[tuple[str, ...], Ints]:
 def _by(
     net: Network, name: str, owner: Ints, labels: tuple[str, ...], kind: str, remedy: str
 ) -> NDArray[Any]:
-    column = _column(net, name)
+    column = by_arm(net, name)
     known = np.not_equal(column, None) if column.dtype == object else ~np.isnan(column)  # type: ignore[call-overload]
     values = np.empty(len(labels), dtype=column.dtype)
     values[owner[known]] = column[known]
@@ -171,7 +171,8 @@ def _by(
     return values
 
 
-def _column(net: Network, name: str) -> NDArray[Any]:
+def by_arm(net: Network, name: str) -> NDArray[Any]:
+    """A column, whose name may be typed in any letter case."""
     columns = {**net.values, **net.attributes}
     if name in columns:
         return columns[name]

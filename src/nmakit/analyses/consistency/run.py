@@ -33,7 +33,7 @@ def check_consistency(
     rule: str = "symmetric",
     separate_tau: bool = False,
     level: float = 0.95,
-    jobs: int = 1,
+    jobs: int | None = None,
     progress: bool | None = None,
     **keywords: Any,
 ) -> Check:

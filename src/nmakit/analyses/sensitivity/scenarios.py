@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from nmakit.data.attributes import is_missing
-from nmakit.data.labels import suggestion
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.model.covariates import as_labels
+from nmakit.model.covariates import as_labels, by_arm
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
 from nmakit.model.priors import Priors
 from nmakit.notes import listed
@@ -101,9 +100,8 @@ def _exclusions(net: Network, exclude: Exclusions) -> Iterator[Scenario]:
     for name, wanted in exclude.items():
         if name == "study" and name not in net.attributes:
             column = np.array(net.studies, dtype=object)[net.study]
-        elif (column := net.attributes.get(name)) is None:  # type: ignore[assignment]
-            hint = suggestion(name, list(net.attributes)) if net.attributes else "They have none."
-            raise ModelError(f"The data have no further column called {name!r}. {hint}")
+        else:
+            column = by_arm(net, name)
         known = ~is_missing(column)
         lacking = np.setdiff1d(net.study, net.study[known])
         note = f"Studies with no {name} were kept: {listed(net.studies[s] for s in lacking)}."
