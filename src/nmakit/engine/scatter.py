@@ -2,7 +2,8 @@
 
 Fixed quasi-random points are spread by a product of one-dimensional proposals and weighted by the
 posterior. Each round's margins, a little flattened, are the next round's proposals. The points
-grow in number until separate quarters of them agree on every margin.
+grow in number until separate quarters of them agree on every margin. Where a polynomial fits the
+log posterior, as it does with many studies, it is evaluated in place of the model.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,10 @@ from scipy.special import ndtri
 from nmakit.arrays import Floats
 from nmakit.engine.grid import NEGLIGIBLE, LogDensity, find_box
 from nmakit.engine.problem import Hyper
+from nmakit.engine.surrogate import Surrogate
 from nmakit.engine.table import CELLS, MIDPOINTS, Table
 
-_PILOT_SIZE = 256
-_PILOT_POWERS = (0.4, 0.6)
+_PILOTS = ((256, 0.4), (512, 0.5))
 _ROUNDS = ((1024, 0.7), (4096, 0.6), (16384, 0.5))
 _MOST_WIDENINGS = 4
 _ACCEPTABLE_EDGE = 6.0
@@ -34,6 +35,8 @@ class _Round:
 
     proposals: Sequence[Table]
     unit: Floats
+    t: Floats
+    log_density: Floats
     weights: Floats
 
     def margins(self, part: slice = slice(None)) -> tuple[Table, ...]:
@@ -55,18 +58,31 @@ def integrate(
 ) -> tuple[Floats, tuple[Table, ...], bool]:
     """The weights of the nodes that `exact` saw last, the margins, and whether they suffice."""
     tables = _profiles(hypers, rough)
-    for power in _PILOT_POWERS:
-        tables = _round(tables, exact, _PILOT_SIZE, power).margins()
+    for size, power in _PILOTS:
+        last = _round(tables, exact, size, power)
+        tables = last.margins()
     for size, power in _ROUNDS:
-        for _ in range(_MOST_WIDENINGS):
-            last = _round([_widened(table) for table in tables], exact, size, power)
-            tables = last.margins()
-            if covered := not any(any(_cut_short(table)) for table in tables):
-                break
-        error = last.error(tables)
-        if covered and error < _SMALL_ERROR:
+        if surrogate := Surrogate.through(last.t, last.log_density, last.weights):
+            many, smooth, error = _covering_round(tables, surrogate, *_ROUNDS[-1])
+            if error < _SMALL_ERROR:
+                weights = surrogate.calibrated(last.t, last.weights, many.t, many.weights)
+                return weights, smooth, True
+        last, tables, error = _covering_round(tables, exact, size, power)
+        if error < _SMALL_ERROR:
             break
-    return last.weights, tables, covered and error < _LARGEST_ERROR
+    return last.weights, tables, error < _LARGEST_ERROR
+
+
+def _covering_round(
+    tables: tuple[Table, ...], log_density: LogDensity, size: int, power: float
+) -> tuple[_Round, tuple[Table, ...], float]:
+    """A round, its margins and their error, which is infinite if they could not be covered."""
+    for _ in range(_MOST_WIDENINGS):
+        last = _round([_widened(table) for table in tables], log_density, size, power)
+        tables = last.margins()
+        if not any(any(_cut_short(table)) for table in tables):
+            return last, tables, last.error(tables)
+    return last, tables, np.inf
 
 
 def _cut_short(table: Table) -> tuple[bool, bool]:
@@ -115,11 +131,11 @@ def _round(tables: Sequence[Table], log_density: LogDensity, size: int, power: f
     proposals = [replace(table, log_density=power * table.log_density) for table in tables]
     unit = qmc.Sobol(len(tables), seed=0).random(size)
     t = np.column_stack([each.position(u) for each, u in zip(proposals, unit.T, strict=True)])
-    log_weight = log_density(t)
+    log_weight = at_nodes = log_density(t)
     for proposal, along in zip(proposals, t.T, strict=True):
         log_weight = log_weight - np.interp(along, proposal.t, proposal.log_density)
     weights = np.exp(log_weight - log_weight.max())
-    return _Round(proposals, unit.T, weights / weights.sum())
+    return _Round(proposals, unit.T, t, at_nodes, weights / weights.sum())
 
 
 def _reweight(proposal: Table, unit: Floats, weights: Floats) -> Table:
