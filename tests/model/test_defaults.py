@@ -157,3 +157,13 @@ def test_every_run_gives_the_same_numbers():
     first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
     assert first == second
     assert b"kappa" in first
+
+
+def test_the_inconsistency_of_a_design_on_no_loop_is_flagged():
+    spur = {"study": "Spur", "treatment": ["A", "Z"], "mean": [0.0, 0.3], "sd": 1.0, "n": 80}
+    net = nk.read(pd.concat([trials(0, studies=40), pd.DataFrame(spur)]))
+    fit = nk.fit(net, inconsistency=nk.Jackson())
+    flags = fit.inconsistency().set_index("treatment")["flag"]
+    assert fit.heterogeneity().loc["kappa", "flag"] == ""
+    assert flags["Z"] == "prior only"
+    assert (flags == "").mean() > 0.5

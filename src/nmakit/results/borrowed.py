@@ -1,7 +1,8 @@
-"""Flags for exchangeable terms whose spread the data do not inform.
+"""Flags for exchangeable terms that the data do not inform.
 
 A slope from a single trial can borrow from the other treatments' slopes only if they show how much
-slopes vary. If that SD is just its prior, then so is the interval.
+slopes vary. If that SD is just its prior, then so is the interval. And a term that no data touch,
+such as the inconsistency of a design on no loop, only repeats its SD.
 """
 
 import numpy as np
@@ -11,6 +12,8 @@ from nmakit.engine.problem import NONE
 from nmakit.results.estimate import Estimate
 from nmakit.results.summary import MOSTLY_PRIOR, PRIOR, SAME_AS_PRIOR, Columns
 
+_ONLY_BORROWED = 0.95
+
 
 def flag_borrowed(estimate: Estimate, quantities: Quantities, summary: Columns) -> Columns:
     """The summary, with a flag where such terms make up a quantity and most of its variance."""
@@ -18,14 +21,15 @@ def flag_borrowed(estimate: Estimate, quantities: Quantities, summary: Columns) 
     for hyper in set(problem.prior_hyper.tolist()) - {NONE}:
         columns = np.flatnonzero(problem.prior_hyper == hyper)
         spread = posterior.hyper(hyper)
-        if not quantities.basis[:, columns].any() or spread.prior_share[0] <= SAME_AS_PRIOR:
+        if not quantities.basis[:, columns].any():
             continue
+        limit = MOSTLY_PRIOR if spread.prior_share[0] > SAME_AS_PRIOR else _ONLY_BORROWED
         count, width = quantities.basis.shape
         _, covariance = posterior.moments(np.vstack([quantities.basis, np.eye(width)[columns]]))
         with_terms = covariance[quantities.plus, count:] - covariance[quantities.minus, count:]
         prior_variance = problem.prior_sd[columns] ** 2 * (spread.mean**2 + spread.sd**2)
         from_prior = (with_terms**2 / prior_variance).sum(axis=1)
         borrowed = quantities.rows[:, columns].any(axis=1) & (summary["flag"] == "")
-        borrowed &= from_prior > MOSTLY_PRIOR * summary["sd"] ** 2
+        borrowed &= from_prior > limit * summary["sd"] ** 2
         summary = summary | {"flag": np.where(borrowed, PRIOR, summary["flag"])}
     return summary
