@@ -12,7 +12,8 @@ from nmakit.engine.problem import NONE
 from nmakit.results.estimate import Estimate
 from nmakit.results.summary import MOSTLY_PRIOR, PRIOR, SAME_AS_PRIOR, Columns
 
-_ONLY_BORROWED = 0.95
+_UNTOUCHED_SHARE = 0.98
+_UNTOUCHED_MEAN = 0.02
 
 
 def flag_borrowed(estimate: Estimate, quantities: Quantities, summary: Columns) -> Columns:
@@ -23,13 +24,15 @@ def flag_borrowed(estimate: Estimate, quantities: Quantities, summary: Columns) 
         spread = posterior.hyper(hyper)
         if not quantities.basis[:, columns].any():
             continue
-        limit = MOSTLY_PRIOR if spread.prior_share[0] > SAME_AS_PRIOR else _ONLY_BORROWED
         count, width = quantities.basis.shape
         _, covariance = posterior.moments(np.vstack([quantities.basis, np.eye(width)[columns]]))
         with_terms = covariance[quantities.plus, count:] - covariance[quantities.minus, count:]
         prior_variance = problem.prior_sd[columns] ** 2 * (spread.mean**2 + spread.sd**2)
         from_prior = (with_terms**2 / prior_variance).sum(axis=1)
         borrowed = quantities.rows[:, columns].any(axis=1) & (summary["flag"] == "")
-        borrowed &= from_prior > limit * summary["sd"] ** 2
+        borrowed &= from_prior > MOSTLY_PRIOR * summary["sd"] ** 2
+        if spread.prior_share[0] <= SAME_AS_PRIOR:
+            borrowed &= from_prior > _UNTOUCHED_SHARE * summary["sd"] ** 2
+            borrowed &= np.abs(summary["mean"]) < _UNTOUCHED_MEAN * summary["sd"]
         summary = summary | {"flag": np.where(borrowed, PRIOR, summary["flag"])}
     return summary
