@@ -12,8 +12,8 @@ from nmakit.engine.problem import NONE
 from nmakit.results.estimate import Estimate
 from nmakit.results.summary import MOSTLY_PRIOR, PRIOR, SAME_AS_PRIOR, Columns
 
-_UNTOUCHED_SHARE = 0.98
-_UNTOUCHED_MEAN = 0.02
+_UNTOUCHED_SHARE = 0.93
+_UNTOUCHED_MEAN = 0.03
 
 
 def flag_borrowed(estimate: Estimate, quantities: Quantities, summary: Columns) -> Columns:
