@@ -4,11 +4,14 @@ from engine import dense
 from networks import as_contrasts, trials
 from scipy import stats
 from scipy.special import logsumexp
+from shared_files import shared
 
 import nmakit as nk
 from nmakit.engine import layout as layouts
+from nmakit.engine import scatter
 from nmakit.engine.conditional import Conditional, Sites
 from nmakit.engine.layout import Layout
+from nmakit.engine.problem import Hyper
 from nmakit.engine.sites import settle
 from nmakit.model.build import build
 
@@ -126,3 +129,28 @@ def test_deviance_and_waic_equal_simulation(contrasts):
     assert ours["data_points"] == len(arms) - contrasts * 8
     assert ours["residual_deviance"] == pytest.approx(-2 * log_likelihood.mean(0).sum(), abs=0.1)
     assert ours["WAIC"] == pytest.approx(2 * (log_likelihood.var(0).sum() - lppd), abs=0.2)
+
+
+def test_a_polynomial_recovers_a_correlated_normal_from_few_nodes():
+    covariance = np.array([[1, 0.7, 0.2], [0.7, 1, -0.3], [0.2, -0.3, 1]])
+    exact, calls = stats.multivariate_normal([1, -2, 0.5], covariance), []
+    hypers = [Hyper(name, nk.Normal(0, 1e4), (-20, 20), 1e3) for name in "abc"]
+
+    def log_density(t):
+        calls.append(t)
+        return exact.logpdf(hypers[0].value(t))
+
+    weights, tables, sound = scatter.integrate(hypers, log_density, log_density)
+    assert sound
+    assert len(weights) == 512
+    nodes = hypers[0].value(calls[-1])
+    np.testing.assert_allclose(np.cov(nodes.T, aweights=weights, bias=True), covariance, atol=0.01)
+    probabilities = np.array([0.025, 0.5, 0.975])
+    for table, mean in zip(tables, exact.mean, strict=True):
+        expected = stats.norm.ppf(probabilities, mean)
+        np.testing.assert_allclose(table.quantile(probabilities)[0], expected, atol=0.03)
+
+
+def test_the_funnel_of_baseline_risk_on_certolizumab_is_resolved():
+    net = nk.read(shared("data/certolizumab.csv"))
+    assert not nk.fit(net, reference="Placebo", baseline_risk=True).posterior.doubts

@@ -19,7 +19,7 @@ from nmakit.engine.surrogate import Surrogate
 from nmakit.engine.table import CELLS, MIDPOINTS, Table
 
 _PILOTS = ((256, 0.4), (512, 0.5))
-_ROUNDS = ((1024, 0.7), (4096, 0.6), (16384, 0.5))
+_ROUNDS = ((1024, 0.5), (4096, 0.4), (16384, 0.33))
 _MOST_WIDENINGS = 4
 _ACCEPTABLE_EDGE = 6.0
 _SMALL_ERROR = 0.022
