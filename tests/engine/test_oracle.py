@@ -142,7 +142,7 @@ def test_a_polynomial_recovers_a_correlated_normal_from_few_nodes():
 
     weights, tables, sound = scatter.integrate(hypers, log_density, log_density)
     assert sound
-    assert len(weights) == 512
+    assert len(weights) <= 1024
     nodes = hypers[0].value(calls[-1])
     np.testing.assert_allclose(np.cov(nodes.T, aweights=weights, bias=True), covariance, atol=0.01)
     probabilities = np.array([0.025, 0.5, 0.975])

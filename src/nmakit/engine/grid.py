@@ -105,7 +105,14 @@ def _trim(
         return float(t[inner] + max(fraction, 0.3) * (t[outer] - t[inner]))
 
     first, last = inside[0], inside[-1]
-    return (end(first, first - 1, ends[0]), end(last, last + 1, ends[1])), enough
+    low, high = end(first, first - 1, ends[0]), end(last, last + 1, ends[1])
+    if not enough and 0 < (peak := int(fall.argmin())) < len(t) - 1:
+        # A parabola through the peak zooms in at once, however narrow the posterior is.
+        step, before, after = t[1] - t[0], fall[peak - 1], fall[peak + 1]
+        centre = t[peak] + step * (before - after) / (2 * (before + after))
+        reach = step * max(1.5 * (2 * drop / (before + after)) ** 0.5, 0.25)
+        low, high = max(low, centre - reach), min(high, centre + reach)
+    return (low, high), enough
 
 
 def judge(hypers: Sequence[Hyper], grid: Grid, log_density: Floats) -> Verdict:

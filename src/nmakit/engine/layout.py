@@ -21,7 +21,7 @@ from nmakit.engine.problem import NONE, Problem
 _DENSE_ENTRIES = 100_000
 _DENSE_ROWS = 80
 _UNBLOCKED_COLUMNS = 12
-_BATCH_ENTRIES = 6_000_000
+_BATCH_ENTRIES = 1_500_000
 
 
 class Layout:
