@@ -21,18 +21,23 @@ def flag_borrowed(estimate: Estimate, quantities: Quantities, summary: Columns) 
     problem, posterior = estimate.design.problem, estimate.posterior
     for hyper in set(problem.prior_hyper.tolist()) - {NONE}:
         columns = np.flatnonzero(problem.prior_hyper == hyper)
-        spread = posterior.hyper(hyper)
         if not quantities.basis[:, columns].any():
             continue
-        count, width = quantities.basis.shape
-        _, covariance = posterior.moments(np.vstack([quantities.basis, np.eye(width)[columns]]))
-        with_terms = covariance[quantities.plus, count:] - covariance[quantities.minus, count:]
-        prior_variance = problem.prior_sd[columns] ** 2 * (spread.mean**2 + spread.sd**2)
-        from_prior = (with_terms**2 / prior_variance).sum(axis=1)
+        spread, limit = posterior.hyper(hyper), MOSTLY_PRIOR
         borrowed = quantities.rows[:, columns].any(axis=1) & (summary["flag"] == "")
-        borrowed &= from_prior > MOSTLY_PRIOR * summary["sd"] ** 2
         if spread.prior_share[0] <= SAME_AS_PRIOR:
-            borrowed &= from_prior > _UNTOUCHED_SHARE * summary["sd"] ** 2
             borrowed &= np.abs(summary["mean"]) < _UNTOUCHED_MEAN * summary["sd"]
+            columns = columns[quantities.rows[borrowed][:, columns].any(axis=0)]
+            limit = _UNTOUCHED_SHARE
+        if not borrowed.any():
+            continue
+        ends = np.array([quantities.plus[borrowed], quantities.minus[borrowed]])
+        used, place = np.unique(ends.ravel(), return_inverse=True)
+        terms = np.arange(quantities.basis.shape[1]) == columns[:, None]
+        _, covariance = posterior.moments(np.vstack([quantities.basis[used], terms]))
+        plus, minus = covariance[place.reshape(2, -1), len(used) :]
+        prior_variance = problem.prior_sd[columns] ** 2 * (spread.mean**2 + spread.sd**2)
+        from_prior = ((plus - minus) ** 2 / prior_variance).sum(axis=1)
+        borrowed[borrowed] = from_prior > limit * summary["sd"][borrowed] ** 2
         summary = summary | {"flag": np.where(borrowed, PRIOR, summary["flag"])}
     return summary

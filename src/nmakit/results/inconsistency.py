@@ -25,6 +25,9 @@ from nmakit.results.summary import (
     two_sided_p,
 )
 
+# The cost of margins grows with the square of the rows that are taken together.
+_TERMS_AT_ONCE = 64
+
 EFFECT = "effect"
 EVIDENCE = ("direct", "indirect", "difference")
 
@@ -45,18 +48,26 @@ def terms(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
         if comparisons := design.departure.comparisons:
             columns = contrast_columns(estimate, comparisons.pairs, view, level)
         else:
-            quantities = Quantities.of(design.inconsistency_rows(view))
-            margins = estimate.posterior.margins(quantities)
             reported = design.departure.reported
             columns = {
                 name: labels([getattr(row, name) for row in reported])
                 for name in ("design", "treatment", "versus")
             }
-            columns |= flag_borrowed(estimate, quantities, summarise(margins, level))
-            columns["p"] = two_sided_p(margins)
+            rows = design.inconsistency_rows(view)
+            starts = range(0, len(rows), _TERMS_AT_ONCE)
+            columns |= stack(
+                [_term_columns(estimate, rows[k : k + _TERMS_AT_ONCE], level) for k in starts]
+            )
         parts.append({"quantity": labels([label] * len(columns["mean"]))} | columns)
     columns = stack(parts)
     return scaled_frame(columns, design.measure, exponentiate)
+
+
+def _term_columns(estimate: Estimate, rows: Floats, level: float) -> Columns:
+    quantities = Quantities.of(rows)
+    margins = estimate.posterior.margins(quantities)
+    summary = flag_borrowed(estimate, quantities, summarise(margins, level))
+    return summary | {"p": two_sided_p(margins)}
 
 
 def split_rows(design: Design, view: View) -> Floats:
