@@ -66,7 +66,7 @@ def test_flags_can_be_saved_and_run_again(tmp_path, monkeypatch):
     first = results("report", "trials.csv", *shlex.split(flags), *saving)
     assert 'file = "../trials.csv"' in Path("plans/main.toml").read_text()
     Path("report.txt").unlink()
-    second = results("run", "plans/main.toml")["main"]
+    second = results("run", "plans/main.toml", "--allow-outside")["main"]
     for table in ("relative_effects", "split", "models", "absolute_effects"):
         assert second[table] == first[table]
     assert Path("report.txt").exists()

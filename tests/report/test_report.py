@@ -61,11 +61,12 @@ def test_an_examples_suggestions_do_not_creep_into_the_command(folder):
 
 
 def test_data_edited_in_python_are_not_passed_off_as_the_file(folder):
-    (folder / "trials.csv").rename("original.csv")
-    net = nk.read("original.csv").drop_studies("S0")
+    original = (folder / "trials.csv").read_bytes()
+    net = nk.read("trials.csv").drop_studies("S0")
     first = reported(net, effects="fixed")
-    assert "original.csv" not in first["command"]
-    net.to_frame().to_csv("trials.csv", index=False)
+    assert "trials.csv" not in first["command"]
+    exec(first["save_data"], {"net": net})
+    assert (folder / "trials.csv").read_bytes() == original
     second = again(folder, first)
     assert second["data"]["sha256"] == first["data"]["sha256"]
     assert second["relative_effects"] == first["relative_effects"]

@@ -9,6 +9,7 @@ import click
 import nmakit
 from nmakit.cli import console
 from nmakit.cli.framework import as_json, command, outputs
+from nmakit.notes import Note
 from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.blocks import Document
 from nmakit.reporting.options import SPELLING_INCONSISTENCY
@@ -90,19 +91,25 @@ def report(analysis: Analysis, as_json: bool, save_analysis: str | None) -> None
         {Path(save_analysis): analysis_file.dump(analysis, save_analysis)} if save_analysis else {}
     )
     console.present(analysis, lambda: api.report_of(analysis), as_json, more)
+    if save_analysis and analysis_file.outside(save_analysis, analysis.to_request().places):
+        text = f"{save_analysis} has outputs outside its folder, so run it with --allow-outside."
+        console.tell([Note("outside", text)])
 
 
 @click.command()
 @click.argument("file")
 @click.option("--outcome", "outcomes", multiple=True, metavar="NAME", help="Only this. Repeatable.")
 @click.option("--jobs", type=int, default=1, metavar="N", help="How many outcomes to run at once.")
+@click.option("--allow-outside", is_flag=True, help="Let FILE write outside its own folder.")
 @as_json
-def run(file: str, outcomes: tuple[str, ...], jobs: int, as_json: bool) -> None:
+def run(
+    file: str, outcomes: tuple[str, ...], jobs: int, allow_outside: bool, as_json: bool
+) -> None:
     """Run the analyses in a TOML file, and write their reports."""
     from nmakit.reporting import api
     from nmakit.reporting.formats import data
 
-    done = api.run_file(file, outcomes, jobs)
+    done = api.run_file(file, outcomes, jobs, allow_outside)
     if as_json:
         click.echo(data.as_json({name: each.data for name, each in done.items()}))
     for place, each in enumerate(done.values()):

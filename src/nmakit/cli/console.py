@@ -28,6 +28,7 @@ def present(
 
     request = analysis.to_request()
     output.check_request(request, analysis.inputs)
+    check_outputs([*request.output, *(more or {})], analysis.inputs)
     files, document = output.contents(make(), request)
     check_outputs([*files, *(more or {})])
     files |= more or {}
@@ -65,13 +66,16 @@ def announce(paths: Iterable[Path]) -> None:
         click.echo(f"Wrote {printable(path)}", err=True)
 
 
-def save(texts: Mapping[Path, str], inputs: Iterable[StrPath]) -> None:
-    write_files({path: text.encode() for path, text in texts.items()}, inputs)
-    announce(texts)
+def save(files: Mapping[Path, bytes], inputs: Iterable[StrPath]) -> None:
+    write_files(files, inputs)
+    announce(files)
 
 
-def save_or_print(text: str, path: str | None, inputs: Iterable[StrPath]) -> None:
-    if path is None:
-        click.echo(text, nl=False)
+def save_or_print(csv: str, path: str | None, inputs: Iterable[StrPath]) -> None:
+    """Redirected CSV has the bytes of a saved file, whatever the console's code page."""
+    # Excel reads UTF-8 only after a byte-order mark. ASCII needs none, and some programs mind it.
+    content = csv.encode("ascii" if csv.isascii() else "utf-8-sig")
+    if path is not None:
+        save({Path(path): content}, inputs)
     else:
-        save({Path(path): text}, inputs)
+        click.echo(csv if sys.stdout and sys.stdout.isatty() else content, nl=False)

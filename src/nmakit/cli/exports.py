@@ -27,7 +27,7 @@ def export(analysis: Analysis, folder: str, **run: int | None) -> None:
     settings = {name: value for name, value in run.items() if value is not None}
     files = fit.to_jags(chains=fit.model.chains, **settings).files()
     console.tell(fit.notes)
-    console.save({Path(folder, name): text for name, text in files.items()}, analysis.inputs)
+    console.save({Path(folder, k): text.encode() for k, text in files.items()}, analysis.inputs)
 
 
 @command(*FITTING, "report.at", "report.baseline", "report.time")

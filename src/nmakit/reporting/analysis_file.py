@@ -6,18 +6,19 @@ before anything is run.
 
 import os
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import DataError, NmakitError
-from nmakit.files import StrPath, expanded
+from nmakit.files import StrPath, destination, expanded, file_stems
 from nmakit.reporting.analysis import EXAMPLE, Analysis
 from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY
 
 VERSION = 1
 _LARGEST_FILE = 1_000_000
+_OUTCOME = "{outcome}"
 _PATHS = {"read": ("file", "covariates"), "report": ("output", "figures")}
 _TYPES: dict[str, tuple[Any, str]] = {
     "text": (str, "text in quotes"),
@@ -52,9 +53,10 @@ def load(path: StrPath) -> dict[str, Analysis]:
         for name, own in outcomes.items():
             _require(own, "table", f"outcomes.{name}")
             _check_groups(own, f"outcomes.{name}.")
+        at, stems = expanded(path).parent, file_stems(outcomes)
         if not outcomes:
-            return {Path(path).stem: _analysis(content, {}, "", Path(path).parent)}
-        return {k: _analysis(content, own, k, Path(path).parent) for k, own in outcomes.items()}
+            return {Path(path).stem: _analysis(content, {}, "", "", at)}
+        return {name: _analysis(content, outcomes[name], name, stems[name], at) for name in stems}
     except NmakitError as error:
         raise type(error)(f"{path}: {error}") from None
 
@@ -67,19 +69,27 @@ def chosen(analyses: Mapping[str, Analysis], names: Sequence[str]) -> dict[str, 
     return {name: analyses[name] for name in as_names(names) or analyses}
 
 
+def outside(path: StrPath, outputs: Iterable[StrPath]) -> list[Path]:
+    """Where those outputs land that leave the folder of the analysis file at `path`."""
+    folder = destination(expanded(path).parent)
+    return [place for place in map(destination, outputs) if not place.is_relative_to(folder)]
+
+
 def dump(analysis: Analysis, path: StrPath) -> bytes:
     """The file to be saved at `path`, which the paths in it are relative to."""
     import tomli_w
 
     groups = {group: dict(getattr(analysis, group)) for group in GROUPS}
     groups["read"] = {"file": analysis.file} | groups["read"]
-    folder = os.path.realpath(expanded(path).parent)
+    folder = destination(expanded(path).parent)
 
-    def relative(given: str) -> str:
-        place = expanded(given)
-        place = place.parent.resolve() / place.name
-        same_drive = place.anchor == Path(folder).anchor
-        return Path(os.path.relpath(place, folder) if same_drive else place).as_posix()
+    def relative(_: str, given: str) -> str:
+        place = destination(expanded(given).parent) / expanded(given).name
+        same_drive = place.anchor == folder.anchor
+        text = Path(os.path.relpath(place, folder) if same_drive else place).as_posix()
+        if _OUTCOME in text:
+            raise DataError(f"{given} cannot be saved: {_OUTCOME} would stand for an outcome.")
+        return f"./{text}" if text.startswith(("~", EXAMPLE)) else text
 
     _change_paths(groups, relative)
     tables = {group: settings for group, settings in groups.items() if settings}
@@ -88,7 +98,7 @@ def dump(analysis: Analysis, path: StrPath) -> bytes:
 
 def _parsed(path: StrPath) -> dict[str, Any]:
     try:
-        with Path(path).open("rb") as stream:
+        with expanded(path).open("rb") as stream:
             content = stream.read(_LARGEST_FILE + 1)
         if len(content) > _LARGEST_FILE:
             raise DataError(f"{path} is too large to be an analysis file.")
@@ -139,14 +149,21 @@ def _require(value: object, kind: str, key: str) -> None:
             _require(each, "list" if several else "loose", f"{key}.{name}")
 
 
-def _analysis(shared: Mapping[str, Any], own: Mapping[str, Any], name: str, at: Path) -> Analysis:
+def _analysis(
+    shared: Mapping[str, Any], own: Mapping[str, Any], name: str, stem: str, at: Path
+) -> Analysis:
+    """The outcome is `name` in the paths of inputs, which the user named, and `stem` in outputs."""
+
+    def placed(group: str, path: str) -> str:
+        return str(at / expanded(path.replace(_OUTCOME, name if group == "read" else stem)))
+
     groups = {group: _merged(shared.get(group, {}), own.get(group, {})) for group in GROUPS}
     subject = f"Outcome {name}: " if name else ""
     if not groups["read"].get("file"):
         raise DataError(f'{subject}Name the data, as file = "trials.csv" under [read].')
     if name:
         groups["report"].setdefault("title", name)
-    _change_paths(groups, lambda path: str(at / expanded(path.replace("{outcome}", name))))
+    _change_paths(groups, placed)
     analysis = Analysis(groups["read"].pop("file"), **groups)
     try:
         analysis.to_model()
@@ -162,11 +179,11 @@ def _merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]
     return {**shared, **own, **both}
 
 
-def _change_paths(groups: dict[str, dict[str, Any]], change: Callable[[str], str]) -> None:
+def _change_paths(groups: dict[str, dict[str, Any]], change: Callable[[str, str], str]) -> None:
     for group, names in _PATHS.items():
         for name in names:
             value = groups[group].get(name)
             if isinstance(value, list):
-                groups[group][name] = [change(str(each)) for each in value]
+                groups[group][name] = [change(group, str(each)) for each in value]
             elif value and not (name == "file" and value.startswith(EXAMPLE)):
-                groups[group][name] = change(value)
+                groups[group][name] = change(group, value)

@@ -1,6 +1,6 @@
 """`report` and `run`, and what they share with the commands of the same names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike, fspath
@@ -16,6 +16,7 @@ from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.fitting import Fit
 from nmakit.model.build import build
 from nmakit.model.distributions import Normal
+from nmakit.notes import listed
 from nmakit.reporting import analysis_file, output
 from nmakit.reporting.analysis import EXAMPLE, Analysis
 from nmakit.reporting.blocks import Block, Code, Document, Paragraph
@@ -23,8 +24,6 @@ from nmakit.reporting.formats.data import as_data
 from nmakit.reporting.full import full_report
 from nmakit.reporting.options import FLAGS
 from nmakit.reporting.request import Request
-
-_SAVED_AS = "trials.csv"
 
 
 @dataclass(frozen=True)
@@ -65,23 +64,43 @@ def report(
 
 
 def run(
-    path: StrPath, *, outcomes: Sequence[str] = (), jobs: int | None = None
+    path: StrPath,
+    *,
+    outcomes: Sequence[str] = (),
+    jobs: int | None = None,
+    allow_outside: bool = False,
 ) -> dict[str, Mapping[str, Any]]:
-    """Run an analysis file, write its outputs, and return each outcome's results as in JSON."""
-    return {name: each.data for name, each in run_file(path, outcomes, jobs).items()}
+    """Run an analysis file, write its outputs, and return each outcome's results as in JSON.
+
+    The outputs must lie in the file's own folder or below it, unless `allow_outside`.
+    """
+    return {name: each.data for name, each in run_file(path, outcomes, jobs, allow_outside).items()}
 
 
-def run_file(path: StrPath, outcomes: Sequence[str], jobs: int | None) -> dict[str, Outcome]:
+def run_file(
+    path: StrPath, outcomes: Sequence[str], jobs: int | None, allow_outside: bool
+) -> dict[str, Outcome]:
     """Nothing is written unless every outcome succeeds."""
+
+    def confine(outputs: Iterable[StrPath]) -> None:
+        if not allow_outside and (strays := analysis_file.outside(path, outputs)):
+            raise NmakitError(
+                f"{path} would write outside its own folder, to {listed(map(str, strays))}. If "
+                "you want that, add --allow-outside (allow_outside=True in Python)."
+            )
+
     analyses = analysis_file.load(path)
     inputs = [path, *(name for each in analyses.values() for name in each.inputs)]
     analyses = analysis_file.chosen(analyses, outcomes)
     requests = [each.to_request() for each in analyses.values()]
+    confine(place for request in requests for place in request.places)
     for request in requests:
         output.check_request(request, inputs)
     check_outputs([name for request in requests for name in request.output], inputs)
     done = run_all(partial(_outcome, fspath(path)), analyses.items(), jobs=jobs, label="Outcomes")
-    check_outputs([name for each in done for name in each.files], inputs)
+    written = [name for each in done for name in each.files]
+    confine(written)  # A figure's own name may be a link.
+    check_outputs(written, inputs)
     write_files({name: text for each in done for name, text in each.files.items()}, inputs)
     return dict(zip(analyses, done, strict=True))
 
@@ -138,10 +157,12 @@ def _recipe_for(
     for analysis in (Analysis(source, read, *settings) for source in (*examples, net.source)):
         if _gives(analysis, net):
             return _recipe(analysis, request)
+    # Under a plain name such as trials.csv, the copy could replace the user's own file.
+    copy = f"trials-{net.digest[:8]}.csv"
     return [
         Paragraph("The data were prepared in Python. First save them:"),
-        Code(f'net.to_frame().to_csv("{_SAVED_AS}", index=False)'),
-        *_recipe(Analysis(_SAVED_AS, read, *settings), request),
+        Code(f'net.to_frame().to_csv("{copy}", index=False)', "save_data"),
+        *_recipe(Analysis(copy, read, *settings), request),
     ]
 
 

@@ -70,6 +70,11 @@ class Request:
     def names(cls) -> list[str]:
         return [each.name for each in fields(cls)]
 
+    @property
+    def places(self) -> list[StrPath]:
+        """The files, and the folder of figures, that are to be written."""
+        return [*self.output, *filter(None, [self.figures])]
+
     def of(self, *names: str) -> dict[str, Any]:
         """Some of the settings, as keywords."""
         return {name: getattr(self, name) for name in names}
