@@ -12,13 +12,13 @@ from scipy.special import expit
 
 import nmakit as nk
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
+from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT, POSSIBLE
 from nmakit.data.examples.fabricated import fabricated
 
 TAUS = (0.0, 0.15, 0.3, 0.5)
 
 
-def consistent_network(seed, *, unequal_slopes, tau, risk=0.25):
+def consistent_network(seed, *, unequal_slopes, tau, risk=0.25, mean_slope=0.02):
     """3 to 6 treatments in 12 to 40 binary trials, with a loop and some three-arm trials.
 
     Each design has its own typical age, so that a wrong common slope does harm.
@@ -26,7 +26,7 @@ def consistent_network(seed, *, unequal_slopes, tau, risk=0.25):
     random = np.random.default_rng(seed)
     count = random.integers(3, 7)
     effect = random.normal(0, 0.4, count)
-    slope = np.append(0, random.normal(0.02, 0.02 * unequal_slopes, count - 1))
+    slope = np.append(0, random.normal(mean_slope, 0.02 * unequal_slopes, count - 1))
     designs = [(0, 1), (0, 2), (1, 2), *((random.integers(t), t) for t in range(3, count))]
     designs += [pair for pair in combinations(range(count), 2) if random.random() < 0.3]
     designs += [tuple(random.choice(count, 3, replace=False)) for _ in range(random.integers(3))]
@@ -54,8 +54,27 @@ def false_alarm(seed):
         "tau": tau,
         "inconsistent": check.verdict == INCONSISTENT,
         "either verdict": check.verdict in (INCONSISTENT, AMBIGUOUS),
+        "possible": check.verdict == POSSIBLE,
         "global p < 0.05": (tests[tests.model == "design-by-treatment"].p < 0.05).any(),
         "any raw p < 0.05 in splits": (check.splits.p < 0.05).any(),
+    }
+
+
+def possible(case):
+    """The check of a consistent network without covariates, in which age changes no effect."""
+    seed, effects, tau, risk = case
+    net = consistent_network(seed, unequal_slopes=False, tau=tau, risk=risk, mean_slope=0)
+    try:
+        check = nk.check_consistency(net, effects=effects, progress=False)
+    except nk.NmakitError:  # Leaving out the trials without events can split the network.
+        return {}
+    return {
+        "effects": effects,
+        "tau": tau,
+        "risk": risk,
+        "inconsistent": check.verdict == INCONSISTENT,
+        "possible": check.verdict == POSSIBLE,
+        "by DIC alone": check.verdict == POSSIBLE and not (check.evidence.p < 0.05).any(),
     }
 
 
@@ -107,6 +126,10 @@ def main():
     print("False alarms in consistent networks, %")
     for table in percentages(false_alarm, seeds, ["slopes", "tau"], jobs):
         print(table.drop(columns="tau", errors="ignore").to_string())
+    print("\nVerdicts in consistent networks without covariates, %")
+    plain = [("fixed", 0.0, 0.25), ("fixed", 0.0, 0.01), ("random", 0.3, 0.25)]
+    cases = [(seed, *each) for each in plain for seed in seeds[: len(seeds) // 2]]
+    print(percentages(possible, cases, [["effects", "risk", "tau"]], jobs)[0].to_string())
     print("\nThe global test in consistent networks, %")
     cases = [(seed, *each) for each in settings for seed in seeds]
     print(percentages(global_p, cases, [["effects", "risk", "tau"]], jobs)[0].to_string())

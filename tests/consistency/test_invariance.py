@@ -1,5 +1,6 @@
 """What must not change a conclusion: the reference, the order, the labels and the priors."""
 
+import pandas as pd
 import pytest
 from networks import trials
 
@@ -53,7 +54,9 @@ def test_a_prior_at_odds_with_the_data_is_not_called_inconsistency(priors):
     check = nk.check_consistency(net, priors=priors, **model)
     assert check.splits["p"].min() < 0.05
     assert check.evidence["p"].min() > 0.9
-    assert check.conclusion == nk.check_consistency(net, **model).conclusion
+    assert check.verdict == "not detected"
+    assert "is not counted" in check.conclusion
+    pd.testing.assert_frame_equal(check.evidence, nk.check_consistency(net, **model).evidence)
     assert any("default priors" in str(note) for note in check.notes)
 
 

@@ -18,6 +18,7 @@ def test_false_alarms():
     runs = pd.DataFrame(map(SIMULATION["false_alarm"], range(32)))
     assert plausible_at_five_percent(runs["either verdict"])
     assert not plausible_at_five_percent(runs["any raw p < 0.05 in splits"])
+    assert 0 < runs["possible"].sum() < runs["any raw p < 0.05 in splits"].sum()
 
 
 @pytest.mark.parametrize(("effects", "tau"), [("fixed", 0), ("random", 0.4)])

@@ -7,14 +7,12 @@ from typing import Any
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.consistency.records import fit_figures
+from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_figures
 from nmakit.data.network import Network
 from nmakit.displayed import Displayed
 from nmakit.fitting import Fit, fit
 from nmakit.model.spec import Model
 from nmakit.notes import Note
-
-MEANINGFUL_DIC = 3.0
 
 _EFFECTS = {"fixed": 0, "random": 1}
 _SLOPES = {"common": 0, "class": 1, "exchangeable": 1, "independent": 2}

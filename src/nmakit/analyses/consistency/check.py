@@ -17,12 +17,13 @@ class Check(Displayed):
     Attributes:
         fit: The consistency model.
         conclusion: What was found and by what rule, in a few sentences.
-        verdict: "inconsistent", "inconsistent, or another assumption fails", "not detected" or
-            "cannot be assessed".
+        verdict: "inconsistent", "inconsistent, or another assumption fails", "possible
+            inconsistency", "not detected" or "cannot be assessed".
         models: A row for each fitted model. `delta_DIC` is against the consistency model.
         splits: A row for each pair, `on` and quantity, under the model that was asked for.
         global_tests: The design-by-treatment test for each `on`, under that model.
         evidence: The tests that the conclusion rests on, which assume as little as they can.
+        signs: Each unadjusted p below 0.05 and clear fall in DIC, and why any is `set_aside`.
         scenarios: For each pair and slope, its letter in Figure 1 of Donegan et al (2019).
         coverage: The ranges of each covariate in the direct and in the indirect studies.
         deviances: Residual deviance, with a row for each study and a column for each model's label.
@@ -40,6 +41,7 @@ class Check(Displayed):
     splits: pd.DataFrame
     global_tests: pd.DataFrame
     evidence: pd.DataFrame
+    signs: pd.DataFrame
     scenarios: pd.DataFrame
     coverage: pd.DataFrame
     deviances: pd.DataFrame

@@ -1,59 +1,78 @@
 """The check in a few plain sentences. Finding nothing is never worded as agreement."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, Family, Test
-from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.records import GlobalTest, Split
+from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, Family
+from nmakit.analyses.consistency.phrases import Phrases, exp
+from nmakit.analyses.consistency.possible import not_counted, possible
+from nmakit.analyses.consistency.records import Split
 from nmakit.analyses.consistency.scenarios import Scenario
+from nmakit.analyses.consistency.signs import (
+    Signs,
+)
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design
 from nmakit.notes import listed
-from nmakit.results.formatting import number, probability
+from nmakit.results.formatting import number
 from nmakit.results.inconsistency import EFFECT
 
 INCONSISTENT = "inconsistent"
 AMBIGUOUS = "inconsistent, or another assumption fails"
+POSSIBLE = "possible inconsistency"
 NOT_DETECTED = "not detected"
 UNASSESSABLE = "cannot be assessed"
 
-_MOST_NAMED = 3
 
-
-def verdict(family: Family) -> str:
-    if not family.size:
-        return UNASSESSABLE
-    found = [test for test in family.members if family.rejects(test)]
-    if not found:
-        return NOT_DETECTED
-    return AMBIGUOUS if all(test.assuming for test in found) else INCONSISTENT
+def verdict(family: Family, signs: Signs) -> str:
+    if found := [test for test in family.members if family.rejects(test)]:
+        return AMBIGUOUS if all(test.assuming for test in found) else INCONSISTENT
+    if signs.counted:
+        return POSSIBLE
+    return NOT_DETECTED if family.size else UNASSESSABLE
 
 
 @dataclass(frozen=True, eq=False)
 class Conclusion:
-    """`no_loop` says why the network's shape allows no test, if it allows none."""
+    """The findings of a check, ready to be put into words.
+
+    Attributes:
+        suspects: What, other than inconsistency, could cause signs in the user's model alone.
+        no_loop: Why the network's shape allows no test, if it allows none.
+    """
 
     design: Design
     family: Family
+    signs: Signs
+    suspects: Sequence[str]
     scenarios: Sequence[Scenario]
     coverage: Sequence[Mapping[str, Any]]
     no_loop: str | None
 
+    @property
+    def words(self) -> Phrases:
+        return Phrases(self.design, self.family)
+
     def text(self) -> str:
-        outcome = verdict(self.family)
+        outcome = verdict(self.family, self.signs)
         if outcome == UNASSESSABLE:
             reason = self.no_loop or (
                 "The network has a loop, but its data inform no test that is free of the order "
                 "of the treatments."
             )
-            return f"Consistency cannot be assessed. {reason}"
-        body = self._nothing_found() if outcome == NOT_DETECTED else self._found()
+            return " ".join(["Consistency cannot be assessed.", reason, *self._not_counted()])
+        if outcome == POSSIBLE:
+            body = [*possible(self.words, self.signs), *self._not_counted()]
+        else:
+            body = self._nothing_found() if outcome == NOT_DETECTED else self._found()
         sentences = [*body, *self._untested(), *self._ranges(), self._rule()]
         return " ".join(sentences)
+
+    def _not_counted(self) -> list[str]:
+        return not_counted(self.words, self.signs, self.suspects)
 
     def _found(self) -> list[str]:
         family = self.family
@@ -64,33 +83,16 @@ class Conclusion:
         sentences = [opening + ("" if firm else "".join(f", or {c}" for c in others)) + "."]
         splits = [test for test in firm or found if isinstance(test, Split)]
         for quantity in dict.fromkeys(split.quantity for split in splits):
-            sentences.append(self._disagreement([s for s in splits if s.quantity == quantity]))
-        pairs = {split.pair for split in splits}
-        if len(pairs) > 1 and len({family.loops[pair] for pair in pairs}) == 1:
-            sentences.append("They share one loop, so any of them may be the cause.")
+            sentences.append(self.words.disagreement([s for s in splits if s.quantity == quantity]))
+        sentences += self.words.one_loop({split.pair for split in splits})
         if firm and (rest := [t.pair for t in found if isinstance(t, Split) and t.assuming]):
             either = " or ".join(others)
-            sentences.append(f"For {self._named(rest)}, there is inconsistency, or {either}.")
+            sentences.append(f"For {self.words.named(rest)}, there is inconsistency, or {either}.")
         sentences += self._masked()
         if test := family.global_test:
             located = "" if splits else ", but no single comparison stands out"
-            sentences.append(f"{self._global(test)}{located}.")
+            sentences.append(f"{self.words.global_test(test)}{located}.")
         return sentences
-
-    def _disagreement(self, splits: Sequence[Split]) -> str:
-        # Rounding keeps the splits of one loop, which differ only by their priors, in order.
-        ranked = sorted(splits, key=lambda split: round(self.family.p_adjusted(split), 6))
-        first = ranked[0]
-        subject = f"the slope on {first.quantity}" if first.is_slope else "the effect"
-        which = f"{_name(first.pair)}: " if len(ranked) > 1 else ""
-        direct, indirect = (self._value(first, s.median) for s in (first.direct, first.indirect))
-        unit = self._per(first.quantity)
-        title = self.design.measure.title
-        pairs = self._named(split.pair for split in ranked)
-        return (
-            f"Direct and indirect evidence disagree on {subject} for {pairs} "
-            f"({which}{title} {direct}{unit} directly, {indirect} indirectly; {self._p(first)})."
-        )
 
     def _masked(self) -> list[str]:
         masked = [scenario for scenario in self.scenarios if scenario.masked]
@@ -98,7 +100,7 @@ class Conclusion:
             return []
         clauses = [
             f"with {covariate} for "
-            + self._named((s.treatment, s.versus) for s in masked if s.covariate == covariate)
+            + self.words.named((s.treatment, s.versus) for s in masked if s.covariate == covariate)
             for covariate in dict.fromkeys(scenario.covariate for scenario in masked)
         ]
         return [f"This masks an interaction {', and '.join(clauses)}: the pooled slope shows none."]
@@ -106,16 +108,10 @@ class Conclusion:
     def _nothing_found(self) -> list[str]:
         family = self.family
         sentences = ["No inconsistency was detected, which does not rule it out."]
-        if tested := [split for split in family.splits if not split.flag]:
-            least = min(tested, key=lambda split: float(f"{split.p:.2g}"))
-            what = f"slope on {least.quantity}" if least.is_slope else "effect"
-            sentences.append(
-                f"The strongest sign in a node-split is in the {what} for {_name(least.pair)} "
-                f"({self._p(least)})."
-            )
+        sentences += [*self._not_counted(), *self.words.strongest()]
         if test := family.global_test:
-            sentences.append(f"{self._global(test)}.")
-        if tested:
+            sentences.append(f"{self.words.global_test(test)}.")
+        if tested := [split for split in family.splits if not split.flag]:
             sizes = [
                 self._detectable(own)
                 for quantity in (EFFECT, *self.design.slopes)
@@ -132,13 +128,13 @@ class Conclusion:
         quantity, measure = splits[0].quantity, self.design.measure
         ends, scale, unit = np.array([min(sizes), max(sizes)]), "", ""
         if measure.ratio and quantity in self.design.covariates:
-            ends, unit = 100 * _exp(ends) - 100, "%"
+            ends, unit = 100 * exp(ends) - 100, "%"
         elif measure.ratio:
-            ends, scale = _exp(ends), "a factor of "
+            ends, scale = exp(ends), "a factor of "
         size = scale + " to ".join(dict.fromkeys(number(end, 2) + unit for end in ends))
         if quantity == EFFECT:
             return f"by {size} in the {measure.title}"
-        return f"by {size}{self._per(quantity)} in the slope"
+        return f"by {size}{self.words.per(quantity)} in the slope"
 
     def _untested(self) -> list[str]:
         splits = self.family.splits
@@ -148,7 +144,7 @@ class Conclusion:
         for name, is_slope in ("effect", False), ("slope", True):
             if pairs := [s.pair for s in splits if s.flag and s.is_slope == is_slope]:
                 article = "a" if is_slope and len({s.quantity for s in splits}) > 2 else "the"
-                parts.append(f"{article} {name} for {self._named(pairs)}")
+                parts.append(f"{article} {name} for {self.words.named(pairs)}")
         return [f"The data cannot inform a test of {', or '.join(parts)}."] if parts else []
 
     def _ranges(self) -> list[str]:
@@ -156,7 +152,7 @@ class Conclusion:
         if not differing:
             return []
         names = dict.fromkeys(self.design.slopes[row["covariate"]].covariate for row in differing)
-        pairs = self._named((row["treatment"], row["versus"]) for row in differing)
+        pairs = self.words.named((row["treatment"], row["versus"]) for row in differing)
         return [
             f"Direct and indirect studies cover different ranges of {listed(names)} for {pairs}."
         ]
@@ -181,53 +177,3 @@ class Conclusion:
         if over and family.global_test:
             over += f", in which the design-by-treatment test has {GLOBAL_SHARE:.0%} of the weight"
         return f"The tests use {listed(parts)}{at}; the threshold is p < {ALPHA}{over}."
-
-    def _named(self, pairs: Iterable[Pair]) -> str:
-        names = [_name(pair) for pair in dict.fromkeys(pairs)]
-        if 2 < len(names) == len(self.family.loops):
-            return f"all {len(names)} split comparisons"
-        if len(names) > _MOST_NAMED:
-            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other comparisons"]
-        return listed(names)
-
-    def _global(self, test: GlobalTest) -> str:
-        return (
-            f"The design-by-treatment test gives Q = {test.statistic:.1f} on {test.df} "
-            f"degree{'' if test.df == 1 else 's'} of freedom ({self._p(test)})"
-        )
-
-    def _p(self, test: Test) -> str:
-        raw = f"p {_equals(test.p)}"
-        if self.family.size == 1:
-            return raw
-        return f"{raw}, adjusted p {_equals(self.family.p_adjusted(test))}"
-
-    def _value(self, split: Split, value: float) -> str:
-        """An effect as a ratio where it is one, and a slope as the change in the effect."""
-        ratio = self.design.measure.ratio
-        if not split.is_slope:
-            return number(float(_exp(value)) if ratio else value)
-        change = number(100 * float(_exp(value)) - 100, 2) + "%" if ratio else number(value)
-        return f"+{change}" if value > 0 else change
-
-    def _per(self, quantity: str) -> str:
-        if quantity == EFFECT:
-            return ""
-        slope = self.design.slopes[quantity]
-        if slope.level is None:
-            return f" per unit of {quantity}"
-        return f" from {self.design.covariates[slope.covariate].centre} to {slope.level}"
-
-
-def _exp(value: Any) -> Any:
-    with np.errstate(over="ignore"):
-        return np.exp(value)
-
-
-def _equals(p: float) -> str:
-    text = probability(p)
-    return f"{text[0]} {text[1:]}" if text[0] in "<>" else f"= {text}"
-
-
-def _name(pair: Pair) -> str:
-    return f"{pair[0]} vs {pair[1]}"

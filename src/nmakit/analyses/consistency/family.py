@@ -32,8 +32,8 @@ class Family:
     @classmethod
     def of(cls, members: Sequence[Test], loops: Mapping[Pair, int]) -> "Family":
         distinct: dict[Hashable, float] = {}
-        for test in filter(_counts, members):
-            key = _identity(test, loops)
+        for test in filter(counts, members):
+            key = identity(test, loops)
             distinct[key] = max(test.p, distinct.get(key, 0.0))
         return cls(members, _adjusted(distinct), loops)
 
@@ -50,7 +50,7 @@ class Family:
         return next((test for test in self.members if isinstance(test, GlobalTest)), None)
 
     def p_adjusted(self, test: Test) -> float:
-        return self.adjusted[_identity(test, self.loops)] if _counts(test) else nan
+        return self.adjusted[identity(test, self.loops)] if counts(test) else nan
 
     def rejects(self, test: Test) -> bool:
         return self.p_adjusted(test) < ALPHA
@@ -59,7 +59,7 @@ class Family:
         """The true difference that this split would find with POWER, after the adjustment."""
         if split.flag:
             return nan
-        alpha = ALPHA * _share(_identity(split, self.loops), self.adjusted)
+        alpha = ALPHA * _share(identity(split, self.loops), self.adjusted)
         return float(ndtri(1 - alpha / 2) + ndtri(POWER)) * split.difference.sd
 
 
@@ -80,11 +80,12 @@ def _share(key: Hashable, among: Collection[Hashable]) -> float:
     return GLOBAL_SHARE if key == _GLOBAL else (1 - GLOBAL_SHARE) / (len(among) - 1)
 
 
-def _counts(test: Test) -> bool:
+def counts(test: Test) -> bool:
+    """Whether the data inform the test."""
     return not test.flag if isinstance(test, Split) else test.df > 0
 
 
-def _identity(test: Test, loops: Mapping[Pair, int]) -> Hashable:
+def identity(test: Test, loops: Mapping[Pair, int]) -> Hashable:
     """Splits of one loop are one test, unless further assumptions tell them apart."""
     if isinstance(test, GlobalTest):
         return _GLOBAL

@@ -6,19 +6,22 @@ the user's model only for what the free one cannot estimate. A prior on effects 
 odds with the data looks like inconsistency too, so both have the default ones.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nmakit.analyses.consistency import records
-from nmakit.analyses.consistency.records import GlobalTest, Scored, Skipped, Split
+from nmakit.analyses.consistency.records import GlobalTest, Relaxed, Scored, Skipped, Split
+from nmakit.analyses.consistency.signs import Sign, confirmed, raw_signs
 from nmakit.data.graph import parts
 from nmakit.errors import NmakitError
 from nmakit.fitting import Fit
 from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
 from nmakit.model.inconsistency.base import ON
+from nmakit.results import goodness
 from nmakit.results.inconsistency import EFFECT, global_figures
 
 SYMMETRIC = "symmetric"
@@ -42,21 +45,31 @@ class Plan:
     def slopes(self) -> list[str]:
         return list(self.fit.design.observed_slopes)
 
+    @cached_property
+    def dic(self) -> float:
+        return _dic(self.fit)
+
+    @cached_property
+    def free_dic(self) -> float:
+        return _dic(self.free)
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What one task found. `evidence` is for the conclusion, and the rest for the tables."""
+    """What one task found. `evidence`, `relaxed` and `signs` are for the conclusion."""
 
     scored: list[Scored] = field(default_factory=list)
     splits: list[Split] = field(default_factory=list)
     tests: list[GlobalTest] = field(default_factory=list)
     evidence: list[Split | GlobalTest] = field(default_factory=list)
+    relaxed: list[Relaxed] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     kept: dict[str, Fit] = field(default_factory=dict)
 
     def absorb(self, other: "Outcome") -> None:
         self.kept.update(other.kept)
-        for name in ("scored", "splits", "tests", "evidence", "skipped"):
+        for name in ("scored", "splits", "tests", "evidence", "relaxed", "signs", "skipped"):
             getattr(self, name).extend(getattr(other, name))
 
 
@@ -101,13 +114,52 @@ def _attempt(plan: Plan, parent: Fit, kind: Inconsistency, outcome: Outcome) -> 
     return None
 
 
+def _dic(fit: Fit) -> float:
+    return float(goodness.totals(fit)["DIC"])
+
+
+def _record(plan: Plan, fit: Fit, outcome: Outcome) -> list[Any]:
+    """Score a model of the tables, weigh its signs of inconsistency, and return its tests."""
+    scored, tests = records.score(fit), _tests(plan, fit)
+    relaxed = records.relaxed(fit, tests, scored.row["DIC"] - plan.dic)
+    outcome.scored.append(scored)
+    outcome.relaxed.append(relaxed)
+    kind, signs = fit.model.inconsistency, list(raw_signs(relaxed))
+    assert kind is not None
+    outcome.signs.extend(sign for sign in signs if sign.set_aside)
+    low = [sign for sign in signs if not sign.set_aside and sign.test]
+    falls = [sign for sign in signs if not sign.set_aside and not sign.test]
+    if isinstance(kind, NodeSplit) and kind.separate_tau:
+        # A second tau lowers the DIC when heterogeneity differs, though the effects agree.
+        outcome.signs.extend(_retried(plan, replace(kind, separate_tau=False), falls, outcome))
+        falls = []
+    left = low + falls
+    outcome.signs.extend(left if plan.free is plan.fit else _retried(plan, kind, left, outcome))
+    return tests
+
+
+def _retried(
+    plan: Plan, kind: Inconsistency, signs: Sequence[Sign], outcome: Outcome
+) -> list[Sign]:
+    """The signs as the free model shows them. It is fitted only if there are any."""
+    fit = _attempt(plan, plan.free, kind, outcome) if signs else None
+    again = records.relaxed(fit, _tests(plan, fit), _dic(fit) - plan.free_dic) if fit else None
+    return confirmed(signs, again)
+
+
+def _tests(plan: Plan, fit: Fit) -> list[Any]:
+    """A node-split's splits, or a design-by-treatment model's global test."""
+    kind = fit.model.inconsistency
+    if isinstance(kind, NodeSplit):
+        return records.splits_of(fit, plan.level)
+    return [_global_test(fit, kind.on)] if isinstance(kind, DesignByTreatment) else []
+
+
 def _whole_network(plan: Plan, kind: Inconsistency) -> Outcome:
     outcome = Outcome()
     if fit := _attempt(plan, plan.fit, kind, outcome):
-        outcome.scored.append(records.score(fit))
-        if isinstance(kind, DesignByTreatment):
-            outcome.tests.append(_global_test(fit, kind.on))
-        elif kind.name == "jackson" or kind.on == plan.ons[0]:
+        outcome.tests.extend(_record(plan, fit, outcome))
+        if not outcome.tests and (kind.name == "jackson" or kind.on == plan.ons[0]):
             outcome.kept[kind.name] = fit
     if isinstance(kind, DesignByTreatment) and kind.on == plan.ons[0]:
         tests = outcome.tests
@@ -142,8 +194,7 @@ class _Pair:
         plan, outcome = self.plan, self.outcome
         for on in plan.ons:
             fit = self._fit(plan.fit, on, plan.rule)
-            splits = records.splits_of(fit, plan.level) if fit else []
-            outcome.scored.extend([records.score(fit)] if fit else [])
+            splits = _record(plan, fit, outcome) if fit else []
             outcome.splits.extend(splits)
             if fit is None or not records.depends_on_order(fit):
                 self._symmetric[plan.fit, on] = splits

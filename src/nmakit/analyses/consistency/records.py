@@ -1,5 +1,6 @@
 """The little that is kept of each fitted model, so that hundreds of fits need not be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,11 @@ from nmakit.model.priors import PriorInForce
 from nmakit.results import goodness
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
-from nmakit.results.summary import FIXED
+from nmakit.results.summary import FIXED, ONE_SIDED
 
 CONSISTENCY = "consistency"
+MEANINGFUL_DIC = 3.0
+"""The least difference in DIC that Donegan et al (2019) take to mean anything."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,24 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Relaxed:
+    """A model that relaxes consistency: its tests, and its DIC less that with consistency.
+
+    It is `one_sided` if the data bound a term on one side only, as an arm without events does.
+    Such a term fits its arm perfectly and adds little to pD, so the DIC overstates its gain.
+    """
+
+    model: str
+    on: str
+    pair: tuple[str, str] | None
+    tests: tuple[Split | GlobalTest, ...]
+    delta_dic: float
+    one_sided: bool
+    assuming: tuple[str, ...]
+    depends_on_order: bool
+
+
+@dataclass(frozen=True)
 class Skipped:
     model: str
     reason: str
@@ -123,6 +144,25 @@ def score(fit: Fit) -> Scored:
     }
     deviances = goodness.study_deviances(fit)
     return Scored(row, deviances, design.priors, fit.posterior.doubts)
+
+
+def relaxed(fit: Fit, tests: Sequence[Split | GlobalTest], delta_dic: float) -> Relaxed:
+    kind = fit.model.inconsistency
+    assert kind is not None
+    pair = (kind.a, kind.b) if isinstance(kind, NodeSplit) else None
+    flags = [test.flag for test in tests if isinstance(test, Split)]
+    if pair is None and delta_dic <= -MEANINGFUL_DIC:  # The terms are many, and seldom needed.
+        flags = fit.inconsistency()["flag"].tolist()
+    return Relaxed(
+        kind.name,
+        kind.on,
+        pair,
+        tuple(tests),
+        delta_dic,
+        ONE_SIDED in flags,
+        assumptions(fit),
+        depends_on_order(fit),
+    )
 
 
 def splits_of(fit: Fit, level: float) -> list[Split]:

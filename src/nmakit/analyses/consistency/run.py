@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.consistency import loops, records, tables
+from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
 from nmakit.analyses.consistency.family import Family, Test
@@ -102,16 +102,20 @@ def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | No
     reported: list[Test] = [*found.splits, *found.tests]
     families = {on: Family.of([t for t in reported if t.on == on], same) for on in plan.ons}
     family = Family.of(found.evidence, same)
-    figure, coverage = scenarios(plan, pairs, family), loops.coverage(design, pairs)
+    seen = signs.gather(family, found.relaxed, found.signs)
+    figure, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(design, pairs)
     network = {q: pooled(plan.fit, pairs, q, plan.level) for q in (EFFECT, *plan.slopes)}
     return Check(
         fit=plan.fit,
-        conclusion=Conclusion(design, family, figure, coverage, no_loop).text(),
-        verdict=verdict(family),
+        conclusion=Conclusion(
+            design, family, seen, _suspects(plan), figure, coverage, no_loop
+        ).text(),
+        verdict=verdict(family, seen),
         models=tables.models(scored),
         splits=tables.splits(found.splits, families, network),
         global_tests=tables.global_tests(found.tests, families),
         evidence=tables.evidence(family),
+        signs=tables.signs(seen),
         scenarios=tables.scenarios(figure),
         coverage=tables.coverage(coverage),
         deviances=tables.deviances(design, scored),
@@ -127,6 +131,19 @@ def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | No
     )
 
 
+def _dropped(plan: Plan) -> list[str]:
+    return [c for c in records.assumptions(plan.fit) if c not in records.assumptions(plan.free)]
+
+
+def _suspects(plan: Plan) -> list[str]:
+    """Clauses for what could cause a sign that the free model does not show."""
+    others = {
+        "the priors are at odds with the data": plan.fallback is not plan.fit,
+        "direct and indirect studies differ in heterogeneity": plan.separate_tau,
+    }
+    return [*_dropped(plan), *(clause for clause, applies in others.items() if applies)]
+
+
 def _notes(plan: Plan, found: Outcome, scored: Sequence[Scored], no_loop: str | None) -> list[Note]:
     if no_loop:
         return [Note("no-loop", no_loop, warning=True)]
@@ -139,8 +156,7 @@ def _notes(plan: Plan, found: Outcome, scored: Sequence[Scored], no_loop: str | 
     if found.splits:
         text = f"Node-splits use the {plan.rule} rule for multi-arm trials."
         notes.append(Note("node-split", text))
-    dropped = [c for c in records.assumptions(plan.fit) if c not in records.assumptions(plan.free)]
-    if dropped:
+    if dropped := _dropped(plan):
         text = (
             f"If {' or '.join(dropped)}, the splits can disagree without any inconsistency. So the "
             "conclusion rests, wherever it can, on tests that are free of that assumption."

@@ -7,6 +7,7 @@ from nmakit.analyses.consistency.family import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Plan
 from nmakit.analyses.consistency.records import Interval, Split
+from nmakit.analyses.consistency.signs import Sign
 from nmakit.fitting import Fit
 from nmakit.results.effects import contrast_columns
 from nmakit.results.inconsistency import EFFECT
@@ -16,7 +17,10 @@ _LETTERS = "ABCDEFGH"
 
 @dataclass(frozen=True)
 class Scenario:
-    """Each finding is True if it was detected, False if not, and None if it cannot be tested."""
+    """Each finding is True if it was detected, False if not, and None if it cannot be tested.
+
+    A disagreement is `possible` if it was not detected but has a sign. That changes no letter.
+    """
 
     treatment: str
     versus: str
@@ -24,6 +28,8 @@ class Scenario:
     interaction: bool | None
     effect_inconsistent: bool | None
     slope_inconsistent: bool | None
+    effect_possible: bool
+    slope_possible: bool
     assuming: tuple[str, ...]
 
     @property
@@ -46,13 +52,16 @@ class Scenario:
             None: "the interaction cannot be estimated",
         }[self.interaction]
         clauses = [interaction]
-        for name, found in ("effect", self.effect_inconsistent), ("slope", self.slope_inconsistent):
+        for name, found, possible in (
+            ("effect", self.effect_inconsistent, self.effect_possible),
+            ("slope", self.slope_inconsistent, self.slope_possible),
+        ):
             wording = {
                 True: f"the {name}s disagree",
                 False: f"no disagreement detected in the {name}s",
                 None: f"the {name}s cannot be compared",
             }
-            clauses.append(wording[found])
+            clauses.append(f"the {name}s may disagree" if possible else wording[found])
         return "; ".join(clauses) + "".join(f" (or {clause})" for clause in self.assuming)
 
 
@@ -67,11 +76,21 @@ def pooled(fit: Fit, pairs: Sequence[Pair], quantity: str, level: float) -> dict
     return {pair: Interval.at(columns, k) for k, pair in enumerate(pairs)}
 
 
-def scenarios(plan: Plan, pairs: Sequence[Pair], family: Family) -> list[Scenario]:
+def scenarios(
+    plan: Plan, pairs: Sequence[Pair], family: Family, signs: Sequence[Sign]
+) -> list[Scenario]:
     splits = {(split.pair, split.quantity): split for split in family.splits}
 
     def verdict(split: Split | None) -> bool | None:
         return None if split is None or split.flag else family.rejects(split)
+
+    def possible(pair: Pair, quantity: str) -> bool:
+        """A fall in DIC speaks for all that its model splits, unless a p says which part it is."""
+        own = [sign for sign in signs if sign.pair == pair]
+        ons = ("both", EFFECT if quantity == EFFECT else "slope")
+        located = {sign.quantity for sign in own if sign.test}
+        seen = quantity in located if located else any(sign.on in ons for sign in own)
+        return seen and not verdict(splits.get((pair, quantity)))
 
     found = []
     for label in plan.slopes:
@@ -89,6 +108,8 @@ def scenarios(plan: Plan, pairs: Sequence[Pair], family: Family) -> list[Scenari
                     interaction,
                     verdict(tests[0]),
                     verdict(tests[1]),
+                    possible(pair, EFFECT),
+                    possible(pair, label),
                     tuple(dict.fromkeys(assuming)),
                 )
             )

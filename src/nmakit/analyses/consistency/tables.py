@@ -10,6 +10,7 @@ from nmakit.analyses.consistency.family import Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Interval, Scored, Skipped, Split
 from nmakit.analyses.consistency.scenarios import Scenario
+from nmakit.analyses.consistency.signs import Signs
 from nmakit.model.design import Design
 from nmakit.results.goodness import data_points
 from nmakit.results.inconsistency import EVIDENCE
@@ -31,6 +32,7 @@ _SPLIT = (
 _NETWORK = tuple("network" + suffix for suffix in _PARTS.values())
 _GLOBAL = ("on", "statistic", "df", "p", "p_adjusted", "terms", "depends_on_order")
 _FINDINGS = ("interaction", "effect_inconsistent", "slope_inconsistent")
+_POSSIBLE = ("effect_possible", "slope_possible")
 _RANGES = ("direct_min", "direct_max", "indirect_min", "indirect_max", "overlap", "differs")
 
 
@@ -76,14 +78,31 @@ def evidence(family: Family) -> pd.DataFrame:
     return table(rows, ("model", *_SPLIT, "statistic", "df", "detected", "alternative"))
 
 
+def signs(found: Signs) -> pd.DataFrame:
+    rows = (
+        dict(zip(("treatment", "versus"), sign.pair or (None, None), strict=True))
+        | {
+            "model": sign.model,
+            "on": sign.on,
+            "quantity": sign.quantity,
+            "p": sign.test.p if sign.test else np.nan,
+            "delta_DIC": sign.delta_dic,
+            "alternative": " or ".join(sign.assuming),
+            "set_aside": sign.set_aside,
+        }
+        for sign in (*found.counted, *found.set_aside)
+    )
+    where = ("model", "on", "treatment", "versus", "quantity")
+    return table(rows, (*where, "p", "delta_DIC", "alternative", "set_aside"))
+
+
 def scenarios(found: Sequence[Scenario]) -> pd.DataFrame:
     rows = (
         vars(each) | {"scenario": each.letter, "masked": each.masked, "meaning": each.description}
         for each in found
     )
-    return table(
-        rows, ("treatment", "versus", "covariate", "scenario", *_FINDINGS, "masked", "meaning")
-    )
+    first = ("treatment", "versus", "covariate", "scenario")
+    return table(rows, (*first, *_FINDINGS, "masked", "meaning", *_POSSIBLE))
 
 
 def coverage(rows: Sequence[Row]) -> pd.DataFrame:

@@ -41,8 +41,9 @@ def check_blocks(check: "Check", *, complete: bool) -> list[Block]:
     setting = {"rule": check.rule, "separate_tau": check.separate_tau, "verdict": check.verdict}
     first = check.splits[check.splits["on"] == ("both" if fit.model.covariates else EFFECT)]
     rest = check.splits.drop(first.index)
+    frames = {"splits": check.splits, "signs": check.signs}
     blocks: list[Block] = [
-        Facts({}, setting | {"splits": check.splits, "deviances": check.deviances.reset_index()}),
+        Facts({}, setting | frames | {"deviances": check.deviances.reset_index()}),
         _splits("node_splits", "Direct and indirect evidence", check, first, scale),
         _splits("partial_splits", "Splits of one quantity alone", check, rest, scale),
         _global_tests(check.global_tests),
@@ -146,6 +147,8 @@ def _evidence(check: "Check", scale: Scale) -> Block:
 def _scenarios(frame: pd.DataFrame) -> Table:
     columns = [c.comparison(frame), *c.names(frame, "covariate", "scenario", "meaning")]
     note = "The letters are those of Figure 1 in Donegan, Dias and Welton (2019)."
+    if frame["effect_possible"].any() or frame["slope_possible"].any():
+        note += " A disagreement that is only possible does not change the letter."
     return c.table("scenarios", "What the evidence suggests", frame, columns, note, stub=2)
 
 
@@ -228,6 +231,7 @@ def power_table(fit: "Fit", frame: pd.DataFrame) -> Table:
     ]
     note = (
         f"Each row is {frame['simulations'].iloc[0]:,} networks simulated from this fit; the "
-        f"first counts false alarms. {estimates.difference_note(scale)}"
+        "first counts false alarms. A verdict of possible inconsistency is not a detection. "
+        f"{estimates.difference_note(scale)}"
     )
     return c.table("power", f"Detection of an inconsistent {quantity}", frame, columns, note)

@@ -1,0 +1,118 @@
+"""How a check's tests and comparisons are put into words."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nmakit.analyses.consistency.family import Family, Test
+from nmakit.analyses.consistency.loops import Pair
+from nmakit.analyses.consistency.records import GlobalTest, Split
+from nmakit.model.design import Design
+from nmakit.notes import listed
+from nmakit.results.formatting import number, probability
+from nmakit.results.inconsistency import EFFECT
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Phrases:
+    """Words for the tests of one network, with the adjusted p of those in the `family`."""
+
+    design: Design
+    family: Family
+
+    def named(self, pairs: Iterable[Pair]) -> str:
+        names = [pair_name(pair) for pair in dict.fromkeys(pairs)]
+        if 2 < len(names) == len(self.family.loops):
+            return f"all {len(names)} split comparisons"
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other comparisons"]
+        return listed(names)
+
+    def disagreement(self, splits: Sequence[Split], *, certain: bool = True) -> str:
+        """A possible disagreement names every comparison, since the reader must look into each."""
+        # Rounding keeps the splits of one loop, which differ only by their priors, in order.
+        if certain:
+            ranked = sorted(splits, key=lambda split: round(self.family.p_adjusted(split), 6))
+        else:
+            ranked = sorted(splits, key=lambda s: (s not in self.family.members, _rounded_p(s)))
+        first, named = ranked[0], dict.fromkeys(split.pair for split in ranked)
+        subject = f"the slope on {first.quantity}" if first.is_slope else "the effect"
+        which = f"{pair_name(first.pair)}: " if len(named) > 1 else ""
+        direct, indirect = (self.value(first, s.median) for s in (first.direct, first.indirect))
+        unit = self.per(first.quantity)
+        title = self.design.measure.title
+        pairs = self.named(named) if certain else listed(map(pair_name, named))
+        verb = "disagree" if certain else "may disagree"
+        return (
+            f"Direct and indirect evidence {verb} on {subject} for {pairs} "
+            f"({which}{title} {direct}{unit} directly, {indirect} indirectly; {self.p(first)})."
+        )
+
+    def one_loop(self, pairs: Collection[Pair]) -> list[str]:
+        shared = len(pairs) > 1 and len({self.family.loops[pair] for pair in pairs}) == 1
+        return ["They share one loop, so any of them may be the cause."] if shared else []
+
+    def strongest(self) -> list[str]:
+        tested = [split for split in self.family.splits if not split.flag]
+        if not tested:
+            return []
+        least = min(tested, key=_rounded_p)
+        what = f"slope on {least.quantity}" if least.is_slope else "effect"
+        return [
+            f"Of the node-splits behind this conclusion, the nearest to disagreeing is the {what} "
+            f"for {pair_name(least.pair)} ({self.p(least)})."
+        ]
+
+    def global_test(self, test: GlobalTest) -> str:
+        alone = "" if test in self.family.members else f" of the {test.on}s alone"
+        return (
+            f"The design-by-treatment test{alone} gives Q = {test.statistic:.1f} on {test.df} "
+            f"degree{'' if test.df == 1 else 's'} of freedom ({self.p(test)})"
+        )
+
+    def p(self, test: Test) -> str:
+        raw = f"p {equals(test.p)}"
+        if test not in self.family.members:
+            alone = isinstance(test, Split) and test.on != "both" and self.design.model.covariates
+            return f"{raw} when it alone is split" if alone else raw
+        if self.family.size == 1:
+            return raw
+        return f"{raw}, adjusted p {equals(self.family.p_adjusted(test))}"
+
+    def value(self, split: Split, value: float) -> str:
+        """An effect as a ratio where it is one, and a slope as the change in the effect."""
+        ratio = self.design.measure.ratio
+        if not split.is_slope:
+            return number(float(exp(value)) if ratio else value)
+        change = number(100 * float(exp(value)) - 100, 2) + "%" if ratio else number(value)
+        return f"+{change}" if value > 0 else change
+
+    def per(self, quantity: str) -> str:
+        if quantity == EFFECT:
+            return ""
+        slope = self.design.slopes[quantity]
+        if slope.level is None:
+            return f" per unit of {quantity}"
+        return f" from {self.design.covariates[slope.covariate].centre} to {slope.level}"
+
+
+def exp(value: Any) -> Any:
+    with np.errstate(over="ignore"):
+        return np.exp(value)
+
+
+def equals(p: float) -> str:
+    text = probability(p)
+    return f"{text[0]} {text[1:]}" if text[0] in "<>" else f"= {text}"
+
+
+def pair_name(pair: Pair) -> str:
+    return f"{pair[0]} vs {pair[1]}"
+
+
+def _rounded_p(split: Split) -> float:
+    return float(f"{split.p:.2g}")
