@@ -74,7 +74,6 @@ def possible(case):
         "risk": risk,
         "inconsistent": check.verdict == INCONSISTENT,
         "possible": check.verdict == POSSIBLE,
-        "by DIC alone": check.verdict == POSSIBLE and not (check.evidence.p < 0.05).any(),
     }
 
 

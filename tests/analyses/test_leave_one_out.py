@@ -98,7 +98,9 @@ def test_sensitivity_names_what_changes_the_conclusion():
     assert medians["Without b"] == pytest.approx((-200 + 2.5) / 125, abs=1e-3)
     changed = result.changes.groupby("quantity").analysis.agg(set)
     assert changed["best"] == {"Without bias = high", "Without a"}
-    assert changed["effect"] == {"Random effects", "Without bias = high", "Without a"}
+    crossed = result.changes.query("what == 'crossed'").analysis
+    assert set(crossed) == {"Random effects", "Without bias = high", "Without a"}
+    assert changed["effect"] == {*crossed, "Without b", "Without c"}
     assert "Without a" in repr(result)
     with pytest.raises(nk.ModelError, match="Its values are high and low"):
         fit.sensitivity(exclude={"bias": "High risk"})

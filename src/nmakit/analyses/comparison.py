@@ -1,18 +1,26 @@
 """Fixed against random effects, by each assumption on the slopes, compared by DIC."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_figures
+from nmakit.analyses.shifts import estimate_name, estimate_text, is_ratio, shifts
 from nmakit.data.network import Network
 from nmakit.displayed import Displayed
 from nmakit.fitting import Fit, fit
+from nmakit.model.covariates import View
 from nmakit.model.spec import Model
 from nmakit.notes import Note
+from nmakit.results.effects import contrast_columns
+
+_NARROW_MISS = 1.0
+"""A DIC this near to the cut-off is within half a parameter's worth of it."""
 
 _EFFECTS = {"fixed": 0, "random": 1}
 _SLOPES = {"common": 0, "class": 1, "exchangeable": 1, "independent": 2}
@@ -67,7 +75,8 @@ def compare_models(
     first = ["effects", "interaction", "residual_deviance", "pD", "DIC", "delta_DIC", "chosen"]
     last = ["flag", "WAIC", "p_WAIC", "data_points"]
     table = table[[*first, *(name for name in table if name not in first + last), *last]]
-    return Comparison(table, tuple(fits), fits[chosen], _conclusion(models, figures, chosen))
+    text = " ".join([_conclusion(models, figures, chosen), *_rivals(fits, dic, chosen)])
+    return Comparison(table, tuple(fits), fits[chosen], text)
 
 
 def _candidates(request: Model, keywords: dict[str, Any]) -> list[Model]:
@@ -104,6 +113,44 @@ def _conclusion(models: list[Model], figures: list[dict[str, Any]], chosen: int)
         f"{text} Its residual deviance is {own['residual_deviance']:.1f} on "
         f"{own['data_points']} data points."
     )
+
+
+def _rivals(fits: Sequence[Fit], dic: Sequence[float], chosen: int) -> list[str]:
+    """Which other models nearly were chosen, and whether that would have mattered."""
+    own, behind = fits[chosen], [each - min(dic) for each in dic]
+    near = [
+        k for k, gap in enumerate(behind) if k != chosen and gap < MEANINGFUL_DIC + _NARROW_MISS
+    ]
+    if not near:
+        return []
+    sentences = [
+        f"The choice is close: the simpler {_name(fits[k].model)} is {behind[k]:.1f} above the "
+        "lowest DIC."
+        for k in near
+        if _simpler(fits[k].model, own.model)
+    ]
+    changes = [change for k in near for change in _changes(own, fits[k])]
+    if not changes:
+        return [*sentences, "No model with a similar DIC changes an estimate materially."]
+    return [*sentences, max(changes, key=lambda change: change[0])[1]]
+
+
+def _changes(own: Fit, other: Fit) -> Iterator[tuple[float, str]]:
+    """The size of each material change in an effect or a slope, and a sentence on it."""
+    design = own.design
+    measure, pairs = design.measure, design.pairs(None)
+    views: list[tuple[str | None, View]] = [(None, design.point()), *design.slopes.items()]
+    for covariate, view in views:
+        before, after = (contrast_columns(each, pairs, view) for each in (own, other))
+        found = shifts(before, after, ratio=is_ratio(measure, view))
+        for k in np.flatnonzero(found.material).tolist():
+            name = estimate_name(measure, covariate, before["treatment"][k], before["versus"][k])
+            was, now = (estimate_text(measure, columns, k) for columns in (before, after))
+            text = (
+                f"The choice matters: {name} is {was}, but {now} in the {_name(other.model)}, "
+                "whose DIC is similar."
+            )
+            yield float(np.nan_to_num(found.size[k])), text
 
 
 def _name(model: Model) -> str:

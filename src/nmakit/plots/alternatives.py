@@ -23,8 +23,8 @@ from nmakit.results.inconsistency import EFFECT
 
 _ACROSS = 3
 _MAIN = Series("Main analysis", INK, "D")
-_SAME = Series("Same conclusion", BLUE, "o")
-_CHANGED = Series("Conclusion changes", VERMILION, "s")
+_SAME = Series("No material change", BLUE, "o")
+_CHANGED = Series("Material change", VERMILION, "s")
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,8 @@ def leave_one_out(
         rest = fit.leave_one_out(versus=versus, at=at, slope=slope, level=level, jobs=jobs)
     elif not _belongs(rest, whole):
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
-    main = whole.assign(kind="main", analysis="None", change=0.0)
+    main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
-    side = (1 * (table["lower"] > 0) - (table["upper"] < 0)).where(table["median"].notna())
-    table["changed"] = side.to_numpy() != np.resize(side[: len(main)], len(side))
     words = _Words("Study left out", quantity_label(design, quantity), design.measure.ratio, level)
     sheet, notes = _draw(table, words, treatments, most)
     return sheet.finish([*notes, point_note(design, at) if quantity == EFFECT else ""])
@@ -89,7 +87,7 @@ def leave_one_out(
 
 def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
     """Whether the changes in `rest` are from `whole`, give or take an MCMC fit's error."""
-    if "change" not in rest or len(rest) % len(whole):
+    if "changed" not in rest or len(rest) % len(whole):
         return False
     median, sd = (np.resize(whole[name], len(rest)) for name in ("median", "sd"))
     return not (np.abs(rest["median"] - rest["change"] * sd - median) > sd / 2 + 1e-12).any()
@@ -102,7 +100,7 @@ def _draw(
     table = of_treatments(table, treatments)
     count = int((table["kind"] == "main").sum())
     moved = table["change"].abs().where(table["flag"] == "").fillna(0).to_numpy()
-    # A change of conclusion outranks any move, and one to another estimate outranks a lost one.
+    # A material change outranks any other, and one to another estimate outranks a lost one.
     overturned = table["changed"].to_numpy() * np.where(table["median"].isna(), 1e3, 1e6)
     interest = (moved + overturned).reshape(-1, count)
     effects = np.arange(count)
@@ -119,7 +117,7 @@ def _draw(
         notes += _block(sheet, columns[start : start + _ACROSS], words)
     return sheet, [
         f"Medians and {percent(words.level)} credible intervals; the band is the main analysis's. "
-        "A conclusion is whether the interval lies below, across or above no effect.",
+        "A material change is a large one in the median, the width or a limit near no effect.",
         selection_note(len(effects), count, "estimates", "those that move most"),
         selection_note(len(studies), single.sum(), "studies", "the most influential"),
         *notes,

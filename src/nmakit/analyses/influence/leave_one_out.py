@@ -10,6 +10,7 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.influence.remainder import without_studies
+from nmakit.analyses.shifts import is_ratio, shifts
 from nmakit.fitting import Fit
 from nmakit.model.covariates import View
 from nmakit.model.design import Pair
@@ -36,10 +37,11 @@ def leave_one_out(
     task = partial(_estimates, fit, pairs, view, level)
     columns = stack(run_all(task, studies, jobs=jobs, progress=progress, label="Leaving out"))
     change = change_in_sds(columns, whole)
+    changed = shifts(whole, columns, ratio=is_ratio(fit.design.measure, view)).material
     columns = as_ratios(columns, fit.design.measure) if exponentiate else columns
     note = columns.pop("note")
     study = labels(studies).repeat(len(pairs))
-    return frame({"study": study, **columns, "change": change, "note": note})
+    return frame({"study": study, **columns, "change": change, "note": note, "changed": changed})
 
 
 def change_in_sds(stacked: Columns, whole: Columns) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nmakit.analyses.influence.remainder import Remainder, without_studies
 from nmakit.analyses.sensitivity.scenarios import Scenario
+from nmakit.analyses.shifts import verdicts
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model.covariates import View
@@ -16,9 +17,7 @@ from nmakit.notes import Note
 from nmakit.results.decision import decide
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.summary import FIXED, PRIOR, Columns
-
-BELOW, ABOVE, UNCLEAR, UNKNOWN = "lower", "higher", "unclear", "not estimable"
+from nmakit.results.summary import FIXED, Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +32,15 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
+    """If another treatment is `best`, its `lead` over the main analysis's best: there, and here."""
+
     scenario: Scenario
     columns: dict[str, Columns]
     tau: float
     best: tuple[int, ...]
     flag: str
     note: str
+    lead: tuple[Columns, Columns] | None
 
 
 def quantities_of(
@@ -74,15 +76,15 @@ def answer_for(fit: Fit, question: Question, scenario: Scenario) -> Answer | Not
     if estimate is not None and "tau" in estimate.design.hypers:
         tau = float(hyper_columns(estimate, "tau")["median"][0])
     best, flag = _best(remainder, question)
-    return Answer(scenario, columns, tau, best, flag, f"{scenario.note} {note}".strip())
+    lead = None
+    if best and question.favourite is not None and question.favourite not in best:
+        asked = [(best[0], question.favourite)], question.quantities[EFFECT][0], question.level
+        lead = (contrast_columns(fit, *asked), remainder.contrasts(*asked))
+    return Answer(scenario, columns, tau, best, flag, f"{scenario.note} {note}".strip(), lead)
 
 
 def _with_verdict(columns: Columns) -> Columns:
-    verdict = np.full(len(columns["flag"]), UNCLEAR, dtype=object)
-    verdict[columns["upper"] < 0] = BELOW
-    verdict[columns["lower"] > 0] = ABOVE
-    verdict[np.isnan(columns["median"]) | (columns["flag"] == PRIOR)] = UNKNOWN
-    return columns | {"verdict": verdict}
+    return columns | {"verdict": verdicts(columns)}
 
 
 def _best(remainder: Remainder, question: Question) -> tuple[tuple[int, ...], str]:

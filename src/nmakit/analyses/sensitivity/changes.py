@@ -1,67 +1,123 @@
-"""Where the other analyses disagree with the main one, in sentences."""
+"""Where the other analyses differ materially from the main one, with the before and after."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses.sensitivity.answers import ABOVE, BELOW, UNCLEAR, UNKNOWN, Answer
+from nmakit.analyses import shifts as s
+from nmakit.analyses.sensitivity.answers import Answer, Question
 from nmakit.model.design import Design
+from nmakit.model.measures import Measure
 from nmakit.notes import listed
-from nmakit.results.formatting import percent
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.summary import Columns
 
-CHANGE_COLUMNS = ["kind", "analysis", "quantity", "treatment", "versus", "before", "after", "text"]
-_MOST_NAMED = 5
+BEST = "best"
+
+_ENDS = ("median", "lower", "upper")
+_COLUMNS = [
+    *("kind", "analysis", "quantity", "treatment", "versus", "before", "after", "text"),
+    *("what", "size"),
+    *(f"{side}_{name}" for side in ("main", "other") for name in (*_ENDS, "flag")),
+]
+
+Change = dict[str, Any]
 
 
 def best_names(design: Design, answer: Answer) -> str:
     return listed(design.net.treatments[t] for t in answer.best)
 
 
-def differences(design: Design, main: Answer, answer: Answer) -> Iterator[tuple[str, ...]]:
+def differences(design: Design, question: Question, main: Answer, answer: Answer) -> list[Change]:
+    """One analysis's material changes."""
     kind, name = answer.scenario.kind, answer.scenario.name
-    if answer.best != main.best:
-        before, after = best_names(design, main), best_names(design, answer)
-        text = f"the best treatment is {after}, not {before}"
-        if not after:
-            text = f"{before}, the best treatment, can no longer be compared with any other"
-        text += " (which rests on the prior)" if answer.flag else ""
-        yield kind, name, "best", "", "", before, after or UNKNOWN, f"{name}: {text}."
-    none = 1 if design.measure.ratio else 0
-    states = {
-        BELOW: f"an interval below {none}",
-        ABOVE: f"an interval above {none}",
-        UNCLEAR: f"an interval that includes {none}",
-        UNKNOWN: "no estimate from the data",
+    found = [*_of_best(design, main, answer), *_of_estimates(design, question, main, answer)]
+    return [
+        each | {"kind": kind, "analysis": name, "text": f"{name}: {each['clause']}."}
+        for each in found
+    ]
+
+
+def largest_first(changes: Sequence[Change]) -> list[Change]:
+    """Moves, then changes of width alone, then those that have no estimate on one side."""
+
+    def rank(change: Change) -> tuple[bool, bool, float]:
+        size = change["size"]
+        return np.isnan(size), change["what"] in (s.WIDER, s.NARROWER), -np.nan_to_num(size)
+
+    return sorted(changes, key=rank)
+
+
+def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
+    return pd.DataFrame(changes, columns=_COLUMNS)
+
+
+def _of_estimates(
+    design: Design, question: Question, main: Answer, answer: Answer
+) -> Iterator[Change]:
+    measure = design.measure
+    for quantity, after in answer.columns.items():
+        before, view = main.columns[quantity], question.quantities[quantity][0]
+        found = s.shifts(before, after, ratio=s.is_ratio(measure, view))
+        for k in np.flatnonzero(found.material).tolist():
+            treatment, versus, what = after["treatment"][k], after["versus"][k], found.what[k]
+            covariate = None if quantity == EFFECT else quantity
+            subject = s.estimate_name(measure, covariate, treatment, versus)
+            yield {
+                "quantity": quantity,
+                "treatment": treatment,
+                "versus": versus,
+                "before": before["verdict"][k],
+                "after": after["verdict"][k],
+                "clause": f"{subject} {_course(measure, before, after, k, what)}",
+                "what": what,
+                "size": found.size[k],
+                **_numbers(before, after, k),
+            }
+
+
+def _of_best(design: Design, main: Answer, answer: Answer) -> Iterator[Change]:
+    """A new best treatment counts only if its contrast with the old one moves materially."""
+    if answer.best == main.best or (main.best and main.best[0] in answer.best):
+        return
+    old, new = best_names(design, main), best_names(design, answer)
+    row = {"quantity": BEST, "what": BEST, "treatment": "", "versus": "", "size": np.nan}
+    row |= {"before": old or s.UNKNOWN, "after": new or s.UNKNOWN}
+    if answer.lead is None:
+        lost = f"{old}, the best treatment, can no longer be compared with any other"
+        yield row | {"clause": lost if old else f"{new} is best, where none could be named"}
+        return
+    before, after = answer.lead
+    found = s.shifts(before, after, ratio=design.measure.ratio)
+    what = found.what[0]
+    if found.move[0] >= 1 or what in (s.KNOWN, s.UNKNOWN):
+        pair = {name: after[name][0] for name in ("treatment", "versus")}
+        subject = s.estimate_name(design.measure, None, **pair)
+        course = _course(design.measure, before, after, 0, s.MOVED)
+        text = f"the best treatment is {new}, not {old}; {subject} {course}"
+        yield row | pair | {"clause": text, "size": found.move[0], **_numbers(before, after, 0)}
+
+
+def _course(measure: Measure, before: Columns, after: Columns, row: int, what: str) -> str:
+    was, now = (s.estimate_text(measure, columns, row) for columns in (before, after))
+    return f"goes from {was} to {now}" + _remarks(measure).get(what, "")
+
+
+def _remarks(measure: Measure) -> Mapping[str, str]:
+    return {
+        s.CROSSED: f", so a limit crosses {int(measure.ratio)}",
+        s.WIDER: ", a much wider interval",
+        s.NARROWER: ", a much narrower interval",
     }
-    for quantity, columns in answer.columns.items():
-        was, now = main.columns[quantity]["verdict"], columns["verdict"]
-        for k in np.flatnonzero(was != now):
-            treatment, versus = columns["treatment"][k], columns["versus"][k]
-            subject = f"{treatment} against {versus}"
-            subject = subject if quantity == EFFECT else f"the slope on {quantity} for {subject}"
-            text = f"{name}: {subject} has {states[now[k]]}, where it had {states[was[k]]}."
-            yield kind, name, quantity, treatment, versus, was[k], now[k], text
 
 
-def conclusion(analyses: pd.DataFrame, level: float, *, ranked: bool) -> str:
-    others, best = len(analyses) - 1, analyses["best"][0]
-    changed = analyses["analysis"][analyses["changes"] > 0].tolist()
-    if not others:
-        return "There was no other analysis to compare with."
-    if changed:
-        more = len(changed) - _MOST_NAMED
-        names = "; ".join(changed[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
-        text = f"A conclusion changes in {len(changed)} of the {others} other analyses ({names})."
-    else:
-        text = (
-            f"In none of the {others} other analyses does a {percent(level)} interval move onto or "
-            "off the line of no effect."
-        )
-    if not ranked:
-        return text
-    same = int((analyses["best"][1:] == best).sum())
-    doubt = " That place rests on the prior." if analyses["flag"][0] else ""
-    count = "all of them" if same == others else f"{same} of them"
-    return f"{text} The best posterior mean is that of {best}, as it is in {count}.{doubt}"
+def _numbers(before: Columns, after: Columns, row: int) -> dict[str, Any]:
+    """Numbers that rest on the prior are left out."""
+    numbers: dict[str, Any] = {}
+    for side, columns in ("main", before), ("other", after):
+        known = s.estimable(columns)[row]
+        numbers |= {f"{side}_{end}": columns[end][row] if known else np.nan for end in _ENDS}
+        numbers[f"{side}_flag"] = columns["flag"][row]
+    return numbers

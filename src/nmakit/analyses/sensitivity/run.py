@@ -4,16 +4,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.leave_one_out import change_in_sds
 from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.sensitivity.answers import Answer, Question, answer_for, quantities_of
-from nmakit.analyses.sensitivity.changes import CHANGE_COLUMNS, best_names, conclusion, differences
+from nmakit.analyses.sensitivity.changes import (
+    best_names,
+    changes_table,
+    differences,
+    largest_first,
+)
+from nmakit.analyses.sensitivity.conclusion import conclusion
 from nmakit.analyses.sensitivity.result import Sensitivity
 from nmakit.analyses.sensitivity.scenarios import Exclusions, OtherPriors, scenarios
+from nmakit.analyses.shifts import is_ratio, shifts
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model.design import Design
@@ -43,23 +49,28 @@ def sensitivity(
     quantities = quantities_of(design, design.pairs(versus), at)
     main = answer_for(fit, Question(quantities, level, sign), first)
     assert isinstance(main, Answer)
-    task = partial(answer_for, fit, Question(quantities, level, sign, next(iter(main.best), None)))
+    question = Question(quantities, level, sign, next(iter(main.best), None))
+    task = partial(answer_for, fit, question)
     found = run_all(task, others, jobs=jobs, progress=progress, label="Sensitivity")
     answers = [main, *(each for each in found if isinstance(each, Answer))]
     notes = [each for each in found if isinstance(each, Note)]
     if sampled:
         notes.append(Note("not-sampled", 'All these analyses use method="ep", not sampling.'))
-    changes = [list(differences(design, main, answer)) for answer in answers]
-    analyses = _overview(design, answers, [len(each) for each in changes])
-    tables = {name: _table(answers, name) for name in quantities}
+    by_analysis = [differences(design, question, main, answer) for answer in answers]
+    analyses = _overview(design, answers, [len(each) for each in by_analysis])
+    changes = largest_first([row for each in by_analysis for row in each])
+    tables = {
+        name: _table(answers, name, ratio=is_ratio(design.measure, view))
+        for name, (view, _) in quantities.items()
+    }
     table = frame(tables.pop(EFFECT))
     slopes = [{"covariate": labels([name] * len(t["kind"]))} | t for name, t in tables.items()]
     return Sensitivity(
         table,
         frame(stack(slopes)) if slopes else pd.DataFrame(columns=["covariate", *table.columns]),
         analyses,
-        pd.DataFrame([row for each in changes for row in each], columns=CHANGE_COLUMNS),
-        conclusion(analyses, level, ranked=sign is not None),
+        changes_table(changes),
+        conclusion(analyses, changes, ranked=sign is not None),
         tuple(notes),
         design.measure,
         level,
@@ -68,7 +79,7 @@ def sensitivity(
     )
 
 
-def _table(answers: Sequence[Answer], quantity: str) -> Columns:
+def _table(answers: Sequence[Answer], quantity: str, *, ratio: bool) -> Columns:
     main, columns = answers[0].columns[quantity], stack([a.columns[quantity] for a in answers])
     count, verdict = len(main["flag"]), columns.pop("verdict")
     return {
@@ -77,7 +88,7 @@ def _table(answers: Sequence[Answer], quantity: str) -> Columns:
         **columns,
         "change": change_in_sds(columns, main),
         "verdict": verdict,
-        "changed": verdict != np.tile(main["verdict"], len(answers)),
+        "changed": shifts(main, columns, ratio=ratio).material,
     }
 
 

@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from nmakit.analyses import shifts
+from nmakit.analyses.sensitivity.changes import BEST
 from nmakit.data.labels import counted
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Bullets, Facts, Paragraph, Table
+from nmakit.reporting.blocks import Block, Facts, Paragraph, Table
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
+from nmakit.results.inconsistency import EFFECT
 from nmakit.results.thresholds import nearest_first
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 _PAIR = ["treatment", "versus"]
 _ROWS_SHOWN = 10
+_CHANGES_SHOWN = 15
 _SOURCES_SHOWN = 5
 
 
@@ -45,16 +49,55 @@ def sensitivity_blocks(result: "Sensitivity", at: str = "") -> list[Block]:
         for k, label in enumerate(labels.cells)
     ]
     hidden = counted(int((~is_shown).sum()), "analysis", "analyses")
-    note = "" if is_shown.all() else f"Not shown: {hidden} without one study, with no change."
+    note = (
+        "" if is_shown.all() else f"Not shown: {hidden} without one study, with no material change."
+    )
     title = f"{scale.title.capitalize()}s{against}{at} in each analysis"
     return [
         Paragraph(result.conclusion, "sensitivity_conclusion"),
-        Bullets(result.changes["text"].tolist()),
-        Facts({}, {"sensitivity_changes": result.changes, "sensitivity_slopes": result.slopes}),
-        c.table("analyses", "Other analyses", analyses, overview, note),
+        _changes(result.changes, scale),
+        Facts({}, {"sensitivity_slopes": result.slopes}),
+        c.table(
+            "analyses", "Other analyses", analyses, overview, shifts.rule(result.measure), note
+        ),
         c.table("sensitivity", title, result.table, [names, *effects]),
         figure("sensitivity", "The effects that move most between analyses.", result),
     ]
+
+
+def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
+    top = changes[:_CHANGES_SHOWN]
+    rows = top.to_dict("records")
+    wording = {
+        shifts.MOVED: "moves",
+        shifts.CROSSED: f"a limit crosses {int(scale.ratio)}",
+        shifts.UNKNOWN: "ceases to be estimable",
+        shifts.KNOWN: "becomes estimable",
+    }
+    names = (
+        pair if row["quantity"] in (EFFECT, BEST) else f"{pair}: slope on {row['quantity']}"
+        for pair, row in zip(c.comparison(top).cells, rows, strict=True)
+    )
+    how = (
+        f"best: {row['after']}, not {row['before']}"
+        if row["what"] == BEST
+        else wording.get(row["what"], row["what"])
+        for row in rows
+    )
+    columns = [
+        *c.names(top, "analysis"),
+        c.words("Estimate", names),
+        scale.estimates(top, "Before", "main"),
+        scale.estimates(top, "After", "other"),
+        c.words("Change", how),
+    ]
+    title = "Material changes, the largest first"
+    if len(top) < len(changes):
+        title = f"The {len(top)} largest of {len(changes)} material changes"
+    note = f"Effects are {scale.title}s. Before is the main analysis."
+    if scale.ratio and not top["quantity"].isin([EFFECT, BEST]).all():
+        note += f" A slope multiplies the {scale.title} for each unit of its covariate."
+    return c.table("sensitivity_changes", title, changes, columns, note, stub=2)
 
 
 def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:

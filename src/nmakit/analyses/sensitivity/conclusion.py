@@ -1,0 +1,54 @@
+"""A sensitivity analysis in a few sentences."""
+
+from collections.abc import Collection, Sequence
+from math import isnan
+
+import pandas as pd
+
+from nmakit.analyses.sensitivity.changes import BEST, Change
+from nmakit.data.labels import counted
+
+
+def conclusion(analyses: pd.DataFrame, changes: Sequence[Change], *, ranked: bool) -> str:
+    """`analyses` starts with the main one, and `changes` with the largest."""
+    if len(analyses) == 1:
+        return "There was no other analysis to compare with."
+    others = counted(len(analyses) - 1, "other analysis", "other analyses")
+    estimates = [each for each in changes if each["what"] != BEST]
+    unsized = {each["analysis"] for each in estimates if isnan(each["size"])}
+    if sized := [each for each in estimates if not isnan(each["size"])]:
+        count, first = len({each["analysis"] for each in sized}), sized[0]
+        sentences = [
+            f"An estimate changes materially in {count} of the {others}.",
+            f'The largest change is in "{first["analysis"]}", where {first["clause"]}.',
+        ]
+    else:
+        which = "that stays estimable " if unsized else ""
+        sentences = [f"No estimate {which}changes materially in the {others}."]
+    if unsized:
+        where = counted(len(unsized), "analysis", "analyses")
+        sentences.append(f"In {where}, a result ceases to be estimable or becomes so.")
+    overtaken = {each["analysis"] for each in changes if each["what"] == BEST}
+    return " ".join([*sentences, *(_best(analyses, overtaken) if ranked else [])])
+
+
+def _best(analyses: pd.DataFrame, overtaken: Collection[str]) -> list[str]:
+    """`overtaken` names the analyses in which the best treatment changes materially."""
+    best, others = analyses["best"][0], analyses[1:]
+    if not best:
+        return ["No treatment can be named as the best."]
+    rivals = others[others["best"] != best]
+    same = len(others) - len(rivals)
+    count = f"{same} of the {len(others)}" if len(rivals) else "all the"
+    sentences = [f"The best posterior mean is that of {best}, as it is in {count} others."]
+    if analyses["flag"][0]:
+        sentences.append("That place rests on the prior.")
+    ahead = rivals["analysis"].isin(overtaken)
+    if len(clear := rivals[ahead & (rivals["best"] != "")]):
+        sentences.append(f"In {len(clear)}, it is that of {' or '.join(clear['best'].unique())}.")
+    if len(tied := rivals[~ahead]):
+        sentences.append(
+            f"In {len(tied)}, {' or '.join(tied['best'].unique())} comes first, but the data "
+            f"hardly tell it from {best}."
+        )
+    return sentences

@@ -1,0 +1,134 @@
+"""Whether an estimate changes materially from one analysis to another.
+
+Size decides, and never the bare crossing of a line. It is measured in the first analysis's
+posterior SDs, so that units do not matter.
+"""
+
+from dataclasses import dataclass
+from math import log
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats
+from nmakit.model.covariates import Slope, View
+from nmakit.model.measures import Measure
+from nmakit.results.formatting import interval
+from nmakit.results.summary import ONE_SIDED, PRIOR, Columns
+
+MOVE_IN_SDS = 0.5
+"""Such a move turns even odds of being above the old median into 69 to 31."""
+WIDTH_FACTOR = 2.0
+"""Such a change in width is that of having four times the evidence, or a quarter of it."""
+SMALL_RATIO, LARGE_RATIO = 1.1, 1.5
+"""A ratio has a scale of its own. Under 10% is no change by the usual change-in-estimate rule for
+confounding; 50% is as large as many a treatment's whole effect, however imprecise the estimate."""
+_INFLUENTIAL_SDS = 1.0
+"""The usual cut-off for DFBETAS in meta-analysis. Such a move counts, even if it is under 10%."""
+
+BELOW, ABOVE, UNCLEAR, UNKNOWN = "lower", "higher", "unclear", "not estimable"
+MOVED, CROSSED, WIDER, NARROWER, KNOWN = "moved", "crossed", "wider", "narrower", "estimable"
+
+_COMPARED = ("sd", "lower", "median", "upper", "flag")
+
+
+@dataclass(frozen=True, eq=False)
+class Shifts:
+    """How each estimate changes.
+
+    Attributes:
+        what: The first of these that is material: CROSSED for a limit that passes no effect, MOVED
+            for the median, and WIDER or NARROWER. UNKNOWN or KNOWN if the estimate ceases to be or
+            becomes estimable. "" if there is no material change.
+        size: The larger move, or else the change in log width, as a multiple of the least that is
+            material. NaN unless the data inform the estimate in both analyses.
+        move: The same for the median alone.
+    """
+
+    what: np.ndarray
+    size: Floats
+    move: Floats
+
+    @property
+    def material(self) -> Bools:
+        return np.asarray(self.what != "")
+
+
+def is_ratio(measure: Measure, view: View) -> bool:
+    """A slope's ratio is per unit of its covariate, so its size in percent means nothing."""
+    return measure.ratio and not isinstance(view, Slope)
+
+
+def estimable(columns: Columns) -> Bools:
+    return np.asarray(~np.isnan(columns["median"]) & ~np.isin(columns["flag"], [PRIOR, ONE_SIDED]))
+
+
+def verdicts(columns: Columns) -> np.ndarray:
+    """Where each interval lies against no effect."""
+    verdict = np.full(len(columns["flag"]), UNCLEAR, dtype=object)
+    verdict[columns["upper"] < 0] = BELOW
+    verdict[columns["lower"] > 0] = ABOVE
+    verdict[~estimable(columns)] = UNKNOWN
+    return verdict
+
+
+def shifts(before: Columns, after: Columns, *, ratio: bool) -> Shifts:
+    """Both are summaries on the link scale. `after` may repeat the rows of `before` many times."""
+    before = {name: np.resize(before[name], len(after["flag"])) for name in _COMPARED}
+    least = _least_move(before["sd"], ratio=ratio)
+    with np.errstate(divide="ignore", invalid="ignore"):  # An estimate that is fixed has no width.
+        moves = {
+            end: np.abs(after[end] - before[end]) / least for end in ("lower", "median", "upper")
+        }
+        widths = (after["upper"] - after["lower"]) / (before["upper"] - before["lower"])
+        width = np.log(widths) / log(WIDTH_FACTOR)
+    crossing = np.fmax(
+        np.where((before["lower"] > 0) != (after["lower"] > 0), moves["lower"], 0),
+        np.where((before["upper"] < 0) != (after["upper"] < 0), moves["upper"], 0),
+    )
+    moved = np.fmax(moves["median"], crossing)
+    size = np.where(moved >= 1, moved, np.fmax(moved, np.abs(width)))
+    was, now = estimable(before), estimable(after)
+    what = np.select(
+        [was & ~now, ~was & now, ~was | (size < 1), crossing >= 1, moved >= 1, width > 0],
+        [UNKNOWN, KNOWN, "", CROSSED, MOVED, WIDER],
+        NARROWER,
+    )
+    size, move = (np.where(was & now, each, np.nan) for each in (size, moves["median"]))
+    return Shifts(what.astype(object), size, move)
+
+
+def _least_move(sd: Floats, *, ratio: bool) -> Floats:
+    least = MOVE_IN_SDS * sd
+    if not ratio:
+        return least
+    floor = np.minimum(log(SMALL_RATIO), _INFLUENTIAL_SDS * sd)
+    return np.clip(least, floor, log(LARGE_RATIO))
+
+
+def rule(measure: Measure) -> str:
+    """The thresholds in a sentence."""
+    small, large = (f"{each - 1:.0%}" for each in (SMALL_RATIO, LARGE_RATIO))
+    ratios = (
+        f" A ratio's move always counts from {large}, and under {small} only from "
+        f"{_INFLUENTIAL_SDS:g} SD."
+    )
+    return (
+        f"A change is material if the median moves by {MOVE_IN_SDS:g} posterior SD, a limit moves "
+        f"as far in crossing {int(measure.ratio)}, or the interval's width changes by a factor of "
+        f"{WIDTH_FACTOR:g}.{ratios if measure.ratio else ''}"
+    )
+
+
+def estimate_name(measure: Measure, covariate: str | None, treatment: str, versus: str) -> str:
+    """Such as "the odds ratio for B vs A", or with a `covariate` "the slope on age for B vs A"."""
+    what = measure.title if covariate is None else f"slope on {covariate}"
+    return f"the {what} for {treatment} vs {versus}"
+
+
+def estimate_text(measure: Measure, columns: Columns, row: int) -> str:
+    """Such as "2.70 (1.10, 6.63)", or "not estimable"."""
+    if not estimable(columns)[row]:
+        return UNKNOWN
+    ends = np.array([columns[name][row] for name in ("median", "lower", "upper")])
+    with np.errstate(over="ignore"):
+        return interval(*(np.exp(ends) if measure.ratio else ends))
