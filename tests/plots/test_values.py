@@ -275,8 +275,9 @@ def test_leave_one_out_leads_with_the_most_influential(smoking):
     figure = nk.plots.leave_one_out(smoking.fit, treatments=["Individual counselling"], most=3)
     table = smoking.fit.leave_one_out().query("treatment == 'Individual counselling'")
     most = table.loc[table["change"].abs().nlargest(3).index]
-    medians = drawn(figure.axes[0], "Same conclusion medians").get_xdata()
-    assert_allclose(np.log(medians), most["median"])
+    for changed, series in (True, "Material change"), (False, "No material change"):
+        medians = drawn(figure.axes[0], f"{series} medians").get_xdata()
+        assert_allclose(np.log(medians), most["median"][most["changed"] == changed])
     assert " ".join(most["study"]) in words(figure)
 
 
@@ -284,7 +285,7 @@ def test_sensitivity_marks_a_changed_conclusion(smoking):
     result = smoking.fit.refit(reference="Individual counselling").sensitivity(better="higher")
     (axes,) = nk.plots.sensitivity(result, treatments=["Self-help"], most=99).axes
     changed = result.table.query("treatment == 'Self-help' and changed")["median"]
-    medians = drawn(axes, "Conclusion changes medians").get_xdata()
+    medians = drawn(axes, "Material change medians").get_xdata()
     assert_allclose(np.sort(np.log(medians)), np.sort(changed))
 
 

@@ -117,7 +117,7 @@ def _draw(
         notes += _block(sheet, columns[start : start + _ACROSS], words)
     return sheet, [
         f"Medians and {percent(words.level)} credible intervals; the band is the main analysis's. "
-        "A material change is a large one in the median, the width or a limit near no effect.",
+        "A change is material if it is large, and not for merely crossing no effect.",
         selection_note(len(effects), count, "estimates", "those that move most"),
         selection_note(len(studies), single.sum(), "studies", "the most influential"),
         *notes,

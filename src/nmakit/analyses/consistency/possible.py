@@ -61,8 +61,8 @@ def not_counted(words: Phrases, found: Signs, suspects: Sequence[str]) -> list[s
             parts = [f"{'smallest ' if len(low) > 1 else ''}p {equals(min(low))}"] if low else []
             parts += [f"DIC {_fall(falls)} lower"] if falls else []
             sentences.append(
-                f"A sign in {_models(signs, words.named)} ({'; '.join(parts)}) is not counted: "
-                f"{because}."
+                f"A sign of inconsistency in {_models(signs, words.named)} ({'; '.join(parts)}) "
+                f"is not counted: {because}."
             )
     return sentences
 
@@ -100,5 +100,5 @@ def _models(signs: Sequence[Sign], named: Callable[[Iterable[Pair]], str]) -> st
     ]
     if pairs := dict.fromkeys(sign.pair for sign in signs if sign.pair):
         names.append(f"the node-split{'s' if len(pairs) > 1 else ''} of {named(pairs)}")
-    on = ", on the slopes" if all(sign.on == "slope" for sign in signs) else ""
+    on = " for the slopes" if all(sign.on == "slope" for sign in signs) else ""
     return listed(dict.fromkeys(names)) + on

@@ -46,6 +46,8 @@ def _best(analyses: pd.DataFrame, overtaken: Collection[str]) -> list[str]:
     ahead = rivals["analysis"].isin(overtaken)
     if len(clear := rivals[ahead & (rivals["best"] != "")]):
         sentences.append(f"In {len(clear)}, it is that of {' or '.join(clear['best'].unique())}.")
+    if lost := int((rivals["best"] == "").sum()):
+        sentences.append(f"In {lost}, it cannot be compared with any other treatment.")
     if len(tied := rivals[~ahead]):
         sentences.append(
             f"In {len(tied)}, {' or '.join(tied['best'].unique())} comes first, but the data "

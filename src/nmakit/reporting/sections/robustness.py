@@ -1,7 +1,8 @@
 """Whether the conclusions survive other assumptions, and which studies they rest on."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -68,28 +69,16 @@ def sensitivity_blocks(result: "Sensitivity", at: str = "") -> list[Block]:
 def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
     top = changes[:_CHANGES_SHOWN]
     rows = top.to_dict("records")
-    wording = {
-        shifts.MOVED: "moves",
-        shifts.CROSSED: f"a limit crosses {int(scale.ratio)}",
-        shifts.UNKNOWN: "ceases to be estimable",
-        shifts.KNOWN: "becomes estimable",
-    }
     names = (
         pair if row["quantity"] in (EFFECT, BEST) else f"{pair}: slope on {row['quantity']}"
         for pair, row in zip(c.comparison(top).cells, rows, strict=True)
-    )
-    how = (
-        f"best: {row['after']}, not {row['before']}"
-        if row["what"] == BEST
-        else wording.get(row["what"], row["what"])
-        for row in rows
     )
     columns = [
         *c.names(top, "analysis"),
         c.words("Estimate", names),
         scale.estimates(top, "Before", "main"),
         scale.estimates(top, "After", "other"),
-        c.words("Change", how),
+        c.words("Change", (_how(row, scale) for row in rows)),
     ]
     title = "Material changes, the largest first"
     if len(top) < len(changes):
@@ -98,6 +87,22 @@ def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
     if scale.ratio and not top["quantity"].isin([EFFECT, BEST]).all():
         note += f" A slope multiplies the {scale.title} for each unit of its covariate."
     return c.table("sensitivity_changes", title, changes, columns, note, stub=2)
+
+
+def _how(change: Mapping[Any, Any], scale: Scale) -> str:
+    if change["what"] == BEST:
+        if change["after"] == shifts.UNKNOWN:
+            return f"{change['before']}, the best, cannot be compared"
+        return f"{change['after']} becomes best"
+    wording = {
+        shifts.MOVED: "moves",
+        shifts.CROSSED: f"a limit crosses {int(scale.ratio)}",
+        shifts.WIDER: "much wider",
+        shifts.NARROWER: "much narrower",
+        shifts.UNKNOWN: "ceases to be estimable",
+        shifts.KNOWN: "becomes estimable",
+    }
+    return wording[change["what"]]
 
 
 def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
