@@ -32,6 +32,7 @@ from nmakit.results import (
     ranking,
     sampling,
 )
+from nmakit.results.choices import chosen_view
 from nmakit.results.estimate import Estimate
 from nmakit.results.league import League
 from nmakit.results.summary import frame, scaled_frame
@@ -69,7 +70,8 @@ class Fit(Displayed, Estimate):
     """A fitted model. `net` is the network as it was given; `design.net` is what was analysed.
 
     A summary is the columns `mean, sd, lower, median, upper` on the link scale, and a `flag` that
-    is empty unless the data do not inform the result. `level` is the interval's probability.
+    is empty for an ordinary result. Where numbers depend on the width of a vague prior, a further
+    column, `vague`, marks them. `level` is the interval's probability.
     `exponentiate` gives ratios, with a geometric mean and with `sd` still on the log scale.
     `at` gives covariates' values, and defaults to the centre.
     """
@@ -127,6 +129,23 @@ class Fit(Displayed, Estimate):
     ) -> pd.DataFrame:
         """Treatment minus `versus`: the reference, a name, or "all" for each pair once."""
         return effects.relative_effects(self, versus, at, level, exponentiate)
+
+    def limits(
+        self,
+        versus: object = None,
+        at: At = None,
+        *,
+        slope: str | bool | None = None,
+        level: float = 0.95,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
+        """The `lower` and `upper` limits that outputs print, for the effects or for a `slope`.
+
+        They are the credible limits, unless those depend on a vague prior's width. Then they come
+        from the likelihood, and are NaN on a side where the data set none.
+        """
+        view = chosen_view(self.design, slope, at)
+        return effects.data_limits(self, versus, view, level, exponentiate)
 
     def slopes(
         self, versus: object = None, *, level: float = 0.95, exponentiate: bool = False
@@ -187,7 +206,10 @@ class Fit(Displayed, Estimate):
         n: int = ranking.DRAWS,
         seed: int = 0,
     ) -> pd.DataFrame:
-        """`prob_best, sucra, mean_rank` and a rank interval. `better` is "lower" or "higher"."""
+        """`prob_best, sucra, mean_rank` and a rank interval. `better` is "lower" or "higher".
+
+        A treatment that the data do not inform has a flag and no rank, unless `treatments` has it.
+        """
         return ranking.ranks(self, better, at, treatments, level, n, seed)
 
     def rank_probabilities(

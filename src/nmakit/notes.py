@@ -1,6 +1,6 @@
 """What was dropped, assumed or is doubtful, in sentences for the user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -23,3 +23,9 @@ def listed(names: Iterable[object]) -> str:
     """Join names as in a sentence: "A, B and C"."""
     *others, last = [str(name) for name in names] or [""]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Likewise, but "A, B and 5 others" where that saves at least two names."""
+    more = len(names) - most
+    return listed([*names[:most], f"{more} others"] if more > 1 else names)

@@ -69,10 +69,10 @@ def test_flagged_results_are_marked_wherever_they_are_shown(tmp_path):
     shown = "--include league --include prediction --include rank-probabilities --threshold 0.8"
     result = nmakit("fit", path, *shown.split(), "--baseline", 0.1, "--better", "lower")
     tables = [part for part in result.stdout.split("\n\n") if "\n  Never" in part]
-    assert len(tables) == 7
+    assert len(tables) == 6
     for table in tables:
         assert "‡" in next(line for line in table.splitlines() if line.startswith("  Never"))
-        assert "‡ The data bound it on one side" in table
+        assert "‡ The data bound it firmly on one side" in table
     assert "Warning:" in result.stderr
     assert "Warning:" not in result.stdout
 

@@ -82,9 +82,10 @@ def test_a_flagged_result_is_marked_and_does_not_set_the_axis(eventless):
     assert axes.get_xlim()[0] > 0.2
     assert drawn(axes, "Network medians flagged").get_markerfacecolor() == "white"
     assert "runs off the axis" in words(figure)
-    others = nk.plots.league, nk.plots.leave_one_out, nk.plots.prior_posterior
-    for each in figure, nk.plots.rankogram(eventless, "lower"), *(f(eventless) for f in others):
-        assert "‡ The data bound it on one side" in words(each)
+    named = nk.plots.rankogram(eventless, "lower", treatments=["A", "B", "C"])
+    asked = nk.plots.prior_posterior(eventless, "d[C]")
+    for each in figure, named, asked, nk.plots.league(eventless), nk.plots.leave_one_out(eventless):
+        assert "‡ The data bound it firmly on one side" in words(each)
 
 
 def test_large_checks_show_the_smallest_p_and_say_so():
@@ -193,7 +194,8 @@ def test_regression_lines_and_bands(masked):
     (axes,) = nk.plots.regression(masked, comparisons=[pair]).axes
     split = masked.split_fit(*pair)
     assert axes.get_yscale() == "log"
-    for k in 0, -1:
+    # Beyond the ages in a treatment's own studies, its lines are dotted.
+    for k in np.flatnonzero(np.isfinite(drawn(axes, "Network").get_ydata()))[[0, -1]]:
         at = {"age": drawn(axes, "Network").get_xdata()[k]}
         sides = split.split(at, exponentiate=True)["median"]
         pooled = masked.fit.relative_effects(pair[1], at, exponentiate=True).iloc[-1]

@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from results.trials import contrasts, fixed
+from results.trials import fixed
 from shared_files import shared
 
 import nmakit as nk
@@ -33,13 +33,6 @@ def test_flags_are_in_the_cells():
     assert table.loc["DrugX", "DrugA"].endswith("[one-sided]")
     assert table.loc["DrugA", "DrugX"].endswith("[one-sided]")
     assert "[" not in table.loc["DrugA", "Placebo"]
-
-
-def test_unrelated_means_leave_other_pairs_empty():
-    net = contrasts(("B", "A", 1, 0.1), ("C", "A", 2, 0.1))
-    table = nk.fit(net, effects="fixed", inconsistency=nk.UnrelatedMeans()).league().table()
-    assert table.loc["B", "C"] == ""
-    assert table.loc["A", "C"].startswith("-2.00")
 
 
 def test_names_stay_text_and_the_value_pickles():

@@ -14,7 +14,8 @@ from nmakit.results import ranking
 @pytest.mark.parametrize("name", NAMES)
 def test_chance_of_being_highest_matches_exact_posteriors(name):
     exact = load(name)
-    ours = by_treatment(fit_like(exact).ranks(better="higher"))["prob_best"]
+    everyone = list(exact["prob_highest"])
+    ours = by_treatment(fit_like(exact).ranks("higher", treatments=everyone))["prob_best"]
     assert ours.to_dict() == pytest.approx(exact["prob_highest"], abs=0.01)
 
 
@@ -107,7 +108,7 @@ def test_bad_requests():
         fit.ranks(better="lower", treatments="Self-help")
     with pytest.raises(nk.ModelError, match="Did you mean 'Self-help'"):
         fit.ranks(better="lower", treatments=["Selfhelp", "No contact"])
-    with pytest.raises(nk.ModelError, match="Unrelated means"):
+    with pytest.raises(nk.ModelError, match="drops consistency"):
         fit.refit(inconsistency=nk.UnrelatedMeans()).ranks(better="lower")
 
 

@@ -84,7 +84,7 @@ def one_sided_notes(net: Network, group: Ints | None) -> list[Note]:
     main = np.bincount(group, net.holds.sum(axis=0)).argmax()
     text = (
         f"Because of arms with no events, or only events, the data bound the effect of "
-        f"{listed(np.array(net.treatments)[group != main])} on one side at most. The estimate, "
-        "the other limit and the rank depend on the prior."
+        f"{listed(np.array(net.treatments)[group != main])} against the other treatments on one "
+        "side at most. Any estimate, other limit or rank would come from the prior."
     )
     return [Note("one-sided", text, warning=True)]

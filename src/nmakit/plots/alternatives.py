@@ -20,6 +20,9 @@ from nmakit.plots.style import BLUE, INK, MARKS, SKY, VERMILION, Series
 from nmakit.plots.wording import against, point_note, quantity_label, selection_note
 from nmakit.results.formatting import percent
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.limits import with_limits
+from nmakit.results.stated import NOT_ESTIMABLE, statements
+from nmakit.results.summary import uninformed
 
 _ACROSS = 3
 _MAIN = Series("Main analysis", INK, "D")
@@ -75,7 +78,7 @@ def leave_one_out(
     design, quantity = fit.design, quantity_of(fit.design, slope, at)
     whole, rest = estimates_of(fit, quantity, versus, at, level), table
     if rest is None:
-        rest = fit.leave_one_out(versus=versus, at=at, slope=slope, level=level, jobs=jobs)
+        rest = with_limits(fit).leave_one_out(versus, at, slope=slope, level=level, jobs=jobs)
     elif not _belongs(rest, whole):
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
@@ -99,7 +102,7 @@ def _draw(
     """`table` has every effect for one analysis after another, the main one first."""
     table = of_treatments(table, treatments)
     count = int((table["kind"] == "main").sum())
-    moved = table["change"].abs().where(table["flag"] == "").fillna(0).to_numpy()
+    moved = table["change"].abs().mask(uninformed(table["flag"])).fillna(0).to_numpy()
     # A material change outranks any other, and one to another estimate outranks a lost one.
     overturned = table["changed"].to_numpy() * np.where(table["median"].isna(), 1e3, 1e6)
     interest = (moved + overturned).reshape(-1, count)
@@ -136,23 +139,25 @@ def _block(sheet: Sheet, columns: Sequence[pd.DataFrame], words: _Words) -> list
     for axes, title, table in zip(panels, titles, columns, strict=True):
         middle = sheet.boxes[axes].left + wide / 2
         sheet.text(middle, rows.edges[0] - 3, title, SMALL, True, ha="center", va="bottom")
-        scale = effect_scale(table["lower"], table["upper"], table["flag"], words.ratio)
+        scale = effect_scale(statements(table), words.ratio)
         scale.apply(axes, "x", wide)
         scale.mark_no_effect(axes, "x")
         entries = [
             Entry.of(_MAIN if row["kind"] == "main" else _CHANGED if row["changed"] else _SAME, row)
             for row in table.to_dict("records")
         ]
-        band = scale.shown([entries[0].lower, entries[0].upper])
-        axes.axvspan(*band, color=SKY, alpha=0.2, linewidth=0, zorder=0)
-        known = table["median"].notna().to_numpy()
+        main = entries[0].stated
+        if not main.withheld:
+            band = scale.shown([main.lower, main.upper])
+            axes.axvspan(*band, color=SKY, alpha=0.2, linewidth=0, zorder=0)
+        known = np.array([not np.isnan([e.stated.lower, e.stated.upper]).all() for e in entries])
         drawn = [entry for entry, has in zip(entries, known, strict=True) if has]
         notes += entry_notes(drawn, draw_entries(axes, scale, drawn, rows.middles[known]))
-        for entry, y in zip(entries, rows.middles, strict=True):
-            if np.isnan(entry.median):
-                sheet.text(middle, y, "not estimable", SMALL, ha="center", color=VERMILION)
+        for entry, has, y in zip(entries, known, rows.middles, strict=True):
+            if has:
+                sheet.text(sheet.boxes[axes].right + 2, y, MARKS[entry.stated.flag], SMALL)
             else:
-                sheet.text(sheet.boxes[axes].right + 2, y, MARKS[entry.flag], SMALL)
+                sheet.text(middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=entry.series.colour)
         below = max(below, sheet.x_label(axes, words.axis))
     sheet.y += below + 4
     return notes

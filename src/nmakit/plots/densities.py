@@ -1,6 +1,6 @@
 """Posterior densities: against their priors, and from direct and indirect evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model.design import Design
+from nmakit.notes import first_few
 from nmakit.plots.inputs import (
     Comparisons,
     check_of,
@@ -34,12 +35,13 @@ from nmakit.plots.wording import (
     quantity_label,
     selection_note,
 )
-from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.formatting import probability
 from nmakit.results.inconsistency import EFFECT, split_rows, views
+from nmakit.results.parameters import parameter_statements
 from nmakit.results.prior_density import prior_density
 from nmakit.results.sampling import densities, margin, parameter_rows
-from nmakit.results.summary import FIXED, summarise
+from nmakit.results.stated import Statement
+from nmakit.results.summary import EXTRAPOLATED, FIXED, vague_rows
 
 _POSTERIOR = Series("Posterior", BLUE, width=1.5)
 _PRIOR = Series("Prior", INK, dash=(0, (4, 2)), width=1.0)
@@ -49,15 +51,21 @@ _POINTS = 120
 def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
     """Priors against posteriors, for `parameters` named as in `fit.draws()`.
 
-    By default those are the standard deviations or, if the model has none, the effects and slopes.
+    By default those are the standard deviations or, if the model has none, the effects and slopes,
+    less any that depend on the width of a vague prior.
     """
     fit = fit_of(fit)
     design = fit.design
     known = design.hypers or _distinct_parameters(design)
+    stated = parameter_statements(fit)
+    withheld = [name for name in known if parameters is None and stated[name].withheld]
+    known = [name for name in known if name not in withheld]
+    left_out = f"Not drawn, for lack of an estimate: {first_few(withheld, 8)}." * bool(withheld)
     names = known[:MOST_PANELS] if parameters is None else as_names(parameters)
     if not names:
-        raise ModelError("There is no parameter to draw.")
-    panels, curves, flags = zip(*(_parameter_panel(fit, name) for name in names), strict=True)
+        raise ModelError(left_out or "There is no parameter to draw.")
+    panels, curves = zip(*(_parameter_panel(fit, name, stated) for name in names), strict=True)
+    flags = [stated[name].flag for name in names]
     sheet = sheet_for(len(panels))
     sheet.key([_POSTERIOR, _PRIOR])
     drawn = draw_panels(sheet, panels, 120)
@@ -70,7 +78,7 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
     shown = len(names) if parameters is None else len(known)
     selection = selection_note(shown, len(known), "parameters", "the first")
     reading = "Each prior is drawn over its posterior's range, on the same scale of density."
-    return sheet.finish([reading, selection, *flag_notes(flags)])
+    return sheet.finish([reading, selection, left_out, *flag_notes(flags)])
 
 
 def _distinct_parameters(design: Design) -> list[str]:
@@ -79,30 +87,22 @@ def _distinct_parameters(design: Design) -> list[str]:
     return list({(row + 0.0).tobytes(): name for name, row in rows.items() if row.any()}.values())
 
 
-def _parameter_panel(fit: Fit, name: str) -> tuple[Panel, tuple[Floats, Floats], str]:
+def _parameter_panel(
+    fit: Fit, name: str, stated: Mapping[str, Statement]
+) -> tuple[Panel, tuple[Floats, Floats]]:
     design, margins = fit.design, margin(fit, name)
     if margins.sd[0] == 0:
         raise ModelError(f"The model fixes {name}, so it has no density.")
     (values,), (density,) = densities(margins, _POINTS)
     if name in design.hypers:
-        flag = hyper_columns(fit, name)["flag"][0]
         prior = design.problem.hypers[design.hypers.index(name)].prior
         scale = Scale.covering(values, pad=0.1)
         scale = Scale(0.0, scale.high) if prior.support[0] >= 0 else scale
         label = f"Value (prior: {prior})"
     else:
-        flag = _linear_flag(fit, name) or summarise(margins)["flag"][0]
         scale = Scale.covering(values, ratio=design.measure.ratio, pad=0.1)
         label = parameter_label(design, name)
-    return Panel(name + MARKS[flag], scale, label), (values, density), flag
-
-
-def _linear_flag(fit: Fit, name: str) -> str:
-    """Relative effects have flags that their margins alone do not show."""
-    names, pairs = list(parameter_rows(fit.design)), fit.design.pairs()
-    if (position := names.index(name)) >= len(pairs):
-        return ""
-    return str(contrast_columns(fit, [pairs[position]], fit.design.point())["flag"][0])
+    return Panel(name + MARKS[stated[name].flag], scale, label), (values, density)
 
 
 def split_densities(
@@ -122,7 +122,7 @@ def split_densities(
     flags = np.array([[row[f"{side}_flag"] for side in SIDES] for row in rows], dtype=object)
     panels = [
         Panel(
-            f"{against(row['treatment'], row['versus'])}{marks(own)} ({_p_text(row['p'])})",
+            f"{against(row['treatment'], row['versus'])}{marks(own)} ({_p_text(row)})",
             Scale.covering(0.0, values[_informed(own)], ratio=design.measure.ratio, pad=0.02),
             quantity_label(design, row["quantity"]),
         )
@@ -136,15 +136,15 @@ def split_densities(
     where = point_note(design) if EFFECT in set(splits["quantity"]) else ""
     notes = [
         ABOUT_P,
-        "A dotted curve or an upright line is the result that the title's mark refers to."
-        * bool((flags != "").any()),
+        "The title's mark refers to a dotted curve, an upright line, or a missing curve whose "
+        "shape would come from a vague prior." * bool((flags != "").any()),
     ]
     return sheet.finish([*notes, where, selection, *flag_notes(flags.ravel())])
 
 
-def _p_text(p: float) -> str:
+def _p_text(row: dict[Any, Any]) -> str:
     """Its spaces do not break."""
-    text = probability(p)
+    text = "" if vague_rows(row, "difference_") else probability(row["p"])
     words = f"p {text[0]} {text[1:]}" if text[:1] in ("<", ">") else f"p = {text}"
     return words.replace(" ", "\N{NO-BREAK SPACE}") if text else "no test"
 
@@ -154,17 +154,19 @@ def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
 
 
 def _informed(flags: Any) -> Any:
-    return (flags == "") | (flags != "").all()
+    plain = np.isin(flags, ["", EXTRAPOLATED])
+    return plain | ~plain.any()
 
 
 def _sides(check: Check, split: Fit, row: dict[Any, Any]) -> tuple[Floats, Floats]:
-    """(sides, points) values and densities."""
+    """(sides, points) values and densities, which are NaN for a side that is not estimable."""
     design, view = check.fit.design, views(split.design)[row["quantity"]]
     apart = split.posterior.margins(Quantities.of(split_rows(split.design, view)[:2]))
     pair = named_pairs(design, [(row["treatment"], row["versus"])])
     pooled = check.fit.posterior.margins(design.contrasts(pair, view))
     values, density = zip(densities(apart, _POINTS), densities(pooled, _POINTS), strict=True)
-    return np.vstack(values), np.vstack(density)
+    withheld = np.array([[vague_rows(row, f"{side}_")] for side in SIDES])
+    return np.where(withheld, np.nan, np.vstack(values)), np.where(withheld, 0, np.vstack(density))
 
 
 def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags: Any) -> None:

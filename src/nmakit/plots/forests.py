@@ -22,8 +22,11 @@ from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
 from nmakit.plots.sheet import Sheet
 from nmakit.plots.style import BLUE, MARKS, NETWORK, SIDES, Series, flag_notes
 from nmakit.plots.wording import ABOUT_P, against, model_note, point_note, quantity_label
-from nmakit.results.formatting import interval, probability
+from nmakit.results.formatting import probability
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.limits import with_limits
+from nmakit.results.stated import Statement
+from nmakit.results.summary import vague_rows
 
 _MOST_SPLITS = 16
 _CONSISTENCY = Series("Consistency model", NETWORK.colour, "D")
@@ -96,7 +99,7 @@ def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | Non
         Group(
             against(row["treatment"], row["versus"]),
             [Entry.of(series, row, side) for side, series in SIDES.items()],
-            probability(row["p"]) + MARKS[row["flag"]],
+            ("" if vague_rows(row, "difference_") else probability(row["p"])) + MARKS[row["flag"]],
         )
         for row in splits.to_dict("records")
     ]
@@ -115,13 +118,10 @@ def jackson(check: Check, *, versus: object = None, at: At = None) -> Figure:
     fits, notes = {_CONSISTENCY: check.fit, _JACKSON: check.jackson}, []
     flags: list[str] = []
     for series, fit in fits.items():
-        sds = fit.heterogeneity(level=check.level).to_dict("index")
-        texts = [
-            f"{name} {interval(sd['median'], sd['lower'], sd['upper'])}{MARKS[sd['flag']]}"
-            for name, sd in sds.items()
-        ]
+        sds = with_limits(fit).heterogeneity(level=check.level).to_dict("index")
+        texts = [f"{name} {Statement.of(sd).text}{MARKS[sd['flag']]}" for name, sd in sds.items()]
         notes.append(f"{series.name}: {'; '.join(texts)}." if texts else "")
         flags += [sd["flag"] for sd in sds.values()]
-    tables = {s: fit.relative_effects(versus, at, level=check.level) for s, fit in fits.items()}
+    tables = {s: estimates_of(fit, EFFECT, versus, at, check.level) for s, fit in fits.items()}
     notes += [point_note(check.fit.design, at), *flag_notes(flags)]
     return _compared(check.fit, tables, check.level, notes)

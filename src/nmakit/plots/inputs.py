@@ -16,6 +16,8 @@ from nmakit.notes import listed
 from nmakit.plots.wording import selection_note
 from nmakit.results.choices import chosen_view
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.limits import with_limits
+from nmakit.results.summary import uninformed
 
 Comparisons = Sequence[tuple[str, str]] | Literal["all"] | None
 """Pairs of treatments, every pair that the figure can show, or None for the most telling."""
@@ -52,6 +54,7 @@ def quantity_of(design: Design, slope: str | bool | None, at: At) -> str:
 
 
 def estimates_of(fit: Fit, quantity: str, versus: object, at: At, level: float) -> pd.DataFrame:
+    fit = with_limits(fit)
     if quantity == EFFECT:
         return fit.relative_effects(versus, at, level=level)
     slopes = fit.slopes(versus, level=level)
@@ -104,7 +107,7 @@ def chosen_splits(
     if comparisons == "all":
         return splits, ""
     if comparisons is None:
-        telling = splits["p"].where(splits["flag"] == "").to_numpy().argsort(kind="stable")
+        telling = splits["p"].mask(uninformed(splits["flag"])).to_numpy().argsort(kind="stable")
         wanted = list(dict.fromkeys(pairs[k] for k in telling))[:most]
         note = selection_note(len(wanted), len(set(pairs)), "split comparisons", "the smallest p")
     else:

@@ -13,28 +13,23 @@ from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import DOTTED, MARKS, Series, flag_notes
-from nmakit.results.formatting import interval, percent
+from nmakit.results.formatting import percent
+from nmakit.results.stated import Statement, remarks
 
 _PITCH = 10.0
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One estimate, on the link scale."""
+    """One result as it is stated, on the link scale."""
 
     series: Series
-    lower: float
-    median: float
-    upper: float
-    flag: str = ""
+    stated: Statement
 
     @classmethod
     def of(cls, series: Series, summary: Mapping[Any, Any], prefix: str = "") -> "Entry":
         """From a table's row. A `prefix` names the median's column, and starts the others'."""
-        lower, upper, flag = (
-            summary[f"{prefix}_{name}" if prefix else name] for name in ("lower", "upper", "flag")
-        )
-        return cls(series, lower, summary[prefix or "median"], upper, flag)
+        return cls(series, Statement.of(summary, prefix))
 
 
 @dataclass(frozen=True)
@@ -67,12 +62,12 @@ def draw_groups(
     rows = Rows.draw(sheet, headings.labels, [g.label for g in groups], counts * _PITCH + spare)
     within = np.concatenate([np.arange(count) - (count - 1) / 2 for count in counts])
     y = rows.middles.repeat(counts) + within * _PITCH
-    lower, upper, flags = zip(*((e.lower, e.upper, e.flag) for e in entries), strict=True)
-    scale = effect_scale(lower, upper, flags, ratio)
+    stated = [entry.stated for entry in entries]
+    scale = effect_scale(stated, ratio)
     right = sheet.width - MARGIN
     if headings.extra:
         right = rows.last_column(right, headings.extra, [group.extra for group in groups])
-    texts = [interval(*scale.shown([e.median, e.lower, e.upper])) + MARKS[e.flag] for e in entries]
+    texts = [each.shown(ratio).text + MARKS[each.flag] for each in stated]
     right = rows.last_column(right, f"Median ({percent(headings.level)} CrI)", texts, y)
     axes = rows.axes(rows.left, right)
     scale.apply(axes, "x", right - rows.left)
@@ -84,15 +79,31 @@ def draw_groups(
 
 def entry_notes(entries: Sequence[Entry], cut: bool) -> list[str]:
     return [
-        *flag_notes(entry.flag for entry in entries),
+        *flag_notes(entry.stated.flag for entry in entries),
+        *remarks(entry.stated for entry in entries),
         "An arrow marks a result that runs off the axis." * cut,
     ]
 
 
+def _span(stated: Statement) -> tuple[float, float, float]:
+    """A side without a limit has no end."""
+    if not stated.has_only_limits:
+        return stated.lower, stated.median, stated.upper
+    return np.fmax(stated.lower, -np.inf), np.nan, np.fmin(stated.upper, np.inf)
+
+
 def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) -> bool:
-    """Flagged ones are hollow and dotted. Returns whether any ran off the axis."""
-    values = np.array([(entry.lower, entry.median, entry.upper) for entry in entries])
-    kinds = [(entry.series, bool(entry.flag)) for entry in entries]
+    """Flagged ones are hollow and dotted, and limits without an estimate are upright strokes.
+
+    Returns whether any ran off the axis.
+    """
+    values = np.array([_span(entry.stated) for entry in entries]).reshape(-1, 3)
+    kinds = [(entry.series, bool(entry.stated.flag)) for entry in entries]
+    for entry, ends, height in zip(entries, values[:, ::2], y, strict=True):
+        if entry.stated.has_only_limits:
+            x = scale.shown(ends[np.isfinite(ends)])
+            style: dict[str, Any] = {"color": entry.series.colour, "markersize": 6, "gid": "limits"}
+            axes.plot(x, np.full(len(x), height), "|", markeredgewidth=1.3, **style)
     for series, flagged in dict.fromkeys(kinds):
         own = np.array([kind == (series, flagged) for kind in kinds])
         ends = scale.shown(values[own][:, ::2].clip(scale.low, scale.high))

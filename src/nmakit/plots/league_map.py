@@ -16,6 +16,8 @@ from nmakit.plots.scales import Scale
 from nmakit.plots.style import INK, MARKS, flag_notes
 from nmakit.plots.wording import model_note, point_note, quantity_label
 from nmakit.results.formatting import aligned, percent
+from nmakit.results.stated import Statement, remarks, statements
+from nmakit.results.summary import EXTRAPOLATED, FIXED
 
 # Light enough at both ends for black text.
 _COLOURS = LinearSegmentedColormap.from_list("league", ["#3f96cf", "#fbfbfb", "#e8853a"])
@@ -30,18 +32,19 @@ def league(
     """Each row's treatment against each column's. The more treatments, the less a cell says."""
     fit = fit_of(fit)
     table = fit.league(at=at, level=level, treatments=treatments)
-    values = np.stack([table.median, table.lower, table.upper], axis=-1)
-    median, flags, count = values[..., 0], table.flag.to_numpy(), len(table.treatments)
-    ordinary = np.isfinite(median) & (flags == "")
+    stated, count = statements(table.by_cell()), len(table.treatments)
+    values = np.array([(s.median, s.lower, s.upper) for s in stated]).reshape(count, count, 3)
+    median, flags = values[..., 0], table.flag.to_numpy()
+    ordinary = np.isfinite(median) & np.isin(flags, ["", EXTRAPOLATED])
     reach = float(np.abs(median[ordinary]).max(initial=0)) or 1.0
     scale = Scale(-reach, reach, table.ratio)
     colours = _COLOURS(scale.fraction(np.where(ordinary, median, 0)))
     colours[~ordinary] = to_rgba("white")
-    colours[flags != ""] = to_rgba(_FLAGGED)
+    colours[~ordinary & (flags != "")] = to_rgba(_FLAGGED)
     clear = ordinary & (values[..., 1] * values[..., 2] > 0)
     texts = {
-        (row, column): _text(scale.shown(values[row, column]), flags[row, column], count)
-        for row, column in np.argwhere(np.isfinite(median))
+        (row, column): _text(stated[row * count + column].shown(table.ratio), count)
+        for row, column in np.argwhere(~np.eye(count, dtype=bool))
     }
     cell = (10.5, 10.5)
     if count <= _MOST_WITH_MEDIANS:
@@ -55,15 +58,20 @@ def league(
         _mark_signs(axes, median, clear)
     draw_colour_bar(sheet, _COLOURS, scale, f"{quantity_label(fit.design)}, row vs column")
     notes = [_reading(count, percent(level), int(table.ratio)), point_note(fit.design, at)]
-    return sheet.finish([*notes, model_note(fit.design), *flag_notes(flags.ravel())])
+    notes += [model_note(fit.design), *flag_notes(flags.ravel())]
+    return sheet.finish([*notes, *remarks(stated if count <= _MOST_WITH_INTERVALS else [])])
 
 
-def _text(values: Floats, flag: str, count: int) -> str:
-    """A flagged cell has only its mark: its median could be mistaken for an estimate."""
-    if flag or count > _MOST_WITH_MEDIANS:
-        return MARKS[flag].strip()
-    median, lower, upper = aligned(*values)
-    return f"{median}\n({lower}, {upper})" if count <= _MOST_WITH_INTERVALS else median
+def _text(stated: Statement, count: int) -> str:
+    """A small cell has only its mark, if its median could be mistaken for an estimate."""
+    mark, roomy = MARKS[stated.flag], count <= _MOST_WITH_INTERVALS
+    if stated.withheld and roomy:
+        return "\n".join(stated.text.rsplit(" ", 1)) + mark
+    doubtful = stated.flag not in ("", EXTRAPOLATED)
+    if stated.flag == FIXED or (doubtful and not roomy) or count > _MOST_WITH_MEDIANS:
+        return mark.strip()
+    median, lower, upper = aligned(stated.median, stated.lower, stated.upper)
+    return f"{median}{mark}\n({lower}, {upper})" if roomy else median + mark
 
 
 def _mark_signs(axes: Axes, median: Floats, clear: Bools) -> None:

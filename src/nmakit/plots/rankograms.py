@@ -8,7 +8,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
+from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
+from nmakit.notes import first_few
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale
@@ -16,8 +18,13 @@ from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, MARKS, MUTED, flag_notes
 from nmakit.plots.wording import model_note, point_note
 from nmakit.results.formatting import probability
+from nmakit.results.limits import with_limits
+from nmakit.results.ranking import TOO_FEW, unranked
+from nmakit.results.stated import statements
+from nmakit.results.summary import uninformed
 
 _MOST_ON_ONE_SCALE = 16
+_MOST_UNRANKED = 8
 
 
 def rankogram(
@@ -32,7 +39,10 @@ def rankogram(
     fit = fit_of(fit)
     probabilities = fit.rank_probabilities(better=better, at=at, treatments=treatments)
     ranks = fit.ranks(better=better, at=at, treatments=treatments)
-    ranks = ranks.sort_values("sucra", ascending=False, kind="stable")
+    left = [] if treatments is not None else _unranked(fit, at)
+    ranks = ranks.dropna(subset="sucra").sort_values("sucra", ascending=False, kind="stable")
+    if ranks.empty:
+        raise ModelError(TOO_FEW)
     bars, count = probabilities.loc[ranks["treatment"]].to_numpy(), len(ranks)
     bars = bars.cumsum(axis=1) if cumulative else bars
     columns = {"SUCRA": ranks["sucra"].to_numpy(), "P(best)": ranks["prob_best"].to_numpy()}
@@ -52,10 +62,24 @@ def rankogram(
     axes = rows.axes(rows.left, right)
     _label_ranks(axes, count, right - rows.left)
     heights = (tall - 3) * bars / full[:, None]
-    _draw_bars(axes, rows.edges[1:] - 1, heights, (ranks["flag"] != "").to_numpy())
+    _draw_bars(axes, rows.edges[1:] - 1, heights, uninformed(ranks["flag"]).to_numpy())
     sheet.y += sheet.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
-    notes = [reading, point_note(fit.design, at), model_note(fit.design)]
+    notes = [reading, *left, point_note(fit.design, at), model_note(fit.design)]
     return sheet.finish([*notes, *flag_notes(ranks["flag"])])
+
+
+def _unranked(fit: Fit, at: At) -> list[str]:
+    """A footnote with what is known of each treatment that has no rank."""
+    table, measure = unranked(with_limits(fit), at), fit.design.measure
+    known = []
+    for row, stated in zip(table.to_dict("records"), statements(table), strict=True):
+        counted = ""
+        if "events" in row and "n" in row:
+            counted = f"events {row['events']:,.0f}, patients {row['n']:,.0f}; "
+        effect = f"{measure.name} vs {row['versus']} {stated.shown(measure.ratio).text}"
+        known.append(f"{row['treatment']} ({counted}{effect})")
+    text = f"Not ranked, since the data say too little: {first_few(known, _MOST_UNRANKED)}."
+    return [text] if known else []
 
 
 def _label_ranks(axes: Axes, count: int, length: float) -> None:

@@ -33,8 +33,10 @@ from nmakit.plots.wording import (
 )
 from nmakit.results.curves import Points, effect_curve, split_curves
 from nmakit.results.formatting import percent
+from nmakit.results.limits import with_limits
 from nmakit.results.observed import study_covariate
-from nmakit.results.summary import FIXED, Columns, stack
+from nmakit.results.stated import statements
+from nmakit.results.summary import FIXED, Columns, stack, uninformed, vague_rows
 
 _POINTS = 21
 
@@ -78,7 +80,8 @@ def regression(
     if isinstance(result, Check) and len(result.splits):
         shown, selection = _of_check(result, comparisons, on, points, level)
     else:
-        shown, selection = _of_fit(fit_of(result), comparisons, points, level)
+        fit = with_limits(fit_of(result), bool(design.covariates[name].levels))
+        shown, selection = _of_fit(fit, comparisons, points, level)
     draw = _by_level if design.covariates[name].levels else _along
     sheet, notes = draw(design, name, values, shown, level)
     return sheet.finish([*notes, point_note(design, at, but=name), model_note(design), selection])
@@ -175,8 +178,8 @@ def _along(
         f"study's precision. {observed_note(design)}",
         "Bubbles are at the observed baselines, whose errors also enter the observed effects; the "
         f"lines allow for that. Studies without {design.reference} are not drawn." * baseline,
-        "A dotted line without a band is what the title's mark refers to."
-        * bool(flags - {"", FIXED}),
+        "The title's mark refers to a dotted line or, where there is no line, to an effect that is "
+        "not estimable." * bool(flags - {"", FIXED}),
         *flag_notes(flags),
     ]
 
@@ -189,21 +192,23 @@ def _baseline_axis(design: Design, scale: Scale) -> tuple[str, Scale]:
 
 def _vertical(design: Design, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
     """Over the bubbles and the network's bands, and a little way after a split's steeper lines."""
-    pooled = stack([each.curves[NETWORK] for each in shown])
-    needed = [pooled["lower"], pooled["upper"], pooled["flag"], design.measure.ratio]
+    pooled = [stated for each in shown for stated in statements(each.curves[NETWORK])]
     estimates = [table["estimate"] for table in bubbles]
-    least = effect_scale(*needed, *estimates)
+    least = effect_scale(pooled, design.measure.ratio, *estimates)
     curves = stack([curve for each in shown for curve in each.curves.values()])
     spare = 0.5 * (least.high - least.low)
     lines = curves["median"][curves["flag"] == ""].clip(least.low - spare, least.high + spare)
-    return effect_scale(*needed, *estimates, lines)
+    return effect_scale(pooled, design.measure.ratio, *estimates, lines)
 
 
 def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Columns) -> None:
+    """Nothing is drawn where it would come from a vague prior."""
     lower, median, upper = (scale.shown(curve[name]) for name in ("lower", "median", "upper"))
-    informed = np.isin(curve["flag"], ["", FIXED])
-    if not informed.all():
-        axes.plot(x, median, linestyle=DOTTED, linewidth=0.9, color=series.colour)
-    axes.plot(x, np.where(informed, median, np.nan), zorder=3, **series.line)
+    withheld, plain = vague_rows(curve), np.isin(curve["flag"], ["", FIXED])
+    if not (plain | withheld).all():
+        dotted = np.where(withheld, np.nan, median)
+        axes.plot(x, dotted, linestyle=DOTTED, linewidth=0.9, color=series.colour)
+    axes.plot(x, np.where(plain, median, np.nan), zorder=3, **series.line)
     band: dict[str, Any] = {"color": series.colour, "alpha": 0.13, "linewidth": 0}
+    informed = ~uninformed(curve["flag"])
     axes.fill_between(x, lower, upper, informed.tolist(), gid=f"{series.name} band", **band)

@@ -1,7 +1,7 @@
 """Axes: their limits, and round ticks whose labels fit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 from nmakit.arrays import Floats
 from nmakit.plots.lettering import SMALL, widest, width
 from nmakit.plots.style import RULE
+from nmakit.results.stated import Statement
+from nmakit.results.summary import FIXED, uninformed
 
 _LARGEST_LOG = 200.0
 _IN_A_DECADE = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
@@ -107,12 +109,14 @@ def tick_label(value: float, _position: int | None = None) -> str:
     return text.replace("-", "\N{MINUS SIGN}")
 
 
-def effect_scale(
-    lower: ArrayLike, upper: ArrayLike, flags: ArrayLike, ratio: bool, *also: ArrayLike
-) -> Scale:
-    """Over no effect and the intervals, except flagged ones, which would squash all the others."""
-    ordinary = np.asarray(flags) == ""
-    if not ordinary.any():
-        ordinary = ~ordinary
-    ends = np.asarray(lower)[ordinary], np.asarray(upper)[ordinary]
-    return Scale.covering(0.0, *ends, *also, ratio=ratio)
+def effect_scale(stated: Sequence[Statement], ratio: bool, *also: ArrayLike) -> Scale:
+    """Over no effect and the limits, except those from a prior, which would squash the others."""
+    from_data = [
+        each
+        for each in stated
+        if each.withheld or not (uninformed(each.flag) or each.flag == FIXED)
+    ]
+    ends = [(each.lower, each.upper) for each in from_data or stated]
+    lone = any(math.isnan(lower) != math.isnan(upper) for lower, upper in ends)
+    # A lone limit needs room for the line that runs from it.
+    return Scale.covering(0.0, ends, *also, ratio=ratio, pad=0.2 if lone else 0.06)

@@ -18,6 +18,7 @@ from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import INK, MARKS, VERMILION, Series, flag_notes
 from nmakit.plots.wording import against, point_note, quantity_label, selection_note
 from nmakit.results.formatting import percent
+from nmakit.results.stated import Statement
 from nmakit.results.thresholds import nearest_first
 
 _STABLE = Series("The best treatment stays the same", "#b5dcf3", width=8)
@@ -109,7 +110,8 @@ def _draw_bars(rows: Rows, axes: Axes, table: pd.DataFrame, ratio: bool) -> None
     )
     entries = [
         Entry(
-            _CROSSING if row["sensitive"] else _WITHIN, row["lower"], row["estimate"], row["upper"]
+            _CROSSING if row["sensitive"] else _WITHIN,
+            Statement(row["estimate"], row["lower"], row["upper"]),
         )
         for row in table.to_dict("records")
     ]

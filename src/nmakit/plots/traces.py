@@ -13,8 +13,20 @@ from nmakit.plots.inputs import fit_of
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILION, Series
+from nmakit.plots.style import (
+    BLUE,
+    GREEN,
+    INK,
+    MARKS,
+    ORANGE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    Series,
+    flag_notes,
+)
 from nmakit.plots.wording import parameter_label, selection_note
+from nmakit.results.parameters import parameter_statements
 
 _COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 
@@ -38,13 +50,18 @@ def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
         Series(f"Chain {number}", _COLOURS[k % len(_COLOURS)]): own
         for k, (number, own) in enumerate(draws.groupby("chain"))
     }
+    stated = parameter_statements(fit)
     figures, panels = checks.to_dict("index"), []
     for name in names:
         linear = name not in design.hypers
         scale = Scale.covering(draws[name], ratio=design.measure.ratio and linear, pad=0.02)
         label = f"Draw (R-hat {figures[name]['r_hat']:.3f}, ESS {figures[name]['ess_bulk']:,.0f})"
         along = Scale(0, draws["draw"].max(), whole=True)
-        panels.append(Panel(name, along, label, scale, parameter_label(design, name)))
+        panels.append(
+            Panel(
+                name + MARKS[stated[name].flag], along, label, scale, parameter_label(design, name)
+            )
+        )
     sheet = Sheet()
     sheet.key(list(chains))
     drawn = draw_panels(sheet, panels, 90, min(len(names), 2))
@@ -53,4 +70,5 @@ def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
         for series, own in chains.items():
             style: dict[str, Any] = series.line | {"linewidth": 0.3, "alpha": 0.75}
             axes.plot(np.asarray(own["draw"]), panel.y.shown(own[name]), **style)
-    return sheet.finish([f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection])
+    notes = [f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection]
+    return sheet.finish([*notes, *flag_notes(stated[name].flag for name in names)])

@@ -5,10 +5,10 @@ from typing import Any
 
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design
-from nmakit.model.inconsistency import NodeSplit
 from nmakit.plots.lettering import capitalised
 from nmakit.results.formatting import setting
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.one_scale import partial_effects_note
 
 ABOUT_P = "p compares direct with indirect evidence, without adjustment for multiple tests."
 
@@ -64,9 +64,8 @@ def observed_note(design: Design) -> str:
 def model_note(design: Design) -> str:
     """A warning for estimates that are not the consistency model's."""
     kind = design.model.inconsistency
-    if isinstance(kind, NodeSplit):
-        return f"From a node-split: direct evidence on {against(kind.a, kind.b)} is set apart."
-    return f"From the {kind.name} model, which relaxes consistency." if kind else ""
+    relaxed = f"From the {kind.name} model, which relaxes consistency." if kind else ""
+    return f"{relaxed} {partial_effects_note(design)}".strip()
 
 
 def parameter_label(design: Design, name: str) -> str:

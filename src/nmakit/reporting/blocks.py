@@ -57,11 +57,15 @@ class Code:
 
 @dataclass(frozen=True)
 class Column:
-    """`cells` are for reading. A spreadsheet gets `values` instead, under their own headers."""
+    """`cells` are for reading. A spreadsheet gets `values` instead, under their own headers.
+
+    `remarks` become footnotes of its table.
+    """
 
     header: str
     cells: Sequence[str]
     values: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
 
     @property
     def numeric(self) -> bool:

@@ -10,10 +10,11 @@ import pandas as pd
 
 from nmakit.model.measures import Measure
 from nmakit.reporting.blocks import Column, Table
-from nmakit.results.formatting import MISSING, interval, number, probability
-from nmakit.results.summary import FIXED, FLAGS, ONE_SIDED, PRIOR
+from nmakit.results.formatting import MISSING, number, probability
+from nmakit.results.stated import NOT_ESTIMABLE, Statement, remarks, statements
+from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, ONE_SIDED, PRIOR, vague_rows
 
-MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", FIXED: " (fixed)"}
+MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", EXTRAPOLATED: "¶", FIXED: " (fixed)"}
 
 
 @dataclass(frozen=True)
@@ -53,28 +54,25 @@ class Scale:
 
     def text(self, row: Any) -> str:
         """One summary, for a sentence."""
-        ends = self.shown([row["median"], row["lower"], row["upper"]])
-        return interval(*ends) + MARKS[row["flag"]]
+        statement = Statement.of(row)
+        return statement.shown(self.ratio).text + MARKS[statement.flag]
 
     def estimates(self, frame: pd.DataFrame, header: str = "", of: str = "") -> Column:
-        """A summary; or with `of`, the columns `of`, `of_lower`, `of_upper` and `of_flag`."""
-        prefix = f"{of}_" if of else ""
-        names = of if of in frame else f"{prefix}median", f"{prefix}lower", f"{prefix}upper"
-        median, lower, upper = (self.shown(frame[name]).tolist() for name in names)
-        flags = flags_of(frame, f"{prefix}flag")
-        cells = [
-            interval(*ends) + MARKS[flag]
-            for *ends, flag in zip(median, lower, upper, flags, strict=True)
-        ]
+        """A summary; or with `of`, the columns `of`, `of_lower`, `of_upper` and `of_flag`.
+
+        Neither its cells nor its values have a number that comes from a vague prior's width.
+        """
+        stated = [each.shown(self.ratio) for each in statements(frame, of)]
         name = header or self.name
         values: dict[str, Sequence[Any]] = {
-            name: median,
-            f"{name}: {self.credible} lower": lower,
-            f"{name}: {self.credible} upper": upper,
+            name: [each.text if each.withheld else each.median for each in stated],
+            f"{name}: {self.credible} lower": [each.lower for each in stated],
+            f"{name}: {self.credible} upper": [each.upper for each in stated],
         }
-        if any(flags):
-            values[f"{name}: flag"] = flags
-        return Column(f"{name} ({self.credible})", cells, values)
+        if any(each.flag for each in stated):
+            values[f"{name}: flag"] = [each.flag for each in stated]
+        cells = [each.text + MARKS[each.flag] for each in stated]
+        return Column(f"{name} ({self.credible})", cells, values, remarks(stated))
 
 
 def flags_of(frame: pd.DataFrame, name: str = "flag") -> list[str]:
@@ -116,6 +114,18 @@ def probabilities(header: str, values: Iterable[Any]) -> Column:
     return numbers(header, values, probability)
 
 
+def derived(header: str, frame: pd.DataFrame, name: str, of: str = "") -> Column:
+    """Probabilities that come from a summary's posterior, and are withheld when it is."""
+    withheld = vague_rows(frame, f"{of}_" if of else "").tolist()
+    whole = probabilities(header, frame[name])
+
+    def kept(entries: Sequence[Any]) -> list[Any]:
+        pairs = zip(entries, withheld, whole.cells, strict=True)
+        return [NOT_ESTIMABLE if hide and cell else each for each, hide, cell in pairs]
+
+    return Column(header, kept(whole.cells), {header: kept(whole.values[header])})
+
+
 def tenths(header: str, values: Iterable[Any]) -> Column:
     """For deviances and ranks, which have no units."""
     return numbers(header, values, "{:z.1f}".format)
@@ -136,7 +146,8 @@ def table(
     shown = "".join(cell for column in columns for cell in column.cells)
     legend = [
         f"{MARKS[flag]} {FLAGS[flag].capitalize()}."
-        for flag in (PRIOR, ONE_SIDED)
+        for flag in (PRIOR, ONE_SIDED, EXTRAPOLATED)
         if MARKS[flag] in shown
     ]
-    return Table(key, title, columns, data, [*filter(None, notes), *legend], **layout)
+    own = dict.fromkeys(remark for column in columns for remark in column.remarks)
+    return Table(key, title, columns, data, [*filter(None, notes), *legend, *own], **layout)

@@ -14,6 +14,7 @@ from nmakit.reporting.sections import consistency, decisions, estimates, robustn
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import model_facts, title_of, where
 from nmakit.reporting.sections.network import network_blocks
+from nmakit.reporting.sections.ranks import rank_blocks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +45,7 @@ def of_fit(fit: Fit, request: Request) -> Document:
         *estimates.estimate_blocks(fit, request),
         *regression_figures(fit, request),
         *decisions.decision_blocks(fit, request),
-        *(decisions.rank_blocks(fit, request) if ranked(fit, request) else []),
+        *(rank_blocks(fit, request) if request.better else []),
         *goodness_blocks(fit, request),
         *extras,
     ]
@@ -93,10 +94,6 @@ def of_extras(fit: Fit, request: Request) -> Document:
     blocks, notes = extra_blocks(fit, request)
     opening = [model_facts(fit), estimates.shown_at(fit, request)]
     return Document(title_of(fit), [*opening, *blocks], (*fit.notes, *notes))
-
-
-def ranked(fit: Fit, request: Request) -> bool:
-    return request.better is not None and fit.design.departure.comparisons is None
 
 
 def regression_figures(subject: "Fit | Check", request: Request) -> list[Block]:

@@ -20,7 +20,6 @@ from nmakit.reporting.blocks import (
     Heading,
     Notes,
     Paragraph,
-    Table,
 )
 from nmakit.reporting.options import USUAL_SECTIONS
 from nmakit.reporting.request import HOW_TO_RANK, Request
@@ -28,6 +27,8 @@ from nmakit.reporting.sections import consistency, decisions, estimates, methods
 from nmakit.reporting.sections.findings import findings, inconsistency_warning
 from nmakit.reporting.sections.model import model_facts, title_of
 from nmakit.reporting.sections.network import network_blocks
+from nmakit.reporting.sections.ranks import rank_blocks
+from nmakit.results.one_scale import drops_consistency
 
 
 def full_report(
@@ -45,13 +46,12 @@ def full_report(
         *extra_notes,
     ]
     notes = list(dict.fromkeys(notes))
-    ranked = next((block.data for block in ranks if isinstance(block, Table)), None)
     concluded = [
         b.text for b in extras if isinstance(b, Paragraph) and b.key.endswith("conclusion")
     ]
     blocks: list[Block] = [
         Heading("Findings"),
-        Bullets([*findings(fit, request, ranked, check), *concluded], FINDINGS),
+        Bullets([*findings(fit, request, check), *concluded], FINDINGS),
         *_notes("Warnings", [note for note in notes if note.warning]),
         Heading("Network"),
         *network_blocks(fit.design.net, _covariates(fit), loops=False),
@@ -106,10 +106,8 @@ def _checked(fit: Fit, request: Request, options: Mapping[str, Any]) -> Check:
 
 
 def _ranks(fit: Fit, request: Request) -> list[Block]:
-    if documents.ranked(fit, request):
-        return decisions.rank_blocks(fit, request)
-    if fit.design.departure.comparisons is not None:
-        return [Paragraph("Unrelated means put the treatments on no one scale, so have no ranks.")]
+    if request.better or drops_consistency(fit.design):
+        return rank_blocks(fit, request)
     return [Paragraph(f"The treatments are not ranked. {HOW_TO_RANK}")]
 
 

@@ -1,11 +1,18 @@
 """Notes on what the posterior shows: results that rest on the prior, and doubtful computation."""
 
-from nmakit.model.covariates import View
-from nmakit.notes import Note, listed
-from nmakit.results.effects import contrast_columns, hyper_columns
-from nmakit.results.estimate import Estimate
-from nmakit.results.summary import ONE_SIDED, PRIOR
+import numpy as np
 
+from nmakit.model.covariates import View
+from nmakit.notes import Note, first_few, listed
+from nmakit.results.effects import contrast_columns, hyper_columns, one_sided
+from nmakit.results.estimate import Estimate
+from nmakit.results.limits import with_limits
+from nmakit.results.misfit import misfit
+from nmakit.results.summary import ONE_SIDED, PRIOR, vague_rows
+
+POOR_FIT = "poor-fit"
+
+_MOST_STUDIES = 8
 _MEANINGS = {
     "tau": "heterogeneity",
     "kappa": "inconsistency",
@@ -24,29 +31,47 @@ def posterior_notes(estimate: Estimate) -> list[Note]:
         Note("inaccurate", f"{advice}: {doubt}.", warning=True)
         for doubt in estimate.posterior.doubts
     ]
+    notes += _poor_fit(estimate)
     notes += _uninformed(estimate, "effect", design.point())
     for label, slope in design.slopes.items():
         notes += _uninformed(estimate, f"slope on {label}", slope)
     for name in design.hypers:
-        if hyper_columns(estimate, name)["flag"][0]:
+        if (columns := hyper_columns(estimate, name))["flag"][0]:
             meaning = _MEANINGS.get(name.partition("[")[0])
             subject = f"{meaning} ({name})" if meaning else name
             text = f"The data say almost nothing about {subject}: its posterior is its prior."
+            if vague_rows(columns)[0]:
+                text = f"The estimate of {subject} would depend on the width of a vague prior."
             notes.append(Note("variance-from-prior", text, warning=True))
     return notes
 
 
+def _poor_fit(estimate: Estimate) -> list[Note]:
+    if (found := misfit(estimate)) is None:
+        return []
+    advice = "Check their data"
+    if estimate.design.model.effects == "fixed":
+        advice = "A fixed effect ignores such differences, so its intervals are too narrow. "
+        advice += "Check the data, and try random effects"
+    text = (
+        f"The model fits poorly: the residual deviance is {found.deviance:.1f} on "
+        f"{found.data_points} data points. It is furthest from "
+        f"{first_few(found.studies, _MOST_STUDIES)}. {advice}."
+    )
+    return [Note(POOR_FIT, text, warning=True)]
+
+
 def _uninformed(estimate: Estimate, quantity: str, view: View) -> list[Note]:
     design = estimate.design
-    columns = contrast_columns(estimate, design.pairs(), view)
+    columns = contrast_columns(with_limits(estimate, False), design.pairs(), view)
     names = columns["treatment"] + " against " + columns["versus"]
     reasons = {PRIOR: "rests on the prior, since the data say little or nothing about it"}
-    if design.bounded_group is None or quantity != "effect":
-        reasons[ONE_SIDED] = (
-            "is bounded by the data on one side only, and otherwise rests on the prior"
-        )
+    reasons[ONE_SIDED] = "is firmly bounded by the data on one side only"
+    # The design has its own note on what arms without events leave unbounded.
+    noted = one_sided(design, design.pairs()) if quantity == "effect" else None
+    new = np.ones(len(names), dtype=bool) if noted is None else ~noted
     return [
         Note("from-prior", f"The {quantity} for {listed(names[flagged])} {reason}.", warning=True)
         for flag, reason in reasons.items()
-        if (flagged := columns["flag"] == flag).any()
+        if (flagged := new & (columns["flag"] == flag)).any()
     ]

@@ -12,19 +12,26 @@ from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.covariates import Slope, View
 from nmakit.model.design import Design, Pair
-from nmakit.results.borrowed import flag_borrowed
+from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.results.estimate import Estimate
+from nmakit.results.flags import flagged_summary
+from nmakit.results.flat import hyper_is_vague
+from nmakit.results.limits import hyper_limits, with_limits
+from nmakit.results.stated import statements
 from nmakit.results.summary import (
     FIXED,
     PRIOR,
     SAME_AS_PRIOR,
     SUMMARY,
+    VAGUE,
     Columns,
     frame,
     labels,
     scaled_frame,
     stack,
     summarise,
+    vague_part,
+    vague_rows,
 )
 
 _NOT_VARIANCES = ("baseline_slope", "baseline_mean", "cut_gap")
@@ -45,6 +52,11 @@ def one_sided(design: Design, pairs: Sequence[Pair]) -> Bools | None:
     return np.asarray(treatment != versus)
 
 
+def outside(design: Design, pairs: Sequence[Pair], view: View) -> Bools | None:
+    """Which of the pairs' effects are extrapolated. A slope never is."""
+    return None if isinstance(view, Slope) or not view else extrapolated(design, pairs, view)
+
+
 def contrast_columns(
     estimate: Estimate, pairs: Sequence[Pair], view: View, level: float = 0.95
 ) -> Columns:
@@ -54,8 +66,25 @@ def contrast_columns(
         return pair_labels(design, pairs) | _baseline_slopes(estimate, pairs, level)
     contrasts = design.contrasts(pairs, view)
     known = None if isinstance(view, Slope) else one_sided(design, pairs)
-    summary = summarise(estimate.posterior.margins(contrasts), level, known)
-    return pair_labels(design, pairs) | flag_borrowed(estimate, contrasts, summary)
+    summary = flagged_summary(estimate, contrasts, level, known, outside(design, pairs, view))
+    return pair_labels(design, pairs) | summary
+
+
+def inherited(estimate: Estimate, pairs: Sequence[Pair], view: View) -> Columns:
+    """The `flag` and any `vague` column, for a result that is made from the pairs' effects."""
+    columns = contrast_columns(with_limits(estimate, False), pairs, view)
+    return {"flag": columns["flag"]} | vague_part(columns)
+
+
+def data_limits(
+    estimate: Estimate, versus: object, view: View, level: float, exponentiate: bool
+) -> pd.DataFrame:
+    design = estimate.design
+    columns = contrast_columns(with_limits(estimate), design.pairs(versus), view, level)
+    lower, upper = np.array([(each.lower, each.upper) for each in statements(columns)]).T
+    limits = {"lower": lower, "upper": upper, "flag": columns["flag"]}
+    labelled = pair_labels(design, design.pairs(versus)) | limits
+    return scaled_frame(labelled, design.measure, exponentiate, ("lower", "upper"))
 
 
 def relative_effects(
@@ -97,13 +126,16 @@ def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) ->
         "median": sign * own["median"],
         "upper": np.maximum(*ends),
         "flag": np.where(sign == 0, FIXED, own["flag"]),
-    }
+    } | ({VAGUE: sign != 0} if vague_rows(own)[0] else {})
 
 
 def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns:
     margins = estimate.posterior.hyper(estimate.design.hypers.index(name))
-    flag = labels([PRIOR if margins.prior_share[0] > SAME_AS_PRIOR else ""])
-    return summarise(margins, level) | {"flag": flag}
+    summary = summarise(margins, level)
+    if hyper_is_vague(estimate, name):
+        limits = hyper_limits(estimate, name, level)
+        return summary | {"flag": labels([PRIOR]), VAGUE: np.array([True])} | limits
+    return summary | {"flag": labels([PRIOR if margins.prior_share[0] > SAME_AS_PRIOR else ""])}
 
 
 def variance_names(design: Design) -> list[str]:
@@ -142,6 +174,11 @@ def group_effects(estimate: Estimate, level: float, exponentiate: bool) -> pd.Da
         if term.labels == main.labels and term.loading is not None and term.hyper is None:
             rows[:, span] = term.weight(point) * weights
     shown = weights.any(axis=1)
-    columns = summarise(estimate.posterior.margins(Quantities.of(rows[shown])), level)
+    beyond = beyond_range(design, point)
+    members = (main.loading != 0).T[shown]
+    if not model.components:
+        members |= (main.loading == main.loading[design.order[0]]).all(axis=1)
+    far = ~(members @ ~beyond) if model.components else members @ beyond
+    columns = flagged_summary(estimate, Quantities.of(rows[shown]), level, extrapolated=far)
     columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns
     return scaled_frame(columns, design.measure, exponentiate)

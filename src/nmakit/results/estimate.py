@@ -1,9 +1,9 @@
 """A design with its posterior: what every table is computed from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from nmakit.engine.posterior import Posterior
 from nmakit.model.design import Design
@@ -14,8 +14,12 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
+    """`memory` keeps costly results. `finds_limits` is set by `limits.with_limits`."""
+
     design: Design
     posterior: Posterior
+    memory: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    finds_limits: bool = field(default=False, init=False, repr=False)
 
 
 def remembered(
@@ -29,9 +33,9 @@ def remembered(
 
     @wraps(compute)
     def recall(estimate: Estimate, /, *arguments: *Arguments) -> Result:
-        latest: tuple[object, Result] | None = vars(estimate).get(key)
+        latest: tuple[object, Result] | None = estimate.memory.get(key)
         if latest is None or latest[0] != arguments:
-            latest = vars(estimate)[key] = arguments, compute(estimate, *arguments)
+            latest = estimate.memory[key] = arguments, compute(estimate, *arguments)
         return latest[1]
 
     return recall

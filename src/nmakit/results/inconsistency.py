@@ -10,18 +10,17 @@ from nmakit.arrays import Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.covariates import View
-from nmakit.model.design import Design
+from nmakit.model.design import Design, Pair
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
 from nmakit.results.between_designs import between_designs
-from nmakit.results.borrowed import flag_borrowed
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_columns, outside
 from nmakit.results.estimate import Estimate
+from nmakit.results.flags import flagged_summary
 from nmakit.results.summary import (
     Columns,
     labels,
     scaled_frame,
     stack,
-    summarise,
     two_sided_p,
 )
 
@@ -66,7 +65,7 @@ def terms(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
 def _term_columns(estimate: Estimate, rows: Floats, level: float) -> Columns:
     quantities = Quantities.of(rows)
     margins = estimate.posterior.margins(quantities)
-    summary = flag_borrowed(estimate, quantities, summarise(margins, level))
+    summary = flagged_summary(estimate, quantities, level, margins=margins)
     return summary | {"p": two_sided_p(margins)}
 
 
@@ -74,10 +73,20 @@ def split_rows(design: Design, view: View) -> Floats:
     """(3, parameters): a node-split's direct and indirect estimates, and their difference."""
     if not isinstance(design.model.inconsistency, NodeSplit):
         raise ModelError("Only a node-split model has direct and indirect estimates.")
-    (split,), names = design.departure.reported, design.net.treatments
-    pair = names.index(split.treatment), names.index(split.versus)
-    indirect, difference = design.contrasts([pair], view).rows, design.inconsistency_rows(view)
+    indirect = design.contrasts([_split_pair(design)], view).rows
+    difference = design.inconsistency_rows(view)
     return np.vstack([indirect + difference, indirect, difference])
+
+
+def split_is_outside(design: Design, view: View) -> bool:
+    """Whether the split comparison is extrapolated."""
+    far = outside(design, [_split_pair(design)], view)
+    return far is not None and bool(far[0])
+
+
+def _split_pair(design: Design) -> Pair:
+    (split,), names = design.departure.reported, design.net.treatments
+    return names.index(split.treatment), names.index(split.versus)
 
 
 def split_columns(
@@ -91,12 +100,13 @@ def split_columns(
     margins = estimate.posterior.margins(quantities)
     (split,) = design.departure.reported
     evidence = labels(EVIDENCE * len(chosen))
+    far = np.repeat([split_is_outside(design, view) for view in chosen.values()], len(EVIDENCE))
     return {
         "treatment": labels([split.treatment] * len(rows)),
         "versus": labels([split.versus] * len(rows)),
         "quantity": labels(list(chosen)).repeat(len(EVIDENCE)),
         "evidence": evidence,
-        **flag_borrowed(estimate, quantities, summarise(margins, level)),
+        **flagged_summary(estimate, quantities, level, None, far, margins),
         "p": np.where(evidence == "difference", two_sided_p(margins), np.nan),
     }
 

@@ -12,14 +12,18 @@ from nmakit.displayed import for_console, for_notebook
 from nmakit.results.choices import chosen
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
-from nmakit.results.formatting import interval, percent, setting
+from nmakit.results.formatting import percent, setting
+from nmakit.results.limits import with_limits
+from nmakit.results.one_scale import require_one_scale
+from nmakit.results.stated import statements
+from nmakit.results.summary import LIMITS, VAGUE, Columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class League:
     """Square frames on the link scale: the row's treatment minus the column's.
 
-    The diagonal is NaN, and so is a pair that unrelated means do not estimate.
+    The diagonal is NaN.
 
     Attributes:
         ratio: Whether the values are logs of ratios, which `table` shows as ratios.
@@ -33,15 +37,26 @@ class League:
     flag: pd.DataFrame
     ratio: bool
     orientation: str
+    _vague_cells: Columns
+
+    def by_cell(self) -> pd.DataFrame:
+        """The same as a long table, row by row, with the diagonal."""
+        names, count = np.array(self.treatments, dtype=object), len(self.treatments)
+        squares = {part: getattr(self, part) for part in ("lower", "median", "upper", "flag")}
+        return pd.DataFrame(
+            {"treatment": names.repeat(count), "versus": np.tile(names, count)}
+            | {part: square.to_numpy().ravel() for part, square in squares.items()}
+            | self._vague_cells
+        )
 
     def table(self) -> pd.DataFrame:
-        """Cells such as "0.52 (0.31, 0.88)", with any flag in brackets. The diagonal is empty."""
-        values = np.array([self.median, self.lower, self.upper]).reshape(3, -1).T
-        with np.errstate(over="ignore"):
-            shown = np.exp(values) if self.ratio else values
+        """Cells such as "0.52 (0.31, 0.88)", with any flag in brackets. The diagonal is empty.
+
+        A cell that would depend on a vague prior's width has only the limits that the data set.
+        """
         cells = [
-            interval(*numbers) + (f" [{flag}]" if flag else "")
-            for numbers, flag in zip(shown.tolist(), self.flag.to_numpy().ravel(), strict=True)
+            each.shown(self.ratio).text + (f" [{each.flag}]" if each.flag else "")
+            for each in statements(self.by_cell())
         ]
         square = np.array(cells, dtype=object).reshape(self.flag.shape)
         return pd.DataFrame(square, index=self.flag.index, columns=self.flag.columns)
@@ -62,10 +77,10 @@ def league(
     treatments: Sequence[object] | None = None,
 ) -> League:
     design = estimate.design
+    require_one_scale(design, "league table")
     positions, point = chosen(design, treatments), design.point(at)
-    estimated = {frozenset(pair) for pair in design.pairs("all")}
-    pairs = [pair for pair in combinations(positions, 2) if frozenset(pair) in estimated]
-    columns = contrast_columns(estimate, pairs, point, level)
+    pairs = list(combinations(positions, 2))
+    columns = contrast_columns(with_limits(estimate), pairs, point, level)
     place = {t: k for k, t in enumerate(positions)}
     row, column = np.array([[place[t], place[v]] for t, v in pairs], np.intp).reshape(-1, 2).T
     names = tuple(design.net.treatments[t] for t in positions)
@@ -77,6 +92,14 @@ def league(
             cells, index=pd.Index(names, name="treatment"), columns=pd.Index(names, name="versus")
         )
 
+    lower, upper = LIMITS
+    vague_cells: Columns = {}
+    if VAGUE in columns:
+        vague_cells = {
+            VAGUE: square(columns[VAGUE], columns[VAGUE], False),
+            lower: square(columns[lower], -columns[upper]),
+            upper: square(columns[upper], -columns[lower]),
+        }
     return League(
         treatments=names,
         median=square(columns["median"], -columns["median"]),
@@ -85,6 +108,7 @@ def league(
         flag=square(columns["flag"], columns["flag"], ""),
         ratio=design.measure.ratio,
         orientation=_orientation(estimate, point, level),
+        _vague_cells={name: cells.to_numpy().ravel() for name, cells in vague_cells.items()},
     )
 
 

@@ -14,11 +14,14 @@ from nmakit.engine.posterior import Margins
 from nmakit.errors import ModelError
 from nmakit.model.design import Design, Pair
 from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
-from nmakit.results.effects import contrast_columns, hyper_columns, pair_labels
+from nmakit.results.effects import hyper_columns, inherited, pair_labels
 from nmakit.results.estimate import Estimate
+from nmakit.results.limits import limit_columns
+from nmakit.results.one_scale import require_whole_effects
 from nmakit.results.summary import (
     FIXED,
     PRIOR,
+    VAGUE,
     Columns,
     frame,
     labels,
@@ -53,6 +56,7 @@ def prediction(
         estimate,
         versus,
         estimate.design.point(at),
+        level,
         lambda margins: summarise(margins, level),
         lambda draws: summarise_draws(draws, level),
     )
@@ -67,6 +71,7 @@ def exceedance(
     new_study: bool = False,
 ) -> pd.DataFrame:
     design = estimate.design
+    require_whole_effects(design, "probabilities of passing a threshold")
     limit, point = _on_link_scale(design, threshold), design.point(at)
 
     def sides(below: Floats, above: Floats) -> Columns:
@@ -81,11 +86,10 @@ def exceedance(
         return sides((draws < limit).mean(axis=0), (draws > limit).mean(axis=0))
 
     if new_study:
-        return frame(_in_new_studies(estimate, versus, point, exactly, by_draws))
+        return frame(_in_new_studies(estimate, versus, point, None, exactly, by_draws))
     pairs = design.pairs(versus)
     columns = exactly(estimate.posterior.margins(design.contrasts(pairs, point)))
-    flag = contrast_columns(estimate, pairs, point)["flag"]
-    return frame(pair_labels(design, pairs) | columns | {"flag": flag})
+    return frame(pair_labels(design, pairs) | columns | inherited(estimate, pairs, point))
 
 
 def _on_link_scale(design: Design, threshold: float) -> float:
@@ -102,20 +106,28 @@ def _in_new_studies(
     estimate: Estimate,
     versus: object,
     point: Point,
+    level: float | None,
     exactly: Callable[[Margins], Columns],
     by_draws: Callable[[Floats], Columns],
 ) -> Columns:
-    """One SD is integrated with the posterior. Several are added to joint draws."""
+    """One SD is integrated with the posterior. Several are added to joint draws.
+
+    `level` is that of the data's limits, if they are wanted.
+    """
     design, parts = estimate.design, []
+    require_whole_effects(design, "predictions")
     for study in _new_studies(design, design.pairs(versus), point):
+        flags = _flags(estimate, study, point)
         if list(study.weights.values()) == [1]:
             noise = design.hypers.index(next(iter(study.weights)))
-            found = exactly(estimate.posterior.margins(design.contrasts(study.pairs, point), noise))
+            contrasts = design.contrasts(study.pairs, point)
+            found = exactly(estimate.posterior.margins(contrasts, noise))
+            if level and VAGUE in flags:
+                flags |= limit_columns(estimate, contrasts, flags[VAGUE], level, noise)
         else:
             found = stack([by_draws(draws) for draws in _noisy_draws(estimate, study, point)])
         group = {} if study.group is None else {"group": labels([study.group] * len(study.pairs))}
-        flag = _flags(estimate, study, point)
-        parts.append(pair_labels(design, study.pairs) | group | found | {"flag": flag})
+        parts.append(pair_labels(design, study.pairs) | group | found | flags)
     return stack(parts)
 
 
@@ -147,9 +159,11 @@ def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator
         yield np.vstack([effects + noise, effects - noise])
 
 
-def _flags(estimate: Estimate, study: _NewStudy, point: Point) -> Any:
+def _flags(estimate: Estimate, study: _NewStudy, point: Point) -> Columns:
     """A prediction rests on the prior if its mean does, or if its spread does."""
-    flags = contrast_columns(estimate, study.pairs, point)["flag"]
+    columns = inherited(estimate, study.pairs, point)
+    flags = columns["flag"]
     unknown_spread = any(hyper_columns(estimate, name)["flag"][0] for name in study.weights)
-    flags[(flags == FIXED) | (flags == "")] = PRIOR if unknown_spread else ""
-    return flags
+    flags[flags == FIXED] = ""
+    flags[(flags == "") & unknown_spread] = PRIOR
+    return columns

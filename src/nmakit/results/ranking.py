@@ -8,14 +8,17 @@ import pandas as pd
 
 from nmakit.arguments import whole_number
 from nmakit.arrays import Floats, Ints
-from nmakit.results.choices import chosen, direction
+from nmakit.results.choices import direction
+from nmakit.results.contenders import contenders
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate, remembered
-from nmakit.results.sampling import best_linked, treatment_draws
-from nmakit.results.summary import FIXED, frame, labels, tail_probabilities
+from nmakit.results.sampling import treatment_draws
+from nmakit.results.summary import frame, labels, tail_probabilities
 
 DRAWS = 60_000
 """A probability's Monte Carlo standard error is then at most 0.002."""
+
+TOO_FEW = "The data inform no comparison well enough to rank the treatments."
 
 _CELLS_AT_ONCE = 3_000_000
 
@@ -28,15 +31,19 @@ def rank_probabilities(
     n: int = DRAWS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    sign, positions = direction(better), chosen(estimate.design, treatments)
-    lowest_first = _lowest_first(
-        estimate, positions, estimate.design.point(at), whole_number("n", n, 1), seed
-    )
+    """A treatment without a rank has a row of NaN."""
+    sign, point = direction(better), estimate.design.point(at)
+    among, n = contenders(estimate, point, treatments), whole_number("n", n, 1)
+    count = int(among.ranked.sum())
+    probabilities = np.full((len(among.treatments), count), np.nan)
+    if count:
+        lowest_first = _lowest_first(among.source, among.positions.tolist(), point, n, seed)
+        probabilities[among.ranked] = lowest_first[:, ::-sign]
+    names = estimate.design.net.treatments
     return pd.DataFrame(
-        lowest_first[:, ::-sign],
-        index=pd.Index([estimate.design.net.treatments[t] for t in positions], name="treatment"),
-        columns=pd.RangeIndex(1, len(positions) + 1, name="rank"),
-        copy=True,
+        probabilities,
+        index=pd.Index([names[t] for t in among.treatments], name="treatment"),
+        columns=pd.RangeIndex(1, count + 1, name="rank"),
     )
 
 
@@ -50,23 +57,47 @@ def ranks(
     seed: int = 0,
 ) -> pd.DataFrame:
     table = rank_probabilities(estimate, better, at, treatments, n, seed)
-    tails = tail_probabilities(level)
-    probabilities, count = table.to_numpy(), len(table)
+    among = contenders(estimate, estimate.design.point(at), treatments)
+    probabilities, count = table.to_numpy()[among.ranked], int(among.ranked.sum())
     mean_rank = probabilities @ np.arange(1, count + 1)
     below = probabilities.cumsum(axis=1)
-    lower, median, upper = (1 + (below < tail - 1e-9).sum(axis=1) for tail in tails)
-    return frame(
+    lower, median, upper = (
+        1 + (below < tail - 1e-9).sum(axis=1) for tail in tail_probabilities(level)
+    )
+    found = frame(
         {
-            "treatment": labels(list(table.index)),
-            "prob_best": probabilities[:, 0],
+            "prob_best": probabilities[:, :1].ravel(),
             "sucra": (count - mean_rank) / (count - 1),
             "mean_rank": mean_rank,
             "rank_lower": lower,
             "rank_median": median,
             "rank_upper": upper,
-            "flag": _flags(estimate, chosen(estimate.design, treatments), at),
         }
     )
+    found = found.set_axis(np.flatnonzero(among.ranked)).reindex(pd.RangeIndex(len(table)))
+    found.insert(0, "treatment", labels(list(table.index)))
+    return found.assign(flag=among.flags.copy())
+
+
+def unranked(
+    estimate: Estimate, at: Mapping[str, Any] | None = None, level: float = 0.95
+) -> pd.DataFrame:
+    """What is known of each treatment without a rank: its `studies`, any `events` and patients
+    (`n`) or `exposure`, and its effect against the reference or, if that has no rank, against the
+    best linked treatment."""
+    design, point = estimate.design, estimate.design.point(at)
+    among, net = contenders(estimate, point), design.net
+    versus = design.order[0] if among.ranked[0] or not among.ranked.any() else among.anchor
+    left = among.treatments[~among.ranked]
+    if not len(left):
+        return pd.DataFrame()
+    columns = contrast_columns(estimate, [(t, versus) for t in left.tolist()], point, level)
+    totals = {
+        name: np.bincount(net.treatment, net.values[name], len(net.treatments))[left]
+        for name in ("events", "n", "exposure")
+        if name in net.values
+    }
+    return frame(columns | {"studies": net.holds.sum(axis=0)[left]} | totals)
 
 
 @remembered
@@ -97,14 +128,3 @@ def _count_starts(effects: Floats, sizes: Ints) -> Ints:
     below = sizes[order].cumsum(axis=1) - sizes[order] if tied else np.arange(count)
     cells = np.bincount((order * count + below).ravel(), minlength=len(sizes) * count)
     return cells.reshape(len(sizes), count)
-
-
-def _flags(estimate: Estimate, positions: list[int], at: Mapping[str, Any] | None) -> Any:
-    """A rank is as doubtful as the contrast with the best linked treatment."""
-    point = estimate.design.point(at)
-    origin = positions[best_linked(estimate, estimate.design.treatment_rows(point)[positions])]
-    flags = contrast_columns(estimate, [(t, origin) for t in positions], point)["flag"]
-    tied = flags == FIXED
-    # If no contrast with the origin is informed, nor is the origin's own place.
-    flags[tied] = max(flags[~tied]) if (~tied).any() and all(flags[~tied]) else ""
-    return flags

@@ -16,12 +16,23 @@ SUMMARY = ("mean", "sd", "lower", "median", "upper")
 FIXED = "fixed"
 PRIOR = "prior only"
 ONE_SIDED = "one-sided"
+EXTRAPOLATED = "extrapolated"
 FLAGS = {
     FIXED: "the model fixes it",
     PRIOR: "the data say little about it, so it reflects the prior",
-    ONE_SIDED: "the data bound it on one side at most, so the rest reflects the prior",
+    ONE_SIDED: "the data bound it firmly on one side at most, so the rest reflects the prior",
+    EXTRAPOLATED: "it is extrapolated beyond the covariate's range in the studies that inform it",
 }
 """The values of the `flag` column other than "", with their meanings."""
+
+VAGUE = "vague"
+"""A column that marks the rows whose numbers depend on the width of a vague prior. A table without
+such a row does not have it."""
+
+LIMITS = ("data_lower", "data_upper")
+"""Columns for the limits that the data alone set on those rows."""
+
+_FOR_ORDINARY_ROWS = {VAGUE: False} | dict.fromkeys(LIMITS, np.nan)
 
 MOSTLY_PRIOR = 0.5
 SAME_AS_PRIOR = 0.88
@@ -31,6 +42,26 @@ _PARTLY_PRIOR = 0.1
 _LOPSIDED = 0.1
 
 Columns = dict[str, Any]
+
+
+def uninformed(flags: Any) -> Any:
+    """Whether a flag, or each of many, says that the data do not inform the result.
+
+    A result that is fixed or extrapolated has a flag too, but is as well informed as it looks.
+    """
+    return (flags == PRIOR) | (flags == ONE_SIDED)
+
+
+def vague_rows(table: Any, prefix: str = "") -> Any:
+    """The VAGUE column of a frame or mapping, or that entry of a row. False where it is missing."""
+    if prefix + VAGUE in table:
+        return np.asarray(table[prefix + VAGUE], dtype=float) == 1
+    return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
+
+
+def vague_part(columns: Columns) -> Columns:
+    """Those of VAGUE and LIMITS that the columns have, for a result that inherits them."""
+    return {name: columns[name] for name in _FOR_ORDINARY_ROWS if name in columns}
 
 
 def tail_probabilities(level: float) -> Floats:
@@ -61,12 +92,20 @@ def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY
         raise ModelError(
             f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
         )
+    logs = [name for name in (*names, *LIMITS) if name != "sd" and name in columns]
     with np.errstate(over="ignore"):
-        return columns | {name: np.exp(columns[name]) for name in names if name != "sd"}
+        return columns | {name: np.exp(columns[name]) for name in logs}
 
 
 def stack(parts: Sequence[Columns]) -> Columns:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def column(part: Columns, name: str) -> Any:
+        return part[name] if name in part else np.full(len(part["flag"]), _FOR_ORDINARY_ROWS[name])
+
+    names = [*parts[0], *(name for part in parts for name in vague_part(part))]
+    return {
+        name: np.concatenate([column(part, name) for part in parts])
+        for name in dict.fromkeys(names)
+    }
 
 
 def labels(names: Sequence[str]) -> Any:

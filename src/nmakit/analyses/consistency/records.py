@@ -13,7 +13,7 @@ from nmakit.model.priors import PriorInForce
 from nmakit.results import goodness
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
-from nmakit.results.summary import FIXED, ONE_SIDED
+from nmakit.results.summary import ONE_SIDED, uninformed
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -56,7 +56,7 @@ class Split:
     def flag(self) -> str:
         """A side that the model fixes, such as a slope of 0, still gives a test."""
         flags = (self.direct.flag, self.indirect.flag, self.difference.flag)
-        return next((flag for flag in flags if flag not in ("", FIXED)), "")
+        return next((flag for flag in flags if uninformed(flag)), "")
 
     @property
     def pair(self) -> tuple[str, str]:

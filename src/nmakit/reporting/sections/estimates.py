@@ -11,6 +11,8 @@ from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import inconsistency_phrase, where
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.limits import with_limits
+from nmakit.results.one_scale import partial_effects_note
 
 
 def scale_of(fit: Fit, request: Request) -> Scale:
@@ -18,7 +20,7 @@ def scale_of(fit: Fit, request: Request) -> Scale:
 
 
 def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
-    scale = scale_of(fit, request)
+    fit, scale = with_limits(fit), scale_of(fit, request)
     caption = f"{scale.title.capitalize()}s{where(fit, request.at)}, with {scale.credible}s."
     blocks: list[Block] = [
         shown_at(fit, request),
@@ -54,7 +56,9 @@ def effects_table(fit: Fit, request: Request) -> Table:
     )
     against, label = pair_labels(frame)
     title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}"
-    return c.table("relative_effects", title, frame, [label, scale.estimates(frame)])
+    note = partial_effects_note(fit.design)
+    title += ", from part of the evidence" * bool(note)
+    return c.table("relative_effects", title, frame, [label, scale.estimates(frame)], note)
 
 
 def _slopes(fit: Fit, request: Request) -> Table:
@@ -62,7 +66,8 @@ def _slopes(fit: Fit, request: Request) -> Table:
     shown = _shared_slopes_once(fit, frame)
     against, label = pair_labels(shown)
     columns = [*c.names(shown, "covariate"), label, scale.estimates(shown, "Slope")]
-    return c.table("slopes", f"Slopes{against}", frame, columns, slope_note(fit, scale), stub=2)
+    notes = slope_note(fit, scale), partial_effects_note(fit.design)
+    return c.table("slopes", f"Slopes{against}", frame, columns, *notes, stub=2)
 
 
 def _shared_slopes_once(fit: Fit, frame: pd.DataFrame) -> pd.DataFrame:
@@ -115,7 +120,7 @@ def _departures(fit: Fit, request: Request) -> list[Block]:
             quantities(frame),
             *c.names(frame, "evidence"),
             scale.estimates(frame, "Estimate"),
-            c.probabilities("p", frame["p"]),
+            c.derived("p", frame, "p"),
         ]
         note = difference_note(scale)
         return [c.table("split", title + where(fit, request.at), frame, columns, note, stub=2)]
@@ -142,13 +147,13 @@ def test_columns(frame: pd.DataFrame) -> list[Column]:
 
 
 def terms_table(fit: Fit, scale: Scale, key: str = "inconsistency") -> Table:
-    frame = fit.inconsistency(level=scale.level)
+    frame = with_limits(fit).inconsistency(level=scale.level)
     columns = [
         *c.names(frame, "design"),
         c.comparison(frame),
         *([quantities(frame)] if fit.model.covariates else []),
         scale.estimates(frame, "Term"),
-        c.probabilities("p", frame["p"]),
+        c.derived("p", frame, "p"),
     ]
     note = f"Each term is a {scale.contrast}: {int(scale.ratio)} is consistency."
     return c.table(

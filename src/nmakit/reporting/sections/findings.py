@@ -7,13 +7,18 @@ import pandas as pd
 
 from nmakit.data.labels import counted
 from nmakit.fitting import Fit
-from nmakit.notes import Note, listed
+from nmakit.notes import Note, first_few
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.estimates import scale_of
 from nmakit.reporting.sections.model import model_phrases, where
+from nmakit.results.cautions import POOR_FIT
 from nmakit.results.formatting import probability
-from nmakit.results.summary import FIXED, FLAGS
+from nmakit.results.limits import with_limits
+from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
+from nmakit.results.ranking import TOO_FEW
+from nmakit.results.stated import NOT_ESTIMABLE, statements
+from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, uninformed, vague_rows
 
 if TYPE_CHECKING:
     from nmakit.analyses.consistency import Check
@@ -25,23 +30,21 @@ _VERDICTS = {
 }
 
 
-def findings(
-    fit: Fit, request: Request, ranks: pd.DataFrame | None, check: "Check | None"
-) -> list[str]:
-    net, scale = fit.design.net, scale_of(fit, request)
+def findings(fit: Fit, request: Request, check: "Check | None") -> list[str]:
+    fit, net, scale = with_limits(fit), fit.design.net, scale_of(fit, request)
     studies = counted(len(net.studies), "study", "studies")
-    fitted = fit.goodness_of_fit()
+    estimates = [*_effects(fit, request, scale), *_slopes(fit, request, scale)]
+    if has_partial_effects(fit.design):
+        estimates = [why_no(fit.design, "overall estimates or ranks")]
     sentences = [
         f"The analysis has {studies} of {len(net.treatments)} treatments: "
         f"{'; '.join(model_phrases(fit))}. Estimates are posterior medians with "
         f"{100 * scale.level:g}% credible intervals.",
-        *_effects(fit, request, scale),
-        *_slopes(fit, request, scale),
-        *([] if ranks is None else [_best(ranks, request, where(fit, request.at))]),
+        *estimates,
+        *_ranking(fit, request),
         *_variances(fit, scale),
         *([_VERDICTS.get(check.verdict, check.conclusion)] if check else []),
-        f"The residual deviance is {fitted['residual_deviance']:.1f} on "
-        f"{fitted['data_points']:.0f} data points; the two are close if the model fits.",
+        _goodness(fit),
     ]
     return sentences
 
@@ -56,20 +59,31 @@ def inconsistency_warning(check: "Check | None") -> list[Note]:
     return [Note("inconsistent", text, warning=True)]
 
 
+def _goodness(fit: Fit) -> str:
+    if poor := [note.text for note in fit.notes if note.code == POOR_FIT]:
+        return poor[0]
+    fitted = fit.goodness_of_fit()
+    return (
+        f"The residual deviance is {fitted['residual_deviance']:.1f} on "
+        f"{fitted['data_points']:.0f} data points, which gives no clear sign of poor fit."
+    )
+
+
 def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return listed([*names[:_MOST_NAMED], f"{more} others"] if more > 1 else names)
+    return first_few(names, _MOST_NAMED)
 
 
 def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str:
     """The estimates whose intervals lie above, below and across no effect, the largest first."""
-    known, none = frame[frame["flag"] == ""], int(scale.ratio)
+    known, none = frame[frame["flag"].isin(["", EXTRAPOLATED])], int(scale.ratio)
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
     below = known[known["upper"] < 0].sort_values("median")
     across = known.drop([*above.index, *below.index])
 
     def values(rows: pd.DataFrame) -> str:
-        return _some([f"{scale.text(row)} for {name(row)}" for row in rows.to_dict("records")])
+        return _some(
+            [f"{scale.text(row | {'flag': ''})} for {name(row)}" for row in rows.to_dict("records")]
+        )
 
     def names(rows: pd.DataFrame) -> str:
         return _some([name(row) for row in rows.to_dict("records")])
@@ -90,8 +104,16 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
         text += f" Its interval includes {none} for {names(across)}." if len(across) else ""
     else:
         text = f"{subject} has an interval that includes {none} for {names(across)}."
-    if len(doubtful := frame[~frame["flag"].isin(["", FIXED])]):
+    withheld = vague_rows(frame)
+    stated = list(zip(statements(frame), map(name, frame.to_dict("records")), strict=True))
+    if limits := [f"{s.shown(scale.ratio).text} for {n}" for s, n in stated if s.has_only_limits]:
+        text += f" {'It' if text else subject} has only limits from the data: {_some(limits)}."
+    if unknown := [n for s, n in stated if s.withheld and not s.has_only_limits]:
+        text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {_some(unknown)}."
+    if len(doubtful := frame[uninformed(frame["flag"]) & ~withheld]):
         text += f" {'It' if text else subject} rests largely on the prior for {names(doubtful)}."
+    if len(far := frame[frame["flag"] == EXTRAPOLATED]):
+        text += f" For {names(far)} it is extrapolated beyond the studies' covariates."
     return text.strip()
 
 
@@ -137,9 +159,23 @@ def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
             )
 
 
-def _best(ranks: pd.DataFrame, request: Request, at: str) -> str:
+def _ranking(fit: Fit, request: Request) -> Iterator[str]:
+    if request.better is None or drops_consistency(fit.design):
+        return
+    ranks = fit.ranks(level=request.level, **request.of("better", "at", "treatments"))
+    left = ranks["treatment"][ranks["sucra"].isna()].tolist()
+    if len(left) == len(ranks):
+        yield TOO_FEW
+        return
+    text = _best(
+        ranks.dropna(subset="sucra"), bool(request.treatments or left), where(fit, request.at)
+    )
+    yield text + f" The data say too little to rank {_some(left)}." * bool(left)
+
+
+def _best(ranks: pd.DataFrame, is_subset: bool, at: str) -> str:
     top = ranks[ranks["sucra"] >= ranks["sucra"].max() - 1e-9]
-    among, chance = " of those ranked" if request.treatments else "", top["prob_best"].iloc[0]
+    among, chance = " of those ranked" if is_subset else "", top["prob_best"].iloc[0]
     text = (
         f"The best mean rank{among}{at} is that of {_some(top['treatment'].tolist())}, whose "
         f"probability of being best is {probability(chance)}{' each' if len(top) > 1 else ''}."
@@ -148,4 +184,5 @@ def _best(ranks: pd.DataFrame, request: Request, at: str) -> str:
     if likeliest["prob_best"] > chance:
         highest = probability(likeliest["prob_best"])
         text += f" The likeliest to be best is {likeliest['treatment']}, at {highest}."
-    return text + " Some ranks rest largely on the prior." * any(ranks["flag"])
+    text += " These ranks are extrapolated." * any(ranks["flag"] == EXTRAPOLATED)
+    return text + " These ranks rest largely on the prior." * any(uninformed(ranks["flag"]))

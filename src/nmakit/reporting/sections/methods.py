@@ -15,6 +15,7 @@ from nmakit.reporting import columns as c
 from nmakit.reporting.blocks import Block, Facts, Paragraph, Table
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections import model
+from nmakit.results.one_scale import drops_consistency
 
 if TYPE_CHECKING:
     from nmakit.analyses.consistency import Check
@@ -107,7 +108,7 @@ def _inference(fit: Fit, request: Request) -> Iterator[str]:
     yield f"The posterior was computed in nmakit {__version__} by {how}."
     at = model.where(fit, request.at) if request.at else ""
     yield f"We report posterior medians with {100 * request.level:g}% credible intervals{at}."
-    if request.better and fit.design.departure.comparisons is None:
+    if request.better and not drops_consistency(fit.design):
         yield f"Ranks came from the joint posterior, with {request.better} values taken as better."
     yield "Fit was judged by the residual deviance and the deviance information criterion (DIC)."
 

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nmakit.engine.posterior import Quantities
 from nmakit.fitting import Fit
 from nmakit.reporting import columns as c
 from nmakit.reporting.blocks import Block, Facts, Paragraph
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import METHODS
-from nmakit.results.summary import summarise
+from nmakit.results.parameters import parameter_statements
+from nmakit.results.stated import Statement
 
 if TYPE_CHECKING:
     from nmakit.analyses.verification import Verification
@@ -37,10 +37,14 @@ def verification_blocks(result: "Verification") -> list[Block]:
     frame, measure = result.table, result.fit.design.measure
     as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.design.hypers)
     scale = c.Scale.of(measure, 0.95)
-    own, exact = (frame[k].mask(as_ratio, scale.shown(frame[k])) for k in ("approximate", "mcmc"))
-    flags = _flags(result)
+    stated = _statements(result)
+    withheld = np.array([each.withheld for each in stated])
+    own, exact = (
+        frame[k].mask(as_ratio, scale.shown(frame[k])).mask(withheld)
+        for k in ("approximate", "mcmc")
+    )
     columns = [
-        c.words("Parameter", frame["parameter"], [flags.get(k, "") for k in frame["parameter"]]),
+        c.words("Parameter", frame["parameter"], [each.flag for each in stated]),
         *c.names(frame, "quantile"),
         c.numbers(result.fit.model.method.upper(), own),
         c.numbers("MCMC", exact),
@@ -51,6 +55,8 @@ def verification_blocks(result: "Verification") -> list[Block]:
     note = f"Differences are in posterior SDs of the {scale.link}, or of the parameter."
     if measure.ratio:
         note = f"Effects, slopes and inconsistency terms are shown as ratios. {note}"
+    if withheld.any():
+        note += " Quantiles that depend on the width of a vague prior are compared, but not shown."
     title = f"{METHODS[result.fit.model.method].capitalize()} beside exact MCMC"
     return [
         Paragraph(result.conclusion, "verification_conclusion"),
@@ -59,14 +65,9 @@ def verification_blocks(result: "Verification") -> list[Block]:
     ]
 
 
-def _flags(result: "Verification") -> dict[str, str]:
-    """By parameter, as the fit's own tables flag it."""
+def _statements(result: "Verification") -> list[Statement]:
+    """For each row, what the fit's own tables say of its parameter."""
     from nmakit.analyses.verification import reported_rows
 
-    fit = result.fit
-    rows = {k: row for k, row in reported_rows(fit.design).items() if k not in fit.design.hypers}
-    margins = fit.posterior.margins(Quantities.of(np.array(list(rows.values()))))
-    flags = dict(zip(rows, summarise(margins)["flag"], strict=True))
-    effects = fit.relative_effects()
-    flags |= {f"d[{t}]": f for t, f in zip(effects["treatment"], effects["flag"], strict=True) if f}
-    return flags | {str(name): flag for name, flag in fit.hyperparameters()["flag"].items()}
+    stated = parameter_statements(result.fit, more=reported_rows(result.fit.design))
+    return [stated[name] for name in result.table["parameter"]]

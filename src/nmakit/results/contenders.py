@@ -1,0 +1,99 @@
+"""Which treatments the data let us rank.
+
+They are the largest set whose contrasts with one of them the data inform. That is judged under
+flat priors, so that neither the width of a vague prior nor the reference changes the set.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.model.ranges import beyond_range
+from nmakit.model.vague import row_units, vague_columns
+from nmakit.results.choices import chosen
+from nmakit.results.effects import contrast_columns
+from nmakit.results.estimate import Estimate, remembered
+from nmakit.results.flat import WIDEST_INFORMED, approximated, under_flat_priors
+from nmakit.results.one_scale import require_one_scale
+from nmakit.results.summary import EXTRAPOLATED, PRIOR, uninformed
+
+Point = Mapping[str, float | str]
+
+_WORTH_FLATTENING = 0.4
+"""An SD, in units of the outcome's scale. With all contrasts below it, the default prior supplies
+under 0.2% of the precision of any."""
+
+_NEGLIGIBLE_CHANGE = 0.015
+"""In a contrast's mean or SD, in SDs. A probability changes by at most 0.4 times as much."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contenders:
+    """
+    Attributes:
+        treatments: The positions of all that were asked about.
+        ranked: Which of them get a rank: none, if fewer than two can.
+        flags: One for each.
+        anchor: The treatment that the data link best to the others.
+        source: The estimate to rank by: that under flat priors, where vague ones would matter.
+    """
+
+    treatments: Ints
+    ranked: Bools
+    flags: Any
+    anchor: int
+    source: Estimate
+
+    @property
+    def positions(self) -> Ints:
+        """Those of the ranked treatments."""
+        return self.treatments[self.ranked]
+
+
+def contenders(
+    estimate: Estimate, point: Point, treatments: Sequence[object] | None = None
+) -> Contenders:
+    """`treatments` that are named are all ranked, with a flag on any that the data leave open."""
+    require_one_scale(estimate.design, "ranks")
+    return _contenders(estimate, point, chosen(estimate.design, treatments), treatments is not None)
+
+
+@remembered
+def _contenders(estimate: Estimate, point: Point, asked: list[int], named: bool) -> Contenders:
+    design, treatments = estimate.design, np.array(asked)
+    rows = design.treatment_rows(point)[treatments]
+    unit = np.array([row_units(design, rows - row) for row in rows])
+    judge = approximated(estimate)
+    own = flat = _all_pairs(judge, rows)
+    if vague_columns(design).any() and (own[1] > _WORTH_FLATTENING * unit).any():
+        judge = under_flat_priors(estimate)
+        flat = _all_pairs(judge, rows)
+    linked = flat[1] <= WIDEST_INFORMED * unit
+    if design.bounded_group is not None:
+        linked &= design.bounded_group[treatments, None] == design.bounded_group[treatments]
+    studies = design.net.holds[:, treatments].sum(axis=0)
+    anchor = np.lexsort(((flat[1] * linked).sum(axis=1), -(linked @ studies), -linked.sum(axis=1)))[
+        0
+    ]
+    flags = contrast_columns(judge, [(t, asked[anchor]) for t in asked], point)["flag"]
+    informed = linked[anchor] & ~uninformed(flags)
+    flags[~informed & ~uninformed(flags)] = PRIOR
+    if informed.sum() < 2:
+        flags[informed], informed[:] = max(flags[~informed]), False
+    flags[informed] = np.where(beyond_range(design, point)[treatments], EXTRAPOLATED, "")[informed]
+    ranked = informed | named
+    change = np.abs(np.array(flat) - own) - _NEGLIGIBLE_CHANGE * own[1]
+    pulled = (change[:, ranked][:, :, ranked] > 0).any() and informed[ranked].all()
+    return Contenders(treatments, ranked, flags, asked[anchor], judge if pulled else estimate)
+
+
+def _all_pairs(estimate: Estimate, rows: Floats) -> tuple[Floats, Floats]:
+    """The mean and SD of each row less each other: exactly 0 for two that the model makes equal."""
+    mean, covariance = estimate.posterior.moments(rows - rows[0])
+    variance = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
+    _, tie = np.unique(rows + 0.0, axis=0, return_inverse=True)
+    differ = tie.ravel()[:, None] != tie.ravel()
+    return (mean[:, None] - mean) * differ, np.sqrt(np.maximum(variance, 0)) * differ

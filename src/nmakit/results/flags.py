@@ -1,0 +1,103 @@
+"""Summaries of linear functions of the parameters, with all that their flags depend on."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from nmakit.arrays import Bools, Floats
+from nmakit.engine.posterior import Margins, Quantities
+from nmakit.engine.problem import NONE
+from nmakit.model.vague import vague_columns
+from nmakit.results.borrowed import flag_borrowed
+from nmakit.results.estimate import Estimate
+from nmakit.results.flat import (
+    LARGEST_MOVE,
+    approximated,
+    on_vague_slope,
+    strains_variances,
+    under_flat_priors,
+)
+from nmakit.results.limits import limit_columns
+from nmakit.results.summary import (
+    EXTRAPOLATED,
+    ONE_SIDED,
+    PRIOR,
+    VAGUE,
+    Columns,
+    summarise,
+    tail_probabilities,
+    uninformed,
+)
+
+_WORTH_CHECKING = 0.06
+"""A predicted move that calls for the real one. `validation/vague_priors.py` tests the margin."""
+
+_NOTABLE_SHARE = 0.02
+_USUAL_LEVEL = 0.95
+
+
+def flagged_summary(
+    estimate: Estimate,
+    quantities: Quantities,
+    level: float,
+    one_sided: Bools | None = None,
+    extrapolated: Bools | None = None,
+    margins: Margins | None = None,
+) -> Columns:
+    """The summary and `flag`, with a `vague` column if any row depends on a vague prior's width.
+
+    `one_sided` and `extrapolated` mark what the layout of the studies shows to be so.
+    """
+    margins = margins or estimate.posterior.margins(quantities)
+    summary = summarise(margins, level, one_sided)
+    flag, share = summary["flag"], margins.prior_share
+    vague = uninformed(flag)
+    if vague.any():
+        vague[vague] = _rest_on_vague_priors(estimate, quantities.rows[vague])
+    usual = summary if level >= _USUAL_LEVEL else summarise(margins)
+    level_checked = max(level, _USUAL_LEVEL)
+    doubtful = _predicted_move(usual, share, level_checked) > _WORTH_CHECKING
+    if (doubtful | vague).any() or estimate.design.bounded_group is not None:
+        doubtful |= strains_variances(estimate)
+    doubtful &= ~vague & ~quantities.constant
+    if doubtful.any() and vague_columns(estimate.design).any():
+        moved = _moves(estimate, quantities.rows[doubtful], level_checked) > LARGEST_MOVE
+        rows = np.flatnonzero(doubtful)[moved.any(axis=1)]
+        lopsided = (moved[:, 0] != moved[:, 2])[moved.any(axis=1)]
+        vague[rows] = True
+        flag[rows] = np.where(lopsided | (flag[rows] == ONE_SIDED), ONE_SIDED, PRIOR)
+    if estimate.design.problem.baseline is not None:
+        sloped = on_vague_slope(estimate, quantities.rows, summary["sd"]) & ~vague
+        flag[sloped], vague[sloped] = PRIOR, True
+    summary = flag_borrowed(estimate, quantities, summary)
+    if extrapolated is not None:
+        summary["flag"][extrapolated & (summary["flag"] == "")] = EXTRAPOLATED
+    if not vague.any():
+        return summary
+    return summary | {VAGUE: vague} | limit_columns(estimate, quantities, vague, level)
+
+
+def _rest_on_vague_priors(estimate: Estimate, rows: Floats) -> Bools:
+    """Of results that rest on some prior, those for which it is a vague one."""
+    problem, vague = estimate.design.problem, vague_columns(estimate.design)
+    if not vague.any() or vague[problem.prior_hyper == NONE].all():
+        return np.full(len(rows), vague.any())
+    columns = np.eye(rows.shape[1])[np.flatnonzero(vague)]
+    _, covariance = approximated(estimate).posterior.moments(np.vstack([rows, columns]))
+    from_prior = ((covariance[: len(rows), len(rows) :] / problem.prior_sd[vague]) ** 2).sum(axis=1)
+    return np.asarray(from_prior > _NOTABLE_SHARE * covariance.diagonal()[: len(rows)])
+
+
+def _predicted_move(summary: Columns, share: Floats, level: float) -> Floats:
+    """In SDs. A prior pulls a quantile in proportion to its distance from 0 and to the variance
+    of its own tail, which for one or two events is much greater than the posterior's."""
+    ends, sd = np.array([summary["lower"], summary["upper"]]), summary["sd"] + 1e-100
+    tails = (ends - summary["median"]) / (ndtri((1 + level) / 2) * sd)
+    return np.asarray(share * ((np.abs(ends) / sd + 1) * tails**4).max(axis=0))
+
+
+def _moves(estimate: Estimate, rows: Floats, level: float) -> Floats:
+    """(rows, 3): how many SDs the limits and the median move when vague priors are made flat."""
+    quantities, tails = Quantities.of(rows), tail_probabilities(level)
+    own = approximated(estimate).posterior.margins(quantities)
+    flat = under_flat_priors(estimate).posterior.margins(quantities)
+    return np.abs(flat.quantile(tails) - own.quantile(tails)) / own.sd[:, None]

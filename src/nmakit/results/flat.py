@@ -1,0 +1,91 @@
+"""What the data alone say: the posterior with every vague prior made flat."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.solve import solve
+from nmakit.model.vague import column_units, flattened, vague_columns, vague_prior
+from nmakit.results.estimate import Estimate, remembered
+
+LARGEST_MOVE = 0.12
+"""In SDs, for a quantile when vague priors are made flat. The promise is 0.15, and the rest allows
+for numerical error."""
+
+WIDEST_INFORMED = 10 / 3
+"""The largest SD, under flat priors and in units of the outcome's scale, of a result that the data
+inform. Beyond it the default prior would supply over a tenth of the posterior's precision."""
+
+# Below this, the log likelihood of tau changes by under 0.02 for each link of the network.
+_NOTABLE_STRAIN = 0.2
+_QUANTILES = np.array([0.025, 0.5, 0.975])
+
+
+@remembered
+def under_flat_priors(estimate: Estimate) -> Estimate:
+    """Always by expectation propagation, so that two posteriors never differ by sampling error."""
+    design, posterior = estimate.design, estimate.posterior
+    problem = flattened(design)
+    if problem is design.problem and isinstance(posterior, Approximation) and not posterior.laplace:
+        return Estimate(design, posterior)
+    return Estimate(replace(design, problem=problem), solve(problem))
+
+
+@remembered
+def approximated(estimate: Estimate) -> Estimate:
+    """The posterior under its own priors, computed as the one under flat priors is."""
+    design, posterior = estimate.design, estimate.posterior
+    if isinstance(posterior, Approximation) and not posterior.laplace:
+        return Estimate(design, posterior)
+    return Estimate(design, solve(design.problem))
+
+
+def hyper_is_vague(estimate: Estimate, name: str) -> bool:
+    """Whether a hyperparameter depends on the width of a vague prior: its own, or the effects'."""
+    position = estimate.design.hypers.index(name)
+    if (prior := vague_prior(estimate.design, name)) is not None:
+        # How far the prior pulls the further limit, if the posterior is about normal.
+        margins = estimate.posterior.hyper(position)
+        ends = margins.quantile(_QUANTILES) - prior.mean
+        return bool(np.abs(ends).max() * margins.sd[0] / prior.sd**2 > LARGEST_MOVE)
+    if not strains_variances(estimate):
+        return False
+    own = approximated(estimate).posterior.hyper(position)
+    flat = under_flat_priors(estimate).posterior.hyper(position)
+    move = np.abs(flat.quantile(_QUANTILES) - own.quantile(_QUANTILES)).max()
+    return bool(move > LARGEST_MOVE * own.sd[0])
+
+
+@remembered
+def strains_variances(estimate: Estimate) -> bool:
+    """Whether vague priors may pull so hard on the effects that a variance takes up the strain.
+
+    A pull g on a study's contrast adds (g tau)^2 / 2 to the log likelihood of tau.
+    """
+    design, upper = estimate.design, _QUANTILES[2:]
+    problem, vague = design.problem, np.flatnonzero(vague_columns(design))
+    spreads = [
+        estimate.posterior.hyper(position).quantile(upper)[0, 0]
+        for position, name in enumerate(design.hypers)
+        if name.partition("[")[0] in ("tau", "kappa", "class_sd")
+    ]
+    if not spreads or not len(vague):
+        return False
+    rows = np.arange(len(problem.prior_sd) + len(design.hypers)) == vague[:, None]
+    mean = estimate.posterior.moments(1.0 * rows)[0] - problem.prior_mean[vague]
+    pulls = mean / problem.prior_sd[vague] ** 2 * column_units(design)[vague]
+    return bool(
+        np.abs(pulls).sum() / 2 * max(spreads) / design.learnt.units.scale > _NOTABLE_STRAIN
+    )
+
+
+def on_vague_slope(estimate: Estimate, rows: Floats, sd: Floats) -> Bools:
+    """Which rows, of these SDs, owe a tenth of their variance to such a slope on baseline risk."""
+    design = estimate.design
+    baseline = design.problem.baseline
+    if baseline is None or not hyper_is_vague(estimate, design.hypers[baseline.slope]):
+        return np.zeros(len(rows), dtype=bool)
+    weight = rows[:, len(design.problem.prior_sd) + baseline.slope]
+    return np.asarray((weight * estimate.posterior.hyper(baseline.slope).sd) ** 2 > 0.1 * sd**2)

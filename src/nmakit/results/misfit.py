@@ -1,0 +1,39 @@
+"""Whether a model fits poorly, and which studies it fits worst."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from nmakit.results import goodness
+from nmakit.results.estimate import Estimate
+
+_LEVEL = 0.01
+"""The deviance at the fitted values is about chi-square, on the data points less pD."""
+
+_LEAST_EXCESS = 1.25
+"""Residual deviance per data point. Counts of 1 to 3 have an expected deviance of up to 1.16 under
+the true model, which a large, sparse network would otherwise make significant."""
+
+_STUDY_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """`studies` are those whose own deviance is beyond chance, or else the worst; worst first."""
+
+    deviance: float
+    data_points: int
+    studies: tuple[str, ...]
+
+
+def misfit(estimate: Estimate) -> Misfit | None:
+    totals = goodness.totals(estimate)
+    deviance, points, effective = (totals[k] for k in ("residual_deviance", "data_points", "pD"))
+    # A saturated model has no test, and pD is only roughly a count of parameters.
+    p = chdtrc(max(points - effective, 1), max(deviance - effective, 0))
+    if not (p < _LEVEL and deviance > _LEAST_EXCESS * points):
+        return None
+    by_study = chdtrc(goodness.data_points(estimate.design), goodness.study_deviances(estimate))
+    worst = np.argsort(by_study, kind="stable")[: max((by_study < _STUDY_LEVEL).sum(), 1)]
+    return Misfit(deviance, int(points), tuple(estimate.design.net.studies[s] for s in worst))
