@@ -76,5 +76,5 @@ def test_treatments_with_one_effect_are_best_together():
 
 
 def test_unrelated_means_have_no_best():
-    with pytest.raises(nk.ModelError, match="no one scale"):
+    with pytest.raises(nk.ModelError, match="no single effect"):
         nk.fit(nk.simulate(), inconsistency=nk.UnrelatedMeans()).thresholds("lower")

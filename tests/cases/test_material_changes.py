@@ -1,5 +1,7 @@
 """A change is judged by its size. With a fixed effect, every estimate here has a closed form."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,3 +140,12 @@ def test_a_simpler_model_that_just_misses_is_named():
     comparison = nk.compare_models(network(("A", -0.165, 0.1), ("A", 0.165, 0.1)), reference="P")
     assert 3 < comparison.table.delta_DIC[0] < 4
     assert "The choice is close: the simpler fixed-effect model" in comparison.conclusion
+
+
+def test_a_treatment_without_events_is_never_the_best():
+    net = nk.read(Path(__file__).parent / "results/no_events_ranked_best.csv")
+    fit = nk.fit(net, reference="P", effects="fixed")
+    result = fit.sensitivity("lower")
+    assert result.analyses.best[0] == "X"
+    assert "Y" not in {*result.analyses.best, *result.changes.treatment}
+    assert set(fit.thresholds("lower").best) == {"X"}

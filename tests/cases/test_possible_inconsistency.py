@@ -93,7 +93,7 @@ def test_unequal_slopes_are_accounted_for_and_not_counted():
 def test_a_split_of_the_effect_alone_counts(interaction):
     """Trials of C vs B are far from the centre, so splitting their slope too blurs the effect."""
     wide = np.linspace(-10, 10, 8)
-    net = triangle(effects=(0, 0, 1.9), ages=(wide, wide, np.linspace(4, 5, 8)))
+    net = triangle(effects=(0, 0, 1.55), ages=(wide, wide, np.linspace(3, 6, 8)))
     check = nk.check_consistency(net, interaction=interaction, centre={"age": 0}, **BY_AGE)
     assert check.evidence.query("model == 'node-split'").p.min() > 0.05
     assert check.verdict == POSSIBLE
@@ -116,6 +116,7 @@ def test_an_arm_without_events_is_accounted_for_and_not_counted():
     assert check.verdict == "not detected"
     assert set(check.signs.set_aside) == {"uninformed"}
     assert "not counted: this involves an estimate that the data do not" in check.conclusion
+    assert "not estimable" in repr(check)
 
 
 def test_unequal_heterogeneity_is_not_counted():

@@ -13,7 +13,8 @@ from nmakit.arrays import Bools, Floats
 from nmakit.model.covariates import Slope, View
 from nmakit.model.measures import Measure
 from nmakit.results.formatting import interval
-from nmakit.results.summary import ONE_SIDED, PRIOR, Columns
+from nmakit.results.stated import NOT_ESTIMABLE
+from nmakit.results.summary import Columns, uninformed
 
 MOVE_IN_SDS = 0.5
 """Such a move turns even odds of being above the old median into 69 to 31."""
@@ -25,7 +26,7 @@ confounding; 50% is as large as many a treatment's whole effect, however impreci
 _INFLUENTIAL_SDS = 1.0
 """The usual cut-off for DFBETAS in meta-analysis. Such a move counts, even if it is under 10%."""
 
-BELOW, ABOVE, UNCLEAR, UNKNOWN = "lower", "higher", "unclear", "not estimable"
+BELOW, ABOVE, UNCLEAR, UNKNOWN = "lower", "higher", "unclear", NOT_ESTIMABLE
 MOVED, CROSSED, WIDER, NARROWER, KNOWN = "moved", "crossed", "wider", "narrower", "estimable"
 
 _COMPARED = ("sd", "lower", "median", "upper", "flag")
@@ -59,7 +60,7 @@ def is_ratio(measure: Measure, view: View) -> bool:
 
 
 def estimable(columns: Columns) -> Bools:
-    return np.asarray(~np.isnan(columns["median"]) & ~np.isin(columns["flag"], [PRIOR, ONE_SIDED]))
+    return np.asarray(~np.isnan(columns["median"]) & ~uninformed(columns["flag"]))
 
 
 def verdicts(columns: Columns) -> np.ndarray:

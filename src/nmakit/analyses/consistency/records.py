@@ -13,7 +13,7 @@ from nmakit.model.priors import PriorInForce
 from nmakit.results import goodness
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
-from nmakit.results.summary import ONE_SIDED, uninformed
+from nmakit.results.summary import ONE_SIDED, uninformed, vague_rows
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -22,20 +22,21 @@ MEANINGFUL_DIC = 3.0
 
 @dataclass(frozen=True)
 class Interval:
-    """On the link scale."""
+    """On the link scale. It is `vague` if its numbers depend on the width of a vague prior."""
 
     median: float
     lower: float
     upper: float
     sd: float
     flag: str
+    vague: bool
 
     @classmethod
     def at(cls, columns: dict[str, Any], row: int) -> "Interval":
         median, lower, upper, sd = (
             float(columns[name][row]) for name in ("median", "lower", "upper", "sd")
         )
-        return cls(median, lower, upper, sd, columns["flag"][row])
+        return cls(median, lower, upper, sd, columns["flag"][row], bool(vague_rows(columns)[row]))
 
 
 @dataclass(frozen=True)

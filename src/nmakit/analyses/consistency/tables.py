@@ -17,7 +17,14 @@ from nmakit.results.inconsistency import EVIDENCE
 
 Row = Mapping[str, Any]
 
-_PARTS = {"median": "", "lower": "_lower", "upper": "_upper", "sd": "_sd", "flag": "_flag"}
+_PARTS = {
+    "median": "",
+    "lower": "_lower",
+    "upper": "_upper",
+    "sd": "_sd",
+    "flag": "_flag",
+    "vague": "_vague",
+}
 _SPLIT = (
     "treatment",
     "versus",

@@ -16,8 +16,10 @@ from nmakit.engine.problem import NONE, Problem
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.notes import listed
-from nmakit.results.choices import chosen, direction
+from nmakit.results.choices import direction
+from nmakit.results.contenders import contenders
 from nmakit.results.decision import Decision, decide
+from nmakit.results.one_scale import require_one_scale
 from nmakit.results.summary import labels, scaled_frame, tail_probabilities
 from nmakit.results.thresholds import evidence, linear_thresholds
 
@@ -51,9 +53,13 @@ def thresholds(
 ) -> pd.DataFrame:
     fit, sign, z = deterministic(fit), direction(better), ndtri(tail_probabilities(level)[2])
     design, point = fit.design, fit.design.point(at)
-    if design.departure.comparisons is not None:
-        raise ModelError("Unrelated means put the treatments on no one scale, so none is best.")
-    among = np.array(chosen(design, treatments))
+    require_one_scale(design, "thresholds")
+    among = contenders(fit, point, treatments).positions
+    if not len(among):
+        raise ModelError(
+            "The data inform no comparison of these treatments, so none is best and there are no "
+            "thresholds."
+        )
     decision, data = decide(fit, point, among, sign), evidence(fit, by)
     if not len(decision.rivals):
         raise ModelError(

@@ -11,13 +11,14 @@ from nmakit.analyses.sensitivity.scenarios import Scenario
 from nmakit.analyses.shifts import verdicts
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.model.covariates import View
+from nmakit.model.covariates import Slope, View
 from nmakit.model.design import Design, Pair
 from nmakit.notes import Note
+from nmakit.results.contenders import contenders
 from nmakit.results.decision import decide
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.summary import FIXED, Columns
+from nmakit.results.summary import FIXED, Columns, uninformed
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,16 +89,22 @@ def _with_verdict(columns: Columns) -> Columns:
 
 
 def _best(remainder: Remainder, question: Question) -> tuple[tuple[int, ...], str]:
-    """The best of what can still be compared with the main analysis's best, and a flag."""
+    """The best of what the data inform and still link to the main analysis's best, and a flag."""
     estimate, point = remainder.estimate, question.quantities[EFFECT][0]
     if question.sign is None or estimate is None:
         return (), ""
+    assert not isinstance(point, Slope)
     among = np.array(estimate.design.order)
     if question.favourite is not None and remainder.part.any():
         pairs = [(t, question.favourite) for t in among.tolist()]
         among = among[~remainder.unknown(pairs, contrast_columns(estimate, pairs, point))]
+    if len(among) > 1:
+        found = contenders(estimate, point, [estimate.design.net.treatments[t] for t in among])
+        among = found.treatments[~uninformed(found.flags)]
     if len(among) < 2:
         return (), ""
     decision = decide(estimate, point, among, question.sign)
     flags = decision.flags(estimate, point) if len(decision.rivals) else [FIXED]
+    if uninformed(np.asarray(flags)).all():
+        return (), ""
     return tuple(decision.best.tolist()), max(flags) if all(flags) else ""

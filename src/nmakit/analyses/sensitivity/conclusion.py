@@ -36,13 +36,11 @@ def _best(analyses: pd.DataFrame, overtaken: Collection[str]) -> list[str]:
     """`overtaken` names the analyses in which the best treatment changes materially."""
     best, others = analyses["best"][0], analyses[1:]
     if not best:
-        return ["No treatment can be named as the best."]
+        return ["The data compare too few treatments to name a best one."]
     rivals = others[others["best"] != best]
     same = len(others) - len(rivals)
     count = f"{same} of the {len(others)}" if len(rivals) else "all the"
     sentences = [f"The best posterior mean is that of {best}, as it is in {count} others."]
-    if analyses["flag"][0]:
-        sentences.append("That place rests on the prior.")
     ahead = rivals["analysis"].isin(overtaken)
     if len(clear := rivals[ahead & (rivals["best"] != "")]):
         sentences.append(f"In {len(clear)}, it is that of {' or '.join(clear['best'].unique())}.")

@@ -20,12 +20,12 @@ from nmakit.analyses.sensitivity.conclusion import conclusion
 from nmakit.analyses.sensitivity.result import Sensitivity
 from nmakit.analyses.sensitivity.scenarios import Exclusions, OtherPriors, scenarios
 from nmakit.analyses.shifts import is_ratio, shifts
-from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model.design import Design
 from nmakit.notes import Note
 from nmakit.results.choices import direction
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.one_scale import require_one_scale
 from nmakit.results.summary import Columns, frame, labels, stack
 
 
@@ -43,8 +43,8 @@ def sensitivity(
 ) -> Sensitivity:
     sampled, fit = fit.model.method == "mcmc", deterministic(fit)
     design, sign = fit.design, None if better is None else direction(better)
-    if sign and design.departure.comparisons is not None:
-        raise ModelError("Unrelated means put the treatments on no one scale: leave out better=.")
+    if sign:
+        require_one_scale(design, "best treatment")
     first, *others = scenarios(fit, exclude, priors, studies)
     quantities = quantities_of(design, design.pairs(versus), at)
     main = answer_for(fit, Question(quantities, level, sign), first)

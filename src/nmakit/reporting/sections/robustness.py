@@ -20,6 +20,7 @@ from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.summary import VAGUE, uninformed
 from nmakit.results.thresholds import nearest_first
 
 if TYPE_CHECKING:
@@ -69,6 +70,9 @@ def sensitivity_blocks(result: "Sensitivity", at: str = "") -> list[Block]:
 def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
     top = changes[:_CHANGES_SHOWN]
     rows = top.to_dict("records")
+    top = top.assign(
+        **{f"{side}_{VAGUE}": top[f"{side}_median"].isna() for side in ("main", "other")}
+    )
     names = (
         pair if row["quantity"] in (EFFECT, BEST) else f"{pair}: slope on {row['quantity']}"
         for pair, row in zip(c.comparison(top).cells, rows, strict=True)
@@ -109,13 +113,14 @@ def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
     options, scale = request.of("versus", "at", "level", "jobs"), scale_of(fit, request)
     frame = fit.leave_one_out(**options)
     whole = fit.relative_effects(**request.of("versus", "at", "level"))
-    medians = frame["median"].to_numpy().reshape(-1, len(whole))
+    medians = frame["median"].mask(uninformed(frame["flag"])).to_numpy().reshape(-1, len(whole))
     against, label = pair_labels(whole)
     columns = [label, scale.estimates(whole, "All studies")]
     for end, sign in ("Lowest", 1), ("Highest", -1):
         study = np.nan_to_num(sign * medians, nan=np.inf).argmin(axis=0)
         rows = frame.iloc[study * len(whole) + np.arange(len(whole))]
-        columns += [scale.estimates(rows, end), c.words(f"{end} without", rows["study"])]
+        named = rows["study"].mask(uninformed(rows["flag"]))
+        columns += [scale.estimates(rows, end), c.words(f"{end} without", named)]
     title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}, leaving out each study"
     noted = frame[frame["note"] != ""].drop_duplicates("study")
     notes = map("Without {}: {}".format, noted["study"], noted["note"])
