@@ -35,7 +35,7 @@ from nmakit.results import (
 from nmakit.results.choices import chosen_view
 from nmakit.results.estimate import Estimate
 from nmakit.results.league import League
-from nmakit.results.summary import frame, scaled_frame
+from nmakit.results.summary import frame
 
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity import Sensitivity
@@ -173,8 +173,7 @@ class Fit(Displayed, Estimate):
         self, at: At = None, *, level: float = 0.95, exponentiate: bool = False
     ) -> pd.DataFrame:
         """A node-split's direct and indirect estimates, and their difference with its p."""
-        columns = inconsistency.split_columns(self, at, level)
-        return scaled_frame(columns, self.design.measure, exponentiate)
+        return inconsistency.split(self, at, level, exponentiate)
 
     def global_test(self) -> "pd.Series[float]":
         """A design-by-treatment model's chi-square `statistic`, `df` and `p`."""

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.arrays import Floats
 from nmakit.data.labels import as_names
 from nmakit.engine.posterior import Quantities
@@ -144,7 +145,7 @@ def split_densities(
 
 def _p_text(row: dict[Any, Any]) -> str:
     """Its spaces do not break."""
-    text = "" if vague_rows(row, "difference_") else probability(row["p"])
+    text = "" if has_no_p(row) else probability(row["p"])
     words = f"p {text[0]} {text[1:]}" if text[:1] in ("<", ">") else f"p = {text}"
     return words.replace(" ", "\N{NO-BREAK SPACE}") if text else "no test"
 

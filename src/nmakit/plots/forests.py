@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
 from nmakit.plots.inputs import (
@@ -26,7 +27,6 @@ from nmakit.results.formatting import probability
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.limits import with_limits
 from nmakit.results.stated import Statement
-from nmakit.results.summary import vague_rows
 
 _MOST_SPLITS = 16
 _CONSISTENCY = Series("Consistency model", NETWORK.colour, "D")
@@ -99,7 +99,7 @@ def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | Non
         Group(
             against(row["treatment"], row["versus"]),
             [Entry.of(series, row, side) for side, series in SIDES.items()],
-            ("" if vague_rows(row, "difference_") else probability(row["p"])) + MARKS[row["flag"]],
+            ("" if has_no_p(row) else probability(row["p"])) + MARKS[row["flag"]],
         )
         for row in splits.to_dict("records")
     ]

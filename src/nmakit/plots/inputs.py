@@ -6,6 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.limits import splits_with_limits
 from nmakit.data.labels import as_names, suggestion
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
@@ -96,7 +97,8 @@ def splits_on(check: Check, on: str | None) -> pd.DataFrame:
         on = kinds[0]
     if on not in kinds:
         raise ModelError(f"The splits are on {listed(kinds)}, not on {on!r}.")
-    return check.splits[check.splits["on"] == on]
+    splits = splits_with_limits(check)
+    return splits[splits["on"] == on]
 
 
 def chosen_splits(

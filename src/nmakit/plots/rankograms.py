@@ -17,9 +17,10 @@ from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, MARKS, MUTED, flag_notes
 from nmakit.plots.wording import model_note, point_note
+from nmakit.results.contenders import TOO_FEW
 from nmakit.results.formatting import probability
 from nmakit.results.limits import with_limits
-from nmakit.results.ranking import TOO_FEW, unranked
+from nmakit.results.ranking import unranked
 from nmakit.results.stated import statements
 from nmakit.results.summary import uninformed
 

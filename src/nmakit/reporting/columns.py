@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmakit.arrays import Bools
 from nmakit.model.measures import Measure
 from nmakit.reporting.blocks import Column, Table
 from nmakit.results.formatting import MISSING, number, probability
 from nmakit.results.stated import NOT_ESTIMABLE, Statement, remarks, statements
-from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, ONE_SIDED, PRIOR, vague_rows
+from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, ONE_SIDED, PRIOR
 
 MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", EXTRAPOLATED: "¶", FIXED: " (fixed)"}
 
@@ -114,13 +115,12 @@ def probabilities(header: str, values: Iterable[Any]) -> Column:
     return numbers(header, values, probability)
 
 
-def derived(header: str, frame: pd.DataFrame, name: str, of: str = "") -> Column:
-    """Probabilities that come from a summary's posterior, and are withheld when it is."""
-    withheld = vague_rows(frame, f"{of}_" if of else "").tolist()
-    whole = probabilities(header, frame[name])
+def derived(header: str, values: Iterable[Any], withheld: Bools) -> Column:
+    """Probabilities from a posterior, less those that come from the width of a vague prior."""
+    whole = probabilities(header, values)
 
     def kept(entries: Sequence[Any]) -> list[Any]:
-        pairs = zip(entries, withheld, whole.cells, strict=True)
+        pairs = zip(entries, np.broadcast_to(withheld, len(entries)), whole.cells, strict=True)
         return [NOT_ESTIMABLE if hide and cell else each for each, hide, cell in pairs]
 
     return Column(header, kept(whole.cells), {header: kept(whole.values[header])})

@@ -22,6 +22,8 @@ from nmakit.results.summary import EXTRAPOLATED, PRIOR, uninformed
 
 Point = Mapping[str, float | str]
 
+TOO_FEW = "The data inform no comparison well enough to rank the treatments."
+
 _WORTH_FLATTENING = 0.4
 """An SD, in units of the outcome's scale. With all contrasts below it, the default prior supplies
 under 0.2% of the precision of any."""
@@ -58,11 +60,14 @@ def contenders(
 ) -> Contenders:
     """`treatments` that are named are all ranked, with a flag on any that the data leave open."""
     require_one_scale(estimate.design, "ranks")
-    return _contenders(estimate, point, chosen(estimate.design, treatments), treatments is not None)
+    return contenders_among(
+        estimate, point, chosen(estimate.design, treatments), treatments is not None
+    )
 
 
 @remembered
-def _contenders(estimate: Estimate, point: Point, asked: list[int], named: bool) -> Contenders:
+def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: bool) -> Contenders:
+    """`asked` are positions, and are all ranked if they were `named`."""
     design, treatments = estimate.design, np.array(asked)
     rows = design.treatment_rows(point)[treatments]
     unit = np.array([row_units(design, rows - row) for row in rows])

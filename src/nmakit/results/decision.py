@@ -7,7 +7,6 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.covariates import View
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
-from nmakit.results.one_scale import require_one_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,6 @@ class Decision:
 def decide(estimate: Estimate, point: View, treatments: Ints, sign: int) -> Decision:
     """Among `treatments`, normally the contenders' positions. Any that the model makes equal are
     best together."""
-    require_one_scale(estimate.design, "best treatment or thresholds")
     own = estimate.design.treatment_rows(point)[treatments]
     top = own[(sign * estimate.posterior.moments(own - own[0])[0]).argmax()]
     tied: Bools = (own == top).all(axis=1)

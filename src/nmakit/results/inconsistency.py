@@ -13,15 +13,19 @@ from nmakit.model.covariates import View
 from nmakit.model.design import Design, Pair
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
 from nmakit.results.between_designs import between_designs
+from nmakit.results.borrowed import flag_borrowed
 from nmakit.results.effects import contrast_columns, outside
 from nmakit.results.estimate import Estimate
 from nmakit.results.flags import flagged_summary
 from nmakit.results.summary import (
+    VAGUE,
     Columns,
     labels,
     scaled_frame,
     stack,
+    summarise,
     two_sided_p,
+    uninformed,
 )
 
 # The cost of margins grows with the square of the rows that are taken together.
@@ -92,7 +96,11 @@ def _split_pair(design: Design) -> Pair:
 def split_columns(
     estimate: Estimate, at: Mapping[str, Any] | None = None, level: float = 0.95
 ) -> Columns:
-    """Three rows for each quantity that was split, in the order of EVIDENCE."""
+    """Three rows for each quantity that was split, in the order of EVIDENCE.
+
+    A row is `testable` unless it mostly rests on a prior. A vague prior that only trims its tail
+    is enough to withhold its numbers, but leaves a valid test.
+    """
     design = estimate.design
     chosen = views(design, at)
     rows = np.vstack([split_rows(design, view) for view in chosen.values()])
@@ -101,14 +109,27 @@ def split_columns(
     (split,) = design.departure.reported
     evidence = labels(EVIDENCE * len(chosen))
     far = np.repeat([split_is_outside(design, view) for view in chosen.values()], len(EVIDENCE))
+    summary = flagged_summary(estimate, quantities, level, None, far, margins)
+    firm = summary
+    if VAGUE in summary:
+        firm = flag_borrowed(estimate, quantities, summarise(margins))
     return {
         "treatment": labels([split.treatment] * len(rows)),
         "versus": labels([split.versus] * len(rows)),
         "quantity": labels(list(chosen)).repeat(len(EVIDENCE)),
         "evidence": evidence,
-        **flagged_summary(estimate, quantities, level, None, far, margins),
+        **summary,
         "p": np.where(evidence == "difference", two_sided_p(margins), np.nan),
+        "testable": ~uninformed(firm["flag"]),
     }
+
+
+def split(
+    estimate: Estimate, at: Mapping[str, Any] | None, level: float, exponentiate: bool
+) -> pd.DataFrame:
+    columns = split_columns(estimate, at, level)
+    del columns["testable"]
+    return scaled_frame(columns, estimate.design.measure, exponentiate)
 
 
 def global_test(estimate: Estimate) -> "pd.Series[float]":

@@ -18,8 +18,6 @@ from nmakit.results.summary import frame, labels, tail_probabilities
 DRAWS = 60_000
 """A probability's Monte Carlo standard error is then at most 0.002."""
 
-TOO_FEW = "The data inform no comparison well enough to rank the treatments."
-
 _CELLS_AT_ONCE = 3_000_000
 
 

@@ -62,13 +62,6 @@ class Statement:
         return f"above {lower}" if lower else f"below {upper}" if upper else NOT_ESTIMABLE
 
     @property
-    def side(self) -> str:
-        """Where its limits put it, against no effect on the link scale."""
-        if math.isnan(self.lower) and math.isnan(self.upper):
-            return NOT_ESTIMABLE
-        return "higher" if self.lower > 0 else "lower" if self.upper < 0 else "unclear"
-
-    @property
     def has_only_limits(self) -> bool:
         return self.withheld and not (math.isnan(self.lower) and math.isnan(self.upper))
 

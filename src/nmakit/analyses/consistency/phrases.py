@@ -47,9 +47,12 @@ class Phrases:
         title = self.design.measure.title
         pairs = self.named(named) if certain else listed(map(pair_name, named))
         verb = "disagree" if certain else "may disagree"
+        sides = f"{title} {direct}{unit} directly, {indirect} indirectly; "
+        if first.direct.vague or first.indirect.vague:
+            sides = ""
         return (
             f"Direct and indirect evidence {verb} on {subject} for {pairs} "
-            f"({which}{title} {direct}{unit} directly, {indirect} indirectly; {self.p(first)})."
+            f"({which}{sides}{self.p(first)})."
         )
 
     def one_loop(self, pairs: Collection[Pair]) -> list[str]:

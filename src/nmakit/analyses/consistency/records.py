@@ -13,6 +13,7 @@ from nmakit.model.priors import PriorInForce
 from nmakit.results import goodness
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
+from nmakit.results.stated import statements
 from nmakit.results.summary import ONE_SIDED, uninformed, vague_rows
 
 CONSISTENCY = "consistency"
@@ -30,13 +31,16 @@ class Interval:
     sd: float
     flag: str
     vague: bool
+    testable: bool
 
     @classmethod
     def at(cls, columns: dict[str, Any], row: int) -> "Interval":
         median, lower, upper, sd = (
             float(columns[name][row]) for name in ("median", "lower", "upper", "sd")
         )
-        return cls(median, lower, upper, sd, columns["flag"][row], bool(vague_rows(columns)[row]))
+        flag, vague = columns["flag"][row], bool(vague_rows(columns)[row])
+        testable = columns["testable"][row] if "testable" in columns else not uninformed(flag)
+        return cls(median, lower, upper, sd, flag, vague, bool(testable))
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,9 @@ class Split:
 
     @property
     def flag(self) -> str:
-        """A side that the model fixes, such as a slope of 0, still gives a test."""
-        flags = (self.direct.flag, self.indirect.flag, self.difference.flag)
-        return next((flag for flag in flags if uninformed(flag)), "")
+        """Why there is no test. A side that is fixed or extrapolated still gives one."""
+        sides = self.direct, self.indirect, self.difference
+        return next((side.flag for side in sides if not side.testable), "")
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -122,12 +126,15 @@ def label(kind: Inconsistency | None, with_on: bool) -> str:
 
 
 def fit_figures(fit: Fit) -> dict[str, Any]:
-    """The goodness of fit and the variances' medians, with a `flag` if any is only its prior."""
+    """The goodness of fit and the variances' medians, with a `flag` if any is only its prior.
+
+    A median that depends on the width of a vague prior is NaN.
+    """
     variances = {name: hyper_columns(fit, name) for name in variance_names(fit.design)}
     return {
         **goodness.totals(fit),
         "tau": np.nan,
-        **{name: float(each["median"][0]) for name, each in variances.items()},
+        **{name: statements(each)[0].median for name, each in variances.items()},
         "flag": max((each["flag"][0] for each in variances.values()), default=""),
     }
 

@@ -17,12 +17,17 @@ from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model import rows
 from nmakit.model.measures.base import Arms
+from nmakit.results.effects import one_sided
+from nmakit.results.flags import flagged_summary
 from nmakit.results.hat import arm_rows
 from nmakit.results.summary import (
     PRIOR,
+    VAGUE,
     scaled_frame,
     summarise,
     tail_probabilities,
+    uninformed,
+    vague_rows,
 )
 
 _ON_LINK_SCALE = ("observed", "predicted", "lower", "upper")
@@ -44,7 +49,9 @@ def outliers(
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
     columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
     adjusted = _holm(np.array(columns["p"]))
-    last = {name: columns.pop(name) for name in ("flag", "note")}
+    last = {name: columns.pop(name) for name in ("flag", "note", VAGUE)}
+    if not any(last[VAGUE]):
+        del last[VAGUE]
     columns |= {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last
     return scaled_frame(columns, fit.design.measure, exponentiate, _ON_LINK_SCALE)
 
@@ -55,7 +62,7 @@ def _check(
     """The study's most surprising pair of arms, with a p that allows for having chosen it."""
     design, net = fit.design, fit.design.net
     remainder, note = without_studies(fit, [study])
-    blank = {"study": study, **_BLANK, "flag": PRIOR, "note": note}
+    blank = {"study": study, **_BLANK, "flag": PRIOR, "note": note, VAGUE: False}
     if study not in net.studies or remainder.estimate is None:
         return blank
     position = net.studies.index(study)
@@ -65,8 +72,10 @@ def _check(
     quantities = Quantities.of(arm_rows(design, first) - arm_rows(design, second))
     tau = int(design.problem.row_hyper[design.rows.study == position][0])
     true = remainder.estimate.posterior.margins(quantities, None if tau == NONE else tau)
-    summary, pairs = summarise(true), np.column_stack([net.treatment[first], net.treatment[second]])
-    tested = ~remainder.unknown(pairs.tolist(), summary) & (summary["flag"] != PRIOR)
+    pairs = np.column_stack([net.treatment[first], net.treatment[second]])
+    unbounded = one_sided(remainder.estimate.design, pairs.tolist())
+    firm = summarise(true, one_sided=unbounded)
+    tested = ~remainder.unknown(pairs.tolist(), firm) & ~uninformed(firm["flag"])
     if not tested.any():
         return blank | {"note": f"The other studies cannot predict it. {note}".strip()}
     observed, se = arms.y[first] - arms.y[second], np.sqrt(variance)
@@ -75,7 +84,9 @@ def _check(
     p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
+    summary = flagged_summary(remainder.estimate, quantities, 0.95, unbounded, margins=true)
     return blank | {
+        VAGUE: bool(vague_rows(summary)[k]),
         "treatment": net.treatments[pairs[k, 0]],
         "versus": net.treatments[pairs[k, 1]],
         "observed": observed[k],

@@ -5,11 +5,14 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.problem import Problem
 from nmakit.engine.solve import Start, solve
 from nmakit.fitting import Fit
+from nmakit.results.limits import with_limits
 
 
 def deterministic(fit: Fit) -> Fit:
     """Sampling noise would pass for an effect of leaving a study out, so refits never sample."""
-    return fit.refit(method="ep") if fit.model.method == "mcmc" else fit
+    if fit.model.method != "mcmc":
+        return fit
+    return with_limits(fit.refit(method="ep"), fit.finds_limits)
 
 
 def resolved(fit: Fit, problem: Problem, rows: Ints) -> Approximation:

@@ -22,6 +22,7 @@ from nmakit.model.rows import Rows
 from nmakit.notes import listed
 from nmakit.results.effects import contrast_columns
 from nmakit.results.estimate import Estimate
+from nmakit.results.limits import with_limits
 from nmakit.results.summary import FIXED, PRIOR, SUMMARY, Columns, labels
 
 _NEVER_IN = "It says nothing about the contrasts, so it was never in the analysis."
@@ -118,7 +119,8 @@ def _without(fit: Fit, drop: Bools) -> Remainder:
     free = not (design.shares_effects or fit.model.baseline_risk)
     group = selection.bounded_groups(net, design.measure) if free else None
     left = replace(design, net=net, terms=terms, rows=rows, problem=problem, bounded_group=group)
-    return Remainder(design, Estimate(left, resolved(fit, problem, kept)))
+    estimate = Estimate(left, resolved(fit, problem, kept))
+    return Remainder(design, with_limits(estimate, fit.finds_limits))
 
 
 def _take_rows(problem: Problem, kept: Ints) -> Problem:

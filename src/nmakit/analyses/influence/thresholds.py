@@ -17,7 +17,7 @@ from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.notes import listed
 from nmakit.results.choices import direction
-from nmakit.results.contenders import contenders
+from nmakit.results.contenders import TOO_FEW, contenders
 from nmakit.results.decision import Decision, decide
 from nmakit.results.one_scale import require_one_scale
 from nmakit.results.summary import labels, scaled_frame, tail_probabilities
@@ -53,13 +53,10 @@ def thresholds(
 ) -> pd.DataFrame:
     fit, sign, z = deterministic(fit), direction(better), ndtri(tail_probabilities(level)[2])
     design, point = fit.design, fit.design.point(at)
-    require_one_scale(design, "thresholds")
+    require_one_scale(design, "best treatment or thresholds")
     among = contenders(fit, point, treatments).positions
     if not len(among):
-        raise ModelError(
-            "The data inform no comparison of these treatments, so none is best and there are no "
-            "thresholds."
-        )
+        raise ModelError(TOO_FEW)
     decision, data = decide(fit, point, among, sign), evidence(fit, by)
     if not len(decision.rivals):
         raise ModelError(

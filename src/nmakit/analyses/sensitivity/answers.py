@@ -14,11 +14,13 @@ from nmakit.fitting import Fit
 from nmakit.model.covariates import Slope, View
 from nmakit.model.design import Design, Pair
 from nmakit.notes import Note
-from nmakit.results.contenders import contenders
+from nmakit.results.contenders import contenders_among
 from nmakit.results.decision import decide
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.summary import FIXED, Columns, uninformed
+from nmakit.results.limits import with_limits
+from nmakit.results.stated import statements
+from nmakit.results.summary import Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ def answer_for(fit: Fit, question: Question, scenario: Scenario) -> Answer | Not
             if scenario.kind != "effects":
                 raise
             return Note("analysis-skipped", f"{scenario.name} could not be fitted. {error}")
-        remainder = Remainder(fit.design, other)
+        remainder = Remainder(fit.design, with_limits(other, fit.finds_limits))
         note = remainder.note()
     columns = {
         name: _with_verdict(remainder.contrasts(pairs, view, question.level))
@@ -75,7 +77,7 @@ def answer_for(fit: Fit, question: Question, scenario: Scenario) -> Answer | Not
     }
     estimate, tau = remainder.estimate, np.nan
     if estimate is not None and "tau" in estimate.design.hypers:
-        tau = float(hyper_columns(estimate, "tau")["median"][0])
+        tau = statements(hyper_columns(estimate, "tau"))[0].median
     best, flag = _best(remainder, question)
     lead = None
     if best and question.favourite is not None and question.favourite not in best:
@@ -89,22 +91,22 @@ def _with_verdict(columns: Columns) -> Columns:
 
 
 def _best(remainder: Remainder, question: Question) -> tuple[tuple[int, ...], str]:
-    """The best of what the data inform and still link to the main analysis's best, and a flag."""
+    """The best of the treatments that the data inform, and a flag.
+
+    Where the network has fallen apart, it is the best of the part with the main analysis's best.
+    """
     estimate, point = remainder.estimate, question.quantities[EFFECT][0]
     if question.sign is None or estimate is None:
         return (), ""
-    assert not isinstance(point, Slope)
     among = np.array(estimate.design.order)
     if question.favourite is not None and remainder.part.any():
         pairs = [(t, question.favourite) for t in among.tolist()]
         among = among[~remainder.unknown(pairs, contrast_columns(estimate, pairs, point))]
-    if len(among) > 1:
-        found = contenders(estimate, point, [estimate.design.net.treatments[t] for t in among])
-        among = found.treatments[~uninformed(found.flags)]
     if len(among) < 2:
         return (), ""
-    decision = decide(estimate, point, among, question.sign)
-    flags = decision.flags(estimate, point) if len(decision.rivals) else [FIXED]
-    if uninformed(np.asarray(flags)).all():
+    assert not isinstance(point, Slope)
+    found = contenders_among(estimate, point, among.tolist(), False)
+    if not found.ranked.any():
         return (), ""
-    return tuple(decision.best.tolist()), max(flags) if all(flags) else ""
+    best = decide(estimate, point, found.positions, question.sign).best
+    return tuple(best.tolist()), found.flags[found.treatments == best[0]][0]

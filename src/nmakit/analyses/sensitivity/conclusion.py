@@ -7,6 +7,7 @@ import pandas as pd
 
 from nmakit.analyses.sensitivity.changes import BEST, Change
 from nmakit.data.labels import counted
+from nmakit.results.summary import EXTRAPOLATED
 
 
 def conclusion(analyses: pd.DataFrame, changes: Sequence[Change], *, ranked: bool) -> str:
@@ -41,6 +42,8 @@ def _best(analyses: pd.DataFrame, overtaken: Collection[str]) -> list[str]:
     same = len(others) - len(rivals)
     count = f"{same} of the {len(others)}" if len(rivals) else "all the"
     sentences = [f"The best posterior mean is that of {best}, as it is in {count} others."]
+    if analyses["flag"][0] == EXTRAPOLATED:
+        sentences.append("That place is extrapolated.")
     ahead = rivals["analysis"].isin(overtaken)
     if len(clear := rivals[ahead & (rivals["best"] != "")]):
         sentences.append(f"In {len(clear)}, it is that of {' or '.join(clear['best'].unique())}.")

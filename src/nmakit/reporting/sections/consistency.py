@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from nmakit.analyses.consistency.limits import has_no_p, splits_with_limits
 from nmakit.reporting import columns as c
 from nmakit.reporting.blocks import Block, Column, Facts, Paragraph, Table
 from nmakit.reporting.columns import Scale
@@ -39,9 +40,10 @@ def check_blocks(check: "Check", *, complete: bool) -> list[Block]:
     """Only a `complete` account has the tables that few will read."""
     fit, scale = check.fit, Scale.of(check.fit.design.measure, check.level)
     setting = {"rule": check.rule, "separate_tau": check.separate_tau, "verdict": check.verdict}
-    first = check.splits[check.splits["on"] == ("both" if fit.model.covariates else EFFECT)]
-    rest = check.splits.drop(first.index)
-    frames = {"splits": check.splits, "signs": check.signs}
+    splits = splits_with_limits(check)
+    first = splits[splits["on"] == ("both" if fit.model.covariates else EFFECT)]
+    rest = splits.drop(first.index)
+    frames = {"splits": splits, "signs": check.signs}
     blocks: list[Block] = [
         Facts({}, setting | frames | {"deviances": check.deviances.reset_index()}),
         _splits("node_splits", "Direct and indirect evidence", check, first, scale),
@@ -86,7 +88,10 @@ def _sides(frame: pd.DataFrame, scale: Scale) -> list[Column]:
 
 
 def _p_values(frame: pd.DataFrame) -> list[Column]:
-    return [c.probabilities("p", frame["p"]), c.probabilities("Adj. p", frame["p_adjusted"])]
+    return [
+        c.derived("p", frame["p"], has_no_p(frame)),
+        c.probabilities("Adj. p", frame["p_adjusted"]),
+    ]
 
 
 def _splits(key: str, title: str, check: "Check", frame: pd.DataFrame, scale: Scale) -> Table:

@@ -53,8 +53,8 @@ def _exceedance(fit: Fit, request: Request) -> Table:
     against, label = pair_labels(frame, marked=True)
     columns = [
         label,
-        c.derived(f"Below {threshold:g}", frame, "prob_below"),
-        c.derived(f"Above {threshold:g}", frame, "prob_above"),
+        c.derived(f"Below {threshold:g}", frame["prob_below"], vague_rows(frame)),
+        c.derived(f"Above {threshold:g}", frame["prob_above"], vague_rows(frame)),
     ]
     title = f"Probability that the {fit.design.measure.title}{against} is beyond {threshold:g}"
     return c.table("exceedance", title + where(fit, request.at), frame, columns)

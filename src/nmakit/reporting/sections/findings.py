@@ -13,10 +13,10 @@ from nmakit.reporting.request import Request
 from nmakit.reporting.sections.estimates import scale_of
 from nmakit.reporting.sections.model import model_phrases, where
 from nmakit.results.cautions import POOR_FIT
+from nmakit.results.contenders import TOO_FEW
 from nmakit.results.formatting import probability
 from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
-from nmakit.results.ranking import TOO_FEW
 from nmakit.results.stated import NOT_ESTIMABLE, statements
 from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, uninformed, vague_rows
 

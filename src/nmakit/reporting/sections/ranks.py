@@ -9,9 +9,10 @@ from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
+from nmakit.results.contenders import TOO_FEW
 from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency, why_no
-from nmakit.results.ranking import TOO_FEW, unranked
+from nmakit.results.ranking import unranked
 from nmakit.results.summary import uninformed
 
 _TOTALS = {"studies": "Studies", "events": "Events", "n": "Patients", "exposure": "Person-time"}

@@ -12,6 +12,7 @@ from nmakit.analyses.sensitivity.changes import BEST
 from nmakit.data.labels import counted
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
+from nmakit.notes import listed
 from nmakit.reporting import columns as c
 from nmakit.reporting.blocks import Block, Facts, Paragraph, Table
 from nmakit.reporting.columns import Scale
@@ -19,8 +20,11 @@ from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
+from nmakit.results.contenders import TOO_FEW, contenders
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.summary import VAGUE, uninformed
+from nmakit.results.limits import with_limits
+from nmakit.results.one_scale import drops_consistency, why_no
+from nmakit.results.summary import VAGUE, vague_rows
 from nmakit.results.thresholds import nearest_first
 
 if TYPE_CHECKING:
@@ -111,16 +115,16 @@ def _how(change: Mapping[Any, Any], scale: Scale) -> str:
 
 def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
     options, scale = request.of("versus", "at", "level", "jobs"), scale_of(fit, request)
-    frame = fit.leave_one_out(**options)
-    whole = fit.relative_effects(**request.of("versus", "at", "level"))
-    medians = frame["median"].mask(uninformed(frame["flag"])).to_numpy().reshape(-1, len(whole))
+    frame = with_limits(fit).leave_one_out(**options)
+    whole = with_limits(fit).relative_effects(**request.of("versus", "at", "level"))
+    medians = frame["median"].mask(vague_rows(frame)).to_numpy().reshape(-1, len(whole))
     against, label = pair_labels(whole)
     columns = [label, scale.estimates(whole, "All studies")]
     for end, sign in ("Lowest", 1), ("Highest", -1):
         study = np.nan_to_num(sign * medians, nan=np.inf).argmin(axis=0)
         rows = frame.iloc[study * len(whole) + np.arange(len(whole))]
-        named = rows["study"].mask(uninformed(rows["flag"]))
-        columns += [scale.estimates(rows, end), c.words(f"{end} without", named)]
+        without = rows["study"].mask(np.isnan(medians).all(axis=0))
+        columns += [scale.estimates(rows, end), c.words(f"{end} without", without)]
     title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}, leaving out each study"
     noted = frame[frame["note"] != ""].drop_duplicates("study")
     notes = map("Without {}: {}".format, noted["study"], noted["note"])
@@ -175,6 +179,12 @@ def contribution_blocks(fit: Fit, request: Request) -> list[Block]:
 
 
 def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
+    if drops_consistency(fit.design):
+        return [Paragraph(why_no(fit.design, "best treatment or thresholds"), "why_no_thresholds")]
+    among = contenders(fit, fit.design.point(request.at), request.treatments)
+    if not among.ranked.any():
+        return [Paragraph(TOO_FEW, "why_no_thresholds")]
+    left = [fit.design.net.treatments[t] for t in among.treatments[~among.ranked]]
     options = request.of("better", "at", "level", "treatments")
     options["by"] = request.by or "study"
     frame = fit.thresholds(**options, jobs=request.jobs)
@@ -184,6 +194,7 @@ def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
         f"at a time, {count or 'none'} of the {len(frame)} results could change that by moving "
         f"within its own {100 * request.level:g}% interval."
     )
+    text += f" The data say too little to consider {listed(left)}." * bool(left)
     caption = "How far each result could move before another treatment became best."
     return [
         Paragraph(text, "thresholds_conclusion"),

@@ -1,0 +1,51 @@
+"""A check's node-splits with the limits that the data set, for laying out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.analyses.consistency.check import Check
+from nmakit.results.effects import contrast_columns
+from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
+from nmakit.results.limits import with_limits
+from nmakit.results.summary import LIMITS, Columns, uninformed, vague_rows
+
+
+def splits_with_limits(check: Check) -> pd.DataFrame:
+    """`check.splits`, with LIMITS for each side that is `vague`, which take a refit."""
+    splits = check.splits
+    found: dict[tuple[int, str], float] = {}
+    for label, row in zip(splits.index, splits.to_dict("records"), strict=True):
+        if any(vague_rows(row, f"{side}_") for side in EVIDENCE):
+            columns = _split(check, row["treatment"], row["versus"], row["on"])
+            first = columns["quantity"].tolist().index(row["quantity"])
+            for k, side in enumerate(EVIDENCE):
+                found |= _limits(label, side, columns, first + k)
+        if vague_rows(row, "network_"):
+            design = check.fit.design
+            t, v = (design.net.treatments.index(row[end]) for end in ("treatment", "versus"))
+            view = design.point() if row["quantity"] == EFFECT else design.slopes[row["quantity"]]
+            columns = contrast_columns(with_limits(check.fit), [(t, v)], view, check.level)
+            found |= _limits(label, "network", columns, 0)
+    return splits.join(pd.Series(found).unstack()) if found else splits
+
+
+def has_no_p(splits: Any) -> Any:
+    """Whether a split's p, or each of many, comes from the width of a vague prior."""
+    return vague_rows(splits, "difference_") & uninformed(np.asarray(splits.get("flag", "")))
+
+
+def _split(check: Check, a: str, b: str, on: str) -> Columns:
+    key, memory = (
+        (__name__, a, b, on, check.rule, check.separate_tau, check.level),
+        check.fit.memory,
+    )
+    if key not in memory:
+        memory[key] = split_columns(with_limits(check.split_fit(a, b, on)), None, check.level)
+    columns: Columns = memory[key]
+    return columns
+
+
+def _limits(label: int, side: str, columns: Columns, row: int) -> dict[tuple[int, str], float]:
+    return {(label, f"{side}_{name}"): columns[name][row] for name in LIMITS if name in columns}
