@@ -19,10 +19,10 @@ class Note:
         return self.text
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], joint: str = "and") -> str:
     """Join names as in a sentence: "A, B and C"."""
     *others, last = [str(name) for name in names] or [""]
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {joint} {last}" if others else last
 
 
 def first_few(names: Sequence[str], most: int) -> str:

@@ -72,7 +72,7 @@ def test_flagged_results_are_marked_wherever_they_are_shown(tmp_path):
     assert len(tables) == 6
     for table in tables:
         assert "‡" in next(line for line in table.splitlines() if line.startswith("  Never"))
-        assert "‡ The data bound it firmly on one side" in table
+        assert "‡ The data bound it on one side" in table
     assert "Warning:" in result.stderr
     assert "Warning:" not in result.stdout
 

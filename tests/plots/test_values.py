@@ -85,7 +85,7 @@ def test_a_flagged_result_is_marked_and_does_not_set_the_axis(eventless):
     named = nk.plots.rankogram(eventless, "lower", treatments=["A", "B", "C"])
     asked = nk.plots.prior_posterior(eventless, "d[C]")
     for each in figure, named, asked, nk.plots.league(eventless), nk.plots.leave_one_out(eventless):
-        assert "‡ The data bound it firmly on one side" in words(each)
+        assert "‡ The data bound it on one side" in words(each)
 
 
 def test_large_checks_show_the_smallest_p_and_say_so():

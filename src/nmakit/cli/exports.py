@@ -37,6 +37,7 @@ def draws(analysis: Analysis, path: str | None) -> None:
 
     They are on the link scale. With --baseline they are each treatment's risk, rate or mean.
     """
+    from nmakit.reporting.draws import without_vague_draws
     from nmakit.reporting.formats.data import as_csv
     from nmakit.reporting.sections.estimates import scale_of
     from nmakit.reporting.sections.model import priors_text, where
@@ -51,7 +52,8 @@ def draws(analysis: Analysis, path: str | None) -> None:
         what = f"The baseline under {fit.reference} is {request.baseline}"
     point = where(fit, request.at, absolute=request.baseline is not None)
     about = f"{what}{point}. The priors are {priors_text(fit.priors())}."
-    console.tell([Note("draws", about), *fit.notes])
+    frame, blanked = without_vague_draws(fit, request, frame)
+    console.tell([Note("draws", about), *blanked, *fit.notes])
     console.save_or_print(as_csv(frame), path, analysis.inputs)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arguments import whole_number
-from nmakit.arrays import Floats
+from nmakit.arrays import Bools, Floats
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
@@ -21,8 +21,18 @@ from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draw
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.estimate import Estimate
 from nmakit.results.needed import needed_to_treat
+from nmakit.results.one_scale import require_whole_effects
 from nmakit.results.reference_arms import Baseline, pooled
-from nmakit.results.summary import Columns, frame, labels, stack
+from nmakit.results.summary import (
+    LIMITS,
+    VAGUE,
+    Columns,
+    frame,
+    labels,
+    stack,
+    tail_probabilities,
+    vague_rows,
+)
 
 DRAWS = 40_000
 ESTIMATED = ("pooled", "predictive")
@@ -47,6 +57,8 @@ class _Predictors:
     """(n, treatments) draws on the link scale, the baseline's treatment first.
 
     `cuts` holds draws of an ordered outcome's cut points by category, and otherwise 0 under "".
+    `vague` marks what depends on a vague prior's width, and `limits` has any that the data set on
+    those treatments' effects.
     """
 
     treatments: list[str]
@@ -54,13 +66,15 @@ class _Predictors:
     cuts: Mapping[str, Floats | float]
     flags: list[str]
     source: str
+    vague: Bools
+    limits: Mapping[str, Floats]
 
 
 def absolute_effects(
     estimate: Estimate, net: Network, request: Request, level: float = 0.95
 ) -> pd.DataFrame:
     """`net` is the network before any study was left out."""
-    design, found = estimate.design, _predictors(estimate, net, request)
+    design, found = estimate.design, _predictors(estimate, net, request, level)
     quantity, count, parts = _QUANTITIES[design.measure.outcome], len(found.treatments), []
     if quantity == "rate" and request.time is not None:
         quantity = "events"
@@ -74,7 +88,8 @@ def absolute_effects(
         columns |= {"difference": difference["median"]}
         columns |= {f"difference_{end}": difference[end] for end in ("lower", "upper")}
         columns |= needed_to_treat(difference) if quantity == "risk" else {}
-        parts.append(columns | _capped(design, found.draws) | {"flag": labels(found.flags)})
+        columns |= _capped(design, found.draws) | {"flag": labels(found.flags)}
+        parts.append(columns | _vague_columns(design, found, cut, level))
     table = frame(stack(parts))
     table.attrs["baseline"] = found.source
     return table
@@ -85,6 +100,20 @@ def absolute_draws(estimate: Estimate, net: Network, request: Request) -> pd.Dat
     names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
     values = [_natural(estimate.design, found.draws - cut) for cut in found.cuts.values()]
     return pd.DataFrame(np.hstack(values), columns=names)
+
+
+def _vague_columns(
+    design: Design, found: _Predictors, cut: Floats | float, level: float
+) -> Columns:
+    """A limit on an effect, taken with the same end of the baseline, is one on the outcome."""
+    columns: Columns = {VAGUE: found.vague} if found.vague.any() else {}
+    baseline = found.draws[:, :1] - cut
+    for name, tail in zip(found.limits, tail_probabilities(level)[::2], strict=False):
+        values = _natural(design, baseline + np.nan_to_num(found.limits[name]))
+        for prefix, draws in ("", values), ("difference_", values - _natural(design, baseline)):
+            ends = np.quantile(draws, tail, axis=0)
+            columns[prefix + name] = np.where(np.isnan(found.limits[name]), np.nan, ends)
+    return columns
 
 
 def _natural(design: Design, predictors: Floats) -> Floats:
@@ -103,8 +132,11 @@ def _capped(design: Design, predictors: Floats) -> Columns:
     return {"capped": ((predictors < low) | (predictors > high)).mean(axis=0)}
 
 
-def _predictors(estimate: Estimate, net: Network, request: Request) -> _Predictors:
+def _predictors(
+    estimate: Estimate, net: Network, request: Request, level: float = 0.95
+) -> _Predictors:
     design, versus = estimate.design, request.versus
+    require_whole_effects(design, "absolute effects")
     origin = design.order[0] if versus is None else find_treatment(design.net, versus)
     treatment, point = design.net.treatments[origin], design.point(request.at)
     pairs, n = design.pairs(treatment), whole_number("n", request.n, 1)
@@ -120,15 +152,18 @@ def _predictors(estimate: Estimate, net: Network, request: Request) -> _Predicto
     if design.model.baseline_risk:
         effects += (hypers["baseline_slope"] * (baseline.draws - float(point[BASELINE])))[:, None]
         point[BASELINE] = float(np.median(baseline.draws))
-    flags = contrast_columns(estimate, pairs, point)["flag"]
+    relative = contrast_columns(estimate, pairs, point, level)
+    limited = () if baseline.vague else [name for name in LIMITS if name in relative]
     gaps = [draws[:, None] for name, draws in hypers.items() if name.startswith("cut_gap")]
     cuts = [0.0, *np.cumsum(gaps, axis=0)]
     return _Predictors(
         treatments=[treatment, *(design.net.treatments[t] for t, _ in pairs)],
         draws=(baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), effects]),
         cuts=dict(zip(design.net.categories[1:] or [""], cuts, strict=True)),
-        flags=[baseline.flag, *(flag or baseline.flag for flag in flags)],
+        flags=[baseline.flag, *(flag or baseline.flag for flag in relative["flag"])],
         source=baseline.source,
+        vague=np.append(False, vague_rows(relative)) | baseline.vague,
+        limits={name: np.append(np.nan, relative[name]) for name in limited},
     )
 
 
@@ -193,4 +228,5 @@ def _latent_baseline(
         scores = shuffled_scores(request.n, request.seed, 1)
         draws, study = draws + hypers["baseline_sd"] * scores, "a new study"
     source = f"The baseline is {study} in the model's own distribution of baselines."
-    return Baseline(draws, source, hyper_columns(estimate, "baseline_sd")["flag"][0])
+    mean, sd = (hyper_columns(estimate, f"baseline_{name}") for name in ("mean", "sd"))
+    return Baseline(draws, source, mean["flag"][0] or sd["flag"][0], bool(vague_rows(mean)[0]))

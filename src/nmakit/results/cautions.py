@@ -65,8 +65,8 @@ def _uninformed(estimate: Estimate, quantity: str, view: View) -> list[Note]:
     design = estimate.design
     columns = contrast_columns(with_limits(estimate, False), design.pairs(), view)
     names = columns["treatment"] + " against " + columns["versus"]
-    reasons = {PRIOR: "rests on the prior, since the data say little or nothing about it"}
-    reasons[ONE_SIDED] = "is firmly bounded by the data on one side only"
+    reasons = {PRIOR: "rests on the prior, since the data say too little about it"}
+    reasons[ONE_SIDED] = "is bounded by the data on one side only, and otherwise rests on the prior"
     # The design has its own note on what arms without events leave unbounded.
     noted = one_sided(design, design.pairs()) if quantity == "effect" else None
     new = np.ones(len(names), dtype=bool) if noted is None else ~noted

@@ -28,7 +28,7 @@ from nmakit.results.summary import (
     uninformed,
 )
 
-_WORTH_CHECKING = 0.06
+_WORTH_CHECKING = 0.08
 """A predicted move that calls for the real one. `validation/vague_priors.py` tests the margin."""
 
 _NOTABLE_SHARE = 0.02
@@ -62,9 +62,8 @@ def flagged_summary(
     if doubtful.any() and vague_columns(estimate.design).any():
         moved = _moves(estimate, quantities.rows[doubtful], level_checked) > LARGEST_MOVE
         rows = np.flatnonzero(doubtful)[moved.any(axis=1)]
-        lopsided = (moved[:, 0] != moved[:, 2])[moved.any(axis=1)]
         vague[rows] = True
-        flag[rows] = np.where(lopsided | (flag[rows] == ONE_SIDED), ONE_SIDED, PRIOR)
+        flag[rows] = np.where(flag[rows] == ONE_SIDED, ONE_SIDED, PRIOR)
     if estimate.design.problem.baseline is not None:
         sloped = on_vague_slope(estimate, quantities.rows, summary["sd"]) & ~vague
         flag[sloped], vague[sloped] = PRIOR, True

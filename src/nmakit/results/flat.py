@@ -10,7 +10,7 @@ from nmakit.engine.solve import solve
 from nmakit.model.vague import column_units, flattened, vague_columns, vague_prior
 from nmakit.results.estimate import Estimate, remembered
 
-LARGEST_MOVE = 0.12
+LARGEST_MOVE = 0.14
 """In SDs, for a quantile when vague priors are made flat. The promise is 0.15, and the rest allows
 for numerical error."""
 
@@ -18,8 +18,8 @@ WIDEST_INFORMED = 10 / 3
 """The largest SD, under flat priors and in units of the outcome's scale, of a result that the data
 inform. Beyond it the default prior would supply over a tenth of the posterior's precision."""
 
-# Below this, the log likelihood of tau changes by under 0.02 for each link of the network.
-_NOTABLE_STRAIN = 0.2
+# A tilt in its log density, from its median to its upper limit, moves that by about as many SDs.
+_NOTABLE_STRAIN = 0.1
 _QUANTILES = np.array([0.025, 0.5, 0.975])
 
 
@@ -60,25 +60,26 @@ def hyper_is_vague(estimate: Estimate, name: str) -> bool:
 
 @remembered
 def strains_variances(estimate: Estimate) -> bool:
-    """Whether vague priors may pull so hard on the effects that a variance takes up the strain.
+    """Whether vague priors may move a variance, which takes a refit to find out.
 
-    A pull g on a study's contrast adds (g tau)^2 / 2 to the log likelihood of tau.
+    A prior of SD s on a study's contrast takes (tau / s)^2 / 2 from the log likelihood of tau, and
+    if it pulls on that contrast with a force g, it adds (g tau)^2 / 2.
     """
-    design, upper = estimate.design, _QUANTILES[2:]
-    problem, vague = design.problem, np.flatnonzero(vague_columns(design))
-    spreads = [
-        estimate.posterior.hyper(position).quantile(upper)[0, 0]
+    design, vague = estimate.design, np.flatnonzero(vague_columns(estimate.design))
+    problem, units = design.problem, column_units(design)[vague]
+    spans = [
+        np.ptp(estimate.posterior.hyper(position).quantile(_QUANTILES[1:]) ** 2)
         for position, name in enumerate(design.hypers)
         if name.partition("[")[0] in ("tau", "kappa", "class_sd")
     ]
-    if not spreads or not len(vague):
+    if not spans or not len(vague):
         return False
     rows = np.arange(len(problem.prior_sd) + len(design.hypers)) == vague[:, None]
     mean = estimate.posterior.moments(1.0 * rows)[0] - problem.prior_mean[vague]
-    pulls = mean / problem.prior_sd[vague] ** 2 * column_units(design)[vague]
-    return bool(
-        np.abs(pulls).sum() / 2 * max(spreads) / design.learnt.units.scale > _NOTABLE_STRAIN
-    )
+    precision = (units / problem.prior_sd[vague]) ** 2
+    pull = np.abs(mean / units) @ precision / 2
+    strain = (precision.sum() + pull**2) * max(spans) / design.learnt.units.scale**2 / 2
+    return bool(strain > _NOTABLE_STRAIN)
 
 
 def on_vague_slope(estimate: Estimate, rows: Floats, sd: Floats) -> Bools:

@@ -24,6 +24,7 @@ from nmakit.notes import listed
 from nmakit.results.drawn import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.estimate import Estimate
+from nmakit.results.summary import vague_rows
 
 _MANY = 1e7
 
@@ -35,6 +36,7 @@ class Baseline:
     draws: Floats
     source: str
     flag: str = ""
+    vague: bool = False
 
 
 def pooled(
@@ -53,13 +55,14 @@ def pooled(
     draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
     if name != design.measure.name:
         draws = design.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
-    flag = contrast_columns(estimate, arms.pairs(), {})["flag"][0]
+    own_mean = contrast_columns(estimate, arms.pairs(), {})
     source = (
         f"The baseline is {'a new study' if predictive else 'the average study'} in a "
         f"random-effects model of the {own.sum()} {treatment} arm{'s' * int(own.sum() > 1)} "
         f"({measure.description}), with the prior {model.priors.tau} on its SD.{left_out}"
     )
-    return Baseline(draws, source, flag or hyper_columns(estimate, "tau")["flag"][0])
+    flag = own_mean["flag"][0] or hyper_columns(estimate, "tau")["flag"][0]
+    return Baseline(draws, source, flag, bool(vague_rows(own_mean)[0]))
 
 
 def _usable_arms(design: Design, net: Network, treatment: str) -> tuple[Bools, str]:

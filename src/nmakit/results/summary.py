@@ -20,7 +20,7 @@ EXTRAPOLATED = "extrapolated"
 FLAGS = {
     FIXED: "the model fixes it",
     PRIOR: "the data say little about it, so it reflects the prior",
-    ONE_SIDED: "the data bound it firmly on one side at most, so the rest reflects the prior",
+    ONE_SIDED: "the data bound it on one side at most, so the rest reflects the prior",
     EXTRAPOLATED: "it is extrapolated beyond the covariate's range in the studies that inform it",
 }
 """The values of the `flag` column other than "", with their meanings."""

@@ -1,6 +1,7 @@
 """From a fit to a decision: league table, predictions and absolute effects."""
 
 from nmakit.fitting import Fit
+from nmakit.notes import listed
 from nmakit.reporting import columns as c
 from nmakit.reporting.blocks import Block, Column, Paragraph, Table
 from nmakit.reporting.columns import Scale
@@ -34,7 +35,7 @@ def decision_blocks(fit: Fit, request: Request) -> list[Block]:
         caption = "Each row's treatment against each column's."
         blocks += [_league(fit, request), figure("league", caption, fit, "league_map", **options)]
     if absent:
-        blocks.append(Paragraph(why_no(fit.design, " or ".join(absent)), "why_absent"))
+        blocks.append(Paragraph(why_no(fit.design, listed(absent, "or")), "why_absent"))
     return blocks
 
 
