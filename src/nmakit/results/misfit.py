@@ -12,8 +12,12 @@ _LEVEL = 0.01
 """The deviance at the fitted values is about chi-square, on the data points less pD."""
 
 _LEAST_EXCESS = 1.25
-"""Residual deviance per data point. Counts of 1 to 3 have an expected deviance of up to 1.16 under
-the true model, which a large, sparse network would otherwise make significant."""
+"""Residual deviance per data point. In two-arm trials, less than this is an I-squared of under a
+third, which only a very large network makes significant."""
+
+_SMALL_COUNT_EXCESS = 0.16, 0.3
+"""Under the true model, a count of mean m has an expected deviance of about 1 + 0.3 / m, which
+peaks at 1.16. Left in, that excess would make large, sparse networks seem to fit poorly."""
 
 _STUDY_LEVEL = 0.05
 
@@ -30,8 +34,10 @@ class Misfit:
 def misfit(estimate: Estimate) -> Misfit | None:
     totals = goodness.totals(estimate)
     deviance, points, effective = (totals[k] for k in ("residual_deviance", "data_points", "pD"))
+    problem, (most, per_variance) = estimate.design.problem, _SMALL_COUNT_EXCESS
+    expected = np.minimum(per_variance * problem.variance[: problem.likelihood_rows], most).sum()
     # A saturated model has no test, and pD is only roughly a count of parameters.
-    p = chdtrc(max(points - effective, 1), max(deviance - effective, 0))
+    p = chdtrc(max(points - effective, 1), max(deviance - effective - expected, 0))
     if not (p < _LEVEL and deviance > _LEAST_EXCESS * points):
         return None
     by_study = chdtrc(goodness.data_points(estimate.design), goodness.study_deviances(estimate))

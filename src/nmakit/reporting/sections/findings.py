@@ -107,7 +107,8 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
     withheld = vague_rows(frame)
     stated = list(zip(statements(frame), map(name, frame.to_dict("records")), strict=True))
     if limits := [f"{s.shown(scale.ratio).text} for {n}" for s, n in stated if s.has_only_limits]:
-        text += f" {'It' if text else subject} has no estimate, only limits that the data set: {_some(limits)}."
+        text += f" {'It' if text else subject} has no estimate, only limits that the data set: "
+        text += f"{_some(limits)}."
     if unknown := [n for s, n in stated if s.withheld and not s.has_only_limits]:
         text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {_some(unknown)}."
     if len(doubtful := frame[uninformed(frame["flag"]) & ~withheld]):
