@@ -1,19 +1,208 @@
-"""Checks of the numbers that callers pass."""
+"""Checks of what callers pass. Each takes an argument's name and value, and returns it plain.
 
-import math
+A keyword means the same wherever it appears, so `CHECKS` has one check for each. Whether a value
+suits the data, as a treatment's name must, is for the function that uses it to say.
+"""
+
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import MISSING, fields
+from functools import partial, wraps
+from inspect import isfunction, signature
 from numbers import Integral, Real
+from os import PathLike
+from typing import Any, ParamSpec, TypeVar
 
 from nmakit.errors import ModelError
+from nmakit.notes import listed
+
+Check = Callable[[str, Any], Any]
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+LARGEST = 1e50
+"""Beyond any unit of measurement, while the square of a product of two still fits in a float."""
+
+# A probability then has a Monte Carlo error of 0.0005 at most, and a parameter's draws take 8 MB.
+_MOST_DRAWS = 1_000_000
+# JAGS counts iterations in 32 bits.
+_MOST_ITERATIONS = 2**31 - 1
+# Further out, a quantile lies beyond the range over which posteriors are tabulated.
+_HIGHEST_LEVEL = 0.999999
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
 
 
-def whole_number(name: str, value: object, least: int) -> int:
+def refusal(name: str, wanted: str, value: object) -> ModelError:
+    return ModelError(f"{name} must be {wanted}, not {_SHORT.repr(value)}.")
+
+
+def whole_number(name: str, value: object, least: int, most: int = 2**64 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ModelError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+        raise refusal(name, f"a whole number, at least {least:,}", value)
+    if int(value) > most:
+        raise refusal(name, f"at most {most:,}", value)
     return int(value)
 
 
-def real_number(name: str, value: object, least: float = -math.inf) -> float:
-    if not isinstance(value, Real) or not math.isfinite(value) or float(value) < least:
-        bound = "" if least == -math.inf else f", at least {least}"
-        raise ModelError(f"{name} must be a number{bound}, not {value!r}.")
-    return float(value)
+def real_number(name: str, value: Any, least: float = -LARGEST, most: float = LARGEST) -> float:
+    if not _is_number(value):
+        raise refusal(name, "a number", value)
+    number = int(value) if isinstance(value, Integral) else float(value)
+    if not least <= number <= most:
+        raise refusal(name, f"a number from {least:g} to {most:g}", value)
+    return float(number)
+
+
+def positive_number(name: str, value: Any) -> float:
+    if not (_is_number(value) and value > 0):
+        raise refusal(name, "a number above 0", value)
+    return real_number(name, value, 1 / LARGEST)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _level(name: str, value: Any) -> float:
+    if not (_is_number(value) and 0 < value < 1):
+        raise refusal(name, "a probability such as 0.95", value)
+    return real_number(name, value, 1 - _HIGHEST_LEVEL, _HIGHEST_LEVEL)
+
+
+def _jobs(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value == 0:
+        raise refusal(name, "a number of workers, or -1 for all cores", value)
+    return int(value)
+
+
+def switch(name: str, value: Any) -> bool:
+    if isinstance(value, Iterable) or value not in (True, False):
+        raise refusal(name, "True or False", value)
+    return bool(value)
+
+
+def of_type(kind: Any, wanted: str) -> Check:
+    def check(name: str, value: object) -> object:
+        if not isinstance(value, kind):
+            raise refusal(name, wanted, value)
+        return value
+
+    return check
+
+
+text = of_type(str, "text")
+path = of_type(str | PathLike, "a path")
+
+
+def choice(name: str, value: object, choices: Iterable[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise refusal(name, f"one of {listed(map(repr, choices))}", value)
+    return value
+
+
+def label(name: str, value: object) -> object:
+    """A name, which may be a numeric code."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        raise refusal(name, "a single value", value)
+    return value
+
+
+def several(name: str, value: object, each: Check = label) -> list[Any]:
+    """One value stands for a list of it."""
+    many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    values = value if many and isinstance(value, Iterable) else [value]
+    return [each(f"Each of {name}", entry) for entry in values]
+
+
+def mapping(name: str, value: Any, each: Check = label) -> dict[str, Any]:
+    """Anything with `items` will do, such as a row of a frame."""
+    if not hasattr(value, "items"):
+        raise refusal(name, "a mapping from names to values", value)
+    return {str(key): each(f"{name} {key}", entry) for key, entry in value.items()}
+
+
+def _quantity(name: str, value: object) -> object:
+    """A number, which a flag gives as text, or else whatever the function makes of it."""
+    try:
+        number = float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+    if _is_number(number):
+        real_number(name, number)
+    return label(name, value)
+
+
+def between(least: int, most: int) -> Check:
+    return partial(whole_number, least=least, most=most)
+
+
+def _all(check: Check, names: str) -> dict[str, Check]:
+    return dict.fromkeys(names.split(), check)
+
+
+CHECKS: Mapping[str, Check] = {
+    "level": _level,
+    "jobs": _jobs,
+    "seed": partial(whole_number, least=0),
+    "chains": between(1, 100),
+    "threshold": real_number,
+    "time": positive_number,
+    "baseline": _quantity,
+    **_all(between(1, _MOST_DRAWS), "n draws"),
+    **_all(between(1, _MOST_ITERATIONS), "burn_in iterations thin"),
+    **_all(switch, "exponentiate progress new_study refit studies separate_tau"),
+    **_all(switch, "components baseline_risk cumulative allow_outside"),
+    **_all(text, "better by on rule method ties parameter title measure"),
+    **_all(text, "classes heterogeneity_by designs"),
+    **_all(label, "versus reference slope inactive covariate"),
+    **_all(several, "treatments covariates order outcomes"),
+    **_all(mapping, "at centre"),
+}
+
+
+def check_fields(settings: Any, **own: Check) -> None:
+    """Check a frozen dataclass's fields by name, and make them plain. None asks for the default."""
+    for each in fields(settings):
+        name, value = each.name, getattr(settings, each.name)
+        if value is each.default:
+            continue
+        if value is None and each.default_factory is not MISSING:
+            value = each.default_factory()
+        elif value is None and each.default is not MISSING:
+            value = each.default
+        elif check := own.get(name) or CHECKS.get(name):
+            value = check(name, value)
+        object.__setattr__(settings, name, value)
+
+
+def checked(
+    **own: Check,
+) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
+    """Check a public function's arguments by name. `own` is for words that it uses otherwise."""
+
+    def decorate(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+        parameters, known = signature(function).parameters, {**CHECKS, **own}
+        names: Sequence[str] = list(parameters)
+
+        def plain(name: str, value: Any) -> Any:
+            wanted = name in known and name in parameters and value is not parameters[name].default
+            return known[name](name, value) if wanted else value
+
+        @wraps(function)
+        def front(*given: Any, **keywords: Any) -> _Result:
+            given = (*map(plain, names, given), *given[len(names) :])
+            return function(*given, **{name: plain(name, v) for name, v in keywords.items()})
+
+        return front
+
+    return decorate
+
+
+def checked_methods(kind: type[_Result]) -> type[_Result]:
+    """Check the arguments of each of a class's public methods."""
+    for name, member in list(vars(kind).items()):
+        if isfunction(member) and not name.startswith("_"):
+            setattr(kind, name, checked()(member))
+    return kind

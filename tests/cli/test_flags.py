@@ -28,7 +28,9 @@ def test_every_keyword_has_a_flag():
     assert names("model") - set(SPELLING_INCONSISTENCY) == {f.name for f in fields(nk.Model)}
     assert names("report") == set(Request.names()) - {"output"}
     departures = {field.name for kind in KINDS.values() for field in fields(kind)}
-    assert departures - {"a", "b"} | {"split"} == names("check") | set(SPELLING_INCONSISTENCY)
+    assert departures - {"a", "b"} | {"split", "split_rule", "split_tau"} == names("check") | set(
+        SPELLING_INCONSISTENCY
+    )
 
 
 def test_the_help_lists_the_real_choices():

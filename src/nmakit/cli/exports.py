@@ -12,6 +12,7 @@ from nmakit.data.examples import EXAMPLES
 from nmakit.notes import Note
 from nmakit.reporting.analysis import EXAMPLE, Analysis
 from nmakit.reporting.blocks import Document, Facts
+from nmakit.reporting.command import flags
 
 _WHOLE = click.IntRange(min=1)
 
@@ -80,7 +81,7 @@ def _about(name: str) -> Facts:
         {
             "Example": f"{analysis.file} ({entry.title})",
             "Source": entry.credit,
-            "Defaults": analysis.flags(),
+            "Defaults": flags(analysis),
         }
     )
 

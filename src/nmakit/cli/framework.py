@@ -1,12 +1,14 @@
 """Click's side of the commands: flags from `reporting.options`, grouped help, and plain errors."""
 
 import errno
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any
 
 import click
 
+from nmakit.arguments import choice
 from nmakit.displayed import for_console, printable
 from nmakit.errors import NmakitError
 from nmakit.reporting.analysis import EXAMPLE, Analysis
@@ -77,7 +79,7 @@ class _Setting(click.Option):
             case "list":
                 return [each for each in given if each]
             case "optional":
-                return given or True
+                return given.strip() or True
         return given
 
 
@@ -92,6 +94,9 @@ class _Command(click.Command):
     allow_extra_args = True  # So that they can be refused with their usual causes.
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Click takes an optional value that starts with a dash for a flag, even after "=".
+        for flag in (flag.flag for flag in FLAGS if flag.kind == "optional"):
+            args = [re.sub(f"^{flag}=-", f"{flag}= -", word) for word in args]
         extra = super().parse_args(ctx, args)
         if extra and not ctx.resilient_parsing:
             ctx.fail(
@@ -145,11 +150,13 @@ def command(
     return decorate
 
 
-def _with_inconsistency(model: Mapping[str, Any], check: Mapping[str, Any]) -> dict[str, Any]:
+def _with_inconsistency(model: Mapping[str, Any], check: dict[str, Any]) -> dict[str, Any]:
     """Gather the flags that spell an inconsistency model. `--split` alone means a node-split."""
     rest = dict(model)
     options = {name: rest.pop(name) for name in SPELLING_INCONSISTENCY if name in rest}
     kind = rest.pop("inconsistency", "node-split" if "split" in options else None)
+    if kind != "node-split" and options.keys() & {"split_rule", "split_tau"}:
+        raise click.UsageError("--split-rule and --split-tau need --split A B.")
     if kind is None:
         if options:
             raise click.UsageError(f"--{next(iter(options))} needs --inconsistency.")
@@ -158,6 +165,13 @@ def _with_inconsistency(model: Mapping[str, Any], check: Mapping[str, Any]) -> d
         raise click.UsageError("--inconsistency node-split and --split A B go together.")
     if kind == "node-split":
         options |= dict(zip("ab", options.pop("split"), strict=True)) | dict(check)
+        if "split_rule" in options:
+            options["rule"] = options.pop("split_rule")
+            check.setdefault("rule", "symmetric")
+        if "split_tau" in options:
+            tau = choice("--split-tau", options.pop("split_tau"), ("shared", "separate"))
+            options["separate_tau"] = tau == "separate"
+            check.setdefault("separate_tau", False)
     return rest | {"inconsistency": {"model": kind, **options}}
 
 

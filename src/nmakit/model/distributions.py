@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import stdtrit
 
+from nmakit.arguments import LARGEST, positive_number, real_number
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 
@@ -30,12 +31,11 @@ class Distribution:
 
     def __post_init__(self) -> None:
         for parameter, value in self.parameters.items():
-            finite = isinstance(value, int | float | np.number) and math.isfinite(value)
-            if not finite or (parameter in self.positive and value <= 0):
-                kind = "a number above 0" if parameter in self.positive else "a finite number"
-                raise ModelError(
-                    f"{type(self).__name__} needs {kind} as {parameter}, not {value!r}."
-                )
+            check = positive_number if parameter in self.positive else real_number
+            name = f"The {parameter} of the prior {type(self).__name__}"
+            check(name, value)
+            if self.logarithmic and parameter not in self.positive:
+                real_number(name, value, -math.log(LARGEST), math.log(LARGEST))
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -142,7 +142,9 @@ class Exponential(Distribution):
     @classmethod
     def penalised_complexity(cls, above: float, probability: float) -> "Exponential":
         """The prior under which the SD exceeds `above` with this `probability`."""
-        if not (above > 0 and 0 < probability < 1):
+        if not (
+            real_number("above", above) > 0 and 0 < real_number("probability", probability) < 1
+        ):
             raise ModelError("That prior needs a limit above 0 and a probability between 0 and 1.")
         return cls(-math.log(probability) / above)
 

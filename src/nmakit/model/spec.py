@@ -1,9 +1,11 @@
 """The description of a model: everything that the user chose, and nothing from the data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
+from nmakit.arguments import Check, check_fields, choice, label, refusal, several
 from nmakit.data.labels import suggestion
 from nmakit.errors import ModelError
 from nmakit.model.inconsistency import KINDS, Inconsistency
@@ -68,38 +70,13 @@ class Model:
     chains: int = 4
 
     def __post_init__(self) -> None:
-        for name, value in self._tidied().items():
-            object.__setattr__(self, name, value)
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ModelError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
-        for name, kind in _TYPES.items():
-            if not isinstance(getattr(self, name), kind):
-                raise ModelError(f"{name} cannot be {getattr(self, name)!r}.")
-        if self.seed < 0:
-            raise ModelError(f"seed must be 0 or more, not {self.seed}.")
+        check_fields(self, **_CHECKS)
         if self.interaction == "class" and self.classes is None:
             raise ModelError('interaction="class" needs classes=, the column that gives them.')
         if self.components and self.classes is not None:
             raise ModelError("Classes and components both set the treatments' effects: use one.")
         if self.inactive is not None and not self.components:
             raise ModelError("inactive names a component, so it needs components=True.")
-
-    def _tidied(self) -> dict[str, Any]:
-        """Accept the forms that people type: one name for a list, a number for a label."""
-        measures = {name.lower(): name for name in MEASURES}
-        if self.measure is not None and str(self.measure).lower() not in measures:
-            raise ModelError(f"measure must be one of {tuple(MEASURES)}, not {self.measure!r}.")
-        priors, kind = self.priors or Priors(), self.inconsistency
-        return {
-            "reference": None if self.reference is None else str(self.reference),
-            "measure": measures.get(str(self.measure).lower()),
-            "covariates": _names(self.covariates),
-            "order": _names(self.order),
-            "centre": dict(self.centre) if isinstance(self.centre, Mapping) else self.centre or {},
-            "priors": Priors.from_dict(priors) if isinstance(priors, dict) else priors,
-            "inconsistency": _inconsistency(kind) if isinstance(kind, dict | str) else kind,
-        }
 
     @property
     def shares_slopes(self) -> bool:
@@ -118,7 +95,7 @@ class Model:
     @classmethod
     def from_dict(cls, keywords: Mapping[str, Any]) -> "Model":
         """From the keywords of `fit`, or the plain data of `to_dict`."""
-        _refuse_unknown(keywords, cls, "A model")
+        refuse_unknown(keywords, field_names(cls), "A model")
         return cls(**keywords)
 
     def to_dict(self) -> dict[str, Any]:
@@ -133,39 +110,60 @@ class Model:
         return {name: list(v) if isinstance(v, tuple) else v for name, v in plain.items()}
 
 
-_TYPES: dict[str, Any] = {
-    "inconsistency": Inconsistency | None,
-    "priors": Priors,
-    "centre": dict,
-    "classes": str | None,
-    "heterogeneity_by": str | None,
-    "components": bool,
-    "baseline_risk": bool,
-    "seed": int,
-    "draws": int,
-    "chains": int,
-}
+def _name(name: str, given: object) -> str:
+    return str(label(name, given))
 
 
-def _names(given: Sequence[str] | str | None) -> tuple[str, ...]:
-    names = [] if given is None else [given] if isinstance(given, str | int) else given
-    return tuple(dict.fromkeys(str(name) for name in names))
+def _names(name: str, given: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(several(name, given, _name)))
 
 
-def _inconsistency(given: dict[str, Any] | str) -> Inconsistency:
+def _measure(name: str, given: object) -> str:
+    spelt = {each.lower(): each for each in MEASURES}
+    return choice(name, spelt.get(str(given).lower(), given), MEASURES)
+
+
+def _priors(name: str, given: object) -> Priors:
+    if isinstance(given, Mapping):
+        return Priors.from_dict(dict(given))
+    if not isinstance(given, Priors):
+        raise refusal(name, "Priors(tau=...) or the like", given)
+    return given
+
+
+def _inconsistency(name: str, given: object) -> Inconsistency:
+    if isinstance(given, Inconsistency):
+        return given
+    if not isinstance(given, str | Mapping):
+        raise refusal(name, "a model such as Jackson() or NodeSplit(a, b)", given)
     options = {"model": given} if isinstance(given, str) else dict(given)
     kind = KINDS.get(str(options.pop("model", "")))
     if kind is None:
         raise ModelError(f"The inconsistency model must be one of {tuple(KINDS)}, not {given!r}.")
-    _refuse_unknown(options, kind, f"The {kind.name} model")
+    refuse_unknown(options, field_names(kind), f"The {kind.name} model")
     try:
         return kind(**options)
     except TypeError:
         raise ModelError(f"The {kind.name} model needs its two treatments, a and b.") from None
 
 
-def _refuse_unknown(given: Mapping[str, Any], kind: Any, subject: str) -> None:
-    known = [each.name for each in fields(kind)]
+_CHECKS: dict[str, Check] = {
+    **{name: partial(choice, choices=choices) for name, choices in CHOICES.items()},
+    "reference": _name,
+    "inactive": _name,
+    "covariates": _names,
+    "order": _names,
+    "measure": _measure,
+    "priors": _priors,
+    "inconsistency": _inconsistency,
+}
+
+
+def field_names(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind)]
+
+
+def refuse_unknown(given: Iterable[str], known: Sequence[str], subject: str) -> None:
     if unknown := [name for name in given if name not in known]:
-        hint = suggestion(unknown[0], known)
+        hint = suggestion(str(unknown[0]), known)
         raise ModelError(f"{subject} has no option {listed(unknown)}. {hint}")

@@ -1,14 +1,11 @@
 """An analysis as plain data, which flags and analysis files both come down to."""
 
-import re
-import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import nmakit
 from nmakit.data.examples import EXAMPLES, Example, example
-from nmakit.reporting.options import FLAGS, Flag, pair_text
 
 if TYPE_CHECKING:
     from nmakit.data.network import Network
@@ -16,7 +13,6 @@ if TYPE_CHECKING:
     from nmakit.reporting.request import Request
 
 EXAMPLE = "example:"
-_SAFE_IN_DOUBLE_QUOTES = re.compile(r'[^"$`\\!]*')
 
 Settings = Mapping[str, Any]
 
@@ -46,10 +42,11 @@ class Analysis:
 
     def settings(self, group: str) -> dict[str, Any]:
         """The keywords in force."""
-        merged = self._suggested(group) | dict(getattr(self, group))
-        return {name: value for name, value in merged.items() if value not in ("", [])}
+        merged = self.suggested(group) | dict(getattr(self, group))
+        return {name: value for name, value in merged.items() if not _is_off(value)}
 
-    def _suggested(self, group: str) -> dict[str, Any]:
+    def suggested(self, group: str) -> dict[str, Any]:
+        """An example's own defaults."""
         names = {"model": ("reference", "measure", "covariates"), "report": ("better",)}
         if (entry := self.example) is None:
             return {}
@@ -75,47 +72,6 @@ class Analysis:
             options.setdefault("measure", measure)
         return nmakit.read(self.file, **options)
 
-    def command(self, verb: str, *ending: str) -> str:
-        """The command line that means this analysis, with an example's defaults spelt out."""
-        file = f"./{self.file}" if self.file.startswith("-") else self.file
-        return " ".join(
-            filter(None, ["nmakit", verb, _quoted(file), self.flags(), *map(_quoted, ending)])
-        )
 
-    def flags(self) -> str:
-        return " ".join(_quoted(word) for flag in FLAGS for word in self._words(flag))
-
-    def _words(self, flag: Flag) -> Iterator[str]:
-        merged = self._suggested(flag.group) | dict(getattr(self, flag.group))
-        value = self._inconsistency().get(flag.name, merged.get(flag.name))
-        if flag.name == "measure" and value is None:
-            value = self.read.get("measure")
-        if value is None or value is False or flag.name == "jobs":
-            return
-        if value is True:
-            yield flag.flag
-        elif flag.kind == "pair":
-            yield from (flag.flag, *map(str, value))
-        elif isinstance(value, Mapping):
-            for name, each in value.items():
-                yield from (flag.flag, pair_text(name, each))
-        elif isinstance(value, list | tuple):
-            for each in value or [""] * (flag.name in self._suggested(flag.group)):
-                yield from (flag.flag, str(each))
-        else:
-            yield from (flag.flag, str(value))
-
-    def _inconsistency(self) -> dict[str, Any]:
-        """The model's inconsistency, as the flags that spell it."""
-        kind = self.model.get("inconsistency")
-        if not isinstance(kind, Mapping):
-            return {}
-        pair = {"split": (kind["a"], kind["b"])} if "a" in kind else {}
-        return {**kind, "inconsistency": kind["model"], **pair}
-
-
-def _quoted(word: str) -> str:
-    """In double quotes where they are safe, since Windows knows no others."""
-    if (quoted := shlex.quote(word)) == word or not _SAFE_IN_DOUBLE_QUOTES.fullmatch(word):
-        return quoted
-    return f'"{word}"'
+def _is_off(value: object) -> bool:
+    return isinstance(value, str | list) and not value

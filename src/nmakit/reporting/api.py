@@ -1,25 +1,25 @@
 """`report` and `run`, and what they share with the commands of the same names."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
 from typing import Any
 
-from nmakit import fitting
+from nmakit import arguments, fitting
 from nmakit.analyses.batch import run_all
-from nmakit.data.examples import EXAMPLES
+from nmakit.arguments import CHECKS, checked
 from nmakit.data.network import Network
 from nmakit.errors import ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.fitting import Fit
 from nmakit.model.build import build
-from nmakit.model.distributions import Normal
+from nmakit.model.spec import Model, field_names, refuse_unknown
 from nmakit.notes import listed
-from nmakit.reporting import analysis_file, output
-from nmakit.reporting.analysis import EXAMPLE, Analysis
-from nmakit.reporting.blocks import Block, Code, Document, Paragraph
+from nmakit.reporting import analysis_file, output, recipe
+from nmakit.reporting.analysis import Analysis
+from nmakit.reporting.blocks import Document
 from nmakit.reporting.formats.data import as_data
 from nmakit.reporting.full import full_report
 from nmakit.reporting.options import FLAGS
@@ -46,23 +46,27 @@ def report(
             `better, versus, at, level, treatments, baseline, time, threshold, include, skip,
             exclude, other_priors, by, slope, jobs, title, figures, figure_formats`.
     """
-    check = {
-        f.name: keywords.pop(f.name) for f in FLAGS if f.group == "check" and f.name in keywords
+    groups = {
+        "check": [flag.name for flag in FLAGS if flag.group == "check"],
+        "report": [name for name in Request.names() if name != "output"],
     }
-    asked: dict[str, Any] = {
-        name: keywords.pop(name) for name in Request.names() if name in keywords
-    }
-    paths = [path] if isinstance(path, str | PathLike) else list(path)
-    request = replace(Request(**asked), output=paths)
+    refuse_unknown(keywords, [*field_names(Model), *groups["check"], *groups["report"]], "A report")
+    check, asked = (
+        {name: keywords.pop(name) for name in names if name in keywords}
+        for names in groups.values()
+    )
+    check = {name: CHECKS[name](name, value) for name, value in check.items()}
+    request = Request(**asked, output=arguments.several("path", path, arguments.path))
     fit = _fitted(subject, keywords)
     inputs = fit.net.files
     output.check_request(request, inputs)
-    document = full_report(fit, request, check, _recipe_for(fit, check, asked, request))
+    document = full_report(fit, request, check, recipe.of_call(fit, check, request))
     files, _ = output.contents(document, request)
     write_files(files, inputs)
     return list(files)
 
 
+@checked(path=arguments.path)
 def run(
     path: StrPath,
     *,
@@ -108,7 +112,7 @@ def run_file(
 def report_of(analysis: Analysis) -> Document:
     request = analysis.to_request()
     fit = fitting.fit(analysis.to_network(), analysis.to_model())
-    return full_report(fit, request, analysis.check, _recipe(analysis, request))
+    return full_report(fit, request, analysis.check, recipe.of_analysis(analysis, fit.net))
 
 
 def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
@@ -118,12 +122,6 @@ def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
     except NmakitError as error:
         raise type(error)(f"{path}, outcome {name}: {error}") from None
     return Outcome(as_data(document), files, document.opening())
-
-
-def _recipe(analysis: Analysis, request: Request) -> list[Block]:
-    ending = [word for path in request.output for word in ("-o", fspath(path))]
-    command = Code(analysis.command("report", *ending), "command")
-    return [Paragraph("This command makes the report again:"), command]
 
 
 def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:
@@ -142,33 +140,3 @@ def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:
             "could reproduce it. Fit its network afresh with nmakit.fit, and report that."
         )
     return subject
-
-
-def _recipe_for(
-    fit: Fit, check: Mapping[str, Any], asked: Mapping[str, Any], request: Request
-) -> list[Block]:
-    """A network does not record how it was read, so a source is named only if it is proved."""
-    net, model = fit.net, fit.model.to_dict() | {"measure": fit.design.measure.name}
-    asked = {k: v.text() if isinstance(v, Normal) else v for k, v in asked.items()}
-    # The empty values keep an example's suggestions out.
-    settings = {"reference": "", "covariates": []} | model, check, {"better": ""} | asked
-    examples = [EXAMPLE + name for name in EXAMPLES if net.source.startswith(f"the {name} example")]
-    read = {"ordered": list(net.categories)}
-    for analysis in (Analysis(source, read, *settings) for source in (*examples, net.source)):
-        if _gives(analysis, net):
-            return _recipe(analysis, request)
-    # Under a plain name such as trials.csv, the copy could replace the user's own file.
-    copy = f"trials-{net.digest[:8]}.csv"
-    return [
-        Paragraph("The data were prepared in Python. First save them:"),
-        Code(f'net.to_frame().to_csv("{copy}", index=False)', "save_data"),
-        *_recipe(Analysis(copy, read, *settings), request),
-    ]
-
-
-def _gives(analysis: Analysis, net: Network) -> bool:
-    try:
-        readable = analysis.example is not None or Path(analysis.file).is_file()
-        return readable and analysis.to_network().digest == net.digest
-    except (NmakitError, OSError):
-        return False

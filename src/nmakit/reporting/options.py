@@ -40,7 +40,8 @@ class Flag:
 
 def pair_text(name: str, value: object) -> str:
     escaped = name.replace("=", "\\=")
-    return f"{escaped}={value}"
+    gap = " " * name.endswith("\\")  # Or the name would escape the sign that ends it.
+    return f"{escaped}{gap}={value}"
 
 
 def split_pair(text: str) -> tuple[str, str] | None:
@@ -78,6 +79,8 @@ _MODEL = (
     ("inconsistency", "model", "node-split|unrelated-means|design-by-treatment|jackson",
      "Fit this inconsistency model."),
     ("split", "pair", "A B", "The two treatments of a node-split."),
+    ("split_rule", "text", "symmetric|baseline", "That split's own rule, if it is not --rule."),
+    ("split_tau", "text", "shared|separate", "That split's own tau, whatever --separate-tau says."),
     ("on", "text", "both|effect|slope", "What the inconsistency model frees."),
     ("designs", "text", "COLUMN", "Your own design labels, for Jackson's model."),
     ("priors", "mapping", "NAME=PRIOR", 'Such as "tau=uniform(0,5)".', "prior"),
@@ -124,5 +127,5 @@ FLAGS = tuple(
     for group, rows in zip(GROUPS, (_READ, _MODEL, _CHECK, _REPORT), strict=True)
     for row in rows
 )
-SPELLING_INCONSISTENCY = ("split", "on", "designs")
+SPELLING_INCONSISTENCY = ("split", "split_rule", "split_tau", "on", "designs")
 """Flags that stand for arguments of the inconsistency model, and not for keywords of their own."""

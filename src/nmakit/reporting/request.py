@@ -3,21 +3,76 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from functools import partial
+from numbers import Real
 from typing import Any
 
+import numpy as np
+
+from nmakit.arguments import (
+    CHECKS,
+    Check,
+    check_fields,
+    choice,
+    mapping,
+    of_type,
+    path,
+    refusal,
+    several,
+    text,
+)
 from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.files import StrPath
+from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Normal
 from nmakit.reporting.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair
 from nmakit.results.choices import direction
-from nmakit.results.summary import tail_probabilities
 
-_CHOICES = {
-    "include": SECTIONS,
-    "skip": (*USUAL_SECTIONS, "figures"),
-    "figure_formats": FIGURE_FORMATS,
-    "by": ("study", "comparison"),
+
+def _some_of(choices: Sequence[str]) -> Check:
+    def check(name: str, given: object) -> tuple[str, ...]:
+        for each in (chosen := tuple(as_names(several(name, given)))):
+            if each not in choices:
+                raise ModelError(f"{name} cannot be {each!r}. {suggestion(each, choices)}")
+        return chosen
+
+    return check
+
+
+def _baseline(name: str, given: Any) -> Any:
+    if isinstance(given, str):
+        with suppress(ValueError):  # A flag gives numbers as text.
+            given = float(given)
+    return CHECKS[name](name, given)
+
+
+def _exclusions(name: str, given: object) -> dict[str, Any]:
+    """Each column's values as a flag gives them: a list of text, where "" is each in turn."""
+
+    def values(name: str, wanted: Any) -> Any:
+        if callable(wanted):
+            return wanted
+        entries = several(name, "" if wanted is None else wanted)
+        if not entries:
+            raise refusal(name, "one or more values", wanted)
+        return list(as_labels(np.array(several(name, entries, _VALUE), dtype=object))[0])
+
+    named = given if isinstance(given, Mapping) else dict.fromkeys(several(name, given))
+    return mapping(name, named, values)
+
+
+_VALUE = of_type(str | Real, "text or a number")
+_CHECKS: dict[str, Check] = {
+    "include": _some_of(SECTIONS),
+    "skip": _some_of((*USUAL_SECTIONS, "figures")),
+    "figure_formats": _some_of(FIGURE_FORMATS),
+    "by": partial(choice, choices=("study", "comparison")),
+    "baseline": _baseline,
+    "exclude": _exclusions,
+    "other_priors": partial(several, each=text),
+    "output": partial(several, each=path),
+    "figures": path,
 }
 
 
@@ -46,15 +101,7 @@ class Request:
     figure_formats: Sequence[str] = FIGURE_FORMATS
 
     def __post_init__(self) -> None:
-        for name in ("include", "skip", "figure_formats", "other_priors"):
-            object.__setattr__(self, name, tuple(as_names(getattr(self, name))))
-        if isinstance(self.baseline, str):
-            with suppress(ValueError):  # A flag gives numbers as text.
-                object.__setattr__(self, "baseline", float(self.baseline))
-        for name, choices in _CHOICES.items():
-            for given in set(as_names(getattr(self, name))) - set(choices):
-                raise ModelError(f"{name} cannot be {given!r}. {suggestion(given, choices)}")
-        tail_probabilities(self.level)
+        check_fields(self, **_CHECKS)
         if self.better is not None:
             direction(self.better)
         elif "thresholds" in self.include:
@@ -74,6 +121,10 @@ class Request:
     def places(self) -> list[StrPath]:
         """The files, and the folder of figures, that are to be written."""
         return [*self.output, *filter(None, [self.figures])]
+
+    def chosen(self) -> dict[str, Any]:
+        """Whatever differs from the defaults."""
+        return {name: value for name, value in vars(self).items() if value != vars(Request())[name]}
 
     def of(self, *names: str) -> dict[str, Any]:
         """Some of the settings, as keywords."""

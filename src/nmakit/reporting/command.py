@@ -1,0 +1,76 @@
+"""An analysis as the command line that means it."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from nmakit.reporting.analysis import Analysis
+from nmakit.reporting.options import FLAGS, GROUPS, Flag, pair_text
+
+# A backslash, as in a Windows path, is safe unless it would escape what follows it.
+_SAFE_IN_DOUBLE_QUOTES = re.compile(r'([^"$`\\!]|\\[^"$`\\!\n])*')
+
+
+def report_command(analysis: Analysis) -> str:
+    """With an example's defaults spelt out."""
+    file = f"./{analysis.file}" if analysis.file.startswith("-") else analysis.file
+    outputs = [word for path in analysis.report.get("output", ()) for word in ("-o", str(path))]
+    words = ["nmakit report", _quoted(file), flags(analysis), *map(_quoted, outputs)]
+    return " ".join(filter(None, words))
+
+
+def flags(analysis: Analysis) -> str:
+    settings = {
+        group: dict.fromkeys(analysis.suggested(group), "") | analysis.settings(group)
+        for group in GROUPS
+    }
+    if not settings["model"].get("measure") and "measure" in settings["read"]:
+        settings["model"]["measure"] = settings["read"]["measure"]
+    if isinstance(kind := settings["model"].get("inconsistency"), Mapping):
+        settings["model"] |= {**kind, "inconsistency": kind["model"]}
+        if "a" in kind:
+            _spell_split(kind, settings["model"], settings["check"])
+    given = [(flag, settings[flag.group].get(flag.name)) for flag in FLAGS if flag.name != "jobs"]
+    return " ".join(_quoted(word) for flag, value in given for word in _words(flag, value))
+
+
+def _spell_split(split: Mapping[str, Any], model: dict[str, Any], check: dict[str, Any]) -> None:
+    """--rule and --separate-tau set both the split and the check, which otherwise follows it."""
+    model["split"] = split["a"], split["b"]
+    rule, separate = split.get("rule", "symmetric"), bool(split.get("separate_tau"))
+    if "rule" in split:
+        check.setdefault("rule", rule)
+    if check.get("rule", rule) != rule:
+        model["split_rule"] = rule
+    if check.setdefault("separate_tau", separate) != separate:
+        model["split_tau"] = "separate" if separate else "shared"
+
+
+def _words(flag: Flag, value: Any) -> Iterator[str]:
+    if value is None or value is False:
+        return
+    if value is True:
+        yield flag.flag
+    elif flag.kind == "pair":
+        yield from (flag.flag, *map(str, value))
+    else:
+        for entry in _entries(value):
+            # After a flag whose value is optional, a word with a dash would be the next flag.
+            joined = entry.startswith("-") and flag.kind == "optional"
+            yield from [f"{flag.flag}={entry}"] if joined else [flag.flag, entry]
+
+
+def _entries(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [
+            pair_text(name, each) for name, values in value.items() for each in _entries(values)
+        ]
+    return [str(each) for each in value] if isinstance(value, list | tuple) else [str(value)]
+
+
+def _quoted(word: str) -> str:
+    """In double quotes where they are safe, since Windows knows no others."""
+    if (quoted := shlex.quote(word)) == word or not _SAFE_IN_DOUBLE_QUOTES.fullmatch(word):
+        return quoted
+    return f'"{word}"'

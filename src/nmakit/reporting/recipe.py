@@ -1,0 +1,83 @@
+"""The part of a report that says how to make it again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nmakit.data.attributes import is_missing
+from nmakit.data.examples import EXAMPLES
+from nmakit.data.network import Network
+from nmakit.errors import NmakitError
+from nmakit.files import expanded
+from nmakit.fitting import Fit
+from nmakit.model.covariates import as_labels, by_arm
+from nmakit.model.distributions import Normal
+from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.blocks import Block, Code, Paragraph
+from nmakit.reporting.command import report_command
+from nmakit.reporting.request import Request
+
+
+def of_analysis(analysis: Analysis, net: Network) -> list[Block]:
+    report = dict(analysis.report)
+    for name, value in analysis.to_request().of(*analysis.settings("report")).items():
+        report[name] = value.text() if isinstance(value, Normal) else value
+    if exclude := report.get("exclude"):
+        report["exclude"] = {name: _excluded(net, name, exclude[name]) for name in exclude}
+    spelt = replace(analysis, read=_with_sheets_named(analysis), report=report)
+    return [
+        Paragraph("This command makes the report again:"),
+        Code(report_command(spelt), "command"),
+    ]
+
+
+def of_call(fit: Fit, check: Mapping[str, Any], request: Request) -> list[Block]:
+    """A network does not record how it was read, so a source is named only if it is proved."""
+    net, model = fit.net, fit.model.to_dict() | {"measure": fit.design.measure.name}
+    # The empty values keep an example's suggestions out.
+    settings = {"reference": "", "covariates": []} | model, check, {"better": ""} | request.chosen()
+    examples = [EXAMPLE + name for name in EXAMPLES if net.source.startswith(f"the {name} example")]
+    read = {"ordered": list(net.categories)}
+    for analysis in (Analysis(source, read, *settings) for source in (*examples, net.source)):
+        if _gives(analysis, net):
+            return of_analysis(analysis, net)
+    # Under a plain name such as trials.csv, the copy could replace the user's own file.
+    copy = f"trials-{net.digest[:8]}.csv"
+    return [
+        Paragraph("The data were prepared in Python. First save them:"),
+        Code(f'net.to_frame().to_csv("{copy}", index=False)', "save_data"),
+        *of_analysis(Analysis(copy, read, *settings), net),
+    ]
+
+
+def _gives(analysis: Analysis, net: Network) -> bool:
+    try:
+        readable = analysis.example is not None or expanded(analysis.file).is_file()
+        return readable and analysis.to_network().digest == net.digest
+    except (NmakitError, OSError):
+        return False
+
+
+def _excluded(net: Network, name: str, wanted: Any) -> Any:
+    """A function cannot be typed as a flag, but the values that it picks can."""
+    if not callable(wanted):
+        return wanted
+    own = name == "study" and name not in net.attributes
+    column = np.array(net.studies, dtype=object) if own else by_arm(net, name)
+    picked = [value for value in column[~is_missing(column)] if wanted(value)]
+    return as_labels(np.array(picked, dtype=object))[0]
+
+
+def _with_sheets_named(analysis: Analysis) -> dict[str, Any]:
+    """As a flag, a position would lose to another sheet that has that number as its name."""
+    read = dict(analysis.read)
+    books = {"sheet": analysis.file, "covariates_sheet": read.get("covariates") or analysis.file}
+    for key, book in books.items():
+        if isinstance(read.get(key), int):
+            from python_calamine import CalamineWorkbook
+
+            with expanded(book).open("rb") as stream:
+                read[key] = CalamineWorkbook.from_filelike(stream).sheet_names[read[key] - 1]
+    return read
