@@ -13,7 +13,7 @@ from numbers import Integral, Real
 from os import PathLike
 from typing import Any, ParamSpec, TypeVar
 
-from nmakit.errors import ModelError
+from nmakit.errors import ModelError, NmakitError
 from nmakit.notes import listed
 
 Check = Callable[[str, Any], Any]
@@ -134,6 +134,27 @@ def _quantity(name: str, value: object) -> object:
     return label(name, value)
 
 
+def _covariate_value(name: str, value: object) -> object:
+    """A level may be called anything, even "nan"."""
+    return _quantity(name, value) if _is_number(value) else label(name, value)
+
+
+def _pair(name: str, value: object) -> tuple[Any, ...]:
+    if len(pair := tuple(several(name, value))) != 2:
+        raise refusal(name, 'a pair of treatments, such as ("A", "B")', value)
+    return pair
+
+
+def _by_pair(name: str, value: object) -> dict[tuple[Any, ...], float]:
+    if not isinstance(value, Mapping):
+        raise refusal(name, 'a mapping such as {("A", "B"): 0.5}', value)
+    return {_pair(f"Each key of {name}", k): real_number(name, v) for k, v in value.items()}
+
+
+def _anything(_: str, value: object) -> object:
+    return value
+
+
 def between(least: int, most: int) -> Check:
     return partial(whole_number, least=least, most=most)
 
@@ -158,7 +179,37 @@ CHECKS: Mapping[str, Check] = {
     **_all(text, "classes heterogeneity_by designs"),
     **_all(label, "versus reference slope inactive covariate"),
     **_all(several, "treatments covariates order outcomes"),
-    **_all(mapping, "at centre"),
+    **_all(partial(mapping, each=_covariate_value), "at centre"),
+    "most": partial(whole_number, least=1),
+    "dpi": partial(real_number, least=10, most=1200),  # Journals ask for 1,200 at most.
+}
+
+# The words that one function has for itself, or uses in a sense of its own.
+READING: Mapping[str, Check] = {
+    **_all(mapping, "columns rename"),
+    **_all(label, "sheet covariates_sheet correlation ci_level keep_connected"),
+    **_all(text, "encoding decimal prefer"),
+    **_all(several, "ordered drop_studies drop_missing"),
+    **_all(switch, "drop_unreported drop_single_arm allow_disconnected"),
+    "covariates": _anything,
+}
+SIMULATION: Mapping[str, Check] = {
+    # A random network is drawn from a table of studies by treatments, which these keep to 400 MB.
+    "studies": between(1, 100_000),
+    "treatments": between(2, 500),
+    "patients": between(2, 10**9),
+    "categories": between(2, 100),
+    "outcome": text,
+    "multi_arm": partial(real_number, least=0, most=1),
+    "covariate": of_type(str | bool, "a column's name, or True"),
+    "slope": _anything,
+    **_all(real_number, "baseline baseline_slope"),
+    **_all(_by_pair, "inconsistency slope_inconsistency"),
+}
+POWER: Mapping[str, Check] = {
+    "size": partial(several, each=real_number),
+    "pairs": partial(several, each=_pair),
+    "simulations": between(1, 100_000),  # Power then has an error of 0.002 at most.
 }
 
 
@@ -178,7 +229,7 @@ def check_fields(settings: Any, **own: Check) -> None:
 
 
 def checked(
-    **own: Check,
+    error: type[NmakitError] = ModelError, /, **own: Check
 ) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
     """Check a public function's arguments by name. `own` is for words that it uses otherwise."""
 
@@ -188,7 +239,10 @@ def checked(
 
         def plain(name: str, value: Any) -> Any:
             wanted = name in known and name in parameters and value is not parameters[name].default
-            return known[name](name, value) if wanted else value
+            try:
+                return known[name](name, value) if wanted else value
+            except ModelError as refused:
+                raise error(*refused.args) from None
 
         @wraps(function)
         def front(*given: Any, **keywords: Any) -> _Result:

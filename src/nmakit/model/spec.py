@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
-from nmakit.arguments import Check, check_fields, choice, label, refusal, several
+from nmakit.arguments import Check, check_fields, choice, label, of_type, refusal, several
 from nmakit.data.labels import suggestion
+from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.inconsistency import KINDS, Inconsistency
 from nmakit.model.measures import MEASURES
@@ -108,6 +109,10 @@ class Model:
             options = {name: value for name, value in vars(kind).items() if value is not None}
             plain["inconsistency"] = {"model": kind.name, **options}
         return {name: list(v) if isinstance(v, tuple) else v for name, v in plain.items()}
+
+
+a_model = of_type(Model, "a Model, unless its options are given as keywords")
+a_network = of_type(Network, "a network from nmakit.read")
 
 
 def _name(name: str, given: object) -> str:
