@@ -318,11 +318,13 @@ OPTIONS = {
     **setting("report", "figures", "-my figures", needs=["report.figure_formats"]),
     **setting("report", "figure_formats", ["svg"]),
 }
-# Each of these rewrites the table or takes seconds, so it is never a random extra.
+# These take seconds in company.
+SLOW = {"model." + name for name in ("seed", "draws", "chains", "baseline_risk", "interaction")}
+# These rewrite the table that other options edit, or are slow, so they are never random extras.
 ALONE = {
-    *("read." + name for name in ["columns", "sheet", "covariates", "covariates_sheet", "ordered"]),
-    *("read." + name for name in ["ci_level", "correlation", "prefer", "encoding", "rename"]),
-    *("model." + name for name in ["seed", "draws", "chains", "baseline_risk"]),
+    *("read." + name for name in ("columns", "sheet", "covariates", "covariates_sheet", "ordered")),
+    *("read." + name for name in ("ci_level", "correlation", "prefer", "encoding", "rename")),
+    *SLOW,
     "report.figures",
 }
 
@@ -337,12 +339,23 @@ def folder(tmp_path, monkeypatch):
 
 
 def written():
-    """The report's results, without what says where the data were."""
+    """The report's results, without what says where the data were.
+
+    Contrasts that are saved from Python and read again differ in their last digits.
+    """
     found = json.loads(Path("out.json").read_text())
     Path("out.json").unlink()
     for key in ("notes", "model", "save_data", "command"):
         found.pop(key, None)
-    return found | {"data": found["data"]["sha256"]}
+    return dict(leaves(found | {"data": found["data"]["sha256"]}, ""))
+
+
+def leaves(value, place):
+    if isinstance(value, dict | list) and value:
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(each, f"{place}/{key}")
+    else:
+        yield place, value if isinstance(value, float) else str(value)
 
 
 def words_of(command):
@@ -359,9 +372,9 @@ def assert_reproduced(net=None):
     exec(report.get("save_data", ""), {"net": net})
     original = written()
     nmakit(*words_of(report["command"]), "--save-analysis", "saved.toml")
-    assert written() == original, report["command"]
+    assert written() == pytest.approx(original, rel=1e-7, abs=1e-9), report["command"]
     nmakit("run", "saved.toml")
-    assert written() == original, report["command"]
+    assert written() == pytest.approx(original, rel=1e-7, abs=1e-9), report["command"]
     return original
 
 
@@ -373,7 +386,7 @@ def from_python(case):
 
 def possible_case(name, turn):
     """The named option with others, and with fewer of them each time that they conflict."""
-    for extras in (4, 3, 2, 1, 0):
+    for extras in [0] if name in SLOW else [4, 3, 2, 1, 0]:
         case = Case(f"{name} {turn} {extras}")
         others = case.random.sample(sorted(OPTIONS.keys() - ALONE - {name}), extras)
         for each in (*others, name):
@@ -426,4 +439,4 @@ def test_a_shared_setting_that_an_outcome_turns_off_stays_off():
         'model.covariates = []\nreport = { output = ["out.json"], better = "" }'
     )
     assert "--keep-connected" not in nk.run("plan.toml")["plan"]["command"]
-    assert not {"slopes", "ranks"} & set(assert_reproduced())
+    assert not [place for place in assert_reproduced() if place.startswith(("/slopes", "/ranks"))]
