@@ -92,7 +92,12 @@ def of_type(kind: Any, wanted: str) -> Check:
     return check
 
 
-text = of_type(str, "text")
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise refusal(name, "text", value)
+    return value
+
+
 path = of_type(str | PathLike, "a path")
 
 

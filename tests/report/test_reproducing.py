@@ -371,10 +371,13 @@ def assert_reproduced(net=None):
     report = json.loads(Path("out.json").read_text())
     exec(report.get("save_data", ""), {"net": net})
     original = written()
+    close = {
+        k: pytest.approx(v, 1e-7, 1e-9) if type(v) is float else v for k, v in original.items()
+    }
     nmakit(*words_of(report["command"]), "--save-analysis", "saved.toml")
-    assert written() == pytest.approx(original, rel=1e-7, abs=1e-9), report["command"]
+    assert written() == close, report["command"]
     nmakit("run", "saved.toml")
-    assert written() == pytest.approx(original, rel=1e-7, abs=1e-9), report["command"]
+    assert written() == close, report["command"]
     return original
 
 

@@ -17,6 +17,8 @@ from nmakit.errors import ModelError
 # The search for a posterior starts where the prior leaves out about this much of each tail.
 _TAIL = 1e-5
 _NORMAL_REACH = 4.5
+# A prior's width over its distance from 0. This leaves six of a float's digits for its shape.
+_NARROWEST = 1e-10
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class Distribution:
             check(name, value)
             if self.logarithmic and parameter not in self.positive:
                 real_number(name, value, -math.log(LARGEST), math.log(LARGEST))
+        self._check_range(*self.span)
+
+    def _check_range(self, low: float, high: float) -> None:
+        if high - low < max(_NARROWEST * max(abs(low), abs(high)), 1 / LARGEST):
+            raise ModelError(f"The prior {self.text()} is too narrow to compute with. Widen it.")
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -86,10 +93,10 @@ class Uniform(Distribution):
     low: float
     high: float
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.low >= self.high:
-            raise ModelError(f"Uniform needs low below high, not {self.low} and {self.high}.")
+    def _check_range(self, low: float, high: float) -> None:
+        if low >= high:
+            raise ModelError(f"Uniform needs low below high, not {low} and {high}.")
+        super()._check_range(low, high)
 
     @property
     def support(self) -> tuple[float, float]:

@@ -123,7 +123,7 @@ def _names(name: str, given: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(several(name, given, _name)))
 
 
-def _measure(name: str, given: object) -> str:
+def a_measure(name: str, given: object) -> str:
     spelt = {each.lower(): each for each in MEASURES}
     return choice(name, spelt.get(str(given).lower(), given), MEASURES)
 
@@ -158,7 +158,7 @@ _CHECKS: dict[str, Check] = {
     "inactive": _name,
     "covariates": _names,
     "order": _names,
-    "measure": _measure,
+    "measure": a_measure,
     "priors": _priors,
     "inconsistency": _inconsistency,
 }
