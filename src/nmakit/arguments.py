@@ -156,6 +156,34 @@ def _by_pair(name: str, value: object) -> dict[tuple[Any, ...], float]:
     return {_pair(f"Each key of {name}", k): real_number(name, v) for k, v in value.items()}
 
 
+def _comparisons(name: str, value: object) -> object:
+    return value if isinstance(value, str) else several(name, value, _pair)
+
+
+def _table(name: str, value: object) -> object:
+    if not hasattr(value, "columns"):
+        raise refusal(name, "the frame that the fit's method of this name returns", value)
+    return value
+
+
+def _exclusions(name: str, value: object) -> dict[str, Any]:
+    """Each column's values, a function that picks them, or None for each in turn."""
+
+    def wanted(name: str, given: object) -> object:
+        if given is None or callable(given):
+            return given
+        if not (values := several(name, given, of_type(str | Real, "text or a number"))):
+            raise refusal(name, "one or more values", given)
+        return [each if isinstance(each, str) else real_number(name, each) for each in values]
+
+    named = value if isinstance(value, Mapping) else dict.fromkeys(several(name, value, text))
+    return mapping(name, named, wanted)
+
+
+def _priors(name: str, value: object) -> object:
+    return value if isinstance(value, Mapping) else several(name, value, _anything)
+
+
 def _anything(_: str, value: object) -> object:
     return value
 
@@ -180,10 +208,15 @@ CHECKS: Mapping[str, Check] = {
     **_all(between(1, _MOST_ITERATIONS), "burn_in iterations thin"),
     **_all(switch, "exponentiate progress new_study refit studies separate_tau"),
     **_all(switch, "components baseline_risk cumulative allow_outside"),
-    **_all(text, "better by on rule method ties parameter title measure"),
+    **_all(text, "better by on rule method ties parameter title measure kind"),
     **_all(text, "classes heterogeneity_by designs"),
-    **_all(label, "versus reference slope inactive covariate"),
-    **_all(several, "treatments covariates order outcomes"),
+    **_all(label, "versus reference slope"),
+    "covariate": text,
+    **_all(several, "treatments covariates order outcomes parameters"),
+    "comparisons": _comparisons,
+    "table": _table,
+    "exclude": _exclusions,
+    "priors": _priors,
     **_all(partial(mapping, each=_covariate_value), "at centre"),
     "most": partial(whole_number, least=1),
     "dpi": partial(real_number, least=10, most=1200),  # Journals ask for 1,200 at most.

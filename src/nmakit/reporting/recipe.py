@@ -61,13 +61,12 @@ def _gives(analysis: Analysis, net: Network) -> bool:
 
 
 def _excluded(net: Network, name: str, wanted: Any) -> Any:
-    """A function cannot be typed as a flag, but the values that it picks can."""
-    if not callable(wanted):
-        return wanted
-    own = name == "study" and name not in net.attributes
-    column = np.array(net.studies, dtype=object) if own else by_arm(net, name)
-    picked = [value for value in column[~is_missing(column)] if wanted(value)]
-    return as_labels(np.array(picked, dtype=object))[0]
+    """The values as they are matched. A function cannot be typed, but those that it picks can."""
+    if callable(wanted):
+        own = name == "study" and name not in net.attributes
+        column = np.array(net.studies, dtype=object) if own else by_arm(net, name)
+        wanted = [value for value in column[~is_missing(column)] if wanted(value)]
+    return as_labels(np.array(wanted or [""], dtype=object))[0]
 
 
 def _with_sheets_named(analysis: Analysis) -> dict[str, Any]:

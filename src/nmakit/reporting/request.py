@@ -4,27 +4,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import partial
-from numbers import Real
 from typing import Any
-
-import numpy as np
 
 from nmakit.arguments import (
     CHECKS,
     Check,
     check_fields,
     choice,
-    mapping,
-    of_type,
     path,
-    refusal,
     several,
     text,
 )
 from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.files import StrPath
-from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Normal
 from nmakit.reporting.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair
 from nmakit.results.choices import direction
@@ -47,29 +40,12 @@ def _baseline(name: str, given: Any) -> Any:
     return CHECKS[name](name, given)
 
 
-def _exclusions(name: str, given: object) -> dict[str, Any]:
-    """Each column's values as a flag gives them: a list of text, where "" is each in turn."""
-
-    def values(name: str, wanted: Any) -> Any:
-        if callable(wanted):
-            return wanted
-        entries = several(name, "" if wanted is None else wanted)
-        if not entries:
-            raise refusal(name, "one or more values", wanted)
-        return list(as_labels(np.array(several(name, entries, _VALUE), dtype=object))[0])
-
-    named = given if isinstance(given, Mapping) else dict.fromkeys(several(name, given))
-    return mapping(name, named, values)
-
-
-_VALUE = of_type(str | Real, "text or a number")
 _CHECKS: dict[str, Check] = {
     "include": _some_of(SECTIONS),
     "skip": _some_of((*USUAL_SECTIONS, "figures")),
     "figure_formats": _some_of(FIGURE_FORMATS),
     "by": partial(choice, choices=("study", "comparison")),
     "baseline": _baseline,
-    "exclude": _exclusions,
     "other_priors": partial(several, each=text),
     "output": partial(several, each=path),
     "figures": path,
