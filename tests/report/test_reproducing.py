@@ -327,6 +327,11 @@ ALONE = {
     *SLOW,
     "report.figures",
 }
+# Extras only after the first round, which must be quick.
+MANY_FITS = {
+    *("check.rule", "check.separate_tau", "model.split_rule", "model.split_tau"),
+    *("report.include", "report.skip", "report.exclude", "report.other_priors"),
+}
 
 
 def test_every_setting_is_tried():
@@ -391,7 +396,8 @@ def possible_case(name, turn):
     """The named option with others, and with fewer of them each time that they conflict."""
     for extras in [0] if name in SLOW else [4, 3, 2, 1, 0]:
         case = Case(f"{name} {turn} {extras}")
-        others = case.random.sample(sorted(OPTIONS.keys() - ALONE - {name}), extras)
+        pool = OPTIONS.keys() - ALONE - {name} - (set() if turn else MANY_FITS)
+        others = case.random.sample(sorted(pool), extras)
         for each in (*others, name):
             case.add(each)
         case.write()

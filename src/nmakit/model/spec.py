@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
-from nmakit.arguments import Check, check_fields, choice, label, of_type, refusal, several
+from nmakit.arguments import Check, choice, label, of_type, refusal, several
 from nmakit.data.labels import suggestion
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
+from nmakit.keywords import check_fields
 from nmakit.model.inconsistency import KINDS, Inconsistency
 from nmakit.model.measures import MEASURES
 from nmakit.model.priors import Priors

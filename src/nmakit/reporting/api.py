@@ -9,11 +9,11 @@ from typing import Any
 
 from nmakit import arguments, fitting
 from nmakit.analyses.batch import run_all
-from nmakit.arguments import CHECKS, checked
 from nmakit.data.network import Network
 from nmakit.errors import ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.fitting import Fit
+from nmakit.keywords import CHECKS, checked
 from nmakit.model.build import build
 from nmakit.model.spec import Model, field_names, refuse_unknown
 from nmakit.notes import listed

@@ -6,18 +6,11 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
-from nmakit.arguments import (
-    CHECKS,
-    Check,
-    check_fields,
-    choice,
-    path,
-    several,
-    text,
-)
+from nmakit.arguments import Check, choice, path, several, text
 from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.files import StrPath
+from nmakit.keywords import CHECKS, check_fields
 from nmakit.model.distributions import Normal
 from nmakit.reporting.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair
 from nmakit.results.choices import direction
