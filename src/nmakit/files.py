@@ -23,14 +23,14 @@ _LONGEST_STEM = 200
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) -> None:
     """Refuse an output that is an input under any name, cannot be a file, or is named twice."""
-    sources = [path for given in inputs if _exists(path := expanded(given))]
+    sources = [path for given in inputs if exists(path := expanded(given))]
     files: dict[str, StrPath] = {}
     folders: set[str] = set()
     for given in outputs:
         path = destination(given)
-        if _exists(path) and any(path.samefile(source) for source in sources):
+        if exists(path) and any(path.samefile(source) for source in sources):
             raise NmakitError(f"{given} is an input, and is never overwritten. Use another name.")
-        if _exists(path) and not path.is_file():
+        if exists(path) and not path.is_file():
             raise NmakitError(f"Cannot write {given}: it is a folder or a device, not a file.")
         if (key := _folded(str(path))) in files:
             raise NmakitError(f"Two outputs are both called {given}. Give each its own name.")
@@ -57,7 +57,7 @@ def write_files(contents: Mapping[Path, bytes], inputs: Iterable[StrPath] = ()) 
 
 def _draft(path: Path, content: bytes, undo: ExitStack) -> Path:
     for folder in reversed(path.parents):
-        if not _exists(folder):
+        if not exists(folder):
             folder.mkdir(exist_ok=True)
             undo.callback(_remove_if_empty, folder)
     draft = path.with_name(f".nmakit-{os.urandom(6).hex()}.part")
@@ -111,5 +111,5 @@ def expanded(path: StrPath) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for an unknown user)
 
 
-def _exists(path: Path) -> bool:
+def exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110 (Path's own raises for a name that is too long)

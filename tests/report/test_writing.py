@@ -25,6 +25,7 @@ def test_an_input_is_safe_under_any_name(tmp_path, link, detour):
     for command in program.commands.keys() - {"run", "export", "examples"}:
         needed = ["--better", "lower"] * (command == "thresholds")
         assert "is an input" in refusal(command, data, *needed, "-o", output)
+    assert "needs a folder" in refusal("fit", data, "--figures", output)
     assert "is an input" in refusal("report", data, "--save-analysis", output)
     with pytest.raises(nk.NmakitError, match="is an input"):
         nk.report(nk.read(data), output)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nmakit.errors import ModelError, NmakitError
-from nmakit.files import StrPath, check_outputs
+from nmakit.files import StrPath, check_outputs, destination, exists
 from nmakit.notes import Note, listed
 from nmakit.reporting.blocks import Block, Document, Figure, Image
 from nmakit.reporting.request import Request
@@ -55,6 +55,8 @@ def check_request(request: Request, inputs: Iterable[StrPath]) -> None:
         if Path(path).suffix.lower() not in _FORMATS:
             raise NmakitError(f"The name {path} must end in one of {listed(_FORMATS)}.")
     check_outputs(request.output, inputs)
+    if request.figures and exists(place := destination(request.figures)) and not place.is_dir():
+        raise NmakitError(f"figures needs a folder, but {request.figures} is a file.")
 
 
 def contents(document: Document, request: Request) -> tuple[dict[Path, bytes], Document]:
