@@ -13,10 +13,11 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc.nuts import sample
 from nmakit.engine.solve import Start, solve
 from nmakit.errors import ModelError
+from nmakit.keywords import checked, checked_methods
 from nmakit.model.build import build
 from nmakit.model.design import Design
 from nmakit.model.distributions import Normal
-from nmakit.model.spec import Model
+from nmakit.model.spec import Model, a_model, a_network
 from nmakit.notes import Note
 from nmakit.results import (
     absolute,
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 At = Mapping[str, Any] | None
 
 
+@checked(model=a_model)
 def fit(net: Network, model: Model | None = None, /, **keywords: Any) -> "Fit":
     """Fit a network meta-analysis or meta-regression.
 
@@ -65,6 +67,7 @@ def _solved(net: Network, design: Design, start: Start | None) -> "Fit":
     return Fit(design, drawn, net)
 
 
+@checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Displayed, Estimate):
     """A fitted model. `net` is the network as it was given; `design.net` is what was analysed.
@@ -95,6 +98,7 @@ class Fit(Displayed, Estimate):
         """What was dropped, assumed or is doubtful, the network's notes included."""
         return (*self.design.notes, *cautions.posterior_notes(self))
 
+    @checked(net=a_network)
     def refit(self, net: Network | None = None, **changes: Any) -> "Fit":
         """Fit again with other keywords, or to some of the studies.
 

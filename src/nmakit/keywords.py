@@ -78,7 +78,7 @@ def _by_pair(name: str, value: object) -> dict[tuple[Any, ...], float]:
 
 
 def _comparisons(name: str, value: object) -> object:
-    return value if isinstance(value, str) else several(name, value, _pair)
+    return value if isinstance(value, str) else several(name, value, _anything)
 
 
 def _table(name: str, value: object) -> object:

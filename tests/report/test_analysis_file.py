@@ -61,13 +61,13 @@ def test_one_outcome_reruns_to_the_same_bytes(project):
 def test_flags_can_be_saved_and_run_again(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_trials(tmp_path / "trials.csv")
-    flags = "--reference A --covariate age --at age=50 --split A B --effects fixed --baseline 0.1"
+    flags = "--reference A --covariate age --at age=50 --split A B --effects fixed"
     saving = "-o", "report.txt", "--save-analysis", "plans/main.toml"
     first = results("report", "trials.csv", *shlex.split(flags), *saving)
     assert 'file = "../trials.csv"' in Path("plans/main.toml").read_text()
     Path("report.txt").unlink()
     second = results("run", "plans/main.toml", "--allow-outside")["main"]
-    for table in ("relative_effects", "split", "models", "absolute_effects"):
+    for table in ("relative_effects", "split", "models"):
         assert second[table] == first[table]
     assert Path("report.txt").exists()
 

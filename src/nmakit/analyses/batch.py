@@ -3,10 +3,9 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from numbers import Integral
 from typing import TypeVar
 
-from nmakit.errors import ModelError
+from nmakit.keywords import CHECKS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,8 +30,8 @@ def run_all(
         progress: Whether to draw a bar on standard error. None draws one on a terminal, once the
             work has proved slow.
     """
-    if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
-        raise ModelError(f"jobs is a number of workers, or -1 for all cores, not {jobs!r}.")
+    if jobs is not None:
+        CHECKS["jobs"]("jobs", jobs)
     todo = list(items)
     results = _results(function, todo, jobs)
     if progress is False or (progress is None and not (sys.stderr and sys.stderr.isatty())):
@@ -54,9 +53,11 @@ def _results(
     # Nobody can have configured joblib without importing it, and importing it takes time.
     if jobs == 1 or len(items) < 2 or (jobs is None and "joblib" not in sys.modules):
         return map(function, items)
-    from joblib import Parallel, delayed  # type: ignore[import-untyped, unused-ignore]
+    from joblib import Parallel, delayed, effective_n_jobs  # type: ignore[import-untyped, unused-ignore]
 
-    parallel = Parallel(n_jobs=jobs, return_as="generator")
+    # Workers beyond the back end's cores would only take memory.
+    workers = jobs and min(jobs, effective_n_jobs(-1))
+    parallel = Parallel(n_jobs=workers, return_as="generator")
     results: Iterator[Result] = iter(parallel(delayed(function)(item) for item in items))
     return results
 

@@ -14,8 +14,9 @@ from nmakit.analyses.shifts import estimate_name, estimate_text, is_ratio, shift
 from nmakit.data.network import Network
 from nmakit.displayed import Displayed
 from nmakit.fitting import Fit, fit
+from nmakit.keywords import checked
 from nmakit.model.covariates import View
-from nmakit.model.spec import Model
+from nmakit.model.spec import Model, a_model, a_network
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_columns
 
@@ -41,6 +42,7 @@ class Comparison(Displayed):
         return self.chosen.notes
 
 
+@checked(net=a_network, model=a_model)
 def compare_models(
     net: Network,
     model: Model | None = None,

@@ -49,7 +49,7 @@ def as_names(*groups: object) -> list[str]:
     names: list[object] = []
     for group in groups:
         if isinstance(group, Iterable) and not isinstance(group, str):
-            names += group
+            names.extend(group)
         elif group is not None:
             names.append(group)
     return [str(name) for name in names]

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from nmakit.arguments import mapping
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.labels import as_names
 from nmakit.displayed import for_console, for_notebook
+from nmakit.keywords import checked
 from nmakit.notes import Note
 
 if TYPE_CHECKING:
@@ -110,6 +112,7 @@ class Network:
 
         return edits.reviewed(edits.drop_missing(self, as_names(*covariates)))
 
+    @checked(names=mapping)
     def rename_treatments(self, names: Mapping[str, str]) -> "Network":
         """With new names. Treatments that end with one name are merged; their arms stay apart."""
         from nmakit.data import edits

@@ -17,8 +17,11 @@ from nmakit.data.labels import as_names
 from nmakit.data.network import Network
 from nmakit.data.options import Options
 from nmakit.data.study_table import with_study_table
+from nmakit.errors import DataError
+from nmakit.keywords import READING, checked
 
 
+@checked(DataError, **READING)
 def read(
     source: Source,
     *,

@@ -46,10 +46,19 @@ class Covariate:
             return str(value)
         try:
             if math.isfinite(number := float(value)):
-                return number
+                return self._within_reach(number)
         except (TypeError, ValueError):
             pass
         raise ModelError(f"{self.name} is numeric, so it cannot be {value!r}.")
+
+    def _within_reach(self, number: float) -> float:
+        # Variances grow with the square of the distance, and a float has 16 digits.
+        if abs(number - self.mean) > 1e6 * self.sd:
+            raise ModelError(
+                f"{self.name} cannot be {number:g}: that is over a million SDs from its mean in "
+                f"the studies, {self.mean:g}."
+            )
+        return number
 
     def slopes(self) -> dict[str, "Slope"]:
         if not self.levels:

@@ -51,7 +51,10 @@ class Priors:
         for role, given in list(vars(self).items()):
             if given is None:
                 continue
-            prior = parse(given) if isinstance(given, str) else given
+            try:
+                prior = parse(given) if isinstance(given, str) else given
+            except ModelError as error:
+                raise ModelError(f"For {role}: {error}") from None
             object.__setattr__(self, role, prior)
             if role in _NORMAL_ROLES and not isinstance(prior, Normal):
                 raise ModelError(f"The prior for {role} must be Normal(mean, sd), not {prior}.")
@@ -124,6 +127,9 @@ class PriorBook:
         default = Normal(0, model.sd if model else VAGUE * self.units.scale / per)
         prior = self.choose(role, parameter, default)
         assert isinstance(prior, Normal)
+        # A fit starts at the prior's mean, and from this far the data are lost in rounding.
+        if abs(prior.mean) > 1e9 * self.units.scale / per:
+            raise ModelError(f"The prior for {role}, {prior}, is centred too far from the data.")
         return prior
 
     def sd(

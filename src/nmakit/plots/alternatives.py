@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from nmakit.analyses.sensitivity import Sensitivity
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
+from nmakit.keywords import checked
 from nmakit.plots.inputs import estimates_of, fit_of, of_treatments, quantity_of
 from nmakit.plots.intervals import Entry, draw_entries, entry_notes
 from nmakit.plots.lettering import SMALL, capitalised, height, wrap
@@ -38,6 +39,7 @@ class _Words:
     level: float
 
 
+@checked()
 def sensitivity(
     result: Sensitivity, *, treatments: Sequence[object] | None = None, most: int = 8
 ) -> Figure:
@@ -57,6 +59,7 @@ def sensitivity(
     return sheet.finish([*notes, best])
 
 
+@checked()
 def leave_one_out(
     fit: Fit,
     *,

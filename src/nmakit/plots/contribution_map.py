@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
+from nmakit.keywords import checked
 from nmakit.plots.grids import draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of, of_treatments
 from nmakit.plots.scales import Scale
@@ -18,6 +19,7 @@ from nmakit.plots.wording import against, point_note, selection_note
 _MOST_ESTIMATES = 12
 
 
+@checked()
 def contributions(
     fit: Fit,
     by: str = "study",

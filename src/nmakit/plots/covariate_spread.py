@@ -18,6 +18,7 @@ from nmakit.data.graph import shared_studies
 from nmakit.data.labels import as_names
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
+from nmakit.keywords import checked
 from nmakit.model.covariates import as_labels
 from nmakit.plots.inputs import network_of
 from nmakit.plots.rows import GAP, Rows, rectangles
@@ -33,6 +34,7 @@ _STUDY = Series("Study", BLUE, "o", "none", fill="none")
 _MEAN = Series("Mean of the comparison's studies", INK, "|", "none")
 
 
+@checked()
 def covariates(
     net: Network, covariates: str | Sequence[str] | None = None, *, most: int = 30
 ) -> Figure:

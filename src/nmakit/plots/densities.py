@@ -15,6 +15,7 @@ from nmakit.data.labels import as_names
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
+from nmakit.keywords import checked
 from nmakit.model.design import Design
 from nmakit.notes import first_few
 from nmakit.plots.inputs import (
@@ -49,6 +50,7 @@ _PRIOR = Series("Prior", INK, dash=(0, (4, 2)), width=1.0)
 _POINTS = 120
 
 
+@checked()
 def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
     """Priors against posteriors, for `parameters` named as in `fit.draws()`.
 
@@ -106,6 +108,7 @@ def _parameter_panel(
     return Panel(name + MARKS[stated[name].flag], scale, label), (values, density)
 
 
+@checked()
 def split_densities(
     check: Check, *, comparisons: Comparisons = None, on: str | None = None
 ) -> Figure:

@@ -9,6 +9,7 @@ from nmakit.analyses.consistency import Check
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
+from nmakit.keywords import checked
 from nmakit.plots.inputs import (
     Comparisons,
     check_of,
@@ -33,6 +34,7 @@ _CONSISTENCY = Series("Consistency model", NETWORK.colour, "D")
 _JACKSON = Series("Jackson's inconsistency model", BLUE, "o")
 
 
+@checked()
 def forest(
     result: Fit | Check,
     *,
@@ -110,6 +112,7 @@ def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | Non
     return sheet.finish([ABOUT_P, where, selection, *marks, *flag_notes(splits["flag"])])
 
 
+@checked()
 def jackson(check: Check, *, versus: object = None, at: At = None) -> Figure:
     """The relative effects with and without Jackson's random inconsistency terms."""
     check = check_of(check)

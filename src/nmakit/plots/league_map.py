@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
 from nmakit.fitting import At, Fit
+from nmakit.keywords import checked
 from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.lettering import widest
@@ -26,6 +27,7 @@ _MOST_WITH_INTERVALS = 7
 _MOST_WITH_MEDIANS = 16
 
 
+@checked()
 def league(
     fit: Fit, *, at: At = None, treatments: Sequence[object] | None = None, level: float = 0.95
 ) -> Figure:

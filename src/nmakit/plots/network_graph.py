@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from nmakit.arrays import Floats, Ints
 from nmakit.data.graph import shared_studies
 from nmakit.data.network import Network
+from nmakit.keywords import checked
 from nmakit.plots.inputs import network_of
 from nmakit.plots.lettering import SIZE, SMALL, height, literal, width, wrap
 from nmakit.plots.sheet import MARGIN, NARROW_WIDTH, Box, Sheet
@@ -76,6 +77,7 @@ class _Circle:
         )
 
 
+@checked()
 def network(net: Network) -> Figure:
     """Treatments, sized by patients or studies, and the direct comparisons that join them."""
     net = network_of(net)

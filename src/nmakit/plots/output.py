@@ -6,7 +6,9 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from nmakit.arguments import of_type
 from nmakit.errors import ModelError
+from nmakit.keywords import checked
 from nmakit.plots.lettering import FAMILY
 
 _UNDATED: dict[str, dict[str, Any]] = {
@@ -24,6 +26,7 @@ _SETTINGS: Any = {
 }
 
 
+@checked(figure=of_type(Figure, "a matplotlib Figure"))
 def render(figure: Figure, kind: str = "svg", *, dpi: float = 300) -> bytes:
     """The figure as an "svg", "pdf" or "png" file: the same bytes on every run."""
     if kind not in _UNDATED:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
+from nmakit.keywords import checked
 from nmakit.notes import first_few
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.rows import Rows
@@ -28,6 +29,7 @@ _MOST_ON_ONE_SCALE = 16
 _MOST_UNRANKED = 8
 
 
+@checked()
 def rankogram(
     fit: Fit,
     better: str,

@@ -14,6 +14,7 @@ from nmakit.data.graph import shared_studies
 from nmakit.data.labels import suggestion
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
+from nmakit.keywords import checked
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design, Pair
 from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
@@ -52,6 +53,7 @@ class _Comparison:
         return [flag for curve in self.curves.values() for flag in curve["flag"]]
 
 
+@checked()
 def regression(
     result: Fit | Check,
     covariate: str | None = None,

@@ -8,10 +8,12 @@ from matplotlib.figure import Figure
 
 from nmakit.analyses.consistency import Check
 from nmakit.analyses.consistency.records import CONSISTENCY
+from nmakit.arguments import text
 from nmakit.arrays import Floats
 from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
+from nmakit.keywords import checked
 from nmakit.plots.inputs import check_of, fit_of, why_not
 from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
@@ -54,6 +56,7 @@ def _named_scatter(
     return sheet, axes
 
 
+@checked()
 def leverage(fit: Fit) -> Figure:
     """Each study's leverage against its deviance, per data point."""
     table = fit_of(fit).deviances()
@@ -79,6 +82,7 @@ def leverage(fit: Fit) -> Figure:
     )
 
 
+@checked(model=text)
 def deviance(check: Check, model: str | None = None) -> Figure:
     """Each study's residual deviance under an inconsistency model and under consistency.
 
@@ -107,6 +111,7 @@ def deviance(check: Check, model: str | None = None) -> Figure:
     )
 
 
+@checked()
 def funnel(fit: Fit, *, order: Sequence[str] = ()) -> Figure:
     """The comparison-adjusted funnel plot.
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
+from nmakit.keywords import checked
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.intervals import Entry, draw_entries
 from nmakit.plots.lettering import SMALL, height, widest, wrap
@@ -27,6 +28,7 @@ _CROSSING = Series("Interval crosses a threshold", VERMILION, "s")
 _NAME_ROOM = 72.0
 
 
+@checked()
 def thresholds(
     fit: Fit,
     better: str,

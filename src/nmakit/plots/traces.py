@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
+from nmakit.keywords import checked
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.scales import Scale
@@ -31,6 +32,7 @@ from nmakit.results.parameters import parameter_statements
 _COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 
 
+@checked()
 def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
     """Traces of `parameters`, named as in `fit.draws()`: by default, the six that mix worst."""
     fit = fit_of(fit)

@@ -6,10 +6,12 @@ import pandas as pd
 
 from nmakit.displayed import Displayed
 from nmakit.fitting import Fit
+from nmakit.keywords import checked_methods
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.notes import Note
 
 
+@checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Check(Displayed):
     """Estimates are on the link scale, and each is the later treatment minus the earlier.

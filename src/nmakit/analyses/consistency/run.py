@@ -16,15 +16,17 @@ from nmakit.analyses.consistency.scenarios import pooled, scenarios
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit, fit
+from nmakit.keywords import checked
 from nmakit.model.inconsistency import KINDS, DesignByTreatment, Jackson, UnrelatedMeans
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
 from nmakit.model.inconsistency.node_split import check_rule, splittable
-from nmakit.model.spec import Model
+from nmakit.model.spec import Model, a_model, a_network
 from nmakit.notes import Note, listed
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.summary import tail_probabilities
 
 
+@checked(net=a_network, model=a_model)
 def check_consistency(
     net: Network,
     model: Model | None = None,

@@ -21,9 +21,11 @@ from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
+from nmakit.keywords import SIMULATION, checked
 from nmakit.model import rows
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.setting import find_treatment
+from nmakit.model.spec import a_measure
 from nmakit.notes import listed
 
 ByTreatment = float | Sequence[float] | Mapping[str, float]
@@ -41,6 +43,7 @@ _BASELINES = {"binary": 0.2, "rate": 0.2, "ordered": 0.5}
 _CUT_GAP = 0.8
 
 
+@checked(measure=a_measure, **SIMULATION)
 def simulate(
     like: Network | Fit | None = None,
     /,

@@ -19,14 +19,16 @@ from nmakit.arguments import whole_number
 from nmakit.data.network import Network
 from nmakit.errors import ModelError, NmakitError
 from nmakit.fitting import Fit, fit
+from nmakit.keywords import POWER, checked
 from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.setting import find_treatment
-from nmakit.model.spec import Model
+from nmakit.model.spec import Model, a_model, a_network
 from nmakit.results.inconsistency import EFFECT
 
 Pair = tuple[str, str]
 
 
+@checked(net=a_network, model=a_model, **POWER)
 def power(
     net: Network,
     model: Model | None = None,

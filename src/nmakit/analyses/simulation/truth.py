@@ -6,6 +6,7 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
+from nmakit.errors import ModelError
 from nmakit.model import rows
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import Binomial, Counts
@@ -69,7 +70,13 @@ class Truth:
             net.values["mean"][own] = random.normal(eta, sd) * net.values["se"][own] / sd
             return net
         if isinstance(likelihood, Counts) and not isinstance(likelihood, Binomial):
-            net.values["events"][own] = random.poisson(likelihood.fitted(eta, nodes))
+            expected = likelihood.fitted(eta, nodes)
+            if not (expected < 2**53).all():  # Beyond this, floats cannot count.
+                raise ModelError(
+                    "These rates give too many events to count. The baseline, effects, slopes or "
+                    "their SDs are too large; all but the baseline are on the log scale."
+                )
+            net.values["events"][own] = random.poisson(expected)
             return net
         risk = eta if likelihood is None else likelihood.fitted(eta, nodes)
         n = net.values["n"][own].astype(int)

@@ -19,7 +19,7 @@ def example(name: str, **options: Any) -> "Network":
     # Listing the examples needs no pandas.
     from nmakit.data.reading import read
 
-    if name not in EXAMPLES:
+    if not isinstance(name, str) or name not in EXAMPLES:
         raise DataError(f"There is no example {name!r}. The examples are {listed(EXAMPLES)}.")
     entry = EXAMPLES[name]
     with as_file(files(__name__) / f"{name}.csv") as path:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
+from nmakit.keywords import check_fields
 from nmakit.model.setting import Setting
 from nmakit.model.terms import HALF, Term
 from nmakit.notes import Note
@@ -57,6 +58,7 @@ class Inconsistency:
     on: str
 
     def __post_init__(self) -> None:
+        check_fields(self)
         if self.on not in ON:
             raise ModelError(f"on must be one of {ON}, not {self.on!r}.")
 
