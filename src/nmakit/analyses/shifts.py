@@ -12,9 +12,8 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.model.covariates import Slope, View
 from nmakit.model.measures import Measure
-from nmakit.results.formatting import interval
-from nmakit.results.stated import NOT_ESTIMABLE
-from nmakit.results.summary import Columns, uninformed
+from nmakit.results.stated import NOT_ESTIMABLE, statements
+from nmakit.results.summary import LIMITS, Columns, uninformed
 
 MOVE_IN_SDS = 0.5
 """Such a move turns even odds of being above the old median into 69 to 31."""
@@ -29,7 +28,7 @@ _INFLUENTIAL_SDS = 1.0
 BELOW, ABOVE, UNCLEAR, UNKNOWN = "lower", "higher", "unclear", NOT_ESTIMABLE
 MOVED, CROSSED, WIDER, NARROWER, KNOWN = "moved", "crossed", "wider", "narrower", "estimable"
 
-_COMPARED = ("sd", "lower", "median", "upper", "flag")
+_COMPARED = ("sd", "lower", "median", "upper")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,9 @@ def is_ratio(measure: Measure, view: View) -> bool:
 
 
 def estimable(columns: Columns) -> Bools:
-    return np.asarray(~np.isnan(columns["median"]) & ~uninformed(columns["flag"]))
+    """A result that the data bound on both sides is, even if a vague prior trims it."""
+    bounded = ~np.isnan([columns.get(name, columns["sd"] * np.nan) for name in LIMITS]).any(axis=0)
+    return np.asarray(~np.isnan(columns["median"]) & (bounded | ~uninformed(columns["flag"])))
 
 
 def verdicts(columns: Columns) -> np.ndarray:
@@ -74,6 +75,7 @@ def verdicts(columns: Columns) -> np.ndarray:
 
 def shifts(before: Columns, after: Columns, *, ratio: bool) -> Shifts:
     """Both are summaries on the link scale. `after` may repeat the rows of `before` many times."""
+    was, now = np.resize(estimable(before), len(after["flag"])), estimable(after)
     before = {name: np.resize(before[name], len(after["flag"])) for name in _COMPARED}
     least = _least_move(before["sd"], ratio=ratio)
     with np.errstate(divide="ignore", invalid="ignore"):  # An estimate that is fixed has no width.
@@ -88,7 +90,6 @@ def shifts(before: Columns, after: Columns, *, ratio: bool) -> Shifts:
     )
     moved = np.fmax(moves["median"], crossing)
     size = np.where(moved >= 1, moved, np.fmax(moved, np.abs(width)))
-    was, now = estimable(before), estimable(after)
     what = np.select(
         [was & ~now, ~was & now, ~was | (size < 1), crossing >= 1, moved >= 1, width > 0],
         [UNKNOWN, KNOWN, "", CROSSED, MOVED, WIDER],
@@ -128,8 +129,6 @@ def estimate_name(measure: Measure, covariate: str | None, treatment: str, versu
 
 def estimate_text(measure: Measure, columns: Columns, row: int) -> str:
     """Such as "2.70 (1.10, 6.63)", or "not estimable"."""
-    if not estimable(columns)[row]:
-        return UNKNOWN
-    ends = np.array([columns[name][row] for name in ("median", "lower", "upper")])
-    with np.errstate(over="ignore"):
-        return interval(*(np.exp(ends) if measure.ratio else ends))
+    stated = statements(columns)[row]
+    known = estimable(columns)[row] or stated.has_only_limits
+    return stated.shown(measure.ratio).text if known else UNKNOWN

@@ -15,7 +15,6 @@ from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import model_facts, title_of, where
 from nmakit.reporting.sections.network import network_blocks
 from nmakit.reporting.sections.ranks import rank_blocks
-from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency
 
 if TYPE_CHECKING:
@@ -167,7 +166,7 @@ def _varied(fit: Fit, request: Request) -> "Sensitivity":
     exclude = {
         name: None if values in ("", [""]) else values for name, values in request.exclude.items()
     }
-    return with_limits(fit).sensitivity(
+    return fit.sensitivity(
         None if drops_consistency(fit.design) else request.better,
         exclude=exclude,
         priors=priors or None,

@@ -30,7 +30,6 @@ from nmakit.results.summary import (
     scaled_frame,
     stack,
     summarise,
-    vague_part,
     vague_rows,
 )
 
@@ -73,7 +72,7 @@ def contrast_columns(
 def inherited(estimate: Estimate, pairs: Sequence[Pair], view: View) -> Columns:
     """The `flag` and any `vague` column, for a result that is made from the pairs' effects."""
     columns = contrast_columns(with_limits(estimate, False), pairs, view)
-    return {"flag": columns["flag"]} | vague_part(columns)
+    return {name: columns[name] for name in ("flag", VAGUE) if name in columns}
 
 
 def data_limits(

@@ -50,7 +50,7 @@ def flagged_summary(
     margins = margins or estimate.posterior.margins(quantities)
     summary = summarise(margins, level, one_sided)
     flag, share = summary["flag"], margins.prior_share
-    vague = uninformed(flag)
+    vague, trimmed = uninformed(flag), np.zeros(len(flag), dtype=bool)
     if vague.any():
         vague[vague] = _rest_on_vague_priors(estimate, quantities.rows[vague])
     usual = summary if level >= _USUAL_LEVEL else summarise(margins)
@@ -62,7 +62,7 @@ def flagged_summary(
     if doubtful.any() and vague_columns(estimate.design).any():
         moved = _moves(estimate, quantities.rows[doubtful], level_checked) > LARGEST_MOVE
         rows = np.flatnonzero(doubtful)[moved.any(axis=1)]
-        vague[rows] = True
+        vague[rows] = trimmed[rows] = True
         flag[rows] = np.where(flag[rows] == ONE_SIDED, ONE_SIDED, PRIOR)
     if estimate.design.problem.baseline is not None:
         sloped = on_vague_slope(estimate, quantities.rows, summary["sd"]) & ~vague
@@ -72,7 +72,11 @@ def flagged_summary(
         summary["flag"][extrapolated & (summary["flag"] == "")] = EXTRAPOLATED
     if not vague.any():
         return summary
-    return summary | {VAGUE: vague} | limit_columns(estimate, quantities, vague, level)
+    return (
+        summary
+        | {VAGUE: vague}
+        | limit_columns(estimate, quantities, vague, level, trimmed=trimmed)
+    )
 
 
 def _rest_on_vague_priors(estimate: Estimate, rows: Floats) -> Bools:

@@ -33,7 +33,7 @@ _LEVEL_ENOUGH = 0.15
 def with_limits(estimate: _Estimate, wanted: bool = True) -> _Estimate:
     """The same estimate, whose tables have the columns LIMITS wherever they have `vague`.
 
-    A limit takes several refits, so tables go without until they are laid out for people.
+    A limit on one side takes several refits, so tables go without until laid out for people.
     """
     twin = copy(estimate)
     vars(twin)["finds_limits"] = wanted
@@ -41,13 +41,26 @@ def with_limits(estimate: _Estimate, wanted: bool = True) -> _Estimate:
 
 
 def limit_columns(
-    estimate: Estimate, quantities: Quantities, vague: Bools, level: float, noise: int | None = None
+    estimate: Estimate,
+    quantities: Quantities,
+    vague: Bools,
+    level: float,
+    noise: int | None = None,
+    trimmed: Bools | None = None,
 ) -> Columns:
-    """NaN where the data set no limit, and for rows that are not `vague`."""
-    if not estimate.finds_limits:
+    """NaN where the data set no limit, and for rows that are not `vague`.
+
+    The data bound `trimmed` rows on both sides, and the fit under flat priors that showed a prior
+    to trim them has their limits too. So those are given even to a table that finds no others.
+    """
+    trimmed = np.zeros_like(vague) if trimmed is None else trimmed
+    if not (estimate.finds_limits or trimmed.any()):
         return {}
     limits = np.full((len(vague), 2), np.nan)
-    limits[vague] = [_recalled(estimate, row, level, noise) for row in quantities.rows[vague]]
+    if trimmed.any():
+        limits[trimmed] = _intervals(under_flat_priors(estimate), quantities.rows[trimmed], level)
+    for k in np.flatnonzero(vague & np.isnan(limits[:, 0]) & estimate.finds_limits):
+        limits[k] = _recalled(estimate, quantities.rows[k], level, noise)
     return dict(zip(LIMITS, limits.T, strict=True))
 
 
@@ -69,18 +82,24 @@ def _recalled(estimate: Estimate, row: Floats, level: float, noise: int | None) 
     return limits if sign > 0 else -limits[::-1]
 
 
+def _intervals(flat: Estimate, rows: Floats, level: float, noise: int | None = None) -> Floats:
+    """(rows, 2): the equal-tailed limits of those that the data inform, and NaN for the rest."""
+    margins = flat.posterior.margins(Quantities.of(rows), noise)
+    informed = margins.sd <= WIDEST_INFORMED * row_units(flat.design, rows)
+    informed &= ~on_vague_slope(flat, rows, margins.sd)
+    return np.where(informed[:, None], margins.quantile(tail_probabilities(level)[::2]), np.nan)
+
+
 def _limits(flat: Estimate, row: Floats, level: float, noise: int | None) -> Floats:
     unit, tails = float(row_units(flat.design, row[None])[0]), tail_probabilities(level)
-    margins = flat.posterior.margins(Quantities.of(row[None]), noise)
-    limits = np.full(2, np.nan)
-    if on_vague_slope(flat, row[None], margins.sd)[0]:
+    limits = _intervals(flat, row[None], level, noise).ravel()
+    mean, variance = flat.posterior.moments(row[None])
+    if not np.isnan(limits[0]) or on_vague_slope(flat, row[None], variance[0] ** 0.5)[0]:
         return limits
-    if margins.sd[0] <= WIDEST_INFORMED * unit:
-        return margins.quantile(tails[::2]).ravel()
     if flat.design.problem.likelihood is not None:
         assert isinstance(flat.posterior, Approximation)
         # The search runs upwards from a plateau below, so a plateau above is mirrored.
-        side = -1.0 if margins.mean[0] > 0 else 1.0
+        side = -1.0 if mean[0] > 0 else 1.0
         likelihood = MarginalLikelihood(flat.posterior, side * row / unit, noise, 1 / unit)
         limits[int(side > 0)] = side * unit * _end_of_plateau(likelihood, float(tails[0]))
     return limits

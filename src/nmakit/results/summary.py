@@ -59,11 +59,6 @@ def vague_rows(table: Any, prefix: str = "") -> Any:
     return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
 
 
-def vague_part(columns: Columns) -> Columns:
-    """Those of VAGUE and LIMITS that the columns have, for a result that inherits them."""
-    return {name: columns[name] for name in _FOR_ORDINARY_ROWS if name in columns}
-
-
 def tail_probabilities(level: float) -> Floats:
     if not 0 < level < 1:
         raise ModelError(f"level is a probability such as 0.95, not {level}.")
@@ -101,7 +96,7 @@ def stack(parts: Sequence[Columns]) -> Columns:
     def column(part: Columns, name: str) -> Any:
         return part[name] if name in part else np.full(len(part["flag"]), _FOR_ORDINARY_ROWS[name])
 
-    names = [*parts[0], *(name for part in parts for name in vague_part(part))]
+    names = [*parts[0], *(name for name in _FOR_ORDINARY_ROWS for part in parts if name in part)]
     return {
         name: np.concatenate([column(part, name) for part in parts])
         for name in dict.fromkeys(names)

@@ -69,7 +69,7 @@ def answer_for(fit: Fit, question: Question, scenario: Scenario) -> Answer | Not
             if scenario.kind != "effects":
                 raise
             return Note("analysis-skipped", f"{scenario.name} could not be fitted. {error}")
-        remainder = Remainder(fit.design, with_limits(other, fit.finds_limits))
+        remainder = Remainder(fit.design, with_limits(other))
         note = remainder.note()
     columns = {
         name: _with_verdict(remainder.contrasts(pairs, view, question.level))

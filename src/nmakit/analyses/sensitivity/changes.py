@@ -12,6 +12,7 @@ from nmakit.model.design import Design
 from nmakit.model.measures import Measure
 from nmakit.notes import listed
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.stated import statements
 from nmakit.results.summary import Columns
 
 BEST = "best"
@@ -117,7 +118,8 @@ def _numbers(before: Columns, after: Columns, row: int) -> dict[str, Any]:
     """Numbers that rest on the prior are left out."""
     numbers: dict[str, Any] = {}
     for side, columns in ("main", before), ("other", after):
-        known = s.estimable(columns)[row]
-        numbers |= {f"{side}_{end}": columns[end][row] if known else np.nan for end in _ENDS}
+        stated = statements(columns)[row]
+        known = s.estimable(columns)[row] or stated.has_only_limits
+        numbers |= {f"{side}_{end}": getattr(stated, end) if known else np.nan for end in _ENDS}
         numbers[f"{side}_flag"] = columns["flag"][row]
     return numbers

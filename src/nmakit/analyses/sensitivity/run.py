@@ -25,6 +25,7 @@ from nmakit.model.design import Design
 from nmakit.notes import Note
 from nmakit.results.choices import direction
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import require_one_scale
 from nmakit.results.summary import Columns, frame, labels, stack
 
@@ -41,7 +42,7 @@ def sensitivity(
     jobs: int | None,
     progress: bool | None,
 ) -> Sensitivity:
-    sampled, fit = fit.model.method == "mcmc", deterministic(fit)
+    sampled, fit = fit.model.method == "mcmc", with_limits(deterministic(fit))
     design, sign = fit.design, None if better is None else direction(better)
     if sign:
         require_one_scale(design, "best treatment")

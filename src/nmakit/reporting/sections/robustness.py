@@ -24,13 +24,14 @@ from nmakit.results.contenders import TOO_FEW, contenders
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency, why_no
-from nmakit.results.summary import VAGUE, vague_rows
+from nmakit.results.summary import LIMITS, VAGUE, vague_rows
 from nmakit.results.thresholds import nearest_first
 
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity import Sensitivity
 
 _PAIR = ["treatment", "versus"]
+_ENDS = ("lower", "upper")
 _ROWS_SHOWN = 10
 _CHANGES_SHOWN = 15
 _SOURCES_SHOWN = 5
@@ -74,9 +75,9 @@ def sensitivity_blocks(result: "Sensitivity", at: str = "") -> list[Block]:
 def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
     top = changes[:_CHANGES_SHOWN]
     rows = top.to_dict("records")
-    top = top.assign(
-        **{f"{side}_{VAGUE}": top[f"{side}_median"].isna() for side in ("main", "other")}
-    )
+    for side in "main", "other":
+        limits = {f"{side}_{k}": top[f"{side}_{end}"] for k, end in zip(LIMITS, _ENDS, strict=True)}
+        top = top.assign(**limits, **{f"{side}_{VAGUE}": top[f"{side}_median"].isna()})
     names = (
         pair if row["quantity"] in (EFFECT, BEST) else f"{pair}: slope on {row['quantity']}"
         for pair, row in zip(c.comparison(top).cells, rows, strict=True)
