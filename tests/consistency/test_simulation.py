@@ -1,13 +1,10 @@
 """A small, seeded part of validation/consistency_simulation.py."""
 
-import runpy
-from pathlib import Path
-
 import pandas as pd
 import pytest
 from scipy.special import bdtrc
 
-SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "validation/consistency_simulation.py"))
+from validation import consistency_simulation as simulation
 
 
 def plausible_at_five_percent(alarms):
@@ -15,7 +12,7 @@ def plausible_at_five_percent(alarms):
 
 
 def test_false_alarms():
-    runs = pd.DataFrame(map(SIMULATION["false_alarm"], range(32)))
+    runs = pd.DataFrame(map(simulation.false_alarm, range(32)))
     assert plausible_at_five_percent(runs["either verdict"])
     assert not plausible_at_five_percent(runs["any raw p < 0.05 in splits"])
     assert 0 < runs["possible"].sum() < runs["any raw p < 0.05 in splits"].sum()
@@ -23,12 +20,12 @@ def test_false_alarms():
 
 @pytest.mark.parametrize(("effects", "tau"), [("fixed", 0), ("random", 0.4)])
 def test_the_global_test_is_calibrated(effects, tau):
-    runs = pd.DataFrame(SIMULATION["global_p"]((seed, effects, tau, 0.25)) for seed in range(100))
+    runs = pd.DataFrame(simulation.global_p((seed, effects, tau, 0.25)) for seed in range(100))
     assert plausible_at_five_percent(runs["p < 0.05"])
     assert runs["p < 0.05"].any()
 
 
 @pytest.mark.parametrize("masked", [True, False])
 def test_inconsistent_slopes_are_found(masked):
-    runs = pd.DataFrame(SIMULATION["detection"]((seed, masked, "random")) for seed in range(10))
+    runs = pd.DataFrame(simulation.detection((seed, masked, "random")) for seed in range(10))
     assert runs["slopes found"].mean() >= 0.95

@@ -124,7 +124,7 @@ def test_impossible_requests_are_explained(short, monkeypatch):
     with pytest.raises(nk.ModelError, match="MCMC already"):
         short.verify()
     for bad in ({"chains": 0}, {"draws": 10}, {"seed": -1}):
-        with pytest.raises(nk.ModelError, match=r"MCMC needs at least|seed"):
+        with pytest.raises(nk.ModelError, match=next(iter(bad))):
             nk.fit(net, method="mcmc", **bad)
     monkeypatch.setitem(sys.modules, "nutpie.compiled_pyfunc", None)
     with pytest.raises(nk.ModelError, match=r'pip install "\.\[mcmc\]"'):
