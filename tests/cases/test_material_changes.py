@@ -119,7 +119,8 @@ def test_a_number_that_rests_on_the_prior_is_never_reported():
     assert "A" not in set(result.changes.treatment)
     (change,) = without(result, "S3").itertuples()
     assert change.what == "not estimable" and np.isnan(change.other_median)
-    assert change.text.endswith("to not estimable.")
+    assert np.isnan(change.other_lower)
+    assert change.text.endswith(f"to below {np.exp(change.other_upper):.2f}.")
 
 
 def test_leaving_out_marks_the_same_changes():
