@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.labels import natural_sort, suggestion
 from nmakit.data.network import Network
 from nmakit.errors import DataError, ModelError
 from nmakit.notes import listed
 
 _STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+# A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
+_ROUNDING = 1e-11
 
 
 @dataclass(frozen=True)
@@ -126,9 +128,10 @@ def features(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> 
 
 def learn(net: Network, name: str, centre: Any) -> Covariate:
     values = by_study(net, name)
-    if (values == values[0]).all():
+    if _same(values, values[0]).all():
+        value = values[0] if values.dtype == object else f"{values[0]:.10g}"
         raise ModelError(
-            f"{name} is {values[0]} in every study. It does not vary, so no slope can be estimated."
+            f"{name} is {value} in every study. It does not vary, so no slope can be estimated."
         )
     if values.dtype != object:
         mean = float(values.mean())
@@ -138,6 +141,13 @@ def learn(net: Network, name: str, centre: Any) -> Covariate:
         levels = tuple(natural_sort(set(values)))
         learnt = Covariate(name, levels[0], 1.0, levels)
     return learnt if centre is None else replace(learnt, centre=learnt.checked(centre))
+
+
+def _same(first: NDArray[Any], second: Any) -> Bools:
+    """Equal, or for numbers equal but for rounding."""
+    if first.dtype == object:
+        return np.asarray(first == second)
+    return np.asarray(np.abs(first - second) <= _ROUNDING * np.abs(first))
 
 
 def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
@@ -174,7 +184,7 @@ def _by(
     values[owner[known]] = column[known]
     if (missing := np.bincount(owner[known], minlength=len(labels)) == 0).any():
         raise DataError(f"{name} is missing for {listed(np.array(labels)[missing])}. {remedy}")
-    if (differs := known & (values[owner] != column)).any():
+    if (differs := known & ~_same(values[owner], column)).any():
         names = listed(labels[k] for k in np.unique(owner[differs]))
         raise DataError(f"{name} must have one value for each {kind}, but varies within {names}.")
     return values
