@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from validation import accuracy, calibration, sweep
+from validation import accuracy, calibration, measures, sweep
 from validation.cases import SHARED, cases, networks
 
 _ONLY = click.option("--only", default="", help="Keep the cases whose name contains this.")
@@ -74,6 +74,20 @@ def calibrated(only: str, runs: int, seed: int) -> None:
     if not lines:
         raise click.ClickException("There is no such scenario.")
     _finish(*calibration.report(lines))
+
+
+@main.command("measures")
+@_ONLY
+@click.option("--runs", default=2000, help="Simulated networks for each scenario.")
+def unbiased(only: str, runs: int) -> None:
+    """Check the bias and coverage of risk differences and SMDs, and the check on `time`."""
+    met = []
+    for line, meets in measures.report(only, runs):
+        click.echo(line)
+        met.append(meets)
+    if not met:
+        raise click.ClickException("There is no such scenario.")
+    _finish(f"{sum(met)} of {len(met)} lines meet their targets.", all(met))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ _FAULTY = {
     "nmadb_501408": "se <= 0",
     "linde2015_all_outcomes": "events.isna()",
 }
+# Beside n, these have each arm's person-years in a column called time.
+_PERSON_TIME = ("nmadb_482156", "nmadb_501236")
 _EVERY = 9
 
 
@@ -49,6 +51,8 @@ class Case:
     def network(self) -> Any:
         ordered = _CATEGORIES.get(self.path.stem)
         source = _without_faults(self.path) if self.path.stem in _FAULTY else self.path
+        if self.path.stem in _PERSON_TIME:
+            source = pd.read_csv(self.path).rename(columns={"time": "exposure"})
         net = nk.read(source, ordered=ordered) if ordered else nk.read(source)
         covariates = self.keywords.get("covariates")
         return net.drop_missing(*covariates) if covariates else net

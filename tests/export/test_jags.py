@@ -48,12 +48,21 @@ def trials(outcome="continuous"):
     return pd.DataFrame(rows)
 
 
+def with_four_arms(frame):
+    """Effects so large that the error in each trial's SD ties its arms together."""
+    arms = {"study": "Four", "treatment": list("ABCD"), "mean": [0.2, 0, 1, 0.7], "sd": 1.8, "n": 9}
+    frame = pd.concat([frame, pd.DataFrame(arms)]).drop(columns=["age", "site", "kind"])
+    return frame.assign(mean=frame["mean"] + 2.0 * frame["treatment"].map("ABCD".index))
+
+
 def network(outcome):
     if outcome == "certolizumab":
         return nk.read(shared("data/certolizumab.csv"))
     if outcome == "covariance":
         inputs = Path(__file__).parents[1] / "data" / "inputs"
         return nk.read(inputs / "39_pairwise_negative_arm_variance.csv")
+    if outcome == "four arms":
+        return nk.read(with_four_arms(trials()))
     if outcome == "components":
         return nk.read(trials().replace({"treatment": {"D": "B + C"}}))
     return nk.read(trials(outcome), ordered=CATEGORIES if outcome == "ordered" else None)
@@ -98,8 +107,10 @@ CASES = {
     "log": ("binary", {"measure": "RR"}),
     "cloglog": ("timed", {"measure": "HR", **FIXED}),
     "poisson": ("rate", {}),
+    "hazards from person-time": ("rate", {"measure": "HR", **FIXED}),
     "risk difference": ("binary", {"measure": "RD"}),
     "standardised": ("continuous", {"measure": "SMD", "reference": "C"}),
+    "standardised, four arms": ("four arms", {"measure": "SMD"}),
     "contrasts": ("contrast", {"reference": "C"}),
     "covariance": ("covariance", {"reference": "DrugB", **FIXED}),
     "mixed": ("mixed", AGE),

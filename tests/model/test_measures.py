@@ -56,25 +56,24 @@ def test_standardised_differences_share_one_pooled_sd():
     np.testing.assert_allclose(ours["mean"], np.array([-2, -5]) / pooled * hedges, rtol=1e-4)
 
 
+@pytest.mark.parametrize("arms", [2, 3, 5])
+def test_standardised_differences_share_the_error_of_their_sd(arms):
+    mean, n = np.array([0.0, 2.0, 1.5, -1.0, 0.5])[:arms], np.array([60, 40, 80, 50, 70])[:arms]
+    frame = pd.DataFrame({"study": "S", "treatment": list("ABCDE")[:arms], "mean": mean, "n": n})
+    ours = nk.fit(nk.read(frame.assign(sd=1.0)), measure="SMD", **VAGUE).relative_effects("all")
+    first, second = (ours[end].map("ABCDE".index).to_numpy() for end in ("treatment", "versus"))
+    # The large-sample variance of Hedges' g, with every arm's patients in its SD.
+    variance = 1 / n[first] + 1 / n[second] + (mean[first] - mean[second]) ** 2 / (2 * n.sum())
+    np.testing.assert_allclose(ours["sd"], variance**0.5, rtol=0.01)
+
+
 def test_a_risk_difference_with_a_zero_cell_keeps_its_estimate_and_says_how():
     fit = nk.fit(one_trial(events=[4, 0], n=[40, 19]), measure="RD", **VAGUE)
     ours = fit.relative_effects().iloc[0]
     assert ours["mean"] == pytest.approx(-0.1)
-    assert ours["sd"] ** 2 == pytest.approx(0.1 * 0.9 / 40 + 0.025 * 0.975 / 19)
-    assert any("normal approximation" in str(note) and "0.5" in str(note) for note in fit.notes)
-
-
-@pytest.mark.parametrize("measure", ["HR", "IRR"])
-def test_time_may_be_follow_up_or_person_time(measure):
-    n, years = np.array([100, 300]), np.array([2.0, 2.2])
-    fits = [
-        nk.fit(one_trial(events=[20, 40], n=n, time=t), measure=measure, **VAGUE)
-        for t in (years, years * n)
-    ]
-    assert fits[0].relative_effects()["mean"][0] == pytest.approx(
-        fits[1].relative_effects()["mean"][0]
-    )
-    assert [fit.notes[-1].code for fit in fits] == ["time-is-follow-up", "time-is-total"]
+    # Between Wald's variance with half an event in the empty arm, and Agresti and Caffo's.
+    assert 0.1 * 0.9 / 40 + 0.025 * 0.975 / 20 < ours["sd"] ** 2 < 5 * 37 / 42**3 + 20 / 21**3
+    assert any("normal approximation" in str(note) for note in fit.notes)
 
 
 def test_a_covariance_that_no_arm_variances_give_is_fitted_exactly():

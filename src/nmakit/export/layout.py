@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.design import Design
+from nmakit.model.measures.base import Arms
+from nmakit.model.rows import observe
 
 NO_ARM = -1
 
@@ -34,10 +36,21 @@ class Layout:
         return np.flatnonzero(absent & (self.design.problem.baseline is not None))
 
     @cached_property
+    def observed(self) -> Arms:
+        return observe(self.design.net, self.design.measure)
+
+    @cached_property
+    def _as_contrasts(self) -> Bools:
+        """By study: those that gave contrasts, and those whose arms' errors are correlated."""
+        studies = self.design.net.is_contrast.copy()
+        studies[list(self.observed.covariance)] = True
+        return studies
+
+    @cached_property
     def studies(self) -> Ints:
         """Those with arm results, then those with one contrast, then those with several."""
         net = self.design.net
-        return np.argsort(net.is_contrast * np.minimum(np.bincount(net.study), 3), kind="stable")
+        return np.argsort(self._as_contrasts * np.minimum(np.bincount(net.study), 3), kind="stable")
 
     @cached_property
     def arm(self) -> Ints:
@@ -59,7 +72,7 @@ class Layout:
     @cached_property
     def has_level(self) -> Bools:
         """Which rows have arm results, and so a `mu`."""
-        return ~self.design.net.is_contrast[self.studies]
+        return ~self._as_contrasts[self.studies]
 
     @cached_property
     def ceiling(self) -> float:

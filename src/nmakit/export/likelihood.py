@@ -78,23 +78,27 @@ def _contrasts(layout: Layout) -> Section:
         "e[i,2:na[i]] <- dy[i,2:na[i]] - delta[i,2:na[i]]",
         "resdev[i] <- inprod(e[i,2:na[i]], P[i,2:na[i],2:na[i]] %*% e[i,2:na[i]])",
     ]
+    data, net = _against_first_arms(layout), layout.design.net
+    if not net.is_contrast[layout.studies[rows]].all():
+        data["levels"] = 1.0 - net.is_contrast[layout.studies]
+        several.append("  + levels[i]  # 1 for a study of arm results: its level's mean deviance")
     two_arms = layout.sizes[rows] == 2
     for some, body in ((rows[two_arms], one), (rows[~two_arms], several)):
         if len(some):
             lines += loop("i", some[0] + 1, some[-1] + 1, body)
-    return Section(lines, _against_first_arms(layout))
+    return Section(lines, data)
 
 
 def _against_first_arms(layout: Layout) -> dict[str, Floats]:
     """The contrasts and their covariance, whichever arm the study took as its baseline."""
-    net, (count, width) = layout.design.net, layout.arm.shape
+    net, arms, (count, width) = layout.design.net, layout.observed, layout.arm.shape
     dy, v = np.full((count, width), np.nan), np.full((count, width, width), np.nan)
     for row in np.flatnonzero(~layout.has_level):
         study, size = int(layout.studies[row]), layout.sizes[row]
         own = slice(net.starts[study], net.starts[study] + size)
         picks = np.eye(size)[layout.arm[row, :size] - own.start]
         contrast = picks[1:] - picks[0]
-        covariance = net.covariance.get(study, np.diag(net.values["variance"][own]))
-        dy[row, 1:size] = contrast @ net.values["diff"][own]
+        covariance = arms.covariance.get(study, np.diag(arms.variance[own]))
+        dy[row, 1:size] = contrast @ arms.y[own]
         v[row, 1:size, 1:size] = contrast @ covariance @ contrast.T
     return {"dy": dy, "V": v}

@@ -18,6 +18,7 @@ from nmakit.model.distributions import HalfNormal, Normal
 from nmakit.model.measures.base import Arms
 from nmakit.model.priors import VAGUE
 from nmakit.model.rows import Rows
+from nmakit.model.scale import centre_and_spread
 from nmakit.model.setting import Setting
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
@@ -150,12 +151,11 @@ def baseline(setting: Setting, rows: Rows) -> Baseline:
     assert centre is not None
     treatment = np.append(net.treatment, setting.reference)
     own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == setting.reference)
-    spread = max(book.units.scale, float(rows.y[own].std()))
+    usual, spread = centre_and_spread(rows.y[own], rows.variance[own])
+    spread = max(book.units.scale, spread)
     names = (
         book.location("baseline_slope", Normal(0, VAGUE), 0.5),
-        book.location(
-            "baseline_mean", Normal(setting.learnt.observed_baseline, VAGUE * spread), spread
-        ),
+        book.location("baseline_mean", Normal(usual, VAGUE * spread), spread),
         book.sd("baseline_sd", "baseline_sd", default=HalfNormal(2 * spread)),
     )
     return Baseline(own, centre, *(list(book.hypers).index(name) for name in names))

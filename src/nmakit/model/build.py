@@ -9,7 +9,7 @@ from nmakit.data.doubts import unlogged_ratios
 from nmakit.data.network import Network
 from nmakit.engine.problem import NONE, Likelihood, Problem
 from nmakit.errors import ModelError
-from nmakit.model import baseline_risk, covariates, rows, selection
+from nmakit.model import baseline_risk, covariates, rows, scale, selection
 from nmakit.model.design import Design
 from nmakit.model.distributions import Uniform
 from nmakit.model.effects import effect_terms
@@ -120,7 +120,7 @@ def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
     )
     if centres:
         raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
-    return Learnt(order, rows.units(net, measure, arms), learnt, baseline, observed)
+    return Learnt(order, scale.units(net, measure, arms), learnt, baseline, observed)
 
 
 def _heterogeneity(setting: Setting, model: Model, departure: Departure) -> Ints:

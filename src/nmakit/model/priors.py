@@ -90,9 +90,16 @@ class PriorInForce:
 
 @dataclass(frozen=True)
 class Units:
-    """The outcome's `scale` s, and the `finest` SD that the data could notice."""
+    """The sizes that default priors and grids follow, in the outcome's units.
+
+    Attributes:
+        scale: The outcome's scale s.
+        effect_scale: That of the vague priors: s, or more where one effect dwarfs the rest.
+        finest: The smallest SD that the data could notice.
+    """
 
     scale: float
+    effect_scale: float
     finest: float
 
 
@@ -124,7 +131,7 @@ class PriorBook:
     ) -> Normal:
         """The default is vague `per` that much of a covariate, or as wide as the prior `like`."""
         model = getattr(self.priors, like) if like else None
-        default = Normal(0, model.sd if model else VAGUE * self.units.scale / per)
+        default = Normal(0, model.sd if model else VAGUE * self.units.effect_scale / per)
         prior = self.choose(role, parameter, default)
         assert isinstance(prior, Normal)
         # A fit starts at the prior's mean, and from this far the data are lost in rounding.

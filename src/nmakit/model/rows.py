@@ -8,7 +8,6 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.network import Network
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import Arms
-from nmakit.model.priors import Units
 
 
 def observe(net: Network, measure: Measure) -> Arms:
@@ -17,13 +16,15 @@ def observe(net: Network, measure: Measure) -> Arms:
         return measure.observe(net)
     y, variance = net.values["diff"], net.values["variance"]
     if net.is_contrast.all():
-        return Arms(y, variance)
+        return Arms(y, variance, covariance=net.covariance)
     arms, own = measure.observe(net.subset(~net.is_contrast)), ~net.is_contrast[net.study]
     y, variance, patients = y.copy(), variance.copy(), np.full(len(y), np.nan)
     y[own], variance[own] = arms.y, arms.variance
     if arms.patient_variance is not None:
         patients[own] = arms.patient_variance
-    return replace(arms, y=y, variance=variance, patient_variance=patients)
+    position = np.flatnonzero(~net.is_contrast).tolist()
+    covariance = {**net.covariance, **{position[s]: v for s, v in arms.covariance.items()}}
+    return replace(arms, y=y, variance=variance, patient_variance=patients, covariance=covariance)
 
 
 def arm_pairs(net: Network, arms: Arms) -> tuple[Ints, Ints, Floats]:
@@ -34,23 +35,11 @@ def arm_pairs(net: Network, arms: Arms) -> tuple[Ints, Ints, Floats]:
         seconds.append(first + gap)
     first, second = np.concatenate(firsts), np.concatenate(seconds)
     variance = arms.variance[first] + arms.variance[second]
-    for study, covariance in net.covariance.items():
+    for study, covariance in arms.covariance.items():
         here = net.study[first] == study
         a, b = first[here] - net.starts[study], second[here] - net.starts[study]
         variance[here] = covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
     return first, second, variance
-
-
-def units(net: Network, measure: Measure, arms: Arms) -> Units:
-    first, second, variance = arm_pairs(net, arms)
-    scale = 1.0
-    if not measure.unitless:
-        scale = float(np.mean((arms.y[first] - arms.y[second]) ** 2 + variance) ** 0.5)
-        if arms.patient_variance is not None and (known := arms.patient_variance > 0).any():
-            n = net.values.get("n", np.ones(len(known)))
-            weights = np.fmax(n[known] - 1, 1)
-            scale = max(scale, float(weights @ arms.patient_variance[known] / weights.sum()) ** 0.5)
-    return Units(scale, float(variance.min()) ** 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +68,8 @@ class Rows:
 
 def arrange(net: Network, arms: Arms) -> Rows:
     arm = np.argsort(net.is_contrast[net.study], kind="stable")
-    if net.covariance:
-        arm = arm[~np.isin(net.study[arm], list(net.covariance))]
+    if arms.covariance:
+        arm = arm[~np.isin(net.study[arm], list(arms.covariance))]
     study = net.study[arm]
     opens = np.ones(len(arm), dtype=bool)
     opens[1:] = study[1:] != study[:-1]
@@ -94,27 +83,29 @@ def arrange(net: Network, arms: Arms) -> Rows:
         arms.variance[arm],
         net.is_contrast[study[opens]],
     )
-    return _with_correlated(rows, net, arms) if net.covariance else rows
+    return _with_correlated(rows, net, arms) if arms.covariance else rows
 
 
 def _with_correlated(plain: Rows, net: Network, arms: Arms) -> Rows:
     """A study with a general covariance becomes independent two-row groups.
 
     Heterogeneity is the same in every orthonormal basis of contrasts, so take the one in which
-    the sampling errors are independent too.
+    the sampling errors are independent too. A study of arm results has one more data point than it
+    has contrasts, so the level of its last group counts as one.
     """
-    width = max(len(covariance) for covariance in net.covariance.values())
+    width = max(len(covariance) for covariance in arms.covariance.values())
     arm, mix = [plain.arm.repeat(width, axis=1)], [plain.mix * np.eye(1, width)]
-    variance = [plain.variance]
-    for study, covariance in net.covariance.items():
+    variance, only_contrasts = [plain.variance], [plain.only_contrasts]
+    for study, covariance in arms.covariance.items():
         size = len(covariance)
         contrasts = np.linalg.qr(np.eye(size, size - 1) - 1 / size).Q
-        spread, rotation = np.linalg.eigh(contrasts.T @ covariance @ contrasts)
+        basis = contrasts @ _rotation(contrasts, covariance, arms.y[net.starts[study] :][:size])
         weights = np.zeros((2 * (size - 1), width))
-        weights[1::2, :size] = 2**0.5 * (contrasts @ rotation).T
+        weights[1::2, :size] = 2**0.5 * basis.T
         arm.append(np.tile(net.starts[study] + np.arange(width) % size, (len(weights), 1)))
         mix.append(weights)
-        variance.append(spread.repeat(2))
+        variance.append((basis * (covariance @ basis)).sum(axis=0).repeat(2))
+        only_contrasts.append(np.append(np.ones(size - 2, dtype=bool), net.is_contrast[study]))
     all_arm, all_mix = np.vstack(arm), np.vstack(mix)
     added = np.arange(len(all_arm) - len(plain.arm))
     return Rows(
@@ -124,5 +115,16 @@ def _with_correlated(plain: Rows, net: Network, arms: Arms) -> Rows:
         all_mix,
         (arms.y[all_arm] * all_mix).sum(axis=1),
         np.concatenate(variance),
-        np.concatenate([plain.only_contrasts, np.ones(len(added) // 2, dtype=bool)]),
+        np.concatenate(only_contrasts),
     )
+
+
+def _rotation(contrasts: Floats, covariance: Floats, y: Floats) -> Floats:
+    """The eigenvectors of the contrasts' covariance.
+
+    Equal arms give equal eigenvalues. The results break those ties, so that the arms' order, on
+    which WAIC would then depend, does not.
+    """
+    own = contrasts.T @ covariance @ contrasts
+    tie_break = (contrasts.T * (y - y.mean())) @ contrasts / (np.ptp(y) or 1)
+    return np.linalg.eigh(own + 1e-7 * own.trace() * tie_break).eigenvectors

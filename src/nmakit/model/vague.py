@@ -19,7 +19,7 @@ FLAT = 100.0
 
 def column_units(design: Design) -> Floats:
     """The size of a large effect in each column: the outcome's scale, per SD of any covariate."""
-    units = np.full(len(design.problem.prior_sd), design.learnt.units.scale)
+    units = np.full(len(design.problem.prior_sd), design.learnt.units.effect_scale)
     for term, span in zip(design.terms, design.spans, strict=True):
         if term.feature is not None:
             units[span] /= term.feature.covariate.sd

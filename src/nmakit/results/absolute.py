@@ -174,9 +174,10 @@ def _log_time(design: Design, request: Request) -> float:
     if time is not None and not (isinstance(time, Real) and 0 < time < math.inf):
         raise ModelError(f"time must be a number above 0, in the data's units, not {time!r}.")
     if measure.name == "HR" and (request.baseline in ESTIMATED or design.model.baseline_risk):
-        if time is None and "time" in design.net.values:
-            raise ModelError("A risk needs a period: give time=, in the time column's units.")
-        if time is not None and "time" not in design.net.values:
+        timed = bool({"time", "exposure"} & design.net.values.keys())
+        if time is None and timed:
+            raise ModelError("A risk needs a period: give time=, in the data's units of time.")
+        if time is not None and not timed:
             raise ModelError(
                 "The data have no time column, so the baseline is the risk over a trial's "
                 "follow-up, and cannot be moved to another time."

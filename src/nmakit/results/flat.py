@@ -78,7 +78,7 @@ def strains_variances(estimate: Estimate) -> bool:
     mean = estimate.posterior.moments(1.0 * rows)[0] - problem.prior_mean[vague]
     precision = (units / problem.prior_sd[vague]) ** 2
     pull = np.abs(mean / units) @ precision / 2
-    strain = (precision.sum() + pull**2) * max(spans) / design.learnt.units.scale**2 / 2
+    strain = (precision.sum() + pull**2) * max(spans) / design.learnt.units.effect_scale**2 / 2
     return bool(strain > _NOTABLE_STRAIN)
 
 

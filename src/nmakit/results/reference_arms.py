@@ -18,7 +18,9 @@ from nmakit.model.design import Design
 from nmakit.model.distributions import HalfNormal, Normal
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.measures.follow_up import follow_up
+from nmakit.model.measures.hazard_ratio import FROM_PERSON_TIME
 from nmakit.model.priors import VAGUE, Priors
+from nmakit.model.scale import centre_and_spread
 from nmakit.model.spec import Model
 from nmakit.notes import listed
 from nmakit.results.drawn import contrast_draws, shuffled_scores
@@ -46,6 +48,8 @@ def pooled(
     own, left_out = _usable_arms(design, net, treatment)
     # A log or identity link would let the studies' risks spread beyond 0 and 1.
     name = "OR" if design.measure.name in ("RR", "RD") else design.measure.name
+    if design.measure == FROM_PERSON_TIME:
+        name = "IRR"
     paired, known = _with_stand_ins(net, own, name)
     measure = choose_measure(paired, name)
     model = Model(reference="known", measure=name, priors=_priors(design, paired, measure, known))
@@ -53,7 +57,7 @@ def pooled(
     estimate = Estimate(arms, solve(arms.problem))
     mean, sd = contrast_draws(estimate, arms.pairs(), {}, n, seed + 1)
     draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
-    if name != design.measure.name:
+    if design.measure.name in ("RR", "RD"):
         draws = design.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
     own_mean = contrast_columns(estimate, arms.pairs(), {})
     source = (
@@ -97,7 +101,7 @@ def _with_stand_ins(net: Network, own: Bools, measure: str) -> tuple[Network, fl
         counts = np.column_stack([beside(_MANY, lowest), beside(_MANY, higher)])
     elif net.outcome == "continuous":
         mean, se = net.values["mean"][own], net.values["se"][own]
-        known = float(mean.mean())
+        known = centre_and_spread(mean, se**2)[0]
         values = {"mean": beside(known, mean), "se": beside(se.min() / _MANY**0.5, se)}
     else:
         columns, known = _count_columns(net, own, measure)
@@ -127,20 +131,22 @@ def _count_columns(
     if measure == "OR":
         return {"events": (_MANY / 2, events), "n": (_MANY, n)}, 0.0
     if "time" in net.values:
-        time = follow_up(net.subset(~net.is_contrast))[0][own[~net.is_contrast[net.study]]]
+        time = follow_up(net.subset(~net.is_contrast))[own[~net.is_contrast[net.study]]]
     if measure == "IRR":
         return {"events": (_MANY, events), "exposure": (_MANY, time * n)}, 0.0
     hazard = 1 / time.max()
     risk = -np.expm1(-hazard * time)
     columns = {"events": (_MANY * risk, events), "n": (_MANY, n), "time": (time, time)}
-    return dict(columns), float(np.log(hazard))
+    # An exposure says that these times, which were checked above, are follow-up.
+    return {**columns, "exposure": (_MANY * time, n * time)}, float(np.log(hazard))
 
 
 def _priors(design: Design, paired: Network, measure: Measure, known: float) -> Priors:
     """The user's for baselines, or the defaults that regression on baseline risk has."""
-    observed, given = measure.observe(paired).y[1::2], design.model.priors
-    spread = max(1.0 if measure.unitless else design.learnt.units.scale, float(observed.std()))
-    mean = given.baseline_mean or Normal(float(observed.mean()), VAGUE * spread)
+    arms, given = measure.observe(paired), design.model.priors
+    centre, spread = centre_and_spread(arms.y[1::2], arms.variance[1::2])
+    spread = max(1.0 if measure.unitless else design.learnt.units.scale, spread)
+    mean = given.baseline_mean or Normal(centre, VAGUE * spread)
     assert isinstance(mean, Normal)
     return Priors(
         effect=Normal(mean.mean - known, mean.sd), tau=given.baseline_sd or HalfNormal(2 * spread)

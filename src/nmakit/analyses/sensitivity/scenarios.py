@@ -72,14 +72,14 @@ def _default_priors(fit: Fit) -> list[Priors]:
     """A tighter and a wider prior than the default, for each kind of parameter."""
     learnt = fit.design.learnt
 
-    def rounded(multiple: float, per: float = 1.0) -> float:
-        return float(f"{multiple * learnt.units.scale / per:.2g}")
+    def rounded(multiple: float, per: float, scale: float = learnt.units.scale) -> float:
+        return float(f"{multiple * scale / per:.2g}")
 
     def spreads(per: float = 1.0) -> list[Distribution]:
         return [HalfNormal(rounded(0.25, per)), Uniform(0, rounded(5, per))]
 
     def locations(per: float = 1.0) -> list[Distribution]:
-        return [Normal(0, rounded(2.5, per)), Normal(0, rounded(100, per))]
+        return [Normal(0, rounded(each, per, learnt.units.effect_scale)) for each in (2.5, 100)]
 
     options = {"tau": spreads(), "kappa": spreads(), "class_sd": spreads(), "effect": locations()}
     if len(learnt.covariates) == 1:  # One explicit prior cannot suit several covariates' units.

@@ -24,6 +24,7 @@ from nmakit.fitting import Fit
 from nmakit.keywords import SIMULATION, checked
 from nmakit.model import rows
 from nmakit.model.measures import Measure, choose_measure
+from nmakit.model.scale import units
 from nmakit.model.setting import find_treatment
 from nmakit.model.spec import a_measure
 from nmakit.notes import listed
@@ -169,7 +170,7 @@ def _refuse(source: str, keywords: Mapping[str, object]) -> None:
 def _unit(net: Network, measure: Measure, *, own: bool) -> float:
     if measure.name == "RD":
         return 0.1
-    return rows.units(net, measure, rows.observe(net, measure)).scale if own else 1.0
+    return units(net, measure, rows.observe(net, measure)).scale if own else 1.0
 
 
 def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floats:

@@ -11,6 +11,7 @@ from nmakit.model import rows
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import Binomial, Counts
 from nmakit.model.measures.ordered import Ordered
+from nmakit.model.measures.standardised_difference import pooled_sds
 from nmakit.model.terms import HALF
 from nmakit.notes import Note, listed
 
@@ -65,9 +66,15 @@ class Truth:
             counts[own] = np.where(np.isnan(counts[own]), np.nan, drawn)
             return replace(net, counts=counts)
         if net.outcome == "continuous":
-            # A standardised mean goes back to its study's own units.
-            sd = np.sqrt(arms.variance[own])
-            net.values["mean"][own] = random.normal(eta, sd) * net.values["se"][own] / sd
+            if self.measure.name == "SMD":
+                eta = eta * pooled_sds(self.skeleton.subset(~net.is_contrast))
+            net.values["mean"][own] = random.normal(eta, net.values["se"][own])
+            if self.measure.name == "SMD":
+                # The error in the SDs is part of a standardised difference's own.
+                df = np.maximum(net.values["n"][own] - 1, 1)
+                error = np.sqrt(random.chisquare(df) / df)
+                for name in net.values.keys() & {"sd", "se"}:
+                    net.values[name][own] *= error
             return net
         if isinstance(likelihood, Counts) and not isinstance(likelihood, Binomial):
             expected = likelihood.fitted(eta, nodes)

@@ -4,21 +4,24 @@ from dataclasses import replace
 
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.model.measures import differences, ordered
+from nmakit.model.measures import ordered
 from nmakit.model.measures.base import Measure as Measure
-from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
+from nmakit.model.measures.hazard_ratio import FROM_PERSON_TIME, HAZARD_RATIO
+from nmakit.model.measures.mean_difference import MEAN_DIFFERENCE
 from nmakit.model.measures.odds_ratio import ODDS_RATIO
 from nmakit.model.measures.rate_ratio import RATE_RATIO
+from nmakit.model.measures.risk_difference import RISK_DIFFERENCE
 from nmakit.model.measures.risk_ratio import RISK_RATIO
+from nmakit.model.measures.standardised_difference import STANDARDISED_DIFFERENCE
 
 _ALL = (
     ODDS_RATIO,
     RISK_RATIO,
     HAZARD_RATIO,
-    differences.RISK_DIFFERENCE,
+    RISK_DIFFERENCE,
     RATE_RATIO,
-    differences.MEAN_DIFFERENCE,
-    differences.STANDARDISED_DIFFERENCE,
+    MEAN_DIFFERENCE,
+    STANDARDISED_DIFFERENCE,
     ordered.PROBIT,
     ordered.PROPORTIONAL_ODDS,
 )
@@ -34,6 +37,8 @@ def choose_measure(net: Network, name: str | None) -> Measure:
     if net.outcome == "contrast":
         measure = next(each for each in _ALL if each.name == (name or "MD"))
         return replace(measure, description="normal likelihood on the studies' contrasts")
+    if name == "HR" and net.outcome == "rate" and not {"n", "time"} <= net.values.keys():
+        return FROM_PERSON_TIME
     outcomes = [net.outcome]
     if net.outcome == "binary":
         outcomes.append("rate")

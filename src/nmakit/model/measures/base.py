@@ -1,7 +1,7 @@
 """What an effect measure must provide, and what the count likelihoods have in common."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -20,6 +20,8 @@ class Arms:
     """Arm results on the link scale: normal observations, or a first guess for a `likelihood`.
 
     `patient_variance` gives the outcome's own spread, where effects are in its units.
+    `covariance` has an (arms, arms) matrix, by position, for each study whose errors no arm
+    variances describe.
     """
 
     y: Floats
@@ -27,6 +29,15 @@ class Arms:
     likelihood: Likelihood | None = None
     patient_variance: Floats | None = None
     notes: tuple[Note, ...] = ()
+    covariance: Mapping[int, Floats] = field(default_factory=dict)
+
+
+def normal_code(arms: Arms) -> ArmCode:
+    lines = (
+        "y[i,k] ~ dnorm(eta[i,k], pow(se[i,k], -2))",
+        "dev[i,k] <- pow((y[i,k] - eta[i,k]) / se[i,k], 2)",
+    )
+    return ArmCode(lines, {"y": arms.y, "se": np.sqrt(arms.variance)})
 
 
 Bounds = Callable[[Network], tuple[Bools, Bools]]

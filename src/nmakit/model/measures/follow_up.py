@@ -1,4 +1,4 @@
-"""What a `time` column beside `n` means: each patient's follow-up, or the arm's person-time."""
+"""`time` is each patient's follow-up. A column that plainly holds person-time is refused."""
 
 import numpy as np
 
@@ -7,29 +7,89 @@ from nmakit.data.network import Network
 from nmakit.errors import DataError
 from nmakit.notes import Note, listed
 
+# Log odds of 20 to 1 for person-time. `python -m validation measures` gives the error rates.
+_PLAIN = 3.0
+# Log odds of 1,000 to 1, beyond which one kind of evidence overrules the others.
+_DECISIVE = 7.0
+# No trial follows patients for 100 years, which is this many days.
+_LONGEST = 36_525
+# In years, each patient gives at least a week.
+_SHORTEST = 0.02
+# Lengths in days of a week, a month and a year, as protocols count them.
+_PERIODS = np.array([7, 30, 365 / 4, 365.25 / 4])
 
-def follow_up(net: Network) -> tuple[Floats, Note]:
-    """Each arm's time per patient.
 
-    A trial follows its arms for about equally long, so the reading that makes them more alike is
-    the right one. Where arms are of equal size the two readings give the same contrasts.
-    """
-    time, n = net.values["time"], net.values["n"]
+def follow_up(net: Network) -> Floats:
+    """Each arm's time per patient, for a network of arm results with `n` and `time`."""
+    time = net.values["time"]
     if (missing := ~(time > 0)).any():
         names = listed(net.studies[study] for study in np.unique(net.study[missing]))
         raise DataError(
             f"This measure needs a time above 0 for every arm; it is lacking in {names}."
         )
-
-    def unlikeness(per_patient: Floats) -> float:
-        log = np.log(per_patient)
-        return float(
-            np.abs(log - (np.bincount(net.study, log) / np.bincount(net.study))[net.study]).sum()
+    if person_time_log_odds(net) > _PLAIN:
+        arm = int(time.argmax())
+        raise DataError(
+            "time is the length of each patient's follow-up, but this time column looks like "
+            f"person-time: it goes with the size of the arms, up to {time[arm]:g} for the "
+            f"{net.values['n'][arm]:g} patients of an arm in {net.studies[net.study[arm]]}. "
+            "If it is each arm's person-time, read it with columns={'exposure': 'time'} "
+            "(--column exposure=time), giving the column's own name. If it really is follow-up, "
+            "say so by adding a column exposure that holds time x n."
         )
+    return time
 
-    if unlikeness(time / n) < unlikeness(time):
-        text = (
-            "The time column grows with arm size, so it was read as each arm's total person-time."
-        )
-        return time / n, Note("time-is-total", text)
-    return time, Note("time-is-follow-up", "The time column was read as follow-up per patient.")
+
+def follow_up_note(time: Floats) -> Note:
+    span = " to ".join(dict.fromkeys(f"{end:g}" for end in (time.min(), time.max())))
+    text = f"The time column was read as each patient's follow-up ({span}), not as person-time."
+    return Note("time-is-follow-up", text)
+
+
+def person_time_log_odds(net: Network) -> float:
+    """How much better `time` reads as the arms' person-time than as follow-up."""
+    time, n = net.values["time"], net.values["n"]
+    if "exposure" in net.values and not np.allclose(net.values["exposure"], time):
+        return -np.inf
+    arms = np.bincount(net.study)
+    log_time, log_n = (np.bincount(net.study, np.log(each)) / arms for each in (time, n))
+    within = _within_studies(net, np.log(time) - log_time[net.study], np.log(n) - log_n[net.study])
+    if (time < _SHORTEST * n).mean() > 0.5:
+        return within - _DECISIVE
+    across = _across_studies(net, log_time, log_n) + _round_periods(np.exp(log_time))
+    # Large trials are often long too, so a pattern across studies never outweighs arms of
+    # different sizes with one time; nor does its absence excuse times that follow the arms' sizes.
+    total = within if abs(within) > _DECISIVE else within + across
+    return total + 2 * _DECISIVE * bool(np.median(time) > _LONGEST)
+
+
+def _within_studies(net: Network, log_time: Floats, log_n: Floats) -> float:
+    """A trial follows its arms equally long, to within a few percent and with heavy tails."""
+    as_follow_up, as_person_time = (
+        np.bincount(net.study, each**2) / np.bincount(net.study) + 0.015**2
+        for each in (log_time, log_time - log_n)
+    )
+    return float(np.log(as_follow_up / as_person_time).sum())
+
+
+def _across_studies(net: Network, log_time: Floats, log_n: Floats) -> float:
+    """The right reading makes the studies' lengths alike, and their event rates too."""
+
+    def evidence(as_follow_up: Floats, as_person_time: Floats) -> float:
+        # Normal likelihoods, whose SDs on the log scale are taken to be at least 0.2.
+        ratio = (as_follow_up.var() + 0.04) / (as_person_time.var() + 0.04)
+        return float((len(log_n) - 1) / 2 * np.log(ratio))
+
+    log_events = np.log(np.bincount(net.study, net.values["events"] + 0.5) / np.bincount(net.study))
+    rates = evidence(log_events - log_time - log_n, log_events - log_time)
+    # Lengths that grow with size are common in honest data, so they only second the rates.
+    return rates + min(evidence(log_time, log_time - log_n), rates)
+
+
+def _round_periods(time: Floats) -> float:
+    """Against person-time: lengths that recur, or that are whole weeks, months or years in days."""
+    distinct = np.unique(time.round(6))
+    periods = distinct[:, None] / _PERIODS
+    whole = (np.abs(periods - periods.round()) * _PERIODS < [1e-3, 1e-3, 0.6, 0.6]).any(axis=1)
+    # A fifth of whole numbers are such periods by chance, so only a clear majority counts.
+    return -1.6 * (len(time) - len(distinct) + whole.sum() * (whole.mean() > 0.7))

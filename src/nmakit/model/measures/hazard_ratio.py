@@ -1,6 +1,6 @@
 """Hazard ratios from counts: the binomial likelihood with a complementary log-log link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
 from nmakit.model.measures.bugs import ArmCode, binomial_code
-from nmakit.model.measures.follow_up import follow_up
+from nmakit.model.measures.follow_up import follow_up, follow_up_note
+from nmakit.model.measures.rate_ratio import RATE_RATIO
 from nmakit.notes import Note
 
 
@@ -36,7 +37,8 @@ def _cloglog(risk: Floats) -> Floats:
 
 def _observe(net: Network) -> Arms:
     if "time" in net.values:
-        time, note = follow_up(net)
+        time = follow_up(net)
+        note = follow_up_note(time)
     else:
         time = np.ones(len(net.study))
         text = (
@@ -68,4 +70,11 @@ HAZARD_RATIO = Measure(
     link=_cloglog,
     inverse_link=_risk,
     bounds=binomial_bounds,
+)
+FROM_PERSON_TIME = replace(
+    HAZARD_RATIO,
+    description="Poisson likelihood with a log link, which takes hazards to be constant",
+    observe=RATE_RATIO.observe,
+    bugs=RATE_RATIO.bugs,
+    bounds=RATE_RATIO.bounds,
 )

@@ -8,7 +8,7 @@ from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.measures.base import Arms, Counts, Measure, event_bounds
 from nmakit.model.measures.bugs import ArmCode
-from nmakit.model.measures.follow_up import follow_up
+from nmakit.model.measures.follow_up import follow_up, follow_up_note
 from nmakit.notes import Note
 
 
@@ -32,8 +32,8 @@ def _observe(net: Network) -> Arms:
     if "exposure" in net.values:
         exposure = net.values["exposure"]
     elif "time" in net.values:
-        time, note = follow_up(net)
-        exposure, notes = time * net.values["n"], (note,)
+        time = follow_up(net)
+        exposure, notes = time * net.values["n"], (follow_up_note(time),)
     else:
         raise ModelError("Rate ratios need each arm's person-time, in a column called exposure.")
     likelihood = Poisson(events, exposure)

@@ -1,0 +1,32 @@
+"""Mean differences: a normal likelihood on the arms' means."""
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.model.measures.base import Arms, Measure, normal_code
+
+
+def patient_variances(net: Network) -> Floats:
+    """By arm, and NaN where it has neither an SD nor a size."""
+    values, unknown = net.values, np.full(len(net.study), np.nan)
+    sd = values.get("sd", unknown)
+    return np.where(np.isnan(sd), values["se"] ** 2 * values.get("n", unknown), sd**2)
+
+
+def _observe(net: Network) -> Arms:
+    return Arms(net.values["mean"], net.values["se"] ** 2, patient_variance=patient_variances(net))
+
+
+MEAN_DIFFERENCE = Measure(
+    name="MD",
+    title="mean difference",
+    outcome="continuous",
+    description="normal likelihood with an identity link",
+    ratio=False,
+    unitless=False,
+    observe=_observe,
+    bugs=normal_code,
+    link=np.positive,
+    inverse_link=np.positive,
+)

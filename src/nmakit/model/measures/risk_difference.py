@@ -1,0 +1,81 @@
+"""Risk differences: a normal approximation to each arm's observed risk."""
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.model.measures.base import Arms, Measure, normal_code
+from nmakit.model.measures.expected import beyond_chance, common_effects, study_means
+from nmakit.notes import Note
+
+# The expected risk is worth this many events beside an arm's own. The bias that is left in a risk
+# is about the reciprocal.
+_ARM_EVENTS = 100
+# Similar studies' level is worth this many events beside a study's own. Fewer let zero cells back
+# into the weights, and more hide real differences between baselines.
+_LEVEL_EVENTS = 4
+
+_NOTE = Note(
+    "normal-approximation",
+    "Risk differences use a normal approximation to each arm's observed risk. Its variance comes "
+    "from the risk that the network leads one to expect there, so that few events, or none, do "
+    "not give an arm more weight.",
+)
+
+
+def _observe(net: Network) -> Arms:
+    n = net.values["n"]
+    observed = net.values["events"] / n
+    expected = _expected_risks(net, observed, n)
+    risk = _drawn_to(observed, expected, n, _bernoulli(expected), _ARM_EVENTS)
+    return Arms(observed, _bernoulli(risk) / n, None, _bernoulli(risk), (_NOTE,))
+
+
+def _bernoulli(risk: Floats) -> Floats:
+    return risk * (1 - risk)
+
+
+def _expected_risks(net: Network, observed: Floats, n: Floats) -> Floats:
+    """A level for each study plus an effect for each treatment, strictly between 0 and 1."""
+    patients = np.bincount(net.treatment, n)[net.treatment]
+
+    def treatment_means(values: Floats) -> Floats:
+        return np.bincount(net.treatment, n * values)[net.treatment] / patients
+
+    def inside(risk: Floats) -> Floats:
+        """Half an event, and half a patient without one, are shared by each treatment's arms."""
+        return (risk.clip(0, 1) * patients + 0.5) / (patients + 1)
+
+    effect = common_effects(net, observed, n)
+    # With inverse-variance weights, a study's level is uncorrelated with its contrasts.
+    weight = n / _bernoulli(inside(treatment_means(observed)))
+    level = study_means(net, observed - effect, weight)
+    usual = study_means(net, treatment_means(level), weight)
+    size = np.bincount(net.study, n)[net.study]
+    spread = size / np.bincount(net.study, weight)[net.study]
+    risk = _drawn_to(level, usual, size, spread, _LEVEL_EVENTS) + effect
+    # A common difference can imply a risk beyond 0 or 1 in a study with an extreme level.
+    overall = study_means(net, risk, n).clip(0, 1)
+    return inside(risk.clip(overall / 10, 1 - (1 - overall) / 10))
+
+
+def _drawn_to(own: Floats, expected: Floats, n: Floats, spread: Floats, events: float) -> Floats:
+    """A risk among `n` patients of variance `spread`, shrunk to one that is worth `events`."""
+    share = np.maximum(
+        n * spread / (n * spread + events), beyond_chance(n * (own - expected) ** 2 / spread)
+    )
+    return np.asarray(expected + share * (own - expected))
+
+
+RISK_DIFFERENCE = Measure(
+    name="RD",
+    title="risk difference",
+    outcome="binary",
+    description="normal approximation to the arms' risks",
+    ratio=False,
+    unitless=False,
+    observe=_observe,
+    bugs=normal_code,
+    link=np.positive,
+    inverse_link=np.positive,
+)

@@ -1,0 +1,97 @@
+"""Standardised mean differences: Hedges' g, with one SD for all of a study's arms.
+
+With m degrees of freedom in that SD and a true difference d, the variance of g is
+(1 + k) (1/n1 + 1/n2) + k d^2, where 1 + k = J(m)^2 m / (m - 2) (Hedges 1981). The error in the SD
+stretches all of a study's contrasts at once, so the last term has rank one.
+"""
+
+import numpy as np
+from scipy.special import chdtri, gammaln
+
+from nmakit.arrays import Floats
+from nmakit.data.network import Network
+from nmakit.errors import ModelError
+from nmakit.model.measures.base import Arms, Measure, normal_code
+from nmakit.model.measures.expected import beyond_chance, common_effects, study_means
+from nmakit.model.measures.mean_difference import patient_variances
+from nmakit.notes import Note, listed
+
+_NOTE = Note(
+    "standardised",
+    "Means were standardised by one SD pooled over each study's arms, with Hedges' small-sample "
+    "correction. The variances allow for the error in that SD.",
+)
+
+
+def pooled_sds(net: Network) -> Floats:
+    """By arm: the SD of its study's patients."""
+    df = net.values.get("n", np.full(len(net.study), np.nan)) - 1
+    if (lacking := ~(np.bincount(net.study, df) > 1)).any():
+        names = listed(np.array(net.studies)[lacking])
+        raise ModelError(f"Standardised differences need n, of 2 or more, for each arm of {names}.")
+    return np.sqrt(study_means(net, patient_variances(net), df))
+
+
+def _observe(net: Network) -> Arms:
+    pooled, patients, df = pooled_sds(net), patient_variances(net), net.values["n"] - 1
+    total = np.bincount(net.study, df)[net.study]
+    correction = np.exp(gammaln(total / 2) - gammaln((total - 1) / 2)) / np.sqrt(total / 2)
+    y = net.values["mean"] * correction / pooled
+    ratio = _variance_ratios(net, patients / pooled**2, df)
+    # Hedges and Olkin's approximation to k, which stays finite in the smallest studies. Unequal
+    # SDs leave the pooled one fewer degrees of freedom, as in Satterthwaite's rule.
+    k = study_means(net, ratio**2, df) / (2 * (total - 1.94))
+    variance = (1 + k) * ratio * net.values["se"] ** 2 / patients
+    return _with_shared_error(net, y, variance, np.sqrt(k) * _expected_effects(net, y, variance, k))
+
+
+def _variance_ratios(net: Network, observed: Floats, df: Floats) -> Floats:
+    """Each arm's variance over the pooled one: 1, unless Bartlett's test says that they differ.
+
+    Small arms' own SDs are so noisy that weights from them make intervals too narrow.
+    """
+    statistic = -np.bincount(net.study, df * np.log(observed))
+    share = beyond_chance(statistic, chdtri(np.bincount(net.study) - 1, 0.01))
+    return 1 + share[net.study] * (observed - 1)
+
+
+def _expected_effects(net: Network, y: Floats, variance: Floats, k: Floats) -> Floats:
+    """By arm, about its study's mean: the network's estimate, or its own if that is far off."""
+    ones, arms = np.ones(len(y)), np.bincount(net.study)[net.study]
+    effect = common_effects(net, y, 1 / variance)
+    effect -= study_means(net, effect, ones)
+    residual = y - effect - study_means(net, y - effect, 1 / variance)
+    misfit = np.bincount(net.study, residual**2 / (variance + 2 * k * effect**2))[net.study]
+    effect += beyond_chance(misfit / (arms - 1)) * residual
+    return effect - study_means(net, effect, ones)
+
+
+def _with_shared_error(net: Network, y: Floats, variance: Floats, shared: Floats) -> Arms:
+    """Add the outer product of `shared`, which sums to 0 in each study, to its covariance.
+
+    Only contrasts matter, so up to three arms can each take a part, unless one turns negative.
+    """
+    arms = np.bincount(net.study)
+    squares = np.bincount(net.study, shared**2)[net.study]
+    parts = variance + np.where(arms[net.study] == 2, squares, 3 * shared**2 - squares / 2)
+    general = (arms > 3) | (np.bincount(net.study, parts < variance / 10) > 0)
+    covariance = {}
+    for study in np.flatnonzero(general).tolist():
+        own = slice(net.starts[study], net.starts[study] + arms[study])
+        covariance[study] = np.diag(variance[own]) + np.outer(shared[own], shared[own])
+    variance = np.where(general[net.study], variance + shared**2, parts)
+    return Arms(y, variance, notes=(_NOTE,), covariance=covariance)
+
+
+STANDARDISED_DIFFERENCE = Measure(
+    name="SMD",
+    title="standardised mean difference",
+    outcome="continuous",
+    description="normal likelihood on standardised means",
+    ratio=False,
+    unitless=True,
+    observe=_observe,
+    bugs=normal_code,
+    link=np.positive,
+    inverse_link=np.positive,
+)
