@@ -146,7 +146,8 @@ def scenarios() -> Iterator[Scenario]:
         yield Scenario("SMD", 2, 30, size, "random", designs=NETWORK)
         yield Scenario("SMD", 2, 5, size, "random", tau=0.3)
         yield Scenario("SMD", 2, 30, size, "random", tau=0.3)
-    yield Scenario("SMD", 1, 10, 100, ratio=1 / 3, sd_ratio=2)
+    for trials, size in ((1, 100), (10, 30), (10, 100)):
+        yield Scenario("SMD", 1, trials, size, ratio=1 / 3, sd_ratio=2)
 
 
 def refused_share(kind: str, trials: int, ratio: float, runs: int, seed: int = 0) -> float:

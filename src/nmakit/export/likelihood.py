@@ -80,7 +80,7 @@ def _contrasts(layout: Layout) -> Section:
     ]
     data, net = _against_first_arms(layout), layout.design.net
     if not net.is_contrast[layout.studies[rows]].all():
-        data["levels"] = 1.0 - net.is_contrast[layout.studies]
+        data["levels"] = (~net.is_contrast[layout.studies]).astype(float)
         several.append("  + levels[i]  # 1 for a study of arm results: its level's mean deviance")
     two_arms = layout.sizes[rows] == 2
     for some, body in ((rows[two_arms], one), (rows[~two_arms], several)):

@@ -92,4 +92,4 @@ def _round_periods(time: Floats) -> float:
     periods = distinct[:, None] / _PERIODS
     whole = (np.abs(periods - periods.round()) * _PERIODS < [1e-3, 1e-3, 0.6, 0.6]).any(axis=1)
     # A fifth of whole numbers are such periods by chance, so only a clear majority counts.
-    return -1.6 * (len(time) - len(distinct) + whole.sum() * (whole.mean() > 0.7))
+    return -1.6 * float(len(time) - len(distinct) + whole.sum() * (whole.mean() > 0.7))

@@ -44,14 +44,14 @@ def _expected_risks(net: Network, observed: Floats, n: Floats) -> Floats:
 
     def inside(risk: Floats) -> Floats:
         """Half an event, and half a patient without one, are shared by each treatment's arms."""
-        return (risk.clip(0, 1) * patients + 0.5) / (patients + 1)
+        return np.asarray((risk.clip(0, 1) * patients + 0.5) / (patients + 1))
 
     effect = common_effects(net, observed, n)
     # With inverse-variance weights, a study's level is uncorrelated with its contrasts.
     weight = n / _bernoulli(inside(treatment_means(observed)))
     level = study_means(net, observed - effect, weight)
     usual = study_means(net, treatment_means(level), weight)
-    size = np.bincount(net.study, n)[net.study]
+    size = np.bincount(net.study, n).astype(float)[net.study]
     spread = size / np.bincount(net.study, weight)[net.study]
     risk = _drawn_to(level, usual, size, spread, _LEVEL_EVENTS) + effect
     # A common difference can imply a risk beyond 0 or 1 in a study with an extreme level.

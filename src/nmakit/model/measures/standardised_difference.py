@@ -6,7 +6,8 @@ stretches all of a study's contrasts at once, so the last term has rank one.
 """
 
 import numpy as np
-from scipy.special import chdtri, gammaln
+from numpy.typing import ArrayLike
+from scipy.special import chdtri, digamma, gammaln
 
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
@@ -46,13 +47,24 @@ def _observe(net: Network) -> Arms:
 
 
 def _variance_ratios(net: Network, observed: Floats, df: Floats) -> Floats:
-    """Each arm's variance over the pooled one: 1, unless Bartlett's test says that they differ.
+    """Each arm's variance over the pooled one: 1, unless its treatment's or its own plainly differ.
 
     Small arms' own SDs are so noisy that weights from them make intervals too narrow.
     """
-    statistic = -np.bincount(net.study, df * np.log(observed))
-    share = beyond_chance(statistic, chdtri(np.bincount(net.study) - 1, 0.01))
-    return 1 + share[net.study] * (observed - 1)
+    precision = np.maximum(df, 1) / 2
+    unbiased = np.log(observed * precision) - digamma(precision)
+    pattern = common_effects(net, unbiased, precision)
+    pattern -= study_means(net, pattern, precision)
+    usual = np.exp(pattern * _if_plain(precision @ pattern**2, len(net.treatments) - 1))
+    usual /= study_means(net, usual, precision)
+    own = observed / usual / study_means(net, observed / usual, df)
+    bartlett = -np.bincount(net.study, df * np.log(own))
+    return usual + _if_plain(bartlett, np.bincount(net.study) - 1)[net.study] * (observed - usual)
+
+
+def _if_plain(chi_square: ArrayLike, df: ArrayLike) -> Floats:
+    """0 up to the 1% point of the test, and then quickly 1."""
+    return beyond_chance(np.power(chi_square, 3.0), chdtri(np.maximum(df, 1), 0.01) ** 3)
 
 
 def _expected_effects(net: Network, y: Floats, variance: Floats, k: Floats) -> Floats:
