@@ -63,7 +63,8 @@ def _solved(net: Network, design: Design, start: Start | None) -> "Fit":
     approximation = solve(problem, laplace=model.method == "inla", start=start)
     if model.method != "mcmc":
         return Fit(design, approximation, net)
-    drawn = sample(approximation, draws=model.draws, chains=model.chains, seed=model.seed)
+    seed = design.own_seed(model.seed)
+    drawn = sample(approximation, draws=model.draws, chains=model.chains, seed=seed)
     return Fit(design, drawn, net)
 
 
@@ -91,7 +92,7 @@ class Fit(Displayed, Estimate):
 
     @property
     def centre(self) -> dict[str, float | str]:
-        return self.design.point()
+        return {k: x if isinstance(x, str) else float(x) for k, x in self.design.point().items()}
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
@@ -270,7 +271,8 @@ class Fit(Displayed, Estimate):
             baseline: The outcome under `versus`, which defaults to the reference: a risk, rate or
                 mean; a `Normal` on the link scale; or, from a random-effects model of its arms,
                 "pooled" for the average study and "predictive" for a new one.
-            time: The period that risks and events cover, for hazard and rate ratios.
+            time: The period that risks and events cover, for hazard and rate ratios. With it, a
+                rate ratio's table also has each treatment's `risk` of at least one event.
         """
         request = absolute.Request(baseline, versus, at, time, n, seed)
         return absolute.absolute_effects(self, self.net, request, level)

@@ -1,9 +1,12 @@
 """Risk differences and SMDs are unbiased, and their intervals hold the truth."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from shared_files import require
 
 import nmakit as nk
 from validation.measures import NETWORK, Scenario, meets, run
@@ -39,3 +42,16 @@ def test_rare_events_give_the_mantel_haenszel_risk_difference(effects):
 def test_simulated_trials_meet_the_targets(scenario):
     found = run(scenario, RUNS)
     assert meets(scenario, found, RUNS), found
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [Scenario("RD", 0.01, 10, 300), Scenario("SMD", 2, 10, 20, designs=NETWORK, tau=0.3)],
+    ids=str,
+)
+def test_mcmc_agrees(scenario):
+    require(find_spec("nutpie"), "the mcmc extra")
+    fit = nk.fit(scenario.draw(np.random.default_rng(0))[0], measure=scenario.measure)
+    ours, sampled = fit.relative_effects(), fit.refit(method="mcmc", draws=4000).relative_effects()
+    for name in ("median", "sd"):
+        assert ((sampled[name] - ours[name]).abs() < 0.1 * ours["sd"]).all()

@@ -75,8 +75,8 @@ def test_flags_can_be_saved_and_run_again(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 2\nnovel = true", "version 2 file.*Upgrade"),
-        ('[read]\nfile = "trials.csv"', "version = 1"),
+        ("version = 3\nnovel = true", "version 3 file.*Upgrade"),
+        ('[read]\nfile = "trials.csv"', "version = 2"),
         ("version = 1", "Name the data"),
         ("version = 1\n[read", "not an analysis file"),
         (START + "[modle]", "Did you mean 'model'"),

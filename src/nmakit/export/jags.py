@@ -58,7 +58,7 @@ def to_jags(design: Design, chains: int, burn_in: int, iterations: int, thin: in
         + hyper_priors(design)
     )
     lines = [*_heading(design), "", "model {", *indented(whole.lines), "}", "", "# Key", *whole.key]
-    rng = np.random.default_rng(abs(design.model.seed))
+    rng = np.random.default_rng(design.own_seed(design.model.seed))
     inits = tuple(
         dump(initial_values(layout, model.blocks, rng))
         + f'.RNG.name <- "base::Mersenne-Twister"\n.RNG.seed <- {rng.integers(1, 2**31)}\n'

@@ -9,7 +9,8 @@ from nmakit.data.doubts import unlogged_ratios
 from nmakit.data.network import Network
 from nmakit.engine.problem import NONE, Likelihood, Problem
 from nmakit.errors import ModelError
-from nmakit.model import baseline_risk, covariates, rows, scale, selection
+from nmakit.model import baseline_risk, covariates, periods, rows, scale, selection
+from nmakit.model.baseline_scale import BaselineCovariate, Level
 from nmakit.model.design import Design
 from nmakit.model.distributions import Uniform
 from nmakit.model.effects import effect_terms
@@ -53,6 +54,7 @@ def build(net: Network, model: Model, learnt: Learnt | None = None) -> Design:
         *arms.notes,
         *departure.notes,
         *_assumptions(model, learnt),
+        *(_unequal_baselines(setting, measure) if model.baseline_risk else ()),
         *selection.one_sided_notes(net, group),
     )
     priors = tuple(setting.book.used.values())
@@ -107,20 +109,22 @@ def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
         reference = net.treatments[0 if coded else int(net.holds.sum(axis=0).argmax())]
     order = tuple(dict.fromkeys((reference, *model.order, *net.treatments)))
     centres, baseline, observed = dict(model.centre), None, 0.0
+    units = scale.units(net, measure, arms)
     if model.baseline_risk:
         if baseline_risk.BASELINE in model.covariates:
             raise ModelError(
                 f"Baseline risk takes the name {baseline_risk.BASELINE!r}: rename that column."
             )
         observed = baseline_risk.observed_centre(net, arms, net.treatments.index(reference))
-        given = centres.pop(baseline_risk.BASELINE, observed)
-        baseline = float(covariates.Covariate(baseline_risk.BASELINE, observed, 1.0).checked(given))
+        usual, name = Level.from_link(measure, observed), baseline_risk.BASELINE
+        risk = BaselineCovariate(name, usual, 1.0, (), observed, measure=measure, scale=units.scale)
+        baseline = risk.checked(centres.pop(name, usual)).link
     learnt = tuple(
         covariates.learn(net, name, centres.pop(name, None)) for name in model.covariates
     )
     if centres:
         raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
-    return Learnt(order, scale.units(net, measure, arms), learnt, baseline, observed)
+    return Learnt(order, units, learnt, baseline, observed)
 
 
 def _heterogeneity(setting: Setting, model: Model, departure: Departure) -> Ints:
@@ -197,3 +201,14 @@ def _assumptions(model: Model, learnt: Learnt) -> list[Note]:
         text = f"A treatment's effect is the sum of its components' effects, and {inactive}."
         notes.append(Note("components", text))
     return notes
+
+
+def _unequal_baselines(setting: Setting, measure: Measure) -> list[Note]:
+    ends = periods.span(setting.net, measure, setting.net.treatment == setting.reference)
+    if ends is None or not periods.unequal(ends):
+        return []
+    text = (
+        f"The baseline risks are for follow-up of {periods.in_words(ends)}, so a high one may only "
+        f"mean a long trial; {periods.WITH_TIMES}."
+    )
+    return [Note("unequal-follow-up", text, warning=True)]

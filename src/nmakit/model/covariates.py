@@ -38,6 +38,16 @@ class Covariate:
         """How many SDs the centre lies from the studies."""
         return 0.0 if self.levels else abs(float(self.centre) - self.mean) / self.sd
 
+    @property
+    def title(self) -> str:
+        """What its values are called in text."""
+        return self.name
+
+    @property
+    def regressor(self) -> str:
+        """What its slope is per unit of."""
+        return self.name
+
     def checked(self, value: Any) -> float | str:
         """A value that a user gave, as this covariate's type."""
         if self.levels:

@@ -14,9 +14,12 @@ from nmakit.engine.posterior import Quantities
 from nmakit.engine.problem import Problem
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_scale import BaselineCovariate, Level, on_link_scale
 from nmakit.model.covariates import Covariate, Slope, View
+from nmakit.model.fingerprint import fingerprint
 from nmakit.model.inconsistency.base import Departure
 from nmakit.model.measures import Measure
+from nmakit.model.periods import is_timed
 from nmakit.model.priors import PriorInForce
 from nmakit.model.rows import Rows
 from nmakit.model.setting import Learnt, find_treatment
@@ -74,10 +77,18 @@ class Design:
 
     @cached_property
     def covariates(self) -> dict[str, Covariate]:
-        """By name, with baseline risk (on the link scale) if the model has it."""
+        """By name, with baseline risk if the model has it."""
         covariates = {covariate.name: covariate for covariate in self.learnt.covariates}
         if self.learnt.baseline is not None:
-            covariates[BASELINE] = Covariate(BASELINE, self.learnt.baseline, 1.0)
+            covariates[BASELINE] = BaselineCovariate(
+                BASELINE,
+                Level.from_link(self.measure, self.learnt.baseline),
+                sd=1.0,
+                mean=self.learnt.observed_baseline,
+                measure=self.measure,
+                scale=self.learnt.units.scale,
+                timed=is_timed(self.net),
+            )
         return covariates
 
     @cached_property
@@ -102,6 +113,14 @@ class Design:
     def arm_places(self) -> Ints:
         """The place of each arm's treatment in the order."""
         return np.argsort(self.order)[self.net.treatment]
+
+    @cached_property
+    def _fingerprint(self) -> int:
+        return fingerprint(self.net)
+
+    def own_seed(self, seed: int) -> int:
+        """A seed whose random numbers are independent of those for any other data."""
+        return int(np.random.default_rng([seed, self._fingerprint]).integers(2**63))
 
     def point(self, at: Mapping[str, Any] | None = None) -> dict[str, float | str]:
         """A value for every covariate: those in `at`, and the centre for the rest."""
@@ -148,7 +167,7 @@ class Design:
             if isinstance(view, Slope):
                 weight = float(view.covariate == BASELINE)
             else:
-                weight = float(view[BASELINE]) - baseline.centre
+                weight = on_link_scale(view[BASELINE]) - baseline.centre
             rows[self.order[1:], len(self.problem.prior_sd) + baseline.slope] = weight
         return rows
 

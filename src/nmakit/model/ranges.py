@@ -6,6 +6,7 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_scale import on_link_scale
 from nmakit.model.covariates import by_study
 from nmakit.model.design import Design, Pair
 
@@ -20,7 +21,7 @@ def beyond_range(design: Design, point: Mapping[str, float | str]) -> Bools:
         if isinstance(value, str):
             continue
         if name == BASELINE and design.model.baseline_risk:
-            outside |= ~_covered(_baselines(design), None, value)
+            outside |= ~_covered(_baselines(design), None, on_link_scale(value))
         else:
             outside |= ~_covered(by_study(design.net, name), _informing(design), value)
     return outside

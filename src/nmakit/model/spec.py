@@ -34,6 +34,7 @@ class Model:
         measure: "OR", "RR", "HR", "RD", "IRR", "MD", "SMD" or, for ordered outcomes, "probit".
         covariates: Study-level columns to regress on, numeric or categorical.
         centre: Where effects are reported and compared: a value or a base level, by covariate.
+            Baseline risk is "baseline", as a risk, rate or mean.
         interaction: Whether slopes against the reference are "common", "exchangeable",
             "independent", or shared within each "class".
         inconsistency: None, `Jackson`, `NodeSplit`, `UnrelatedMeans` or `DesignByTreatment`.

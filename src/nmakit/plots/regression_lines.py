@@ -16,6 +16,7 @@ from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
 from nmakit.keywords import checked
 from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_scale import Level
 from nmakit.model.design import Design, Pair
 from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
 from nmakit.plots.inputs import Comparisons, chosen_splits, fit_of, named_pairs, splits_on
@@ -78,7 +79,10 @@ def regression(
     if not values:
         observed = study_covariate(design, name)
         values = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
-    points = [{**(at or {}), name: value} for value in values]
+    latent = name == BASELINE and design.model.baseline_risk
+    points = [
+        {**(at or {}), name: Level.from_link(design.measure, x) if latent else x} for x in values
+    ]
     if isinstance(result, Check) and len(result.splits):
         shown, selection = _of_check(result, comparisons, on, points, level)
     else:

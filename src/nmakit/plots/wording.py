@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.design import Design
 from nmakit.plots.lettering import capitalised
 from nmakit.results.formatting import setting
@@ -21,8 +20,9 @@ def quantity_label(design: Design, quantity: str = EFFECT) -> str:
     """What an axis shows: the effect measure, or its slope on the covariate `quantity`."""
     if quantity == EFFECT:
         return capitalised(design.measure.title)
-    per = "per unit of" if design.slopes[quantity].level is None else "for"
-    return f"{change_label(design)} {per} {quantity}"
+    if design.slopes[quantity].level is not None:
+        return f"{change_label(design)} for {quantity}"
+    return f"{change_label(design)} per unit of {design.covariates[quantity].regressor}"
 
 
 def change_label(design: Design) -> str:
@@ -33,7 +33,7 @@ def change_label(design: Design) -> str:
 def point_note(design: Design, at: Mapping[str, Any] | None = None, but: str = "") -> str:
     """Where the covariates are held, if there are any."""
     held = [
-        setting(name, value) + " (link scale)" * (name == BASELINE and design.model.baseline_risk)
+        setting(design.covariates[name].title, value)
         for name, value in design.point(at).items()
         if name != but
     ]

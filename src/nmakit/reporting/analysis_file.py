@@ -14,9 +14,10 @@ from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import DataError, NmakitError
 from nmakit.files import StrPath, destination, expanded, file_stems
 from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.migrations import migrated
 from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY
 
-VERSION = 1
+VERSION = 2
 _LARGEST_FILE = 1_000_000
 _OUTCOME = "{outcome}"
 _PATHS = {"read": ("file", "covariates"), "report": ("output", "figures")}
@@ -46,7 +47,7 @@ def load(path: StrPath) -> dict[str, Analysis]:
     """
     content = _parsed(path)
     try:
-        _check_version(content.pop("version", None))
+        version = _checked_version(content.pop("version", None))
         outcomes = content.pop("outcomes", {})
         _require(outcomes, "table", "outcomes")
         _check_groups(content, "")
@@ -55,8 +56,11 @@ def load(path: StrPath) -> dict[str, Analysis]:
             _check_groups(own, f"outcomes.{name}.")
         at, stems = expanded(path).parent, file_stems(outcomes)
         if not outcomes:
-            return {Path(path).stem: _analysis(content, {}, "", "", at)}
-        return {name: _analysis(content, outcomes[name], name, stems[name], at) for name in stems}
+            return {Path(path).stem: _analysis(content, {}, "", "", at, version)}
+        return {
+            name: _analysis(content, outcomes[name], name, stems[name], at, version)
+            for name in stems
+        }
     except NmakitError as error:
         raise type(error)(f"{path}: {error}") from None
 
@@ -109,7 +113,7 @@ def _parsed(path: StrPath) -> dict[str, Any]:
         raise DataError(f"{path} is not an analysis file in TOML and UTF-8: {error}.") from None
 
 
-def _check_version(version: object) -> None:
+def _checked_version(version: object) -> int:
     if type(version) is not int or version < 1:
         raise DataError(f"Start the file with the line: version = {VERSION}")
     if version > VERSION:
@@ -117,6 +121,7 @@ def _check_version(version: object) -> None:
             f"This is a version {version} file, and this nmakit reads version {VERSION}. "
             "Upgrade nmakit."
         )
+    return version
 
 
 def _check_groups(groups: Mapping[str, Any], prefix: str) -> None:
@@ -150,7 +155,7 @@ def _require(value: object, kind: str, key: str) -> None:
 
 
 def _analysis(
-    shared: Mapping[str, Any], own: Mapping[str, Any], name: str, stem: str, at: Path
+    shared: Mapping[str, Any], own: Mapping[str, Any], name: str, stem: str, at: Path, version: int
 ) -> Analysis:
     """The outcome is `name` in the paths of inputs, which the user named, and `stem` in outputs."""
 
@@ -168,9 +173,9 @@ def _analysis(
     try:
         analysis.to_model()
         analysis.to_request()
+        return migrated(analysis, version)
     except NmakitError as error:
         raise type(error)(f"{subject}{error}") from None
-    return analysis
 
 
 def _merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:

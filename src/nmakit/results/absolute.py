@@ -1,8 +1,9 @@
 """Risks, rates or means under each treatment, from a baseline and the relative effects."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -14,15 +15,19 @@ from nmakit.arrays import Bools, Floats
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_scale import QUANTITIES, Level, on_link_scale
 from nmakit.model.design import Design
 from nmakit.model.distributions import Normal, parse
+from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
+from nmakit.model.periods import is_timed
 from nmakit.model.setting import find_treatment
-from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
+from nmakit.results.drawn import contrast_draws, deal, shuffled_scores, summarise_draws
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.estimate import Estimate
+from nmakit.results.formatting import number
 from nmakit.results.needed import needed_to_treat
 from nmakit.results.one_scale import require_whole_effects
-from nmakit.results.reference_arms import Baseline, pooled
+from nmakit.results.reference_arms import Baseline, period_of, pooled
 from nmakit.results.summary import (
     LIMITS,
     VAGUE,
@@ -36,8 +41,6 @@ from nmakit.results.summary import (
 
 DRAWS = 40_000
 ESTIMATED = ("pooled", "predictive")
-
-_QUANTITIES = {"binary": "risk", "ordered": "risk", "rate": "rate", "continuous": "mean"}
 
 
 @dataclass(frozen=True)
@@ -75,45 +78,60 @@ def absolute_effects(
 ) -> pd.DataFrame:
     """`net` is the network before any study was left out."""
     design, found = estimate.design, _predictors(estimate, net, request, level)
-    quantity, count, parts = _QUANTITIES[design.measure.outcome], len(found.treatments), []
+    quantity, count, parts = QUANTITIES[design.measure.outcome], len(found.treatments), []
     if quantity == "rate" and request.time is not None:
         quantity = "events"
     for category, cut in found.cuts.items():
-        values = _natural(design, found.draws - cut)
-        difference = summarise_draws(values - values[:, :1], level)
         columns = {"treatment": labels(found.treatments), "quantity": labels([quantity] * count)}
         columns |= {"threshold": labels([category] * count)} if category else {}
-        columns |= summarise_draws(values, level)
-        columns |= {"versus": labels(found.treatments[:1] * count)}
-        columns |= {"difference": difference["median"]}
-        columns |= {f"difference_{end}": difference[end] for end in ("lower", "upper")}
-        columns |= needed_to_treat(difference) if quantity == "risk" else {}
+        columns |= _outcomes(found, cut, partial(_natural, design), level, quantity == "risk")
+        if quantity == "events":
+            risks = _outcomes(found, cut, HAZARD_RATIO.inverse_link, level, True)
+            columns |= _as_risk_columns(risks)
         columns |= _capped(design, found.draws) | {"flag": labels(found.flags)}
-        parts.append(columns | _vague_columns(design, found, cut, level))
+        parts.append(columns | ({VAGUE: found.vague} if found.vague.any() else {}))
     table = frame(stack(parts))
     table.attrs["baseline"] = found.source
     return table
 
 
 def absolute_draws(estimate: Estimate, net: Network, request: Request) -> pd.DataFrame:
-    found = _predictors(estimate, net, request)
+    made, dealt = deal(estimate.design, whole_number("n", request.n, 1), request.seed)
+    found = _predictors(estimate, net, replace(request, n=made))
     names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
     values = [_natural(estimate.design, found.draws - cut) for cut in found.cuts.values()]
-    return pd.DataFrame(np.hstack(values), columns=names)
+    return pd.DataFrame(np.hstack(values)[dealt], columns=names)
 
 
-def _vague_columns(
-    design: Design, found: _Predictors, cut: Floats | float, level: float
+def _outcomes(
+    found: _Predictors,
+    cut: Floats | float,
+    natural: Callable[[Floats], Floats],
+    level: float,
+    risks: bool,
 ) -> Columns:
-    """A limit on an effect, taken with the same end of the baseline, is one on the outcome."""
-    columns: Columns = {VAGUE: found.vague} if found.vague.any() else {}
-    baseline = found.draws[:, :1] - cut
+    """The summary of each treatment's outcome, and its difference from the first's."""
+    values = natural(found.draws - cut)
+    difference = summarise_draws(values - values[:, :1], level)
+    columns = summarise_draws(values, level)
+    columns |= {"versus": labels(found.treatments[:1] * len(found.treatments))}
+    columns |= {"difference": difference["median"]}
+    columns |= {f"difference_{end}": difference[end] for end in ("lower", "upper")}
+    columns |= needed_to_treat(difference) if risks else {}
+    # A limit on an effect, taken with the same end of the baseline, is one on the outcome.
     for name, tail in zip(found.limits, tail_probabilities(level)[::2], strict=False):
-        values = _natural(design, baseline + np.nan_to_num(found.limits[name]))
-        for prefix, draws in ("", values), ("difference_", values - _natural(design, baseline)):
+        limits = natural(found.draws[:, :1] - cut + np.nan_to_num(found.limits[name]))
+        for prefix, draws in ("", limits), ("difference_", limits - values[:, :1]):
             ends = np.quantile(draws, tail, axis=0)
             columns[prefix + name] = np.where(np.isnan(found.limits[name]), np.nan, ends)
     return columns
+
+
+def _as_risk_columns(risks: Columns) -> Columns:
+    """Beside a rate's expected events: `risk`, `risk_lower`, `risk_difference` and so on."""
+    names = {"median": "risk", "nnt": "nnt", "nnt_text": "nnt_text"}
+    kept = (name for name in risks if name not in ("mean", "sd", "versus"))
+    return {names.get(name, f"risk_{name}"): risks[name] for name in kept}
 
 
 def _natural(design: Design, predictors: Floats) -> Floats:
@@ -140,7 +158,8 @@ def _predictors(
     origin = design.order[0] if versus is None else find_treatment(design.net, versus)
     treatment, point = design.net.treatments[origin], design.point(request.at)
     pairs, n = design.pairs(treatment), whole_number("n", request.n, 1)
-    if design.model.baseline_risk and (origin != design.order[0] or BASELINE in (request.at or {})):
+    elsewhere = BASELINE in (request.at or {}) and point[BASELINE] != request.baseline
+    if design.model.baseline_risk and (origin != design.order[0] or elsewhere):
         raise ModelError(
             f"In this model the effects depend on the baseline, which is that of "
             f"{design.reference}. Give it with baseline= alone, and not with versus= or at=."
@@ -150,8 +169,9 @@ def _predictors(
     hypers = dict(zip(design.hypers, by_position.T, strict=True))
     baseline = _baseline(estimate, net, treatment, request, hypers)
     if design.model.baseline_risk:
-        effects += (hypers["baseline_slope"] * (baseline.draws - float(point[BASELINE])))[:, None]
-        point[BASELINE] = float(np.median(baseline.draws))
+        distance = baseline.draws - on_link_scale(point[BASELINE])
+        effects += (hypers["baseline_slope"] * distance)[:, None]
+        point[BASELINE] = Level.from_link(design.measure, float(np.median(baseline.draws)))
     relative = contrast_columns(estimate, pairs, point, level)
     limited = () if baseline.vague else [name for name in LIMITS if name in relative]
     gaps = [draws[:, None] for name, draws in hypers.items() if name.startswith("cut_gap")]
@@ -174,7 +194,7 @@ def _log_time(design: Design, request: Request) -> float:
     if time is not None and not (isinstance(time, Real) and 0 < time < math.inf):
         raise ModelError(f"time must be a number above 0, in the data's units, not {time!r}.")
     if measure.name == "HR" and (request.baseline in ESTIMATED or design.model.baseline_risk):
-        timed = bool({"time", "exposure"} & design.net.values.keys())
+        timed = is_timed(design.net)
         if time is None and timed:
             raise ModelError("A risk needs a period: give time=, in the data's units of time.")
         if time is not None and not timed:
@@ -195,7 +215,11 @@ def _baseline(
         return pooled(design, net, treatment, given == "predictive", n, seed)
     prior = parse(given) if isinstance(given, str) and "(" in given else given
     if isinstance(prior, Normal):
-        source = f"The baseline, for {treatment}, was given as {prior} on the link scale."
+        median = number(Level.from_link(design.measure, prior.mean + _log_time(design, request)))
+        source = (
+            f"The baseline, for {treatment}, was given as {prior} on the link scale, which puts "
+            f"its median at {median}."
+        )
         return Baseline(prior.mean + prior.sd * shuffled_scores(n, seed, 1), source)
     if isinstance(prior, bool) or not isinstance(prior, Real):
         raise ModelError(
@@ -206,17 +230,10 @@ def _baseline(
 
 
 def _known_baseline(design: Design, value: float, treatment: str, request: Request) -> Baseline:
-    quantity = _QUANTITIES[design.measure.outcome]
-    low, high, wanted = {
-        "risk": (0, 1, "between 0 and 1, such as 0.15 for 15%"),
-        "rate": (0, math.inf, "above 0"),
-        "mean": (-math.inf, math.inf, "finite"),
-    }[quantity]
-    if not low < value < high:
-        raise ModelError(f"The baseline is a {quantity}, so it must be {wanted}, not {value:g}.")
-    draws = design.measure.link(np.full(request.n, value))
+    draws = np.full(request.n, Level.given(design.measure, value).link)
     if design.measure.name == "HR":
         draws -= _log_time(design, request)
+    quantity = QUANTITIES[design.measure.outcome]
     return Baseline(draws, f"The baseline {quantity}, for {treatment}, was given as {value:g}.")
 
 
@@ -228,6 +245,8 @@ def _latent_baseline(
     if request.baseline == "predictive":
         scores = shuffled_scores(request.n, request.seed, 1)
         draws, study = draws + hypers["baseline_sd"] * scores, "a new study"
-    source = f"The baseline is {study} in the model's own distribution of baselines."
+    design = estimate.design
+    period = period_of(design.net, design.measure, design.net.treatment == design.order[0])
+    source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
     mean, sd = (hyper_columns(estimate, f"baseline_{name}") for name in ("mean", "sd"))
     return Baseline(draws, source, mean["flag"][0] or sd["flag"][0], bool(vague_rows(mean)[0]))

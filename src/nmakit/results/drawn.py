@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from nmakit.arrays import Floats
+from nmakit.arrays import Floats, Ints
 from nmakit.engine.posterior import Margins, Quantities
 from nmakit.model.covariates import View
-from nmakit.model.design import Pair
+from nmakit.model.design import Design, Pair
 from nmakit.results.estimate import Estimate
 from nmakit.results.summary import Columns, tail_probabilities
 
 _SCORES = np.linspace(-4.5, 4.5, 91)
+# Two outcomes' draws share their random numbers once in this many rows.
+_FEWEST = 1000
 
 
 def normal_scores(n: int) -> Floats:
@@ -23,6 +25,16 @@ def normal_scores(n: int) -> Floats:
 def shuffled_scores(n: int, seed: int, stream: int) -> Floats:
     """Standard normal draws, independent of the posterior's and of other streams'."""
     return np.random.default_rng([seed, stream + 1]).permutation(normal_scores(n))
+
+
+def deal(design: Design, n: int, seed: int) -> tuple[int, Ints]:
+    """How many draws to make, and which `n` of them to hand out in what order.
+
+    The order is the data's own, so draws of different data are independent under one seed, while
+    their summaries depend on the posterior alone. MCMC has a seed of the data's own already.
+    """
+    made = n if design.model.method == "mcmc" else max(n, _FEWEST)
+    return made, np.random.default_rng(design.own_seed(seed)).permutation(made)[:n]
 
 
 def contrast_draws(

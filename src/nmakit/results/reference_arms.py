@@ -13,6 +13,7 @@ from nmakit.arrays import Bools, Floats
 from nmakit.data.network import Network
 from nmakit.engine.solve import solve
 from nmakit.errors import ModelError
+from nmakit.model import periods
 from nmakit.model.build import build
 from nmakit.model.design import Design
 from nmakit.model.distributions import HalfNormal, Normal
@@ -46,6 +47,7 @@ def pooled(
 ) -> Baseline:
     """`net` has every study: those with no events say nothing of contrasts, but much of this."""
     own, left_out = _usable_arms(design, net, treatment)
+    period = period_of(net, design.measure, own)
     # A log or identity link would let the studies' risks spread beyond 0 and 1.
     name = "OR" if design.measure.name in ("RR", "RD") else design.measure.name
     if design.measure == FROM_PERSON_TIME:
@@ -63,10 +65,24 @@ def pooled(
     source = (
         f"The baseline is {'a new study' if predictive else 'the average study'} in a "
         f"random-effects model of the {own.sum()} {treatment} arm{'s' * int(own.sum() > 1)} "
-        f"({measure.description}), with the prior {model.priors.tau} on its SD.{left_out}"
+        f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
     )
     flag = own_mean["flag"][0] or hyper_columns(estimate, "tau")["flag"][0]
     return Baseline(draws, source, flag, bool(vague_rows(own_mean)[0]))
+
+
+def period_of(net: Network, measure: Measure, arms: Bools) -> str:
+    """A sentence on the period of these arms' pooled risk. One for no period is refused."""
+    if (ends := periods.span(net, measure, arms)) is None:
+        untimed = measure.outcome == "binary" and not periods.is_timed(net)
+        return " The risk is over those trials' follow-up, taken to be of one length." * untimed
+    if periods.unequal(ends):
+        raise ModelError(
+            f"The trials' follow-up runs from {periods.in_words(ends)}, so their risks cannot be "
+            f"pooled into one baseline: {periods.WITH_TIMES}, and gives risks for the period in "
+            "time= (--time). Or give the risk for your own period as baseline= (--baseline)."
+        )
+    return f" The risk is over those trials' follow-up of {periods.in_words(ends)}."
 
 
 def _usable_arms(design: Design, net: Network, treatment: str) -> tuple[Bools, str]:

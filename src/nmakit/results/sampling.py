@@ -12,6 +12,7 @@ from nmakit.data.labels import suggestion
 from nmakit.engine.posterior import Margins, Quantities
 from nmakit.errors import ModelError
 from nmakit.model.design import Design
+from nmakit.results.drawn import deal
 from nmakit.results.estimate import Estimate
 from nmakit.results.inconsistency import EFFECT, views
 
@@ -42,8 +43,9 @@ def parameter_rows(design: Design, at: Mapping[str, Any] | None = None) -> dict[
 
 def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
     rows = parameter_rows(estimate.design, at)
-    values = estimate.posterior.draw(np.array(list(rows.values())), whole_number("n", n, 1), seed)
-    return pd.DataFrame(np.hstack(values), columns=[*rows, *estimate.design.hypers])
+    made, dealt = deal(estimate.design, whole_number("n", n, 1), seed)
+    values = estimate.posterior.draw(np.array(list(rows.values())), made, seed)
+    return pd.DataFrame(np.hstack(values)[dealt], columns=[*rows, *estimate.design.hypers])
 
 
 def treatment_draws(

@@ -65,9 +65,9 @@ def _absolute(fit: Fit, request: Request) -> Table:
     versus = request.versus if request.versus in fit.design.net.treatments else None
     frame = fit.absolute_effects(versus=versus, **request.of("baseline", "at", "time", "level"))
     scale, own = Scale.plain(request.level), frame["treatment"] == frame["versus"]
+    withheld, flags = vague_rows(frame) & ~own, frame["flag"].mask(own, "")
     differences = frame.filter(like="difference").mask(own)
-    differences["difference_flag"] = frame["flag"].mask(own, "")
-    differences["difference_vague"] = withheld = vague_rows(frame) & ~own
+    differences = differences.assign(difference_flag=flags, difference_vague=withheld)
     columns = [
         *c.names(frame, "treatment"),
         *([c.words("At least", frame["threshold"])] if "threshold" in frame else []),
@@ -75,10 +75,16 @@ def _absolute(fit: Fit, request: Request) -> Table:
         scale.estimates(differences, "Difference", "difference"),
     ]
     notes = [frame.attrs["baseline"], f"Differences are from {frame['versus'].iloc[0]}."]
+    if "risk" in frame:
+        risks = frame.assign(risk_flag=frame["flag"], risk_vague=vague_rows(frame))
+        columns.append(scale.estimates(risks, "Risk", "risk"))
+        notes.append(
+            "Events are per patient. The risk and the number to treat are for at least one event, "
+            "if all patients have the same constant rate."
+        )
     if "nnt_text" in frame:
-        flags = c.flags_of(differences, "difference_flag")
         needed = frame["nnt_text"].mask(withheld, NOT_ESTIMABLE)
-        columns.append(c.words(f"Number to treat ({scale.credible})", needed, flags))
+        columns.append(c.words(f"Number to treat ({scale.credible})", needed, flags.tolist()))
     if "capped" in frame and (share := frame["capped"][~vague_rows(frame)].max()) >= 0.005:
         notes.append(
             f"Up to {share:.0%} of the draws implied a risk outside 0 to 1, and were capped."

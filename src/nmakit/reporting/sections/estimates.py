@@ -3,6 +3,7 @@
 import pandas as pd
 
 from nmakit.fitting import Fit
+from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.reporting import columns as c
 from nmakit.reporting.blocks import Block, Column, Facts, Table
@@ -85,6 +86,9 @@ def slope_note(fit: Fit, scale: Scale) -> str:
     step = "for each unit of the covariate"
     if any(slope.level is not None for slope in fit.design.slopes.values()):
         step += ", or on moving from the base level to the level in brackets"
+    if fit.model.baseline_risk:
+        latent = fit.design.covariates[BASELINE].regressor
+        step = f"{step}, or of {latent}" if fit.model.covariates else f"for each unit of {latent}"
     return f"A slope is {change} the {scale.title} {step}."
 
 

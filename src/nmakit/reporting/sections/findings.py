@@ -145,7 +145,8 @@ def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
         against, name = _named(frame)
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
             frame, name = frame[:1], "all treatments".format
-        step = f"per unit of {label}" if slope.level is None else f"for {label}"
+        regressor = fit.design.covariates[slope.covariate].regressor
+        step = f"per unit of {regressor}" if slope.level is None else f"for {label}"
         yield _sentence(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
 

@@ -117,7 +117,7 @@ def point_text(fit: Fit, at: At, *, absolute: bool = False) -> str:
         if name != BASELINE or not fit.model.baseline_risk:
             values.append(f"{name} = {x if isinstance(x, str) else format(x, '.6g')}")
         elif not absolute:
-            values.append(f"{name} = {x:.4g} on the link scale")
+            values.append(f"{fit.design.covariates[name].title} = {x:.4g}")
     return ", ".join(values)
 
 

@@ -1,0 +1,94 @@
+"""A baseline is given and shown as a risk, rate or mean. Models hold it on the link scale."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from nmakit.errors import ModelError
+from nmakit.model.covariates import Covariate
+from nmakit.model.measures import Measure
+
+QUANTITIES = {"binary": "risk", "ordered": "risk", "rate": "rate", "continuous": "mean"}
+"""What a baseline is, by the outcome of its measure."""
+
+_RANGES = {
+    "risk": (0, 1, "between 0 and 1, such as 0.15 for 15%"),
+    "rate": (0, math.inf, "above 0"),
+    "mean": (-math.inf, math.inf, "finite"),
+}
+_LINK_SCALES = {
+    "OR": "log odds",
+    "RR": "log risk",
+    "HR": "log hazard",
+    "IRR": "log rate",
+    "RD": "risk",
+    "MD": "mean",
+    "probit": "probit",
+}
+
+
+class Level(float):
+    """A risk, rate or mean that keeps its `link` value, which a risk near 1 would round away."""
+
+    link: float
+
+    @classmethod
+    def given(cls, measure: Measure, value: Any, *, ends: bool = False) -> Self:
+        """From a number that a user gave. `ends` allows a risk of 0 or 1 where the link does."""
+        quantity = QUANTITIES[measure.outcome]
+        low, high, wanted = _RANGES[quantity]
+        try:
+            level = cls(value)
+        except (TypeError, ValueError):
+            raise ModelError(f"The baseline is a {quantity}, so it cannot be {value!r}.") from None
+        with np.errstate(all="ignore"):
+            level.link = float(measure.link(np.array([level]))[0])
+        at_end = ends and level in (low, high) and math.isfinite(level.link)
+        if not (low < level < high or at_end):
+            raise ModelError(
+                f"The baseline is a {quantity}, so it must be {wanted}, not {level:g}."
+            )
+        return level
+
+    @classmethod
+    def from_link(cls, measure: Measure, link: float) -> Self:
+        with np.errstate(over="ignore"):
+            level = cls(measure.inverse_link(np.array([link]))[0])
+        level.link = link
+        return level
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaselineCovariate(Covariate):
+    """Its values are `Level`s. Its `mean`, its `sd` and its slope are on the link scale."""
+
+    measure: Measure
+    scale: float
+    timed: bool = False
+
+    @property
+    def title(self) -> str:
+        period = " in one unit of time" * (self.timed and self.measure.name == "HR")
+        return f"{self.name} {QUANTITIES[self.measure.outcome]}{period}"
+
+    @property
+    def regressor(self) -> str:
+        return f"{self.name} {_LINK_SCALES[self.measure.name]}"
+
+    def checked(self, value: Any) -> Level:
+        if isinstance(value, Level):
+            return value
+        if value == self.centre:
+            return self.checked(self.centre)
+        level = Level.given(self.measure, value, ends=True)
+        # The limit on any covariate's distance from the studies.
+        Covariate(self.name, self.mean, self.scale, mean=self.mean).checked(level.link)
+        return level
+
+
+def on_link_scale(value: float | str) -> float:
+    """The baseline in a `Design.point`."""
+    assert isinstance(value, Level)
+    return value.link

@@ -1,0 +1,55 @@
+"""Files of earlier versions keep their meaning. Version 0.1.0 wrote version1_baseline.toml."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import results
+from scipy.special import expit
+
+import nmakit as nk
+from nmakit.reporting.analysis_file import dump, load
+from nmakit.reporting.command import flags
+
+# What that version printed for the file, whose baseline of 0.25 is in log odds.
+RELEASED = [-0.208, 0.115]
+
+
+@pytest.fixture
+def file(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "analyses", tmp_path / "project")
+    return folder / "version1_baseline.toml"
+
+
+def medians(found):
+    return [row["median"] for row in found["relative_effects"]]
+
+
+def test_baselines_of_version_1_are_on_the_link_scale(file):
+    before, found = file.read_bytes(), nk.run(file)[file.stem]
+    assert medians(found) == pytest.approx(RELEASED, abs=0.01)
+    assert found["at"] == {"baseline": pytest.approx(expit(0.25))}
+    assert found["model"]["centre"] == {"baseline": pytest.approx(expit(-1.5))}
+    assert file.read_bytes() == before
+
+
+def test_a_migrated_analysis_is_saved_and_printed_in_todays_terms(file):
+    (analysis,), saved = load(file).values(), file.with_name("saved.toml")
+    saved.write_bytes(dump(analysis, saved))
+    assert saved.read_text().startswith("version = 2")
+    expected = pytest.approx(medians(nk.run(file)[file.stem]))
+    assert medians(nk.run(saved)["saved"]) == expected
+    assert medians(results("report", analysis.file, *shlex.split(flags(analysis)))) == expected
+
+
+def test_each_outcome_migrates_by_its_own_link(file):
+    outcomes = '[outcomes.odds]\n[outcomes.difference]\nmodel.measure = "RD"\n'
+    file.write_text(file.read_text() + outcomes)
+    at = {name: each.report["at"]["baseline"] for name, each in load(file).items()}
+    assert at == pytest.approx({"odds": expit(0.25), "difference": 0.25})
+
+
+def test_a_column_called_baseline_is_left_alone(file):
+    file.write_text(file.read_text().replace("baseline_risk = true", 'covariates = ["baseline"]'))
+    assert load(file)[file.stem].report["at"] == {"baseline": "0.25"}
