@@ -224,7 +224,7 @@ def test_regression_on_baseline_risk():
     fit = nk.fit(nk.read(shared("data/certolizumab.csv")), reference="Placebo", baseline_risk=True)
     axes = nk.plots.regression(fit).axes[0]
     odds, ratio = drawn(axes, "Network").get_data()
-    table = fit.relative_effects(at={"baseline": np.log(odds[0])}, exponentiate=True)
+    table = fit.relative_effects(at={"baseline": odds[0] / (1 + odds[0])}, exponentiate=True)
     assert axes.get_xscale() == "log"
     assert ratio[0] == pytest.approx(table["median"][0], rel=1e-6)
 

@@ -36,7 +36,7 @@ def test_a_known_baseline(measure, options, expected):
     difference = expected - table.loc["A", "median"]
     np.testing.assert_allclose(table.loc["B", DIFFERENCE].astype(float), difference, atol=2e-4)
     assert table.loc["A", "sd"] == 0
-    assert ("nnt" in table) == (measure in ("OR", "RR", "HR"))
+    assert ("nnt" in table) == (measure in ("OR", "RR", "HR") or "time" in options)
 
 
 @pytest.mark.parametrize("baseline", [nk.Normal(-2, 0.3), "normal(-2, 0.3)"])
@@ -105,7 +105,8 @@ LIKELIHOODS = {
 @pytest.mark.parametrize("measure", LIKELIHOODS)
 def test_an_estimated_baseline_uses_every_study(measure):
     # The first study has no events at all, so the network model leaves it out.
-    arms = two_arm({"events": EVENTS}, {"events": EVENTS // 2}, n=N, time=TIME)
+    timed = {"time": TIME} if measure in ("HR", "IRR") else {}
+    arms = two_arm({"events": EVENTS}, {"events": EVENTS // 2}, n=N, **timed)
     priors = {"baseline_mean": nk.Normal(-2, 5), "baseline_sd": nk.HalfNormal(1)}
     fit = nk.fit(nk.read(arms), reference="A", measure=measure, priors=priors)
     assert len(fit.design.net.studies) == 5
@@ -116,7 +117,7 @@ def test_an_estimated_baseline_uses_every_study(measure):
     evidence = [np.exp(-0.5 * ((eta - mean[:, None]) / s) ** 2) / s @ likelihood for s in sd]
     log_prior = -0.5 * (sd[:, None] ** 2 + ((mean + 2) / 5) ** 2)
     weights = normalised(np.log(np.array(evidence) + 1e-300).sum(axis=2) + log_prior)
-    time = 2 if measure in ("HR", "IRR") else None
+    time = 2 if timed else None
     for baseline, spread in (("pooled", 0.01), ("predictive", sd[:, None])):
         ends = link(fit.absolute_effects(baseline, time=time)[ENDS].to_numpy()[0])
         below = [(weights * ndtr((end - mean) / spread)).sum() for end in ends]
