@@ -142,7 +142,7 @@ def test_a_model_that_drops_consistency_has_no_ranks_or_league(kind, tmp_path):
     asked = {"better": "lower", "baseline": 1, "include": ["sensitivity", "thresholds"]}
     nk.report(fit, tmp_path / "report.txt", **asked)
     text = flowed((tmp_path / "report.txt").read_text())
-    assert "gives no ranks" in text and "league table: they would depend" in text
+    assert "gives no ranks" in text and "league table. The answer would depend" in text
     assert "SUCRA" not in text and "best posterior mean" not in text
     assert ("not the network's estimates" in text) == (kind.name != "unrelated-means")
 

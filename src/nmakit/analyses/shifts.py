@@ -131,4 +131,4 @@ def estimate_text(measure: Measure, columns: Columns, row: int) -> str:
     """Such as "2.70 (1.10, 6.63)", or "not estimable"."""
     stated = statements(columns)[row]
     known = estimable(columns)[row] or stated.has_only_limits
-    return stated.shown(measure.ratio).text if known else UNKNOWN
+    return stated.shown(measure.ratio).phrase if known else UNKNOWN

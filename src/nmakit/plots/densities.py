@@ -26,6 +26,7 @@ from nmakit.plots.inputs import (
     named_pairs,
     splits_on,
 )
+from nmakit.plots.lettering import SMALL
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
 from nmakit.plots.scales import Scale
 from nmakit.plots.style import BLUE, DOTTED, INK, MARKS, SIDES, Series, flag_notes, marks
@@ -42,7 +43,7 @@ from nmakit.results.inconsistency import EFFECT, split_rows, views
 from nmakit.results.parameters import parameter_statements
 from nmakit.results.prior_density import prior_density
 from nmakit.results.sampling import densities, margin, parameter_rows
-from nmakit.results.stated import Statement
+from nmakit.results.stated import NOT_ESTIMABLE, Statement
 from nmakit.results.summary import EXTRAPOLATED, FIXED, vague_rows
 
 _POSTERIOR = Series("Posterior", BLUE, width=1.5)
@@ -176,6 +177,9 @@ def _sides(check: Check, split: Fit, row: dict[Any, Any]) -> tuple[Floats, Float
 def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags: Any) -> None:
     top = 1.06 * density[_informed(flags)].max() or 1.0
     axes.set_ylim(0, top)
+    if not density.any():
+        axes.text(0.5, 0.5, NOT_ESTIMABLE, transform=axes.transAxes, ha="center", size=SMALL)
+        return
     scale.mark_no_effect(axes, "x")
     for series, x, y, flag in zip(SIDES.values(), values, density, flags, strict=True):
         if flag == FIXED:

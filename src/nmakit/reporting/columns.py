@@ -56,7 +56,7 @@ class Scale:
     def text(self, row: Any) -> str:
         """One summary, for a sentence."""
         statement = Statement.of(row)
-        return statement.shown(self.ratio).text + MARKS[statement.flag]
+        return statement.shown(self.ratio).phrase + MARKS[statement.flag]
 
     def estimates(self, frame: pd.DataFrame, header: str = "", of: str = "") -> Column:
         """A summary; or with `of`, the columns `of`, `of_lower`, `of_upper` and `of_flag`.

@@ -8,6 +8,7 @@ from nmakit.results.effects import contrast_columns, hyper_columns, one_sided
 from nmakit.results.estimate import Estimate
 from nmakit.results.limits import with_limits
 from nmakit.results.misfit import misfit
+from nmakit.results.stated import statements
 from nmakit.results.summary import ONE_SIDED, PRIOR, vague_rows
 
 POOR_FIT = "poor-fit"
@@ -70,8 +71,11 @@ def _uninformed(estimate: Estimate, quantity: str, view: View) -> list[Note]:
     # The design has its own note on what arms without events leave unbounded.
     noted = one_sided(design, design.pairs()) if quantity == "effect" else None
     new = np.ones(len(names), dtype=bool) if noted is None else ~noted
+    bounded = np.array([each.has_only_limits for each in statements(columns)], dtype=bool)
+    rows = {reason: (columns["flag"] == flag) & ~bounded for flag, reason in reasons.items()}
+    rows["has limits that the data set, but its posterior depends on a vague prior"] = bounded
     return [
         Note("from-prior", f"The {quantity} for {listed(names[flagged])} {reason}.", warning=True)
-        for flag, reason in reasons.items()
-        if (flagged := new & (columns["flag"] == flag)).any()
+        for reason, own in rows.items()
+        if (flagged := new & own).any()
     ]

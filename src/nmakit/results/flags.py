@@ -31,7 +31,9 @@ from nmakit.results.summary import (
 _WORTH_CHECKING = 0.08
 """A predicted move that calls for the real one. `validation/vague_priors.py` tests the margin."""
 
-_NOTABLE_SHARE = 0.02
+_NOTABLE_SHARE = 0.1
+"""Of a result's variance, as for `WIDEST_INFORMED`. Below it, the real move decides."""
+
 _USUAL_LEVEL = 0.95
 
 

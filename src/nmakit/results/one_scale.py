@@ -39,9 +39,9 @@ def why_no(design: Design, results: str) -> str:
     assert design.model.inconsistency is not None
     return (
         f"The {design.model.inconsistency.name} model drops consistency, so it has no single "
-        f"effect for each treatment, and gives no {results}: they would depend on which evidence "
-        "is set apart, and often on the reference. Use the consistency model, or Jackson's "
-        "(--inconsistency jackson), which allows for inconsistency."
+        f"effect for each treatment, and gives no {results}. The answer would depend on which "
+        "evidence is set apart, and often on the reference. Use the consistency model, or "
+        "Jackson's (--inconsistency jackson), which allows for inconsistency."
     )
 
 

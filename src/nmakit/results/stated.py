@@ -11,14 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.results.formatting import interval, number
+from nmakit.results.formatting import aligned, interval, number
 from nmakit.results.summary import LIMITS, vague_rows
 
 NOT_ESTIMABLE = "not estimable"
-_ONLY_LIMITS = (
-    "A limit without an estimate is set by the data. The rest would depend on the width of a "
-    "vague prior, and is not given."
-)
+_ONLY_LIMITS = "Limits without an estimate are set by the data, and not by a vague prior."
 
 
 @dataclass(frozen=True)
@@ -57,9 +54,17 @@ class Statement:
         if not self.withheld:
             return interval(self.median, self.lower, self.upper)
         lower, upper = number(self.lower, 2), number(self.upper, 2)
+        if lower == upper:
+            _, lower, upper = aligned(self.upper, self.lower, self.upper)
         if lower and upper:
             return f"{lower} to {upper}"
         return f"above {lower}" if lower else f"below {upper}" if upper else NOT_ESTIMABLE
+
+    @property
+    def phrase(self) -> str:
+        """The same for a sentence, which may have a "to" of its own."""
+        lower, to, upper = self.text.partition(" to ")
+        return f"between {lower} and {upper}" if to else self.text
 
     @property
     def has_only_limits(self) -> bool:

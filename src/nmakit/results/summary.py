@@ -19,8 +19,8 @@ ONE_SIDED = "one-sided"
 EXTRAPOLATED = "extrapolated"
 FLAGS = {
     FIXED: "the model fixes it",
-    PRIOR: "the data say little about it, so it reflects the prior",
-    ONE_SIDED: "the data bound it on one side at most, so the rest reflects the prior",
+    PRIOR: "the data say little about it, so any estimate reflects the prior",
+    ONE_SIDED: "the data bound it on one side at most, so any estimate reflects the prior",
     EXTRAPOLATED: "it is extrapolated beyond the covariate's range in the studies that inform it",
 }
 """The values of the `flag` column other than "", with their meanings."""

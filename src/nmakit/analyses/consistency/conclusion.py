@@ -111,15 +111,21 @@ class Conclusion:
         sentences += [*self._not_counted(), *self.words.strongest()]
         if test := family.global_test:
             sentences.append(f"{self.words.global_test(test)}.")
-        if tested := [split for split in family.splits if not split.flag]:
+        tested = [split for split in family.splits if not split.flag]
+        if sized := [split for split in tested if not split.difference.vague]:
             sizes = [
                 self._detectable(own)
                 for quantity in (EFFECT, *self.design.slopes)
-                if (own := [split for split in tested if split.quantity == quantity])
+                if (own := [split for split in sized if split.quantity == quantity])
             ]
             sentences.append(
                 f"To be found with {POWER:.0%} power, direct and indirect evidence would have to "
                 f"differ {listed(sizes)}."
+            )
+        if weak := [split.pair for split in tested if split.difference.vague]:
+            sentences.append(
+                f"For {self.words.named(weak)}, the data are so few that even a very large "
+                "disagreement could be missed."
             )
         return sentences
 

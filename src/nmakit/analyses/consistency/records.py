@@ -14,7 +14,7 @@ from nmakit.results import goodness
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
 from nmakit.results.stated import statements
-from nmakit.results.summary import ONE_SIDED, uninformed, vague_rows
+from nmakit.results.summary import LIMITS, ONE_SIDED, uninformed, vague_rows
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -23,7 +23,10 @@ MEANINGFUL_DIC = 3.0
 
 @dataclass(frozen=True)
 class Interval:
-    """On the link scale. It is `vague` if its numbers depend on the width of a vague prior."""
+    """On the link scale. It is `vague` if its numbers depend on the width of a vague prior.
+
+    `limits` are then those that the data set on both sides, or NaN.
+    """
 
     median: float
     lower: float
@@ -32,6 +35,7 @@ class Interval:
     flag: str
     vague: bool
     testable: bool
+    limits: tuple[float, ...]
 
     @classmethod
     def at(cls, columns: dict[str, Any], row: int) -> "Interval":
@@ -40,7 +44,8 @@ class Interval:
         )
         flag, vague = columns["flag"][row], bool(vague_rows(columns)[row])
         testable = columns["testable"][row] if "testable" in columns else not uninformed(flag)
-        return cls(median, lower, upper, sd, flag, vague, bool(testable))
+        limits = tuple(float(columns[name][row]) if name in columns else np.nan for name in LIMITS)
+        return cls(median, lower, upper, sd, flag, vague, bool(testable), limits)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from nmakit.analyses.consistency.signs import Signs
 from nmakit.model.design import Design
 from nmakit.results.goodness import data_points
 from nmakit.results.inconsistency import EVIDENCE
+from nmakit.results.summary import LIMITS
 
 Row = Mapping[str, Any]
 
@@ -82,7 +83,10 @@ def evidence(family: Family) -> pd.DataFrame:
         | {"detected": family.rejects(test), "alternative": " or ".join(test.assuming)}
         for test in family.members
     )
-    return table(rows, ("model", *_SPLIT, "statistic", "df", "detected", "alternative"))
+    columns = ("model", *_SPLIT, "statistic", "df", "detected", "alternative")
+    limits = [f"{side}_{name}" for side in EVIDENCE for name in LIMITS]
+    found = table(rows, (*columns, *limits))
+    return found if found[limits].notna().any(axis=None) else found[list(columns)]
 
 
 def signs(found: Signs) -> pd.DataFrame:
@@ -152,7 +156,8 @@ def priors(scored: Sequence[Scored]) -> pd.DataFrame:
 
 
 def _interval(name: str, interval: Interval) -> dict[str, Any]:
-    return {name + suffix: getattr(interval, part) for part, suffix in _PARTS.items()}
+    limits = {f"{name}_{end}": limit for end, limit in zip(LIMITS, interval.limits, strict=True)}
+    return {name + suffix: getattr(interval, part) for part, suffix in _PARTS.items()} | limits
 
 
 def _split_row(split: Split, family: Family) -> dict[str, Any]:

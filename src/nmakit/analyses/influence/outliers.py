@@ -19,8 +19,11 @@ from nmakit.model import rows
 from nmakit.model.measures.base import Arms
 from nmakit.results.effects import one_sided
 from nmakit.results.flags import flagged_summary
+from nmakit.results.flat import under_flat_priors
 from nmakit.results.hat import arm_rows
+from nmakit.results.stated import statements
 from nmakit.results.summary import (
+    LIMITS,
     PRIOR,
     VAGUE,
     scaled_frame,
@@ -49,9 +52,9 @@ def outliers(
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
     columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
     adjusted = _holm(np.array(columns["p"]))
-    last = {name: columns.pop(name) for name in ("flag", "note", VAGUE)}
+    last = {name: columns.pop(name) for name in ("flag", "note", VAGUE, *LIMITS)}
     if not any(last[VAGUE]):
-        del last[VAGUE]
+        last = {name: last[name] for name in ("flag", "note")}
     columns |= {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last
     return scaled_frame(columns, fit.design.measure, exponentiate, _ON_LINK_SCALE)
 
@@ -63,6 +66,7 @@ def _check(
     design, net = fit.design, fit.design.net
     remainder, note = without_studies(fit, [study])
     blank = {"study": study, **_BLANK, "flag": PRIOR, "note": note, VAGUE: False}
+    blank |= dict.fromkeys(LIMITS, np.nan)
     if study not in net.studies or remainder.estimate is None:
         return blank
     position = net.studies.index(study)
@@ -71,7 +75,8 @@ def _check(
     first, second = np.where(rank[first] > rank[second], [first, second], [second, first])
     quantities = Quantities.of(arm_rows(design, first) - arm_rows(design, second))
     tau = int(design.problem.row_hyper[design.rows.study == position][0])
-    true = remainder.estimate.posterior.margins(quantities, None if tau == NONE else tau)
+    noise = None if tau == NONE else tau
+    true = remainder.estimate.posterior.margins(quantities, noise)
     pairs = np.column_stack([net.treatment[first], net.treatment[second]])
     unbounded = one_sided(remainder.estimate.design, pairs.tolist())
     firm = summarise(true, one_sided=unbounded)
@@ -85,6 +90,10 @@ def _check(
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
     summary = flagged_summary(remainder.estimate, quantities, 0.95, unbounded, margins=true)
+    if vague_rows(summary)[k] and statements(summary)[k].has_only_limits:
+        flat = under_flat_priors(remainder.estimate).posterior.margins(quantities, noise)
+        values, mass = _points(flat, observed, se)
+        blank |= zip(LIMITS, _with_error(values[k], mass[k], se[k], tails[::2]), strict=True)
     return blank | {
         VAGUE: bool(vague_rows(summary)[k]),
         "treatment": net.treatments[pairs[k, 0]],

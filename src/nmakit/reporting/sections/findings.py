@@ -106,9 +106,9 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
         text = f"{subject} has an interval that includes {none} for {names(across)}."
     withheld = vague_rows(frame)
     stated = list(zip(statements(frame), map(name, frame.to_dict("records")), strict=True))
-    if limits := [f"{s.shown(scale.ratio).text} for {n}" for s, n in stated if s.has_only_limits]:
-        text += f" {'It' if text else subject} has no estimate, only limits that the data set: "
-        text += f"{_some(limits)}."
+    if limits := [f"{s.shown(scale.ratio).phrase} for {n}" for s, n in stated if s.has_only_limits]:
+        text += " Elsewhere the data set only limits: it" if text else subject
+        text += f" is {_some(limits)}{'' if len(known) else '; the data set only limits'}."
     if unknown := [n for s, n in stated if s.withheld and not s.has_only_limits]:
         text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {_some(unknown)}."
     if len(doubtful := frame[uninformed(frame["flag"]) & ~withheld]):

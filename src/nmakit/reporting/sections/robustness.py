@@ -77,7 +77,8 @@ def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
     rows = top.to_dict("records")
     for side in "main", "other":
         limits = {f"{side}_{k}": top[f"{side}_{end}"] for k, end in zip(LIMITS, _ENDS, strict=True)}
-        top = top.assign(**limits, **{f"{side}_{VAGUE}": top[f"{side}_median"].isna()})
+        withheld = top[f"{side}_median"].isna() & (top["treatment"] != "")
+        top = top.assign(**limits, **{f"{side}_{VAGUE}": withheld})
     names = (
         pair if row["quantity"] in (EFFECT, BEST) else f"{pair}: slope on {row['quantity']}"
         for pair, row in zip(c.comparison(top).cells, rows, strict=True)
@@ -218,7 +219,10 @@ def _thresholds(frame: pd.DataFrame, scale: Scale, rows: int) -> Table:
         c.numbers("Upper threshold", scale.shown(limits["upper"])),
         c.words("Best above it", top["best_above"]),
     ]
-    note = "The best treatment stays the same between the thresholds. A blank means no threshold."
+    note = (
+        "The best treatment stays the same between the thresholds. A blank means that there is "
+        "none, short of a very large shift."
+    )
     if not frame["exact"].all():
         note += " They are linear approximations."
     title = f"The {len(top)} of {len(frame)} results nearest to a threshold"
