@@ -143,6 +143,22 @@ def test_the_malaria_papers_fall_in_dic_is_accounted_for():
     assert "(DIC 3.3 lower) is not counted" in check.conclusion
 
 
+def test_a_weak_split_has_the_datas_limits_and_no_detectable_size():
+    net = nk.read(shared("data/malaria.csv"), measure="OR")
+    check = nk.check_consistency(net, reference="Artesunate", covariates="age", effects="fixed")
+    row, arms = check.evidence.iloc[0], pd.read_csv(shared("data/malaria.csv"))
+    trials = arms.groupby("study").filter(lambda own: "Quinine" not in set(own.treatment)).dropna()
+    effect = trials["diff"].where(trials.treatment == "Artemether", -trials["diff"])
+    age = trials.age - check.fit.centre["age"]
+    (_, direct), covariance = np.polyfit(age, effect, 1, w=1 / trials.se, cov="unscaled")
+    assert row[["direct_data_lower", "direct_data_upper"]].tolist() == pytest.approx(
+        norm.interval(0.95, direct, covariance[1, 1] ** 0.5), abs=0.02
+    )
+    assert np.isnan(row["detectable"])
+    assert "even a very large disagreement could be missed" in check.conclusion
+    assert "80% power" not in check.conclusion
+
+
 def test_power_counts_only_the_strict_verdict(monkeypatch):
     check = nk.check_consistency(nk.read(CASE), effects="fixed")
     module = sys.modules[nk.power.__module__]

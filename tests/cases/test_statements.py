@@ -87,7 +87,7 @@ def test_every_view_of_a_flagged_result_hides_its_numbers(tmp_path):
     views["splits"] = " ".join(text.get_text() for text in nk.plots.forest(check).findobj(Text))
     for name, text in views.items():
         assert not numbers_in(text) & hidden, name
-        assert re.search("below|above|not estimable|limit", text), name
+        assert re.search("below|above|not estimable|Limits without", text), name
 
     sheets = pd.read_excel(outputs[3], sheet_name=None, header=2, engine="openpyxl")
     assert sheets["relative_effects"].iloc[1, 1:3].fillna("").tolist()[0].startswith("below")

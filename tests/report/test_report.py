@@ -139,7 +139,7 @@ def test_a_result_that_rests_on_the_prior_is_no_finding(folder):
     write_trials(folder / "trials.csv", ["A", "B", "C", "Never"], [10, 20, 15, 0])
     found = reported(nk.read("trials.csv"), reference="A", better="lower", skip="consistency")
     assert found["findings"][1].count("Never") == 1
-    assert "only limits that the data set: below" in found["findings"][1]
+    assert "the data set only limits: it is below" in found["findings"][1]
     assert "too little to rank Never" in found["findings"][2]
 
 

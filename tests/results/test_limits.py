@@ -66,6 +66,23 @@ def test_a_tail_that_the_prior_trims_leaves_both_limits_and_a_rank():
     assert ranked(fit) == {"P", "Y"}
 
 
+def test_a_trimmed_tail_is_not_said_to_rest_on_the_prior():
+    net = counts({"P": (500, 1000), "Y": (1, 1000)}, size="exposure")
+    (note,) = nk.fit(net, reference="P", effects="fixed").notes
+    assert "has limits that the data set" in note.text
+
+
+def test_a_studys_prediction_has_the_limits_that_the_other_studies_set():
+    first, second = {"P": (500, 1000), "Y": (1, 1000)}, {"P": (4e5, 1e6), "Y": (1e3, 1e6)}
+    fit = nk.fit(counts(first, second, size="exposure"), reference="P", effects="fixed")
+    row = fit.outliers().iloc[1]
+    share = beta.ppf([0.025, 0.975], 1, 500)  # The second study's own error is negligible.
+    assert row["vague"]
+    assert row[["data_lower", "data_upper"]].tolist() == pytest.approx(
+        np.log(share / (1 - share)), abs=0.06
+    )
+
+
 def test_opposed_or_chained_one_sided_links_set_no_limit():
     net = counts(
         {"P": (6, 99), "Y": (0, 99)}, {"P": (6, 99), "W": (0, 99)}, {"Y": (6, 99), "Z": (0, 99)}

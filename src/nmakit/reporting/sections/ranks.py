@@ -76,6 +76,6 @@ def _unranked(fit: Fit, request: Request) -> Table:
     ]
     note = (
         "The data say too little to place these among the others, which does not mean that they "
-        "are worse. Treatments that you name (--treatments) are all ranked."
+        "are worse. Treatments that you name (--treatment) are all ranked."
     )
     return c.table("unranked", f"Not ranked{where(fit, request.at)}", frame, columns, note)
