@@ -164,7 +164,7 @@ def test_a_baseline_beyond_the_studies_is_flagged():
     assert ranked(fit) == {"P", "X"}
 
 
-@pytest.mark.parametrize("seed", [0, 2, 3, 5, 9, 14, 29, 319])
+@pytest.mark.parametrize("seed", [0, 2, 3, 5, 9, 14, 29, 269, 319, 337, 371])
 def test_a_prior_ten_times_as_wide_changes_nothing_that_is_printed(seed):
     for change in vague_priors.changes(seed):
         assert change.meets_target, change

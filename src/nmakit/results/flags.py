@@ -12,6 +12,7 @@ from nmakit.results.estimate import Estimate
 from nmakit.results.flat import (
     LARGEST_MOVE,
     approximated,
+    distance_from_prior,
     on_vague_slope,
     strains_variances,
     under_flat_priors,
@@ -33,6 +34,9 @@ _WORTH_CHECKING = 0.08
 
 _NOTABLE_SHARE = 0.1
 """Of a result's variance, as for `WIDEST_INFORMED`. Below it, the real move decides."""
+
+_NEGLIGIBLE_SHARE = 0.002
+"""With less from the prior, a move of 0.15 SD would need effects over three prior SDs from it."""
 
 _USUAL_LEVEL = 0.95
 
@@ -56,14 +60,16 @@ def flagged_summary(
     if vague.any():
         vague[vague] = _rest_on_vague_priors(estimate, quantities.rows[vague])
     usual = summary if level >= _USUAL_LEVEL else summarise(margins)
-    level_checked = max(level, _USUAL_LEVEL)
-    doubtful = _predicted_move(usual, share, level_checked) > _WORTH_CHECKING
+    predicted = _predicted_move(usual, share, max(level, _USUAL_LEVEL))
+    if share.max(initial=0) > _NEGLIGIBLE_SHARE:
+        # By Cauchy and Schwarz, the most that the priors on other treatments can pull this mean.
+        predicted = predicted + np.sqrt(np.maximum(share, 0)) * distance_from_prior(estimate)
+    doubtful = predicted > _WORTH_CHECKING
     if (doubtful | vague).any() or estimate.design.bounded_group is not None:
         doubtful |= strains_variances(estimate)
     doubtful &= ~vague & ~quantities.constant
     if doubtful.any() and vague_columns(estimate.design).any():
-        moved = _moves(estimate, quantities.rows[doubtful], level_checked) > LARGEST_MOVE
-        rows = np.flatnonzero(doubtful)[moved.any(axis=1)]
+        rows = np.flatnonzero(doubtful)[moved(estimate, quantities.rows[doubtful], level)]
         vague[rows] = trimmed[rows] = True
         flag[rows] = np.where(flag[rows] == ONE_SIDED, ONE_SIDED, PRIOR)
     if estimate.design.problem.baseline is not None:
@@ -100,9 +106,10 @@ def _predicted_move(summary: Columns, share: Floats, level: float) -> Floats:
     return np.asarray(share * ((np.abs(ends) / sd + 1) * tails**4).max(axis=0))
 
 
-def _moves(estimate: Estimate, rows: Floats, level: float) -> Floats:
-    """(rows, 3): how many SDs the limits and the median move when vague priors are made flat."""
-    quantities, tails = Quantities.of(rows), tail_probabilities(level)
-    own = approximated(estimate).posterior.margins(quantities)
-    flat = under_flat_priors(estimate).posterior.margins(quantities)
-    return np.abs(flat.quantile(tails) - own.quantile(tails)) / own.sd[:, None]
+def moved(estimate: Estimate, rows: Floats, level: float, noise: int | None = None) -> Bools:
+    """Whether a limit or the median of each row moves too far when vague priors are made flat."""
+    quantities, tails = Quantities.of(rows), tail_probabilities(max(level, _USUAL_LEVEL))
+    own = approximated(estimate).posterior.margins(quantities, noise)
+    flat = under_flat_priors(estimate).posterior.margins(quantities, noise)
+    move = np.abs(flat.quantile(tails) - own.quantile(tails)).max(axis=1)
+    return np.asarray(move > LARGEST_MOVE * own.sd)

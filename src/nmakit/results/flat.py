@@ -74,12 +74,25 @@ def strains_variances(estimate: Estimate) -> bool:
     ]
     if not spans or not len(vague):
         return False
-    rows = np.arange(len(problem.prior_sd) + len(design.hypers)) == vague[:, None]
-    mean = estimate.posterior.moments(1.0 * rows)[0] - problem.prior_mean[vague]
+    mean = _from_prior_means(estimate)
     precision = (units / problem.prior_sd[vague]) ** 2
     pull = np.abs(mean / units) @ precision / 2
     strain = (precision.sum() + pull**2) * max(spans) / design.learnt.units.effect_scale**2 / 2
     return bool(strain > _NOTABLE_STRAIN)
+
+
+def distance_from_prior(estimate: Estimate) -> float:
+    """How far the posterior mean is from that of the vague priors, in their SDs."""
+    sd = estimate.design.problem.prior_sd[vague_columns(estimate.design)]
+    return float(np.linalg.norm(_from_prior_means(estimate) / sd)) if len(sd) else 0.0
+
+
+@remembered
+def _from_prior_means(estimate: Estimate) -> Floats:
+    """The posterior mean less the prior's, for each column that has a vague prior."""
+    design, vague = estimate.design, np.flatnonzero(vague_columns(estimate.design))
+    rows = np.arange(len(design.problem.prior_sd) + len(design.hypers)) == vague[:, None]
+    return np.asarray(estimate.posterior.moments(1.0 * rows)[0] - design.problem.prior_mean[vague])
 
 
 def on_vague_slope(estimate: Estimate, rows: Floats, sd: Floats) -> Bools:

@@ -16,6 +16,8 @@ from nmakit.model.design import Design, Pair
 from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
 from nmakit.results.effects import hyper_columns, inherited, pair_labels
 from nmakit.results.estimate import Estimate
+from nmakit.results.flags import moved
+from nmakit.results.flat import strains_variances
 from nmakit.results.limits import limit_columns
 from nmakit.results.one_scale import require_whole_effects
 from nmakit.results.summary import (
@@ -28,6 +30,7 @@ from nmakit.results.summary import (
     scaled_frame,
     stack,
     summarise,
+    vague_rows,
 )
 
 _DRAWS = 100_000
@@ -122,6 +125,7 @@ def _in_new_studies(
             noise = design.hypers.index(next(iter(study.weights)))
             contrasts = design.contrasts(study.pairs, point)
             found = exactly(estimate.posterior.margins(contrasts, noise))
+            flags |= _moved_through_spread(estimate, contrasts.rows, flags, level or 0.95, noise)
             if level and VAGUE in flags:
                 flags |= limit_columns(estimate, contrasts, flags[VAGUE], level, noise)
         else:
@@ -129,6 +133,18 @@ def _in_new_studies(
         group = {} if study.group is None else {"group": labels([study.group] * len(study.pairs))}
         parts.append(pair_labels(design, study.pairs) | group | found | flags)
     return stack(parts)
+
+
+def _moved_through_spread(
+    estimate: Estimate, rows: Floats, flags: Columns, level: float, noise: int
+) -> Columns:
+    """A vague prior can move a prediction through tau, where it leaves the effect in place."""
+    vague = vague_rows(flags)
+    if vague.all() or not strains_variances(estimate):
+        return {}
+    more = np.zeros_like(vague)
+    more[~vague] = moved(estimate, rows[~vague], level, noise)
+    return {"flag": np.where(more, PRIOR, flags["flag"]), VAGUE: vague | more} if more.any() else {}
 
 
 def _new_studies(design: Design, pairs: Sequence[Pair], point: Point) -> list[_NewStudy]:
