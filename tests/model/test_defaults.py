@@ -17,7 +17,7 @@ INDEPENDENT = {"covariates": ["age", "setting"], "interaction": "independent"}
 
 def contrasts(fit, names=None, at=None):
     """(mean, sd, lower, median, upper) of every ordered pair, whatever the fit's own order."""
-    table = fit.relative_effects(versus="all", at=at).drop(columns="flag")
+    table = fit.relative_effects(versus="all", at=at).loc[:, :"upper"]
     mirror = table.assign(
         treatment=table["versus"], versus=table["treatment"], lower=-table["upper"],
         upper=-table["lower"], mean=-table["mean"], median=-table["median"],
