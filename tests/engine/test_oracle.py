@@ -140,7 +140,7 @@ def test_a_polynomial_recovers_a_correlated_normal_from_few_nodes():
         calls.append(t)
         return exact.logpdf(hypers[0].value(t))
 
-    weights, tables, sound = scatter.integrate(hypers, log_density, log_density)
+    _, weights, tables, sound = scatter.integrate(hypers, log_density, log_density)
     assert sound
     assert len(weights) <= 1024
     nodes = hypers[0].value(calls[-1])

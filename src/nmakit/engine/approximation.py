@@ -16,8 +16,12 @@ from nmakit.engine.mixture import Mixture
 from nmakit.engine.posterior import Pointwise, Quantities, Working
 from nmakit.engine.sites import Settled
 from nmakit.engine.table import Table
+from nmakit.engine.thinning import influence
+from nmakit.engine.two_arm import TwoArmStudies
 
 _NEGLIGIBLE = 0.001
+# The cost of margins grows with the square of the rows that are taken together.
+_AT_ONCE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,23 +39,23 @@ class Approximation:
 
     @cached_property
     def _kept(self) -> Ints:
-        """The nodes that matter. An effect's variance can grow as fast as an SD's square."""
-        squares = self.nodes**2
-        growth = (squares / (self.weights @ squares)).max(axis=1, initial=1)
-        return np.flatnonzero(self.weights * growth > _NEGLIGIBLE / len(self.weights))
+        least = _NEGLIGIBLE / len(self.weights)
+        return np.flatnonzero(influence(self.nodes, self.weights) > least)
 
     @cached_property
     def _shares(self) -> Floats:
-        """The kept nodes' weights."""
         shares: Floats = self.weights[self._kept]
-        shares /= shares.sum()
-        return shares
+        return np.asarray(shares / shares.sum())
 
     def _batch(self, part: slice) -> Batch:
         at = self._kept[part]
         settled = self.settled.at(at)
         conditional = Conditional(self.layout, settled.sites, self.nodes[at])
-        return Batch(conditional, settled, self._shares[part] * len(self._kept))
+        return Batch(conditional, settled, self._shares[part] * len(self._kept), self._studies)
+
+    @cached_property
+    def _studies(self) -> TwoArmStudies:
+        return TwoArmStudies(self.layout.problem)
 
     @cached_property
     def _whole(self) -> Batch:
@@ -63,6 +67,13 @@ class Approximation:
         return [self._whole] if len(parts) == 1 else map(self._batch, parts)
 
     def margins(self, quantities: Quantities, noise: int | None = None) -> Mixture:
+        if not self.layout.stiff:
+            return self._margins(quantities, noise)
+        # A precise difference between two vague rows would be lost in their covariance.
+        rows = np.split(quantities.rows, range(_AT_ONCE, len(quantities.plus), _AT_ONCE))
+        return margins.beside([self._margins(Quantities.of(some), noise) for some in rows])
+
+    def _margins(self, quantities: Quantities, noise: int | None) -> Mixture:
         parts = [
             margins.components(batch, quantities, noise, refine=not self.laplace)
             for batch in self.batches()
@@ -90,7 +101,7 @@ class Approximation:
         node = draws.allocate(self._shares, n)
         counts = np.bincount(node, minlength=len(self._shares))
         effects = draws.draw_effects(self.batches(), rows[order], counts, generator)
-        if self.settled.skewed.any():
+        if self.settled.skew.size:
             marginals = self.margins(Quantities.of(rows[order]))
             draws.match_margins(effects, counts, marginals, covariance[np.ix_(order, order)])
         effects = effects[:, np.argsort(order)] * rows.any(axis=1)

@@ -7,12 +7,15 @@ from nmakit.engine.layout import Layout
 
 _LARGEST_SWEPT = 5
 _FEWEST_SWEPT = 64
+# Without a step of iterative refinement, the corner's relative error is 1e-16 sharpness^2.
+_NEEDS_REFINEMENT = 1e6
 
 
 class Arrowhead:
-    """The factorised precision of theta, given its data `entries` and its prior's diagonal."""
+    """The factorised precision of theta, from the `weight` of each pair of rows and the prior."""
 
-    def __init__(self, layout: Layout, entries: Floats, diagonal: Floats) -> None:
+    def __init__(self, layout: Layout, weight: Floats, prior_sd: Floats) -> None:
+        entries, diagonal = (layout.products_transposed @ weight.T).T, prior_sd**-2
         nodes, shared, width = len(entries), layout.shared, layout.width
         self._layout = layout
         corner = _with_diagonal(entries[:, : shared**2], diagonal[:, :shared])
@@ -25,7 +28,11 @@ class Arrowhead:
             )
             inverse, log_determinants = _invert(blocks)
             self._block_inverse = inverse.reshape(nodes, layout.blocks, width, width)
-            self._reduced = (self._block_inverse @ edge).reshape(nodes, -1, shared)
+            reduced = self._block_inverse @ edge
+            if layout.sharpness > _NEEDS_REFINEMENT:
+                missed = edge - blocks.reshape(self._block_inverse.shape) @ reduced
+                reduced += self._block_inverse @ missed
+            self._reduced = reduced.reshape(nodes, -1, shared)
             corner -= edge.reshape(nodes, -1, shared).mT @ self._reduced
             self.log_determinant += log_determinants.reshape(nodes, -1).sum(axis=1)
         self._corner_inverse, log_determinants = _invert(corner)
@@ -46,7 +53,17 @@ class Arrowhead:
             [top, own.reshape(len(top), -1, top.shape[2]) - self._reduced @ top], 1
         )
 
-    def covariance_entries(self) -> Floats:
+    def pair_variance(self) -> Floats:
+        """(nodes, pairs): the variance of (x_a - x_b) . theta."""
+        variance: Floats = (self._layout.products @ self._covariance_entries().T).T
+        return variance
+
+    def pair_covariance(self, right: Floats) -> Floats:
+        """(nodes, pairs, k): the covariance of (x_a - x_b) . theta with `right` . theta."""
+        by_row = self._layout.times(self.solve(right))
+        return by_row[:, self._layout.first] - by_row[:, self._layout.second]
+
+    def _covariance_entries(self) -> Floats:
         """The covariance on the arrowhead, with the edge doubled to stand for its mirror too."""
         layout, nodes = self._layout, len(self._corner_inverse)
         corner = self._corner_inverse.reshape(nodes, -1)

@@ -8,6 +8,7 @@ import numpy as np
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.arrowhead import Arrowhead
 from nmakit.engine.layout import Layout
+from nmakit.engine.square_root import SquareRoot
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +37,27 @@ class Conditional:
         self._level_variance = 1 / total
         self.prior_sd = layout.prior_sd * _pick(nodes, layout.prior_hyper, 1.0)
         pairs = self.weight.take(layout.first, axis=1) * self.share.take(layout.second, axis=1)
-        self.precision = Arrowhead(
-            layout, (layout.products_transposed @ pairs.T).T, self.prior_sd**-2
-        )
-        self._centred = self._centre(self.observed - layout.offset)
-        pull = self.weight * self._centred
-        gradient = (layout.x_transposed @ pull.T).T
-        self.theta = self.precision.solve(gradient[:, :, None])[:, :, 0]
+        self.pair_weight, observed = pairs, self.observed - layout.offset
+        self.precision: Arrowhead | SquareRoot
+        self.theta: Floats
         """Less its prior mean."""
+        if layout.stiff:
+            apart = observed.take(layout.first, axis=1) - observed.take(layout.second, axis=1)
+            self.precision = SquareRoot(layout, pairs, self.prior_sd, apart)
+            self.theta = self.precision.mode
+        else:
+            self.precision = Arrowhead(layout, pairs, self.prior_sd)
+            gradient = (layout.x_transposed @ (self.weight * self._centre(observed)).T).T
+            self.theta = self.precision.solve(gradient[:, :, None])[:, :, 0]
+        # The misfit is summed from residuals, since expanding the square would cancel.
+        self._residual = self._centre(np.ascontiguousarray((layout.x @ self.theta.T).T) - observed)
+        misfit = np.log(sites.precision / self.weight) + self.weight * self._residual**2
         self.log_evidence: Floats = (
             log_scale
-            + 0.5 * (np.log(self.weight / sites.precision) - pull * self._centred).sum(axis=1)
-            + 0.5 * (gradient * self.theta).sum(axis=1)
+            - 0.5 * misfit.sum(axis=1)
             - 0.5 * np.log(total.take(layout.problem.starts, axis=1)).sum(axis=1)
             - 0.5 * self.precision.log_determinant
-            - np.log(self.prior_sd).sum(axis=1)
+            - (np.log(self.prior_sd) + 0.5 * (self.theta / self.prior_sd) ** 2).sum(axis=1)
         )
 
     def _observe(self) -> Floats | float:
@@ -71,7 +78,7 @@ class Conditional:
         self.observed, self._own_mean = sites.y.copy(), sites.y.copy()
         self._own_mean[:, rows] = centre = variance * (precision * y + mean / sd**2)
         self.observed[:, rows] = centre + slope * (centre - baseline.centre)
-        noise = spread[:, rows] + 1e-9
+        noise = spread[:, rows] + 1e-9 * variance
         self.weight[:, rows] = weight = 1 / ((1 + slope) ** 2 * variance + noise)
         self.gain[:, rows] = (1 + slope) * variance * weight
         self._own_variance[:, rows] = variance * noise * weight
@@ -86,8 +93,7 @@ class Conditional:
     @cached_property
     def pair_variance(self) -> Floats:
         """(nodes, pairs): the variance of (x_a - x_b) . theta."""
-        variance: Floats = (self.layout.products @ self.precision.covariance_entries().T).T
-        return variance
+        return self.precision.pair_variance()
 
     @cached_property
     def _theta_variance(self) -> Floats:
@@ -100,10 +106,7 @@ class Conditional:
     @cached_property
     def mean(self) -> Floats:
         """Of each row's eta."""
-        residual = (
-            self._centre(np.ascontiguousarray((self.layout.x @ self.theta.T).T)) - self._centred
-        )
-        return self._own_mean + self.gain * residual
+        return self._own_mean + self.gain * self._residual
 
     @cached_property
     def sd(self) -> Floats:

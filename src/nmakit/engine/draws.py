@@ -17,6 +17,7 @@ from nmakit.engine.table import Table
 
 _NOTABLE_SKEW = 0.004
 _MOST_ROWS = 60
+_ROUNDING = 1e-12
 _FEWEST_MATCHED = 100
 _LEVELS = np.linspace(-4.5, 4.5, 73)
 
@@ -34,20 +35,22 @@ def draw_effects(
     drawn, remaining = [], iter(counts)
     for batch in batches:
         mean, covariance, _, loadings = batch.joint(rows)
-        # Rows may repeat or be constant, so the covariance need not have full rank.
-        variance = covariance.diagonal(axis1=1, axis2=2)
-        ridge = np.where(variance > 0, 1e-10 * variance, 1e-200)[:, :, None] * np.eye(len(rows))
-        roots = np.linalg.cholesky((covariance + covariance.mT) / 2 + ridge)
+        roots, inverses = _roots(covariance)
         for node, count in zip(range(len(mean)), remaining, strict=False):
             if count:
-                standard = _standard_draws(
-                    np.linalg.solve(roots[node], loadings[node].T).T,
-                    batch.settled.skew[node],
-                    count,
-                    generator,
-                )
+                directions = loadings[node] @ inverses[node].T
+                standard = _standard_draws(directions, batch.settled.skew[node], count, generator)
                 drawn.append(mean[node] + standard @ roots[node].T)
     return np.concatenate(drawn)
+
+
+def _roots(covariance: Floats) -> tuple[Floats, Floats]:
+    """Square roots and their pseudo-inverses. Rows may repeat, be constant or differ in scale."""
+    sd = np.sqrt(np.maximum(covariance.diagonal(axis1=1, axis2=2), 1e-200))[:, :, None]
+    values, vectors = np.linalg.eigh((covariance + covariance.mT) / (2 * sd * sd.mT))
+    kept = values[:, None] > _ROUNDING
+    size = np.sqrt(np.where(kept, values[:, None], 1.0))
+    return sd * (vectors * size * kept) @ vectors.mT, (vectors * kept / size) @ vectors.mT / sd.mT
 
 
 def _standard_draws(

@@ -22,15 +22,26 @@ _DENSE_ENTRIES = 100_000
 _DENSE_ROWS = 80
 _UNBLOCKED_COLUMNS = 12
 _BATCH_ENTRIES = 1_500_000
+# Quadrature takes 28 points for each row, in more arrays at once than the algebra does.
+_ENTRIES_PER_COUNT = 64
+# Normal equations lose this factor of their 16 digits. Below it, errors stay under 0.001 SD.
+_STIFF = 1e9
+# What rounding leaves, relative to a row's length, along a direction that it does not touch.
+_ROUNDING = 1e-13
 
 
 class Layout:
-    """Columns sit in slots: `shared` ones first, then `blocks` of `width` each, padded."""
+    """Columns sit in slots: `shared` ones first, then `blocks` of `width` each, padded.
+
+    A `stiff` problem has data far too precise, beside its priors, for the normal equations.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._place_columns()
         self._pair_rows()
+        self.sharpness = float(problem.sharpness(self.first, self.second).sum())
+        self.stiff = self.sharpness > _STIFF
+        self._place_columns()
         rows = len(problem.group)
         few = rows <= _DENSE_ROWS
         self._together = 1.0 * (problem.group[:, None] == problem.group) if few else None
@@ -43,12 +54,14 @@ class Layout:
         self.prior_sd[self.slot] = problem.prior_sd
         self.prior_hyper = np.full(self.size, NONE)
         self.prior_hyper[self.slot] = problem.prior_hyper
-        per_node = (rows + self.size) * max(self.shared, 16)
+        tallest = max(rows, self.stiff * len(self.first)) + self.size
+        per_node = tallest * max(self.shared, _ENTRIES_PER_COUNT if problem.likelihood else 16)
         self._batch = max(1, _BATCH_ENTRIES // per_node)
 
     def _place_columns(self) -> None:
         block = self.problem.block
-        local = np.flatnonzero(block != NONE) if len(block) > _UNBLOCKED_COLUMNS else block[:0]
+        blocked = len(block) > _UNBLOCKED_COLUMNS and not self.stiff
+        local = np.flatnonzero(block != NONE) if blocked else block[:0]
         self.shared = len(block) - len(local)
         self.slot = np.arange(len(block))
         self.blocks = self.width = 0
@@ -88,6 +101,21 @@ class Layout:
             entry = np.where(product == 0, 0, entry)
         entries = self.size * self.shared + self.blocks * self.width**2
         return _matrix(np.arange(len(slot))[:, None, None], entry, product, (len(slot), entries))
+
+    @cached_property
+    def graded(self) -> tuple[Floats, Floats, Ints]:
+        """A basis for theta with the best known directions first; the pairs' x_a - x_b in it;
+        and the order of the pairs, from the most precise."""
+        from scipy.linalg import qr
+
+        problem, x = self.problem, self.problem.matrix() * self.problem.prior_reach
+        pairs = x[self.first] - x[self.second]
+        sd = np.sqrt(problem.variance[self.first] + problem.variance[self.second])
+        rotation = qr((pairs / sd[:, None]).T, pivoting=True)[0]
+        length = np.linalg.norm(pairs, axis=1)
+        pairs = pairs @ rotation
+        pairs[np.abs(pairs) < _ROUNDING * length[:, None]] = 0
+        return problem.prior_reach[:, None] * rotation, pairs, np.argsort(-length / sd)
 
     def batches(self, nodes: int) -> list[slice]:
         """The nodes in runs that are small enough to work on together."""

@@ -10,6 +10,9 @@ from nmakit.engine.exact_margins import correct
 from nmakit.engine.mixture import Mixture, Warp
 from nmakit.engine.posterior import Quantities
 from nmakit.engine.sites import Settled
+from nmakit.engine.two_arm import TwoArmStudies
+
+_BY_NODE = ("centre", "scale", "skew", "prior_variance")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,7 @@ class Batch:
     conditional: Conditional
     settled: Settled
     importance: Floats
+    studies: TwoArmStudies
 
     def joint(self, rows: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """For the rows z, by node: its mean, covariance, covariance with theta, and
@@ -54,9 +58,16 @@ def components(batch: Batch, quantities: Quantities, noise: int | None, *, refin
     third = cubes[:, plus, plus] - cubes[:, minus, minus]
     skew = (third + 3 * (cubes[:, minus, plus] - cubes[:, plus, minus])) / scale**3
     warp = None
-    if refine and batch.settled.skewed.any():
+    if refine and batch.settled.skew.size:
         warp = correct(
-            conditional, batch.settled, batch.importance, quantities, loadings, scale, skew
+            conditional,
+            batch.settled,
+            batch.importance,
+            batch.studies,
+            quantities,
+            loadings,
+            scale,
+            skew,
         )
     centre = mean.take(plus, axis=1) - mean.take(minus, axis=1)
     return Mixture(batch.importance, centre, scale, skew, prior_variance, constant, warp)
@@ -68,10 +79,23 @@ def _of_differences(covariance: Floats, quantities: Quantities) -> Floats:
     return own - covariance[:, plus, minus] - covariance[:, minus, plus]
 
 
+def beside(parts: list[Mixture]) -> Mixture:
+    """One mixture from those of consecutive quantities, at the same nodes."""
+    centre, scale, skew, prior = (np.hstack([getattr(p, n) for p in parts]) for n in _BY_NODE)
+    starts = np.cumsum([0, *(len(part.constant) for part in parts)])
+    warps = [
+        (own.which + start, own.scores, own.mean, own.variance)
+        for part, start in zip(parts, starts, strict=False)
+        if (own := part.warp)
+    ]
+    warp = Warp(*map(np.hstack, zip(*warps, strict=True))) if warps else None
+    constant = np.concatenate([part.constant for part in parts])
+    return Mixture(parts[0].weights, centre, scale, skew, prior, constant, warp)
+
+
 def join(parts: list[Mixture], weights: Floats) -> Mixture:
     """One mixture from the components of consecutive batches."""
-    names = ("centre", "scale", "skew", "prior_variance")
-    centre, scale, skew, prior = (np.concatenate([getattr(p, n) for p in parts]) for n in names)
+    centre, scale, skew, prior = (np.concatenate([getattr(p, n) for p in parts]) for n in _BY_NODE)
     warps = [part.warp for part in parts if part.warp is not None]
     warp = warps[0] if warps else None
     if warps and len(parts) > 1:

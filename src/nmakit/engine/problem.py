@@ -132,6 +132,29 @@ class Problem:
     def likelihood_rows(self) -> int:
         return 0 if self.likelihood is None else len(self.likelihood)
 
+    @cached_property
+    def peaks_at_ceiling(self) -> Bools:
+        """Which of the likelihood's rows are most likely at the largest possible eta."""
+        if self.likelihood is None or np.isinf(self.likelihood.ceiling):
+            return np.zeros(self.likelihood_rows, dtype=bool)
+        near = self.likelihood.ceiling - np.array([1e-9, 1e-12])[:, None, None]
+        inner, outer = self.likelihood.log_density(near, np.zeros((1, len(self.hypers))))[:, 0]
+        return np.asarray(outer > inner)
+
+    @cached_property
+    def prior_reach(self) -> Floats:
+        """(columns,): the prior SDs, with each hyperparameter at the top of its span."""
+        tops = np.array([*(hyper.span[1] for hyper in self.hypers), 1.0])
+        reach: Floats = self.prior_sd * tops[self.prior_hyper]
+        return reach
+
+    def sharpness(self, first: Ints, second: Ints) -> Floats:
+        """For pairs of rows: about the prior variance of their difference, over the data's."""
+        scaled = self.value * self.prior_reach[self.column]
+        prior = np.vecdot(scaled, scaled)
+        sharpness: Floats = prior[first] + prior[second]
+        return sharpness / (self.variance[first] + self.variance[second])
+
     def matrix(self) -> Floats:
         """(rows, columns): x, dense."""
         x = np.zeros((len(self.group), len(self.prior_sd)))

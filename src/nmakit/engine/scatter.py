@@ -1,84 +1,124 @@
 """Integration over three or more hyperparameters, where a full grid would be too large.
 
-Fixed quasi-random points are spread by a product of one-dimensional proposals and weighted by the
-posterior. Each round's margins, a little flattened, are the next round's proposals. The points
+Fixed quasi-random points are spread by a proposal and weighted by the posterior. The proposal's
+margins and `Dependence` are fitted to the last round's posterior, a little flattened. The points
 grow in number until separate quarters of them agree on every margin. Where a polynomial fits the
 log posterior, as it does with many studies, it is evaluated in place of the model.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import logit, ndtr
 
 from nmakit.arrays import Floats
+from nmakit.engine.dependence import Dependence
 from nmakit.engine.grid import NEGLIGIBLE, LogDensity, find_box
 from nmakit.engine.problem import Hyper
+from nmakit.engine.smoothing import blurred, sharpened, spread
 from nmakit.engine.surrogate import Surrogate
-from nmakit.engine.table import CELLS, MIDPOINTS, Table
+from nmakit.engine.table import MIDPOINTS, Table
 
-_PILOTS = ((256, 0.4), (512, 0.5))
-_ROUNDS = ((1024, 0.5), (4096, 0.4), (16384, 0.33))
+# Each round's points, and the power to which it flattens the posterior so as to see the tails.
+_PILOTS = ((256, 0.2), (256, 0.3), (512, 0.4))
+_ROUNDS = ((1024, 0.5), (4096, 0.45), (16384, 0.4), (65536, 0.4))
+_SURROGATE_ROUND, _LAST_RESORT = (16384, 0.4), (262144, 0.4)
 _MOST_WIDENINGS = 4
 _ACCEPTABLE_EDGE = 6.0
+# Standard errors, in posterior SDs: under half of the accuracy that is promised, and all of it.
 _SMALL_ERROR = 0.022
 _LARGEST_ERROR = 0.05
 _PARTS = 4
+# More points add memory, and little to the fit of a few dozen coefficients.
+_MOST_FITTED = 32768
+AT_ONCE = 2048
+"""Nodes that are evaluated together. As few can stand for them all, to about 0.01 SD."""
 _CHECKED = np.array([0.025, 0.5, 0.975])
+_OUTERMOST = (0.0005, 0.9995)
 _PROFILE_POINTS = 33
 
 
 @dataclass(frozen=True, eq=False)
 class _Round:
-    """`unit` is (hypers, nodes): where each node lies in each proposal's distribution."""
+    """Points `t` from a proposal whose margins are about the `guides`, and both log densities."""
 
-    proposals: Sequence[Table]
-    unit: Floats
+    guides: Sequence[Table]
     t: Floats
     log_density: Floats
-    weights: Floats
+    log_proposal: Floats
 
-    def margins(self, part: slice = slice(None)) -> tuple[Table, ...]:
-        weights = self.weights[part] / self.weights[part].sum()
-        pairs = zip(self.proposals, self.unit[:, part], strict=True)
-        return tuple(_reweight(proposal, unit, weights) for proposal, unit in pairs)
+    def weights(self, power: float = 1.0, part: slice = slice(None)) -> Floats:
+        """For the posterior to that power."""
+        log_weight = power * self.log_density[part] - self.log_proposal[part]
+        weights: Floats = np.exp(log_weight - log_weight.max())
+        weights /= weights.sum()
+        return weights
+
+    def margins(self) -> tuple[Table, ...]:
+        weights = self.weights()
+        pairs = zip(self.guides, self.t.T, strict=True)
+        tables = [blurred(own.hyper, own.low, own.high, t, weights) for own, t in pairs]
+        for _ in range(2):
+            tables = list(map(partial(sharpened, weights=weights), tables, self.t.T))
+        return tuple(tables)
 
     def error(self, tables: Sequence[Table]) -> float:
         """The largest standard error of a margin's quantile, in its posterior SDs."""
-        size = len(self.weights) // _PARTS
-        parts = [self.margins(slice(k * size, (k + 1) * size)) for k in range(_PARTS)]
-        quantiles = np.array([[table.quantile(_CHECKED)[0] for table in part] for part in parts])
-        errors = quantiles.std(axis=0, ddof=1) / _PARTS**0.5 / [table.sd for table in tables]
+        size, quantiles = len(self.t) // _PARTS, []
+        for part in (slice(k * size, (k + 1) * size) for k in range(_PARTS)):
+            own = map(partial(sharpened, weights=self.weights(part=part)), tables, self.t[part].T)
+            quantiles.append([table.quantile(_CHECKED)[0] for table in own])
+        errors = np.std(quantiles, axis=0, ddof=1) / _PARTS**0.5 / [table.sd for table in tables]
         return float(errors.max())
+
+    def following(self, log_density: LogDensity, size: int, power: float) -> "_Round":
+        """A round that is spread as this one's posterior to that `power` would be."""
+        weights, margins = self.weights(power), []
+        for own, t in zip(self.guides, self.t.T, strict=True):
+            ends = np.quantile(t, _OUTERMOST, weights=weights, method="inverted_cdf")
+            ends += spread(t, weights) * np.array([-1, 1])
+            low, high = np.clip(ends, *own.hyper.position(own.hyper.prior.support))
+            margins.append(blurred(own.hyper, low, high, t, weights))
+        scores = np.column_stack(list(map(Table.score, margins, self.t[:_MOST_FITTED].T)))
+        dependence = Dependence.fitted(scores, self.weights(power, slice(_MOST_FITTED)))
+        return _round(margins, dependence, log_density, size)
 
 
 def integrate(
-    hypers: Sequence[Hyper], rough: LogDensity, exact: LogDensity
-) -> tuple[Floats, tuple[Table, ...], bool]:
-    """The weights of the nodes that `exact` saw last, the margins, and whether they suffice."""
-    tables = _profiles(hypers, rough)
-    for size, power in _PILOTS:
-        last = _round(tables, exact, size, power)
-        tables = last.margins()
+    hypers: Sequence[Hyper], rough: LogDensity, exact: LogDensity, *, costly: bool = True
+) -> tuple[Floats, Floats, tuple[Table, ...], bool]:
+    """The last positions given to `exact`, their weights, the margins, and if they suffice.
+
+    A polynomial is tried only if `exact` is `costly`.
+    """
+    size, power = _PILOTS[0]
+    flat = [replace(own, log_density=power * own.log_density) for own in _profiles(hypers, rough)]
+    last = _round(flat, Dependence(), exact, size)
+    for size, power in _PILOTS[1:]:
+        last = last.following(exact, size, power)
     for size, power in _ROUNDS:
-        if surrogate := Surrogate.through(last.t, last.log_density, last.weights):
-            many, smooth, error = _covering_round(tables, surrogate, *_ROUNDS[-1])
+        few = costly and len(last.t) < _SURROGATE_ROUND[0]
+        if few and (surrogate := Surrogate.through(last.t, last.log_density, last.weights())):
+            many, smooth, error = _covering_round(last, surrogate, *_SURROGATE_ROUND)
             if error < _SMALL_ERROR:
-                weights = surrogate.calibrated(last.t, last.weights, many.t, many.weights)
-                return weights, smooth, True
-        last, tables, error = _covering_round(tables, exact, size, power)
+                weights = surrogate.calibrated(last.t, last.weights(), many.t, many.weights())
+                return last.t, weights, smooth, True
+        last, tables, error = _covering_round(last, exact, size, power)
         if error < _SMALL_ERROR:
             break
-    return last.weights, tables, error < _LARGEST_ERROR
+    if error >= _LARGEST_ERROR:
+        last, tables, error = _covering_round(last, exact, *_LAST_RESORT)
+    return last.t, last.weights(), tables, error < _LARGEST_ERROR
 
 
 def _covering_round(
-    tables: tuple[Table, ...], log_density: LogDensity, size: int, power: float
+    last: _Round, log_density: LogDensity, size: int, power: float
 ) -> tuple[_Round, tuple[Table, ...], float]:
     """A round, its margins and their error, which is infinite if they could not be covered."""
     for _ in range(_MOST_WIDENINGS):
-        last = _round([_widened(table) for table in tables], log_density, size, power)
+        last = last.following(log_density, size, power)
         tables = last.margins()
         if not any(any(_cut_short(table)) for table in tables):
             return last, tables, last.error(tables)
@@ -90,19 +130,6 @@ def _cut_short(table: Table) -> tuple[bool, bool]:
     low, high = table.hyper.position(table.hyper.prior.support)
     first, last = table.log_density[[0, -1]] > table.log_density.max() - _ACCEPTABLE_EDGE
     return bool(first and table.low > low), bool(last and table.high < high)
-
-
-def _widened(table: Table) -> Table:
-    below, above = _cut_short(table)
-    if not (below or above):
-        return table
-    limits, step = (
-        table.hyper.position(table.hyper.prior.support),
-        min(table.high - table.low, 3) / 2,
-    )
-    low, high = np.clip([table.low - step * below, table.high + step * above], *limits)
-    log_density = np.interp(low + (high - low) * MIDPOINTS, table.t, table.log_density)
-    return Table(table.hyper, low, high, log_density)
 
 
 def _profiles(hypers: Sequence[Hyper], log_density: LogDensity) -> tuple[Table, ...]:
@@ -125,28 +152,18 @@ def _profiles(hypers: Sequence[Hyper], log_density: LogDensity) -> tuple[Table, 
     return tuple(tables.values())
 
 
-def _round(tables: Sequence[Table], log_density: LogDensity, size: int, power: float) -> _Round:
+def _round(
+    guides: Sequence[Table], dependence: Dependence, log_density: LogDensity, size: int
+) -> _Round:
     from scipy.stats import qmc
 
-    proposals = [replace(table, log_density=power * table.log_density) for table in tables]
-    unit = qmc.Sobol(len(tables), seed=0).random(size)
-    t = np.column_stack([each.position(u) for each, u in zip(proposals, unit.T, strict=True)])
-    log_weight = at_nodes = log_density(t)
-    for proposal, along in zip(proposals, t.T, strict=True):
-        log_weight = log_weight - np.interp(along, proposal.t, proposal.log_density)
-    weights = np.exp(log_weight - log_weight.max())
-    return _Round(proposals, unit.T, t, at_nodes, weights / weights.sum())
-
-
-def _reweight(proposal: Table, unit: Floats, weights: Floats) -> Table:
-    """Multiply a proposal by the smoothed weights of the points that it placed."""
-    scores = ndtri(np.clip(unit, 1e-9, 1 - 1e-9))
-    cells = ndtri(np.clip(np.cumsum(proposal.mass) - proposal.mass / 2, 1e-9, 1 - 1e-9))
-    # Binning the points first makes the cost of smoothing independent of their number.
-    knots = np.linspace(scores.min(), scores.max(), CELLS // 4)
-    nearest = np.rint((scores - knots[0]) / (knots[1] - knots[0])).astype(np.intp)
-    bandwidth = 0.4 * (weights @ weights) ** 0.2
-    kernel = np.exp(-0.5 * ((knots[:, None] - knots) / bandwidth) ** 2)
-    ratio = kernel @ np.bincount(nearest, weights) / (kernel @ np.bincount(nearest))
-    log_ratio = np.log(np.maximum(ratio, 1e-3 * ratio.max()))
-    return replace(proposal, log_density=proposal.log_density + np.interp(cells, knots, log_ratio))
+    sequence, parts = qmc.Sobol(len(guides), seed=0), []
+    for _ in range(0, size, AT_ONCE):
+        unit = np.clip(sequence.random(min(size, AT_ONCE)), 1e-9, 1 - 1e-9)
+        # Logistic noise has heavier tails than the scores, so that no point takes a huge weight.
+        scores, log_jacobian = dependence.scores(3**0.5 / np.pi * logit(unit))
+        t = np.column_stack(list(map(Table.position, guides, ndtr(np.clip(scores.T, -6, 6)))))
+        log_proposal = (np.log(unit * (1 - unit)) + scores**2 / 2).sum(axis=1) - log_jacobian
+        log_proposal += sum(map(Table.log_mass_at, guides, t.T))
+        parts.append((t, log_density(t), log_proposal))
+    return _Round(guides, *map(np.concatenate, zip(*parts, strict=True)))

@@ -10,13 +10,18 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.conditional import Conditional, Sites
 from nmakit.engine.grid import BELL, NEGLIGIBLE, Grid, find_box, judge
 from nmakit.engine.layout import Layout
-from nmakit.engine.problem import Problem
+from nmakit.engine.problem import Hyper, Problem
 from nmakit.engine.sites import Settled, settle
 from nmakit.engine.table import Table
+from nmakit.engine.thinning import thin
 from nmakit.errors import ModelError
 
 _MANY_ROWS = 600
 _MOST_GRIDS = 7
+# With so few rows, the model is as quick as a polynomial, and seldom as smooth as one.
+_FEW_ROWS = 24
+# Among fewer nodes than this, the nearest is a worse start than the likeliest.
+_MANY_NODES = 256
 _INLA_SKEW = 0.5
 
 
@@ -30,7 +35,7 @@ class Start:
 
 def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None) -> Approximation:
     """By expectation propagation, or with `laplace` by INLA."""
-    if laplace and _peaks_at_ceiling(problem):
+    if laplace and problem.peaks_at_ceiling.any():
         raise ModelError(
             "An arm with only events has its mode on the link's boundary, where "
             '"inla" is undefined. Use method="ep".'
@@ -45,7 +50,7 @@ def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None
     elif len(problem.hypers) <= 2:
         weights, tables, sound, grid = _on_grid(search, grid)
     else:
-        weights, tables, sound = scatter.integrate(problem.hypers, search.rough, search.exact)
+        weights, tables, sound = _scattered(search)
     doubts = []
     if not sound:
         doubts.append("the numerical integration over the variances could not be made fine enough")
@@ -56,15 +61,6 @@ def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None
     return Approximation(
         search.layout, search.nodes, weights, search.settled, tables, grid, laplace, tuple(doubts)
     )
-
-
-def _peaks_at_ceiling(problem: Problem) -> bool:
-    likelihood = problem.likelihood
-    if likelihood is None or np.isinf(likelihood.ceiling):
-        return False
-    near = likelihood.ceiling - np.array([1e-9, 1e-12])[:, None, None]
-    inner, outer = likelihood.log_density(near, np.zeros((1, len(problem.hypers))))
-    return bool((outer > inner).any())
 
 
 class _Search:
@@ -78,6 +74,7 @@ class _Search:
         self.layout = Layout(problem)
         self._frozen = Sites(problem.y[None, :], 1 / problem.variance[None, :])
         self._inherited: Sites | None = None
+        self.positions: Floats = np.zeros((0, len(problem.hypers)))
 
     def resume(self, start: Start) -> Grid | None:
         """Take over the parent's sites, and return its grid if that has the same axes."""
@@ -114,7 +111,18 @@ class _Search:
         parts = [Conditional(self.layout, sites.at(b), nodes[b]).log_evidence for b in batches]
         return np.concatenate(parts)
 
+    def nearby(self, t: Floats) -> Floats:
+        """As `exact`, with each node starting from the sites of the nearest one settled last."""
+        from scipy.spatial import KDTree
+
+        if len(self.positions) >= _MANY_NODES and self.settled.skewed.any():
+            scale = t.std(axis=0) + 1e-12
+            nearest = KDTree(self.positions / scale).query(t / scale, eps=0.5)[1]
+            self._inherited = self.settled.sites.at(np.asarray(nearest))
+        return self.exact(t)
+
     def exact(self, t: Floats) -> Floats:
+        self.positions = t
         self.nodes, log_prior, sites = self._place(t)
         if self.problem.likelihood is None:
             self.settled = Settled.exactly(sites, self._gaussian_evidence(sites, self.nodes))
@@ -128,6 +136,19 @@ class _Search:
         log_density = log_prior + self.settled.log_evidence
         self._frozen = self.settled.sites.at(log_density.argmax(0, keepdims=True))
         return log_density
+
+
+def _scattered(search: _Search) -> tuple[Floats, tuple[Table, ...], bool]:
+    """The margins come from all of the nodes, and the effects from a few that stand for them."""
+    hypers, costly = search.problem.hypers, len(search.problem.group) > _FEW_ROWS
+    t, weights, tables, sound = scatter.integrate(
+        hypers, search.rough, search.nearby, costly=costly
+    )
+    if len(t) > scatter.AT_ONCE:
+        nodes = np.column_stack(list(map(Hyper.value, hypers, t.T)))
+        kept, weights = thin(nodes, weights, scatter.AT_ONCE)
+        search.nearby(t[kept])
+    return weights, tables, sound
 
 
 def _on_grid(search: _Search, grid: Grid | None) -> tuple[Floats, tuple[Table, ...], bool, Grid]:

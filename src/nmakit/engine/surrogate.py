@@ -47,7 +47,10 @@ class Surrogate:
         fitted = cls(centre, scale, degree, close, quadratic)
         # A few heavy nodes could be fitted by anything.
         enough = 1 / (weights @ weights) > terms.shape[1] / 2
-        misfit = (weights @ (fitted(t) - height) ** 2) ** 0.5
+        # Each node is judged as if it had been left out, since the few in a tail fit themselves.
+        leverage = (np.linalg.qr(terms * emphasis[:, None])[0] ** 2).sum(axis=1)
+        misses = (fitted(t) - height) / np.maximum(1 - leverage, 1e-3)
+        misfit = (weights @ misses**2) ** 0.5
         return fitted if enough and misfit < _ACCEPTABLE_MISFIT else None
 
     def __call__(self, t: Floats) -> Floats:

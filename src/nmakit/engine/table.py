@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtri
 
 from nmakit.arrays import Floats
 from nmakit.engine.problem import Hyper
@@ -40,6 +41,15 @@ class Table:
         """The quantiles of t."""
         fraction = np.interp(probabilities, self._cumulative, _EDGES)
         return self.low + (self.high - self.low) * fraction
+
+    def score(self, t: Floats) -> Floats:
+        """The normal scores of positions."""
+        below = np.interp((t - self.low) / (self.high - self.low), _EDGES, self._cumulative)
+        return ndtri(np.clip(below, 1e-9, 1 - 1e-9))
+
+    def log_mass_at(self, t: Floats) -> Floats:
+        """The log density at positions, up to a constant."""
+        return np.interp(t, self.t, self.log_density)
 
     @property
     def mean(self) -> Floats:

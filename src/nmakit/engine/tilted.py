@@ -1,11 +1,13 @@
 """Quadrature for a row's tilted density: a Gaussian with its site swapped for the likelihood."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.engine.conditional import Conditional
+from nmakit.engine.conditional import Conditional, Sites
 
 _REACH = 9.0
 _LEGENDRE_POINTS, _LEGENDRE_WEIGHTS = np.polynomial.legendre.leggauss(28)
@@ -35,34 +37,53 @@ class Tilted:
         return mean, variance, (squares * apart).sum(axis=0) / variance**1.5
 
 
-def tilt(
-    conditional: Conditional,
-    rows: Ints,
-    *,
-    skewed: bool,
-    gaussian: tuple[Floats, Floats] | None = None,
-    nodes: Ints | slice = slice(None),
-) -> Tilted:
-    """Tilt the rows' marginals, or another `gaussian`: a mean and SD of (..., nodes, rows)."""
-    problem = conditional.layout.problem
-    assert problem.likelihood is not None
-    mean, sd = gaussian or (conditional.mean.take(rows, 1), conditional.sd.take(rows, 1))
-    if skewed:
-        eta, log_weight = _stretched_points(mean, sd, problem.y[rows], problem.likelihood.ceiling)
-        score = (eta - mean) / sd
-        log_weight -= 0.5 * score**2
-    else:
-        score = _HERMITE_POINTS[:, None, None]
-        eta, log_weight = mean + sd * score, np.log(_HERMITE_WEIGHTS)[:, None, None]
-    sites = conditional.sites.at(nodes)
-    y, precision = sites.y.take(rows, 1), sites.precision.take(rows, 1)
-    log_likelihood = problem.likelihood.take(rows).log_density(eta, conditional.nodes[nodes])
-    log_weight = log_weight + log_likelihood + (0.5 * precision) * (eta - y) ** 2
-    peak = log_weight.max(axis=0)
-    weight = np.exp(np.maximum(log_weight - peak, -200))
-    total = weight.sum(axis=0)
-    log_ratio = peak + np.log(total) - _LOG_ROOT_TWO_PI
-    return Tilted(eta, score, weight / total, log_likelihood, log_ratio)
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """Likelihoods of one variable each, and the `sites` that stand in for them.
+
+    A likelihood bends most near its `knee`, and is 0 above the `ceiling`.
+    """
+
+    log_density: Callable[[Floats], Floats]
+    sites: Sites
+    knee: Floats
+    ceiling: float
+
+    @classmethod
+    def of_rows(
+        cls, conditional: Conditional, rows: Ints, nodes: Ints | slice = slice(None)
+    ) -> "Factors":
+        problem, sites = conditional.layout.problem, conditional.sites.at(nodes)
+        assert problem.likelihood is not None
+        return cls(
+            partial(problem.likelihood.take(rows).log_density, nodes=conditional.nodes[nodes]),
+            Sites(sites.y.take(rows, 1), sites.precision.take(rows, 1)),
+            problem.y[rows],
+            problem.likelihood.ceiling,
+        )
+
+    def tilt(self, mean: Floats, sd: Floats, *, skewed: bool = True) -> Tilted:
+        """Tilt Gaussians whose `mean` and `sd` are (..., nodes, factors)."""
+        if skewed:
+            eta, log_weight = _stretched_points(mean, sd, self.knee, self.ceiling)
+            score = (eta - mean) / sd
+            log_weight -= 0.5 * score**2
+        else:
+            score = _HERMITE_POINTS[:, None, None]
+            eta, log_weight = mean + sd * score, np.log(_HERMITE_WEIGHTS)[:, None, None]
+        log_likelihood, sites = self.log_density(eta), self.sites
+        log_weight = log_weight + log_likelihood + (0.5 * sites.precision) * (eta - sites.y) ** 2
+        peak = log_weight.max(axis=0)
+        weight = np.exp(np.maximum(log_weight - peak, -200))
+        total = weight.sum(axis=0)
+        log_ratio = peak + np.log(total) - _LOG_ROOT_TWO_PI
+        return Tilted(eta, score, weight / total, log_likelihood, log_ratio)
+
+
+def tilt(conditional: Conditional, rows: Ints, *, skewed: bool) -> Tilted:
+    """The tilted densities of the rows' own marginals."""
+    mean, sd = conditional.mean.take(rows, 1), conditional.sd.take(rows, 1)
+    return Factors.of_rows(conditional, rows).tilt(mean, sd, skewed=skewed)
 
 
 def _stretched_points(

@@ -101,6 +101,7 @@ def _analysable(net: Network, model: Model, measure: Measure, learnt: Learnt | N
 
 
 def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
+    rows.require_resolvable(net, arms)
     for name in model.order:
         find_treatment(net, name)
     reference = model.reference or next(iter(model.order), None)

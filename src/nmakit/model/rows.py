@@ -6,8 +6,13 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.network import Network
+from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import Arms
+from nmakit.notes import listed
+
+# Rounding, at 2e-16 of a result, is then 0.02 of its standard error.
+_FINEST = 1e-14
 
 
 def observe(net: Network, measure: Measure) -> Arms:
@@ -40,6 +45,19 @@ def arm_pairs(net: Network, arms: Arms) -> tuple[Ints, Ints, Floats]:
         a, b = first[here] - net.starts[study], second[here] - net.starts[study]
         variance[here] = covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
     return first, second, variance
+
+
+def require_resolvable(net: Network, arms: Arms) -> None:
+    """Refuse standard errors that are lost in the rounding of the results beside them."""
+    first, second, variance = arm_pairs(net, arms)
+    one, other = arms.y[first], arms.y[second]
+    size = np.maximum(np.abs(one - other).max(), np.maximum(np.abs(one), np.abs(other)))
+    if (lost := variance < (_FINEST * size) ** 2).any():
+        names = listed(net.studies[k] for k in np.unique(net.study[first[lost]]))
+        raise ModelError(
+            f"The standard errors in {names} are under {_FINEST:g} of the largest results, which "
+            "is finer than a computer's numbers can hold. Check their values and units."
+        )
 
 
 @dataclass(frozen=True, eq=False)

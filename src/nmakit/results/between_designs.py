@@ -22,7 +22,9 @@ from nmakit.model.inconsistency.design_by_treatment import EveryDesign
 from nmakit.results.estimate import Estimate
 
 _NODES = 7
-_NEGLIGIBLE = 1e-8
+# A singular value counts unless it is negligible beside the vaguest row, or is only the rounding
+# error of the most precise.
+_NEGLIGIBLE, _ROUNDING = 1e-8, 1e-13
 # An arm that is fitted under a tenth of an event is held up by the prior alone.
 _UNINFORMED_VARIANCE = 10.0
 
@@ -39,7 +41,7 @@ def between_designs(estimate: Estimate) -> dict[str, float]:
     x = problem.matrix() / units
     nuisance = np.column_stack([x[:, shared], *_baseline_column(problem, y), y])
     penalty = _penalty(problem, nodes, units, nuisance.shape[1])
-    floor = _NEGLIGIBLE * weight[middle].max() ** 0.5
+    floor = max(_NEGLIGIBLE * weight[middle].min() ** 0.5, _ROUNDING * weight[middle].max() ** 0.5)
 
     left = _whitened(nuisance, weight, problem.group)
     before, rank_before = _sum_of_squares(np.concatenate([left, penalty], axis=1), floor)

@@ -5,12 +5,15 @@ each study. An estimate c . theta gives each arm a potential v = X Q^-1 c, and h
 They sum to 0 within a study, so no arm is a baseline.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
+from nmakit.engine.conditional import Conditional, Sites
+from nmakit.engine.layout import Layout
+from nmakit.engine.problem import NONE
 from nmakit.errors import ModelError
 from nmakit.model.design import Design
 from nmakit.results.estimate import Estimate
@@ -38,8 +41,7 @@ class Hat:
 
 def hat(estimate: Estimate, rows: Floats) -> Hat:
     """For the estimates that these `rows` of parameters define."""
-    from scipy.sparse import diags_array
-    from scipy.sparse.linalg import splu
+    from scipy.sparse import csr_array
 
     design, problem = estimate.design, estimate.design.problem
     if problem.baseline is not None:
@@ -47,16 +49,28 @@ def hat(estimate: Estimate, rows: Floats) -> Hat:
             "With baseline risk an estimate depends on the studies' levels, and is no weighted sum "
             "of their contrasts, so it has no contributions or thresholds. Use leave_one_out."
         )
-    working, columns = estimate.posterior.working(), len(problem.prior_sd)
-    weight = 1 / working.variance
-    # In units of the prior SD, the columns are alike whatever the covariates' units are.
-    x = _sparse(problem.column, problem.value * working.prior_sd[problem.column], columns)
-    share = weight / np.sqrt(np.bincount(problem.group, weight))[problem.group]
-    level = _sparse(problem.group[:, None], share[:, None], len(problem.only_contrasts))
-    laplacian = diags_array(weight) - level @ level.T
-    precision = x.T @ laplacian @ x + diags_array(np.ones(columns))
-    factor = splu(precision.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0)
-    potential = x @ factor.solve(np.ascontiguousarray((rows[:, :columns] * working.prior_sd).T))
+    working, count = estimate.posterior.working(), len(problem.group)
+    given = replace(
+        problem,
+        variance=working.variance,
+        prior_sd=working.prior_sd,
+        prior_hyper=np.full_like(problem.prior_hyper, NONE),
+        row_hyper=np.full_like(problem.row_hyper, NONE),
+    )
+    layout, sites = Layout(given), Sites(working.y[None], 1 / working.variance[None])
+    conditional = Conditional(layout, sites, np.zeros((1, 0)))
+    first, second, weight = layout.first, layout.second, conditional.pair_weight[0]
+    slotted = layout.slotted(rows[:, : len(problem.prior_sd)])
+    apart = conditional.precision.pair_covariance(slotted.T[None])[0]
+    # From each group's most precise row, so that the differences between precise rows survive.
+    origin = np.lexsort((working.variance, problem.group))[problem.starts][problem.group]
+    potential = np.zeros((count, len(rows)))
+    for own, other, sign in ((first, second, 1), (second, first, -1)):
+        potential[own[other == origin[own]]] = sign * apart[other == origin[own]]
+    incidence = _sparse(
+        np.column_stack([first, second]), np.tile([1.0, -1], (len(first), 1)), count
+    )
+    laplacian = csr_array(incidence.T.multiply(weight)) @ incidence
     mix = _sparse(design.rows.arm, design.rows.mix, len(design.net.study))
     # A study's rows are orthogonal mixtures of its arms, so this undoes the mixing.
     length = np.maximum((design.rows.mix**2).sum(axis=1, keepdims=True), 1)

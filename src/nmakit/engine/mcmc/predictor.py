@@ -4,6 +4,8 @@ Arrays have any leading axes, and `nodes` holds the hyperparameters on its last 
 both f and the `scores`, which are standard normal under the prior, are linear in the vector.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
@@ -64,10 +66,24 @@ class FlatLevels:
         return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_level], -1)
 
 
+class _Levels(NamedTuple):
+    """By group, given the hyperparameters. `total` sums the `weight` of its other rows."""
+
+    slope: Floats
+    mean: Floats
+    sd: Floats
+    spread: Floats
+    weight: Floats
+    total: Floats
+    u_narrowing: Floats
+    narrowing: Floats
+
+
 class BaselineLevels(FlatLevels):
     """The vector is theta as before, each baseline row's standardised u, and the baselines.
 
-    A baseline is measured from where its own normal site (`y`, `precision`) would put it.
+    Each group's baseline, and then its u, is measured from where the group's normal sites (`y`,
+    `precision`) would put it, in units of its SD there. Otherwise a steep slope ties them together.
     """
 
     def __init__(self, problem: Problem, baseline: Baseline, y: Floats, precision: Floats) -> None:
@@ -75,35 +91,58 @@ class BaselineLevels(FlatLevels):
         self.baseline = baseline
         self.x = self.x - self.x[baseline.rows][problem.group]
         self.size += self.groups
-        self._y, self._precision = y[baseline.rows], precision[baseline.rows]
+        self._y, self._precision = y, precision
         self._other = np.ones(len(problem.group))
         self._other[baseline.rows] = 0
+        free = problem.prior_hyper < 0
+        self._lifting = np.linalg.lstsq(self.x * free, self._other)[0] * free
+
+    def effects(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
+        """The vector holds the effects at the baselines' mean, which the data know best."""
+        theta, scores, log_jacobian = super().effects(vector, nodes)
+        slope, mean = nodes[..., [self.baseline.slope]], nodes[..., [self.baseline.mean]]
+        shift = slope * (self.baseline.centre - mean) * self._lifting
+        return theta + shift, scores + shift / self.problem.prior_sd, log_jacobian
 
     def spread(self, nodes: Floats) -> Floats:
         return super().spread(nodes) * self._other
 
-    def _parts(self, nodes: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        baseline = self.baseline
+    def _sums(self, by_row: Floats) -> Floats:
+        return np.add.reduceat(by_row, self.problem.starts, axis=-1)
+
+    def _levels(self, nodes: Floats) -> _Levels:
+        baseline, spread = self.baseline, super().spread(nodes)
         slope, mean, sd = (nodes[..., [k]] for k in (baseline.slope, baseline.mean, baseline.sd))
-        spread = super().spread(nodes)[..., baseline.rows]
-        return slope, mean, sd, spread, (1 + self._precision * sd**2) ** -0.5
+        weight = self._other * self._precision / (1 + self._precision * spread**2)
+        total, spread = self._sums(weight), spread[..., baseline.rows]
+        left = 1 / (1 + total * spread**2)
+        information = self._precision[baseline.rows] + (1 + slope) ** 2 * total * left
+        narrowing = (1 + information * sd**2) ** -0.5
+        return _Levels(slope, mean, sd, spread, weight, total, np.sqrt(left), narrowing)
 
     def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
-        slope, mean, sd, spread, narrowing = self._parts(nodes)
-        u, own = vector[..., self.columns : -self.groups], vector[..., -self.groups :]
-        score = narrowing * (own + narrowing * sd * self._precision * (self._y - mean))
-        b = mean + sd * score
-        lift = slope * (b - self.baseline.centre) - spread * u
-        group = self.problem.group
+        slope, mean, sd, spread, weight, total, u_narrowing, narrowing = self._levels(nodes)
         theta, scores, log_jacobian = self.effects(vector, nodes)
-        f = b[..., group] + self._other * lift[..., group] + theta @ self.x.T
+        rows, centre, group = self.baseline.rows, self.baseline.centre, self.problem.group
+        linear = theta @ self.x.T
+        pull = self._sums(weight * (self._y - linear - mean - slope * (mean - centre)))
+        push = self._precision[rows] * (self._y[rows] - mean) + (1 + slope) * u_narrowing**2 * pull
+        score = narrowing * (vector[..., -self.groups :] + narrowing * sd * push)
+        pull = pull - total * (1 + slope) * sd * score
+        u = u_narrowing * (vector[..., self.columns : -self.groups] - u_narrowing * spread * pull)
+        b = mean + sd * score
+        lift = slope * (b - centre) - spread * u
+        f = b[..., group] + self._other * lift[..., group] + linear
         scores = np.concatenate([scores, u, score], axis=-1)
-        return f, scores, log_jacobian + np.log(narrowing).sum(axis=-1)
+        return f, scores, log_jacobian + np.log(narrowing * u_narrowing).sum(axis=-1)
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
-        slope, _, sd, spread, narrowing = self._parts(nodes)
-        by_lift = np.add.reduceat(by_f * self._other, self.problem.starts, axis=-1)
-        by_b = by_f[..., self.baseline.rows] + (1 + slope) * by_lift
-        by_u = by_scores[..., self.columns : -self.groups] - spread * by_lift
+        slope, _, sd, spread, weight, total, u_narrowing, narrowing = self._levels(nodes)
+        by_lift = self._sums(by_f * self._other)
+        by_u = u_narrowing * (by_scores[..., self.columns : -self.groups] - spread * by_lift)
+        by_pull = -u_narrowing * spread * by_u
+        by_b = by_f[..., self.baseline.rows] + (1 + slope) * (by_lift - total * by_pull)
         by_own = narrowing * (by_scores[..., -self.groups :] + sd * by_b)
-        return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_u, by_own], axis=-1)
+        by_pull += narrowing * sd * (1 + slope) * u_narrowing**2 * by_own
+        by_linear = by_f - weight * by_pull[..., self.problem.group]
+        return np.concatenate([self._by_effects(by_linear, by_scores, nodes), by_u, by_own], -1)

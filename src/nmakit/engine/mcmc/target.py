@@ -14,7 +14,7 @@ from scipy.special import expit
 from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc.predictor import BaselineLevels, FlatLevels
-from nmakit.engine.mcmc.whitening import HyperMap, Whitening, hyper_values
+from nmakit.engine.mcmc.whitening import HyperMap, Whitening
 from nmakit.engine.problem import Problem
 
 _STEP = 1e-6
@@ -52,8 +52,8 @@ class Target:
             if problem.baseline
             else FlatLevels(problem, precision)
         )
-        self._maps = [HyperMap(hyper, guide.hyper(k)) for k, hyper in enumerate(problem.hypers)]
-        self._whitening = Whitening(self.predictor, self._maps, y, precision)
+        self._hypers = HyperMap(guide)
+        self._whitening = Whitening(self.predictor, self._hypers, y, precision)
         hypers = len(problem.hypers)
         self._latent = slice(hypers, hypers + self.predictor.size)
         self._random = bool((problem.row_hyper >= 0).any())
@@ -67,7 +67,7 @@ class Target:
     def state(self, position: Floats, nudges: Floats | None = None) -> State:
         """The model's quantities at each chain's position, with its hypers nudged to each point."""
         hyper_scores = position[:, None, : self._latent.start] + (0 if nudges is None else nudges)
-        nodes, log_prior = hyper_values(self._maps, hyper_scores)
+        nodes, log_prior = self._hypers(hyper_scores)
         features = self._whitening.features(hyper_scores)
         vector, log_scale = self._whitening.forward(position[:, self._latent], features)
         f, scores, log_jacobian = self.predictor.forward(vector, nodes)

@@ -4,7 +4,6 @@ They decide how fast the sampler mixes and nothing else: each is one-to-one on t
 prior's support, and its Jacobian is exact.
 """
 
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,9 +11,11 @@ from scipy.linalg import solve_triangular
 from scipy.special import expit, ndtr
 
 from nmakit.arrays import Floats
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.dependence import Dependence
 from nmakit.engine.mcmc.predictor import FlatLevels
-from nmakit.engine.posterior import Margins
 from nmakit.engine.problem import Hyper
+from nmakit.engine.table import Table
 
 _ANCHOR = 2.0
 _DEGREE = 4
@@ -22,17 +23,25 @@ _POINTS_PER_FEATURE = 8
 _TRAINING_SPREAD = 1.5
 
 
-class HyperMap:
+class _Axis:
     """From a normal score, along a hyperbola through three of the approximate margin's quantiles,
-    to a free value: the hyperparameter itself, or its log or logit if its prior has limits."""
+    to a free value: the hyperparameter's log or logit if its prior has limits."""
 
-    def __init__(self, hyper: Hyper, margin: Margins) -> None:
-        self.prior = hyper.prior
+    def __init__(self, hyper: Hyper, margin: Table) -> None:
+        self.hyper = hyper
         self.low, self.high = hyper.prior.support
         anchors = margin.quantile(ndtr(np.array([-_ANCHOR, 0, _ANCHOR])))[0]
+        self.middle, self.reach = anchors[1], max(np.ptp(hyper.span) / 8, np.ptp(anchors) / 4)
         if np.isfinite(self.low):
             room = 1 - (anchors - self.low) / (self.high - self.low)
             anchors = np.log((anchors - self.low) / room)
+        else:
+            inner = margin.quantile(ndtr(np.array([-_ANCHOR, _ANCHOR]) / 2))[0]
+            inner, anchors = (np.sinh((x - self.middle) / self.reach) for x in (inner, anchors))
+            # sinh(2a) = 2 cosh(a) sinh(a), so the two widths say how much to stretch.
+            stretch = np.arccosh(max(np.ptp(anchors) / np.ptp(inner) / 2, 1.001))
+            self.core = np.ptp(inner) / 2 / np.sinh(stretch)
+            anchors = np.arcsinh(anchors / self.core)
         below, middle, above = anchors
         self.slope = (above - below) / (2 * _ANCHOR)
         curve = ((above + below) / 2 - middle) / (_ANCHOR * (2**0.5 - 1))
@@ -42,7 +51,7 @@ class HyperMap:
     def __call__(self, score: Floats) -> tuple[Floats, Floats]:
         """The value, and the prior's log density in the score."""
         root = np.hypot(score, _ANCHOR)
-        value = free = self.offset + self.slope * score + self.curve * root
+        free = self.offset + self.slope * score + self.curve * root
         log_jacobian = np.log(self.slope + self.curve * score / root)
         if np.isfinite(self.high):
             width = self.high - self.low
@@ -51,16 +60,38 @@ class HyperMap:
         elif np.isfinite(self.low):
             value = self.low + np.exp(free)
             log_jacobian += free
-        return value, self.prior.log_density(value) + log_jacobian
+        else:
+            # It stretches the shoulders, for a funnel's sake, and keeps the prior's normal tails.
+            stretched = self.core * np.sinh(free)
+            value = self.middle + self.reach * np.arcsinh(stretched)
+            log_jacobian += np.log(np.cosh(free) / np.hypot(1, stretched))
+        return value, self.hyper.prior.log_density(value) + log_jacobian
+
+    def score(self, values: Floats) -> Floats:
+        """The inverse, roughly."""
+        scores = np.linspace(-6, 6, 200)
+        return np.interp(values, self(scores)[0], scores)
 
 
-def hyper_values(maps: Sequence[HyperMap], scores: Floats) -> tuple[Floats, Floats]:
-    """(..., hypers) values, and their joint log prior in the scores."""
-    nodes, log_prior = np.empty_like(scores), np.zeros(scores.shape[:-1])
-    for axis, to_value in enumerate(maps):
-        nodes[..., axis], own = to_value(scores[..., axis])
-        log_prior += own
-    return nodes, log_prior
+class HyperMap:
+    """From scores that are nearly independent standard normals, to the hyperparameters."""
+
+    def __init__(self, guide: Approximation) -> None:
+        hypers = guide.layout.problem.hypers
+        self.size = len(hypers)
+        self._axes = list(map(_Axis, hypers, guide.tables))
+        self._dependence = Dependence()
+        if guide.layout.problem.baseline:
+            scores = np.column_stack(list(map(_Axis.score, self._axes, guide.nodes.T)))
+            self._dependence = Dependence.fitted(scores, guide.weights)
+
+    def __call__(self, scores: Floats) -> tuple[Floats, Floats]:
+        """(..., hypers) values, and their joint log prior in the scores."""
+        nodes, log_prior = self._dependence.scores(scores)
+        for k, axis in enumerate(self._axes):
+            nodes[..., k], own = axis(nodes[..., k])
+            log_prior += own
+        return nodes, log_prior
 
 
 class Whitening:
@@ -71,20 +102,22 @@ class Whitening:
     """
 
     def __init__(
-        self, predictor: FlatLevels, maps: Sequence[HyperMap], y: Floats, precision: Floats
+        self, predictor: FlatLevels, hypers: HyperMap, y: Floats, precision: Floats
     ) -> None:
-        self._pairs = np.array([*combinations(range(len(maps)), 2)], dtype=np.intp).reshape(-1, 2).T
-        terms = self.features(np.zeros(len(maps))).size
-        shape = (_POINTS_PER_FEATURE * terms + 20 * len(maps), len(maps))
+        self._pairs = (
+            np.array([*combinations(range(hypers.size), 2)], dtype=np.intp).reshape(-1, 2).T
+        )
+        terms = self.features(np.zeros(hypers.size)).size
+        shape = (_POINTS_PER_FEATURE * terms + 20 * hypers.size, hypers.size)
         scores = _TRAINING_SPREAD * np.random.default_rng(0).standard_normal(shape)
-        typical = hyper_values(maps, np.zeros((1, len(maps))))[0][0]
+        typical = hypers(np.zeros((1, hypers.size)))[0][0]
         self._origin, root = _gaussian(predictor, typical, y, precision)
         identity = np.eye(predictor.size)
         self._basis = solve_triangular(root, identity, lower=True)
         self._mean, self._log_scale = np.zeros((2, terms, predictor.size))
         mixing = np.zeros((predictor.size, terms, predictor.size))
         fitting = np.linalg.pinv(self.features(scores)).T
-        for node, weights in zip(hyper_values(maps, scores)[0], fitting, strict=True):
+        for node, weights in zip(hypers(scores)[0], fitting, strict=True):
             mean, here = _gaussian(predictor, node, y, precision)
             factor = solve_triangular(here, root, lower=True)
             self._mean += np.outer(weights, (mean - self._origin) @ root)
