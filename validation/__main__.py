@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from validation import accuracy, calibration, measures, sweep
+from validation import accuracy, awkward_sweep, calibration, measures, sweep
 from validation.cases import SHARED, cases, networks
 
 _ONLY = click.option("--only", default="", help="Keep the cases whose name contains this.")
@@ -58,6 +58,16 @@ def every_table(only: str) -> None:
     lines = [f"{name}: {fault}" for name, faults in found.items() for fault in faults]
     sound = sum(not faults for faults in found.values())
     _finish("\n".join([*lines, f"{sound} of {len(found)} networks have no fault."]), not lines)
+
+
+@main.command("awkward")
+@click.option("--networks", "count", default=500, help="How many seeded networks.")
+@click.option("--first", default=0, help="The first seed.")
+def awkward_networks(count: int, first: int) -> None:
+    """Try every output on awkward small networks, and compare with exact quadrature."""
+    with click.progressbar(range(first, first + count), file=sys.stderr) as seeds:
+        results = [awkward_sweep.examine(seed) for seed in seeds]
+    _finish(*awkward_sweep.report(results))
 
 
 @main.command("calibration")
