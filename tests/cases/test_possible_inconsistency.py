@@ -166,3 +166,11 @@ def test_power_counts_only_the_strict_verdict(monkeypatch):
     table = nk.power(nk.read(CASE), effects="fixed", pairs=[("Mist", "Placebo")], simulations=1)
     assert list(table.power) == [0, 0]
     assert table.split_power[1] == 1
+
+
+def test_the_two_tests_of_one_loop_are_one_sign():
+    # Each side has a variance of 1/2, so both tests have z = 2.1.
+    check = nk.check_consistency(triangle(effects=(0, 0, 2.1 * 1.5**0.5)), effects="fixed")
+    assert check.evidence["p"].tolist() == pytest.approx([2 * norm.sf(2.1)] * 4, abs=0.002)
+    assert "they are one sign" in check.conclusion
+    assert "2 of 2" not in check.conclusion

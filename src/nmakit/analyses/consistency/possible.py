@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from nmakit.analyses.consistency.family import ALPHA
+from nmakit.analyses.consistency.family import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.phrases import Phrases, equals, pair_name
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, GlobalTest, Split
@@ -40,7 +40,7 @@ def possible(words: Phrases, found: Signs) -> list[str]:
         sentences += words.strongest()
     return [
         *sentences,
-        _chance(found, further=found.tests > words.family.size),
+        _chance(found, words.family),
         "Inconsistency is not established, but look for ways in which the trials differ before "
         "relying on these comparisons.",
     ]
@@ -67,12 +67,18 @@ def not_counted(words: Phrases, found: Signs, suspects: Sequence[str]) -> list[s
     return sentences
 
 
-def _chance(found: Signs, *, further: bool) -> str:
+def _chance(found: Signs, family: Family) -> str:
     if not found.low:
         models = counted(found.models, "model", "distinct models")
         return (
             f"The DIC falls by {MEANINGFUL_DIC:g} or more in {found.falls} of {models}, where "
             f"chance alone would give up to {CHANCE_OF_FALL * found.models:.2g} on average."
+        )
+    further, overall = found.tests > family.size, family.global_test
+    if not further and family.size == 2 and overall and overall.df == 1:
+        return (
+            "The node-split and the design-by-treatment test examine the same disagreement, so "
+            f"they are one sign, which chance alone would give in about {ALPHA:.0%} of networks."
         )
     tests = counted(found.tests, "test", "distinct tests")
     which = " (with those of an effect or a slope alone)" if further else ""
