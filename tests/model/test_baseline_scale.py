@@ -59,3 +59,14 @@ def test_a_risk_beyond_the_studies_is_flagged():
     assert flags == [{""}, {"extrapolated"}]
     with pytest.raises(nk.ModelError, match="The baseline is a risk"):
         fit.relative_effects(at={"baseline": -1.2})
+
+
+def test_a_risk_by_some_time_is_not_the_risk_per_unit_of_time():
+    arms = trials(1, "binary", studies=10, treatments=4).assign(time=12)
+    fit = nk.fit(nk.read(arms), reference="A", effects="fixed", measure="HR", baseline_risk=True)
+    with pytest.raises(nk.ModelError, match="risk by time 12"):
+        fit.absolute_effects(baseline=0.3, at={"baseline": 0.3}, time=12)
+    link = LINKS["HR"][1]
+    there = fit.relative_effects(at={"baseline": 1 - 0.7 ** (1 / 12)})
+    absolute = fit.absolute_effects(baseline=0.3, time=12)["median"].to_numpy()
+    np.testing.assert_allclose(link(absolute[1:]) - link(0.3), there["median"], atol=0.01)

@@ -165,6 +165,12 @@ def _predictors(
             f"{design.reference}. Give it with baseline= alone, and not with versus= or at=."
         )
     log_time = _log_time(design, request)
+    hazard_by_then = design.measure.name == "HR" and log_time != 0
+    if design.model.baseline_risk and hazard_by_then and BASELINE in (request.at or {}):
+        raise ModelError(
+            f"baseline= is the risk by time {request.time:g}, but the baseline in at= is the risk "
+            "in one unit of time, so they describe different patients. Give baseline= alone."
+        )
     effects, by_position = contrast_draws(estimate, pairs, point, n, request.seed)
     hypers = dict(zip(design.hypers, by_position.T, strict=True))
     baseline = _baseline(estimate, net, treatment, request, hypers)
