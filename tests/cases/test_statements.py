@@ -164,3 +164,20 @@ def test_a_poor_fit_is_said_to_be_one_and_its_trials_are_named(tmp_path):
     nk.report(fit, tmp_path / "report.json")
     assert note.text in json.loads((tmp_path / "report.json").read_text())["findings"]
     assert "poor-fit" not in [note.code for note in fit.refit(effects="random").notes]
+
+
+def test_a_warning_says_where_an_effect_rests_on_the_prior():
+    arms = pd.DataFrame(
+        {
+            "study": list("aabbcc"),
+            "treatment": list("PAPAPC"),
+            "events": [30, 15, 40, 28, 25, 15],
+            "n": 100,
+            "age": [50, 50, 60, 60, 70, 70],
+        }
+    )
+    fit = nk.fit(
+        nk.read(arms), reference="P", effects="fixed", covariates="age", interaction="independent"
+    )
+    assert fit.relative_effects(at={"age": 70})["flag"].iloc[-1] == ""
+    assert any("effect at the centre for C against P rests" in note.text for note in fit.notes)

@@ -74,6 +74,9 @@ def _uninformed(estimate: Estimate, quantity: str, view: View) -> list[Note]:
     bounded = np.array([each.has_only_limits for each in statements(columns)], dtype=bool)
     rows = {reason: (columns["flag"] == flag) & ~bounded for flag, reason in reasons.items()}
     rows["has limits that the data set, but its posterior depends on a vague prior"] = bounded
+    # At another value of the covariates, the data may well inform the same effect.
+    if quantity == "effect" and design.slopes:
+        quantity = "effect at the centre"
     return [
         Note("from-prior", f"The {quantity} for {listed(names[flagged])} {reason}.", warning=True)
         for reason, own in rows.items()
