@@ -94,7 +94,9 @@ def test_every_view_of_a_flagged_result_hides_its_numbers(tmp_path):
     for name in "relative_effects", "prediction", "leave_one_out", "sensitivity", "node_splits":
         assert not (sheets[name].filter(regex="lower$") < 1e-4).any(axis=None), name
     assert sheets["exceedance"].iloc[1, 1:].tolist() == ["not estimable"] * 2
-    assert sheets["absolute_effects"].iloc[2, -1] == "not estimable‡"
+    limit = fit.limits(exponentiate=True)["upper"].iloc[1] * 0.3 / 0.7
+    most = 1 / (0.3 - limit / (1 + limit))
+    assert sheets["absolute_effects"].iloc[2, -1] == f"at most {most:.1f} for one fewer‡"
 
     programs = json.loads(outputs[4].read_text())["relative_effects"][1]
     assert programs["median"] == fit.relative_effects()["median"][1]
@@ -181,3 +183,12 @@ def test_a_warning_says_where_an_effect_rests_on_the_prior():
     )
     assert fit.relative_effects(at={"age": 70})["flag"].iloc[-1] == ""
     assert any("effect at the centre for C against P rests" in note.text for note in fit.notes)
+
+
+def test_a_number_to_treat_has_the_limit_of_its_difference(tmp_path):
+    path = tmp_path / "rates.csv"
+    path.write_text("study,treatment,events,exposure\n1,P,9,500\n1,Y,0,1000\n")
+    options = "--reference", "P", "--effects", "fixed", "--baseline", "0.02", "--time", "1"
+    ratio = (0.025 ** (-1 / 9) - 1) / 2  # The exact conditional limit.
+    most = 1 / (np.exp(-0.02 * ratio) - np.exp(-0.02))
+    assert f"at most {most:.0f} for one fewer" in flowed(nmakit("fit", path, *options).stdout)

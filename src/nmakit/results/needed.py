@@ -20,6 +20,15 @@ def needed_to_treat(difference: Columns) -> Columns:
     return {"nnt": nnt, "nnt_text": labels(texts)}
 
 
+def limits_in_words(lower: float, upper: float) -> str:
+    """From the limits on a difference that has no estimate; "" unless they rule out 0."""
+    if not (lower > 0 or upper < 0):
+        return ""
+    far, near = (upper, lower) if lower > 0 else (lower, upper)
+    start = "at most" if math.isnan(far) else f"{_patients(far)} to"
+    return f"{start} {_with_direction(near)}"
+
+
 def _in_words(median: float, lower: float, upper: float) -> str:
     if lower == upper == 0:
         return ""

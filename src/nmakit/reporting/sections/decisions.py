@@ -10,6 +10,7 @@ from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
 from nmakit.results.limits import with_limits
+from nmakit.results.needed import limits_in_words
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
 from nmakit.results.stated import NOT_ESTIMABLE, remarks, statements
 from nmakit.results.summary import vague_rows
@@ -68,6 +69,7 @@ def _absolute(fit: Fit, request: Request) -> Table:
     withheld, flags = vague_rows(frame) & ~own, frame["flag"].mask(own, "")
     differences = frame.filter(like="difference").mask(own)
     differences = differences.assign(difference_flag=flags, difference_vague=withheld)
+    differences["risk_difference_vague"] = withheld
     columns = [
         *c.names(frame, "treatment"),
         *([c.words("At least", frame["threshold"])] if "threshold" in frame else []),
@@ -83,7 +85,9 @@ def _absolute(fit: Fit, request: Request) -> Table:
             "if all patients have the same constant rate."
         )
     if "nnt_text" in frame:
-        needed = frame["nnt_text"].mask(withheld, NOT_ESTIMABLE)
+        stated = statements(differences, "risk_difference" if "risk" in frame else "difference")
+        limits = [limits_in_words(each.lower, each.upper) or NOT_ESTIMABLE for each in stated]
+        needed = frame["nnt_text"].mask(withheld, limits)
         columns.append(c.words(f"Number to treat ({scale.credible})", needed, flags.tolist()))
     if "capped" in frame and (share := frame["capped"][~vague_rows(frame)].max()) >= 0.005:
         notes.append(
