@@ -154,17 +154,20 @@ def refused_share(kind: str, trials: int, ratio: float, runs: int, seed: int = 0
     """How often `time` is refused, when it is "person-years" or a `kind` of follow-up in days.
 
     Sizes, lengths and hazards vary between trials by factors of 2.5, 1.6 and 1.5. With "days, by
-    size", a trial four times as large is twice as long.
+    size", a trial four times as large is twice as long; "weeks, by size" also gives longer trials
+    lower hazards, so that their risks are alike.
     """
     random, refused = np.random.default_rng(seed), 0
     study, treatment = np.arange(trials).repeat(2), np.tile([0, 1], trials)
     for _ in range(runs):
         size, years, hazard = (random.lognormal(0, sd, trials)[study] for sd in (0.9, 0.5, 0.4))
         n = np.ceil(300 * size * np.where(treatment, ratio, 1))
-        years *= 2 * size ** (0.5 * (kind == "days, by size"))
+        years *= 2 * size ** (0.5 * kind.endswith("by size"))
+        hazard /= years / 2 if kind == "weeks, by size" else 1
         events = random.binomial(n.astype(int), -np.expm1(-0.05 * hazard * years))
         time = {
             "person-years": years * (n - events / 2),
+            "weeks, by size": 13 * years,
             "days, by arm": 365 * years * random.lognormal(0, 0.05, len(n)),
         }.get(kind, 365 * years)
         try:
@@ -191,7 +194,7 @@ def report(only: str, runs: int) -> Iterator[tuple[str, bool]]:
             f"covers {found['coverage']:.1%}  width {found['width']:.3g}{'  below' * below}"
         )
         yield line, meets(scenario, found, runs)
-    for kind in ("person-years", "days", "days, by arm", "days, by size"):
+    for kind in ("person-years", "days", "days, by arm", "days, by size", "weeks, by size"):
         for ratio in (1, 2) if only in f"time in {kind}" else ():
             shares = (f"{refused_share(kind, k, ratio, runs):.1%} of {k}" for k in (2, 4, 8, 20))
             yield f"time in {kind}, 1:{ratio}: refused in {', '.join(shares)} trials", True

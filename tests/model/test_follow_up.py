@@ -49,6 +49,22 @@ def test_person_time_under_time_is_refused_and_the_named_flag_fixes_it(measure, 
     assert "Poisson" in shown
 
 
+@pytest.mark.parametrize(
+    "time", [[190, 195, 880, 905, 205, 210], [200, 200, 600, 600, 400, 400]], ids=["own", "n x 2"]
+)
+def test_person_years_of_a_few_equal_arms_are_refused(time):
+    frame = trials([100, 100, 300, 300, 200, 200], [12, 8, 45, 30, 26, 23], time=time)
+    with pytest.raises(nk.DataError, match="looks like person-time"):
+        nk.fit(nk.read(frame), measure="IRR", **FIXED)
+
+
+@pytest.mark.parametrize("n", [[41, 40, 152, 150, 400, 403], [40, 40, 150, 150, 400, 400]])
+def test_larger_trials_may_be_longer(n):
+    frame = trials(n, [12, 8, 40, 30, 90, 70], time=[8, 8, 26, 26, 52, 52])
+    notes = nk.fit(nk.read(frame), measure="HR", **FIXED).notes
+    assert any("follow-up (8 to 52)" in str(note) for note in notes)
+
+
 def test_an_exposure_beside_it_says_that_time_is_follow_up():
     frame = person_years()
     fit = nk.fit(nk.read(frame.assign(exposure=frame["time"] * frame["n"])), measure="HR", **FIXED)
@@ -61,9 +77,9 @@ def test_published_person_years_are_refused(name):
         nk.fit(nk.read(shared(f"corpus/{name}.csv")), measure="HR")
 
 
-@pytest.mark.parametrize("kind", ["days", "days, by arm", "days, by size"])
+@pytest.mark.parametrize("kind", ["days", "days, by size", "weeks, by size"])
 @pytest.mark.parametrize("count", [3, 8])
-def test_follow_up_in_days_is_rarely_taken_for_person_time(kind, count):
+def test_one_length_for_a_trial_is_rarely_taken_for_person_time(kind, count):
     assert refused_share(kind, count, 1, runs=200) <= 0.02
 
 

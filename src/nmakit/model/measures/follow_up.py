@@ -15,6 +15,8 @@ _DECISIVE = 7.0
 _LONGEST = 36_525
 # In years, each patient gives at least a week.
 _SHORTEST = 0.02
+# Nearly all trials last from a month to this many years.
+_USUAL_YEARS = (1 / 12, 30)
 # Lengths in days of a week, a month and a year, as protocols count them.
 _PERIODS = np.array([7, 30, 365 / 4, 365.25 / 4])
 
@@ -57,6 +59,7 @@ def person_time_log_odds(net: Network) -> float:
     if (time < _SHORTEST * n).mean() > 0.5:
         return within - _DECISIVE
     across = _across_studies(net, log_time, log_n) + _round_periods(np.exp(log_time))
+    across += _by_arm(net)
     # Large trials are often long too, so a pattern across studies never outweighs arms of
     # different sizes with one time; nor does its absence excuse times that follow the arms' sizes.
     total = within if abs(within) > _DECISIVE else within + across
@@ -70,6 +73,22 @@ def _within_studies(net: Network, log_time: Floats, log_n: Floats) -> float:
         for each in (log_time, log_time - log_n)
     )
     return float(np.log(as_follow_up / as_person_time).sum())
+
+
+def _by_arm(net: Network) -> float:
+    """Reviewers mostly give a trial one length, and each arm its own person-time."""
+    time, n = net.values["time"], net.values["n"]
+    own_time, own_n = (
+        np.bincount(net.study, each != each[net.starts][net.study]) > 0 for each in (time, n)
+    )
+    years = time / n
+    if own_time.mean() > 0.5:
+        return _PLAIN * bool(((years > _USUAL_YEARS[0]) & (years < _USUAL_YEARS[1])).all())
+    if (own_n & ~own_time).any():
+        return -2 * _DECISIVE
+    # Equal arms have equal person-time only if it was worked out, as n times a round length.
+    worked_out = np.allclose(20 * years, np.round(20 * years)) and np.ptp(n) > 0
+    return _PLAIN * np.allclose(years, years[0]) if worked_out else -_DECISIVE
 
 
 def _across_studies(net: Network, log_time: Floats, log_n: Floats) -> float:
