@@ -11,6 +11,7 @@ from validation import awkward_sweep
 from validation.awkward_networks import awkward
 
 CASES = Path(__file__).parent / "results"
+RUNAWAY_SITES = (360, 386)
 COUNTS_OF_TWO = [
     case.seed
     for case in map(awkward, range(300))
@@ -18,7 +19,7 @@ COUNTS_OF_TWO = [
 ]
 
 
-@pytest.mark.parametrize("seed", sorted({*range(26, 46), *COUNTS_OF_TWO[:12]}))
+@pytest.mark.parametrize("seed", sorted({*range(26, 46), *COUNTS_OF_TWO[:12], *RUNAWAY_SITES}))
 def test_every_output_is_sound_and_two_treatments_match_quadrature(seed):
     result = awkward_sweep.examine(seed)
     assert (result.faults, result.doubts) == ([], ())

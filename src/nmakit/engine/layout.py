@@ -26,6 +26,8 @@ _BATCH_ENTRIES = 1_500_000
 _ENTRIES_PER_COUNT = 64
 # Normal equations lose this factor of their 16 digits. Below it, errors stay under 0.001 SD.
 _STIFF = 1e9
+# Sites may become at least this much sharper than their first guess, leaving 4 digits.
+_SHARPENING = 1e3
 # What rounding leaves, relative to a row's length, along a direction that it does not touch.
 _ROUNDING = 1e-13
 
@@ -116,6 +118,15 @@ class Layout:
         pairs = pairs @ rotation
         pairs[np.abs(pairs) < _ROUNDING * length[:, None]] = 0
         return problem.prior_reach[:, None] * rotation, pairs, np.argsort(-length / sd)
+
+    @cached_property
+    def sharpest_sites(self) -> Floats:
+        """The largest precision for each of the likelihood's rows that the algebra can carry.
+
+        Sites run away only at nodes that the data rule out, which must not break the rest.
+        """
+        room = _SHARPENING * max(_STIFF / (self.sharpness + 1), 1)
+        return room / self.problem.variance[: self.problem.likelihood_rows]
 
     def batches(self, nodes: int) -> list[slice]:
         """The nodes in runs that are small enough to work on together."""

@@ -140,6 +140,7 @@ def _update(conditional: Conditional, skewed: Bools, step: float, laplace: bool)
     moved = np.sqrt((pushed**2 + 0.5 * sharpened**2) @ np.where(skewed | laplace, 9.0, 1.0))
     precision = np.maximum((curvature + step * sharpened) / variance, _SMALLEST_PRECISION)
     y = mean + (linear + step * pushed) / (sd * precision)
+    np.minimum(precision, conditional.layout.sharpest_sites, out=precision)
     log_evidence = conditional.log_evidence + new.log_ratio.sum(axis=1)
     if skewed.any():
         log_evidence += _shared_skew(conditional, new.skew)
