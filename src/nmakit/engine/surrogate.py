@@ -49,7 +49,8 @@ class Surrogate:
         enough = 1 / (weights @ weights) > terms.shape[1] / 2
         # Each node is judged as if it had been left out, since the few in a tail fit themselves.
         leverage = (np.linalg.qr(terms * emphasis[:, None])[0] ** 2).sum(axis=1)
-        misses = (fitted(t) - height) / np.maximum(1 - leverage, 1e-3)
+        unseen = (terms @ close - height) * leverage / np.maximum(1 - leverage, 1e-3)
+        misses = fitted(t) - height + unseen
         misfit = (weights @ misses**2) ** 0.5
         return fitted if enough and misfit < _ACCEPTABLE_MISFIT else None
 
