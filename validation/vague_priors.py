@@ -19,7 +19,7 @@ import nmakit as nk
 from nmakit.model import priors
 from nmakit.results.limits import with_limits
 from nmakit.results.stated import statements
-from nmakit.results.summary import uninformed
+from nmakit.results.summary import flat_rows, uninformed
 
 LARGEST_MOVE, LARGEST_RANK_CHANGE = 0.15, 0.02
 MEASURES = ("OR", "RR", "HR", "IRR")
@@ -95,7 +95,7 @@ def _change(seed: int, way: str, usual: nk.Fit, wide: nk.Fit) -> Change:
         seed,
         way,
         printed=_printed_move(before, after),
-        unflagged=_largest(_moves(before, after)[~uninformed(before["flag"])]),
+        unflagged=_largest(_moves(before, after)[~uninformed(before["flag"]) & ~flat_rows(before)]),
         tau=_printed_move(usual.heterogeneity(), wide.heterogeneity()),
         rank=_largest(ranks[0] - ranks[1]) if same else 0.0,
         same_ranked=same,

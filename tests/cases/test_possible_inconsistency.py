@@ -154,6 +154,7 @@ def test_a_weak_split_has_the_datas_limits_and_no_detectable_size():
     assert row[["direct_data_lower", "direct_data_upper"]].tolist() == pytest.approx(
         norm.interval(0.95, direct, covariance[1, 1] ** 0.5), abs=0.02
     )
+    assert row["direct_data_median"] == pytest.approx(direct, abs=0.02)
     assert np.isnan(row["detectable"])
     assert "even a very large disagreement could be missed" in check.conclusion
     assert "80% power" not in check.conclusion

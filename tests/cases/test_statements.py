@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from commands import nmakit
 from matplotlib.text import Text
+from scipy.stats import betaprime
 
 import nmakit as nk
 from nmakit.results.formatting import aligned, number
@@ -120,6 +121,42 @@ def test_a_spreadsheet_of_draws_has_none_from_a_vague_prior(tmp_path, options, c
     assert set(draws.pop(column)) == {"not estimable"}
     assert np.isfinite(draws.to_numpy()).all()
     assert "vague prior" in flowed(result.stderr)
+
+
+def one_event(folder):
+    """The ratio of rates is beta prime (1, 50) under a flat prior."""
+    (folder / "one.csv").write_text("study,treatment,events,exposure\n1,P,50,900\n1,Y,1,900\n")
+    return folder / "one.csv"
+
+
+def test_every_view_of_a_trimmed_result_has_its_estimate_under_flat_priors(tmp_path):
+    fit = nk.fit(nk.read(one_event(tmp_path)), reference="P", effects="fixed")
+    outputs = [tmp_path / f"report.{kind}" for kind in ("txt", "html", "docx", "xlsx")]
+    asked = {"better": "lower", "baseline": 0.3, "time": 1, "threshold": 0.02}
+    nk.report(fit, outputs, **asked, skip="figures")
+    views = [repr(fit), *(out.read_text() for out in outputs[:2])]
+    views.append(zipfile.ZipFile(outputs[2]).read("word/document.xml").decode())
+    for plot in nk.plots.forest, nk.plots.league:
+        views.append(" ".join(text.get_text() for text in plot(fit).findobj(Text)))
+    exact = betaprime(1, 50).ppf([0.5, 0.025, 0.975])
+    for text in map(flowed, views):
+        assert re.search(r"0\.014 ?‖? \(0\.0005\d, 0\.07\d\)", text), text
+        assert "‖ Its estimate is computed under flat priors" in text
+        assert not re.search("not estimable|say little|prior only|†", text)
+    assert re.fullmatch(r"0\.014 \(.*\) \[flat prior\]", fit.league().table().loc["Y", "P"])
+    sheet = pd.read_excel(outputs[3], "relative_effects", header=2, engine="openpyxl")
+    assert sheet.iloc[0, 1:4].tolist() == pytest.approx(exact, rel=0.06)
+    assert sheet.iloc[0, 4] == "flat prior"
+
+
+@pytest.mark.parametrize("options", [(), ("--baseline", 1)])
+def test_a_spreadsheet_has_a_trimmed_results_draws_under_flat_priors(tmp_path, options):
+    model = "--reference", "P", "--effects", "fixed", *options
+    result = nmakit("draws", one_event(tmp_path), *model, "-o", tmp_path / "draws.csv")
+    draws = pd.read_csv(tmp_path / "draws.csv")
+    ratios, tails = draws["Y"] if options else np.exp(draws["d[Y]"]), [0.025, 0.5, 0.975]
+    assert np.quantile(ratios, tails) == pytest.approx(betaprime(1, 50).ppf(tails), rel=0.08)
+    assert "computed under flat priors" in flowed(result.stderr)
 
 
 def test_a_number_from_an_informative_prior_is_printed_with_its_flag():

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from scipy.optimize import brentq
 from scipy.special import expit
-from scipy.stats import beta, norm
+from scipy.stats import beta, betaprime, norm
 
 import nmakit as nk
 from nmakit.results.limits import with_limits
 from validation import poor_fit, vague_priors
 
 WIDE = nk.Priors(effect=nk.Normal(0, 100))
+FROM_DATA = ["data_lower", "data_median", "data_upper"]
 
 
 def counts(*studies, size="n"):
@@ -66,10 +67,45 @@ def test_a_tail_that_the_prior_trims_leaves_both_limits_and_a_rank():
     assert ranked(fit) == {"P", "Y"}
 
 
-def test_a_trimmed_tail_is_not_said_to_rest_on_the_prior():
+def test_a_trimmed_tail_leaves_the_estimate_under_flat_priors():
     net = counts({"P": (500, 1000), "Y": (1, 1000)}, size="exposure")
-    (note,) = nk.fit(net, reference="P", effects="fixed").notes
-    assert "has limits that the data set" in note.text
+    fit, exact = nk.fit(net, reference="P", effects="fixed"), betaprime(1, 500)
+    quantiles, row = exact.ppf([0.025, 0.5, 0.975]), fit.relative_effects(exponentiate=True).iloc[0]
+    assert row["flag"] == "flat prior" and not fit.notes
+    assert row[FROM_DATA].tolist() == pytest.approx(quantiles, rel=0.06)
+    reverse = fit.league().by_cell().set_index(["treatment", "versus"]).loc["P", "Y"]
+    assert reverse[FROM_DATA].tolist() == pytest.approx(-np.log(quantiles[::-1]), abs=0.06)
+    below = fit.exceedance(0.001)["data_prob_below"][0]
+    assert below == pytest.approx(exact.cdf(0.001), abs=0.005)
+    rate = fit.absolute_effects(0.5).iloc[1]
+    assert rate[FROM_DATA].tolist() == pytest.approx(0.5 * quantiles, rel=0.06)
+    assert rate["difference_data_median"] == pytest.approx(rate["data_median"] - 0.5)
+
+
+def test_a_wide_prior_on_tau_withholds_no_estimate():
+    arm = (30, 100)
+    net = counts({"P": arm, "A": arm}, {"A": arm, "B": arm}, {"B": arm, "C": arm})
+    fit = nk.fit(net, reference="P", priors=nk.Priors(tau=nk.Uniform(0, 5)))
+    tau = np.linspace(0, 5, 501)  # Studies on no loop leave its prior as it is.
+
+    def upper(studies, taus):
+        sd = np.sqrt(studies * 2 * (1 / 30 + 1 / 70) + taus * tau**2)
+        return brentq(lambda x: norm.cdf(x / sd).mean() - 0.975, 0, 50)
+
+    effect, predicted = fit.relative_effects().iloc[-1], fit.prediction().iloc[-1]
+    assert effect["flag"] == "flat prior"
+    for row, end in (effect, upper(3, 3)), (predicted, upper(3, 4)):
+        assert row[FROM_DATA].tolist() == pytest.approx([-end, 0, end], abs=0.15)
+    assert "from-prior" not in [note.code for note in fit.notes]
+    assert "not estimable" not in repr(fit)
+
+
+def test_a_warning_that_there_is_no_estimate_gives_the_remedy():
+    no_events = nk.fit(counts({"P": (6, 100), "Y": (0, 100)}), effects="fixed")
+    one_trial = by_age({"B": [40, 50, 60, 70], "C": [45]}, interaction="independent")
+    notes = [note for fit in (no_events, one_trial) for note in fit.notes if note.warning]
+    assert {note.code for note in notes} == {"one-sided", "from-prior"}
+    assert all("an informative prior" in note.text for note in notes)
 
 
 def test_a_studys_prediction_has_the_limits_that_the_other_studies_set():

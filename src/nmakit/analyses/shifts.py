@@ -12,8 +12,8 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.model.covariates import Slope, View
 from nmakit.model.measures import Measure
-from nmakit.results.stated import NOT_ESTIMABLE, statements
-from nmakit.results.summary import LIMITS, Columns, uninformed
+from nmakit.results.stated import NOT_ESTIMABLE, restated, statements
+from nmakit.results.summary import Columns, uninformed
 
 MOVE_IN_SDS = 0.5
 """Such a move turns even odds of being above the old median into 69 to 31."""
@@ -59,16 +59,15 @@ def is_ratio(measure: Measure, view: View) -> bool:
 
 
 def estimable(columns: Columns) -> Bools:
-    """A result that the data bound on both sides is, even if a vague prior trims it."""
-    bounded = ~np.isnan([columns.get(name, columns["sd"] * np.nan) for name in LIMITS]).any(axis=0)
-    return np.asarray(~np.isnan(columns["median"]) & (bounded | ~uninformed(columns["flag"])))
+    return np.asarray(~np.isnan(columns["median"]) & ~uninformed(columns["flag"]))
 
 
 def verdicts(columns: Columns) -> np.ndarray:
     """Where each interval lies against no effect."""
     verdict = np.full(len(columns["flag"]), UNCLEAR, dtype=object)
-    verdict[columns["upper"] < 0] = BELOW
-    verdict[columns["lower"] > 0] = ABOVE
+    ends = restated(columns)
+    verdict[ends["upper"] < 0] = BELOW
+    verdict[ends["lower"] > 0] = ABOVE
     verdict[~estimable(columns)] = UNKNOWN
     return verdict
 
@@ -76,6 +75,7 @@ def verdicts(columns: Columns) -> np.ndarray:
 def shifts(before: Columns, after: Columns, *, ratio: bool) -> Shifts:
     """Both are summaries on the link scale. `after` may repeat the rows of `before` many times."""
     was, now = np.resize(estimable(before), len(after["flag"])), estimable(after)
+    before, after = before | restated(before), after | restated(after)
     before = {name: np.resize(before[name], len(after["flag"])) for name in _COMPARED}
     least = _least_move(before["sd"], ratio=ratio)
     with np.errstate(divide="ignore", invalid="ignore"):  # An estimate that is fixed has no width.
@@ -131,4 +131,4 @@ def estimate_text(measure: Measure, columns: Columns, row: int) -> str:
     """Such as "2.70 (1.10, 6.63)", or "not estimable"."""
     stated = statements(columns)[row]
     known = estimable(columns)[row] or stated.has_only_limits
-    return stated.shown(measure.ratio).phrase if known else UNKNOWN
+    return stated.shown(measure.ratio).text if known else UNKNOWN

@@ -38,7 +38,7 @@ def draws(analysis: Analysis, path: str | None) -> None:
 
     They are on the link scale. With --baseline they are each treatment's risk, rate or mean.
     """
-    from nmakit.reporting.draws import without_vague_draws
+    from nmakit.reporting.draws import spreadsheet_draws
     from nmakit.reporting.formats.data import as_csv
     from nmakit.reporting.sections.estimates import scale_of
     from nmakit.reporting.sections.model import priors_text, where
@@ -46,15 +46,13 @@ def draws(analysis: Analysis, path: str | None) -> None:
     fit, request = fitted(analysis), analysis.to_request()
     size = {"n": analysis.model.get("draws", 10_000), "seed": fit.model.seed}
     if request.baseline is None:
-        frame = fit.draws(at=request.at, **size)
         what = f"Effects are {scale_of(fit, request).link}s against {fit.reference}"
     else:
-        frame = fit.absolute_draws(request.baseline, **request.of("at", "time"), **size)
         what = f"The baseline under {fit.reference} is {request.baseline}"
     point = where(fit, request.at, absolute=request.baseline is not None)
     about = f"{what}{point}. The priors are {priors_text(fit.priors())}."
-    frame, blanked = without_vague_draws(fit, request, frame)
-    console.tell([Note("draws", about), *blanked, *fit.notes])
+    frame, notes = spreadsheet_draws(fit, request, **size)
+    console.tell([Note("draws", about), *notes, *fit.notes])
     console.save_or_print(as_csv(frame), path, analysis.inputs)
 
 

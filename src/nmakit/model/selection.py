@@ -85,6 +85,7 @@ def one_sided_notes(net: Network, group: Ints | None) -> list[Note]:
     text = (
         f"Because of arms with no events, or only events, the data bound the effect of "
         f"{listed(np.array(net.treatments)[group != main])} against the other treatments on one "
-        "side at most. Any estimate, other limit or rank would come from the prior."
+        "side at most. Any estimate, other limit or rank would come from the prior, so an "
+        "estimate needs an informative prior for the effects."
     )
     return [Note("one-sided", text, warning=True)]

@@ -17,7 +17,7 @@ from nmakit.plots.lettering import SMALL, capitalised, height, wrap
 from nmakit.plots.rows import GAP, Rows
 from nmakit.plots.scales import effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import BLUE, INK, MARKS, SKY, VERMILION, Series
+from nmakit.plots.style import BLUE, INK, SKY, VERMILION, Series, marks
 from nmakit.plots.wording import against, point_note, quantity_label, selection_note
 from nmakit.results.formatting import percent
 from nmakit.results.inconsistency import EFFECT
@@ -158,7 +158,7 @@ def _block(sheet: Sheet, columns: Sequence[pd.DataFrame], words: _Words) -> list
         notes += entry_notes(drawn, draw_entries(axes, scale, drawn, rows.middles[known]))
         for entry, has, y in zip(entries, known, rows.middles, strict=True):
             if has:
-                sheet.text(sheet.boxes[axes].right + 2, y, MARKS[entry.stated.flag], SMALL)
+                sheet.text(sheet.boxes[axes].right + 2, y, marks(entry.stated.flags), SMALL)
             else:
                 sheet.text(middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=entry.series.colour)
         below = max(below, sheet.x_label(axes, words.axis))

@@ -29,7 +29,7 @@ from nmakit.plots.inputs import (
 from nmakit.plots.lettering import SMALL
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
 from nmakit.plots.scales import Scale
-from nmakit.plots.style import BLUE, DOTTED, INK, MARKS, SIDES, Series, flag_notes, marks
+from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, Series, flag_notes, marks
 from nmakit.plots.wording import (
     ABOUT_P,
     against,
@@ -38,13 +38,14 @@ from nmakit.plots.wording import (
     quantity_label,
     selection_note,
 )
+from nmakit.results.flat import bounded_margins, under_flat_priors
 from nmakit.results.formatting import probability
 from nmakit.results.inconsistency import EFFECT, split_rows, views
 from nmakit.results.parameters import parameter_statements
 from nmakit.results.prior_density import prior_density
 from nmakit.results.sampling import densities, margin, parameter_rows
 from nmakit.results.stated import NOT_ESTIMABLE, Statement
-from nmakit.results.summary import EXTRAPOLATED, FIXED, vague_rows
+from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAT, vague_rows
 
 _POSTERIOR = Series("Posterior", BLUE, width=1.5)
 _PRIOR = Series("Prior", INK, dash=(0, (4, 2)), width=1.0)
@@ -56,7 +57,7 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
     """Priors against posteriors, for `parameters` named as in `fit.draws()`.
 
     By default those are the standard deviations or, if the model has none, the effects and slopes,
-    less any that depend on the width of a vague prior.
+    less any that are not estimable.
     """
     fit = fit_of(fit)
     design = fit.design
@@ -69,7 +70,7 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
     if not names:
         raise ModelError(left_out or "There is no parameter to draw.")
     panels, curves = zip(*(_parameter_panel(fit, name, stated) for name in names), strict=True)
-    flags = [stated[name].flag for name in names]
+    flags = [flag for name in names for flag in stated[name].flags]
     sheet = sheet_for(len(panels))
     sheet.key([_POSTERIOR, _PRIOR])
     drawn = draw_panels(sheet, panels, 120)
@@ -94,7 +95,7 @@ def _distinct_parameters(design: Design) -> list[str]:
 def _parameter_panel(
     fit: Fit, name: str, stated: Mapping[str, Statement]
 ) -> tuple[Panel, tuple[Floats, Floats]]:
-    design, margins = fit.design, margin(fit, name)
+    design, margins = fit.design, margin(under_flat_priors(fit) if stated[name].flat else fit, name)
     if margins.sd[0] == 0:
         raise ModelError(f"The model fixes {name}, so it has no density.")
     (values,), (density,) = densities(margins, _POINTS)
@@ -106,7 +107,7 @@ def _parameter_panel(
     else:
         scale = Scale.covering(values, ratio=design.measure.ratio, pad=0.1)
         label = parameter_label(design, name)
-    return Panel(name + MARKS[stated[name].flag], scale, label), (values, density)
+    return Panel(name + marks(stated[name].flags), scale, label), (values, density)
 
 
 @checked()
@@ -159,19 +160,25 @@ def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
 
 
 def _informed(flags: Any) -> Any:
-    plain = np.isin(flags, ["", EXTRAPOLATED])
+    plain = np.isin(flags, ["", EXTRAPOLATED, FLAT])
     return plain | ~plain.any()
 
 
 def _sides(check: Check, split: Fit, row: dict[Any, Any]) -> tuple[Floats, Floats]:
     """(sides, points) values and densities, which are NaN for a side that is not estimable."""
     design, view = check.fit.design, views(split.design)[row["quantity"]]
-    apart = split.posterior.margins(Quantities.of(split_rows(split.design, view)[:2]))
     pair = named_pairs(design, [(row["treatment"], row["versus"])])
-    pooled = check.fit.posterior.margins(design.contrasts(pair, view))
-    values, density = zip(densities(apart, _POINTS), densities(pooled, _POINTS), strict=True)
-    withheld = np.array([[vague_rows(row, f"{side}_")] for side in SIDES])
-    return np.where(withheld, np.nan, np.vstack(values)), np.where(withheld, 0, np.vstack(density))
+    rows = [*split_rows(split.design, view)[:2], design.contrasts(pair, view).rows[0]]
+    values, density = np.full((len(SIDES), _POINTS), np.nan), np.zeros((len(SIDES), _POINTS))
+    for k, (side, fit) in enumerate(zip(SIDES, (split, split, check.fit), strict=True)):
+        if not vague_rows(row, f"{side}_"):
+            margins = fit.posterior.margins(Quantities.of(rows[k][None]))
+        else:
+            margins, bounded = bounded_margins(fit, rows[k][None])
+            if not bounded[0]:
+                continue
+        (values[k],), (density[k],) = densities(margins, _POINTS)
+    return values, density
 
 
 def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags: Any) -> None:

@@ -12,9 +12,10 @@ from nmakit.arrays import Floats
 from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import DOTTED, MARKS, Series, flag_notes
+from nmakit.plots.style import DOTTED, Series, flag_notes, marks
 from nmakit.results.formatting import percent
 from nmakit.results.stated import Statement, remarks
+from nmakit.results.summary import FLAT
 
 _PITCH = 10.0
 
@@ -67,7 +68,7 @@ def draw_groups(
     right = sheet.width - MARGIN
     if headings.extra:
         right = rows.last_column(right, headings.extra, [group.extra for group in groups])
-    texts = [each.shown(ratio).text + MARKS[each.flag] for each in stated]
+    texts = [each.shown(ratio).text + marks(each.flags) for each in stated]
     right = rows.last_column(right, f"Median ({percent(headings.level)} CrI)", texts, y)
     axes = rows.axes(rows.left, right)
     scale.apply(axes, "x", right - rows.left)
@@ -79,7 +80,7 @@ def draw_groups(
 
 def entry_notes(entries: Sequence[Entry], cut: bool) -> list[str]:
     return [
-        *flag_notes(entry.stated.flag for entry in entries),
+        *flag_notes(flag for entry in entries for flag in entry.stated.flags),
         *remarks(entry.stated for entry in entries),
         "An arrow marks a result that runs off the axis." * cut,
     ]
@@ -93,12 +94,12 @@ def _span(stated: Statement) -> tuple[float, float, float]:
 
 
 def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) -> bool:
-    """Flagged ones are hollow and dotted, and limits without an estimate are upright strokes.
+    """Doubtful ones are hollow and dotted, and limits without an estimate are upright strokes.
 
     Returns whether any ran off the axis.
     """
     values = np.array([_span(entry.stated) for entry in entries]).reshape(-1, 3)
-    kinds = [(entry.series, bool(entry.stated.flag)) for entry in entries]
+    kinds = [(entry.series, entry.stated.flag not in ("", FLAT)) for entry in entries]
     for entry, ends, height in zip(entries, values[:, ::2], y, strict=True):
         if entry.stated.has_only_limits:
             x = scale.shown(ends[np.isfinite(ends)])

@@ -14,14 +14,15 @@ from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.lettering import widest
 from nmakit.plots.scales import Scale
-from nmakit.plots.style import INK, MARKS, flag_notes
+from nmakit.plots.style import INK, flag_notes, marks
 from nmakit.plots.wording import model_note, point_note, quantity_label
 from nmakit.results.formatting import aligned, percent
 from nmakit.results.stated import Statement, remarks, statements
-from nmakit.results.summary import EXTRAPOLATED, FIXED
+from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAT
 
 # Light enough at both ends for black text.
 _COLOURS = LinearSegmentedColormap.from_list("league", ["#3f96cf", "#fbfbfb", "#e8853a"])
+_ESTIMATED = ("", EXTRAPOLATED, FLAT)
 _FLAGGED = "#d9d9d9"
 _MOST_WITH_INTERVALS = 7
 _MOST_WITH_MEDIANS = 16
@@ -37,7 +38,7 @@ def league(
     stated, count = statements(table.by_cell()), len(table.treatments)
     values = np.array([(s.median, s.lower, s.upper) for s in stated]).reshape(count, count, 3)
     median, flags = values[..., 0], table.flag.to_numpy()
-    ordinary = np.isfinite(median) & np.isin(flags, ["", EXTRAPOLATED])
+    ordinary = np.isfinite(median) & np.isin(flags, _ESTIMATED)
     reach = float(np.abs(median[ordinary]).max(initial=0)) or 1.0
     scale = Scale(-reach, reach, table.ratio)
     colours = _COLOURS(scale.fraction(np.where(ordinary, median, 0)))
@@ -60,16 +61,16 @@ def league(
         _mark_signs(axes, median, clear)
     draw_colour_bar(sheet, _COLOURS, scale, f"{quantity_label(fit.design)}, row vs column")
     notes = [_reading(count, percent(level), int(table.ratio)), point_note(fit.design, at)]
-    notes += [model_note(fit.design), *flag_notes(flags.ravel())]
+    notes += [model_note(fit.design), *flag_notes(flag for each in stated for flag in each.flags)]
     return sheet.finish([*notes, *remarks(stated if count <= _MOST_WITH_INTERVALS else [])])
 
 
 def _text(stated: Statement, count: int) -> str:
     """A small cell has only its mark, if its median could be mistaken for an estimate."""
-    mark, roomy = MARKS[stated.flag], count <= _MOST_WITH_INTERVALS
+    mark, roomy = marks(stated.flags), count <= _MOST_WITH_INTERVALS
     if stated.withheld and roomy:
         return "\n".join(stated.text.rsplit(" ", 1)) + mark
-    doubtful = stated.flag not in ("", EXTRAPOLATED)
+    doubtful = stated.flag not in _ESTIMATED
     if stated.flag == FIXED or (doubtful and not roomy) or count > _MOST_WITH_MEDIANS:
         return mark.strip()
     median, lower, upper = aligned(stated.median, stated.lower, stated.upper)

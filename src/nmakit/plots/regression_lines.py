@@ -37,8 +37,8 @@ from nmakit.results.curves import Points, effect_curve, split_curves
 from nmakit.results.formatting import percent
 from nmakit.results.limits import with_limits
 from nmakit.results.observed import study_covariate
-from nmakit.results.stated import statements
-from nmakit.results.summary import FIXED, Columns, stack, uninformed, vague_rows
+from nmakit.results.stated import restated, statements
+from nmakit.results.summary import FIXED, FLAT, Columns, flat_rows, stack, uninformed, vague_rows
 
 _POINTS = 21
 
@@ -203,14 +203,16 @@ def _vertical(design: Design, shown: list[_Comparison], bubbles: list[pd.DataFra
     least = effect_scale(pooled, design.measure.ratio, *estimates)
     curves = stack([curve for each in shown for curve in each.curves.values()])
     spare = 0.5 * (least.high - least.low)
-    lines = curves["median"][curves["flag"] == ""].clip(least.low - spare, least.high + spare)
+    lines = restated(curves)["median"][np.isin(curves["flag"], ["", FLAT])]
+    lines = lines.clip(least.low - spare, least.high + spare)
     return effect_scale(pooled, design.measure.ratio, *estimates, lines)
 
 
 def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Columns) -> None:
     """Nothing is drawn where it would come from a vague prior."""
-    lower, median, upper = (scale.shown(curve[name]) for name in ("lower", "median", "upper"))
-    withheld, plain = vague_rows(curve), np.isin(curve["flag"], ["", FIXED])
+    lower, median, upper = map(scale.shown, restated(curve).values())
+    withheld = vague_rows(curve) & ~flat_rows(curve)
+    plain = np.isin(curve["flag"], ["", FIXED, FLAT])
     if not (plain | withheld).all():
         dotted = np.where(withheld, np.nan, median)
         axes.plot(x, dotted, linestyle=DOTTED, linewidth=0.9, color=series.colour)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, ONE_SIDED, PRIOR
+from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, FLAT, ONE_SIDED, PRIOR
 
 INK = "#1a1a1a"
 MUTED = "#595959"
@@ -50,7 +50,13 @@ DOTTED = (0, (1, 1.6))
 
 MARKS = {"": ""} | {
     flag: "\N{NO-BREAK SPACE}" + mark
-    for flag, mark in ((FIXED, "§"), (PRIOR, "†"), (ONE_SIDED, "‡"), (EXTRAPOLATED, "¶"))
+    for flag, mark in (
+        (FIXED, "§"),
+        (PRIOR, "†"),
+        (ONE_SIDED, "‡"),
+        (EXTRAPOLATED, "¶"),
+        (FLAT, "‖"),
+    )
 }
 """What follows a flagged result, by flag."""
 

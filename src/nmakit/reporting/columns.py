@@ -13,9 +13,18 @@ from nmakit.model.measures import Measure
 from nmakit.reporting.blocks import Column, Table
 from nmakit.results.formatting import MISSING, number, probability
 from nmakit.results.stated import NOT_ESTIMABLE, Statement, remarks, statements
-from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, ONE_SIDED, PRIOR
+from nmakit.results.summary import (
+    DATA,
+    EXTRAPOLATED,
+    FIXED,
+    FLAGS,
+    FLAT,
+    ONE_SIDED,
+    PRIOR,
+    vague_rows,
+)
 
-MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", EXTRAPOLATED: "¶", FIXED: " (fixed)"}
+MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", EXTRAPOLATED: "¶", FLAT: "‖", FIXED: " (fixed)"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,7 @@ class Scale:
     def text(self, row: Any) -> str:
         """One summary, for a sentence."""
         statement = Statement.of(row)
-        return statement.shown(self.ratio).phrase + MARKS[statement.flag]
+        return statement.shown(self.ratio).text + _marks(statement)
 
     def estimates(self, frame: pd.DataFrame, header: str = "", of: str = "") -> Column:
         """A summary; or with `of`, the columns `of`, `of_lower`, `of_upper` and `of_flag`.
@@ -71,9 +80,13 @@ class Scale:
             f"{name}: {self.credible} upper": [each.upper for each in stated],
         }
         if any(each.flag for each in stated):
-            values[f"{name}: flag"] = [each.flag for each in stated]
-        cells = [each.text + MARKS[each.flag] for each in stated]
+            values[f"{name}: flag"] = [", ".join(each.flags) for each in stated]
+        cells = [each.text + _marks(each) for each in stated]
         return Column(f"{name} ({self.credible})", cells, values, remarks(stated))
+
+
+def _marks(statement: Statement) -> str:
+    return "".join(MARKS[flag] for flag in statement.flags)
 
 
 def flags_of(frame: pd.DataFrame, name: str = "flag") -> list[str]:
@@ -115,12 +128,14 @@ def probabilities(header: str, values: Iterable[Any]) -> Column:
     return numbers(header, values, probability)
 
 
-def derived(header: str, values: Iterable[Any], withheld: Bools) -> Column:
-    """Probabilities from a posterior, less those that come from the width of a vague prior."""
-    whole = probabilities(header, values)
+def derived(header: str, frame: pd.DataFrame, name: str, withheld: Bools | None = None) -> Column:
+    """A column of probabilities. Any from a vague prior's width is replaced, or else withheld."""
+    flat = frame.get(DATA + name, pd.Series(np.nan, frame.index))
+    whole = probabilities(header, flat.fillna(frame[name]))
+    hidden = vague_rows(frame) & flat.isna() if withheld is None else withheld
 
     def kept(entries: Sequence[Any]) -> list[Any]:
-        pairs = zip(entries, np.broadcast_to(withheld, len(entries)), whole.cells, strict=True)
+        pairs = zip(entries, np.broadcast_to(hidden, len(entries)), whole.cells, strict=True)
         return [NOT_ESTIMABLE if hide and cell else each for each, hide, cell in pairs]
 
     return Column(header, kept(whole.cells), {header: kept(whole.values[header])})
@@ -146,7 +161,7 @@ def table(
     shown = "".join(cell for column in columns for cell in column.cells)
     legend = [
         f"{MARKS[flag]} {FLAGS[flag].capitalize()}."
-        for flag in (PRIOR, ONE_SIDED, EXTRAPOLATED)
+        for flag in (PRIOR, ONE_SIDED, EXTRAPOLATED, FLAT)
         if MARKS[flag] in shown
     ]
     own = dict.fromkeys(remark for column in columns for remark in column.remarks)

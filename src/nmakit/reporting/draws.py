@@ -1,32 +1,52 @@
 """Draws for a spreadsheet, where no flag travels with them."""
 
-import numpy as np
+from collections.abc import Iterable
+
 import pandas as pd
 
 from nmakit.fitting import Fit
 from nmakit.notes import Note, listed
 from nmakit.reporting.request import Request
+from nmakit.results.flat import under_flat_priors
 from nmakit.results.parameters import parameter_statements
-from nmakit.results.stated import NOT_ESTIMABLE
-from nmakit.results.summary import vague_rows
+from nmakit.results.stated import NOT_ESTIMABLE, Statement, statements
 
 
-def without_vague_draws(
-    fit: Fit, request: Request, draws: pd.DataFrame
+def spreadsheet_draws(
+    fit: Fit, request: Request, n: int, seed: int
 ) -> tuple[pd.DataFrame, list[Note]]:
-    """Columns that depend on a vague prior's width get words, which no formula takes for 0."""
+    """Draws that agree with the printed tables, and notes on any that are not the posterior's.
+
+    A row is a joint draw, so if one column needs flat priors then all come from them. A column
+    that is not estimable gets words, which no formula takes for 0.
+    """
+    options = request.of("at", "time")
     if request.baseline is None:
-        stated = parameter_statements(fit, request.at)
-        vague = np.array([stated[str(name)].withheld for name in draws])
+        by_name = parameter_statements(fit, request.at)
+        draws = _source(fit, by_name.values()).draws(n, seed, request.at)
+        stated = [by_name[str(name)] for name in draws]
     else:
-        vague = vague_rows(fit.absolute_effects(request.baseline, **request.of("at", "time")))
-    if not vague.any():
-        return draws, []
-    names = draws.columns[vague]
-    text = (
-        f"The draws of {listed(names)} would depend on the width of a vague prior, so they are "
-        f'written as "{NOT_ESTIMABLE}". An informative prior, such as --prior "effect=normal(0, '
-        '2)", gives draws.'
-    )
-    blanked = draws.assign(**dict.fromkeys(names, NOT_ESTIMABLE))
-    return blanked, [Note("draws-withheld", text, warning=True)]
+        stated = statements(fit.absolute_effects(request.baseline, **options))
+        draws = _source(fit, stated).absolute_draws(request.baseline, n=n, seed=seed, **options)
+    notes = []
+    if len(flat := draws.columns[[each.flat for each in stated]]):
+        text = (
+            "All the draws are computed under flat priors, because the vague prior's width would "
+            f"have moved those of {listed(flat)}."
+        )
+        notes.append(Note("draws-flat", text))
+    if len(withheld := draws.columns[[each.withheld for each in stated]]):
+        text = (
+            f"The draws of {listed(withheld)} would depend on the width of a vague prior, so they "
+            f'are written as "{NOT_ESTIMABLE}". An informative prior, such as --prior '
+            '"effect=normal(0, 2)", gives draws.'
+        )
+        notes.append(Note("draws-withheld", text, warning=True))
+    return draws.assign(**dict.fromkeys(withheld, NOT_ESTIMABLE)), notes
+
+
+def _source(fit: Fit, stated: Iterable[Statement]) -> Fit:
+    if not any(each.flat for each in stated):
+        return fit
+    flat = under_flat_priors(fit)
+    return Fit(flat.design, flat.posterior, fit.net)

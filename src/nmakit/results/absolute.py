@@ -24,18 +24,25 @@ from nmakit.model.setting import find_treatment
 from nmakit.results.drawn import contrast_draws, deal, shuffled_scores, summarise_draws
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.estimate import Estimate
+from nmakit.results.flat import under_flat_priors
 from nmakit.results.formatting import number
 from nmakit.results.needed import needed_to_treat
 from nmakit.results.one_scale import require_whole_effects
 from nmakit.results.reference_arms import Baseline, period_of, pooled
 from nmakit.results.summary import (
+    FLAT,
+    FROM_DATA,
     LIMITS,
+    PRIOR,
+    QUANTILES,
     VAGUE,
     Columns,
+    flat_rows,
     frame,
     labels,
     stack,
     tail_probabilities,
+    uninformed,
     vague_rows,
 )
 
@@ -61,7 +68,7 @@ class _Predictors:
 
     `cuts` holds draws of an ordered outcome's cut points by category, and otherwise 0 under "".
     `vague` marks what depends on a vague prior's width, and `limits` has any that the data set on
-    those treatments' effects.
+    those treatments' effects. Those that are `flat` have an estimate under flat priors.
     """
 
     treatments: list[str]
@@ -71,6 +78,7 @@ class _Predictors:
     source: str
     vague: Bools
     limits: Mapping[str, Floats]
+    flat: Bools
 
 
 def absolute_effects(
@@ -81,12 +89,24 @@ def absolute_effects(
     quantity, count, parts = QUANTITIES[design.measure.outcome], len(found.treatments), []
     if quantity == "rate" and request.time is not None:
         quantity = "events"
-    for category, cut in found.cuts.items():
+    flat = None
+    if found.flat.any():
+        flat = _predictors(under_flat_priors(estimate), net, request, level)
+
+    def outcomes(category: str, natural: Callable[[Floats], Floats], risks: bool) -> Columns:
+        own = _outcomes(found, found.cuts[category], natural, level, risks)
+        if flat is None:
+            return own
+        return _with_flat(
+            own, _outcomes(flat, flat.cuts[category], natural, level, False), found.flat
+        )
+
+    for category in found.cuts:
         columns = {"treatment": labels(found.treatments), "quantity": labels([quantity] * count)}
         columns |= {"threshold": labels([category] * count)} if category else {}
-        columns |= _outcomes(found, cut, partial(_natural, design), level, quantity == "risk")
+        columns |= outcomes(category, partial(_natural, design), quantity == "risk")
         if quantity == "events":
-            risks = _outcomes(found, cut, HAZARD_RATIO.inverse_link, level, True)
+            risks = outcomes(category, HAZARD_RATIO.inverse_link, True)
             columns |= _as_risk_columns(risks)
         columns |= _capped(design, found.draws) | {"flag": labels(found.flags)}
         parts.append(columns | ({VAGUE: found.vague} if found.vague.any() else {}))
@@ -124,6 +144,16 @@ def _outcomes(
         for prefix, draws in ("", limits), ("difference_", limits - values[:, :1]):
             ends = np.quantile(draws, tail, axis=0)
             columns[prefix + name] = np.where(np.isnan(found.limits[name]), np.nan, ends)
+    return columns
+
+
+def _with_flat(own: Columns, flat: Columns, rows: Bools) -> Columns:
+    """The outcomes, where these rows' FROM_DATA columns are their quantiles under flat priors."""
+    columns = dict(own)
+    for prefix in "", "difference_":
+        for name, end in zip(FROM_DATA, QUANTILES, strict=True):
+            values = flat[(prefix + end).removesuffix("_median")]
+            columns[prefix + name] = np.where(rows, values, columns.pop(prefix + name, np.nan))
     return columns
 
 
@@ -186,11 +216,17 @@ def _predictors(
         treatments=[treatment, *(design.net.treatments[t] for t, _ in pairs)],
         draws=(baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), effects]),
         cuts=dict(zip(design.net.categories[1:] or [""], cuts, strict=True)),
-        flags=[baseline.flag, *(flag or baseline.flag for flag in relative["flag"])],
+        flags=[baseline.flag, *(_joint_flag(flag, baseline.flag) for flag in relative["flag"])],
         source=baseline.source,
         vague=np.append(False, vague_rows(relative)) | baseline.vague,
         limits={name: np.append(np.nan, relative[name]) for name in limited},
+        flat=np.append(False, flat_rows(relative) & (not baseline.vague)),
     )
+
+
+def _joint_flag(effect: str, baseline: str) -> str:
+    """FLAT casts no doubt on a result, so it yields to a flag that does."""
+    return (baseline or effect) if effect in ("", FLAT) else effect
 
 
 def _log_time(design: Design, request: Request) -> float:
@@ -255,4 +291,5 @@ def _latent_baseline(
     period = period_of(design.net, design.measure, design.net.treatment == design.order[0])
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
     mean, sd = (hyper_columns(estimate, f"baseline_{name}") for name in ("mean", "sd"))
-    return Baseline(draws, source, mean["flag"][0] or sd["flag"][0], bool(vague_rows(mean)[0]))
+    flag = PRIOR if uninformed(mean["flag"][0]) or uninformed(sd["flag"][0]) else ""
+    return Baseline(draws, source, flag, bool(vague_rows(mean)[0]))

@@ -8,8 +8,8 @@ from nmakit.results.effects import contrast_columns, hyper_columns, one_sided
 from nmakit.results.estimate import Estimate
 from nmakit.results.limits import with_limits
 from nmakit.results.misfit import misfit
-from nmakit.results.stated import statements
-from nmakit.results.summary import ONE_SIDED, PRIOR, vague_rows
+from nmakit.results.stated import REMEDY, statements
+from nmakit.results.summary import ONE_SIDED, PRIOR, uninformed
 
 POOR_FIT = "poor-fit"
 
@@ -37,12 +37,13 @@ def posterior_notes(estimate: Estimate) -> list[Note]:
     for label, slope in design.slopes.items():
         notes += _uninformed(estimate, f"slope on {label}", slope)
     for name in design.hypers:
-        if (columns := hyper_columns(estimate, name))["flag"][0]:
+        if uninformed((columns := hyper_columns(estimate, name))["flag"][0]):
             meaning = _MEANINGS.get(name.partition("[")[0])
             subject = f"{meaning} ({name})" if meaning else name
             text = f"The data say almost nothing about {subject}: its posterior is its prior."
-            if vague_rows(columns)[0]:
-                text = f"The estimate of {subject} would depend on the width of a vague prior."
+            if statements(columns)[0].withheld:
+                text = f"The estimate of {subject} would depend on the width of a vague prior. "
+                text += f"{REMEDY} for it."
             notes.append(Note("variance-from-prior", text, warning=True))
     return notes
 
@@ -71,14 +72,14 @@ def _uninformed(estimate: Estimate, quantity: str, view: View) -> list[Note]:
     # The design has its own note on what arms without events leave unbounded.
     noted = one_sided(design, design.pairs()) if quantity == "effect" else None
     new = np.ones(len(names), dtype=bool) if noted is None else ~noted
-    bounded = np.array([each.has_only_limits for each in statements(columns)], dtype=bool)
-    rows = {reason: (columns["flag"] == flag) & ~bounded for flag, reason in reasons.items()}
-    rows["has limits that the data set, but its posterior depends on a vague prior"] = bounded
+    withheld = np.array([each.withheld for each in statements(columns)], dtype=bool)
+    remedy = f" {REMEDY} for the {'effects' if quantity == 'effect' else 'slopes'}."
     # At another value of the covariates, the data may well inform the same effect.
     if quantity == "effect" and design.slopes:
         quantity = "effect at the centre"
-    return [
-        Note("from-prior", f"The {quantity} for {listed(names[flagged])} {reason}.", warning=True)
-        for reason, own in rows.items()
-        if (flagged := new & own).any()
-    ]
+    notes = []
+    for flag, reason in reasons.items():
+        if (flagged := new & (columns["flag"] == flag)).any():
+            text = f"The {quantity} for {listed(names[flagged])} {reason}."
+            notes.append(Note("from-prior", text + remedy * any(withheld[flagged]), warning=True))
+    return notes

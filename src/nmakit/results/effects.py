@@ -13,18 +13,21 @@ from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.covariates import Slope, View
 from nmakit.model.design import Design, Pair
 from nmakit.model.ranges import beyond_range, extrapolated
+from nmakit.model.vague import vague_prior
 from nmakit.results.estimate import Estimate
 from nmakit.results.flags import flagged_summary
-from nmakit.results.flat import hyper_is_vague
-from nmakit.results.limits import hyper_limits, with_limits
+from nmakit.results.flat import hyper_is_vague, under_flat_priors
+from nmakit.results.limits import with_limits
 from nmakit.results.stated import statements
 from nmakit.results.summary import (
     FIXED,
+    FLAT,
     PRIOR,
     SAME_AS_PRIOR,
     SUMMARY,
     VAGUE,
     Columns,
+    as_data,
     frame,
     labels,
     scaled_frame,
@@ -67,12 +70,6 @@ def contrast_columns(
     known = None if isinstance(view, Slope) else one_sided(design, pairs)
     summary = flagged_summary(estimate, contrasts, level, known, outside(design, pairs, view))
     return pair_labels(design, pairs) | summary
-
-
-def inherited(estimate: Estimate, pairs: Sequence[Pair], view: View) -> Columns:
-    """The `flag` and any `vague` column, for a result that is made from the pairs' effects."""
-    columns = contrast_columns(with_limits(estimate, False), pairs, view)
-    return {name: columns[name] for name in ("flag", VAGUE) if name in columns}
 
 
 def data_limits(
@@ -129,12 +126,21 @@ def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) ->
 
 
 def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns:
+    summary, vague = _hyper_summary(estimate, name, level), np.array([True])
+    if not hyper_is_vague(estimate, name):
+        return summary
+    if vague_prior(estimate.design, name) is not None:
+        return summary | {"flag": labels([PRIOR]), VAGUE: vague}
+    flat = _hyper_summary(under_flat_priors(estimate), name, level)
+    return (
+        summary | {"flag": labels([flat["flag"][0] or FLAT]), VAGUE: vague} | as_data(flat, vague)
+    )
+
+
+def _hyper_summary(estimate: Estimate, name: str, level: float) -> Columns:
     margins = estimate.posterior.hyper(estimate.design.hypers.index(name))
-    summary = summarise(margins, level)
-    if hyper_is_vague(estimate, name):
-        limits = hyper_limits(estimate, name, level)
-        return summary | {"flag": labels([PRIOR]), VAGUE: np.array([True])} | limits
-    return summary | {"flag": labels([PRIOR if margins.prior_share[0] > SAME_AS_PRIOR else ""])}
+    flag = PRIOR if margins.prior_share[0] > SAME_AS_PRIOR else ""
+    return summarise(margins, level) | {"flag": labels([flag])}
 
 
 def variance_names(design: Design) -> list[str]:

@@ -5,7 +5,6 @@ from scipy.special import ndtri
 
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Margins, Quantities
-from nmakit.engine.problem import NONE
 from nmakit.model.vague import vague_columns
 from nmakit.results.borrowed import flag_borrowed
 from nmakit.results.estimate import Estimate
@@ -14,13 +13,14 @@ from nmakit.results.flat import (
     approximated,
     distance_from_prior,
     on_vague_slope,
+    rest_on_vague_priors,
     strains_variances,
     under_flat_priors,
 )
-from nmakit.results.limits import limit_columns
+from nmakit.results.limits import data_columns, flat_quantiles
 from nmakit.results.summary import (
     EXTRAPOLATED,
-    ONE_SIDED,
+    FLAT,
     PRIOR,
     VAGUE,
     Columns,
@@ -56,9 +56,9 @@ def flagged_summary(
     margins = margins or estimate.posterior.margins(quantities)
     summary = summarise(margins, level, one_sided)
     flag, share = summary["flag"], margins.prior_share
-    vague, trimmed = uninformed(flag), np.zeros(len(flag), dtype=bool)
+    vague = uninformed(flag)
     if vague.any():
-        vague[vague] = _rest_on_vague_priors(estimate, quantities.rows[vague])
+        vague[vague] = rest_on_vague_priors(estimate, quantities.rows[vague], _NOTABLE_SHARE)
     usual = summary if level >= _USUAL_LEVEL else summarise(margins)
     predicted = _predicted_move(usual, share, max(level, _USUAL_LEVEL))
     if share.max(initial=0) > _NEGLIGIBLE_SHARE:
@@ -69,33 +69,22 @@ def flagged_summary(
         doubtful |= strains_variances(estimate)
     doubtful &= ~vague & ~quantities.constant
     if doubtful.any() and vague_columns(estimate.design).any():
-        rows = np.flatnonzero(doubtful)[moved(estimate, quantities.rows[doubtful], level)]
-        vague[rows] = trimmed[rows] = True
-        flag[rows] = np.where(flag[rows] == ONE_SIDED, ONE_SIDED, PRIOR)
+        vague[doubtful] = moved(estimate, quantities.rows[doubtful], level)
     if estimate.design.problem.baseline is not None:
-        sloped = on_vague_slope(estimate, quantities.rows, summary["sd"]) & ~vague
-        flag[sloped], vague[sloped] = PRIOR, True
+        vague |= on_vague_slope(estimate, quantities.rows, summary["sd"])
+    candidates = vague if one_sided is None else vague & ~one_sided
+    quantiles = flat_quantiles(estimate, quantities.rows, candidates, level)
+    flat = ~np.isnan(quantiles[:, 1])
+    flag[vague & ~uninformed(flag)], flag[flat] = PRIOR, ""
     summary = flag_borrowed(estimate, quantities, summary)
+    flag = summary["flag"]
     if extrapolated is not None:
-        summary["flag"][extrapolated & (summary["flag"] == "")] = EXTRAPOLATED
+        flag[extrapolated & (flag == "")] = EXTRAPOLATED
+    flag[flat & (flag == "")] = FLAT
     if not vague.any():
         return summary
-    return (
-        summary
-        | {VAGUE: vague}
-        | limit_columns(estimate, quantities, vague, level, trimmed=trimmed)
-    )
-
-
-def _rest_on_vague_priors(estimate: Estimate, rows: Floats) -> Bools:
-    """Of results that rest on some prior, those for which it is a vague one."""
-    problem, vague = estimate.design.problem, vague_columns(estimate.design)
-    if not vague.any() or vague[problem.prior_hyper == NONE].all():
-        return np.full(len(rows), vague.any())
-    columns = np.eye(rows.shape[1])[np.flatnonzero(vague)]
-    _, covariance = approximated(estimate).posterior.moments(np.vstack([rows, columns]))
-    from_prior = ((covariance[: len(rows), len(rows) :] / problem.prior_sd[vague]) ** 2).sum(axis=1)
-    return np.asarray(from_prior > _NOTABLE_SHARE * covariance.diagonal()[: len(rows)])
+    limits = data_columns(estimate, quantities.rows, vague, quantiles, level)
+    return summary | {VAGUE: vague} | limits
 
 
 def _predicted_move(summary: Columns, share: Floats, level: float) -> Floats:

@@ -6,6 +6,8 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.approximation import Approximation
+from nmakit.engine.posterior import Margins, Quantities
+from nmakit.engine.problem import NONE
 from nmakit.engine.solve import solve
 from nmakit.model.vague import column_units, flattened, vague_columns, vague_prior
 from nmakit.results.estimate import Estimate, remembered
@@ -15,8 +17,12 @@ LARGEST_MOVE = 0.14
 for numerical error."""
 
 WIDEST_INFORMED = 10 / 3
-"""The largest SD, under flat priors and in units of the outcome's scale, of a result that the data
-inform. Beyond it the default prior would supply over a tenth of the posterior's precision."""
+"""The largest SD, under flat priors and in units of the outcome's scale, of a contrast that is
+ranked. Beyond it the default prior would supply over a tenth of the posterior's precision."""
+
+_BOUNDED_SHARE = 0.02
+"""The most of a result's variance that flat priors supply if the data bound it on both sides. Even
+they have a width, and where the data leave a side open it supplies over a third."""
 
 # A tilt in its log density, from its median to its upper limit, moves that by about as many SDs.
 _NOTABLE_STRAIN = 0.1
@@ -40,6 +46,27 @@ def approximated(estimate: Estimate) -> Estimate:
     if isinstance(posterior, Approximation) and not posterior.laplace:
         return Estimate(design, posterior)
     return Estimate(design, solve(design.problem))
+
+
+def bounded_margins(estimate: Estimate, rows: Floats) -> tuple[Margins, Bools]:
+    """The rows' margins under flat priors, and which of them the data bound on both sides."""
+    flat = under_flat_priors(estimate)
+    margins = flat.posterior.margins(Quantities.of(rows))
+    unbounded = margins.prior_share > _BOUNDED_SHARE
+    if unbounded.any():
+        unbounded[unbounded] = rest_on_vague_priors(flat, rows[unbounded], _BOUNDED_SHARE)
+    return margins, ~unbounded & ~on_vague_slope(flat, rows, margins.sd)
+
+
+def rest_on_vague_priors(estimate: Estimate, rows: Floats, share: float) -> Bools:
+    """Of results that owe this share of their variance to priors, those that do to vague ones."""
+    problem, vague = estimate.design.problem, vague_columns(estimate.design)
+    if not vague.any() or vague[problem.prior_hyper == NONE].all():
+        return np.full(len(rows), vague.any())
+    columns = np.eye(rows.shape[1])[np.flatnonzero(vague)]
+    _, covariance = approximated(estimate).posterior.moments(np.vstack([rows, columns]))
+    from_prior = ((covariance[: len(rows), len(rows) :] / problem.prior_sd[vague]) ** 2).sum(axis=1)
+    return np.asarray(from_prior > share * covariance.diagonal()[: len(rows)])
 
 
 def hyper_is_vague(estimate: Estimate, name: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Floats
+from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.covariates import View
@@ -17,9 +17,12 @@ from nmakit.results.borrowed import flag_borrowed
 from nmakit.results.effects import contrast_columns, outside
 from nmakit.results.estimate import Estimate
 from nmakit.results.flags import flagged_summary
+from nmakit.results.flat import under_flat_priors
 from nmakit.results.summary import (
     VAGUE,
     Columns,
+    as_data,
+    flat_rows,
     labels,
     scaled_frame,
     stack,
@@ -70,7 +73,15 @@ def _term_columns(estimate: Estimate, rows: Floats, level: float) -> Columns:
     quantities = Quantities.of(rows)
     margins = estimate.posterior.margins(quantities)
     summary = flagged_summary(estimate, quantities, level, margins=margins)
-    return summary | {"p": two_sided_p(margins)}
+    return summary | {"p": two_sided_p(margins)} | _flat_p(estimate, quantities, flat_rows(summary))
+
+
+def _flat_p(estimate: Estimate, quantities: Quantities, rows: Bools) -> Columns:
+    """The p that goes with an estimate under flat priors."""
+    if not rows.any():
+        return {}
+    margins = under_flat_priors(estimate).posterior.margins(quantities)
+    return as_data({"p": two_sided_p(margins)}, rows, ["p"])
 
 
 def split_rows(design: Design, view: View) -> Floats:
@@ -99,7 +110,7 @@ def split_columns(
     """Three rows for each quantity that was split, in the order of EVIDENCE.
 
     A row is `testable` unless it mostly rests on a prior. A vague prior that only trims its tail
-    is enough to withhold its numbers, but leaves a valid test.
+    leaves a valid test.
     """
     design = estimate.design
     chosen = views(design, at)
@@ -120,6 +131,7 @@ def split_columns(
         "evidence": evidence,
         **summary,
         "p": np.where(evidence == "difference", two_sided_p(margins), np.nan),
+        **_flat_p(estimate, quantities, flat_rows(summary) & (evidence == "difference")),
         "testable": ~uninformed(firm["flag"]),
     }
 

@@ -16,7 +16,7 @@ from nmakit.results.formatting import percent, setting
 from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import require_one_scale
 from nmakit.results.stated import statements
-from nmakit.results.summary import LIMITS, VAGUE, Columns
+from nmakit.results.summary import FROM_DATA, VAGUE, Columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,10 +52,11 @@ class League:
     def table(self) -> pd.DataFrame:
         """Cells such as "0.52 (0.31, 0.88)", with any flag in brackets. The diagonal is empty.
 
-        A cell that would depend on a vague prior's width has only the limits that the data set.
+        A cell that would depend on a vague prior's width has the estimate under flat priors, or
+        only the limits that the data set.
         """
         cells = [
-            each.shown(self.ratio).text + (f" [{each.flag}]" if each.flag else "")
+            each.shown(self.ratio).text + (f" [{', '.join(each.flags)}]" if each.flags else "")
             for each in statements(self.by_cell())
         ]
         square = np.array(cells, dtype=object).reshape(self.flag.shape)
@@ -92,12 +93,13 @@ def league(
             cells, index=pd.Index(names, name="treatment"), columns=pd.Index(names, name="versus")
         )
 
-    lower, upper = LIMITS
+    lower, median, upper = FROM_DATA
     vague_cells: Columns = {}
     if VAGUE in columns:
         vague_cells = {
             VAGUE: square(columns[VAGUE], columns[VAGUE], False),
             lower: square(columns[lower], -columns[upper]),
+            median: square(columns[median], -columns[median]),
             upper: square(columns[upper], -columns[lower]),
         }
     return League(

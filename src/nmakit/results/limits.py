@@ -1,9 +1,9 @@
-"""The limits that the data alone set on a result whose posterior depends on a vague prior.
+"""What the data alone say of a result whose posterior depends on a vague prior.
 
-Where the likelihood falls away on both sides, they are its own equal-tailed interval. Where it
-rises to a plateau, as it does for a treatment with no events, its share of that plateau is the
-chance of seeing no events. The limit is where that chance is 2.5%, for a level of 95%: for one
-trial of rates, the exact conditional confidence limit.
+Where the likelihood falls away on both sides, that is its median and interval under flat priors.
+Where it rises to a plateau, as it does for a treatment with no events, its share of that plateau
+is the chance of seeing no events. The limit is where that chance is 2.5%, for a level of 95%: for
+one trial of rates, the exact conditional confidence limit.
 """
 
 import math
@@ -15,12 +15,11 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.approximation import Approximation
-from nmakit.engine.posterior import Quantities
-from nmakit.model.vague import row_units, vague_prior
+from nmakit.model.vague import row_units
 from nmakit.results.estimate import Estimate
-from nmakit.results.flat import WIDEST_INFORMED, on_vague_slope, under_flat_priors
+from nmakit.results.flat import bounded_margins, on_vague_slope, under_flat_priors
 from nmakit.results.likelihood import MarginalLikelihood
-from nmakit.results.summary import LIMITS, Columns, tail_probabilities
+from nmakit.results.summary import FROM_DATA, Columns, tail_probabilities
 
 _Estimate = TypeVar("_Estimate", bound=Estimate)
 
@@ -31,7 +30,7 @@ _LEVEL_ENOUGH = 0.15
 
 
 def with_limits(estimate: _Estimate, wanted: bool = True) -> _Estimate:
-    """The same estimate, whose tables have the columns LIMITS wherever they have `vague`.
+    """The same estimate, whose tables have the columns FROM_DATA wherever they have `vague`.
 
     A limit on one side takes several refits, so tables go without until laid out for people.
     """
@@ -40,36 +39,31 @@ def with_limits(estimate: _Estimate, wanted: bool = True) -> _Estimate:
     return twin
 
 
-def limit_columns(
+def flat_quantiles(estimate: Estimate, rows: Floats, wanted: Bools, level: float) -> Floats:
+    """(rows, 3) under flat priors. NaN unless a row is wanted, and bounded on both sides."""
+    quantiles = np.full((len(rows), 3), np.nan)
+    if wanted.any():
+        margins, bounded = bounded_margins(estimate, rows[wanted])
+        found = margins.quantile(tail_probabilities(level))
+        quantiles[wanted] = np.where(bounded[:, None], found, np.nan)
+    return quantiles
+
+
+def data_columns(
     estimate: Estimate,
-    quantities: Quantities,
+    rows: Floats,
     vague: Bools,
+    quantiles: Floats,
     level: float,
     noise: int | None = None,
-    trimmed: Bools | None = None,
 ) -> Columns:
-    """NaN where the data set no limit, and for rows that are not `vague`.
-
-    The data bound `trimmed` rows on both sides, and the fit under flat priors that showed a prior
-    to trim them has their limits too. So those are given even to a table that finds no others.
-    """
-    trimmed = np.zeros_like(vague) if trimmed is None else trimmed
-    if not (estimate.finds_limits or trimmed.any()):
+    """FROM_DATA: the `quantiles` under flat priors, and any limit on the other `vague` rows."""
+    if not estimate.finds_limits and np.isnan(quantiles).all():
         return {}
-    limits = np.full((len(vague), 2), np.nan)
-    if trimmed.any():
-        limits[trimmed] = _intervals(under_flat_priors(estimate), quantities.rows[trimmed], level)
-    for k in np.flatnonzero(vague & np.isnan(limits[:, 0]) & estimate.finds_limits):
-        limits[k] = _recalled(estimate, quantities.rows[k], level, noise)
-    return dict(zip(LIMITS, limits.T, strict=True))
-
-
-def hyper_limits(estimate: Estimate, name: str, level: float) -> Columns:
-    """Likewise for a hyperparameter that the effects' vague prior moves."""
-    if not estimate.finds_limits or vague_prior(estimate.design, name) is not None:
-        return {}
-    margins = under_flat_priors(estimate).posterior.hyper(estimate.design.hypers.index(name))
-    return dict(zip(LIMITS, margins.quantile(tail_probabilities(level)[::2]).T, strict=True))
+    found = quantiles.copy()
+    for k in np.flatnonzero(vague & np.isnan(found[:, 1]) & estimate.finds_limits):
+        found[k, ::2] = _recalled(estimate, rows[k], level, noise)
+    return dict(zip(FROM_DATA, found.T, strict=True))
 
 
 def _recalled(estimate: Estimate, row: Floats, level: float, noise: int | None) -> Floats:
@@ -82,19 +76,12 @@ def _recalled(estimate: Estimate, row: Floats, level: float, noise: int | None) 
     return limits if sign > 0 else -limits[::-1]
 
 
-def _intervals(flat: Estimate, rows: Floats, level: float, noise: int | None = None) -> Floats:
-    """(rows, 2): the equal-tailed limits of those that the data inform, and NaN for the rest."""
-    margins = flat.posterior.margins(Quantities.of(rows), noise)
-    informed = margins.sd <= WIDEST_INFORMED * row_units(flat.design, rows)
-    informed &= ~on_vague_slope(flat, rows, margins.sd)
-    return np.where(informed[:, None], margins.quantile(tail_probabilities(level)[::2]), np.nan)
-
-
 def _limits(flat: Estimate, row: Floats, level: float, noise: int | None) -> Floats:
+    """The lower and upper limit, of which at most one is not NaN."""
     unit, tails = float(row_units(flat.design, row[None])[0]), tail_probabilities(level)
-    limits = _intervals(flat, row[None], level, noise).ravel()
+    limits = np.full(2, np.nan)
     mean, variance = flat.posterior.moments(row[None])
-    if not np.isnan(limits[0]) or on_vague_slope(flat, row[None], variance[0] ** 0.5)[0]:
+    if on_vague_slope(flat, row[None], variance[0] ** 0.5)[0]:
         return limits
     if flat.design.problem.likelihood is not None:
         assert isinstance(flat.posterior, Approximation)

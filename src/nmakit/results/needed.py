@@ -16,20 +16,18 @@ def needed_to_treat(difference: Columns) -> Columns:
     """`nnt` is signed like the difference: patients treated for one more event, or one fewer."""
     median, lower, upper = (difference[name] for name in ("median", "lower", "upper"))
     nnt = np.divide(1, median, out=np.full(len(median), np.nan), where=median != 0)
-    texts = [_in_words(*each) for each in zip(median, lower, upper, strict=True)]
+    texts = [in_words(*each) for each in zip(median, lower, upper, strict=True)]
     return {"nnt": nnt, "nnt_text": labels(texts)}
 
 
 def limits_in_words(lower: float, upper: float) -> str:
-    """From the limits on a difference that has no estimate; "" unless they rule out 0."""
+    """From the one limit on a difference that has no estimate; "" unless it rules out 0."""
     if not (lower > 0 or upper < 0):
         return ""
-    far, near = (upper, lower) if lower > 0 else (lower, upper)
-    start = "at most" if math.isnan(far) else f"{_patients(far)} to"
-    return f"{start} {_with_direction(near)}"
+    return f"at most {_with_direction(lower if lower > 0 else upper)}"
 
 
-def _in_words(median: float, lower: float, upper: float) -> str:
+def in_words(median: float, lower: float, upper: float) -> str:
     if lower == upper == 0:
         return ""
     far, near = (upper, lower) if median > 0 else (lower, upper)

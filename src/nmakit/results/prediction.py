@@ -9,32 +9,40 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arguments import real_number
-from nmakit.arrays import Floats
+from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Margins
 from nmakit.errors import ModelError
 from nmakit.model.design import Design, Pair
 from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
-from nmakit.results.effects import hyper_columns, inherited, pair_labels
+from nmakit.results.effects import contrast_columns, hyper_columns, pair_labels
 from nmakit.results.estimate import Estimate
 from nmakit.results.flags import moved
-from nmakit.results.flat import strains_variances
-from nmakit.results.limits import limit_columns
+from nmakit.results.flat import strains_variances, under_flat_priors
+from nmakit.results.limits import data_columns, with_limits
 from nmakit.results.one_scale import require_whole_effects
 from nmakit.results.summary import (
     FIXED,
+    FLAT,
+    FROM_DATA,
     PRIOR,
+    QUANTILES,
     VAGUE,
     Columns,
+    as_data,
+    flat_rows,
     frame,
     labels,
     scaled_frame,
     stack,
     summarise,
+    uninformed,
     vague_rows,
 )
 
 _DRAWS = 100_000
 _PAIRS_AT_ONCE = 30
+
+SIDES = ("prob_below", "prob_above")
 
 Point = Mapping[str, float | str]
 
@@ -91,8 +99,13 @@ def exceedance(
     if new_study:
         return frame(_in_new_studies(estimate, versus, point, None, exactly, by_draws))
     pairs = design.pairs(versus)
-    columns = exactly(estimate.posterior.margins(design.contrasts(pairs, point)))
-    return frame(pair_labels(design, pairs) | columns | inherited(estimate, pairs, point))
+    contrasts, effects = design.contrasts(pairs, point), _effects(estimate, pairs, point)
+    columns = exactly(estimate.posterior.margins(contrasts))
+    columns |= {name: effects[name] for name in ("flag", VAGUE) if name in effects}
+    if (flat := flat_rows(effects)).any():
+        found = exactly(under_flat_priors(estimate).posterior.margins(contrasts))
+        columns |= as_data(found, flat, SIDES)
+    return frame(pair_labels(design, pairs) | columns)
 
 
 def _on_link_scale(design: Design, threshold: float) -> float:
@@ -113,38 +126,52 @@ def _in_new_studies(
     exactly: Callable[[Margins], Columns],
     by_draws: Callable[[Floats], Columns],
 ) -> Columns:
-    """One SD is integrated with the posterior. Several are added to joint draws.
-
-    `level` is that of the data's limits, if they are wanted.
-    """
+    """`level` is that of the summary, and None for probabilities."""
     design, parts = estimate.design, []
     require_whole_effects(design, "predictions")
     for study in _new_studies(design, design.pairs(versus), point):
-        flags = _flags(estimate, study, point)
-        if list(study.weights.values()) == [1]:
-            noise = design.hypers.index(next(iter(study.weights)))
-            contrasts = design.contrasts(study.pairs, point)
-            found = exactly(estimate.posterior.margins(contrasts, noise))
-            flags |= _moved_through_spread(estimate, contrasts.rows, flags, level or 0.95, noise)
-            if level and VAGUE in flags:
-                flags |= limit_columns(estimate, contrasts, flags[VAGUE], level, noise)
-        else:
-            found = stack([by_draws(draws) for draws in _noisy_draws(estimate, study, point)])
+        rows, noise = design.contrasts(study.pairs, point).rows, _noise(design, study)
+        effects = _effects(estimate, study.pairs, point)
+        vague, flat = vague_rows(effects), flat_rows(effects)
+        # A vague prior can move a prediction through tau, where it leaves the effect in place.
+        if noise is not None and not vague.all() and strains_variances(estimate):
+            flat[~vague] = moved(estimate, rows[~vague], level or 0.95, noise)
+            vague |= flat
+        found = _predicted(estimate, study, point, exactly, by_draws)
+        found["flag"] = _flags(estimate, study, effects["flag"], flat)
+        found |= {VAGUE: vague} if vague.any() else {}
+        if flat.any():
+            other = _predicted(under_flat_priors(estimate), study, point, exactly, by_draws)
+            found |= as_data(other, flat, QUANTILES if level else SIDES)
+        if level and noise is not None and vague.any():
+            known = np.column_stack([found.get(k, np.full(len(rows), np.nan)) for k in FROM_DATA])
+            found |= data_columns(estimate, rows, vague, known, level, noise)
         group = {} if study.group is None else {"group": labels([study.group] * len(study.pairs))}
-        parts.append(pair_labels(design, study.pairs) | group | found | flags)
+        parts.append(pair_labels(design, study.pairs) | group | found)
     return stack(parts)
 
 
-def _moved_through_spread(
-    estimate: Estimate, rows: Floats, flags: Columns, level: float, noise: int
+def _predicted(
+    estimate: Estimate,
+    study: _NewStudy,
+    point: Point,
+    exactly: Callable[[Margins], Columns],
+    by_draws: Callable[[Floats], Columns],
 ) -> Columns:
-    """A vague prior can move a prediction through tau, where it leaves the effect in place."""
-    vague = vague_rows(flags)
-    if vague.all() or not strains_variances(estimate):
-        return {}
-    more = np.zeros_like(vague)
-    more[~vague] = moved(estimate, rows[~vague], level, noise)
-    return {"flag": np.where(more, PRIOR, flags["flag"]), VAGUE: vague | more} if more.any() else {}
+    """One SD is integrated with the posterior. Several are added to joint draws."""
+    if (noise := _noise(estimate.design, study)) is None:
+        return stack([by_draws(draws) for draws in _noisy_draws(estimate, study, point)])
+    return exactly(estimate.posterior.margins(estimate.design.contrasts(study.pairs, point), noise))
+
+
+def _noise(design: Design, study: _NewStudy) -> int | None:
+    """The position of the SD that is the whole spread, if one is."""
+    alone = list(study.weights.values()) == [1]
+    return design.hypers.index(next(iter(study.weights))) if alone else None
+
+
+def _effects(estimate: Estimate, pairs: Sequence[Pair], point: Point) -> Columns:
+    return contrast_columns(with_limits(estimate, False), pairs, point)
 
 
 def _new_studies(design: Design, pairs: Sequence[Pair], point: Point) -> list[_NewStudy]:
@@ -175,11 +202,10 @@ def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator
         yield np.vstack([effects + noise, effects - noise])
 
 
-def _flags(estimate: Estimate, study: _NewStudy, point: Point) -> Columns:
+def _flags(estimate: Estimate, study: _NewStudy, of_effects: Any, flat: Bools) -> Any:
     """A prediction rests on the prior if its mean does, or if its spread does."""
-    columns = inherited(estimate, study.pairs, point)
-    flags = columns["flag"]
-    unknown_spread = any(hyper_columns(estimate, name)["flag"][0] for name in study.weights)
-    flags[flags == FIXED] = ""
-    flags[(flags == "") & unknown_spread] = PRIOR
-    return columns
+    flags = np.where(np.isin(of_effects, [FIXED, FLAT]), "", of_effects)
+    if any(uninformed(hyper_columns(estimate, name)["flag"][0]) for name in study.weights):
+        flags[flags == ""] = PRIOR
+    flags[flat & (flags == "")] = FLAT
+    return flags

@@ -27,7 +27,8 @@ from nmakit.notes import listed
 from nmakit.results.drawn import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.estimate import Estimate
-from nmakit.results.summary import vague_rows
+from nmakit.results.flat import under_flat_priors
+from nmakit.results.summary import PRIOR, flat_rows, uninformed, vague_rows
 
 _MANY = 1e7
 
@@ -57,18 +58,22 @@ def pooled(
     model = Model(reference="known", measure=name, priors=_priors(design, paired, measure, known))
     arms = build(paired, model)
     estimate = Estimate(arms, solve(arms.problem))
+    own_mean = contrast_columns(estimate, arms.pairs(), {})
+    if flat := bool(flat_rows(own_mean)[0]):
+        estimate = under_flat_priors(estimate)
     mean, sd = contrast_draws(estimate, arms.pairs(), {}, n, seed + 1)
     draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
     if design.measure.name in ("RR", "RD"):
         draws = design.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
-    own_mean = contrast_columns(estimate, arms.pairs(), {})
     source = (
         f"The baseline is {'a new study' if predictive else 'the average study'} in a "
         f"random-effects model of the {own.sum()} {treatment} arm{'s' * int(own.sum() > 1)} "
         f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
     )
-    flag = own_mean["flag"][0] or hyper_columns(estimate, "tau")["flag"][0]
-    return Baseline(draws, source, flag, bool(vague_rows(own_mean)[0]))
+    flag = own_mean["flag"][0]
+    if not uninformed(flag) and uninformed(hyper_columns(estimate, "tau")["flag"][0]):
+        flag = PRIOR
+    return Baseline(draws, source, flag, bool(vague_rows(own_mean)[0]) and not flat)
 
 
 def period_of(net: Network, measure: Measure, arms: Bools) -> str:

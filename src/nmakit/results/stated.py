@@ -1,7 +1,8 @@
 """The one rule for what people are shown: no number that comes from a vague prior's width.
 
 A frame keeps the posterior's numbers, and marks such rows as `vague`. Every table, sentence and
-figure takes its numbers from here, and so gets only the limits that the data set, if any.
+figure takes its numbers from here, and so gets the estimate under flat priors or, failing that,
+only the limits that the data set, if any.
 """
 
 import math
@@ -11,22 +12,27 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.results.formatting import aligned, interval, number
-from nmakit.results.summary import LIMITS, vague_rows
+from nmakit.results.formatting import interval, number
+from nmakit.results.summary import DATA, FLAT, FROM_DATA, QUANTILES, Columns, flat_rows, vague_rows
 
 NOT_ESTIMABLE = "not estimable"
+REMEDY = "For an estimate, give an informative prior"
 _ONLY_LIMITS = "Limits without an estimate are set by the data, and not by a vague prior."
 
 
 @dataclass(frozen=True)
 class Statement:
-    """One result as it is shown. If the rest is `withheld`, it has only the data's limits."""
+    """One result as it is shown. If the rest is `withheld`, it has only the data's limits.
+
+    It is `flat` if its numbers are those under flat priors, and not the posterior's.
+    """
 
     median: float
     lower: float
     upper: float
     flag: str = ""
     withheld: bool = False
+    flat: bool = False
 
     @classmethod
     def of(cls, row: Any, of: str = "") -> "Statement":
@@ -35,8 +41,9 @@ class Statement:
         flag = row.get(f"{prefix}flag")
         flag = flag if isinstance(flag, str) else ""
         if vague_rows(row, prefix):
-            lower, upper = (row.get(prefix + name, math.nan) for name in LIMITS)
-            return cls(math.nan, lower, upper, flag, withheld=True)
+            lower, median, upper = (row.get(prefix + name, math.nan) for name in FROM_DATA)
+            flat = not math.isnan(median)
+            return cls(median, lower, upper, flag, withheld=not flat, flat=flat)
         median = row[of if of in row else f"{prefix}median"]
         return cls(median, row[f"{prefix}lower"], row[f"{prefix}upper"], flag)
 
@@ -49,22 +56,17 @@ class Statement:
         return replace(self, median=median, lower=lower, upper=upper)
 
     @property
+    def flags(self) -> tuple[str, ...]:
+        """Those to mark. A row has room for one flag, but a flat result may have another too."""
+        return tuple(dict.fromkeys(filter(None, (self.flag, FLAT * self.flat))))
+
+    @property
     def text(self) -> str:
-        """Such as "0.52 (0.31, 0.88)", "below 0.85", "0.0003 to 0.05" or "not estimable"."""
+        """Such as "0.52 (0.31, 0.88)", "below 0.85" or "not estimable"."""
         if not self.withheld:
             return interval(self.median, self.lower, self.upper)
         lower, upper = number(self.lower, 2), number(self.upper, 2)
-        if lower == upper:
-            _, lower, upper = aligned(self.upper, self.lower, self.upper)
-        if lower and upper:
-            return f"{lower} to {upper}"
         return f"above {lower}" if lower else f"below {upper}" if upper else NOT_ESTIMABLE
-
-    @property
-    def phrase(self) -> str:
-        """The same for a sentence, which may have a "to" of its own."""
-        lower, to, upper = self.text.partition(" to ")
-        return f"between {lower} and {upper}" if to else self.text
 
     @property
     def has_only_limits(self) -> bool:
@@ -76,6 +78,12 @@ def statements(table: Any, of: str = "") -> list[Statement]:
     names = list(table)
     rows = zip(*(np.asarray(table[name]).tolist() for name in names), strict=True)
     return [Statement.of(dict(zip(names, row, strict=True)), of) for row in rows]
+
+
+def restated(table: Any, names: Iterable[str] = QUANTILES) -> Columns:
+    """These columns of a frame or mapping, with the numbers under flat priors where it has them."""
+    flat = flat_rows(table)
+    return {name: np.where(flat, table.get(DATA + name, np.nan), table[name]) for name in names}
 
 
 def remarks(stated: Iterable[Statement]) -> list[str]:

@@ -17,11 +17,14 @@ FIXED = "fixed"
 PRIOR = "prior only"
 ONE_SIDED = "one-sided"
 EXTRAPOLATED = "extrapolated"
+FLAT = "flat prior"
 FLAGS = {
     FIXED: "the model fixes it",
     PRIOR: "the data say little about it, so any estimate reflects the prior",
     ONE_SIDED: "the data bound it on one side at most, so any estimate reflects the prior",
     EXTRAPOLATED: "it is extrapolated beyond the covariate's range in the studies that inform it",
+    FLAT: "its estimate is computed under flat priors, because the vague prior's width would have "
+    "moved it",
 }
 """The values of the `flag` column other than "", with their meanings."""
 
@@ -29,10 +32,13 @@ VAGUE = "vague"
 """A column that marks the rows whose numbers depend on the width of a vague prior. A table without
 such a row does not have it."""
 
-LIMITS = ("data_lower", "data_upper")
-"""Columns for the limits that the data alone set on those rows."""
+DATA = "data_"
+"""Starts the name of a column with what the data alone say of those rows. It is NaN elsewhere."""
 
-_FOR_ORDINARY_ROWS = {VAGUE: False} | dict.fromkeys(LIMITS, np.nan)
+QUANTILES = ("lower", "median", "upper")
+FROM_DATA = ("data_lower", "data_median", "data_upper")
+"""A row that the data bound on both sides has all three, from the fit under flat priors."""
+LIMITS = FROM_DATA[::2]
 
 MOSTLY_PRIOR = 0.5
 SAME_AS_PRIOR = 0.88
@@ -47,7 +53,7 @@ Columns = dict[str, Any]
 def uninformed(flags: Any) -> Any:
     """Whether a flag, or each of many, says that the data do not inform the result.
 
-    A result that is fixed or extrapolated has a flag too, but is as well informed as it looks.
+    A result with any other flag is as well informed as it looks.
     """
     return (flags == PRIOR) | (flags == ONE_SIDED)
 
@@ -57,6 +63,17 @@ def vague_rows(table: Any, prefix: str = "") -> Any:
     if prefix + VAGUE in table:
         return np.asarray(table[prefix + VAGUE], dtype=float) == 1
     return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
+
+
+def flat_rows(table: Any, prefix: str = "") -> Any:
+    """Likewise, those of the vague rows that have an estimate under flat priors."""
+    median = np.asarray(table.get(f"{prefix}{DATA}median", np.nan), dtype=float)
+    return vague_rows(table, prefix) & ~np.isnan(median)
+
+
+def as_data(flat: Columns, rows: Bools, names: Sequence[str] = QUANTILES) -> Columns:
+    """The DATA columns of these rows, from the same table under flat priors."""
+    return {DATA + name: np.where(rows, flat[name], np.nan) for name in names}
 
 
 def tail_probabilities(level: float) -> Floats:
@@ -87,16 +104,19 @@ def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY
         raise ModelError(
             f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
         )
-    logs = [name for name in (*names, *LIMITS) if name != "sd" and name in columns]
+    logs = [name for name in (*names, *FROM_DATA) if name != "sd" and name in columns]
     with np.errstate(over="ignore"):
         return columns | {name: np.exp(columns[name]) for name in logs}
 
 
 def stack(parts: Sequence[Columns]) -> Columns:
     def column(part: Columns, name: str) -> Any:
-        return part[name] if name in part else np.full(len(part["flag"]), _FOR_ORDINARY_ROWS[name])
+        if name in part:
+            return part[name]
+        return np.full(len(part["flag"]), False if name == VAGUE else np.nan)
 
-    names = [*parts[0], *(name for name in _FOR_ORDINARY_ROWS for part in parts if name in part)]
+    optional = (name for part in parts for name in part if name == VAGUE or name.startswith(DATA))
+    names = [*parts[0], *optional]
     return {
         name: np.concatenate([column(part, name) for part in parts])
         for name in dict.fromkeys(names)

@@ -9,11 +9,11 @@ from nmakit.analyses.consistency.check import Check
 from nmakit.results.effects import contrast_columns
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
 from nmakit.results.limits import with_limits
-from nmakit.results.summary import LIMITS, Columns, uninformed, vague_rows
+from nmakit.results.summary import FROM_DATA, Columns, uninformed, vague_rows
 
 
 def splits_with_limits(check: Check) -> pd.DataFrame:
-    """`check.splits`, with LIMITS for each side that is `vague`, which take a refit."""
+    """`check.splits`, with FROM_DATA for each side that is `vague`, which take a refit."""
     splits = check.splits
     found: dict[tuple[int, str], float] = {}
     for label, row in zip(splits.index, splits.to_dict("records"), strict=True):
@@ -48,4 +48,4 @@ def _split(check: Check, a: str, b: str, on: str) -> Columns:
 
 
 def _limits(label: int, side: str, columns: Columns, row: int) -> dict[tuple[int, str], float]:
-    return {(label, f"{side}_{name}"): columns[name][row] for name in LIMITS if name in columns}
+    return {(label, f"{side}_{name}"): columns[name][row] for name in FROM_DATA if name in columns}

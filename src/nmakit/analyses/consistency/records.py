@@ -14,7 +14,7 @@ from nmakit.results import goodness
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
 from nmakit.results.stated import statements
-from nmakit.results.summary import LIMITS, ONE_SIDED, uninformed, vague_rows
+from nmakit.results.summary import FROM_DATA, ONE_SIDED, PRIOR, uninformed, vague_rows
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -25,7 +25,7 @@ MEANINGFUL_DIC = 3.0
 class Interval:
     """On the link scale. It is `vague` if its numbers depend on the width of a vague prior.
 
-    `limits` are then those that the data set on both sides, or NaN.
+    `from_data` has then its quantiles under flat priors, or NaN.
     """
 
     median: float
@@ -35,7 +35,7 @@ class Interval:
     flag: str
     vague: bool
     testable: bool
-    limits: tuple[float, ...]
+    from_data: tuple[float, ...]
 
     @classmethod
     def at(cls, columns: dict[str, Any], row: int) -> "Interval":
@@ -44,8 +44,10 @@ class Interval:
         )
         flag, vague = columns["flag"][row], bool(vague_rows(columns)[row])
         testable = columns["testable"][row] if "testable" in columns else not uninformed(flag)
-        limits = tuple(float(columns[name][row]) if name in columns else np.nan for name in LIMITS)
-        return cls(median, lower, upper, sd, flag, vague, bool(testable), limits)
+        from_data = tuple(
+            float(columns[name][row]) if name in columns else np.nan for name in FROM_DATA
+        )
+        return cls(median, lower, upper, sd, flag, vague, bool(testable), from_data)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Split:
     def flag(self) -> str:
         """Why there is no test. A side that is fixed or extrapolated still gives one."""
         sides = self.direct, self.indirect, self.difference
-        return next((side.flag for side in sides if not side.testable), "")
+        flags = (side.flag for side in sides if not side.testable)
+        return next((flag if uninformed(flag) else PRIOR for flag in flags), "")
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -133,7 +136,7 @@ def label(kind: Inconsistency | None, with_on: bool) -> str:
 def fit_figures(fit: Fit) -> dict[str, Any]:
     """The goodness of fit and the variances' medians, with a `flag` if any is only its prior.
 
-    A median that depends on the width of a vague prior is NaN.
+    A median that a vague prior would move is that under flat priors.
     """
     variances = {name: hyper_columns(fit, name) for name in variance_names(fit.design)}
     return {

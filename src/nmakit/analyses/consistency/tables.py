@@ -14,7 +14,7 @@ from nmakit.analyses.consistency.signs import Signs
 from nmakit.model.design import Design
 from nmakit.results.goodness import data_points
 from nmakit.results.inconsistency import EVIDENCE
-from nmakit.results.summary import LIMITS
+from nmakit.results.summary import FROM_DATA
 
 Row = Mapping[str, Any]
 
@@ -84,7 +84,7 @@ def evidence(family: Family) -> pd.DataFrame:
         for test in family.members
     )
     columns = ("model", *_SPLIT, "statistic", "df", "detected", "alternative")
-    limits = [f"{side}_{name}" for side in EVIDENCE for name in LIMITS]
+    limits = [f"{side}_{name}" for side in EVIDENCE for name in FROM_DATA]
     found = table(rows, (*columns, *limits))
     return found if found[limits].notna().any(axis=None) else found[list(columns)]
 
@@ -156,7 +156,9 @@ def priors(scored: Sequence[Scored]) -> pd.DataFrame:
 
 
 def _interval(name: str, interval: Interval) -> dict[str, Any]:
-    limits = {f"{name}_{end}": limit for end, limit in zip(LIMITS, interval.limits, strict=True)}
+    limits = {
+        f"{name}_{end}": limit for end, limit in zip(FROM_DATA, interval.from_data, strict=True)
+    }
     return {name + suffix: getattr(interval, part) for part, suffix in _PARTS.items()} | limits
 
 

@@ -21,11 +21,11 @@ from nmakit.results.effects import one_sided
 from nmakit.results.flags import flagged_summary
 from nmakit.results.flat import under_flat_priors
 from nmakit.results.hat import arm_rows
-from nmakit.results.stated import statements
 from nmakit.results.summary import (
-    LIMITS,
+    FROM_DATA,
     PRIOR,
     VAGUE,
+    flat_rows,
     scaled_frame,
     summarise,
     tail_probabilities,
@@ -52,7 +52,7 @@ def outliers(
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
     columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
     adjusted = _holm(np.array(columns["p"]))
-    last = {name: columns.pop(name) for name in ("flag", "note", VAGUE, *LIMITS)}
+    last = {name: columns.pop(name) for name in ("flag", "note", VAGUE, *FROM_DATA)}
     if not any(last[VAGUE]):
         last = {name: last[name] for name in ("flag", "note")}
     columns |= {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last
@@ -66,7 +66,7 @@ def _check(
     design, net = fit.design, fit.design.net
     remainder, note = without_studies(fit, [study])
     blank = {"study": study, **_BLANK, "flag": PRIOR, "note": note, VAGUE: False}
-    blank |= dict.fromkeys(LIMITS, np.nan)
+    blank |= dict.fromkeys(FROM_DATA, np.nan)
     if study not in net.studies or remainder.estimate is None:
         return blank
     position = net.studies.index(study)
@@ -90,10 +90,10 @@ def _check(
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
     summary = flagged_summary(remainder.estimate, quantities, 0.95, unbounded, margins=true)
-    if vague_rows(summary)[k] and statements(summary)[k].has_only_limits:
+    if flat_rows(summary)[k]:
         flat = under_flat_priors(remainder.estimate).posterior.margins(quantities, noise)
         values, mass = _points(flat, observed, se)
-        blank |= zip(LIMITS, _with_error(values[k], mass[k], se[k], tails[::2]), strict=True)
+        blank |= zip(FROM_DATA, _with_error(values[k], mass[k], se[k], tails), strict=True)
     return blank | {
         VAGUE: bool(vague_rows(summary)[k]),
         "treatment": net.treatments[pairs[k, 0]],

@@ -121,5 +121,5 @@ def _numbers(before: Columns, after: Columns, row: int) -> dict[str, Any]:
         stated = statements(columns)[row]
         known = s.estimable(columns)[row] or stated.has_only_limits
         numbers |= {f"{side}_{end}": getattr(stated, end) if known else np.nan for end in _ENDS}
-        numbers[f"{side}_flag"] = columns["flag"][row]
+        numbers[f"{side}_flag"] = stated.flag
     return numbers

@@ -89,7 +89,7 @@ def _sides(frame: pd.DataFrame, scale: Scale) -> list[Column]:
 
 def _p_values(frame: pd.DataFrame) -> list[Column]:
     return [
-        c.derived("p", frame["p"], has_no_p(frame)),
+        c.derived("p", frame, "p", has_no_p(frame)),
         c.probabilities("Adj. p", frame["p_adjusted"]),
     ]
 

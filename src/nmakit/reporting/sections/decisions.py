@@ -10,9 +10,9 @@ from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
 from nmakit.results.limits import with_limits
-from nmakit.results.needed import limits_in_words
+from nmakit.results.needed import in_words, limits_in_words
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
-from nmakit.results.stated import NOT_ESTIMABLE, remarks, statements
+from nmakit.results.stated import NOT_ESTIMABLE, Statement, remarks, statements
 from nmakit.results.summary import vague_rows
 
 
@@ -55,8 +55,8 @@ def _exceedance(fit: Fit, request: Request) -> Table:
     against, label = pair_labels(frame, marked=True)
     columns = [
         label,
-        c.derived(f"Below {threshold:g}", frame["prob_below"], vague_rows(frame)),
-        c.derived(f"Above {threshold:g}", frame["prob_above"], vague_rows(frame)),
+        c.derived(f"Below {threshold:g}", frame, "prob_below"),
+        c.derived(f"Above {threshold:g}", frame, "prob_above"),
     ]
     title = f"Probability that the {fit.design.measure.title}{against} is beyond {threshold:g}"
     return c.table("exceedance", title + where(fit, request.at), frame, columns)
@@ -86,8 +86,7 @@ def _absolute(fit: Fit, request: Request) -> Table:
         )
     if "nnt_text" in frame:
         stated = statements(differences, "risk_difference" if "risk" in frame else "difference")
-        limits = [limits_in_words(each.lower, each.upper) or NOT_ESTIMABLE for each in stated]
-        needed = frame["nnt_text"].mask(withheld, limits)
+        needed = frame["nnt_text"].mask(withheld, [_needed(each) for each in stated])
         columns.append(c.words(f"Number to treat ({scale.credible})", needed, flags.tolist()))
     if "capped" in frame and (share := frame["capped"][~vague_rows(frame)].max()) >= 0.005:
         notes.append(
@@ -96,6 +95,12 @@ def _absolute(fit: Fit, request: Request) -> Table:
     period = "" if request.time is None else f" over a time of {request.time:g}"
     title = f"Absolute effects{period}{where(fit, request.at, absolute=True)}"
     return c.table("absolute_effects", title, frame, columns, " ".join(notes))
+
+
+def _needed(difference: Statement) -> str:
+    if difference.flat:
+        return in_words(difference.median, difference.lower, difference.upper)
+    return limits_in_words(difference.lower, difference.upper) or NOT_ESTIMABLE
 
 
 def _league(fit: Fit, request: Request) -> Table:

@@ -14,7 +14,6 @@ from nmakit.reporting.sections.model import inconsistency_phrase, where
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import partial_effects_note
-from nmakit.results.summary import vague_rows
 
 
 def scale_of(fit: Fit, request: Request) -> Scale:
@@ -125,7 +124,7 @@ def _departures(fit: Fit, request: Request) -> list[Block]:
             quantities(frame),
             *c.names(frame, "evidence"),
             scale.estimates(frame, "Estimate"),
-            c.derived("p", frame["p"], vague_rows(frame)),
+            c.derived("p", frame, "p"),
         ]
         note = difference_note(scale)
         return [c.table("split", title + where(fit, request.at), frame, columns, note, stub=2)]
@@ -158,7 +157,7 @@ def terms_table(fit: Fit, scale: Scale, key: str = "inconsistency") -> Table:
         c.comparison(frame),
         *([quantities(frame)] if fit.model.covariates else []),
         scale.estimates(frame, "Term"),
-        c.derived("p", frame["p"], vague_rows(frame)),
+        c.derived("p", frame, "p"),
     ]
     note = f"Each term is a {scale.contrast}: {int(scale.ratio)} is consistency."
     return c.table(

@@ -17,8 +17,16 @@ from nmakit.results.contenders import TOO_FEW
 from nmakit.results.formatting import probability
 from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
-from nmakit.results.stated import NOT_ESTIMABLE, statements
-from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, uninformed, vague_rows
+from nmakit.results.stated import NOT_ESTIMABLE, Statement, restated, statements
+from nmakit.results.summary import (
+    EXTRAPOLATED,
+    FIXED,
+    FLAGS,
+    FLAT,
+    flat_rows,
+    uninformed,
+    vague_rows,
+)
 
 if TYPE_CHECKING:
     from nmakit.analyses.consistency import Check
@@ -75,14 +83,18 @@ def _some(names: Sequence[str]) -> str:
 
 def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str:
     """The estimates whose intervals lie above, below and across no effect, the largest first."""
-    known, none = frame[frame["flag"].isin(["", EXTRAPOLATED])], int(scale.ratio)
+    frame, none = frame.assign(**restated(frame)), int(scale.ratio)
+    known = frame[frame["flag"].isin(["", EXTRAPOLATED, FLAT])]
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
     below = known[known["upper"] < 0].sort_values("median")
     across = known.drop([*above.index, *below.index])
 
     def values(rows: pd.DataFrame) -> str:
         return _some(
-            [f"{scale.text(row | {'flag': ''})} for {name(row)}" for row in rows.to_dict("records")]
+            [
+                f"{Statement.of(row).shown(scale.ratio).text} for {name(row)}"
+                for row in rows.to_dict("records")
+            ]
         )
 
     def names(rows: pd.DataFrame) -> str:
@@ -104,9 +116,9 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
         text += f" Its interval includes {none} for {names(across)}." if len(across) else ""
     else:
         text = f"{subject} has an interval that includes {none} for {names(across)}."
-    withheld = vague_rows(frame)
+    withheld = vague_rows(frame) & ~flat_rows(frame)
     stated = list(zip(statements(frame), map(name, frame.to_dict("records")), strict=True))
-    if limits := [f"{s.shown(scale.ratio).phrase} for {n}" for s, n in stated if s.has_only_limits]:
+    if limits := [f"{s.shown(scale.ratio).text} for {n}" for s, n in stated if s.has_only_limits]:
         text += " Elsewhere the data set only limits: it" if text else subject
         text += f" is {_some(limits)}{'' if len(known) else '; the data set only limits'}."
     if unknown := [n for s, n in stated if s.withheld and not s.has_only_limits]:
@@ -115,6 +127,8 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
         text += f" {'It' if text else subject} rests largely on the prior for {names(doubtful)}."
     if len(far := frame[frame["flag"] == EXTRAPOLATED]):
         text += f" For {names(far)} it is extrapolated beyond the studies' covariates."
+    if len(flat := known[flat_rows(known)]):
+        text += f" For {names(flat)}, {FLAGS[FLAT]}."
     return text.strip()
 
 
@@ -151,13 +165,12 @@ def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
 
 
 def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
-    plain = Scale.plain(scale.level)
     for name, row in fit.heterogeneity(level=scale.level).iterrows():
         if str(name).partition("[")[0] == "tau":
             doubt = f"; {FLAGS[row['flag']]}" if row["flag"] else ""
             yield (
                 f"The standard deviation between studies, {name}, is "
-                f"{plain.text({**row, 'flag': ''})} on the scale of the {scale.link}{doubt}."
+                f"{Statement.of(row).text} on the scale of the {scale.link}{doubt}."
             )
 
 

@@ -24,7 +24,8 @@ from nmakit.results.contenders import TOO_FEW, contenders
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency, why_no
-from nmakit.results.summary import LIMITS, VAGUE, vague_rows
+from nmakit.results.stated import statements
+from nmakit.results.summary import LIMITS, VAGUE
 from nmakit.results.thresholds import nearest_first
 
 if TYPE_CHECKING:
@@ -119,7 +120,7 @@ def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
     options, scale = request.of("versus", "at", "level", "jobs"), scale_of(fit, request)
     frame = with_limits(fit).leave_one_out(**options)
     whole = with_limits(fit).relative_effects(**request.of("versus", "at", "level"))
-    medians = frame["median"].mask(vague_rows(frame)).to_numpy().reshape(-1, len(whole))
+    medians = np.array([each.median for each in statements(frame)]).reshape(-1, len(whole))
     against, label = pair_labels(whole)
     columns = [label, scale.estimates(whole, "All studies")]
     for end, sign in ("Lowest", 1), ("Highest", -1):

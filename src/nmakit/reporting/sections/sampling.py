@@ -38,7 +38,7 @@ def verification_blocks(result: "Verification") -> list[Block]:
     as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.design.hypers)
     scale = c.Scale.of(measure, 0.95)
     stated = _statements(result)
-    withheld = np.array([each.withheld for each in stated])
+    withheld = np.array([each.withheld or each.flat for each in stated])
     own, exact = (
         frame[k].mask(as_ratio, scale.shown(frame[k])).mask(withheld)
         for k in ("approximate", "mcmc")
