@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, logit
 from scipy.stats import beta, betaprime, norm
 
 import nmakit as nk
@@ -119,13 +119,65 @@ def test_a_studys_prediction_has_the_limits_that_the_other_studies_set():
     )
 
 
-def test_opposed_or_chained_one_sided_links_set_no_limit():
+def edge(size, seed):
+    """Draws of the log odds below which an arm of this size would have had no events."""
+    return logit(np.random.default_rng(seed).beta(1, size, 400_000))
+
+
+def lower_limit(*studies, **model):
+    fit = nk.fit(counts(*studies), reference="P", **{"effects": "fixed"} | model)
+    assert np.isnan(fit.limits()["upper"][0])
+    return fit.limits()["lower"][0]
+
+
+ALL_OR_NONE = {"P": (0, 30), "A": (30, 30)}
+
+
+def test_an_all_or_none_trial_has_the_fiducial_limit():
+    least = -edge(30, 0) - edge(30, 1)
+    assert lower_limit(ALL_OR_NONE) == pytest.approx(np.quantile(least, 0.025), abs=0.1)
+    tau, score = np.random.default_rng(2).normal(size=(2, len(least)))
+    priors = nk.Priors(tau=nk.HalfNormal(1))
+    assert lower_limit(ALL_OR_NONE, effects="random", priors=priors) == pytest.approx(
+        np.quantile(least + tau * score, 0.025), abs=0.15
+    )
+
+
+@pytest.mark.parametrize("events", [14, 20])
+def test_with_a_second_trial_that_limit_is_conservative_but_not_by_much(events):
+    other = -edge(20, 2)
+    if events < 20:
+        second = logit(np.random.default_rng(3).beta(events, 20 - events, len(other))) + other
+    else:
+        second = other - edge(20, 3)
+    exact = np.quantile(np.maximum(-edge(30, 0) - edge(30, 1), second), 0.025)
+    assert exact - 0.7 < lower_limit(ALL_OR_NONE, {"P": (0, 20), "A": (events, 20)}) < exact + 0.05
+
+
+def test_a_chain_of_one_sided_links_has_the_limit_of_their_sum():
+    net = counts({"P": (6, 99), "Y": (0, 99)}, {"Y": (6, 99), "Z": (0, 99)}, size="exposure")
+    links = np.log(betaprime(1, 6).rvs((2, 400_000), random_state=0))
+    upper = nk.fit(net, reference="P", effects="fixed").limits()["upper"][1]
+    assert upper == pytest.approx(np.quantile(links.sum(axis=0), 0.975), abs=0.1)
+
+
+@pytest.mark.parametrize("seed", [3, 10])
+def test_a_wide_prior_against_the_reference_loses_no_limit(seed):
+    net, model = vague_priors.sparse_network(seed)
+    usual, wide = (
+        nk.fit(net, **model, priors=priors).limits("all")[["lower", "upper"]]
+        for priors in (nk.Priors(), WIDE)
+    )
+    pd.testing.assert_frame_equal(usual, wide, atol=0.3)
+
+
+def test_opposed_one_sided_links_set_no_limit():
     net = counts(
         {"P": (6, 99), "Y": (0, 99)}, {"P": (6, 99), "W": (0, 99)}, {"Y": (6, 99), "Z": (0, 99)}
     )
     fit = nk.fit(net, reference="P", effects="fixed")
     cells = fit.league().table()
-    assert cells.loc["Y", "W"] == cells.loc["Z", "P"] == "not estimable [one-sided]"
+    assert cells.loc["Y", "W"] == "not estimable [one-sided]"
     assert cells.loc["Y", "P"].startswith("below")
     assert ranked(fit) == set()
     assert fit.ranks("lower")["flag"].all()

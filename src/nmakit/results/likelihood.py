@@ -21,11 +21,15 @@ class MarginalLikelihood:
 
     It is held fixed by one more study, which measures it almost without error. If `noise` is the
     position of a hyperparameter, that study has it as heterogeneity, so that what is held is a new
-    study's true effect. `per` is what the row was multiplied by to give it that scale.
+    study's true effect. `per` is what the row was multiplied by to give it that scale, and
+    `widening` multiplies each column's prior SD.
     """
 
-    def __init__(self, posterior: Approximation, row: Floats, noise: int | None, per: float):
+    def __init__(
+        self, posterior: Approximation, row: Floats, noise: int | None, per: float, widening: Floats
+    ):
         problem = posterior.layout.problem
+        problem = replace(problem, prior_sd=problem.prior_sd * widening)
         on_theta, on_hypers = np.split(row / per, [len(problem.prior_sd)])
         kept, self._weights = _thinned(posterior.weights)
         self._nodes, self._per = posterior.nodes[kept], per

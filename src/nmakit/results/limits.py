@@ -1,32 +1,28 @@
 """What the data alone say of a result whose posterior depends on a vague prior.
 
 Where the likelihood falls away on both sides, that is its median and interval under flat priors.
-Where it rises to a plateau, as it does for a treatment with no events, its share of that plateau
-is the chance of seeing no events. The limit is where that chance is 2.5%, for a level of 95%: for
-one trial of rates, the exact conditional confidence limit.
+Otherwise it is a limit on one side at most, which `plateau` finds.
 """
 
-import math
 from copy import copy
-from functools import cache
 from typing import TypeVar
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.approximation import Approximation
-from nmakit.model.vague import row_units
+from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.estimate import Estimate
 from nmakit.results.flat import bounded_margins, on_vague_slope, under_flat_priors
 from nmakit.results.likelihood import MarginalLikelihood
+from nmakit.results.plateau import is_level, upper_limit
 from nmakit.results.summary import FROM_DATA, Columns, tail_probabilities
 
 _Estimate = TypeVar("_Estimate", bound=Estimate)
 
-# In units of the outcome's scale. A risk ratio of exp(-20) leaves no event expected in any trial.
-_PLATEAU, _FURTHER, _STEP = 20.0, 30.0, 2.0
-# A chain of two one-sided links has no plateau: its log likelihood gains log(30 / 20) = 0.4.
-_LEVEL_ENOUGH = 0.15
+_WIDER = 10.0
+"""Even flat priors tilt a plateau, through other effects that the data leave open. Priors this much
+wider take the tilt away, but are slow to fit, so they serve only where it is not level."""
 
 
 def with_limits(estimate: _Estimate, wanted: bool = True) -> _Estimate:
@@ -83,31 +79,17 @@ def _limits(flat: Estimate, row: Floats, level: float, noise: int | None) -> Flo
     mean, variance = flat.posterior.moments(row[None])
     if on_vague_slope(flat, row[None], variance[0] ** 0.5)[0]:
         return limits
-    if flat.design.problem.likelihood is not None:
-        assert isinstance(flat.posterior, Approximation)
-        # The search runs upwards from a plateau below, so a plateau above is mirrored.
-        side = -1.0 if mean[0] > 0 else 1.0
-        likelihood = MarginalLikelihood(flat.posterior, side * row / unit, noise, 1 / unit)
-        limits[int(side > 0)] = side * unit * _end_of_plateau(likelihood, float(tails[0]))
+    if flat.design.problem.likelihood is None:
+        return limits
+    assert isinstance(flat.posterior, Approximation)
+    # The search runs upwards from a plateau below, so a plateau above is mirrored.
+    side = -1.0 if mean[0] > 0 else 1.0
+    for factor in 1.0, _WIDER:
+        widening = np.where(vague_columns(flat.design), factor, 1.0)
+        likelihood = MarginalLikelihood(
+            flat.posterior, side * row / unit, noise, 1 / unit, widening
+        )
+        if is_level(likelihood):
+            break
+    limits[int(side > 0)] = side * unit * upper_limit(likelihood, float(tails[0]))
     return limits
-
-
-def _end_of_plateau(likelihood: MarginalLikelihood, share: float) -> float:
-    """Where the likelihood has fallen to this share of its plateau. NaN if it lacks either."""
-    from scipy.optimize import brentq
-
-    @cache
-    def excess(value: float) -> float:
-        return likelihood.log_ratio(value, -_PLATEAU) - math.log(share)
-
-    if not abs(likelihood.log_ratio(-_FURTHER, -_PLATEAU)) < _LEVEL_ENOUGH:
-        return math.nan
-    step = _STEP if excess(-_STEP) > 0 else -_STEP
-    near = -_STEP
-    while (excess(near + step) > 0) == (step > 0):
-        near += step
-        if abs(near) >= _PLATEAU:
-            return math.nan
-    if math.isnan(excess(near) + excess(near + step)):
-        return math.nan
-    return float(brentq(excess, near, near + step, xtol=1e-3))
