@@ -74,6 +74,8 @@ def _uninformed(estimate: Estimate, quantity: str, view: View) -> list[Note]:
     new = np.ones(len(names), dtype=bool) if noted is None else ~noted
     withheld = np.array([each.withheld for each in statements(columns)], dtype=bool)
     remedy = f" {REMEDY} for the {'effects' if quantity == 'effect' else 'slopes'}."
+    if design.model.baseline_risk and uninformed(hyper_columns(estimate, "baseline_slope")["flag"]):
+        remedy = f" {REMEDY} for baseline_slope."
     # At another value of the covariates, the data may well inform the same effect.
     if quantity == "effect" and design.slopes:
         quantity = "effect at the centre"
