@@ -103,6 +103,11 @@ def test_a_misspelt_keyword_is_refused():
             ["unrelated-means model", "in the order A, D, B, C"],
             ["assumed consistency", "Ranks"],
         ),
+        (
+            "--exclude study=S7 --effects fixed --skip consistency",
+            ["and the priors. Another left out 1 study (study = S7)."],
+            ["in turn"],
+        ),
     ],
 )
 def test_the_methods_describe_the_model_that_was_fitted(flags, present, absent):

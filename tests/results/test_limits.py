@@ -234,6 +234,14 @@ def test_results_beyond_a_covariates_range_are_flagged_but_printed_and_ranked():
     assert not fit.slopes()["flag"].any()
 
 
+def test_a_contrast_from_which_the_slope_cancels_is_not_extrapolated():
+    fit, far = by_age(AGES), {"age": 90}
+    assert fit.relative_effects("B", far)["flag"].tolist() == ["extrapolated", ""]
+    assert not fit.ranks("lower", far, treatments=["B", "C"])["flag"].any()
+    separate = by_age(AGES, interaction="independent")
+    assert set(separate.relative_effects("B", far)["flag"]) == {"extrapolated"}
+
+
 def test_an_independent_slope_has_the_range_of_its_own_studies():
     fit = by_age(AGES, interaction="independent")
     assert fit.relative_effects(at={"age": 65})["flag"].tolist() == ["", "extrapolated"]

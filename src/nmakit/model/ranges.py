@@ -7,7 +7,7 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.baseline_scale import on_link_scale
-from nmakit.model.covariates import by_study
+from nmakit.model.covariates import Slope, by_study
 from nmakit.model.design import Design, Pair
 
 # A study's own value is inside the range, even after a trip through text or the link function.
@@ -28,8 +28,18 @@ def beyond_range(design: Design, point: Mapping[str, float | str]) -> Bools:
 
 
 def extrapolated(design: Design, pairs: Sequence[Pair], point: Mapping[str, float | str]) -> Bools:
+    """(pairs,): whether each is beyond the range of a covariate that affects it.
+
+    A shared slope cancels from a contrast, unless an inconsistency term has a slope of its own.
+    """
     ends = np.array(pairs, dtype=np.intp).reshape(-1, 2)
-    return np.asarray(beyond_range(design, point)[ends].any(axis=1))
+    kind, found = design.model.inconsistency, np.zeros(len(ends), dtype=bool)
+    for name, value in point.items():
+        outside = beyond_range(design, {name: value})[ends].any(axis=1)
+        if outside.any() and (kind is None or kind.on == "effect" or name == BASELINE):
+            outside &= ~design.contrasts(pairs, Slope(name)).constant
+        found |= outside
+    return found
 
 
 def _baselines(design: Design) -> Floats:

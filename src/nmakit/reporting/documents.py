@@ -163,12 +163,9 @@ def _verified(fit: Fit, request: Request) -> "Verification":
 
 def _varied(fit: Fit, request: Request) -> "Sensitivity":
     priors = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
-    exclude = {
-        name: None if values in ("", [""]) else values for name, values in request.exclude.items()
-    }
     return fit.sensitivity(
         None if drops_consistency(fit.design) else request.better,
-        exclude=exclude,
+        exclude=request.exclusions,
         priors=priors or None,
         **request.of("versus", "at", "level", "jobs"),
     )

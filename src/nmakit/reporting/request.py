@@ -99,6 +99,11 @@ class Request:
         """Some of the settings, as keywords."""
         return {name: getattr(self, name) for name in names}
 
+    @property
+    def exclusions(self) -> dict[str, Any]:
+        """`exclude` as `Fit.sensitivity` takes it, where None is each value in turn."""
+        return {name: None if own in ("", [""]) else own for name, own in self.exclude.items()}
+
     def wants(self, section: str) -> bool:
         implied = section == "sensitivity" and bool(self.exclude or self.other_priors)
         return (implied or section in self.include) and section not in self.skip

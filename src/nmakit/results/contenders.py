@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.model.ranges import beyond_range
+from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.choices import chosen
 from nmakit.results.effects import contrast_columns
@@ -83,12 +83,15 @@ def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: 
     anchor = np.lexsort(((flat[1] * linked).sum(axis=1), -(linked @ studies), -linked.sum(axis=1)))[
         0
     ]
-    flags = contrast_columns(judge, [(t, asked[anchor]) for t in asked], point)["flag"]
+    pairs = [(t, asked[anchor]) for t in asked]
+    flags = contrast_columns(judge, pairs, point)["flag"]
     informed = linked[anchor] & ~uninformed(flags)
     flags[~informed & ~uninformed(flags)] = PRIOR
     if informed.sum() < 2:
         flags[informed], informed[:] = max(flags[~informed]), False
-    flags[informed] = np.where(beyond_range(design, point)[treatments], EXTRAPOLATED, "")[informed]
+    affected = extrapolated(design, pairs, point)[informed].any()
+    far = beyond_range(design, point)[treatments] & affected
+    flags[informed] = np.where(far, EXTRAPOLATED, "")[informed]
     ranked = informed | named
     change = np.abs(np.array(flat) - own) - _NEGLIGIBLE_CHANGE * own[1]
     pulled = (change[:, ranked][:, :, ranked] > 0).any() and informed[ranked].all()

@@ -38,7 +38,7 @@ def scenarios(fit: Fit, exclude: Exclusions, priors: OtherPriors, studies: bool)
         Scenario("main", "Main analysis"),
         Scenario("effects", f"{other.capitalize()} effects", keywords),
         *_prior_scenarios(fit, priors),
-        *_exclusions(fit.net, exclude),
+        *exclusions(fit.net, exclude),
         *(Scenario("study", f"Without {name}", studies=(name,)) for name in each),
     ]
 
@@ -94,7 +94,7 @@ def _default_priors(fit: Fit) -> list[Priors]:
     ]
 
 
-def _exclusions(net: Network, exclude: Exclusions) -> Iterator[Scenario]:
+def exclusions(net: Network, exclude: Exclusions) -> Iterator[Scenario]:
     if not isinstance(exclude, Mapping):
         exclude = dict.fromkeys([exclude] if isinstance(exclude, str) else exclude or ())
     for name, wanted in exclude.items():

@@ -48,7 +48,7 @@ _EXTRAS = {
 
 
 def methods_blocks(fit: Fit, request: Request, check: "Check | None") -> list[Block]:
-    sentences = [*_model(fit), *_inference(fit, request), *_assessment(request, check)]
+    sentences = [*_model(fit), *_inference(fit, request), *_assessment(fit, request, check)]
     return [Paragraph(" ".join(sentences), "methods"), _priors(fit, check)]
 
 
@@ -113,7 +113,7 @@ def _inference(fit: Fit, request: Request) -> Iterator[str]:
     yield "Fit was judged by the residual deviance and the deviance information criterion (DIC)."
 
 
-def _assessment(request: Request, check: "Check | None") -> Iterator[str]:
+def _assessment(fit: Fit, request: Request, check: "Check | None") -> Iterator[str]:
     if check is not None:
         fitted = [
             text.format(check.rule)
@@ -128,7 +128,21 @@ def _assessment(request: Request, check: "Check | None") -> Iterator[str]:
                 f"The consistency of the {on} was assessed by {listed(fitted)}, with Holm's "
                 "adjustment for multiple tests, and half of the weight on the global test."
             )
-    yield from (text for section, text in _EXTRAS.items() if request.wants(section))
+    for section, text in _EXTRAS.items():
+        if request.wants(section):
+            yield text
+            if section == "sensitivity" and request.exclude:
+                yield _exclusions(fit, request)
+
+
+def _exclusions(fit: Fit, request: Request) -> str:
+    from nmakit.analyses.sensitivity.scenarios import exclusions
+
+    each = [
+        f"{counted(len(own.studies), 'study', 'studies')} ({own.name.removeprefix('Without ')})"
+        for own in exclusions(fit.net, request.exclusions)
+    ]
+    return f"{'Others left out, in turn,' if len(each) > 1 else 'Another left out'} {listed(each)}."
 
 
 def _priors(fit: Fit, check: "Check | None") -> Table:
