@@ -90,7 +90,8 @@ def hyper_is_vague(estimate: Estimate, name: str) -> bool:
 
 def _flat_over(prior: Normal, values: Floats) -> Floats:
     """The log ratio of a flat prior to this one."""
-    return np.minimum(np.abs(values - prior.mean) / prior.sd, _FURTHEST_SCORE) ** 2 / 2
+    scores: Floats = np.minimum(np.abs(values - prior.mean) / prior.sd, _FURTHEST_SCORE)
+    return scores**2 / 2
 
 
 def _move(own: Margins, flat: Margins) -> Floats:
