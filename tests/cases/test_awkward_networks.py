@@ -58,7 +58,7 @@ def test_baseline_risk_on_six_ordinary_studies_matches_jags():
     net, centre = nk.read(CASES / "baseline_risk_doubt.csv"), {"baseline": expit(-1.2)}
     fit = nk.fit(net, reference="T1", baseline_risk=True, centre=centre)
     found = dict(fit.hyperparameters().iterrows()) | {"effect": fit.relative_effects().iloc[0]}
-    assert "inaccurate" not in [note.code for note in fit.notes]
+    assert not [note for note in fit.notes if note.warning]
     for name, (quantiles, sd, error) in jags.items():
         own = found[name][["lower", "median", "upper"]].tolist()
         assert own == pytest.approx(quantiles, abs=(0.05 + 2 * error) * sd), name

@@ -9,7 +9,6 @@ from scipy.stats import beta, betaprime, norm
 
 import nmakit as nk
 from nmakit.results.limits import with_limits
-from nmakit.results.stated import statements
 from validation import poor_fit, vague_priors
 
 WIDE = nk.Priors(effect=nk.Normal(0, 100))
@@ -259,39 +258,6 @@ def test_a_baseline_beyond_the_studies_is_flagged():
     fit = nk.fit(counts(*studies), reference="P", baseline_risk=True, effects="fixed")
     assert [fit.absolute_effects(risk)["flag"][1] for risk in (0.3, 0.8)] == ["", "extrapolated"]
     assert ranked(fit) == {"P", "X"}
-
-
-def slope_priors(*studies):
-    """Fits with the default prior on the slope on baseline risk, and one ten times as wide."""
-    model = {"reference": "P", "baseline_risk": True, "effects": "fixed"}
-    for sd in 10, 100:
-        yield nk.fit(counts(*studies), **model, priors=nk.Priors(baseline_slope=nk.Normal(0, sd)))
-
-
-def test_a_heavy_tailed_slope_on_baseline_risk_prints_nothing_from_its_priors_width():
-    trials = zip("AAABBC", (30, 40, 33, 20, 25, 25), (15, 28, 29, 15, 15, 15), strict=True)
-    sizes = 100, 150, 120, 200, 200, 100
-    studies = [{"P": (p, n), t: (r, n)} for (t, p, r), n in zip(trials, sizes, strict=True)]
-    usual, wide = (
-        pd.concat(
-            [fit.slopes(), fit.relative_effects(), fit.relative_effects(at={"baseline": 0.3})]
-        )
-        for fit in slope_priors(*studies)
-    )
-    quantiles = ["lower", "median", "upper"]
-    moves = (wide[quantiles] - usual[quantiles]).abs().max(axis=1) / usual["sd"]
-    withheld = np.array([each.withheld for each in statements(usual)])
-    assert (moves > 0.15).sum() >= 8
-    assert withheld[moves > 0.15].all()
-
-
-def test_with_equal_baselines_even_the_effect_at_the_centre_rests_on_the_slopes_prior():
-    fit = next(slope_priors(*({"P": (40, 150), "A": (r, 150)} for r in (24, 26, 28, 30))))
-    assert fit.limits()[["lower", "upper"]].isna().all(axis=None)
-    (note,) = (note for note in fit.notes if "effect at the centre" in note.text)
-    assert "informative prior for baseline_slope" in note.text
-    firm = fit.refit(priors=nk.Priors(baseline_slope=nk.Normal(0, 0.5)))
-    assert firm.relative_effects()["flag"][0] == ""
 
 
 @pytest.mark.parametrize("seed", [0, 2, 3, 5, 9, 14, 29, 269, 319, 337, 371])

@@ -9,7 +9,6 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.posterior import Margins, Quantities
 from nmakit.engine.problem import NONE
 from nmakit.engine.solve import solve
-from nmakit.model.distributions import Normal
 from nmakit.model.vague import column_units, flattened, vague_columns, vague_prior
 from nmakit.results.estimate import Estimate, remembered
 
@@ -27,9 +26,6 @@ they have a width, and where the data leave a side open it supplies over a third
 
 # A tilt in its log density, from its median to its upper limit, moves that by about as many SDs.
 _NOTABLE_STRAIN = 0.1
-_SLOPE = "baseline_slope"
-# Beyond this many prior SDs a tabulated margin is extrapolated, and reweighting would magnify that.
-_FURTHEST_SCORE = 4.0
 _QUANTILES = np.array([0.025, 0.5, 0.975])
 
 
@@ -76,34 +72,17 @@ def rest_on_vague_priors(estimate: Estimate, rows: Floats, share: float) -> Bool
 def hyper_is_vague(estimate: Estimate, name: str) -> bool:
     """Whether a hyperparameter depends on the width of a vague prior: its own, or the effects'."""
     position = estimate.design.hypers.index(name)
-    prior = vague_prior(estimate.design, name)
-    if prior is None and not strains_variances(estimate):
+    if (prior := vague_prior(estimate.design, name)) is not None:
+        # How far the prior pulls the further limit, if the posterior is about normal.
+        margins = estimate.posterior.hyper(position)
+        ends = margins.quantile(_QUANTILES) - prior.mean
+        return bool(np.abs(ends).max() * margins.sd[0] / prior.sd**2 > LARGEST_MOVE)
+    if not strains_variances(estimate):
         return False
-    own = _approximation(estimate).hyper(position)
-    if prior is None:
-        flat = under_flat_priors(estimate).posterior.hyper(position)
-    else:
-        # Its tails may be far from normal, so the tabulated margin is reweighted.
-        flat = replace(own, log_density=own.log_density + _flat_over(prior, own.hyper.value(own.t)))
-    return bool(_move(own, flat)[0] > LARGEST_MOVE)
-
-
-def _flat_over(prior: Normal, values: Floats) -> Floats:
-    """The log ratio of a flat prior to this one."""
-    scores: Floats = np.minimum(np.abs(values - prior.mean) / prior.sd, _FURTHEST_SCORE)
-    return scores**2 / 2
-
-
-def _move(own: Margins, flat: Margins) -> Floats:
-    """The largest of each quantity's median and limits, in its own SDs."""
-    move = np.abs(flat.quantile(_QUANTILES) - own.quantile(_QUANTILES)).max(axis=1)
-    return np.asarray(move / np.where(own.sd > 0, own.sd, 1))
-
-
-def _approximation(estimate: Estimate) -> Approximation:
-    posterior = approximated(estimate).posterior
-    assert isinstance(posterior, Approximation)
-    return posterior
+    own = approximated(estimate).posterior.hyper(position)
+    flat = under_flat_priors(estimate).posterior.hyper(position)
+    move = np.abs(flat.quantile(_QUANTILES) - own.quantile(_QUANTILES)).max()
+    return bool(move > LARGEST_MOVE * own.sd[0])
 
 
 @remembered
@@ -144,19 +123,10 @@ def _from_prior_means(estimate: Estimate) -> Floats:
 
 
 def on_vague_slope(estimate: Estimate, rows: Floats, sd: Floats) -> Bools:
-    """Which rows, of these SDs, depend on the width of a vague prior on the baseline-risk slope.
-
-    Even the effect at the centre can, since the true baselines need not be centred there.
-    """
+    """Which rows, of these SDs, owe a tenth of their variance to such a slope on baseline risk."""
     design = estimate.design
-    if design.problem.baseline is None or not hyper_is_vague(estimate, _SLOPE):
+    baseline = design.problem.baseline
+    if baseline is None or not hyper_is_vague(estimate, design.hypers[baseline.slope]):
         return np.zeros(len(rows), dtype=bool)
-    prior, position = vague_prior(design, _SLOPE), design.problem.baseline.slope
-    weight = rows[:, len(design.problem.prior_sd) + position]
-    found = np.asarray((weight * estimate.posterior.hyper(position).sd) ** 2 > 0.1 * sd**2)
-    if prior is None:
-        return found
-    own, quantities = _approximation(estimate), Quantities.of(rows)
-    weights = own.weights * np.exp(_flat_over(prior, own.nodes[:, position]))
-    flat = replace(own, weights=weights / weights.sum())
-    return found | (_move(own.margins(quantities), flat.margins(quantities)) > LARGEST_MOVE)
+    weight = rows[:, len(design.problem.prior_sd) + baseline.slope]
+    return np.asarray((weight * estimate.posterior.hyper(baseline.slope).sd) ** 2 > 0.1 * sd**2)
