@@ -43,7 +43,8 @@ def as_contrasts(arms, seed=0):
 def as_pairwise(arms):
     pairs = arms.merge(arms.drop(columns=["age", "setting"]), on="study", suffixes=("1", "2"))
     pairs = pairs[pairs["treatment1"] < pairs["treatment2"]]
-    return pairs[["study", "treatment1", "treatment2", "age", "setting"]].assign(
+    pairs = pairs.rename(columns={"treatment1": "treatment", "treatment2": "comparator"})
+    return pairs[["study", "treatment", "comparator", "age", "setting"]].assign(
         diff=pairs["mean1"] - pairs["mean2"],
         se=(pairs["sd1"] ** 2 / pairs["n1"] + pairs["sd2"] ** 2 / pairs["n2"]) ** 0.5,
     )

@@ -53,7 +53,8 @@ class Case:
         source = _without_faults(self.path) if self.path.stem in _FAULTY else self.path
         if self.path.stem in _PERSON_TIME:
             source = pd.read_csv(self.path).rename(columns={"time": "exposure"})
-        net = nk.read(source, ordered=ordered) if ordered else nk.read(source)
+        direction = "first-vs-second" if self.path.stem.endswith("_pairwise") else None
+        net = nk.read(source, ordered=ordered, direction=direction)
         covariates = self.keywords.get("covariates")
         return net.drop_missing(*covariates) if covariates else net
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nmakit.data.description import Description as Description
     from nmakit.data.examples import example as example
     from nmakit.data.network import Network as Network
+    from nmakit.data.problems import ReadError as ReadError
     from nmakit.data.reading import read as read
     from nmakit.errors import DataError as DataError
     from nmakit.errors import ModelError as ModelError
@@ -58,6 +59,7 @@ _EXPORTS = {
     "data.description": ("Description",),
     "data.examples": ("example",),
     "data.network": ("Network",),
+    "data.problems": ("ReadError",),
     "data.reading": ("read",),
     "errors": ("DataError", "ModelError", "NmakitError"),
     "export.jags": ("JagsExport",),

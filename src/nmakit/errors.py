@@ -1,8 +1,18 @@
 """The errors that nmakit raises on purpose."""
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Spelling = Callable[[Mapping[str, Any]], str]
+"""Writes keywords as the user would give them: as flags, say, or as an analysis file's keys."""
+
 
 class NmakitError(Exception):
     """Base of every error whose message is written for the user."""
+
+    def spelt(self, spelling: Spelling) -> str:
+        """The message, with any settings that it offers in this spelling."""
+        return str(self)
 
 
 class DataError(NmakitError):

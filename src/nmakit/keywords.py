@@ -147,9 +147,10 @@ CHECKS: Mapping[str, Check] = {
 READING: Mapping[str, Check] = {
     **_all(mapping, "columns rename"),
     **_all(label, "sheet covariates_sheet correlation ci_level keep_connected"),
-    **_all(text, "encoding decimal prefer"),
+    "where": partial(mapping, each=several),
+    **_all(text, "encoding decimal prefer direction"),
     **_all(several, "ordered drop_studies drop_missing"),
-    **_all(switch, "drop_unreported drop_single_arm allow_disconnected"),
+    **_all(switch, "reconcile drop_unreported drop_single_arm allow_disconnected"),
     "covariates": _anything,
 }
 SIMULATION: Mapping[str, Check] = {

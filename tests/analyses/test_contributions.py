@@ -64,7 +64,7 @@ def test_a_slope_that_the_model_fixes_has_no_shares():
 
 def test_components_carry_evidence_between_unconnected_studies():
     rows = [("a", "A", "P", 1.0, 1.0), ("b", "A + B", "B", 1.0, 0.5), ("c", "B", "P", 0.0, 1e3)]
-    net = nk.read(pd.DataFrame(rows, columns=["study", "treatment1", "treatment2", "diff", "se"]))
+    net = nk.read(pd.DataFrame(rows, columns=["study", "treatment", "comparator", "diff", "se"]))
     fit = nk.fit(net, reference="P", components=True, inactive="P", effects="fixed")
     shares = fit.contributions().query("treatment == 'A'").share
     assert shares.tolist() == pytest.approx([0.2, 0.8, 0], abs=1e-6)

@@ -13,7 +13,7 @@ LIMITS = ["lower", "median", "upper"]
 
 
 def contrasts(*rows):
-    columns = ["study", "treatment1", "treatment2", "diff", "se", "bias"]
+    columns = ["study", "treatment", "comparator", "diff", "se", "bias"]
     return nk.read(pd.DataFrame(rows, columns=columns[: len(rows[0])]))
 
 

@@ -78,7 +78,7 @@ def test_baseline_risk_recovers_a_zero_slope_where_the_observed_rate_does_not():
 
 
 def test_power_on_a_triangle_has_its_closed_form():
-    columns = ["study", "treatment1", "treatment2", "diff", "se"]
+    columns = ["study", "treatment", "comparator", "diff", "se"]
     net = nk.read(pd.DataFrame(TRIANGLE, columns=columns))
     table = nk.power(net, effects="fixed", size=0.6, pairs=[("B", "A")], simulations=60)
     expected = norm.sf(1.96 - 0.6 / (3 * 0.02) ** 0.5)

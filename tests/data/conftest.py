@@ -1,8 +1,15 @@
 from textwrap import dedent
 
 import pytest
+from data.checks import following_suggestions
 
 import nmakit as nk
+
+
+@pytest.fixture(autouse=True)
+def suggestions_lead_on(monkeypatch):
+    """Every refusal in these tests also has each of its suggestions tried."""
+    monkeypatch.setattr(nk, "read", following_suggestions(nk.read))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import nmakit as nk
 from nmakit.data.doubts import unlogged_ratios
 
 Z = 1.959964
-PAIR = "study,treat1,treat2,"
+PAIR = "study,treatment,comparator,"
 
 
 def covariance_of(net):

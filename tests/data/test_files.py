@@ -59,9 +59,15 @@ def test_ordinary_files_equal_the_clean_one(name, read_text):
         (CLEAN.replace("16,102,52.5", "16,102,52,5"), ["Line 3 has 6 cells"]),
         (CLEAN.replace("Elm,Placebo", '"Elm,Placebo'), ["line 4", "quotation mark"]),
         (CLEAN.replace("Elm,Drug", ",Drug"), ["line 5", "no study"]),
-        (CLEAN.replace("age", "n"), ["more than one column called 'n'"]),
-        (CLEAN.replace("age", "N"), ["'n' or 'N'"]),
-        (CLEAN.replace("events", "deaths"), ["no column for the outcome", "'deaths'", "--column"]),
+        (
+            CLEAN.replace("age", "n").replace("52.5", "61"),
+            ["1200 under 'n'", "61 under 'n (column 5)'"],
+        ),
+        (CLEAN.replace("age", "N").replace("52.5", "52"), ['{"n": "n"}', '{"n": "N"}']),
+        (
+            CLEAN.replace("events", "deaths"),
+            ["no column for the outcome", 'columns={"events": "deaths"}'],
+        ),
         (CLEAN.replace(",30,", ",inf,").replace(",45,", ",4_5,"), ["'inf'", "'4_5'"]),
         ('"A\ntitle"\n\n' + CLEAN.replace(",33,", ",-1,"), ["line 8, study Elm, Drug"]),
         ("", ["no data rows"]),
@@ -116,7 +122,7 @@ def test_columns_can_be_mapped(read_text):
 
 def test_a_role_can_be_taken_away(read_text):
     text = CLEAN.replace("age", "exposure")
-    assert read_text(text).outcome == "rate"
+    assert read_text(text, columns={"exposure": "exposure"}).outcome == "rate"
     assert "exposure" in read_text(text, columns={"exposure": ""}).attributes
 
 
@@ -173,7 +179,7 @@ def saved(book):
 
 def test_a_sheet_must_be_chosen_when_several_hold_trials(read_text):
     content = saved(workbook(Deaths=ROWS, Relapse=ROWS[:3]))
-    with refused("'Deaths' and 'Relapse'", "--sheet"):
+    with refused("'Deaths' and 'Relapse'", 'sheet="Deaths"'):
         read_text(content)
     assert read_text(content, sheet="relapse").studies == ("Ash",)
     assert read_text(content, sheet=2).studies == ("Ash", "Elm")
@@ -259,23 +265,23 @@ def test_stray_text_never_becomes_a_missing_value(read_text):
     assert "'61*' (Elm, line 5)" in notes(net)
 
 
-def test_an_old_or_encrypted_workbook_is_refused_unopened(read_text):
-    with refused("old .xls format", "save it as .xlsx"):
+def test_a_broken_or_encrypted_workbook_is_refused(read_text):
+    with refused("cannot be opened", "without a password"):
         read_text(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
 
 
 def test_unfamiliar_headers_are_blamed_and_not_the_sheet_of_remarks(read_text):
     rows = [["Study ID", "Drug class", "Responders", "Size", "Age"], *ROWS[1:]]
     content = saved(workbook(About=[["Extraction, v3"], ["Ask before editing"]], Data=rows))
-    with refused("sheet 'Data'", '--column "treatment=NAME" --column "n=NAME"'):
+    with refused("sheet 'Data'", 'columns={"treatment": "Drug class"}'):
         read_text(content)
-    with refused('--column "treatment=Drug class"'):
+    with refused("treatment is the role, and Drug class the column"):
         read_text(content, columns={"Drug class": "treatment"})
 
 
 def test_an_unreported_outcome_names_the_keyword_that_drops_it(read_text):
     text = CLEAN + "Oak,Placebo,NR,50,40\nOak,Drug,NR,50,40\n"
-    with refused("'NR' is not a number", "--drop-unreported"):
+    with refused("'NR' is not a number", "drop_unreported=True"):
         read_text(text)
     assert read_text(text, drop_unreported=True).studies == ("Ash", "Elm")
 

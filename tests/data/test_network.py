@@ -60,10 +60,18 @@ def test_an_edit_that_cuts_the_network_is_noted_and_cannot_be_fitted(net):
 
 
 def test_merging_names_clears_the_doubt_about_them():
-    merged = nk.read(sample("26")).rename_treatments({"placebo": "Placebo", "drugc": "DrugC"})
-    assert merged.digest == nk.read(sample("25")).digest
-    assert "Placebo and placebo were merged as Placebo" in notes(merged)
+    rows = pd.read_csv(sample("layout_tidy.csv"))
+    rows.loc[0, "treatment"] = "Placebo_"
+    assert "'Placebo' and 'Placebo_'" in warnings(nk.read(rows))
+    merged = nk.read(rows).rename_treatments({"Placebo_": "Placebo"})
+    assert merged.digest == nk.read(sample("layout_tidy.csv")).digest
+    assert "Placebo and Placebo_ were merged as Placebo" in notes(merged)
     assert not warnings(merged)
+
+
+def test_a_spelling_that_was_merged_can_still_be_renamed():
+    net = nk.read(sample("26"), rename={"placebo": "Placebo", "drugc": "DrugC"})
+    assert net.digest == nk.read(sample("25")).digest
 
 
 def test_merging_within_a_trial_keeps_its_arms():
@@ -123,6 +131,11 @@ def test_describe_loops_gaps_and_levels():
 )
 def test_two_trials_under_one_label_are_doubted(other, age, reason):
     rows = pd.read_csv(sample("layout_tidy.csv")).replace({other: "Ashmere"})
+    if age:
+        rows.loc[(rows["study"] == "Ashmere") & (rows["age"] != 52), "treatment"] = [
+            "DrugB",
+            "DrugC",
+        ]
     doubts = warnings(nk.read(rows if age else rows.drop(columns="age")))
     assert "Ashmere was read as one trial of 4 arms" in doubts and reason in doubts
 

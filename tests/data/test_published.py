@@ -24,7 +24,8 @@ def test_every_network_loads_whole_and_reads_back(folder):
             with refused(*FAULTY[path.name]):
                 nk.read(path)
             continue
-        net = nk.read(path, ordered=PASI if "psoriasis" in path.name else None)
+        direction = "first-vs-second" if "pairwise" in path.name else None
+        net = nk.read(path, ordered=PASI if "psoriasis" in path.name else None, direction=direction)
         rows = pd.read_csv(path, dtype=str, keep_default_na=False)
         assert len(net.studies) == rows["study"].nunique(), path
         assert "pairwise" in path.name or len(net.study) == len(rows), path

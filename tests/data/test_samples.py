@@ -28,7 +28,6 @@ REFUSED = {
     "63": ["line 8, study Dunwold", "line 10, study Fernhow"],
 }
 DOUBTED = {
-    "26": ["'Placebo' and 'placebo'", "'DrugC' and 'drugc'"],
     "39": ["Dunwold", "not positive"],
     "52": ["Birchfen", "an SD entered as an SE"],
     "53": ["Birchfen", "an SE entered as an SD"],
@@ -36,6 +35,7 @@ DOUBTED = {
 NOTED = {
     "02": "Ashmere (DrugA)",
     "25": "Placebo, DrugA and DrugB",
+    "26": "'drugc' as 'DrugC'; 'placebo' as 'Placebo'",
     "34": "baseline",
     "45": "age",
     "56": "Windows-1252",

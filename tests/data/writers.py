@@ -72,7 +72,9 @@ def pairs(arms):
 def printed_ratios(arms):
     rows = pairs(arms)
     half = 1.959963984540054 * rows["seTE"]
-    return rows[["study", "treatment1", "treatment2", "age"]].assign(
+    return tidy(
+        rows, study="study", treatment1="treatment", treatment2="comparator", age="age"
+    ).assign(
         OR=np.exp(rows["TE"]), lower=np.exp(rows["TE"] - half), upper=np.exp(rows["TE"] + half)
     )
 
@@ -115,7 +117,7 @@ LAYOUTS = {
         lambda a: tidy(pairs(a), **SIDES, events1="r1", n1="n1", events2="r2", n2="n2"),
         "binary",
     ),
-    "pairwise effects": (lambda a: tidy(pairs(a), **SIDES, TE="TE", seTE="seTE"), "contrast"),
+    "pairwise effects": (lambda a: tidy(pairs(a), **SIDES, TE="effect", seTE="se"), "contrast"),
     "printed ratios": (printed_ratios, "contrast"),
     "BUGS arms": (bugs, "binary"),
     "BUGS contrasts": (lambda a: bugs(a, contrasts=True), "contrast"),

@@ -80,8 +80,8 @@ def test_a_covariance_that_no_arm_variances_give_is_fitted_exactly():
     frame = pd.DataFrame(
         {
             "study": ["S", "S", "S", "T"],
-            "treatment1": ["B", "C", "C", "B"],
-            "treatment2": ["A", "A", "B", "A"],
+            "treatment": ["B", "C", "C", "B"],
+            "comparator": ["A", "A", "B", "A"],
             "diff": [0.5, 0.8, 0.3, 0.1],
             "se": [0.2, 0.2, 0.33, 0.25],
         }

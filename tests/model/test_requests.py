@@ -65,7 +65,7 @@ def test_priors_that_the_model_does_not_use_are_ignored():
 
 
 def test_heterogeneity_far_beyond_its_prior_is_still_found():
-    frame = pd.DataFrame({"study": range(200), "treatment1": "B", "treatment2": "A", "se": 0.01})
+    frame = pd.DataFrame({"study": range(200), "treatment": "B", "comparator": "A", "se": 0.01})
     frame["diff"] = [30.0, -30.0] * 100
     fit = nk.fit(nk.read(frame), priors=nk.Priors(tau=nk.HalfNormal(1), effect=nk.Normal(0, 1e3)))
     # The mode solves tau^4 + 199 tau^2 = 200 * 900.

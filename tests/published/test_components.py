@@ -36,7 +36,7 @@ def test_linde2016_agrees_with_netmeta():
 
 
 def apart(*comparisons):
-    columns = ["treatment1", "treatment2", "diff", "se"]
+    columns = ["treatment", "comparator", "diff", "se"]
     trials = pd.DataFrame(comparisons, columns=columns).reset_index(names="study")
     net = nk.read(trials, allow_disconnected=True)
     return nk.fit(net, reference="Placebo", effects="fixed", components=True, inactive="Placebo")

@@ -155,6 +155,31 @@ def contrasts(case, *, limits=False):
     case.set("model", measure=case.pick("MD", "SMD"))
 
 
+def stacked(case):
+    other = case.frame.assign(events=case.frame["events"] // 2)
+    case.frame = pd.concat([case.frame.assign(**{"of=": "-a, b"}), other.assign(**{"of=": "c"})])
+    return {"of=": case.pick("-a, b", ["-a, b"])}
+
+
+def thresholds(case):
+    events = case.frame.pop("events")
+    case.frame = case.frame.assign(some=events + 9, most=events)
+    case.set("read", ordered=["some", "most"])
+    return True
+
+
+def pairs(case, gap=0.0):
+    rows = case.frame.reset_index(drop=True).reset_index()
+    rows = rows.merge(
+        rows[["study", "index", "treatment", "events"]], on="study", suffixes=("1", "2")
+    )
+    rows = rows[rows["index1"] < rows["index2"]].drop(columns=["index1", "index2", "n", case.kind])
+    diff = (rows.pop("events1") - rows.pop("events2")) / 40 + gap
+    case.frame = rows.assign(diff=diff, se=0.3)
+    case.set("read", direction="second-vs-first")
+    case.set("model", measure="MD")
+
+
 def both_layouts(case):
     events = case.frame["events"]
     contrasts(case)
@@ -239,6 +264,10 @@ def hazards(case):
 COVARIATES, CLASSES = ["model.covariates"], ["model.classes"]
 OPTIONS = {
     **setting("read", "columns", columns),
+    **setting("read", "where", stacked),
+    **setting("read", "direction", lambda c: pairs(c) or "second-vs-first"),
+    **setting("read", "reconcile", lambda c: pairs(c, gap=0.1) or True),
+    **setting("read", "cumulative", thresholds),
     **setting("read", "sheet", sheet),
     **setting("read", "encoding", saved_with("gb18030", encoding="gb18030")),
     **setting("read", "decimal", saved_with(",", decimal=",", sep=";")),
@@ -324,6 +353,7 @@ SLOW = {"model." + name for name in ("seed", "draws", "chains", "baseline_risk",
 ALONE = {
     *("read." + name for name in ("columns", "sheet", "covariates", "covariates_sheet", "ordered")),
     *("read." + name for name in ("ci_level", "correlation", "prefer", "encoding", "rename")),
+    *("read." + name for name in ("where", "direction", "reconcile", "cumulative")),
     *SLOW,
     "report.figures",
 }

@@ -16,7 +16,7 @@ ENDS = ["lower", "median", "upper"]
 
 
 def network(**columns):
-    table = pd.DataFrame({"study": range(8), "treatment1": "B", "treatment2": "A"})
+    table = pd.DataFrame({"study": range(8), "treatment": "B", "comparator": "A"})
     return nk.read(table.assign(diff=Y, se=SE, **columns))
 
 

@@ -58,7 +58,7 @@ def test_a_subset_is_ranked_among_itself():
 def test_ranks_follow_the_covariate():
     ages = np.array([30, 40, 60, 70])
     table = pd.DataFrame({"study": ages, "age": ages, "diff": (ages - 50) / 10, "se": 0.1})
-    net = nk.read(table.assign(treatment1="B", treatment2="A"))
+    net = nk.read(table.assign(treatment="B", comparator="A"))
     fit = nk.fit(net, reference="A", covariates=["age"], effects="fixed", priors=FLAT)
     best = [fit.ranks(better="higher", at={"age": age})["prob_best"][1] for age in (35, 50, 65)]
     assert best == pytest.approx([0, 0.5, 1], abs=0.005)

@@ -10,7 +10,7 @@ FLAT = {"effect": nk.Normal(0, 1e4), "slope": nk.Normal(0, 1e4)}
 
 def contrasts(*rows, measure=None):
     """Two-arm trials, each as (treatment, versus, difference, se)."""
-    table = pd.DataFrame(rows, columns=["treatment1", "treatment2", "diff", "se"])
+    table = pd.DataFrame(rows, columns=["treatment", "comparator", "diff", "se"])
     return nk.read(table.reset_index(names="study"), measure=measure)
 
 

@@ -1,91 +1,124 @@
-"""The one table of column names, from gemtc, multinma, netmeta, MetaInsight, CINeMA and Stata."""
+"""The words of column names: those of other programs, and those of reviewers' own sheets.
 
-import re
-from functools import lru_cache
-from typing import NamedTuple
+All are without case, spaces or punctuation.
+"""
 
-# Headers are compared without case, spaces or punctuation. Earlier names win over later ones.
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Where two columns hold the same data, the earlier name is the one reported. Names after a bar
+# are vague: they often mean something else, so they count only where nothing surer does.
 _ALIASES = {
     "study": "study studlab studyname studylabel studyc trial trialname authoryear studyid trialid"
-    " studyn studyno studynumber author authors id",
-    "treatment": "treat treatment trt t treatmentname trtc intervention drug trtn",
-    "comparator": "comparator versus control",
-    "events": "event events responders r d nevents cases xi",
+    " studyn studyno studynumber author authors id | studies paper publication citation article"
+    " acronym rct refid nct pmid doi registration",
+    "substudy": "substudy",
+    "treatment": "treat treatment trt t treatmentname trtc intervention trtn | drug treatments"
+    " interventions experimental tx regimen therapy medication agent node arm group",
+    "comparator": "comparator versus control | vs ctrl comp reference ref baseline base comparison",
+    "events": "event events responders r d nevents cases xi | responder response responses",
     "n": "n samplesize total ntotal patients participants randomised randomized ni"
-    " npatients nparticipants nanalysed nanalyzed nrandomised nrandomized",
-    "exposure": "exposure persontime personyears patientyears pyears e",
+    " npatients nparticipants nanalysed nanalyzed nrandomised nrandomized | size denominator",
+    "exposure": "exposure persontime personyears patientyears pyears pyrs personmonths"
+    " patientmonths persondays patientdays e | py",
     "time": "time",
     "mean": "mean y mi m",
-    "sd": "sd stddev stdev standarddeviation sdi",
-    "se": "se sete stderr stderror standarderror sem sediff sei selog selogor selogrr seloghr"
-    " selnor selnrr selnhr",
-    "diff": "diff te effect difference estimate effectsize yi md meandifference smd rd"
-    " riskdifference logor lnor lor logoddsratio logrr lnrr logriskratio loghr lnhr"
-    " loghazardratio logirr lnirr",
-    "ratio": "ratio or oddsratio rr riskratio relativerisk hr hazardratio irr rateratio",
-    "lower": "lower lowerci cilower cilow cilb lci lcl ll lowerlimit lower95 lower95ci 95cilower"
-    " lowercl",
-    "upper": "upper upperci ciupper cihigh ciub uci ucl ul upperlimit upper95 upper95ci 95ciupper"
-    " uppercl",
-    "interval": "ci 95ci ci95 confidenceinterval 95confidenceinterval interval",
+    "sd": "sd stddev stdev standarddeviation sdi std",
+    "se": "se stderr stderror standarderror sem sei",
+    "se_diff": "sete sediff selog",
+    "diff": "diff te logte effect difference estimate effectsize yi md wmd meandifference"
+    " meandiff smd rd"
+    " riskdifference logor lnor lor logoddsratio logrr lnrr logriskratio loghr lnhr lhr"
+    " loghazardratio logirr lnirr hedgesg cohensd standardisedmeandifference"
+    " standardizedmeandifference | es",
+    "ratio": "ratio or oddsratio rr riskratio relativerisk hr hazardratio irr rateratio aor ahr",
+    "lower": "lower lowerci cilower cilow cilb lci lcl ll lowerlimit lowercl lb lowci conflow"
+    " cistart cil",
+    "upper": "upper upperci ciupper cihigh ciub uci ucl ul upperlimit uppercl ub highci confhigh"
+    " ciend ciu",
+    "interval": "ci confidenceinterval interval cri",
+    "level": "cilevel conflevel confidencelevel level confidence conf coverage",
+    "measure": "measure effectmeasure",
     "variance": "variance var vi",
     "baseline_variance": "v baselinevariance",
     "covariance": "covariance",
 }
 _MEASURES = {
-    "OR": "or oddsratio logor lnor lor logoddsratio",
+    "OR": "or aor oddsratio logor lnor lor logoddsratio",
     "RR": "rr riskratio relativerisk logrr lnrr logriskratio",
-    "HR": "hr hazardratio loghr lnhr loghazardratio",
+    "HR": "hr ahr hazardratio loghr lnhr lhr loghazardratio",
     "IRR": "irr rateratio logirr lnirr",
     "RD": "rd riskdifference",
-    "MD": "md meandifference",
-    "SMD": "smd",
+    "MD": "md wmd meandifference meandiff",
+    "SMD": "smd hedgesg cohensd standardisedmeandifference standardizedmeandifference",
 }
 ROLES = tuple(_ALIASES)
 MEASURES = tuple(_MEASURES)
 RATIO_MEASURES = ("OR", "RR", "HR", "IRR")
 MEASURE_OF = {name: measure for measure, names in _MEASURES.items() for name in names.split()}
-_ROLE_OF = {
-    name: (role, rank)
-    for role, names in _ALIASES.items()
-    for rank, name in enumerate(names.split())
+ROLE_OF = {
+    name: role for role, names in _ALIASES.items() for name in names.replace("|", "").split()
 }
-_NUMBERED = re.compile(r"(.*?[^0-9])(?:arm)?([0-9]{1,2})")
-_BUGS_SUFFIX = re.compile(r"\.a(?=\[)")
-_BRACKETED = re.compile(r"\(.*\)\s*$|\[[^,]*\]\s*$")
+RANK = {name: rank for rank, name in enumerate(ROLE_OF)}
+VAGUE = _words(" ".join(names.partition("|")[2] for names in _ALIASES.values()))
+# Too short to be picked out from among other words: "vitamin D", "prior MI".
+ONLY_ALONE = _words("t d e m v mi xi ni yi vi es")
+# Limits, beside a level or an effect's name: "l95", "HR low".
+SHORT_LIMITS = dict.fromkeys(("l", "lo", "low"), "lower") | dict.fromkeys(
+    ("u", "up", "hi", "high"), "upper"
+)
 
+# Names too terse to mean anything alone, which other programs use together: metafor's, and those of
+# the data sets in R's meta and dmetar.
+TERSE_SETS = (
+    {"ai": "events1", "n1i": "n1", "ci": "events2", "n2i": "n2"},
+    {"x1i": "events1", "t1i": "exposure1", "x2i": "events2", "t2i": "exposure2"},
+    {"m1i": "mean1", "sd1i": "sd1", "n1i": "n1", "m2i": "mean2", "sd2i": "sd2", "n2i": "n2"},
+    {"ee": "events.e", "ne": "n.e", "ec": "events.c", "nc": "n.c"},
+    {"me": "mean.e", "se": "sd.e", "ne": "n.e", "mc": "mean.c", "sc": "sd.c", "nc": "n.c"},
+)
 
-class Meaning(NamedTuple):
-    """What a header stands for. `arm` is its number, or 0; a lower `rank` is a surer name."""
+# Words that add nothing to a role's name.
+FILLERS = _words("of the in per for at with arm group grp value values")
+OF_SIZES = _words(
+    "n no number num count patients participants subjects pts people total size sample itt mitt"
+    " analysed analyzed randomised randomized enrolled evaluable evaluated assessed allocated"
+    " completers completed risk"
+)
+OF_LABELS = _words("name names label first year and short received assigned")
+OF_CODES = _words("id no number num code ref reference identifier key")
+OF_EFFECTS = _words("log ln ci cl cri confidence interval limit bound point estimate effect size")
 
-    role: str
-    arm: int
-    rank: int
+# Which arm of a pair a column describes.
+FIRST_SIDE = _words("e i t exp experimental int intervention trt treat treatment tx active drug")
+SECOND_SIDE = _words("c ctl ctr ctrl con cont control comp comparator comparison")
+LETTERS = "abcdefgh"
 
+TIME_UNITS = _words(
+    "h hour hours d day days w wk wks week weeks m mo mos month months y yr yrs year years"
+)
+UNITS = TIME_UNITS | _words(
+    "% percent pct min mins minutes s sec mg g kg mcg ug \u03bcg lb lbs l dl ml mmol mol \u03bcmol"
+    " mm cm m2 mmhg bpm iu units points kcal"
+)
 
-def folded(header: str) -> str:
-    """A header without case, spaces or punctuation."""
-    return "".join(filter(str.isalnum, _BUGS_SUFFIX.sub("", header).casefold()))
-
-
-def stem(header: str) -> str:
-    """A folded header without its bracketed units."""
-    return folded(header if folded(header) in _ROLE_OF else _BRACKETED.sub("", header))
-
-
-def numbered(name: str) -> tuple[str, int]:
-    """A folded header apart from its arm number, which is 0 if it has none."""
-    match = _NUMBERED.fullmatch(name)
-    return (match[1], int(match[2])) if match and int(match[2]) else (name, 0)
-
-
-@lru_cache(maxsize=4096)
-def meaning(header: str) -> Meaning | None:
-    if "%" in header and "95" not in header:
-        return None  # "Events (%)" is not a count.
-    for penalty, name in ((0, folded(header)), (100, stem(header))):
-        for alias, arm in ((name, 0), numbered(name)):
-            if alias in _ROLE_OF:
-                role, rank = _ROLE_OF[alias]
-                return Meaning(role, arm, rank + penalty)
-    return None
+# Words that say what a number is of. These describe the patients, and are never the outcome.
+OF_PATIENTS = _words(
+    "baseline base bl bsl basal pre pretest pretreatment before initial prior previous history"
+    " entry screening"
+    " age male males female females men women sex gender dose year"
+)
+# These can be an outcome, but not beside one that is named plainly.
+ASIDES = _words(
+    "adverse serious ae aes sae teae side dropout dropouts withdrawal withdrawals discontinuation"
+    " total all study trial overall orig bmi weight height duration severity non without"
+)
+# These make a mean an outcome, whatever else the table counts.
+OF_RESULTS = _words("change chg cfb final endpoint end post after followup fu outcome score")
+# Columns by which one trial's patients appear on several rows.
+OF_STACKS = _words(
+    "outcome outcomes endpoint measure scale instrument time timepoint timing visit followup follow"
+    " wk wks week weeks month months day days subgroup population analysis subset stratum"
+)

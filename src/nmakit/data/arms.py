@@ -1,17 +1,28 @@
 """A table reshaped to one entry per arm, still tied to the cells that it came from."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.findings import Findings
+from nmakit.data.headers import meaning
 from nmakit.data.layout import Layout
-from nmakit.data.numbers import NumberReader
+from nmakit.data.numbers import MISSING, NumberReader
 from nmakit.data.options import Options
+from nmakit.data.problems import Choice, choice
 from nmakit.data.table import Column, Table
+from nmakit.errors import DataError
+from nmakit.notes import Note, listed
+
+
+def dropped_note(studies: Sequence[str], why: str, treatments: Sequence[str]) -> Note:
+    text = f"{listed(studies)} {'was' if len(studies) == 1 else 'were'} dropped {why}."
+    if treatments:
+        text += f" No remaining study has {listed(treatments)}."
+    return Note("studies-dropped", text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +34,33 @@ class Sheet:
     study: Column
     options: Options
     found: Findings
+    numbers: NumberReader
 
-    @cached_property
-    def numbers(self) -> NumberReader:
-        return NumberReader(self.table, self.options.decimal)
+    def treatment(self, arm: int) -> Column:
+        return self.table.columns[self.layout.headers["treatment", arm]]
+
+    def treatments(self) -> set[str]:
+        columns = (self.treatment(arm).compacted() for arm in self.layout.arm_numbers)
+        return {text for column in columns for text in column.texts} - MISSING
+
+    def with_rows(self, keep: Bools) -> "Sheet":
+        if keep.all():
+            return self
+        table = self.table.take(keep)
+        numbers = NumberReader(table, self.options.decimal)
+        return replace(self, table=table, study=self.study.take(keep).compacted(), numbers=numbers)
+
+    def without(self, rows: Bools, why: str) -> "Sheet":
+        """Without the studies of these rows, and with a note that names them."""
+        if not rows.any():
+            return self
+        if rows.all():
+            raise DataError(f"Every study of {self.table.source} would be dropped {why}.")
+        kept = self.with_rows(~rows)
+        studies = sorted(self.study.take(rows).compacted().texts)
+        lost = sorted(self.treatments() - kept.treatments())
+        self.found.notes.append(dropped_note(studies, why, lost))
+        return kept
 
     @cached_property
     def _rows_by_study(self) -> tuple[Ints, Ints]:
@@ -37,17 +71,51 @@ class Sheet:
         order, bounds = self._rows_by_study
         return order[bounds[study] : bounds[study + 1]]
 
-    def complain(self, rows: Ints, text: str, remedy: str, *, about: str = "") -> None:
-        """Record a problem in some rows of one study."""
+    def complain(
+        self,
+        rows: Ints,
+        text: str,
+        remedy: str,
+        choices: Iterable[Choice] = (),
+        *,
+        treatment: str = "",
+        header: str | None = None,
+    ) -> None:
+        """Record a fault in some rows of one study."""
         study = self.study[rows[0]]
-        place = ", ".join(filter(None, [self.table.place(*rows), f"study {study}", about]))
-        self.found.problem(f"{place[0].upper()}{place[1:]}: {text}.", remedy, study)
+        parts = [
+            self.table.place(*rows),
+            f"study {study}",
+            treatment,
+            header and f"column '{header}'",
+        ]
+        place = ", ".join(filter(None, parts))
+        cells = self.table.cells(rows, header)
+        self.found.fault(f"{place[0].upper()}{place[1:]}: {text}.", remedy, study, cells, choices)
 
     def complain_of_cells(
-        self, wrong: Bools, header: str, text: Callable[[int], str], remedy: str
+        self,
+        wrong: Bools,
+        header: str,
+        text: Callable[[int], str],
+        remedy: str,
+        choices: Iterable[Choice] = (),
     ) -> None:
         for row in np.flatnonzero(wrong).tolist():
-            self.complain(np.array([row]), text(row), remedy, about=f"column '{header}'")
+            self.complain(np.array([row]), text(row), remedy, choices, header=header)
+
+    def as_separate_trials(self, study: int | np.intp) -> list[Choice]:
+        """A choice for each id column that differs between the study's rows."""
+        rows = self.rows_of(study)
+        return [
+            choice(
+                f"They are separate trials, which '{name}' tells apart", columns={"substudy": name}
+            )
+            for name in self.layout.extras
+            if meaning(name).role == "study"
+            and len(set(self.table.columns[name].codes[rows])) > 1
+            and self.options.columns.get("substudy") != name
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +125,7 @@ class Arms:
     Attributes:
         row, number: Each arm's row of the table, and the number in its columns' names, or 0.
         covariance: By study, for contrasts that arm variances cannot describe.
+        example, direction: For the `Reading`.
     """
 
     sheet: Sheet
@@ -66,6 +135,8 @@ class Arms:
     values: Mapping[str, Floats]
     covariance: Mapping[int, Floats] = field(default_factory=dict)
     measure: str | None = None
+    example: str = ""
+    direction: str | None = None
 
     @cached_property
     def study(self) -> Ints:
@@ -103,12 +174,33 @@ class Arms:
             group = np.flatnonzero(studies & (self.sizes == size))
             yield group, self.starts[group, None] + np.arange(size)
 
-    def complain(self, wrong: Bools, role: str, text: Callable[[int], str], remedy: str) -> None:
-        """Record a problem in one cell of each marked arm, unless that cell already has one."""
+    def complain(
+        self,
+        wrong: Bools,
+        role: str,
+        text: Callable[[int], str],
+        remedy: str,
+        choices: Iterable[Choice] = (),
+    ) -> None:
+        """Record a fault in one cell of each marked arm, unless that cell already has one."""
         for arm in np.flatnonzero(wrong & ~np.isinf(self.get(role))).tolist():
             header = self.sheet.layout.header(role, int(self.number[arm]))
-            about = self.treatment[arm] + (f", column '{header}'" if header else "")
-            self.sheet.complain(self.row[[arm]], text(arm), remedy, about=about)
+            rows, name = self.row[[arm]], self.treatment[arm]
+            ways = [*choices, *self._without(role)]
+            self.sheet.complain(rows, text(arm), remedy, ways, treatment=name, header=header)
 
-    def complain_of_study(self, study: int | np.intp, text: str, remedy: str) -> None:
-        self.sheet.complain(self.sheet.rows_of(study), text, remedy)
+    def _without(self, role: str) -> list[Choice]:
+        """A column that the outcome can do without may only happen to have a known name."""
+        layout = self.sheet.layout
+        spare = {
+            "time": layout.has("n", "exposure"),
+            "n": layout.has("exposure", "se", "diff", "ratio"),
+        }
+        if not spare.get(role) or role in layout.stated:
+            return []
+        return [choice(f"That column is not the {role}", columns={role: ""})]
+
+    def complain_of_study(
+        self, study: int | np.intp, text: str, remedy: str, choices: Iterable[Choice] = ()
+    ) -> None:
+        self.sheet.complain(self.sheet.rows_of(study), text, remedy, choices)

@@ -5,89 +5,82 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmakit.arrays import Bools
 from nmakit.data import limits
 from nmakit.data.arms import Arms, Sheet
-from nmakit.data.attributes import is_missing, read_attributes, typed_values
+from nmakit.data.attributes import read_attributes
 from nmakit.data.contrasts import resolve_contrasts
-from nmakit.data.edits import dropped_note, positions
+from nmakit.data.edits import positions
 from nmakit.data.findings import Findings
-from nmakit.data.layout import Layout, recognise, require_header
-from nmakit.data.network import Network
-from nmakit.data.numbers import MISSING, NOT_REPORTED, NumberReader
+from nmakit.data.network import VALUES, Network
+from nmakit.data.numbers import NumberReader
 from nmakit.data.options import Options
+from nmakit.data.ordered import ordered_counts
 from nmakit.data.ordering import in_order
 from nmakit.data.outcomes import check_outcome, separate_contrasts
+from nmakit.data.reading_record import record
+from nmakit.data.readings.choose import choose_layout
+from nmakit.data.readings.evidence import Evidence
+from nmakit.data.readings.headed import with_treatment_columns
+from nmakit.data.readings.repeats import told_apart
+from nmakit.data.readings.stated import stated_slots
+from nmakit.data.readings.studies import filled_down, naming_column, note_trimmed, respelt
+from nmakit.data.selection import selected
 from nmakit.data.shapes.pair_effects import with_pair_effects
 from nmakit.data.shapes.pairs import fold_pairs
-from nmakit.data.shapes.studies import study_column
-from nmakit.data.shapes.unfold import category_key, unfold
+from nmakit.data.shapes.unfold import unfold
 from nmakit.data.table import Table
-from nmakit.errors import DataError
+from nmakit.data.totals import without_totals
+from nmakit.data.unreported import without_unreported
 
 
-def open_sheet(table: Table, options: Options, found: Findings) -> Sheet:
-    """Recognise the columns and studies, leaving out rows that name no study."""
-    layout = recognise(table, options, found)
-    if options.ordered and layout.shape != "arms":
-        raise DataError(f"{table.source}: an ordered outcome needs one row per arm.")
-    layout = _without_worded_time(table, layout, options)
-    study = study_column(table, layout, found)
-    if study.blank.all():
-        found.raise_problems()
-    return _with_rows(Sheet(table, layout, study, options, found), ~study.blank)
+def open_sheet(table: Table, options: Options, found: Findings, drop: Sequence[str]) -> Sheet:
+    """Settle the columns and the studies, and leave out the rows that are not wanted.
+
+    Studies are dropped before their cells are read, so that their faults do not matter.
+    """
+    stated = stated_slots(table, options, found)
+    evidence = Evidence(table, NumberReader(table, options.decimal), options, stated, found)
+    if options.where:
+        table = selected(evidence)
+        evidence = Evidence(table, NumberReader(table, options.decimal), options, stated, found)
+    header = naming_column(evidence)
+    if header is not None:
+        evidence = replace(evidence, study=filled_down(table.columns[header]))
+    evidence = with_treatment_columns(evidence)
+    layout = choose_layout(evidence, header)
+    typed = study = table.columns[layout.headers["study", 0]]
+    note_trimmed(typed, "study", found)
+    if layout.shape != "studies" and (study := filled_down(typed)) is not typed:
+        text = f"Rows with nothing under '{header}' were taken to belong to the study above them."
+        found.note("studies-filled", text)
+    study = respelt(study, found) if layout.shape == "arms" else study
+    sheet = Sheet(evidence.table, layout, study, options, found, evidence.numbers)
+    # A name may stand for all the trials that share it, or be that of one once they are parted.
+    early = [name for name in drop if name in study.texts]
+    sheet = without_totals(sheet.without(study.among(early), "on request") if early else sheet)
+    if sheet.table is not evidence.table:
+        evidence = Evidence(
+            sheet.table, sheet.numbers, options, evidence.stated, found, sheet.study
+        )
+    sheet = _with_named_rows(replace(sheet, study=told_apart(evidence, layout, sheet.study)))
+    if late := [name for name in drop if name not in early]:
+        codes = positions(late, sheet.study.texts.tolist(), "study")
+        sheet = sheet.without(np.isin(sheet.study.codes, codes), "on request")
+    found.stop_if_asked()
+    return without_unreported(sheet) if options.drop_unreported else sheet
 
 
-def _without_worded_time(table: Table, layout: Layout, options: Options) -> Layout:
-    """Beside events and n, a time such as "12 weeks" is only a remark."""
-    header = layout.headers.get(("time", 0))
-    if header is None or "time" in layout.stated or not layout.has("n"):
-        return layout
-    numbers = NumberReader(table, options.decimal)
-    values = typed_values(table.columns[header], numbers)
-    if values.dtype != object and not is_missing(values).all():
-        return layout
-    headers = {slot: name for slot, name in layout.headers.items() if name != header}
-    return replace(layout, headers=headers, extras=(*layout.extras, header))
-
-
-def _with_rows(sheet: Sheet, keep: Bools) -> Sheet:
-    table = sheet.table if keep.all() else sheet.table.take(keep)
-    return replace(sheet, table=table, study=sheet.study.take(keep).compacted())
-
-
-def without_studies(sheet: Sheet, names: Sequence[str], *, unreported: bool) -> Sheet:
-    """Drop studies before their cells are read, so that their faults do not matter."""
-    if names:
-        drop = np.zeros(len(sheet.study.texts), dtype=bool)
-        drop[positions(names, sheet.study.texts.tolist(), "study")] = True
-        sheet = _without(sheet, drop, "on request")
-    if unreported:
-        outcomes = [require_header(name, sheet.table) for name in sheet.options.ordered] + [
-            header
-            for (role, _), header in sheet.layout.headers.items()
-            if role in ("events", "mean", "diff", "ratio")
-        ]
-        given = [~sheet.table.columns[name].among(MISSING | NOT_REPORTED) for name in outcomes]
-        drop = np.bincount(sheet.study.codes, np.any(given, axis=0)) == 0
-        sheet = _without(sheet, drop, "for not reporting the outcome")
-    return sheet
-
-
-def _without(sheet: Sheet, drop: Bools, why: str) -> Sheet:
-    if not drop.any():
-        return sheet
-    if drop.all():
-        raise DataError(f"Every study of {sheet.table.source} would be dropped {why}.")
-    kept = _with_rows(sheet, ~drop[sheet.study.codes])
-    lost = sorted(_treatments(sheet) - _treatments(kept) - MISSING)
-    sheet.found.notes.append(dropped_note(sorted(sheet.study.texts[drop]), why, lost))
-    return kept
-
-
-def _treatments(sheet: Sheet) -> set[str]:
-    headers = [sheet.layout.headers["treatment", arm] for arm in sheet.layout.arm_numbers]
-    return {text for name in headers for text in sheet.table.columns[name].compacted().texts}
+def _with_named_rows(sheet: Sheet) -> Sheet:
+    table, header = sheet.table, sheet.layout.headers["study", 0]
+    for row in np.flatnonzero(sheet.study.blank):
+        sheet.found.fault(
+            f"{table.place(row).capitalize()}, column '{header}': no study is named.",
+            "Name the study on every row, and delete rows that are not trial data.",
+            cells=table.cells([row], header),
+        )
+    if sheet.study.blank.all():
+        sheet.found.stop()
+    return sheet.with_rows(~sheet.study.blank)
 
 
 def read_arms(sheet: Sheet) -> Arms:
@@ -111,8 +104,8 @@ def assemble(arms: Arms, source: str) -> Network:
     if contrast.any():
         arms = resolve_contrasts(arms, contrast)
     sheet, values = arms.sheet, dict(arms.values)
-    categories = tuple(require_header(name, sheet.table) for name in sheet.options.ordered)
-    counts = [values.pop(category_key(position)) for position in range(len(categories))]
+    categories, counts = ordered_counts(arms)
+    values = {role: column for role, column in values.items() if role in VALUES}
     needed = {"diff", "variance"} if contrast.any() else set()
     attributes, mixed = read_attributes(arms)
     draft = Network(
@@ -125,11 +118,12 @@ def assemble(arms: Arms, source: str) -> Network:
         is_contrast=contrast,
         covariance=arms.covariance,
         categories=categories,
-        counts=np.column_stack(counts) if counts else None,
+        counts=counts,
         attributes=attributes,
         mixed=mixed,
         measure=arms.measure if contrast.any() else sheet.options.measure,
         source=source,
+        as_read=record(arms, not contrast.all(), bool(contrast.any())),
         notes=tuple(each.note for each in mixed.values()),
     )
     return in_order(draft)

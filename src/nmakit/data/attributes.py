@@ -7,17 +7,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Ints
-from nmakit.data.aliases import folded, numbered
 from nmakit.data.arms import Arms
+from nmakit.data.findings import Findings
+from nmakit.data.headers import COVARIATE_PREFIX, meaning, words_of
 from nmakit.data.labels import named
 from nmakit.data.mixed import Mixed, find_mixed
-from nmakit.data.numbers import MISSING, NumberReader, is_ambiguous
+from nmakit.data.numbers import MISSING, NumberReader, is_ambiguous, split_unit
+from nmakit.data.spellings import unified
 from nmakit.data.table import Column
 from nmakit.notes import listed
 
-# Numbered columns that describe arms. Others, such as x1 and x2, may be separate covariates.
+# Numbered columns that surely describe arms. Others, such as x1 and x2, may be separate covariates.
 _BY_ARM = ("class", "code", "components", "dose")
-_METAINSIGHT_PREFIX = "covar."
 
 
 def is_missing(values: NDArray[Any]) -> Bools:
@@ -25,34 +26,37 @@ def is_missing(values: NDArray[Any]) -> Bools:
 
 
 def attribute_name(header: str) -> str:
-    prefixed = header.casefold().startswith(_METAINSIGHT_PREFIX)
-    return (header[len(_METAINSIGHT_PREFIX) :] if prefixed else header) or header
+    prefixed = header.casefold().startswith(COVARIATE_PREFIX)
+    return (header[len(COVARIATE_PREFIX) :] if prefixed else header) or header
 
 
-def typed_values(column: Column, numbers: NumberReader) -> NDArray[Any]:
+def typed_values(name: str, column: Column, numbers: NumberReader, found: Findings) -> NDArray[Any]:
     """Floats if every cell is a number or missing. One stray text keeps them all as text."""
     sample = Column(np.arange(min(len(column.texts), 20)), column.texts[:20])
     texts = sample.texts[np.isinf(numbers.read(sample))]
-    if all(map(is_ambiguous, texts)):
+    if all(is_ambiguous(text) or split_unit(text) for text in texts):
         values = numbers.read(column)
         if not np.isinf(values).any():
             return values
+    column, notes = unified(
+        column, f"level of '{name}'", lambda codes: column.texts[codes[0]] not in MISSING
+    )
+    found.notes += notes
     return np.where(column.among(MISSING), None, column.texts[column.codes])  # type: ignore[call-overload,no-any-return]
 
 
 def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixed]]:
     sheet = arms.sheet
-    attributes = _numbered_attributes(arms)
+    attributes, replaced = _numbered_attributes(arms)
     mixed, filled = {}, []
     for header in sheet.layout.extras:
-        stem, number = numbered(folded(header))
-        if number and stem in attributes and stem in _BY_ARM:
+        if header in replaced:
             continue
         name = attribute_name(header)
         name = header if name in sheet.table.columns else name
         if sheet.layout.shape != "arms" and name.casefold() in arms.values:
             name = f"study {name}"  # Such as a total n beside n1 and n2.
-        values = typed_values(sheet.table.columns[header], sheet.numbers)
+        values = typed_values(name, sheet.table.columns[header], sheet.numbers, sheet.found)
         if values.dtype == object and (found := find_mixed(header, sheet.study, sheet.numbers)):
             mixed[name] = found
         if sheet.layout.shape == "pairs":
@@ -105,17 +109,28 @@ def _describes_treatments(arms: Arms, values: NDArray[Any]) -> bool:
     return bool(repeated and several and not varies_within(values, treatment).any())
 
 
-def _numbered_attributes(arms: Arms) -> dict[str, NDArray[Any]]:
-    sheet = arms.sheet
-    headers = {numbered(folded(header)): header for header in sheet.layout.extras}
-    numbers = sheet.layout.arm_numbers
-    attributes = {}
-    for stem in _BY_ARM:
-        if sheet.layout.shape != "arms" and all((stem, number) in headers for number in numbers):
-            column = Column.stacked([sheet.table.columns[headers[stem, k]] for k in numbers])
-            cell = np.searchsorted(numbers, arms.number) * len(sheet.table) + arms.row
-            attributes[stem] = typed_values(column, sheet.numbers)[cell]
-    return attributes
+def _numbered_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], set[str]]:
+    """Attributes from a column for each arm, as age from age1 and age2; and those replaced."""
+    sheet, numbers = arms.sheet, arms.sheet.layout.arm_numbers
+    families: dict[str, dict[int, str]] = {}
+    for header in sheet.layout.extras:
+        known = meaning(header)
+        if (arm := sheet.layout.marks.get(known.mark)) and known.words:
+            words = [
+                word for word in words_of(attribute_name(header)) if word not in (known.mark, "arm")
+            ]
+            families.setdefault("_".join(words), {})[arm] = header
+    attributes, replaced = {}, set[str]()
+    for name, headers in families.items():
+        if len(name) < 3 or name in sheet.table.columns or not set(numbers) <= headers.keys():
+            continue
+        column = Column.stacked([sheet.table.columns[headers[arm]] for arm in numbers])
+        cell = np.searchsorted(numbers, arms.number) * len(sheet.table) + arms.row
+        values = typed_values(name, column.take(cell).compacted(), sheet.numbers, sheet.found)
+        if name in _BY_ARM or values.dtype != object:
+            attributes[name] = values
+            replaced |= {*headers.values()} if name in _BY_ARM else set()
+    return attributes, replaced
 
 
 def _agreed_by_rows(arms: Arms, header: str, values: NDArray[Any]) -> NDArray[Any]:

@@ -6,9 +6,11 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.arms import Arms
-from nmakit.data.covariance import STATE_A_CORRELATION, describe_by_variances, pair_variances
+from nmakit.data.covariance import approximations, describe_by_variances, pair_variances
 from nmakit.data.labels import named
 from nmakit.data.numbers import MISSING, UNREADABLE
+from nmakit.data.problems import Choice
+from nmakit.data.unreported import LEAVE_OUT
 
 
 def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
@@ -17,7 +19,7 @@ def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
     open_[list(arms.covariance)] = False
     baseline = _find_baselines(arms, open_)
     ready = _check_studies(arms, open_, baseline)
-    se, variance = arms.get("se"), arms.get("variance").copy()
+    se, variance = arms.get("se_diff"), arms.get("variance").copy()
     two_arm = (ready & (arms.sizes == 2))[arms.study]
     variance[two_arm] = _of_study(arms, se**2 / 2, ~baseline)[two_arm]
 
@@ -41,7 +43,6 @@ def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
             covariance |= matrices
     diff = np.where(baseline, 0.0, arms.get("diff"))
     values = {**arms.values, "diff": diff, "variance": variance}
-    values["se"] = np.where(contrast[arms.study], np.nan, se)
     return replace(arms, values=values, covariance=covariance)
 
 
@@ -57,7 +58,7 @@ def _find_baselines(arms: Arms, studies: Bools) -> Bools:
     inside = studies[arms.study]
     blank = inside & ~arms.has("diff")
     zero = inside & (arms.get("diff") == 0) & (arms.count(blank) == 0)[arms.study]
-    bare = zero & ~(arms.get("se") > 0)
+    bare = zero & ~(arms.get("se_diff") > 0)
     # A zero with an se may be a result, unless zeros are how this file marks its baselines.
     if not blank.any() and (arms.count(zero)[studies] > 0).all():
         bare |= zero & (arms.count(zero) == 1)[arms.study]
@@ -83,31 +84,38 @@ def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
                 else "there is no baseline row",
                 "Each study needs exactly one baseline row: the arm that the others are compared "
                 "with, with its difference left empty.",
+                _ways_round(arms, study),
             )
-    se, inside = arms.get("se"), studies[arms.study]
+    se, inside = arms.get("se_diff"), studies[arms.study]
     arms.complain(
         inside & ~baseline & np.isnan(se) & np.isfinite(arms.get("diff")),
-        "se",
+        "se_diff",
         lambda _: "the difference has no standard error",
         "Give each difference its se or its confidence interval.",
     )
     wrong = inside & ((se < 0) | ((se == 0) & ~baseline))
     arms.complain(
-        wrong, "se", lambda a: f"the se is {se[a]:g}", "A standard error must be above 0."
+        wrong, "se_diff", lambda a: f"the se is {se[a]:g}", "A standard error must be above 0."
     )
     unusable = wrong | np.isinf(se) | (np.isnan(se) & ~baseline)
     ready: Bools = studies & (baselines == 1) & (arms.count(unusable) == 0)
     return ready
 
 
+def _ways_round(arms: Arms, study: np.intp) -> list[Choice]:
+    if arms.has("diff")[arms.of(study)].any() or arms.sheet.options.drop_unreported:
+        return []
+    return [LEAVE_OUT]
+
+
 def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floats) -> Bools:
     """Returns the studies where it equals a difference's se, which can still be valid."""
-    se = arms.get("se")
+    se = arms.get("se_diff")
     smallest = np.full(len(studies), np.inf)
     np.fmin.at(smallest, arms.study[~baseline], se[~baseline])
     arms.complain(
         baseline & studies[arms.study] & (shared > smallest[arms.study]),
-        "se",
+        "se_diff",
         lambda arm: (
             f"the baseline arm's se is {se[arm]:g}, but a difference has an se of only "
             f"{smallest[arms.study[arm]]:g}"
@@ -119,7 +127,7 @@ def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floa
 
 
 def _from_baseline_se(arms: Arms, members: Ints, baseline: Bools) -> Floats:
-    se = arms.get("se")[members]
+    se = arms.get("se_diff")[members]
     return _sharing(np.where(baseline, 0, se), np.where(baseline, 0, se[baseline][:, None]))
 
 
@@ -137,16 +145,16 @@ def _check_approximable(arms: Arms, studies: Bools) -> Bools:
         text = "this multi-arm study has no se for its baseline arm"
         remedy = (
             "Differences from one baseline are correlated. Put the se of the baseline arm's own "
-            "mean or log odds on its row (in BUGS text, its variance under V), or "
-            + STATE_A_CORRELATION
+            "mean or log odds on its row (in BUGS text, its variance under V), or accept an "
+            "approximate correlation."
         )
         lacking = studies
     else:
-        text = "correlation='arm-sizes' needs the n of every arm"
-        remedy = "Add the arm sizes under n, or state a correlation such as 0.5."
+        text = "a correlation from arm sizes needs the n of every arm"
+        remedy = "Add the arm sizes under n."
         lacking = studies & (arms.count(~(arms.get("n") > 0)) > 0) & (correlation == "arm-sizes")
     for study in np.flatnonzero(lacking):
-        arms.complain_of_study(study, text, remedy)
+        arms.complain_of_study(study, text, remedy, approximations(arms, study))
     served = studies & ~lacking
     if served.any():
         studies_served = named(arms.studies, np.flatnonzero(served))
@@ -164,7 +172,7 @@ def _check_approximable(arms: Arms, studies: Bools) -> Bools:
 
 
 def _approximate(arms: Arms, members: Ints, baseline: Bools) -> Floats:
-    se = np.where(baseline, 0, arms.get("se")[members])
+    se = np.where(baseline, 0, arms.get("se_diff")[members])
     correlation = arms.sheet.options.correlation
     if isinstance(correlation, int | float):
         loading = np.full(se.shape, np.sqrt(correlation))
@@ -186,7 +194,7 @@ def _read_typed(arms: Arms, members: Ints, baseline: Bools) -> Floats:
     """Matrices as `to_frame` writes them: on each arm's row, its row of the matrix."""
     column = arms.sheet.table.columns[arms.sheet.layout.header("covariance") or ""]
     size = members.shape[1]
-    own = np.where(baseline, 0, arms.get("se")[members] ** 2)
+    own = np.where(baseline, 0, arms.get("se_diff")[members] ** 2)
     matrices = np.empty((len(members), size, size))
     for matrix, study_arms, diagonal in zip(matrices, members, own, strict=True):
         try:

@@ -6,15 +6,19 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.data.arms import Arms
 from nmakit.data.labels import named
 from nmakit.data.numbers import UNREADABLE
+from nmakit.data.problems import Choice, choice
 
-STATE_A_CORRELATION = (
-    "accept an approximation: correlation='arm-sizes' (--correlation arm-sizes) works from each "
-    "arm's n, and correlation=0.5 suits arms of equal size."
-)
 # Arm variances stand in for the full matrix when they give every pair's se this closely,
 # or within its rounding.
 _CLOSE = 1e-4
 _ROUNDING_AT_MOST = 0.1
+
+
+def approximations(arms: Arms, study: np.intp) -> list[Choice]:
+    """The ways to do without the covariance of a multi-arm study's differences."""
+    equal = choice("Assume a correlation of 0.5, as for arms of equal size", correlation=0.5)
+    by_size = choice("Work the correlation out from each arm's n", correlation="arm-sizes")
+    return [by_size, equal] if (arms.get("n")[arms.of(study)] > 0).all() else [equal]
 
 
 def describe_by_variances(

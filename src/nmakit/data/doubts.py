@@ -1,16 +1,17 @@
 """Data that are possible, but look like mistakes."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Floats
 from nmakit.data.aliases import RATIO_MEASURES
 from nmakit.data.arms import Arms
 from nmakit.data.attributes import varies_within
 from nmakit.data.labels import named
 from nmakit.data.network import Network
+from nmakit.data.spellings import name_keys
+from nmakit.data.spreads import odd_spreads
 from nmakit.notes import Note, listed
 
 # The notes that depend only on the network, and so are worked out afresh after an edit.
@@ -18,17 +19,15 @@ RECOMPUTED = frozenset(
     {"similar-names", "repeated-treatment", "one-treatment", "duplicate-arms", "duplicate-studies"}
     | {"sd-as-se", "se-as-sd", "se-disagrees", "unlogged-ratios"}
 )
-# How many times the typical spread a study's must be, or fall short of, to be doubted.
-_ODD_SPREAD = 3.0
 
 
 def doubts(net: Network) -> tuple[Note, ...]:
     return (
-        *_similar_names(net.treatments, "Treatments", "merge them with rename (--rename)"),
+        *_similar_names(net.treatments, "Treatments", "merge them with the setting 'rename'"),
         *_similar_names(net.studies, "Studies", "correct the spelling"),
         *_repeated_treatments(net),
         *_duplicate_studies(net),
-        *_odd_spreads(net),
+        *odd_spreads(net),
         *unlogged_ratios(net, net.measure),
     )
 
@@ -51,8 +50,7 @@ def unlogged_ratios(net: Network, measure: str | None) -> tuple[Note, ...]:
 
 
 def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[Note]:
-    joined = unicodedata.normalize("NFKC", "\0".join(labels)).casefold() + "\0"
-    keys = joined.replace(" ", "").replace("_", "").replace(".\0", "\0").split("\0")
+    keys = name_keys("\0".join(labels).replace("_", "").split("\0"))
     if len(set(keys)) == len(keys):
         return
     groups: dict[str, list[str]] = {}
@@ -61,7 +59,7 @@ def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[No
     for alike in (group for group in groups.values() if len(group) > 1):
         yield Note(
             "similar-names",
-            f"{what} {listed(alike)} differ only by case, spacing or a full stop, and were kept "
+            f"{what} {listed(alike)} differ only by case, spacing or punctuation, and were kept "
             f"apart. If they are the same, {remedy}.",
             warning=True,
         )
@@ -115,38 +113,6 @@ def _duplicate_studies(net: Network) -> Iterator[Note]:
     for group in (group for group in alike.values() if len(group) > 1):
         text = f"{named(net.studies, group)} have the same numbers; was one trial entered twice?"
         yield Note("duplicate-studies", text, warning=True)
-
-
-def _odd_spreads(net: Network) -> Iterator[Note]:
-    """An SD typed as an SE, or the reverse, moves the implied SD by the root of n."""
-    if "mean" not in net.values or "se" not in net.values:
-        return
-    blank = np.full(len(net.study), np.nan)
-    se, sd, n = (net.values.get(name, blank) for name in ("se", "sd", "n"))
-    implied = se * np.sqrt(n)
-
-    def studies(arms: Bools) -> str:
-        return named(net.studies, np.unique(net.study[arms]))
-
-    if (clash := abs(np.log(implied / sd)) > np.log(1.5)).any():
-        text = f"The se of {studies(clash)} is far from its sd divided by the root of n."
-        yield Note("se-disagrees", text, warning=True)
-    known = np.isfinite(implied)
-    if len(np.unique(net.study[known])) < 3:
-        return
-    gap = np.log(implied / np.median(implied[known]))
-    # A different scale moves the spread too, so the slip must explain most of the gap.
-    odd = (abs(gap) > np.log(_ODD_SPREAD)) & (abs(abs(gap) - np.log(n) / 2) < np.log(1.75))
-    for code, arms, size, question in (
-        ("sd-as-se", odd & (gap > 0), "larger", "an SD entered as an SE"),
-        ("se-as-sd", odd & (gap < 0), "smaller", "an SE entered as an SD"),
-    ):
-        if arms.any():
-            text = (
-                f"The spread between patients in {studies(arms)} is far {size} than in the other "
-                f"trials, by about the root of n. Was {question}?"
-            )
-            yield Note(code, text, warning=True)
 
 
 def shared_labels(arms: Arms, net: Network) -> tuple[Note, ...]:

@@ -1,42 +1,37 @@
 """Changing a network without changing its file. Each edit leaves a note."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
+from nmakit.data.arms import dropped_note
 from nmakit.data.attributes import is_missing
 from nmakit.data.doubts import RECOMPUTED, doubts
 from nmakit.data.findings import Findings
 from nmakit.data.graph import parts
-from nmakit.data.labels import named, suggestion
-from nmakit.data.layout import find_header
+from nmakit.data.labels import counted, named, suggestion
 from nmakit.data.network import Network
-from nmakit.data.numbers import NOT_REPORTED
+from nmakit.data.numbers import is_unreported
 from nmakit.data.ordering import in_order
+from nmakit.data.problems import Choice, choice
+from nmakit.data.spellings import find_name
 from nmakit.data.table import tidy_text
 from nmakit.errors import DataError
 from nmakit.notes import Note, listed
+
+_MOST_OFFERED = 5
 
 
 def positions(names: Sequence[str], known: Sequence[str], what: str) -> list[int]:
     """Where each name stands among the `known` ones, or an error with all that are unknown."""
     index = {name: position for position, name in enumerate(known)}
-    if what in ("column", "covariate"):  # Case is ignored in headers, but never in labels.
-        names = [find_header(name, known) or name for name in names]
-    names = [name if name in index else tidy_text(name) for name in names]
+    names = [name if name in index else find_name(tidy_text(name), known) or name for name in names]
     if unknown := [name for name in names if name not in index]:
         lines = [f"There is no {what} '{name}'. {suggestion(name, known)}" for name in unknown]
         raise DataError("\n".join(lines))
     return [index[name] for name in names]
-
-
-def dropped_note(studies: Sequence[str], why: str, treatments: Sequence[str]) -> Note:
-    text = f"{listed(studies)} {'was' if len(studies) == 1 else 'were'} dropped {why}."
-    if treatments:
-        text += f" No remaining study has {listed(treatments)}."
-    return Note("studies-dropped", text)
 
 
 def without(net: Network, drop: Bools, why: str) -> Network:
@@ -77,7 +72,7 @@ def drop_missing(net: Network, covariates: Sequence[str]) -> Network:
         values = {**net.values, **net.attributes}[name]
         lacking = is_missing(values)
         if name in net.mixed:
-            lacking = lacking | np.array([text in NOT_REPORTED for text in values])
+            lacking = lacking | np.array([is_unreported(text or "") for text in values])
         net = without(net, np.bincount(net.study, lacking) > 0, f"for lack of {name}")
     return net
 
@@ -132,18 +127,36 @@ def keep_connected(net: Network, treatment: str | None) -> Network:
 def check_connection(net: Network, found: Findings, *, allow_disconnected: bool) -> None:
     part = connected_parts(net)
     if len(net.treatments) < 2:
-        found.problem(
+        found.fault(
             f"{net.treatments[0]} is the only treatment.", "There must be two or more to compare."
         )
     elif part.any() and allow_disconnected:
         found.note("disconnected", f"The network is disconnected: {_groups(net, part)}.")
     elif part.any():
-        found.problem(
+        found.fault(
             f"The network is disconnected: no study links the groups {_groups(net, part)}.",
             "Treatments in different groups cannot be compared. Look for one treatment under two "
-            "names and merge them with rename (--rename), or analyse one group with "
-            "keep_connected (--keep-connected).",
+            "names, which the setting 'rename' merges.",
+            choices=_ways_to_connect(net, part),
         )
+
+
+def _ways_to_connect(net: Network, part: Ints) -> Iterator[Choice]:
+    from difflib import get_close_matches
+
+    sizes = np.bincount(part[net.treatment[net.starts]], minlength=len(part))
+    names = np.array(net.treatments, dtype=object)
+    largest = part == sizes.argmax()
+    for name in names[~largest][:_MOST_OFFERED]:
+        # A slip of the pen, but not another dose or the next letter.
+        for close in get_close_matches(name, names[largest].tolist(), n=1, cutoff=0.85):
+            if not any(map(str.isdigit, name + close)) and (name[:-1] != close[:-1]):
+                yield choice(f"{name} is {close}", rename={name: close})
+    for first in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_OFFERED)]:
+        says = (
+            f"Analyse the group with {names[first]}, of {counted(sizes[first], 'study', 'studies')}"
+        )
+        yield choice(says, keep_connected=names[first])
 
 
 def reviewed(net: Network) -> Network:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats
-from nmakit.data.aliases import meaning
+from nmakit.data.aliases import OF_PATIENTS
 from nmakit.data.covariance import pair_variances
+from nmakit.data.headers import meaning
 from nmakit.data.network import Network
 
 _ORDER = ("events", "mean", "sd", "diff", "se", "n", "exposure", "time")
@@ -37,7 +38,10 @@ def to_frame(net: Network) -> pd.DataFrame:
         columns["covariance"] = rows
     for name, column in net.attributes.items():
         # Reading strips this prefix, which keeps an attribute from being taken for the outcome.
-        clashes = name in columns or ((known := meaning(name)) and known.role != "study")
+        known = meaning(name)
+        clashes = name in columns or (
+            known.role not in ("", "study") and not known.words & OF_PATIENTS
+        )
         columns[f"covar.{name}" if clashes else name] = column
     return pd.DataFrame(columns)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.arrays import Floats
-from nmakit.data.numbers import MISSING, NOT_REPORTED, NumberReader
+from nmakit.data.numbers import MISSING, NumberReader, is_unreported, split_unit
 from nmakit.data.table import Column
 from nmakit.notes import Note, listed
 
@@ -38,8 +38,10 @@ def find_mixed(header: str, study: Column, numbers: NumberReader) -> Mixed | Non
     """For a column that is not all numbers: None unless it mostly is."""
     table = numbers.table
     column = table.columns[header]
-    given = column.texts[column.codes[~column.among(MISSING | NOT_REPORTED)][:_SAMPLED_CELLS]]
-    if np.isfinite(numbers.read(Column.of_texts(given))).sum() <= len(given) / 2:
+    sample = column.texts[column.codes[~column.among(MISSING)][:_SAMPLED_CELLS]]
+    given = [(split_unit(text) or [text])[0] for text in sample if not is_unreported(text)]
+    plain = np.isfinite(numbers.read(Column.of_texts(np.array(given, dtype=object))))
+    if plain.sum() <= len(given) / 2:
         return None
     values = numbers.read(column)
     stray, plain = np.flatnonzero(np.isinf(values)), np.isfinite(values)
@@ -48,7 +50,7 @@ def find_mixed(header: str, study: Column, numbers: NumberReader) -> Mixed | Non
     cells += ["more"] * (len(stray) > _NAMED_CELLS)
     text = (
         f"Column '{header}' holds numbers, but also {listed(cells)}; it cannot be a covariate "
-        "until those cells are plain numbers, or their studies are dropped."
+        "until those cells are plain numbers in one unit, or their studies are dropped."
     )
     known = zip(column.texts[column.codes[plain]], values[plain].tolist(), strict=True)
     return Mixed(dict(known), Note("text-among-numbers", text))

@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 
     from nmakit.data.description import Description
     from nmakit.data.mixed import Mixed
+    from nmakit.data.reading_record import Reading
 
 Outcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
+VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se", "diff", "variance")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +50,7 @@ class Network:
         source: The file's path, or a description of where the data came from.
         files: The full paths of the files that were read, so that no output overwrites one.
         mixed: The attributes that are text only because of some stray cells among numbers.
+        as_read: How the table was read; None for data that were simulated.
     """
 
     studies: tuple[str, ...]
@@ -66,6 +69,14 @@ class Network:
     notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()
     mixed: Mapping[str, "Mixed"] = field(default_factory=dict)
+    as_read: "Reading | None" = None
+
+    @property
+    def reading(self) -> "pd.DataFrame":
+        """A frame of `role, column`: what each column was taken for."""
+        import pandas as pd
+
+        return pd.DataFrame(self.as_read.roles if self.as_read else [], columns=["role", "column"])
 
     @cached_property
     def starts(self) -> Ints:

@@ -1,13 +1,15 @@
 """Numbers from cells, in whichever way the file writes decimals and thousands."""
 
 import re
+import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from nmakit.arrays import Floats
+from nmakit.data.aliases import UNITS
 from nmakit.data.table import Column, Table
 
 MISSING = frozenset(
@@ -15,7 +17,12 @@ MISSING = frozenset(
     | {"-", "\u2013", "\u2014"}
 )
 # Studies that say this can be dropped on request, but it is never silently taken as missing.
-NOT_REPORTED = frozenset({"NR", "nr", "N.R.", "n.r.", "N/R", "n/r", "Not reported", "not reported"})
+_UNREPORTED = re.compile(
+    r"[-\u2013\u2014_.?/x]+|n[./ ]?[radesk]\.?|nil reported|missing|unknown|unclear|unreported"
+    r"|unavailable|no data|not (?:reported|stated|given|available|estimable|applicable|known"
+    r"|measured|assessed|done)\.?",
+    re.IGNORECASE,
+)
 # A cell that holds no number is infinite, which keeps it apart from an empty one.
 UNREADABLE = np.inf
 
@@ -35,6 +42,30 @@ _WRITTEN_WITH = {
 }
 _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _SAMPLED_TEXTS = 500
+_WITH_UNIT = re.compile(r"([-+\u2212]?[0-9.,]*[0-9])( ?)(%|[^\W\d_]+(?:/[^\W_]+)*)\.?")
+_SAME_UNIT = {"y": "year", "yr": "year", "mo": "month", "w": "week", "wk": "week", "d": "day"}
+
+
+def brief(text: str) -> str:
+    """A cell as a message quotes it: a computed number is rounded, and a long text is cut."""
+    return f"{float(text):.4g}" if re.fullmatch(r"-?[0-9]{0,4}\.[0-9]{5,}", text) else text[:40]
+
+
+def is_unreported(text: str) -> bool:
+    """Whether a cell says that there is no result: "NR", "--", "not stated"."""
+    return _UNREPORTED.fullmatch(text) is not None
+
+
+def split_unit(text: str) -> tuple[str, str] | None:
+    """ "12 weeks" as its number and its unit. "2004a" and "3rd" are labels."""
+    match = _WITH_UNIT.fullmatch(text)
+    if match is None:
+        return None
+    unit = unicodedata.normalize("NFKC", match[3]).casefold()
+    if not set(unit.split("/")) <= UNITS | {"patients", "participants", "events"}:
+        return None
+    unit = unit.removesuffix("s") or unit
+    return match[1], _SAME_UNIT.get(unit, unit)
 
 
 def is_ambiguous(text: str) -> bool:
@@ -66,9 +97,36 @@ class NumberReader:
 
     table: Table
     decimal: str | None = None
+    _done: dict[tuple[Column, bool], Floats] = field(default_factory=dict, repr=False)
 
     def read(self, column: Column, *, whole: bool = False) -> Floats:
         """`whole` says that the column counts people or events."""
+        if (column, whole) not in self._done:
+            values = self._by_text(column, whole)
+            if np.isinf(values).any():
+                values = self._less_unit(column, values, whole)
+            self._done[column, whole] = values
+        return self._done[column, whole][column.codes]
+
+    def _less_unit(self, column: Column, values: Floats, whole: bool) -> Floats:
+        """Cells such as "20%" or "12 weeks" are numbers, if the column has only that one unit."""
+        parts = {
+            code: part
+            for code in np.flatnonzero(np.isinf(values)).tolist()
+            if (part := split_unit(column.texts[code]))
+        }
+        units = {unit for _, unit in parts.values()}
+        if len(units) != 1 or (whole and units <= UNITS):
+            return values
+        texts = column.texts.copy()
+        texts[list(parts)] = [number for number, _ in parts.values()]
+        stripped = self._by_text(Column(column.codes, texts, column.stored), whole)
+        bare = abs(values[np.isfinite(values)])
+        # Beside "20%", 0.3 could be 30%.
+        shares = units == {"%"} and bare.any() and bare.max() <= 1 < stripped[list(parts)].max()
+        return values if shares else stripped
+
+    def _by_text(self, column: Column, whole: bool) -> Floats:
         values = np.full(len(column.texts), np.nan)
         if column.stored is not None:
             values = column.stored.copy()
@@ -79,7 +137,7 @@ class NumberReader:
         values[typed] = self._parse(texts, column, whole)
         values[np.isinf(values)] = UNREADABLE
         values[values == 0] = 0  # Not -0.
-        return values[column.codes]
+        return values
 
     def _parse(self, texts: list[str], column: Column, whole: bool) -> list[float]:
         joined = "\n".join(texts)

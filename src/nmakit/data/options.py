@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nmakit.data.aliases import MEASURES
 from nmakit.errors import DataError
 from nmakit.notes import listed
+
+FIRST_VS_SECOND, SECOND_VS_FIRST = DIRECTIONS = ("first-vs-second", "second-vs-first")
 
 
 @dataclass(frozen=True)
@@ -14,29 +16,38 @@ class Options:
     """The keywords of `read` that say what the cells mean."""
 
     columns: Mapping[str, str]
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ordered: Sequence[str] = ()
+    cumulative: bool = False
     measure: str | None = None
+    direction: str | None = None
     correlation: float | str | None = None
-    ci_level: float = 0.95
-    prefer: str = "arms"
+    reconcile: bool = False
+    ci_level: float | None = None
+    prefer: str | None = None
     decimal: str | None = None
+    drop_unreported: bool = False
 
     def __post_init__(self) -> None:
         _require_choice("measure", self.measure, MEASURES)
+        _require_choice("direction", self.direction, DIRECTIONS)
         _require_choice("prefer", self.prefer, ("arms", "contrasts"))
         _require_choice("decimal", self.decimal, (".", ","))
         if isinstance(self.correlation, str):
             with suppress(ValueError):  # A flag gives numbers as text.
                 object.__setattr__(self, "correlation", float(self.correlation))
-        rho = self.correlation
+        rho, level = self.correlation, self.ci_level
         if rho not in (None, "arm-sizes") and not (isinstance(rho, int | float) and 0 <= rho < 1):
             raise DataError(
                 f"correlation must be 'arm-sizes', or a number from 0 to below 1, not {rho!r}."
             )
-        if not (isinstance(self.ci_level, float) and 0.5 <= self.ci_level < 1):
-            raise DataError(f"ci_level must be a share such as 0.95, not {self.ci_level!r}.")
-        if len(self.ordered) == 1 or len(set(self.ordered)) < len(self.ordered):
+        if level is not None and not (isinstance(level, float) and 0.5 <= level < 1):
+            raise DataError(f"ci_level must be a share such as 0.95, not {level!r}.")
+        too_few = len(self.ordered) == 1 and not self.cumulative
+        if too_few or len(set(self.ordered)) < len(self.ordered):
             raise DataError("ordered must name two or more different columns, lowest first.")
+        if self.cumulative and not self.ordered:
+            raise DataError("cumulative needs ordered, to name the thresholds' columns.")
 
 
 def _require_choice(name: str, value: object, choices: Sequence[str]) -> None:

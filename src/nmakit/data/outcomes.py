@@ -5,73 +5,123 @@ from dataclasses import replace
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
+from nmakit.data.agreement import agreeing_signs
 from nmakit.data.arms import Arms
 from nmakit.data.attributes import fill_within_studies
 from nmakit.data.labels import named
-from nmakit.data.layout import require_header
+from nmakit.data.layout import slot_name
 from nmakit.data.network import Outcome
-from nmakit.data.shapes.unfold import category_key
+from nmakit.data.options import FIRST_VS_SECOND
+from nmakit.data.ordered import category_keys, check_ordered
+from nmakit.data.problems import Choice, choice
+from nmakit.data.reading_record import effect_in_words
+from nmakit.data.unreported import LEAVE_OUT
 
-_FILL_IN = (
-    "Fill in the cell. Studies that do not report the outcome at all can be left out with "
-    "drop_unreported (--drop-unreported), and any others with drop_studies (--drop-study)."
-)
 # Squares and reciprocals of values in this range stay finite.
 _LARGEST, _SMALLEST = 1e100, 1e-100
 
 
-def choose_contrasts(arms: Arms, has_effects: Bools) -> Bools:
-    """Which studies are analysed as contrasts; those that give both follow `prefer`."""
+def choose_contrasts(arms: Arms, has_effects: Bools, *, agree: bool) -> Bools:
+    """Which studies are analysed as contrasts.
+
+    Those that give both follow `prefer`. Failing that they use their arms, if the two `agree`.
+    """
     if not {"events", "mean"} & arms.values.keys():
         return np.ones(len(has_effects), dtype=bool)
     complete = arms.has("events") & (arms.has("n") | arms.has("exposure") | arms.has("time"))
     complete |= arms.has("mean") & (arms.has("se") | (arms.has("sd") & arms.has("n")))
     both = has_effects & (arms.count(complete) == arms.sizes)
-    prefer_arms = arms.sheet.options.prefer == "arms"
-    if both.any():
+    prefer, layout = arms.sheet.options.prefer, arms.sheet.layout
+    stated = [bool(layout.stated & kind) for kind in ({"events", "mean"}, {"diff", "ratio"})]
+    if prefer is None and not agree and stated[0] != stated[1]:
+        prefer = "arms" if stated[0] else "contrasts"
+    if both.any() and prefer is None and not agree:
+        _ask_preference(arms, int(both.argmax()))
+    elif both.any():
         which = "Every study" if both.all() else named(arms.studies, np.flatnonzero(both))
-        used, other = ("arm results", "contrasts") if prefer_arms else ("contrasts", "arms")
+        used = "contrasts" if prefer == "contrasts" else "arm results"
         arms.sheet.found.note(
             "arms-or-contrasts",
-            f"{which} gave both arm results and contrasts. The {used} were used; "
-            f"prefer='{other}' (--prefer {other}) takes the others.",
+            f"{which} gave both arm results and contrasts. The {used} were used; the setting "
+            "'prefer' chooses between them.",
         )
-    return has_effects & ~both if prefer_arms else has_effects
+    return has_effects if prefer == "contrasts" else has_effects & ~both
+
+
+def _ask_preference(arms: Arms, study: int) -> None:
+    sheet = arms.sheet
+    role = "events" if "events" in arms.values else "mean"
+    own = arms.of(study)
+    arm = own[np.nan_to_num(abs(arms.get("diff")[own])).argmax()]
+    row, number = int(arms.row[arm]), 0 if sheet.layout.shape == "pairs" else int(arms.number[arm])
+    header = sheet.layout.header(role, int(arms.number[arm]))
+    results = " and ".join(f"{arms.get(role)[each]:g}" for each in own[:2])
+    sheet.found.ask(
+        "The effects do not follow from the arms' results, so they may be adjusted, or of another "
+        f"outcome or measure. Which are wanted? {sheet.study[row]} ({sheet.table.place(row)}) has:",
+        [
+            choice(f"The arms' {role}, {results}, as under '{header}'", prefer="arms"),
+            choice(
+                f"The effect, {effect_in_words(sheet, row, number, arms.measure)}",
+                prefer="contrasts",
+            ),
+        ],
+        sheet.table.cells([row], header, sheet.layout.effect(number)),
+    )
+    sheet.found.stop()
 
 
 def separate_contrasts(arms: Arms) -> tuple[Arms, Bools]:
     """The contrast studies, and the arms with only the values of the kind that each study is."""
     if "diff" not in arms.values:
         return arms, np.zeros(len(arms.sizes), dtype=bool)
+    diff = arms.get("diff")
     has_effects = arms.count(arms.has("diff")) > 0
-    if arms.sheet.layout.shape == "pairs" and "variance" in arms.values:
+    if arms.sheet.layout.shape == "pairs":
         return arms, has_effects
-    contrast = choose_contrasts(arms, has_effects)
+    baseline = np.zeros(len(arms.sizes), dtype=np.intp)
+    for marked in (diff == 0, np.isnan(diff)):
+        baseline[arms.study[marked]] = np.flatnonzero(marked)
+    others = np.where(np.nan_to_num(diff) != 0, diff, np.nan)
+    ends = np.arange(len(diff)), baseline[arms.study]
+    signs = agreeing_signs(arms.values, *ends, others, arms.get("se_diff"), arms.measure)
+    contrast = choose_contrasts(arms, has_effects, agree=signs is None or 1 in signs)
     inside = contrast[arms.study]
     values = dict(arms.values)
-    for role in values.keys() & {"events", "exposure", "mean", "sd"}:
+    for role in values.keys() & {"events", "exposure", "mean", "sd", "se"}:
         values[role] = np.where(inside, np.nan, values[role])
-    values["diff"] = np.where(inside, values["diff"], np.nan)
-    if "mean" in values:
+    for role in ("diff", "se_diff"):
+        values[role] = np.where(inside, values[role], np.nan)
+    layout = arms.sheet.layout
+    if "se" in values and layout.header("se", 2) == layout.header("se_diff", 2):
         # One se column cannot serve both, so means beside differences must bring their own sd.
         both = (has_effects & ~contrast)[arms.study]
-        values["se"] = np.where(both, np.nan, arms.get("se"))
+        values["se"] = np.where(both, np.nan, values["se"])
         arms.complain(
             both & arms.has("diff") & ~arms.has("sd"),
             "se",
             lambda _: "the se could belong to the mean or to the difference",
-            "Give a study either means or differences, or say that the se goes with the "
-            "differences with prefer='contrasts' (--prefer contrasts).",
+            "Give the differences an se column of their own, called se_diff.",
+            [choice("The se goes with the differences", prefer="contrasts")],
         )
-    else:
-        values["se"] = np.where(inside, arms.get("se"), np.nan)
-    return replace(arms, values=values), contrast
+    if contrast.any() and arms.sheet.options.direction == FIRST_VS_SECOND:
+        text = "The effects are against each study's baseline arm, so no direction was needed."
+        arms.sheet.found.note("direction-unused", text)
+    example = ""
+    for arm in np.flatnonzero(inside & np.isfinite(others))[:1]:
+        effect = effect_in_words(arms.sheet, arms.row[arm], arms.number[arm], arms.measure)
+        pair = f"{arms.treatment[arm]} against {arms.treatment[ends[1][arm]]}"
+        example = f"{arms.studies[arms.study[arm]]}: {effect} read as {pair}"
+    return replace(arms, values=values, example=example), contrast
 
 
 def check_outcome(arms: Arms, contrast: Bools) -> tuple[Arms, Outcome]:
     """Check the arm-level studies, and complete their values."""
     own = ~contrast[arms.study]
-    _check_positive(arms, "n", "An arm must have at least one person.")
+    n = arms.get("n")
+    empty = ((n == 0) & (arms.get("events") == 0)).any() and not arms.sheet.options.drop_unreported
+    remedy = "An arm must have at least one person."
+    arms.complain(n <= 0, "n", lambda arm: f"n is {n[arm]:g}", remedy, [LEAVE_OUT] * bool(empty))
     _check_magnitudes(arms)
     if arms.sheet.options.ordered:
         return _check_ordered(arms), "ordered"
@@ -95,8 +145,18 @@ def check_outcome(arms: Arms, contrast: Bools) -> tuple[Arms, Outcome]:
         lambda arm: f"{events[arm]:.15g} events among {n[arm]:.15g} people",
         "Events cannot exceed n; are the two swapped? If a person can have several events, give "
         "the arm's person-time under exposure.",
+        [] if (events < n).any() else [_swapped(arms)],
     )
     return arms, "binary"
+
+
+def _swapped(arms: Arms) -> Choice:
+    other = {"events": "n", "n": "events"}
+    headers = arms.sheet.layout.headers.items()
+    columns = {
+        slot_name((other[role], arm)): name for (role, arm), name in headers if role in other
+    }
+    return choice("The two columns are swapped", columns=columns)
 
 
 def _settle_time(arms: Arms, own: Bools) -> Arms:
@@ -120,47 +180,31 @@ def _settle_time(arms: Arms, own: Bools) -> Arms:
 
 def _check_means(arms: Arms, own: Bools) -> Arms:
     _require(arms, own, "mean")
-    se, sd = np.where(own, arms.get("se"), np.nan), arms.get("sd")
+    se, sd = arms.get("se"), arms.get("sd")
     lacking = own & np.isnan(se)
     _require(arms, lacking, "sd" if "sd" in arms.values else "se")
     _require(arms, lacking & arms.has("sd"), "n")
-    _check_positive(replace(arms, values={"se": se}), "se", "A standard error must be above 0.")
+    _check_positive(arms, "se", "A standard error must be above 0.")
     _check_positive(arms, "sd", "A standard deviation must be above 0.")
-    se = np.where(lacking, sd / np.sqrt(arms.get("n")), arms.get("se"))
+    se = np.where(lacking, sd / np.sqrt(arms.get("n")), se)
     return replace(arms, values={**arms.values, "se": se})
 
 
 def _check_ordered(arms: Arms) -> Arms:
-    sheet = arms.sheet
-    headers = dict(sheet.layout.headers)
-    keys = [category_key(position) for position in range(len(sheet.options.ordered))]
-    for key, name in zip(keys, sheet.options.ordered, strict=True):
-        headers[key, 0] = require_header(name, sheet.table)
-    arms = replace(arms, sheet=replace(sheet, layout=replace(sheet.layout, headers=headers)))
+    keys = category_keys(arms)
     for key in keys:
         _check_counts(arms, key)
-    counts = np.column_stack([arms.values[key] for key in keys])
-    total, n = np.nansum(counts, axis=1), arms.get("n")
-    _require(arms, np.ones(len(total), dtype=bool), keys[0])
-    arms.complain(
-        np.isnan(counts[:, 1:]).all(axis=1) | (total == 0),
-        keys[1],
-        lambda _: "the arm has no counts to compare",
-        "Each arm needs counts for the lowest category and at least one other.",
-    )
-    arms.complain(
-        np.isfinite(total + n) & (total != n),
-        "n",
-        lambda arm: f"the categories add up to {total[arm]:g}, but n is {n[arm]:g}",
-        "Count each person in exactly one category: from its threshold up to the next that the "
-        "study reports, with everyone else in the lowest.",
-    )
-    return replace(arms, values={**arms.values, "n": total})
+    needed = "n" if arms.sheet.options.cumulative else keys[0]
+    _require(arms, np.ones(len(arms.row), dtype=bool), needed)
+    _check_counts(arms, "n")
+    return check_ordered(arms)
 
 
 def _require(arms: Arms, needed: Bools, role: str) -> None:
     what = "count" if role.startswith("category") else role
-    arms.complain(needed & ~arms.has(role), role, lambda _: f"no value for {what}", _FILL_IN)
+    choices = [] if arms.sheet.options.drop_unreported else [LEAVE_OUT]
+    wrong = needed & ~arms.has(role) & ~arms.treatment.blank
+    arms.complain(wrong, role, lambda _: f"no value for {what}", "Fill in the cell.", choices)
 
 
 def _check_positive(arms: Arms, role: str, remedy: str) -> None:

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmakit.data.aliases import meaning
 from nmakit.data.attributes import attribute_name, is_missing, typed_values, varies_within
 from nmakit.data.files.load import Source, load
 from nmakit.data.findings import Findings
+from nmakit.data.headers import meaning
 from nmakit.data.labels import named
 from nmakit.data.layout import find_header
 from nmakit.data.mixed import find_mixed
 from nmakit.data.network import Network
 from nmakit.data.numbers import NumberReader
 from nmakit.data.options import Options
+from nmakit.data.spellings import matching, name_keys
 from nmakit.data.table import Table
 from nmakit.errors import DataError
 from nmakit.notes import listed
@@ -29,18 +30,21 @@ def with_study_table(
 ) -> Network:
     table = load(source, options, sheet=sheet, encoding=encoding)
     found.notes += table.notes
-    found.problems += table.problems
-    key = _study_header(table, options)
+    found.faults += table.faults
+    key = _study_header(table, options, net)
     study = table.columns[key]
     code = {name: index for index, name in enumerate(study.texts)}
-    of_study = np.array([code.get(name, -1) for name in net.studies])
+    alike = {key: index for index, key in enumerate(name_keys(study.texts.tolist()))}
+    keys = zip(net.studies, name_keys(net.studies), strict=True)
+    of_study = np.array([code.get(name, alike.get(key, -1)) for name, key in keys])
     _note_unmatched(net, table, key, of_study, found)
     numbers = NumberReader(table, options.decimal)
     attributes, mixed = dict(net.attributes), {}
     for header in (header for header in table.columns if header != key):
-        name, values = attribute_name(header), typed_values(table.columns[header], numbers)
+        name = attribute_name(header)
+        values = typed_values(name, table.columns[header], numbers, found)
         for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
-            found.problem(
+            found.fault(
                 f"{table.source}, {table.place(*np.flatnonzero(study.codes == twice))}, study "
                 f"{study.texts[twice]}, column '{header}': the values differ.",
                 "The table of covariates takes one row per study.",
@@ -56,7 +60,7 @@ def with_study_table(
             name in attributes
             and attributes[name].astype(str).tolist() != by_arm.astype(str).tolist()
         ):
-            found.problem(
+            found.fault(
                 f"Both tables have a column '{name}', and the values differ.",
                 "Rename or delete one of the two.",
             )
@@ -67,20 +71,21 @@ def with_study_table(
     return replace(net, attributes=attributes, mixed={**net.mixed, **mixed}, notes=notes)
 
 
-def _study_header(table: Table, options: Options) -> str:
+def _study_header(table: Table, options: Options, net: Network) -> str:
+    """Of the columns named for studies, the one that holds most of the network's."""
     if stated := find_header(options.columns.get("study", ""), table.columns):
         return stated
     ranked = [
-        (known.rank, name)
-        for name in table.columns
-        if (known := meaning(name)) and known[:2] == ("study", 0)
+        (-matching(column, net.studies).sum(), meaning(name).rank, name)
+        for name, column in table.columns.items()
+        if meaning(name).role == "study"
     ]
     if not ranked:
         raise DataError(
             f"{table.source} needs a column called study, to match its covariates to the trials. "
             f"Its columns are {listed(map(repr, table.columns))}."
         )
-    return min(ranked)[1]
+    return min(ranked)[2]
 
 
 def _note_unmatched(
@@ -94,6 +99,6 @@ def _note_unmatched(
     if unused:
         text += f" Its rows for {listed(unused)} match no study."
     if len(absent) == len(net.studies):
-        found.problem(text, "Spell the studies alike in both tables.")
+        found.fault(text, "Spell the studies alike in both tables.")
     else:
         found.note("covariates-unmatched", text, warning=True)

@@ -31,6 +31,8 @@ def summary_lines(net: Network) -> list[str]:
         f"Outcome: {outcome}" + (f" ({net.measure})" if net.measure else ""),
         f"Treatments ({len(net.treatments)}): {_some(net.treatments)}",
     ]
+    if net.as_read:
+        lines.insert(2, f"Read: {net.as_read}")
     if net.attributes:
         lines.append(f"Other columns: {_some(list(net.attributes))}")
     notes = [f"{'Warning' if note.warning else 'Note'}: {note}" for note in net.notes]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.data.findings import Problem
+from nmakit.data.problems import Cell, Fault
 from nmakit.notes import Note, listed
 
 _INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u2060\ufeff]")
@@ -103,18 +103,25 @@ class Column:
         return Column((np.cumsum(used) - 1)[self.codes], self.texts[used], stored, self.trimmed)
 
     def emptied(self, cells: Bools) -> "Column":
-        """With the marked cells of a text file's column made blank."""
+        """With the marked cells made blank."""
         if not cells.any():
             return self
         codes = np.where(cells, len(self.texts), self.codes)
         merged, texts = pd.factorize(np.append(self.texts, ""))
-        return Column(merged[codes], np.asarray(texts))
+        stored = None if self.stored is None else np.append(self.stored, np.nan)[: len(texts)]
+        return Column(merged[codes], np.asarray(texts), stored, self.trimmed).compacted()
+
+    def same_as(self, other: "Column") -> bool:
+        return np.array_equal(self.texts[self.codes], other.texts[other.codes])
+
+    def where(self, test: Callable[[str], object]) -> Bools:
+        """For each cell, whether its text passes the test."""
+        passed = np.fromiter(map(bool, map(test, self.texts.tolist())), bool, len(self.texts))
+        return passed[self.codes]
 
     def among(self, texts: Iterable[str]) -> Bools:
         """For each cell, whether it is one of `texts`."""
-        wanted = frozenset(texts)
-        found = np.fromiter(map(wanted.__contains__, self.texts.tolist()), bool, len(self.texts))
-        return found[self.codes]
+        return self.where(frozenset(texts).__contains__)
 
     @cached_property
     def blank(self) -> Bools:
@@ -138,7 +145,7 @@ class Table:
     unit: str = "line"
     separator: str = ""
     notes: tuple[Note, ...] = ()
-    problems: tuple[Problem, ...] = ()
+    faults: tuple[Fault, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -146,6 +153,10 @@ class Table:
     def take(self, rows: Ints | Bools) -> "Table":
         columns = {name: column.take(rows).compacted() for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[rows])
+
+    def cells(self, rows: Iterable[int | np.integer[Any]], *headers: str | None) -> list[Cell]:
+        """Whole rows, if no header is given."""
+        return [Cell(int(self.lines[row]), name) for row in rows for name in headers or [None]]
 
     def place(self, *rows: int | np.integer[Any]) -> str:
         """Rows in the user's terms: "line 4", "lines 2 and 8"."""

@@ -7,10 +7,18 @@ ask for more memory than any machine has.
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO
 
 from nmakit.data import limits
+from nmakit.data.files.sheet_facts import (
+    SheetFacts,
+    column_number,
+    ods_facts,
+    xls_facts,
+    xlsx_facts,
+)
 from nmakit.errors import DataError
 
 _CHUNK = 1 << 20
@@ -20,17 +28,25 @@ _CELL_WITHOUT_PLACE = re.compile(rb"[<:]c(?=[\s>])(?![^<>]*\sr=)")
 _ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^<>]*?\sr=["']([0-9]{1,12}))?""")
 
 
-def refuse_large_workbook(content: bytes, source: str) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = archive.infolist()
-        if not any(member.filename.lower().endswith("workbook.xml") for member in members):
-            raise DataError(f"{source} is not an .xlsx workbook. Save it as .xlsx or CSV.")
-        unpacked = sum(member.file_size for member in members)
-        limits.refuse_above(limits.UNPACKED_BYTES, unpacked, "bytes when unpacked", source)
-        for member in members:
-            # Reading to the end also makes zipfile verify the size that the member declares.
-            with archive.open(member) as stream:
-                _refuse_large_sheet(stream, source)
+def survey(content: bytes, source: str) -> Callable[[str], SheetFacts]:
+    """Refuse a workbook that is too large, and return what finds the facts of a sheet by name."""
+    if not content.startswith(b"PK"):  # An .xls has at most 65,536 rows and 256 columns.
+        return partial(xls_facts, content)
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    members = archive.infolist()
+    unpacked = sum(member.file_size for member in members)
+    limits.refuse_above(limits.UNPACKED_BYTES, unpacked, "bytes when unpacked", source)
+    books = [each.filename for each in members if each.filename.lower().endswith("workbook.xml")]
+    if not books and "content.xml" in archive.namelist():
+        with archive.open("content.xml") as stream:
+            return ods_facts(stream, source).__getitem__
+    if not books:
+        raise DataError(f"{source} is not an .xlsx or .ods workbook. Save it as .xlsx or CSV.")
+    for member in members:
+        # Reading to the end also makes zipfile verify the size that the member declares.
+        with archive.open(member) as stream:
+            _refuse_large_sheet(stream, source)
+    return partial(xlsx_facts, archive, books[0])
 
 
 def _refuse_large_sheet(stream: IO[bytes], source: str) -> None:
@@ -43,7 +59,7 @@ def _refuse_large_sheet(stream: IO[bytes], source: str) -> None:
         if places := _FILLED_CELL.findall(xml):
             letters, numbers = zip(*places, strict=True)
             rows = max(rows, *map(int, set(numbers)))
-            columns = max(columns, *map(_column_number, set(letters)))
+            columns = max(columns, *map(column_number, set(letters)))
         if _CELL_WITHOUT_PLACE.search(xml):  # Such cells simply follow one another.
             pieces = _ROW.split(xml)
             rows = max([rows + len(pieces) // 2, *(int(row or 0) for row in pieces[1::2])])
@@ -57,7 +73,3 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
     while chunk := stream.read(_CHUNK):
         yield tail + chunk
         tail = chunk[-1000:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from nmakit.arrays import Ints
 from nmakit.data import limits
-from nmakit.data.aliases import meaning
 from nmakit.data.files.grid import as_table
 from nmakit.data.files.pool import BATCH, Pool
 from nmakit.data.findings import Findings
+from nmakit.data.headers import COVARIATE_PREFIX, meaning
 from nmakit.data.numbers import MISSING
+from nmakit.data.problems import Cell
 from nmakit.data.table import Column, Table
 from nmakit.errors import DataError
 
@@ -40,10 +41,15 @@ def read_bugs(text: str, found: Findings) -> Table:
         found.raise_problems()
         raise DataError(f"{found.source} has no data rows.")
     columns = _joined(blocks, pool, found.source)
-    if not any((known := meaning(name)) and known.role == "study" for name in columns):
+    # To BUGS each row is a study, so a column with repeats does not name them.
+    named = [name for name in columns if meaning(name).role == "study" and meaning(name).plain]
+    study = next((name for name in named if len(columns[name].texts) == len(lines)), None)
+    if study is None:
+        study = "study"
+        columns = {f"{COVARIATE_PREFIX * (k in named)}{k}": each for k, each in columns.items()}
         labels = _study_names([comment for block in blocks for comment in block.comments])
-        columns = {"study": Column(np.arange(len(labels)), labels)} | columns
-    _without_padding(columns, lines, found)
+        columns = {study: Column(np.arange(len(labels)), labels)} | columns
+    _without_padding(columns, columns[study], lines, found)
     table = as_table(list(columns), list(columns.values()), lines, found, "line")
     return replace(table, separator=" ")
 
@@ -73,10 +79,11 @@ def _blocks(text: str, pool: Pool, found: Findings) -> list[_Block]:
             block = None
         else:
             name = f", study {comment.strip()}" if comment.strip() else ""
-            found.problem(
+            found.fault(
                 f"Line {number}{name}: {len(cells)} values, but the header has {len(block.names)}.",
                 "Give every row a value for each column, with NA for unused arms, and put a # "
                 "before the study's name.",
+                cells=[Cell(number)],
             )
     pool.close()
     _check_study_count(" ".join(outside), sum(len(block.lines) for block in blocks), found)
@@ -89,8 +96,8 @@ def _column_name(name: str) -> str:
 
 def _check_study_count(preamble: str, rows: int, found: Findings) -> None:
     stated = sum(map(int, _STUDY_COUNT.findall(preamble)))
-    if stated and stated != rows and not found.problems:
-        found.problem(
+    if stated and stated != rows and not found.faults:
+        found.fault(
             f"The list of constants says that there are {stated} studies, but {rows} rows follow.",
             "Correct ns, or look for a row that was lost or lies below END.",
         )
@@ -130,11 +137,12 @@ def _study_names(comments: list[str]) -> NDArray[np.object_]:
     return np.array(names, dtype=object)
 
 
-def _without_padding(columns: dict[str, Column], lines: Ints, found: Findings) -> None:
+def _without_padding(
+    columns: dict[str, Column], study: Column, lines: Ints, found: Findings
+) -> None:
     """Empty the unused arms, whose n is often a dummy 1, and hold `na` against the rest."""
-    known = {name: role for name in columns if (role := meaning(name))}
-    study = columns[next(name for name, role in known.items() if role.role == "study")]
     stated = columns.pop("na", None)
+    known = {name: role for name in columns if (role := meaning(name)).plain and "[" in name}
     count = np.zeros(len(lines), dtype=np.intp)
     for arm in sorted({role.arm for role in known.values() if role.role == "treatment"}):
         names = [name for name, role in known.items() if role.arm == arm]
@@ -154,9 +162,10 @@ def _without_padding(columns: dict[str, Column], lines: Ints, found: Findings) -
         [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in stated.texts]
     )
     for row in np.flatnonzero(expected[stated.codes] != count):
-        found.problem(
+        found.fault(
             f"Line {lines[row]}, study {study[row]}, column 'na': na is {stated[row]}, but the row "
             f"has {count[row]} arms.",
             _ARM_COUNT,
             study[row],
+            [Cell(int(lines[row]), "na")],
         )

@@ -16,7 +16,8 @@ from nmakit.data.files.grid import SEARCHED_ROWS, Header, as_table, find_header_
 from nmakit.data.files.pool import BATCH, Pool
 from nmakit.data.findings import Findings
 from nmakit.data.options import Options
-from nmakit.data.table import Table
+from nmakit.data.problems import Cell
+from nmakit.data.table import Column, Table
 from nmakit.errors import DataError
 from nmakit.notes import Note
 
@@ -25,6 +26,7 @@ _SEARCHED_CHARACTERS = 200_000
 
 
 def read_delimited(text: str, options: Options, found: Findings) -> Table:
+    text = _with_plain_quotes(text)
     separator, header = _find_header(text[:_SEARCHED_CHARACTERS], options)
     limits.refuse_above(limits.CELLS, text.count(separator), "cells", found.source)
     pool, widths, lines = _split(text, separator, found.source)
@@ -34,12 +36,15 @@ def read_delimited(text: str, options: Options, found: Findings) -> Table:
     limits.refuse_large_table(len(starts) - header.row - 1, int(widths[header.row]), found.source)
     names = pool.texts(starts[header.row] + np.arange(widths[header.row]))
     starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
+    if (widths == len(names) + 1).all() and _has_row_names(text, pool.column(starts)):
+        names = ["", *names]
     for row in np.flatnonzero(widths > len(names)).tolist():
         if "".join(pool.texts(slice(starts[row] + len(names), starts[row] + widths[row]))).strip():
-            found.problem(
+            found.fault(
                 f"Line {lines[row]} has {widths[row]} cells, but the header has {len(names)}.",
                 f"Put quotes round any name or number that contains {separator!r}, and give every "
                 "column a header.",
+                cells=[Cell(int(lines[row]))],
             )
     found.raise_problems()
     columns = [pool.column(np.where(widths > k, starts + k, -1)) for k in range(len(names))]
@@ -47,6 +52,17 @@ def read_delimited(text: str, options: Options, found: Findings) -> Table:
     named = max(position for position, name in enumerate(names) if name.strip()) + 1
     short = np.flatnonzero(widths[np.searchsorted(lines, table.lines)] < named)
     return replace(table, separator=separator, notes=(*table.notes, *_short_rows(table, short)))
+
+
+def _with_plain_quotes(text: str) -> str:
+    """R's write.table puts a backslash before a quote within quotes, where CSV doubles it."""
+    return text.replace('\\"', '""') if re.search(r'\\"[^\s",;|]', text) else text
+
+
+def _has_row_names(text: str, first: Column) -> bool:
+    """R's write.table starts each row with a name of its own in quotes, and gives it no header."""
+    quoted = re.findall(r'[\r\n]"[^"\r\n]+"[^\r\n]*[^\r\n,;|\s]\r?$', text, re.MULTILINE)
+    return len(quoted) >= len(first.texts) == len(first.codes)
 
 
 def _short_rows(table: Table, rows: Ints) -> list[Note]:

@@ -1,20 +1,24 @@
 """Finding the table among a file's cells: below its titles and above its footnotes."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
-from nmakit.data.aliases import meaning
 from nmakit.data.findings import Findings
+from nmakit.data.headers import meaning
 from nmakit.data.options import Options
+from nmakit.data.printed import has_interval
 from nmakit.data.table import Column, Table, tidy_text
+from nmakit.data.totals import is_total
 from nmakit.errors import DataError
 
 SEARCHED_ROWS = 100
 _LONGEST_HEADER = 200
-_TOTALS = ("total", "totals", "sum", "overall")
+_NUMBER = re.compile(r"[-+\u2212]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -26,19 +30,47 @@ class Header:
 
 
 def find_header_row(rows: Iterable[Sequence[str]], options: Options) -> Header:
-    stated = {tidy_text(name).casefold() for name in (*options.columns.values(), *options.ordered)}
-    best = Header(0, 0)
+    """The row that names most roles, of those above the data."""
+    stated = {
+        tidy_text(name).casefold()
+        for name in (*options.columns.values(), *options.ordered, *options.where)
+    }
+    best, width = Header(0, 0), 0
     for index, row in enumerate(rows):
         names = [tidy_text(cell) for cell in row[:1000] if 0 < len(cell) < _LONGEST_HEADER]
-        roles = {known.role for name in names if (known := meaning(name))}
+        if _is_data(names, stated):
+            if width > 2 and len(names) >= width - 1 and best.row == index - 1:
+                break
+            if not best.score:
+                best = Header(index, len(names) / (len(names) + 1) / 100)
+            continue
+        roles = _roles(names)
         score: float = len(roles | (stated & {name.casefold() for name in names if name}))
         if score < 2:  # Failing known names, the first of the widest rows.
             score = len(names) / (len(names) + 1)
-        if score > best.score:
-            best = Header(index, score)
+        if score > best.score and (width < 3 or score > 2 or best.score >= 2 or len(names) > width):
+            best, width = Header(index, score), len(names)
         if {"study", "treatment"} <= roles and score > 2:
             break
     return best
+
+
+def _roles(names: Sequence[str]) -> set[str]:
+    known = [meaning(name) for name in names if not _NUMBER.fullmatch(name)]
+    return {
+        each.role
+        for each in known
+        if (each.plain and not (each.role == "study" and each.mark))
+        or each.role in ("events", "mean", "sd", "diff", "ratio")
+    }
+
+
+def _is_data(cells: Sequence[str], stated: set[str]) -> bool:
+    """A header may call a few columns by numbers, such as years, but then it names the others."""
+    if any(map(has_interval, cells)):
+        return True
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell) and cell not in stated]
+    return len(numbers) > 1 and len(_roles(cells) - {"comparator"}) < 2
 
 
 def as_table(
@@ -46,6 +78,15 @@ def as_table(
 ) -> Table:
     """The rows below a header, less those that are plainly not data."""
     names = [tidy_text(name) for name in names]
+    if len(lines) > 1 and (joined := _with_second_row(names, [column[0] for column in columns])):
+        rest = np.arange(1, len(lines))
+        names, columns, lines = joined, [c.take(rest).compacted() for c in columns], lines[1:]
+    names = _numbered_by_arm(names)
+    if _is_data(names, set()) and not any(meaning(name).role == "n" for name in names):
+        raise DataError(
+            f"{found.source} has no header: it starts with data, {', '.join(names[:6])}. Add a row "
+            "that names the columns, such as study, treatment, events and n."
+        )
     named = _named_columns(names, columns, found)
     table = Table(found.source, named, lines, unit)
     keep = _data_rows(table, found) if named and len(lines) else np.zeros(len(lines), dtype=bool)
@@ -61,7 +102,37 @@ def as_table(
                 warning=True,
             )
     table = table if keep.all() else table.take(keep)
-    return replace(table, notes=tuple(found.notes), problems=tuple(found.problems))
+    return replace(table, notes=tuple(found.notes), faults=tuple(found.faults))
+
+
+def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
+    """A header of two rows, in which "Control" stands over both "Events" and "Total"."""
+    if all(top) or below[0] or any(_NUMBER.fullmatch(cell) for cell in below):
+        return None
+    if len(_roles([cell for cell in below if cell])) < 2:
+        return None
+    over = [next(filter(None, top[at::-1]), "") for at in range(len(top))]
+    cells = zip(top, over, below, strict=True)
+    return [f"{group} {name}".strip() if name else own for own, group, name in cells]
+
+
+def _numbered_by_arm(names: list[str]) -> list[str]:
+    """ "Treatment, N, Events, Treatment, N, Events" is a set of columns for each arm."""
+    typed, stems = names, [re.sub(r"\.[1-9]$", "", name) for name in names]
+    # pandas numbers the repeats from the second on: "N", "N.1".
+    if all(stem in typed[: at + 1] for at, stem in enumerate(stems)):
+        names = stems
+    uses = Counter(names)
+    most = {meaning(name).role: uses[name] for name in sorted(uses, key=uses.__getitem__)}
+    arms = most.get("treatment", 0)
+    if arms == 1 and "comparator" in most and most.get("n") == 2:
+        arms = 2
+    seen: Counter[str] = Counter()
+    numbered = []
+    for name, own in zip(names, typed, strict=True):
+        seen[name] += 1
+        numbered.append(f"{name} {seen[name]}" if name and uses[name] == arms > 1 else own)
+    return numbered
 
 
 def _named_columns(
@@ -70,14 +141,8 @@ def _named_columns(
     named: dict[str, Column] = {}
     for position, (name, column) in enumerate(zip(names, columns, strict=True), start=1):
         if name in named:
-            first = named[name]
-            if np.array_equal(first.texts[first.codes], column.texts[column.codes]):
+            if named[name].same_as(column):
                 continue
-            if meaning(name):
-                raise DataError(
-                    f"{found.source} has more than one column called '{name}'. Keep one, or "
-                    f"number them by arm, as in '{name}1' and '{name}2'."
-                )
             name = f"{name} (column {position})"
             found.note("column-renamed", f"A column with a repeated header is called '{name}'.")
         if name:
@@ -106,7 +171,7 @@ def _data_rows(table: Table, found: Findings) -> Bools:
 def _remarks(table: Table, rows: Bools, filled: Ints) -> Iterator[int]:
     """A row of units below the header, and totals and footnotes below the data."""
     columns = table.columns.values()
-    roles = {name: known.role for name in table.columns if (known := meaning(name))}
+    roles = {name: known.role for name in table.columns if (known := meaning(name)).role}
     treatments = [table.columns[name] for name, role in roles.items() if role == "treatment"]
 
     def is_alone(row: int) -> bool:
@@ -123,7 +188,7 @@ def _remarks(table: Table, rows: Bools, filled: Ints) -> Iterator[int]:
     if unnamed and lacks_treatment(first) and not any(c[-1].isdigit() for c in cells(first)):
         yield first
     for row in reversed(others[-SEARCHED_ROWS:]):
-        is_total = cells(row)[0].casefold().rstrip(":") in _TOTALS and lacks_treatment(row)
-        if not (is_total or (filled[row] == 1 and is_alone(row))):
+        sums = is_total(cells(row)[0]) and lacks_treatment(row)
+        if not (sums or (filled[row] == 1 and is_alone(row))):
             break
         yield row

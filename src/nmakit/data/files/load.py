@@ -27,7 +27,7 @@ class Frame(Protocol):
 Source: TypeAlias = str | os.PathLike[str] | Frame
 
 _ZIP = b"PK\x03\x04"
-# The container of .xls and of encrypted workbooks. Their sheets cannot be sized before opening.
+# The container of .xls and of encrypted workbooks.
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _BUGS_HEADER = re.compile(r"(?:^|\s)t(?:\.a)?\[ ?, ?1\][ \t]", re.IGNORECASE)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
@@ -52,12 +52,7 @@ def load(
         return read_frame(source, Findings("The data frame"))
     found = Findings(source_name(source))
     content = _read_bytes(found.source)
-    if content.startswith(_COMPOUND_FILE):
-        raise DataError(
-            f"{found.source} is in the old .xls format, or has a password. Open it in a "
-            "spreadsheet program and save it as .xlsx, without a password."
-        )
-    if content.startswith(_ZIP):
+    if content.startswith((_ZIP, _COMPOUND_FILE)):
         from nmakit.data.files.workbook import read_workbook
 
         return read_workbook(content, sheet, options, found)
@@ -106,13 +101,13 @@ def _decode(content: bytes, encoding: str | None, found: Findings) -> str:
         text = content.decode(used)
     except (UnicodeError, LookupError) as error:
         raise DataError(
-            f"{found.source} cannot be read as {used} ({error}). Save it as CSV UTF-8, or state "
-            "its encoding with encoding= (--encoding)."
+            f"{found.source} cannot be read as {used} ({error}). Save it as CSV UTF-8, or give "
+            "the setting 'encoding' its name."
         ) from None
     if not encoding and not used.lower().startswith("utf") and not text.isascii():
         found.note(
             "encoding",
-            f"The file is not Unicode and was read as {used}; if names look wrong, state its "
-            "encoding with encoding= (--encoding).",
+            f"The file is not Unicode and was read as {used}; if names look wrong, give the "
+            "setting 'encoding' the right one.",
         )
     return text

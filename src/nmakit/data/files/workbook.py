@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Workbooks: .xlsx, .xls and .ods."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -16,13 +16,15 @@ from python_calamine import (
 )
 
 from nmakit.data import limits
-from nmakit.data.files.archive import refuse_large_workbook
+from nmakit.data.files.archive import survey
 from nmakit.data.files.grid import SEARCHED_ROWS, Header, as_table, find_header_row
+from nmakit.data.files.sheet_facts import SheetFacts
 from nmakit.data.findings import Findings
 from nmakit.data.options import Options
+from nmakit.data.problems import Cell, choice
 from nmakit.data.table import Column, Table, cell_text
 from nmakit.errors import DataError
-from nmakit.notes import listed
+from nmakit.notes import Note, listed
 
 # A study, a treatment and an outcome.
 _ROLES_OF_TRIALS = 3
@@ -34,23 +36,51 @@ def read_workbook(
     content: bytes, wanted: str | int | None, options: Options, found: Findings
 ) -> Table:
     with _unreadable_as_error(found.source):
-        refuse_large_workbook(content, found.source)
+        facts_of = survey(content, found.source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if wanted is None:
             name = _sheet_with_trials(book, options, found)
         else:
             name = _named_sheet(book.sheet_names, wanted, found.source)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        facts = facts_of(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=facts.merged is None)
         found = replace(found, source=f"{found.source} (sheet '{name}')")
         cells = _cells(sheet, found.source)
-        merged = sheet.merged_cell_ranges
+        merged = sheet.merged_cell_ranges if facts.merged is None else facts.merged
     header = _header(cells[:SEARCHED_ROWS].tolist(), options).row
     if len(cells) <= header + 1:
         raise DataError(f"{found.source} has no data rows.")
     names = [cell_text(cell) for cell in cells[header]]
+    _refuse_uncalculated(facts, names, header, found)
     _spread_merged(cells, merged, header, found)
     columns = [Column.of_values(column) for column in cells[header + 1 :].T]
-    return as_table(names, columns, np.arange(header + 1, len(cells)) + 1, found, "row")
+    table = as_table(names, columns, np.arange(header + 1, len(cells)) + 1, found, "row")
+    return replace(table, notes=(*table.notes, *_hidden_rows(table, facts)))
+
+
+def _refuse_uncalculated(facts: SheetFacts, names: list[str], header: int, found: Findings) -> None:
+    """A program that writes formulas leaves them empty, or 0, until a spreadsheet opens them."""
+    for row, column, formula in facts.uncalculated:
+        if row > header and column < len(names) and names[column]:
+            found.fault(
+                f"Row {row + 1}, column '{names[column]}': the formula {formula[:60]} was never "
+                "calculated.",
+                "Open the workbook in a spreadsheet program, recalculate it and save it.",
+                cells=[Cell(row + 1, names[column])],
+            )
+    found.raise_problems()
+
+
+def _hidden_rows(table: Table, facts: SheetFacts) -> list[Note]:
+    rows = np.flatnonzero(np.isin(table.lines - 1, facts.hidden))
+    if not len(rows):
+        return []
+    which = table.place(*rows) if len(rows) <= 20 else f"{len(rows):,} in all"
+    text = (
+        f"Rows that are hidden or filtered out in the sheet were read too: {which}. To leave rows "
+        "out, use the setting 'where', or delete them."
+    )
+    return [Note("hidden-rows", text, warning=True)]
 
 
 @contextmanager
@@ -98,10 +128,11 @@ def _sheet_with_trials(book: CalamineWorkbook, options: Options, found: Findings
     if not fitting:
         raise DataError(f"{found.source} has no data rows.")
     if len(fitting) > 1:
-        raise DataError(
-            f"{found.source} has several sheets that could hold the data: "
-            f"{listed(map(repr, fitting))}. Choose one with sheet= (--sheet)."
+        found.ask(
+            f"Several sheets could hold the data: {listed(map(repr, fitting))}. Which is wanted?",
+            [choice(f"Sheet '{name}'", sheet=name) for name in fitting],
         )
+        found.stop()
     if len(filled) > 1:
         found.note("sheet-chosen", f"Sheet '{fitting[0]}' was read; no other looks like trials.")
     return fitting[0]

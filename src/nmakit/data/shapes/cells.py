@@ -6,18 +6,15 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.data.arms import Sheet
-from nmakit.data.numbers import NOT_REPORTED, is_ambiguous
+from nmakit.data.numbers import is_ambiguous, is_unreported
+from nmakit.data.problems import choice
 from nmakit.data.table import Column
+from nmakit.data.unreported import LEAVE_OUT
 
-_NOT_A_NUMBER = (
-    "Give each cell one plain number, without footnote marks, units or brackets. If a study does "
-    "not report the outcome, leave it out with drop_studies (--drop-study)."
+_MARKS = (
+    choice("A point parts decimals, and a comma thousands", decimal="."),
+    choice("A comma parts decimals, and a point thousands", decimal=","),
 )
-_UNREPORTED = (
-    "Leave out the studies that report the outcome in no arm with drop_unreported "
-    "(--drop-unreported), and any others with drop_studies (--drop-study)."
-)
-_AMBIGUOUS = "Remove thousands separators, or state the decimal mark with decimal= (--decimal)."
 
 
 def read_cells(sheet: Sheet, header: str, column: Column, *, whole: bool = False) -> Floats:
@@ -25,13 +22,17 @@ def read_cells(sheet: Sheet, header: str, column: Column, *, whole: bool = False
     values = sheet.numbers.read(column, whole=whole)
     for row in np.flatnonzero(np.isinf(values)).tolist():
         typed = sheet.table.columns[header][row]
+        text = f"'{typed}' is not a number"
         if is_ambiguous(column[row]):
-            text, remedy = f"the mark in '{typed}' could part decimals or thousands", _AMBIGUOUS
+            text = f"the mark in '{typed}' could part decimals or thousands"
+            remedy, choices = "Say which, or remove thousands separators.", list(_MARKS)
+        elif is_unreported(typed):
+            remedy, choices = "Fill in the result, if it can be found.", [LEAVE_OUT]
         else:
-            text, remedy = f"'{typed}' is not a number", _NOT_A_NUMBER
-            remedy = _UNREPORTED if typed in NOT_REPORTED else remedy
-        about = ", ".join(filter(None, [_treatment_of(sheet, header, row), f"column '{header}'"]))
-        sheet.complain(np.array([row]), text, remedy, about=about)
+            remedy = "Give each cell one plain number, without footnote marks or brackets."
+            choices = [choice("Leave out such studies", drop_studies=[sheet.study[row]])]
+        treatment = _treatment_of(sheet, header, row)
+        sheet.complain(np.array([row]), text, remedy, choices, treatment=treatment, header=header)
     return values
 
 

@@ -1,26 +1,23 @@
 """Effects as papers print them, turned into differences on the link scale with their se."""
 
-import re
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.data.aliases import MEASURE_OF, RATIO_MEASURES, folded, numbered, stem
+from nmakit.data.aliases import RATIO_MEASURES
 from nmakit.data.arms import Sheet
+from nmakit.data.headers import is_of_logs, level_in, meaning
+from nmakit.data.layout import slot_name
 from nmakit.data.numbers import UNREADABLE
+from nmakit.data.printed import intervals, levels, with_intervals
+from nmakit.data.problems import Cell, choice
 from nmakit.data.shapes.cells import read_cells, read_roles
-from nmakit.data.table import Column
-from nmakit.errors import DataError
+from nmakit.data.shapes.effect_scale import ask_kind_of_ratio, declared_measure, holds_ratios
+from nmakit.notes import listed
 
-_NUMBER = r"([-+\u2212\u2013]?[0-9]*[.,\u00b7]?[0-9]+)"
-_LIMITS = (
-    rf"(?:95 ?% ?C[Ir]I?[:,]? ?)?{_NUMBER}(?: ?(?:to|;|-|\u2013|\u2014) ?| ?, |,(?=.*\.)){_NUMBER}"
-)
-_INTERVAL = re.compile(rf"[(\[]? ?{_LIMITS} ?[)\]]?")
-_WITH_INTERVAL = re.compile(rf"{_NUMBER} ?[(\[] ?{_LIMITS} ?[)\]]")
-_REFERENCE = re.compile(r"(?:[01](?:[.,]0+)? )?\(?(?:ref\.?|reference|baseline)\)?", re.IGNORECASE)
+_USUAL_LEVEL = 0.95
 # How far, as a share of its width, an estimate may lie from the middle of its interval.
 _LOPSIDED = 0.1
 
@@ -45,15 +42,15 @@ def rounding_of(values: Floats) -> Floats:
     return half
 
 
-def read_effects(sheet: Sheet, arm: int, se: Floats | None) -> Effects | None:
-    """The effects in the columns with this arm number, given any `se` typed beside them."""
-    headers = sheet.layout.headers
-    header = headers.get(("diff", arm)) or headers.get(("ratio", arm))
+def read_effects(sheet: Sheet, arm: int) -> Effects | None:
+    """The effects in the columns with this arm number."""
+    header = sheet.layout.effect(arm)
     if header is None:
         return None
-    estimate, lower, upper = _read_printed(sheet, header, arm)
-    se = _or_from_variance(sheet, arm, np.full(len(estimate), np.nan) if se is None else se)
-    measure = _declared_measure(sheet, header)
+    estimate, level, lower, upper = _read_printed(sheet, header, arm)
+    blank = np.full(len(estimate), np.nan)
+    se = _or_from_variance(sheet, arm, read_roles(sheet, ["se_diff"], arm).get("se_diff", blank))
+    measure = declared_measure(sheet, header)
     rounding = rounding_of(estimate)
     # Trailing zeros are lost, so the longest of the three numbers best shows their precision.
     limit_rounding = np.minimum(rounding_of(lower), rounding_of(upper))
@@ -61,27 +58,46 @@ def read_effects(sheet: Sheet, arm: int, se: Floats | None) -> Effects | None:
     rounding = np.where(np.isnan(lower), rounding, limit_rounding)
     as_typed = np.array([estimate, lower, upper])
     _check_order(sheet, header, as_typed)
-    if ("ratio", arm) in headers or _printed_as_ratios(sheet, header, as_typed, measure):
+    if holds_ratios(sheet, arm, as_typed, measure):
         _check_ratios(sheet, header, arm, as_typed, se, measure)
         rounding, limit_rounding = rounding / estimate, limit_rounding / lower
         estimate, lower, upper = np.where(as_typed <= 0, UNREADABLE, np.log(as_typed))
         sheet.found.note("ratios-logged", f"The ratios under '{header}' were converted to logs.")
     effects = Effects(estimate, se, rounding, rounding_of(se), measure)
-    return _with_se_from_limits(sheet, effects, lower, upper, limit_rounding)
+    level = np.where(np.isnan(level), _level_of_column(sheet, arm), level)
+    return _with_se_from_limits(sheet, effects, level, lower, upper, limit_rounding)
+
+
+def _level_of_column(sheet: Sheet, arm: int) -> float:
+    """By the headers, or else as stated. An upper limit's 97.5% is a quantile, and no level."""
+    roles = ("diff", "ratio", "interval", "lower", "upper")
+    headers = {role: name for role in roles if (name := sheet.layout.headers.get((role, arm)))}
+    by_role = {role: level for role, name in headers.items() if (level := level_in(name))}
+    if by_role == {"upper": 0.975}:
+        by_role = {}
+    said = {level: f"'{headers[role]}'" for role, level in by_role.items()}
+    if sheet.options.ci_level:
+        said.setdefault(sheet.options.ci_level, "the setting 'ci_level'")
+    if len(said) > 1:
+        sources = listed(f"{100 * level:g}% by {source}" for level, source in said.items())
+        cells = [Cell(None, headers[role]) for role in by_role]
+        sheet.found.fault(f"The intervals' level is {sources}.", "Make them agree.", cells=cells)
+    return next(iter(said), _USUAL_LEVEL)
 
 
 def _with_se_from_limits(
-    sheet: Sheet, effects: Effects, lower: Floats, upper: Floats, rounding: Floats
+    sheet: Sheet, effects: Effects, level: Floats, lower: Floats, upper: Floats, rounding: Floats
 ) -> Effects:
     rows = ~np.isnan(lower + upper) & np.isnan(effects.se) & ((lower != 0) | (upper != 0))
     if not rows.any():
         return effects
-    level = sheet.options.ci_level
-    z = NormalDist().inv_cdf((1 + level) / 2)
+    distinct, which = np.unique(level, return_inverse=True)
+    z = np.array([NormalDist().inv_cdf((1 + each) / 2) for each in distinct])[which]
+    shown = listed(f"{100 * each:g}%" for each in np.unique(level[rows]))
     width = upper - lower
     sheet.found.note(
         "se-from-interval",
-        f"Standard errors were worked out from the {100 * level:g}% confidence intervals.",
+        f"Standard errors were worked out from the {shown} confidence intervals.",
     )
     off_centre = abs(effects.diff - (lower + upper) / 2) - effects.rounding - rounding
     _note_lopsided(sheet, rows & (off_centre > _LOPSIDED * width))
@@ -100,61 +116,43 @@ def _or_from_variance(sheet: Sheet, arm: int, se: Floats) -> Floats:
     return np.where(np.isnan(se), np.sign(variance) * np.sqrt(abs(variance)), se)
 
 
-def _read_printed(sheet: Sheet, header: str, arm: int) -> tuple[Floats, Floats, Floats]:
-    """The estimate and its limits, from one cell such as "0.8 (0.6 to 1.1)", or two, or three."""
+def _read_printed(sheet: Sheet, header: str, arm: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """The estimate, its row's own level and its limits, from one cell, or two, or several."""
     column = sheet.table.columns[header]
     blank = np.full(len(sheet.table), np.nan)
     limits = read_roles(sheet, ("lower", "upper"), arm)
+    level = blank
+    if name := sheet.layout.header("level"):
+        level = read_cells(sheet, name, levels(sheet.table.columns[name]))
     lower, upper = limits.get("lower", blank), limits.get("upper", blank)
+    cells = {header: with_intervals(column)}
     if interval := sheet.layout.headers.get(("interval", arm)):
-        parts = _split(sheet.table.columns[interval], _INTERVAL)
-        low, high = (read_cells(sheet, interval, part) for part in parts)
-        lower, upper = np.fmax(lower, low), np.fmax(upper, high)
-    if not re.search(r"[(\[rRB]|base", "".join(column.texts.tolist())):
-        return read_cells(sheet, header, column), lower, upper
-    estimate, low, high = (read_cells(sheet, header, p) for p in _split(column, _WITH_INTERVAL))
-    return estimate, np.fmax(lower, low), np.fmax(upper, high)
-
-
-def _split(column: Column, pattern: re.Pattern[str]) -> list[Column]:
-    """A column for each group of the pattern. Cells that do not match stay whole, in the first."""
-    parts = np.full((pattern.groups, len(column.texts)), "", dtype=object)
-    for index, text in enumerate(column.texts):
-        if match := pattern.fullmatch(text):
-            parts[:, index] = match.groups()
-        elif not _REFERENCE.fullmatch(text):
-            parts[0, index] = text
-    return [Column.of_texts(part).take(column.codes) for part in parts]
-
-
-def _declared_measure(sheet: Sheet, header: str) -> str | None:
-    named, stated = MEASURE_OF.get(numbered(stem(header))[0]), sheet.options.measure
-    if named and stated and named != stated:
-        raise DataError(
-            f"{sheet.table.source}: column '{header}' holds the measure {named}, but {stated} was "
-            "asked for. One cannot be worked out from the other without arm results."
+        cells[interval] = intervals(sheet.table.columns[interval])
+    for name, parts in cells.items():
+        if parts is not None:
+            column = parts.estimate if name == header else column
+            own, low, high = (read_cells(sheet, name, part) for part in parts[1:])
+            level, lower, upper = np.fmax(level, own), np.fmax(lower, low), np.fmax(upper, high)
+    level = np.where(level > 1, level / 100, level)
+    possible = (level >= 0.5) & (level < 1)
+    sheet.complain_of_cells(
+        np.isfinite(level) & ~possible,
+        sheet.layout.header("level") or header,
+        lambda _: "this is no level of a confidence interval",
+        "Give the level as 95, or as 0.95.",
+    )
+    # "5%" would be 5 where a risk difference or a ratio is 0.05.
+    by_share = ("ratio", arm) in sheet.layout.headers or "RD" in (
+        meaning(header).measure,
+        sheet.options.measure,
+    )
+    if by_share and "%" in "".join(column.texts.tolist()):
+        remedy = "Give a ratio or a risk difference as a plain number: 0.05, and not 5%."
+        wrong = column.where(lambda text: text.endswith("%"))
+        sheet.complain_of_cells(
+            wrong, header, lambda row: f"'{column[row]}' is a percentage", remedy
         )
-    return named or stated
-
-
-def _printed_as_ratios(sheet: Sheet, header: str, typed: Floats, measure: str | None) -> bool:
-    """Whether effects with intervals, under a name such as "effect", are ratios and not logs."""
-    estimate, lower, upper = typed[:, np.isfinite(typed).all(axis=0) & (typed[1] < typed[2])]
-    if not len(lower) or (lower < 0).any() or numbered(stem(header))[0] in MEASURE_OF:
-        return False
-    as_typed = np.mean(abs(estimate - (lower + upper) / 2) / (upper - lower))
-    lower = np.maximum(lower, upper / 1000)  # A limit may have been rounded to 0.00.
-    as_logs = np.mean(abs(np.log(estimate / np.sqrt(lower * upper)) / np.log(upper / lower)))
-    if measure in RATIO_MEASURES and as_logs <= as_typed + 0.02:
-        return True
-    if measure in RATIO_MEASURES or (measure is None and as_typed > 2 * as_logs + 0.01):
-        symmetric = "as typed" if measure else "only as logs"
-        raise DataError(
-            f"{sheet.table.source}: it is unclear whether column '{header}' holds ratios. Every "
-            f"limit is positive, and the intervals are symmetric {symmetric}. State the measure "
-            "with measure= (--measure), or name the column for what it holds: OR, logOR, MD."
-        )
-    return False
+    return read_cells(sheet, header, column), np.where(possible, level, np.nan), lower, upper
 
 
 def _check_order(sheet: Sheet, header: str, typed: Floats) -> None:
@@ -181,24 +179,30 @@ def _check_ratios(
     sheet: Sheet, header: str, arm: int, typed: Floats, se: Floats, measure: str | None
 ) -> None:
     if measure not in RATIO_MEASURES:
-        raise DataError(
-            f"{sheet.table.source}: column '{header}' holds ratios. Say which kind with "
-            "measure= (--measure): OR, RR, HR or IRR."
-        )
+        ask_kind_of_ratio(sheet, header)
     sheet.complain_of_cells(
         np.asarray((typed <= 0).any(axis=0)),
         header,
         lambda _: "a ratio and its limits must be above 0",
         "Give more decimal places. If these are log ratios, name the column diff.",
     )
-    se_header = sheet.layout.header("se", arm) or sheet.layout.header("variance", arm) or ""
-    if "se" not in sheet.layout.stated and not re.search("log|ln", folded(se_header)):
-        sheet.complain_of_cells(
-            np.isfinite(typed[0] + se) & (typed[0] != 1),
-            se_header,
-            lambda _: "an se beside a ratio could be that of the ratio or of its log",
-            "If it is the se of the log ratio, name the column se_log. Otherwise leave it empty "
-            "and give the confidence limits under lower and upper.",
+    role = "se_diff" if sheet.layout.header("se_diff", arm) else "variance"
+    se_header = sheet.layout.header(role, arm) or ""
+    doubtful = np.isfinite(typed[0] + se) & (typed[0] != 1)
+    if doubtful.any() and not sheet.layout.stated & {"se", role} and not is_of_logs(se_header):
+        row = int(doubtful.argmax())
+        columns = {
+            slot_name(("se" if role == "se_diff" else role, k)): name
+            for (each, k), name in sheet.layout.headers.items()
+            if each == role
+        }
+        sheet.found.ask(
+            f"An se beside a ratio could be that of the ratio or of its log. {sheet.study[row]} "
+            f"({sheet.table.place(row)}) has {sheet.table.columns[se_header][row]} under "
+            f"'{se_header}'.",
+            [choice("It is on the log scale, as a column called se_log would be", columns=columns)],
+            sheet.table.cells([row], se_header),
+            "Otherwise give the confidence limits under lower and upper.",
         )
 
 

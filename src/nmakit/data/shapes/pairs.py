@@ -7,6 +7,7 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.data.arms import Arms
 from nmakit.data.labels import in_natural_order
+from nmakit.data.numbers import MISSING
 from nmakit.data.shapes.unfold import ONE_ROW_EACH
 from nmakit.data.table import Column
 
@@ -51,16 +52,21 @@ def fold_pairs(sides: Arms) -> Pairs:
 
 
 def _check_agreement(sides: Arms, arms: Arms, arm: Ints) -> None:
+    sheet, effect = sides.sheet, sides.sheet.layout.effect()
     for role, column in sides.values.items():
         kept = arms.values[role][arm]
+        if role != "n" and effect and sheet.options.prefer == "contrasts":
+            kept[~sheet.table.columns[effect].among(MISSING)[sides.row]] = np.nan  # Never used.
+        wrong = np.isfinite(column + kept) & ~np.isclose(column, kept, rtol=1e-9, atol=0)
         sides.complain(
-            np.isfinite(column + kept) & ~np.isclose(column, kept, rtol=1e-9, atol=0),
+            wrong,
             role,
             lambda side, given=column, kept=kept: (  # type: ignore[misc]
                 f"{given[side]:g} here, but {kept[side]:g} in another row of the study"
             ),
             "An arm must have the same numbers in each of its rows. If these are different "
             "trials or different arms, give them different names.",
+            sides.sheet.as_separate_trials(sides.study[wrong.argmax()]) if wrong.any() else (),
         )
 
 
@@ -77,7 +83,9 @@ def _check_structure(arms: Arms, first: Ints, second: Ints) -> Bools:
     sound = np.ones(len(arms.sizes), dtype=bool)
     for text, studies in faults.items():
         for faulty in np.unique(studies[sound[studies]]):
-            arms.complain_of_study(faulty, text, ONE_ROW_EACH)
+            arms.complain_of_study(
+                faulty, text, ONE_ROW_EACH, arms.sheet.as_separate_trials(faulty)
+            )
         sound[studies] = False
     return sound
 
