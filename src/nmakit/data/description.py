@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.data.attributes import varies_within
+from nmakit.data.averages import study_means
 from nmakit.data.edits import connected_parts, positions
 from nmakit.data.graph import shared_studies
 from nmakit.data.labels import natural_sort
@@ -186,11 +187,11 @@ def _spreads(
     names = covariate_names(net) if chosen is None else chosen
     numeric, categorical = [], []
     for name in (known[index] for index in positions(names, known, "covariate")):
-        by_study = pd.Series(net.attributes[name]).groupby(net.study)
         if net.attributes[name].dtype != object:
-            values = by_study.mean().to_numpy()[pairs["study"].to_numpy()]
+            values = study_means(net, net.attributes[name])[pairs["study"].to_numpy()]
             numeric.append(_numeric_spread(pairs.assign(value=values)).assign(covariate=name))
         else:
+            by_study = pd.Series(net.attributes[name]).groupby(net.study)
             values = by_study.first().fillna("(missing)").to_numpy()[pairs["study"].to_numpy()]
             categorical.append(_shares(pairs.assign(level=values)).assign(covariate=name))
     statistics = ["studies", "missing", "mean", "sd", "min", "median", "max"]

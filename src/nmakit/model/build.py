@@ -51,6 +51,7 @@ def build(net: Network, model: Model, learnt: Learnt | None = None) -> Design:
     notes = (
         *net.notes,
         *(note for note in unlogged_ratios(net, measure.name) if note not in net.notes),
+        *covariates.averaging_notes(net, model.covariates),
         *arms.notes,
         *departure.notes,
         *_assumptions(model, learnt),
@@ -144,7 +145,7 @@ def _heterogeneity(setting: Setting, model: Model, departure: Departure) -> Ints
             names = np.array(["head-to-head", f"vs {setting.learnt.order[0]}"], dtype=object)
             groups = covariates.as_labels(names[net.holds[:, setting.reference].astype(int)])
         else:
-            groups = covariates.as_labels(covariates.by_study(net, by))
+            groups = covariates.as_labels(covariates.label_by_study(net, by))
     first = len(book.hypers)
     for name in [f"tau[{label}]" for label in groups[0]] if groups else ["tau"]:
         book.sd("tau", name)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,10 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats, Ints
+from nmakit.data.attributes import varies_within
+from nmakit.data.averages import averaging_note, describes_treatments, study_means
 from nmakit.data.labels import natural_sort, suggestion
+from nmakit.data.layout import find_header
 from nmakit.data.network import Network
+from nmakit.data.problems import Fault, ReadError, choice
 from nmakit.errors import DataError, ModelError
-from nmakit.notes import listed
+from nmakit.notes import Note, listed
 
 _STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 # A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
@@ -168,14 +172,36 @@ def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
 
 
 def by_study(net: Network, name: str) -> NDArray[Any]:
+    """A covariate's value in each study. A number that differs by arm is averaged."""
+    if not _averaged(net, name).any():
+        return label_by_study(net, name)
+    means = study_means(net, by_arm(net, name))
+    _require_known(net, name, np.isnan(means), net.studies)
+    return means
+
+
+def averaging_notes(net: Network, names: Iterable[str]) -> list[Note]:
+    averaged = {name: _averaged(net, name) for name in names}
+    return [averaging_note(net, name, marked) for name, marked in averaged.items() if marked.any()]
+
+
+def _averaged(net: Network, name: str) -> Bools:
+    """The studies whose arms differ in a number that describes their patients."""
+    column, header = by_arm(net, name), find_header(name, net.attributes)
+    if column.dtype == object or header is None:
+        return np.zeros(len(net.studies), dtype=bool)
+    differs = varies_within(column, net.study)
+    return differs & (bool(differs.any()) and not describes_treatments(net, header))
+
+
+def label_by_study(net: Network, name: str) -> NDArray[Any]:
     """A column that has one value in each study."""
-    remedy = f"Fill it in, or leave those studies out with drop_missing({name!r})."
-    return _by(net, name, net.study, net.studies, "study", remedy)
+    return _by(net, name, net.study, net.studies, "study")
 
 
 def by_treatment(net: Network, name: str) -> NDArray[Any]:
     """A column that has one value for each treatment."""
-    return _by(net, name, net.treatment, net.treatments, "treatment", "Fill it in.")
+    return _by(net, name, net.treatment, net.treatments, "treatment")
 
 
 def as_labels(values: NDArray[Any]) -> tuple[tuple[str, ...], Ints]:
@@ -185,15 +211,20 @@ def as_labels(values: NDArray[Any]) -> tuple[tuple[str, ...], Ints]:
     return tuple(position), np.array([position[label] for label in text])
 
 
-def _by(
-    net: Network, name: str, owner: Ints, labels: tuple[str, ...], kind: str, remedy: str
-) -> NDArray[Any]:
+def _require_known(net: Network, name: str, missing: Bools, labels: tuple[str, ...]) -> None:
+    if missing.any():
+        text = f"{name} is missing for {listed(np.array(labels)[missing])}."
+        leave_out = choice(f"Leave out the studies that lack {name}", drop_missing=[name])
+        choices = (leave_out,) if labels is net.studies and not missing.all() else ()
+        raise ReadError(net.source or "The network", [Fault(text, "Fill it in.", choices=choices)])
+
+
+def _by(net: Network, name: str, owner: Ints, labels: tuple[str, ...], kind: str) -> NDArray[Any]:
     column = by_arm(net, name)
     known = np.not_equal(column, None) if column.dtype == object else ~np.isnan(column)  # type: ignore[call-overload]
     values = np.empty(len(labels), dtype=column.dtype)
     values[owner[known]] = column[known]
-    if (missing := np.bincount(owner[known], minlength=len(labels)) == 0).any():
-        raise DataError(f"{name} is missing for {listed(np.array(labels)[missing])}. {remedy}")
+    _require_known(net, name, np.bincount(owner[known], minlength=len(labels)) == 0, labels)
     if (differs := known & ~_same(values[owner], column)).any():
         names = listed(labels[k] for k in np.unique(owner[differs]))
         raise DataError(f"{name} must have one value for each {kind}, but varies within {names}.")

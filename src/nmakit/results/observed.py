@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nmakit.data.averages import study_means
 from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
@@ -77,7 +78,7 @@ def study_covariate(design: Design, name: str) -> NDArray[Any]:
 
 def study_attribute(net: Network, name: str) -> NDArray[Any]:
     """By study, and perhaps missing: the mean over arms, or the text of the first that has any."""
-    arms = pd.Series(net.attributes[name]).groupby(net.study)
     if net.attributes[name].dtype != object:
-        return arms.mean().to_numpy()
+        return study_means(net, net.attributes[name])
+    arms = pd.Series(net.attributes[name]).groupby(net.study)
     return arms.first().fillna("(missing)").to_numpy(dtype=object)

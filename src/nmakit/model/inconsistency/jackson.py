@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmakit.model.covariates import as_labels, by_study
+from nmakit.model.covariates import as_labels, label_by_study
 from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
 from nmakit.model.setting import Setting
 from nmakit.model.terms import Term
@@ -28,7 +28,7 @@ class Jackson(Inconsistency):
             sets, design = setting.designs()
             labels = tuple(" / ".join(net.treatments[t] for t in each) for each in sets)
         else:
-            labels, design = as_labels(by_study(net, self.designs))
+            labels, design = as_labels(label_by_study(net, self.designs))
         key = design[net.study] * (setting.rank.max() + 1) + setting.rank[net.treatment]
         _, arm, column = np.unique(key, return_index=True, return_inverse=True)
         block, names = design[net.study[arm]], [net.treatments[t] for t in net.treatment[arm]]
