@@ -35,9 +35,7 @@ def test_time_is_follow_up_even_if_the_other_reading_makes_the_arms_more_alike(m
 @TIMED
 def test_person_time_under_time_is_refused_and_the_named_flag_fixes_it(measure, tmp_path):
     frame, path = person_years(), tmp_path / "trials.csv"
-    with pytest.raises(
-        nk.DataError, match=r"columns=\{'exposure': 'time'\}.*--column exposure=time"
-    ):
+    with pytest.raises(nk.DataError, match=r'columns=\{"exposure": "time"\}'):
         nk.fit(nk.read(frame), measure=measure, **FIXED)
     fit = nk.fit(nk.read(frame, columns={"exposure": "time"}), measure=measure, **FIXED)
     events, time = (frame[name].to_numpy().reshape(-1, 2) for name in ("events", "time"))

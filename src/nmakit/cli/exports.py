@@ -17,6 +17,10 @@ from nmakit.reporting.command import flags
 _WHOLE = click.IntRange(min=1)
 
 
+def _reading(fit: "nmakit.Fit") -> Note:
+    return Note("reading", f"Read {fit.net.as_read}")
+
+
 @command(*FITTING, without=["method", "draws"])
 @click.option("-o", "--output", "folder", required=True, metavar="FOLDER", help="Where to write.")
 @click.option("--burn-in", type=_WHOLE, metavar="N", help="Iterations to discard in each chain.")
@@ -27,7 +31,7 @@ def export(analysis: Analysis, folder: str, **run: int | None) -> None:
     fit = fitted(analysis)
     settings = {name: value for name, value in run.items() if value is not None}
     files = fit.to_jags(chains=fit.model.chains, **settings).files()
-    console.tell(fit.notes)
+    console.tell([_reading(fit), *fit.notes])
     console.save({Path(folder, k): text.encode() for k, text in files.items()}, analysis.inputs)
 
 
@@ -52,7 +56,7 @@ def draws(analysis: Analysis, path: str | None) -> None:
     point = where(fit, request.at, absolute=request.baseline is not None)
     about = f"{what}{point}. The priors are {priors_text(fit.priors())}."
     frame, notes = spreadsheet_draws(fit, request, **size)
-    console.tell([Note("draws", about), *notes, *fit.notes])
+    console.tell([_reading(fit), Note("draws", about), *notes, *fit.notes])
     console.save_or_print(as_csv(frame), path, analysis.inputs)
 
 

@@ -12,6 +12,7 @@ from nmakit.arguments import choice
 from nmakit.displayed import for_console, printable
 from nmakit.errors import NmakitError
 from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.command import reading_flags
 from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY, Flag, split_pair
 
 _SECTIONS = {"report": "Results", "model": "Model", "check": "Node-splits", "read": "Reading FILE"}
@@ -34,7 +35,7 @@ class Program(click.Group):
         try:
             return super().invoke(ctx)
         except NmakitError as error:
-            raise click.ClickException(for_console(str(error))) from None
+            raise click.ClickException(for_console(error.spelt(reading_flags))) from None
         except MemoryError:
             raise click.ClickException("There is not enough memory for that.") from None
         except OSError as error:

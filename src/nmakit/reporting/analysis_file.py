@@ -4,6 +4,7 @@ The file is data only. Its keys are the keywords of the Python functions, and al
 before anything is run.
 """
 
+import json
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -100,6 +101,17 @@ def dump(analysis: Analysis, path: StrPath) -> bytes:
     return tomli_w.dumps({"version": VERSION, **tables}).encode(errors="backslashreplace")
 
 
+def reading_keys(keywords: Mapping[str, Any]) -> str:
+    """Keywords of `read` as lines of an analysis file."""
+
+    def spelt(value: object) -> str:
+        if isinstance(value, Mapping):
+            return "{ " + ", ".join(f"{spelt(k)} = {spelt(v)}" for k, v in value.items()) + " }"
+        return json.dumps(value, ensure_ascii=False)
+
+    return "\n".join(f"{name} = {spelt(value)}" for name, value in keywords.items())
+
+
 def _parsed(path: StrPath) -> dict[str, Any]:
     try:
         with expanded(path).open("rb") as stream:
@@ -179,8 +191,9 @@ def _analysis(
 
 
 def _merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
-    """An outcome's priors and columns add to the shared ones; anything else replaces."""
-    both = {k: shared[k] | own[k] for k in ("priors", "columns") if k in shared and k in own}
+    """An outcome's priors, columns and where add to the shared ones; anything else replaces."""
+    adding = {"priors", "columns", "where"} & shared.keys() & own.keys()
+    both = {name: shared[name] | own[name] for name in adding}
     return {**shared, **own, **both}
 
 

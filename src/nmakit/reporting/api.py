@@ -10,7 +10,8 @@ from typing import Any
 from nmakit import arguments, fitting
 from nmakit.analyses.batch import run_all
 from nmakit.data.network import Network
-from nmakit.errors import ModelError, NmakitError
+from nmakit.data.problems import ReadError
+from nmakit.errors import DataError, ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.fitting import Fit
 from nmakit.keywords import CHECKS, checked
@@ -119,6 +120,11 @@ def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
     name, analysis = named
     try:
         files, document = output.contents(report_of(analysis), analysis.to_request())
+    except ReadError as error:
+        text = error.spelt(analysis_file.reading_keys)
+        if text != str(error):
+            text += "\n\nThese keys belong in [read]."
+        raise DataError(f"{path}, outcome {name}: {text}") from None
     except NmakitError as error:
         raise type(error)(f"{path}, outcome {name}: {error}") from None
     return Outcome(as_data(document), files, document.opening())

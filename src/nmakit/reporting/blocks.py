@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FINDINGS = "findings"
+READ = "Read"
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,10 @@ class Document:
         return (block for block in self.blocks if isinstance(block, kind))
 
     def opening(self) -> "Document":
-        """The findings alone, if it has any."""
+        """The findings alone, if it has any, under how the data were read."""
         found = [block for block in self.each(Bullets) if block.key == FINDINGS]
-        return Document(self.title, found, self.notes)
+        read = [Facts({READ: each.items[READ]}) for each in self.each(Facts) if READ in each.items]
+        return Document(self.title, [*read[:1], *found], self.notes)
 
     def for_reading(self, *, notes: bool = True) -> "Document":
         """Without what is empty, and with the notes at the end unless they have a place."""

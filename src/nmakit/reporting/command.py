@@ -35,6 +35,11 @@ def flags(analysis: Analysis) -> str:
     return " ".join(_quoted(word) for flag, value in given for word in _words(flag, value))
 
 
+def reading_flags(keywords: Mapping[str, Any]) -> str:
+    """Keywords of `read` as flags."""
+    return flags(Analysis("", keywords))
+
+
 def _spell_split(split: Mapping[str, Any], model: dict[str, Any], check: dict[str, Any]) -> None:
     """--rule and --separate-tau set both the split and the check, which otherwise follows it."""
     model["split"] = split["a"], split["b"]

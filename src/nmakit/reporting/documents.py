@@ -13,7 +13,7 @@ from nmakit.reporting.request import Request
 from nmakit.reporting.sections import consistency, decisions, estimates, robustness, sampling
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import model_facts, title_of, where
-from nmakit.reporting.sections.network import network_blocks
+from nmakit.reporting.sections.network import network_blocks, reading_facts
 from nmakit.reporting.sections.ranks import rank_blocks
 from nmakit.results.one_scale import drops_consistency
 
@@ -36,7 +36,7 @@ EXTRAS = {
 
 def of_network(net: Network, covariates: Sequence[str] | None = None) -> Document:
     title = f"Network from {net.source}" if net.source else "Network"
-    return Document(title, network_blocks(net, covariates), net.notes)
+    return Document(title, [reading_facts(net), *network_blocks(net, covariates)], net.notes)
 
 
 def of_fit(fit: Fit, request: Request) -> Document:

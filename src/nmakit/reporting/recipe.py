@@ -34,13 +34,14 @@ def of_analysis(analysis: Analysis, net: Network) -> list[Block]:
 
 
 def of_call(fit: Fit, check: Mapping[str, Any], request: Request) -> list[Block]:
-    """A network does not record how it was read, so a source is named only if it is proved."""
+    """A network may have been edited since it was read, so a source is named only if proved."""
     net, model = fit.net, fit.model.to_dict() | {"measure": fit.design.measure.name}
     # The empty values keep an example's suggestions out.
     settings = {"reference": "", "covariates": []} | model, check, {"better": ""} | request.chosen()
     examples = [EXAMPLE + name for name in EXAMPLES if net.source.startswith(f"the {name} example")]
     read = {"ordered": list(net.categories)}
-    for analysis in (Analysis(source, read, *settings) for source in (*examples, net.source)):
+    as_read = net.as_read.keywords if net.as_read else read
+    for analysis in (Analysis(source, as_read, *settings) for source in (*examples, net.source)):
         if _gives(analysis, net):
             return of_analysis(analysis, net)
     # Under a plain name such as trials.csv, the copy could replace the user's own file.

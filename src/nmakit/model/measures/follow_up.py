@@ -4,6 +4,7 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.data.network import Network
+from nmakit.data.problems import Cell, Question, ReadError, choice
 from nmakit.errors import DataError
 from nmakit.notes import Note, listed
 
@@ -31,14 +32,20 @@ def follow_up(net: Network) -> Floats:
         )
     if person_time_log_odds(net) > _PLAIN:
         arm = int(time.argmax())
-        raise DataError(
+        text = (
             "time is the length of each patient's follow-up, but this time column looks like "
             f"person-time: it goes with the size of the arms, up to {time[arm]:g} for the "
-            f"{net.values['n'][arm]:g} patients of an arm in {net.studies[net.study[arm]]}. "
-            "If it is each arm's person-time, read it with columns={'exposure': 'time'} "
-            "(--column exposure=time), giving the column's own name. If it really is follow-up, "
-            "say so by adding a column exposure that holds time x n."
+            f"{net.values['n'][arm]:g} patients of an arm in {net.studies[net.study[arm]]}."
         )
+        roles = net.as_read.roles if net.as_read else [("time", "time")]
+        columns = {r.replace("time", "exposure"): name for r, name in roles if r.startswith("time")}
+        question = Question(
+            text,
+            (choice("It is each arm's person-time", columns=columns),),
+            tuple(Cell(None, name) for name in columns.values()),
+            "If it really is follow-up, say so by adding a column exposure that holds time x n.",
+        )
+        raise ReadError(net.source or "The network", questions=[question])
     return time
 
 

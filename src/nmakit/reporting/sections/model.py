@@ -12,6 +12,7 @@ from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMe
 from nmakit.model.spec import Model
 from nmakit.notes import listed
 from nmakit.reporting.blocks import Facts
+from nmakit.reporting.sections.network import reading_facts
 
 At = Mapping[str, Any] | None
 
@@ -26,8 +27,10 @@ ON = {"both": "effects and slopes", "effect": "effects", "slope": "slopes"}
 def model_facts(fit: Fit, more: Mapping[str, str] | None = None) -> Facts:
     design, model, net = fit.design, fit.model, fit.design.net
     size = f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments"
+    reading = reading_facts(net)
     items = {
         "Data": f"{size} from {net.source}" if net.source else size,
+        **reading.items,
         "Model": "; ".join(model_phrases(fit)),
         "Measure": f"{design.measure.title} ({design.measure.description})",
         "Reference": fit.reference,
@@ -50,6 +53,7 @@ def model_facts(fit: Fit, more: Mapping[str, str] | None = None) -> Facts:
     }
     data = {
         "data": {"source": net.source, "studies": len(net.studies), "sha256": fit.net.digest},
+        **reading.data,
         "model": model.to_dict() | in_force,
         "scale": f"log {design.measure.name}" if design.measure.ratio else design.measure.name,
         "priors": fit.priors(),

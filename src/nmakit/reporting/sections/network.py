@@ -9,7 +9,7 @@ from nmakit.data.labels import counted
 from nmakit.data.network import Network
 from nmakit.notes import listed
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Column, Facts, Table
+from nmakit.reporting.blocks import READ, Block, Column, Facts, Table
 from nmakit.reporting.sections.drawing import figure
 
 _TOTALS = ("studies", "patients", "events", "exposure")
@@ -37,6 +37,14 @@ def network_blocks(
         caption = "Covariates by comparison. Transitivity is in doubt where the spreads differ."
         blocks.append(figure("covariates", caption, net, covariates=covariates))
     return blocks
+
+
+def reading_facts(net: Network) -> Facts:
+    """How the table was read. Simulated data have nothing to say."""
+    if (reading := net.as_read) is None:
+        return Facts({})
+    data = {"text": str(reading), "direction": reading.direction, "columns": net.reading}
+    return Facts({READ: str(reading)}, {"reading": data})
 
 
 def _overview(net: Network, found: Description) -> Facts:
