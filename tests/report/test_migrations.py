@@ -1,4 +1,4 @@
-"""Files of earlier versions keep their meaning. Version 0.1.0 wrote version1_baseline.toml."""
+"""Files of earlier versions keep their meaning. Version 0.1.0 wrote the version1 files."""
 
 import shlex
 import shutil
@@ -53,3 +53,16 @@ def test_each_outcome_migrates_by_its_own_link(file):
 def test_a_column_called_baseline_is_left_alone(file):
     file.write_text(file.read_text().replace("baseline_risk = true", 'covariates = ["baseline"]'))
     assert load(file)[file.stem].report["at"] == {"baseline": "0.25"}
+
+
+@pytest.mark.parametrize(
+    ("name", "flag", "released"),
+    [("pairs", "--direction first-vs-second", [0.190, 0.354]), ("both", "--prefer arms", [-0.833])],
+)
+def test_what_version_1_took_for_granted_is_stated(file, name, flag, released):
+    old = file.with_name(f"version1_{name}.toml")
+    found = nk.run(old)[old.stem]
+    assert medians(found) == pytest.approx(released, abs=0.005) and flag in found["command"]
+    old.write_text(old.read_text().replace("version = 1", "version = 2"))
+    with pytest.raises(nk.DataError, match="open question"):
+        nk.run(old)

@@ -2,12 +2,32 @@
 
 from dataclasses import replace
 
-from nmakit.errors import ModelError
+from nmakit.data.problems import ReadError
+from nmakit.errors import DataError, ModelError
 from nmakit.reporting.analysis import Analysis
+
+_ANSWERS = ({"direction": "first-vs-second"}, {"prefer": "arms"})
 
 
 def migrated(analysis: Analysis, version: int) -> Analysis:
-    return _with_natural_baselines(analysis) if version < 2 else analysis
+    return _with_natural_baselines(_with_answers(analysis)) if version < 2 else analysis
+
+
+def _with_answers(analysis: Analysis) -> Analysis:
+    """Version 1 had a fixed answer to two questions that a table may now raise.
+
+    Whether it does depends on the data, so they are read here.
+    """
+    try:
+        analysis.to_network()
+    except ReadError as error:
+        offered = [choice.settings for question in error.questions for choice in question.choices]
+        for answer in _ANSWERS:
+            if answer in offered and not answer.keys() <= analysis.read.keys():
+                return _with_answers(replace(analysis, read={**analysis.read, **answer}))
+    except DataError:
+        pass  # It is raised again if this analysis is run.
+    return analysis
 
 
 def _with_natural_baselines(analysis: Analysis) -> Analysis:
