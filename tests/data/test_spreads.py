@@ -27,6 +27,17 @@ def test_a_slip_in_one_trial_is_named(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
+def test_a_slip_is_named_among_changes_near_zero_and_in_one_arm(seed):
+    """The size of a mean change says little about its scale."""
+    table = trials(seed)
+    own, se = table["study"] == "Trial 3", table["sd"] / np.sqrt(table["n"])
+    table["mean"] -= 48
+    for wrong in (own, table.index == own.argmax()):
+        slipped = table.assign(sd=table["sd"].mask(wrong, se))
+        assert "Trial 3 is" in notes(nk.read(slipped), "se-as-sd")
+
+
+@pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("factor", [1, 0.1, 10])
 def test_a_trial_on_another_scale_is_no_slip(seed, factor):
     table = trials(seed)
