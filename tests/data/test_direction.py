@@ -30,13 +30,21 @@ def test_a_known_layout_has_its_programs_direction(header, sign, read_text):
     assert velotan(read_text(f"{header}\nA,Velotan,Placebo,-0.5,0.2\n")) == -0.5 * sign
 
 
-@pytest.mark.parametrize("header", ["t1,t2,logOR,se", "treat1,treat2,diff,se", "Arm A,Arm B,MD,SE"])
+@pytest.mark.parametrize(
+    "header", ["t1,t2,logOR,se", "treat1,treat2,diff,se", "Arm A,Arm B,MD,SE", "t1,t2,logHR2,se2"]
+)
 def test_other_numbered_treatments_need_a_direction(header, read_text):
     text = f"study,{header}\nA,Velotan,Placebo,-0.5,0.2\n"
     with refused("-0.5 for Velotan against Placebo", "-0.5 for Placebo against Velotan"):
         read_text(text)
     assert velotan(read_text(text, direction="first-vs-second")) == -0.5
     assert velotan(read_text(text, direction="second-vs-first")) == 0.5
+
+
+def test_a_stated_direction_is_followed_under_y2_too(read_text):
+    net = read_text("study,t1,t2,y2,se2\nA,Velotan,Placebo,-0.5,0.2\n", direction="first-vs-second")
+    assert velotan(net) == -0.5 and "means the reverse" in warnings(net)
+    assert "read as Velotan against Placebo" in str(net)
 
 
 def test_bugs_text_is_the_second_less_the_first_and_the_reverse_is_doubted(read_text):

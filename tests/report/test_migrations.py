@@ -50,6 +50,22 @@ def test_each_outcome_migrates_by_its_own_link(file):
     assert at == pytest.approx({"odds": expit(0.25), "difference": 0.25})
 
 
+def test_an_effect_with_the_second_arms_number_stays_against_the_first(file):
+    file.with_name("pairs.csv").write_text("study,t1,t2,diff2,se2\nA,Placebo,Velotan,-0.5,0.2\n")
+    found = nk.run(file.with_name("version1_pairs.toml"))["version1_pairs"]
+    assert medians(found) == pytest.approx([-0.5], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("header", "outcome"), [("PY", "binary"), ("E", "binary"), ("Person-years", "rate")]
+)
+def test_a_column_that_was_a_covariate_does_not_become_person_time(file, header, outcome):
+    rows = "A,Placebo,30,100,251.5\nA,Velotan,20,150,380.5\n"
+    file.with_name("pairs.csv").write_text(f"study,treatment,events,n,{header}\n{rows}")
+    analysis = load(file.with_name("version1_pairs.toml"))["version1_pairs"]
+    assert analysis.to_network().outcome == outcome
+
+
 def test_a_column_called_baseline_is_left_alone(file):
     file.write_text(file.read_text().replace("baseline_risk = true", 'covariates = ["baseline"]'))
     assert load(file)[file.stem].report["at"] == {"baseline": "0.25"}

@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import permutations
 
 from nmakit.data import aliases as a
+from nmakit.data.levels import is_quantile, level_between, level_in, without_level
 
 COVARIATE_PREFIX = "covar."
 EFFECT_ROLES = ("diff", "ratio")
-_LIMIT_ROLES = ("lower", "upper", "interval")
 _LABEL_ROLES = ("study", "treatment", "comparator")
 # Of two names in one header, the earlier role is meant: "SD of mean", "number of events".
 _PRECEDENCE = (
@@ -27,19 +28,17 @@ _BUGS_SUFFIX = re.compile(r"\.a(?=\[)")
 # What tells repeated headers apart: ours, and readxl's.
 _REPEAT = re.compile(r" \(column [0-9]+\)$|\.\.\.[0-9]+$")
 _BRACKETED = re.compile(r"\(([^()]*)\)|\[([^\[\],]*)\]")
-_LEVEL = r"(?<![0-9])((?:8[0-9]|9[0-9])(?:[.,][0-9]+)?)(?![0-9])"
-_LEVELS = (
-    re.compile(rf"(?:^x|(?<![a-z])){_LEVEL}[ _.]*(?:%|(?=c[ilr]|conf))", re.IGNORECASE),
-    re.compile(
-        r"(?<![a-z])(?:[lu](?:b|l|c[il])?|lo|hi|low|high|lower|upper|c[il]|cri|limit|bound)"
-        rf"[ _.(]*{_LEVEL}(?![ _-]*d)%?",
-        re.IGNORECASE,
-    ),
-)
 _QUANTILES = {"2.5": "lower", "97.5": "upper"}
 _CHANGE = re.compile(
     r"(?:changes?|chg)[ _.]*(?:from|vs\.?|since)[ _.]*(?:baseline|base|bl)"
     r"|(?<![a-z])(?:cfb|chg)(?![a-z])",
+    re.IGNORECASE,
+)
+_PER_HUNDRED = re.compile(r"(?:per[ _.]*|/ ?)1,?00", re.IGNORECASE)
+_AT_START = re.compile(
+    r"(?<![^\W_])(?:(?:t|time|w|wk|week|day|month|visit)[ _.]?0"
+    r"|0[ _.]?(?:wks?|weeks?|days?|months?)|start|randomi[sz]ation|enrol+ment|inclusion|admission)"
+    r"(?![^\W_]|[.,][0-9])",
     re.IGNORECASE,
 )
 _NONE_OF = re.compile(r"no[ _]?(?:events?|response)", re.IGNORECASE)
@@ -80,6 +79,15 @@ class Meaning:
         return bool(self.role) and not self.words and not self.vague
 
     @property
+    def of_patients(self) -> bool:
+        """Like "Mean age", but not "HR, age-adjusted" or "Events at 1 year"."""
+        words = self.words
+        if words & {"adjusted", "adj", "corrected"}:
+            return False
+        is_time = self.mark.isdecimal() or any(map(str.isdecimal, words))
+        return bool(words & a.OF_PATIENTS - ({"year"} if is_time else set()))
+
+    @property
     def measure(self) -> str | None:
         return a.MEASURE_OF.get(self.name)
 
@@ -99,16 +107,6 @@ def numbered(name: str) -> tuple[str, int]:
     return (match[1], int(match[2])) if match and int(match[2]) else (name, 0)
 
 
-def level_in(header: str) -> float | None:
-    """The level of a confidence interval, from a header such as "HR (90% CI)" or "l90"."""
-    match = _level_match(header)
-    return float(match[1].replace(",", ".")) / 100 if match else None
-
-
-def _level_match(header: str) -> re.Match[str] | None:
-    return _LEVELS[0].search(header) or _LEVELS[1].search(header)
-
-
 def arms_compared_in(header: str) -> tuple[int, int] | None:
     """Which of a pair's arms a header such as "HR (control vs drug)" is of, and is against."""
 
@@ -119,6 +117,12 @@ def arms_compared_in(header: str) -> tuple[int, int] | None:
     match = _AGAINST.search(header)
     arms = (arm(match[1]), arm(match[2])) if match else None
     return arms if arms in ((1, 2), (2, 1)) else None
+
+
+def measure_in(text: str) -> tuple[str, str] | None:
+    """The measure and its role, from a cell such as "adj. OR" or "log hazard ratio"."""
+    known = meaning(text)
+    return (known.measure, known.role) if known.measure and len(known.words) < 3 else None
 
 
 def is_of_logs(header: str) -> bool:
@@ -168,12 +172,16 @@ def meaning(header: str) -> Meaning:
     if _NONE_OF.fullmatch(text):  # Short for "number of events", or else those without one.
         return Meaning("events", "events", words=frozenset({"non"}))
     text = _CHANGE.sub("change", _AGAINST.sub("", text) if arms_compared_in(text) else text)
-    if level := _level_match(text):
-        text = f"{text[: level.start(1)].removesuffix('X')} {text[level.end() :]}"
-    found = _exact(text) or _composed(text, has_level=bool(level))
+    if not _exact(text) and _AT_START.search(text):
+        whole = meaning(_AT_START.sub("baseline", text))
+        if whole.role in ("mean", "sd", "se"):
+            return whole
+    has_level, text = level_in(text) is not None, without_level(text)
+    found = _exact(text) or _composed(text, has_level=has_level)
     if "%" in text and found.role == "interval":
         return replace(found, role="level")
     is_share = "%" in text or found.words & {"percent", "pct", "percentage", "proportion", "rate"}
+    is_share = is_share or _PER_HUNDRED.search(text)
     if is_share and found.role in ("events", "n", *_LABEL_ROLES):
         return Meaning(mark=found.mark, words=found.words | {found.name, "%"})
     return found
@@ -185,6 +193,9 @@ def meanings_of(headers: Collection[str]) -> dict[str, Meaning]:
     known = {header: meaning(header) for header in headers}
     for names in (names for names in a.TERSE_SETS if names.keys() <= spelt.keys()):
         known |= {spelt[terse]: meaning(plain) for terse, plain in names.items()}
+    for lower, upper in permutations(filter(is_quantile, headers), 2):
+        if level_between(lower, upper):
+            known |= {lower: meaning("lower"), upper: meaning("upper")}
     return known
 
 
@@ -202,9 +213,14 @@ def _composed(text: str, *, has_level: bool) -> Meaning:
         return Meaning(words=frozenset(outside + inside))
     if "or" in outside[1:-1] and "OR" not in text:
         outside.remove("or")
+    bare = _exact(" ".join(outside))
+    if bare and bare.role == "time" and set(inside) - a.FILLERS <= a.TIME_UNITS:
+        return bare  # Among other words, as in "time to relapse", it is not the follow-up.
     own = _named(outside, has_level)
     if own.role and not {"lower", "upper"} & set(inside):
         idle = a.UNITS | a.OF_SIZES | a.OF_EFFECTS | {"sd", "se", "mean"}
+        if own.role in ("sd", "se") and {"sd", "se"} - {own.role} <= set(inside):
+            return Meaning(words=frozenset(outside + inside))  # "SD (or SE)" is neither.
         if set(inside) <= idle:
             logged = own.role == "ratio" and {"log", "ln"} & set(inside)
             return replace(own, role="diff") if logged else own
@@ -276,6 +292,10 @@ def _qualified(name: str, before: list[str], after: list[str]) -> Meaning:
     elif role in ("events", "exposure"):
         words -= a.OF_SIZES - {"total"} if role == "events" else _OF_EXPOSURES
     elif role in EFFECT_ROLES:
+        if role == "ratio" and {a.MEASURE_OF.get(word) for word in words} & {*a.RATIO_MEASURES} - {
+            a.MEASURE_OF.get(name)
+        }:
+            name = "ratio"  # "HR/OR" does not say which.
         role = "diff" if words & {"log", "ln"} else role
         words -= a.OF_EFFECTS | {"ratio", "mean"}
         mark = "" if mark in _SIDES else mark

@@ -15,6 +15,7 @@ from nmakit.data.options import FIRST_VS_SECOND
 from nmakit.data.ordered import category_keys, check_ordered
 from nmakit.data.problems import Choice, choice
 from nmakit.data.reading_record import effect_in_words
+from nmakit.data.shapes.direction import direction_of
 from nmakit.data.unreported import LEAVE_OUT
 
 # Squares and reciprocals of values in this range stay finite.
@@ -104,15 +105,21 @@ def separate_contrasts(arms: Arms) -> tuple[Arms, Bools]:
             "Give the differences an se column of their own, called se_diff.",
             [choice("The se goes with the differences", prefer="contrasts")],
         )
-    if contrast.any() and arms.sheet.options.direction == FIRST_VS_SECOND:
+    shown = np.flatnonzero(inside & np.isfinite(others))[:1]
+    direction = None
+    if len(shown) and layout.shape == "studies" and not layout.effect(1) and layout.effect(2):
+        direction = direction_of(arms.sheet, None, int(arms.row[shown[0]]), arms.measure)
+    elif contrast.any() and arms.sheet.options.direction == FIRST_VS_SECOND:
         text = "The effects are against each study's baseline arm, so no direction was needed."
         arms.sheet.found.note("direction-unused", text)
+    if reverse := direction == FIRST_VS_SECOND:
+        values["diff"] = np.where(np.isfinite(diff), 0 - values["diff"], values["diff"])
     example = ""
-    for arm in np.flatnonzero(inside & np.isfinite(others))[:1]:
+    for arm in shown:
         effect = effect_in_words(arms.sheet, arms.row[arm], arms.number[arm], arms.measure)
-        pair = f"{arms.treatment[arm]} against {arms.treatment[ends[1][arm]]}"
-        example = f"{arms.studies[arms.study[arm]]}: {effect} read as {pair}"
-    return replace(arms, values=values, example=example), contrast
+        pair = [arms.treatment[arm], arms.treatment[ends[1][arm]]][:: -1 if reverse else 1]
+        example = f"{arms.studies[arms.study[arm]]}: {effect} read as {' against '.join(pair)}"
+    return replace(arms, values=values, example=example, direction=direction), contrast
 
 
 def check_outcome(arms: Arms, contrast: Bools) -> tuple[Arms, Outcome]:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nmakit.data.levels import SHARE, level_mentioned
 from nmakit.data.table import Column
 
 _NUMBER = r"([-+\u2212\u2013]?[0-9]*[.,\u00b7]?[0-9]+)"
-_LEVEL = r"(?:([89][0-9](?:\.[0-9]+)?) ?% ?C[Ir]I?[:,]? ?)?"
+_LEVEL = rf"(?:({SHARE}) ?% ?C[Ir]I?[:,]? ?)?"
 _LIMITS = rf"{_LEVEL}{_NUMBER}(?: ?(?:to|;|-|\u2013|\u2014|~) ?| ?, |,(?=.*\.)){_NUMBER}"
 _INTERVAL = re.compile(rf"()[(\[]? ?{_LIMITS} ?[)\]]?")
 _WITH_INTERVAL = re.compile(rf"{_NUMBER} ?[(\[] ?{_LIMITS} ?[)\]]")
@@ -37,8 +38,13 @@ def with_intervals(column: Column) -> Printed | None:
 
 
 def levels(column: Column) -> Column:
-    """Cells such as "90% CI" as their numbers."""
-    texts = [re.sub(r" ?% ?C[Ir]I?$", "", text) for text in column.texts]
+    """Cells such as "90% CI" as their numbers. Among such remarks, any other gives no level."""
+    texts = column.texts.tolist()
+    if any(found := [level_mentioned(text) for text in texts]):
+        texts = [
+            f"{100 * level:g}" if level else text * bool(re.fullmatch(rf"{_NUMBER} ?%?", text))
+            for text, level in zip(texts, found, strict=True)
+        ]
     return Column.of_texts(np.array(texts, dtype=object)).take(column.codes)
 
 

@@ -137,6 +137,7 @@ class Table:
         source: The file and sheet, as messages name them.
         lines: Each row's number, counted in `unit`s: lines of a text file, rows of a sheet.
         separator: What parted the cells of a text file, which hints at its decimal mark.
+        captions: The titles above it and the footnotes below.
     """
 
     source: str
@@ -144,6 +145,7 @@ class Table:
     lines: Ints
     unit: str = "line"
     separator: str = ""
+    captions: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     faults: tuple[Fault, ...] = ()
 

@@ -13,12 +13,26 @@ from nmakit.notes import listed
 
 _SUMMING = re.compile(
     r"\b(?:(?:sub-?)?totals?|sum|overall|pooled|summary|combined|all|both|meta-analysis|[fr]e model"
-    r"|(?:fixed|random|common)[- ]effects?)\b"
+    r"|(?:fixed|random|common)[- ]effects?|weighted (?:average|mean)|(?:network|direct) estimate)\b"
 )
-_STEMS = ("total", "sum", "all", "pooled", "combined", "both", "meta", "model", "effect")
+_STEMS = (
+    "total",
+    "sum",
+    "all",
+    "pooled",
+    "combined",
+    "both",
+    "meta",
+    "model",
+    "effect",
+    "weighted",
+    "estimate",
+)
 _BESIDE = re.compile(
     r"\(.*\)|\b(?:grand|of|for|the|across|vs|versus|studies|trials|arms|groups|data|model|estimate"
-    r"|effect|result|analysis|patients|participants|events|fixed|random|or|rr|hr|s?md)\b|\W"
+    r"|effect|result|analysis|patients|participants|events|fixed|random|or|rr|hr|s?md"
+    r"|d\+?l|i-?v|m-?h|peto|reml|[fr]e|mantel.haenszel|dersimonian.laird|inverse.variance)\b"
+    r"|[0-9]+ ?% ?ci\b|\b[\w-]+ ?[=<] ?[0-9.]+|\W"
 )
 # With fewer, a trial could match the others' sums by chance.
 _LEAST_SUMMED = 3

@@ -35,6 +35,7 @@ def read_delimited(text: str, options: Options, found: Findings) -> Table:
     starts = np.cumsum(widths) - widths
     limits.refuse_large_table(len(starts) - header.row - 1, int(widths[header.row]), found.source)
     names = pool.texts(starts[header.row] + np.arange(widths[header.row]))
+    titles = pool.texts(np.arange(starts[header.row]))
     starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
     if (widths == len(names) + 1).all() and _has_row_names(text, pool.column(starts)):
         names = ["", *names]
@@ -48,7 +49,7 @@ def read_delimited(text: str, options: Options, found: Findings) -> Table:
             )
     found.raise_problems()
     columns = [pool.column(np.where(widths > k, starts + k, -1)) for k in range(len(names))]
-    table = as_table(names, columns, lines, found, "line")
+    table = as_table(names, columns, lines, found, "line", titles)
     named = max(position for position, name in enumerate(names) if name.strip()) + 1
     short = np.flatnonzero(widths[np.searchsorted(lines, table.lines)] < named)
     return replace(table, separator=separator, notes=(*table.notes, *_short_rows(table, short)))

@@ -74,7 +74,12 @@ def _is_data(cells: Sequence[str], stated: set[str]) -> bool:
 
 
 def as_table(
-    names: Sequence[str], columns: Sequence[Column], lines: Ints, found: Findings, unit: str
+    names: Sequence[str],
+    columns: Sequence[Column],
+    lines: Ints,
+    found: Findings,
+    unit: str,
+    titles: Iterable[str] = (),
 ) -> Table:
     """The rows below a header, less those that are plainly not data."""
     names = [tidy_text(name) for name in names]
@@ -89,7 +94,7 @@ def as_table(
         )
     named = _named_columns(names, columns, found)
     table = Table(found.source, named, lines, unit)
-    keep = _data_rows(table, found) if named and len(lines) else np.zeros(len(lines), dtype=bool)
+    keep, remarks = _data_rows(table, found) if named and len(lines) else (np.zeros(0, bool), [])
     if not keep.any():
         raise DataError(f"{found.source} has no data rows.")
     first_named = next(index for index, name in enumerate(names) if name)
@@ -102,7 +107,8 @@ def as_table(
                 warning=True,
             )
     table = table if keep.all() else table.take(keep)
-    return replace(table, notes=tuple(found.notes), faults=tuple(found.faults))
+    captions = tuple(filter(None, map(tidy_text, (*titles, *remarks))))
+    return replace(table, captions=captions, notes=tuple(found.notes), faults=tuple(found.faults))
 
 
 def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
@@ -150,14 +156,14 @@ def _named_columns(
     return named
 
 
-def _data_rows(table: Table, found: Findings) -> Bools:
-    """Not blank rows, copies of the header, or remarks."""
+def _data_rows(table: Table, found: Findings) -> tuple[Bools, list[str]]:
+    """Not blank rows, copies of the header, or remarks; and the text of those."""
     filled = np.sum([~column.blank for column in table.columns.values()], axis=0)
     repeats = np.ones(len(table), dtype=bool)
     for name, column in table.columns.items():
         if repeats.any():
             repeats &= (column.texts == name)[column.codes]
-    keep: Bools = (filled > 0) & ~repeats
+    keep, remarks = (filled > 0) & ~repeats, []
     if len(table.columns) > 2 and (filled[keep] > 1).any():
         for row in _remarks(table, keep, filled):
             text = " ".join(filter(None, (column[row] for column in table.columns.values())))
@@ -165,7 +171,8 @@ def _data_rows(table: Table, found: Findings) -> Bools:
                 "row-skipped", f"{table.place(row).capitalize()} was skipped: '{text[:80]}'."
             )
             keep[row] = False
-    return keep
+            remarks.append(text)
+    return keep, remarks
 
 
 def _remarks(table: Table, rows: Bools, filled: Ints) -> Iterator[int]:

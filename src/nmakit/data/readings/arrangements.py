@@ -247,7 +247,7 @@ def _rivals(evidence: Evidence, names: list[str], by_row: bool) -> list[str]:
         names = [
             name
             for name in names
-            if evidence.meanings[name].plain or (few and evidence.is_text(name))
+            if name == names[0] or evidence.meanings[name].plain or (few and evidence.is_text(name))
         ]
     # Codes recur as names do, so a column of ever new numbers is something else.
     most = max(2 * len(columns[names[0]].texts), len(evidence.table) / 2)

@@ -50,7 +50,7 @@ class Candidate:
 
     @property
     def describes_patients(self) -> bool:
-        return not self.head.stated and bool(self.head.meaning.words & OF_PATIENTS)
+        return not self.head.stated and self.head.meaning.of_patients
 
     @property
     def is_aside(self) -> bool:

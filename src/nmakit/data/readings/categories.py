@@ -1,10 +1,11 @@
 """The columns of an ordered outcome: whether its counts are cumulative, and which is their n."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 
-from nmakit.data.headers import Meaning, folded, numbered
+from nmakit.data.headers import Meaning, folded
 from nmakit.data.layout import Slot, category_key
 from nmakit.data.problems import choice
 from nmakit.data.readings import unnamed
@@ -80,5 +81,5 @@ def ordered_slots(search: Search, taken: set[str]) -> dict[Slot, str]:
 
 def _are_thresholds(headers: Iterable[str]) -> bool:
     """Like ACR20 and ACR50, with nothing for those who reached neither."""
-    stems, numbers = zip(*(numbered(folded(name)) for name in headers), strict=True)
-    return len(set(stems)) == 1 and min(numbers) >= 10
+    parts = [re.fullmatch(r"(\D*)[1-9][0-9]0?(\D*)", folded(name)) for name in headers]
+    return all(parts) and len({part.groups() for part in parts if part}) == 1

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmakit.data.aliases import OF_PATIENTS, OF_RESULTS
+from nmakit.data.aliases import ASIDES, OF_RESULTS
 from nmakit.data.headers import EFFECT_ROLES, folded, numbered
 from nmakit.data.layout import Layout, Slot, slot_name
 from nmakit.data.numbers import MISSING
@@ -16,7 +16,7 @@ from nmakit.data.readings.candidates import Candidate, Search
 from nmakit.data.readings.categories import ordered_slots
 from nmakit.data.readings.evidence import Evidence
 from nmakit.data.readings.families import Family
-from nmakit.data.readings.remarks import row_remarks
+from nmakit.data.readings.remarks import question_kind_of_spread, row_remarks
 from nmakit.data.readings.sizes import ask_size, question_spreads, question_total, settle_exposure
 from nmakit.notes import listed
 
@@ -53,6 +53,7 @@ def choose_layout(evidence: Evidence, study: str | None) -> Layout:
     if not evidence.found.questions and not evidence.found.faults[len(evidence.table.faults) :]:
         question_total(evidence, headers)
         question_spreads(evidence, headers)
+        question_kind_of_spread(evidence, headers)
         settle_exposure(evidence, headers)
     if evidence.found.questions or evidence.found.faults[len(evidence.table.faults) :]:
         evidence.found.stop()
@@ -225,12 +226,33 @@ def _confirm(evidence: Evidence, candidate: Candidate, named: list[Candidate]) -
         others += [
             family.as_role("events")
             for family in unnamed.could_be_events(search, taken)
-            if not family.meaning.words & OF_PATIENTS
+            if not family.meaning.of_patients
             and (0 not in family.headers or evidence.varies(family.first).any())
         ]
+    if candidate.head.role == "mean":
+        others += _means_of_spare_spreads(search, candidate)
     heads = list({head.first: head for head in (candidate.head, *others)}.values())
     if len(heads) > 1:
         _ask_which(evidence, [replace(candidate, head=head, others={}) for head in heads])
+
+
+def _means_of_spare_spreads(search: Search, candidate: Candidate) -> list[Family]:
+    """An SD that is left over shows that the column before it is a mean too."""
+    order, used = list(search.evidence.table.columns), set(candidate.slots.values())
+    before = {
+        order[order.index(family.first) - 1]
+        for family in search.of_arms
+        if family.role in ("sd", "se")
+        and family.first not in used
+        and not family.meaning.of_patients
+    }
+    return [
+        family.as_role("mean")
+        for family in search.of_arms
+        if family.first in before - used
+        and not (family.role or family.meaning.of_patients or family.meaning.words & ASIDES)
+        and search.is_possible(family, "mean")
+    ]
 
 
 def _likeliest(searches: list[Search]) -> Arrangement:

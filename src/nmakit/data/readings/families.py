@@ -66,7 +66,12 @@ def families(evidence: Evidence, arrangement: Arrangement, *, by_arm: bool) -> l
             continue
         arm = arrangement.marks.get(known.mark, 0)
         if known.mark and not arm:  # No arm of this arrangement, so it is a word like any other.
-            if arrangement.shape != "arms" and known.role and len(known.mark) == 1:
+            if (
+                arrangement.shape != "arms"
+                and known.role
+                and len(known.mark) == 1
+                and not known.words
+            ):
                 continue
             known = replace(known, words=known.words | {known.mark})
         if bool(arm) == by_arm:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from nmakit.data.layout import Layout
 from nmakit.data.numbers import MISSING
 from nmakit.data.problems import choice
 from nmakit.data.readings.evidence import Evidence, joint, kinds_within, mostly
-from nmakit.data.readings.studies import filled_down, is_year, study_columns
+from nmakit.data.readings.studies import YEAR, filled_down, is_year, study_columns
 from nmakit.data.spellings import name_keys, unified
 from nmakit.data.table import Column
 from nmakit.notes import first_few, listed
 
 _MOST_VALUES = 20
+# Ids differ between all trials, and features such as a setting recur.
+_OWN_VALUES = 0.8
+_COMBINED = re.compile(r"\b(?:total|overall|pooled|combined|all|both|any)\b", re.IGNORECASE)
 _EVERYONE = re.compile(r"all\b.*|overall.*|total|whole.*|m?itt|full.*|", re.IGNORECASE)
 
 
@@ -111,6 +115,9 @@ def told_apart(evidence: Evidence, layout: Layout, study: Column) -> Column:
         if (parted := _separate_trials(rows, name, name in years)).any():
             rows = replace(rows, study=_parted(rows, name, parted))
     _ask_if_stacked(rows, by_name=False)
+    if layout.shape == "arms" and not evidence.found.questions:
+        _ask_if_two_trials(rows)
+        _ask_if_arms_combined(rows)
     return rows.study
 
 
@@ -120,7 +127,8 @@ def _note_several_outcomes(evidence: Evidence, layout: Layout) -> None:
         texts = sorted(set(unified(evidence.table.columns[name], name)[0].texts) - MISSING)
         if len(texts) > 1 and evidence.is_text(name):
             text = f"Rows were read together whatever their '{name}': {first_few(texts, 4)}."
-            evidence.found.note("outcomes-pooled", text)
+            # Means may be of one outcome on several scales.
+            evidence.found.note("outcomes-pooled", text, warning=layout.has("events"))
 
 
 def _by_id(evidence: Evidence, layout: Layout, label: Column, keys: list[str]) -> Column:
@@ -296,6 +304,71 @@ def _ask_which_rows(rows: Rows, header: str, parted: Bools) -> None:
         choices,
         evidence.table.cells(twins, header),
     )
+
+
+def _ask_if_two_trials(rows: Rows) -> None:
+    """A column of any name that has a value of its own for each trial, and two for some study."""
+    evidence, study = rows.evidence, rows.study
+    sizes = np.bincount(study.codes)
+    if len(sizes) < 3 or sizes.max() < 4:
+        return
+    for name in (name for name in rows.layout.extras if not evidence.meanings[name].of_patients):
+        column = rows.column(name)
+        varies, whole = rows.whole_trials(name)
+        if (
+            not whole.any()
+            or (varies != whole).any()
+            or mostly(varies)
+            or not evidence.is_label(name)
+        ):
+            continue
+        parts = kinds_within(study.codes, column.codes).sum()
+        if len(column.texts) > _OWN_VALUES * parts or mostly(column.where(YEAR.fullmatch)):
+            own = np.flatnonzero(study.codes == whole.argmax())
+            values = listed(dict.fromkeys(f"'{column[row]}'" for row in own))
+            evidence.found.ask(
+                f"Is {study[own[0]]} ({evidence.table.place(*own)}) one trial or several? Column "
+                f"'{name}' is {values} there, but has one value in most studies.",
+                [
+                    choice(f"Several, which '{name}' tells apart", columns={"substudy": name}),
+                    choice(f"One trial of {len(own)} arms", columns={"substudy": ""}),
+                ],
+                evidence.table.cells(own, name),
+            )
+            return
+
+
+def _ask_if_arms_combined(rows: Rows) -> None:
+    """Papers report "All active doses" beside the doses themselves."""
+    evidence, headers = rows.evidence, rows.layout.headers
+    treatment = evidence.table.columns[headers["treatment", 0]]
+    labelled = treatment.where(_COMBINED.search)
+    if not labelled.any() or ("n", 0) not in headers:
+        return
+    names = [headers[role, 0] for role in ("n", "events") if (role, 0) in headers]
+    counts = np.array([evidence.values(name, "n") for name in names])
+    sums = {}
+    for row in np.flatnonzero(labelled).tolist():
+        others = np.flatnonzero((rows.study.codes == rows.study.codes[row]) & ~labelled).tolist()
+        # It covers the arms but the controls, of which there are two at most.
+        for part in (
+            p for out in range(3) for p in combinations(others, max(len(others) - out, 2))
+        ):
+            if (counts[:, part].sum(axis=1) == counts[:, row]).all():
+                sums[row] = part
+    for row, part in islice(sums.items(), 1):
+        dropped = {treatment[each] for each in sums}
+        kept = [text for text in treatment.texts.tolist() if text not in dropped]
+        everywhere = treatment.among(dropped).sum() == len(sums)
+        evidence.found.ask(
+            f"{treatment[row]} in {evidence.whose(row)} has {evidence.shown(row, names)}, the sum "
+            f"of {listed(treatment[each] for each in part)}. Are they the same patients?",
+            [choice("Yes: leave such rows out", where={headers["treatment", 0]: kept})]
+            * bool(everywhere)
+            + [choice("No: it is an arm of its own", columns={"substudy": ""})],
+            evidence.table.cells([row, *part], *names),
+            "" if everywhere else "If so, delete the row.",
+        )
 
 
 def _ask_if_all_repeat(rows: Rows) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.aliases import OF_PATIENTS
 from nmakit.data.headers import words_of
 from nmakit.data.layout import Slot, slot_name
 from nmakit.data.problems import choice
@@ -16,6 +15,8 @@ from nmakit.data.spreads import SE_TOLERANCE
 # A trial's total as a share of the sum of its arms. It may count those who were randomised, and
 # the arms those who were analysed. An unfamiliar column must come closer to be suspected.
 _TOTAL_OF_NAMED, _TOTAL_OF_ANY = (0.8, 1.6), (0.98, 1.25)
+# As multinma and gemtc spell it.
+_OF_ONE_ARM = ("n", "sampleSize")
 # Person-years under a tenth of n would be some five weeks a patient.
 _LEAST_TIME_EACH = 0.1
 # Dividing person-time by n brings a study's arms closer, unless they were within 5% already.
@@ -62,14 +63,19 @@ def question_total(evidence: Evidence, headers: Mapping[Slot, str]) -> None:
         other
         for other in evidence.table.columns
         if other not in headers.values()
-        and not evidence.meanings[other].words & OF_PATIENTS
+        and not evidence.meanings[other].of_patients
         and is_possible("n", evidence.values(other, "n"))
         and not np.any(evidence.values(other, "n") < events)
         and is_total_of(evidence, name, other, _TOTAL_OF_ANY)
     ]
     words = words_of(name)
-    called_total = len(words) > 1 and "total" in words and not evidence.varies(name).any()
-    if parts or (called_total and len(evidence.table.columns[name].texts) > 3):
+    sizes, shared = np.unique(evidence.values(name, "n")), not evidence.varies(name).any()
+    called_total = len(words) > 1 and "total" in words and len(sizes) > 3
+    # Trials that all end with equal arms are small ones, planned in round numbers.
+    by_chance = (
+        name not in _OF_ONE_ARM and len(sizes) > 3 and mostly(sizes % 5 > 0) and mostly(sizes > 40)
+    )
+    if parts or (shared and (called_total or by_chance)):
         row = evidence.telling_row([name, *parts])
         evidence.found.ask(
             f"Column '{name}' is the same in all of a study's arms, as the whole trial's size "
@@ -78,11 +84,7 @@ def question_total(evidence: Evidence, headers: Mapping[Slot, str]) -> None:
             evidence.cells(row, [*parts, name]),
             "" if parts else "Otherwise add a column with each arm's own size.",
         )
-    elif (
-        name != "n"
-        and not evidence.varies(name).any()
-        and len(evidence.table.columns[name].texts) > 4
-    ):
+    elif shared and name not in _OF_ONE_ARM and len(sizes) > 4:
         text = (
             f"'{name}' is the same in all of each study's arms, and was read as the size of each."
         )
@@ -112,13 +114,13 @@ def question_spreads(evidence: Evidence, headers: Mapping[Slot, str]) -> None:
 
 
 def settle_exposure(evidence: Evidence, headers: dict[Slot, str]) -> None:
-    """Beside n, a bare "exposure" or "E" is person-time only if its values are like that."""
+    """Beside n, a column is person-time only if its values are like that."""
     arms = [arm for role, arm in headers if role == "exposure" and ("n", arm) in headers]
     if not arms:
         return
     name = headers["exposure", arms[0]]
     alias = evidence.meanings[name].name
-    if evidence.is_stated(name) or alias not in ("exposure", "e"):
+    if evidence.is_stated(name):
         return
     time, n = (
         np.array([evidence.values(headers[role, arm], role) for arm in arms])
@@ -142,11 +144,15 @@ def settle_exposure(evidence: Evidence, headers: dict[Slot, str]) -> None:
     own, each = unlikeness(time), unlikeness(time / n)
     large = np.median(time / n) >= _LEAST_TIME_EACH
     per_patient = own < each / 2 or own < 1e-9 if large else own <= 2 * each
-    if alias == "e":
-        if per_patient:  # Too slight a name to ask about.
-            for arm in arms:
-                del headers["exposure", arm]
+    if per_patient and alias in ("e", "py"):  # Too slight a name to ask about.
+        for arm in arms:
+            del headers["exposure", arm]
+        return
+    if alias not in ("exposure", "e", "py"):
+        # Person-time follows the arms' sizes, unless it is each patient's or the whole trial's.
+        if own >= each / 2 or (large and (own > 1e-9 or len(np.unique(time)) < 3)):
             return
+    elif alias == "e":
         no_count = (time > n).any() or (time % 1 != 0).any()
         as_in_multinma = evidence.meanings[headers["events", arms[0]]].name == "r" and "E" in name
         if as_in_multinma and no_count and each < own:

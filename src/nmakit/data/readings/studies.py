@@ -12,7 +12,7 @@ from nmakit.data.spellings import unified
 from nmakit.data.table import Column
 from nmakit.notes import listed
 
-_YEAR = re.compile(r"(?:19|20)[0-9]{2} ?[a-z]?")
+YEAR = re.compile(r"(?:19|20)[0-9]{2} ?[a-z]?")
 
 
 def study_columns(evidence: Evidence) -> list[str]:
@@ -54,7 +54,7 @@ def is_year(evidence: Evidence, header: str) -> bool:
     column = evidence.table.columns[header]
     if not {"year", "yr", "date", "published", "pubyear"} & set(words_of(header)):
         return False
-    return mostly(column.where(_YEAR.fullmatch), ~column.blank)
+    return mostly(column.where(YEAR.fullmatch), ~column.blank)
 
 
 def filled_down(column: Column) -> Column:

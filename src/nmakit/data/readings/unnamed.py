@@ -5,7 +5,6 @@ from itertools import islice, permutations, product
 
 import numpy as np
 
-from nmakit.data.aliases import OF_PATIENTS
 from nmakit.data.layout import Slot, slot_name
 from nmakit.data.numbers import MISSING
 from nmakit.data.printed import intervals
@@ -70,7 +69,7 @@ def ask_study(evidence: Evidence, taken: set[str], by_row: bool) -> None:
     names = [
         name for name in evidence.table.columns if name not in taken and evidence.is_label(name)
     ]
-    names = [name for name in names if not evidence.meanings[name].words & OF_PATIENTS]
+    names = [name for name in names if not evidence.meanings[name].of_patients]
     names = sorted(filter(fits, names), key=lambda name: not evidence.is_text(name)) or names
     choices = [offered(evidence, {("study", 0): name}) for name in names]
     _ask(evidence, "the study", choices, "Add a column called study.", ["study"])
@@ -132,7 +131,7 @@ def _free(search: Search, pool: list[Family], taken: set[str]) -> list[Family]:
         and (0 in family.headers or arms[1] in family.headers)
         and not is_year(evidence, family.first)
     ]
-    return sorted(free, key=lambda family: bool(family.meaning.words & OF_PATIENTS))
+    return sorted(free, key=lambda family: family.meaning.of_patients)
 
 
 def _of_arms(search: Search, taken: set[str], role: str) -> list[Family]:
@@ -165,7 +164,7 @@ def ask_outcome(search: Search, taken: set[str]) -> None:
 def _could_be_outcomes(search: Search, taken: set[str]) -> list[Choice]:
     """The kind of outcome offered is the kind that the other columns go with."""
     evidence = search.evidence
-    of_arms = {family.role for family in search.of_arms if not family.meaning.words & OF_PATIENTS}
+    of_arms = {family.role for family in search.of_arms if not family.meaning.of_patients}
     effects = list(_could_be_effects(search, taken))
     counts = could_be_events(search, taken)
     means = [] if effects and "sd" not in of_arms else _of_arms(search, taken, "mean")
@@ -230,7 +229,7 @@ def _could_be_ordered(search: Search, counts: list[Family]) -> Iterator[Choice]:
     if search.arrangement.shape != "arms" or not sizes:
         return
     order = list(evidence.table.columns)
-    names = sorted((f.first for f in counts if not f.meaning.words & OF_PATIENTS), key=order.index)
+    names = sorted((f.first for f in counts if not f.meaning.of_patients), key=order.index)
     values = np.array([evidence.values(name, "n") for name in names])
     for end in range(len(names), 1, -1):
         shown = evidence.shown(_row(evidence), names[:end])
@@ -280,7 +279,7 @@ def could_be_sizes(search: Search, head: Family, taken: set[str]) -> list[Family
     free = _free(search, search.of_arms, taken)
     sizes = [family for family in free if search.is_possible(family, "n")]
     sizes = [family for family in sizes if head.role != "events" or search.holds(family, head)]
-    return [family for family in sizes if not family.meaning.words & OF_PATIENTS]
+    return [family for family in sizes if not family.meaning.of_patients]
 
 
 def _could_be_errors(search: Search, head: Family, taken: set[str]) -> Iterator[dict[Slot, str]]:
@@ -299,7 +298,7 @@ def _could_be_errors(search: Search, head: Family, taken: set[str]) -> Iterator[
         if family not in numeric and mostly(~intervals(cells).upper.blank, ~cells.blank):
             yield family.slots("interval")
         elif family in numeric and family not in bounding and search.is_possible(family, "sd"):
-            is_other = family.role in ("lower", "upper", "sd") or family.meaning.words & OF_PATIENTS
+            is_other = family.role in ("lower", "upper", "sd") or family.meaning.of_patients
             if not (is_other or search.is_possible(family, "n")):
                 yield family.slots("se")
 

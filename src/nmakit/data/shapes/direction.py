@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from nmakit.data.arms import Sheet
-from nmakit.data.headers import arms_compared_in, folded
+from nmakit.data.headers import arms_compared_in, folded, meaning
 from nmakit.data.options import DIRECTIONS, FIRST_VS_SECOND, SECOND_VS_FIRST
 from nmakit.data.problems import choice
 from nmakit.data.reading_record import effect_in_words
@@ -18,7 +18,7 @@ def direction_of(sheet: Sheet, signs: set[int] | None, row: int, measure: str | 
 
     `signs` are those with which the effects agree with any arm results beside them.
     """
-    stated, header = sheet.options.direction, sheet.layout.effect() or ""
+    stated, header = sheet.options.direction, sheet.layout.effect(_arm(sheet)) or ""
     shown = {DIRECTIONS[sign < 0] for sign in signs} if signs and len(signs) == 1 else set()
     shown |= _by_convention(sheet) | _by_labels(sheet)
     if arms := arms_compared_in(header):
@@ -43,6 +43,11 @@ def direction_of(sheet: Sheet, signs: set[int] | None, row: int, measure: str | 
     return FIRST_VS_SECOND
 
 
+def _arm(sheet: Sheet) -> int:
+    """The number in the effect's header: none for a pair, and 2 where a row is a study."""
+    return 0 if sheet.layout.shape == "pairs" else 2
+
+
 def ends(sheet: Sheet, row: int, direction: str) -> tuple[str, str]:
     """The treatment of a row's effect, and the one that it is against."""
     first, second = sheet.treatment(1)[row], sheet.treatment(2)[row]
@@ -51,7 +56,7 @@ def ends(sheet: Sheet, row: int, direction: str) -> tuple[str, str]:
 
 def _in_words(sheet: Sheet, row: int, direction: str, measure: str | None) -> str:
     treatment, versus = ends(sheet, row, direction)
-    return f"{effect_in_words(sheet, row, 0, measure)} for {treatment} against {versus}"
+    return f"{effect_in_words(sheet, row, _arm(sheet), measure)} for {treatment} against {versus}"
 
 
 def _by_convention(sheet: Sheet) -> set[str]:
@@ -64,6 +69,9 @@ def _by_convention(sheet: Sheet) -> set[str]:
         return {FIRST_VS_SECOND}
     if all(name.endswith("]") for name in treatments) or treatments == ["_t1", "_t2"]:
         return {SECOND_VS_FIRST}
+    if layout.shape == "studies":  # BUGS's y2; and with a y3, the first arm must be the baseline.
+        is_y = meaning(layout.effect(2) or "").name == "y"
+        return {SECOND_VS_FIRST} if is_y or layout.effect(3) else set()
     netmeta = names == ["treat1", "treat2"] and (effect == "te" or se == "sete")
     has_id = "id" in map(folded, sheet.table.columns)
     cinema = names == ["t1", "t2"] and (effect, se) == ("effect", "se") and has_id

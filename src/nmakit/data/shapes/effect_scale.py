@@ -5,9 +5,9 @@ from typing import NoReturn
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.aliases import MEASURE_OF, RATIO_MEASURES, ROLE_OF
+from nmakit.data.aliases import RATIO_MEASURES
 from nmakit.data.arms import Sheet
-from nmakit.data.headers import folded, is_of_logs, meaning
+from nmakit.data.headers import is_of_logs, meaning, measure_in
 from nmakit.data.layout import slot_name
 from nmakit.data.numbers import MISSING
 from nmakit.data.problems import Cell, Choice, choice
@@ -40,8 +40,7 @@ def _measure_of_rows(sheet: Sheet) -> tuple[str, str | None]:
     column = sheet.table.columns[header]
     kinds: dict[tuple[str, str], list[str]] = {}
     for text in (text for text in column.compacted().texts if text not in MISSING):
-        name = folded(text).removeprefix("adjusted")
-        kinds.setdefault((MEASURE_OF.get(name, text), ROLE_OF.get(name, "")), []).append(text)
+        kinds.setdefault(measure_in(text) or (text, ""), []).append(text)
     if len(kinds) < 2:
         return header, next((measure for measure, role in kinds if role), None)
     rows = [int(column.among(texts).argmax()) for texts in kinds.values()]

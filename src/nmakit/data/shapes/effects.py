@@ -8,8 +8,9 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.data.aliases import RATIO_MEASURES
 from nmakit.data.arms import Sheet
-from nmakit.data.headers import is_of_logs, level_in, meaning
+from nmakit.data.headers import is_of_logs, meaning
 from nmakit.data.layout import slot_name
+from nmakit.data.levels import level_between, level_in, level_mentioned
 from nmakit.data.numbers import UNREADABLE
 from nmakit.data.printed import intervals, levels, with_intervals
 from nmakit.data.problems import Cell, choice
@@ -64,16 +65,20 @@ def read_effects(sheet: Sheet, arm: int) -> Effects | None:
         estimate, lower, upper = np.where(as_typed <= 0, UNREADABLE, np.log(as_typed))
         sheet.found.note("ratios-logged", f"The ratios under '{header}' were converted to logs.")
     effects = Effects(estimate, se, rounding, rounding_of(se), measure)
-    level = np.where(np.isnan(level), _level_of_column(sheet, arm), level)
+    wanted = np.isnan(level) & np.isnan(se) & ~np.isnan(lower)
+    level = np.where(np.isnan(level), _level_of_column(sheet, arm, wanted), level)
     return _with_se_from_limits(sheet, effects, level, lower, upper, limit_rounding)
 
 
-def _level_of_column(sheet: Sheet, arm: int) -> float:
+def _level_of_column(sheet: Sheet, arm: int, wanted: Bools) -> float:
     """By the headers, or else as stated. An upper limit's 97.5% is a quantile, and no level."""
     roles = ("diff", "ratio", "interval", "lower", "upper")
     headers = {role: name for role in roles if (name := sheet.layout.headers.get((role, arm)))}
     by_role = {role: level for role, name in headers.items() if (level := level_in(name))}
-    if by_role == {"upper": 0.975}:
+    if between := level_between(headers.get("lower", ""), headers.get("upper", "")):
+        by_role = {role: level for role, level in by_role.items() if role in ("diff", "ratio")}
+        by_role["upper"] = between
+    elif by_role == {"upper": 0.975}:
         by_role = {}
     said = {level: f"'{headers[role]}'" for role, level in by_role.items()}
     if sheet.options.ci_level:
@@ -82,7 +87,26 @@ def _level_of_column(sheet: Sheet, arm: int) -> float:
         sources = listed(f"{100 * level:g}% by {source}" for level, source in said.items())
         cells = [Cell(None, headers[role]) for role in by_role]
         sheet.found.fault(f"The intervals' level is {sources}.", "Make them agree.", cells=cells)
+    if not said and wanted.any():
+        _question_captions(sheet, int(wanted.argmax()))
     return next(iter(said), _USUAL_LEVEL)
+
+
+def _question_captions(sheet: Sheet, row: int) -> None:
+    """A title or a footnote may be about every row, about some, or about another table."""
+    for text in sheet.table.captions:
+        if (level := level_mentioned(text)) not in (None, _USUAL_LEVEL):
+            sheet.found.ask(
+                f"What is the level of the intervals, such as that of {sheet.study[row]} "
+                f"({sheet.table.place(row)})? Beside the table stands '{text[:80]}'.",
+                [
+                    choice(f"{each:.1%}".replace(".0", ""), ci_level=each)
+                    for each in (level, _USUAL_LEVEL)
+                ],
+                sheet.table.cells([row]),
+                "If it differs between rows, give each its own in a column called level.",
+            )
+            return
 
 
 def _with_se_from_limits(

@@ -1,8 +1,11 @@
 """`time` is each patient's follow-up. A column that plainly holds person-time is refused."""
 
+import re
+
 import numpy as np
 
 from nmakit.arrays import Floats
+from nmakit.data.attributes import varies_within
 from nmakit.data.network import Network
 from nmakit.data.problems import Cell, Question, ReadError, choice
 from nmakit.errors import DataError
@@ -20,6 +23,9 @@ _SHORTEST = 0.02
 _USUAL_YEARS = (1 / 12, 30)
 # Lengths in days of a week, a month and a year, as protocols count them.
 _PERIODS = np.array([7, 30, 365 / 4, 365.25 / 4])
+_LENGTH = re.compile(
+    r"follow.?up|fu\b|(?:duration|weeks|months|years)(?: ?\(.*\))?$", re.IGNORECASE
+)
 
 
 def follow_up(net: Network) -> Floats:
@@ -53,6 +59,20 @@ def follow_up_note(time: Floats) -> Note:
     span = " to ".join(dict.fromkeys(f"{end:g}" for end in (time.min(), time.max())))
     text = f"The time column was read as each patient's follow-up ({span}), not as person-time."
     return Note("time-is-follow-up", text)
+
+
+def no_time_note(net: Network) -> Note:
+    """A column such as `duration` is a covariate, which matters if a study's arms differ in it."""
+    text = "There is no time column, so each study's arms were taken to be followed equally long."
+    for name, values in net.attributes.items():
+        if (
+            _LENGTH.match(name)
+            and values.dtype != object
+            and varies_within(values, net.study).any()
+        ):
+            text += f" But '{name}' differs between them; if it is their follow-up, call it time."
+            return Note("no-time", text, warning=True)
+    return Note("no-time", text)
 
 
 def person_time_log_odds(net: Network) -> float:

@@ -8,9 +8,8 @@ from nmakit.arrays import Floats
 from nmakit.data.network import Network
 from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
 from nmakit.model.measures.bugs import ArmCode, binomial_code
-from nmakit.model.measures.follow_up import follow_up, follow_up_note
+from nmakit.model.measures.follow_up import follow_up, follow_up_note, no_time_note
 from nmakit.model.measures.rate_ratio import RATE_RATIO
-from nmakit.notes import Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +40,7 @@ def _observe(net: Network) -> Arms:
         note = follow_up_note(time)
     else:
         time = np.ones(len(net.study))
-        text = (
-            "There is no time column, so each study's arms were taken to be followed equally long."
-        )
-        note = Note("no-time", text)
+        note = no_time_note(net)
     likelihood = Cloglog(net.values["events"], net.values["n"], np.log(time))
     risk = likelihood.smoothed_risk
     variance = risk / (likelihood.size * (1 - risk) * np.log1p(-risk) ** 2)
