@@ -128,6 +128,12 @@ def test_a_trials_person_time_is_not_each_arms():
         nk.read(COUNTS.assign(**{"Total patient-years": TRIAL * 310}))
 
 
+def test_a_name_with_a_footnote_mark_is_doubted():
+    table = COUNTS.copy()
+    table.loc[0, "treatment"] += "*"
+    assert "'Placebo*'" in warnings(nk.read(table))
+
+
 def test_time_keeps_its_role_beside_its_unit():
     table = COUNTS.assign(time=TRIAL * 0.5)
     assert nk.read(table.rename(columns={"time": "Time (years)"})).digest == nk.read(table).digest
@@ -169,3 +175,23 @@ def test_hazard_ratios_doubt_a_covariate_that_shows_unequal_follow_up(name):
 
     assert name in doubts(12 + 12 * (COUNTS["treatment"] == "Placebo"))
     assert name not in doubts(12 * TRIAL)
+
+
+def test_a_second_outcome_of_one_trial_is_not_pooled_where_no_column_marks_it():
+    again = COUNTS[COUNTS["study"] == COUNTS["study"][0]].assign(events=3)
+    with refused("each of its treatments more than once"):
+        nk.read(pd.concat([COUNTS, again]))
+
+
+def test_a_row_per_trial_with_only_its_total_is_asked_for_each_arms_size(read_text):
+    with refused("the n or the exposure of 'r1'"):
+        read_text("study,t1,r1,t2,r2,N\nA,Placebo,30,Velotan,16,199\nB,Placebo,28,Miradex,11,184\n")
+
+
+def test_an_answer_about_one_trial_does_not_merge_others_that_years_tell_apart():
+    table = pd.read_csv(CASES / "author_and_year.csv").rename(columns=str.lower)
+    table = table.rename(columns={"author": "study"})
+    three = table[table.groupby("study")["n"].transform("size") == 3][1:3]
+    row = three[:1].assign(treatment="Both", events=three["events"].sum(), n=three["n"].sum())
+    counts = [len(net.studies) for net in answers(pd.concat([table, row]))]
+    assert counts == [len(nk.read(table).studies)] * 2

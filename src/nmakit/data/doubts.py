@@ -14,6 +14,7 @@ from nmakit.data.spellings import name_keys
 from nmakit.data.spreads import odd_spreads
 from nmakit.notes import Note, listed
 
+_IDLE_MARKS = str.maketrans("", "", "_*\u2020\u2021")
 # The notes that depend only on the network, and so are worked out afresh after an edit.
 RECOMPUTED = frozenset(
     {"similar-names", "repeated-treatment", "one-treatment", "duplicate-arms", "duplicate-studies"}
@@ -50,7 +51,7 @@ def unlogged_ratios(net: Network, measure: str | None) -> tuple[Note, ...]:
 
 
 def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[Note]:
-    keys = name_keys("\0".join(labels).replace("_", "").split("\0"))
+    keys = name_keys("\0".join(labels).translate(_IDLE_MARKS).split("\0"))
     if len(set(keys)) == len(keys):
         return
     groups: dict[str, list[str]] = {}

@@ -181,8 +181,7 @@ def meaning(header: str) -> Meaning:
     if "%" in text and found.role == "interval":
         return replace(found, role="level")
     is_share = "%" in text or found.words & {"percent", "pct", "percentage", "proportion", "rate"}
-    is_share = is_share or _PER_HUNDRED.search(text)
-    if is_share and found.role in ("events", "n", *_LABEL_ROLES):
+    if (is_share or _PER_HUNDRED.search(text)) and found.role in ("events", "n", *_LABEL_ROLES):
         return Meaning(mark=found.mark, words=found.words | {found.name, "%"})
     return found
 

@@ -68,7 +68,7 @@ def _less_halves(candidates: list[Candidate], ways: Iterable[Arrangement]) -> li
     """Where a row names several treatments, one arm's columns are not an outcome of their own."""
     if not any(way.shape != "arms" and way.named and way.fits for way in ways):
         return candidates
-    wide = [c for c in candidates if c.arrangement.shape != "arms" and c.fits and not c.lacks]
+    wide = [c for c in candidates if c.arrangement.shape != "arms" and c.fits]
     parts = {name for c in wide if 0 not in c.head.headers for name in c.head.headers.values()}
     return [c for c in candidates if c.arrangement.shape != "arms" or c.head.first not in parts]
 

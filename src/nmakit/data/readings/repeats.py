@@ -28,11 +28,15 @@ _EVERYONE = re.compile(r"all\b.*|overall.*|total|whole.*|m?itt|full.*|", re.IGNO
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A table's rows by study, with what each is about."""
+    """A table's rows by study, with what each is about.
+
+    `parted_by` is the column that has told studies apart, which "one trial" must not undo.
+    """
 
     evidence: Evidence
     layout: Layout
     study: Column
+    parted_by: str = ""
 
     @cached_property
     def treatments(self) -> Ints:
@@ -113,7 +117,7 @@ def told_apart(evidence: Evidence, layout: Layout, study: Column) -> Column:
     years = [name for name in layout.extras if is_year(evidence, name)]
     for name in (*years, *keys, *evidence.named("substudy")):
         if (parted := _separate_trials(rows, name, name in years)).any():
-            rows = replace(rows, study=_parted(rows, name, parted))
+            rows = replace(rows, study=_parted(rows, name, parted), parted_by=name)
     _ask_if_stacked(rows, by_name=False)
     if layout.shape == "arms" and not evidence.found.questions:
         _ask_if_two_trials(rows)
@@ -291,7 +295,7 @@ def _ask_which_rows(rows: Rows, header: str, parted: Bools) -> None:
         choices.append(choice(says, columns={"substudy": header}))
         if rows.layout.shape == "arms" and not words & OF_STACKS:
             says = "Every row, as arms of one trial that have no patient in common"
-            choices.append(choice(says, columns={"substudy": ""}))
+            choices.append(choice(says, columns={"substudy": rows.parted_by}))
     about = " and ".join(
         evidence.table.columns[rows.layout.headers["treatment", arm]][first]
         for arm in rows.layout.arm_numbers[:2]
@@ -331,7 +335,7 @@ def _ask_if_two_trials(rows: Rows) -> None:
                 f"'{name}' is {values} there, but has one value in most studies.",
                 [
                     choice(f"Several, which '{name}' tells apart", columns={"substudy": name}),
-                    choice(f"One trial of {len(own)} arms", columns={"substudy": ""}),
+                    choice(f"One trial of {len(own)} arms", columns={"substudy": rows.parted_by}),
                 ],
                 evidence.table.cells(own, name),
             )
@@ -365,7 +369,7 @@ def _ask_if_arms_combined(rows: Rows) -> None:
             f"of {listed(treatment[each] for each in part)}. Are they the same patients?",
             [choice("Yes: leave such rows out", where={headers["treatment", 0]: kept})]
             * bool(everywhere)
-            + [choice("No: it is an arm of its own", columns={"substudy": ""})],
+            + [choice("No: it is an arm of its own", columns={"substudy": rows.parted_by})],
             evidence.table.cells([row, *part], *names),
             "" if everywhere else "If so, delete the row.",
         )
@@ -373,13 +377,31 @@ def _ask_if_arms_combined(rows: Rows) -> None:
 
 def _ask_if_all_repeat(rows: Rows) -> None:
     """Stacked tables that no column tells apart."""
-    single = np.bincount(rows.study.codes, ~rows.repeated)
-    if mostly(single == 0):
-        twins = np.flatnonzero(rows.subject == rows.subject[rows.repeated.argmax()])
+    study = rows.study.codes
+    doubled = np.bincount(study, ~rows.repeated) == 0
+    if not mostly(doubled):
+        doubled &= _has_sizes_again(rows)
+    if doubled.any():
+        twins = np.flatnonzero(rows.subject == rows.subject[doubled[study].argmax()])
         rows.evidence.found.ask(
-            f"Most studies have each of their treatments more than once, as {rows.study[twins[0]]} "
-            f"has on {rows.evidence.table.place(*twins[:5])}.",
-            [choice("They are separate arms, with no patient in common", columns={"substudy": ""})],
+            f"{rows.study[twins[0]]} has each of its treatments more than once, as on "
+            f"{rows.evidence.table.place(*twins[:5])}.",
+            [
+                choice(
+                    "They are separate arms, with no patient in common",
+                    columns={"substudy": rows.parted_by},
+                )
+            ],
             rows.evidence.table.cells(twins),
             "If they are several outcomes or time points, add a column that says which is which.",
         )
+
+
+def _has_sizes_again(rows: Rows) -> Bools:
+    """By study: whether its treatments differ in size, but each has one size on all its rows."""
+    study, header = rows.study.codes, rows.layout.headers.get(("n", 0))
+    if header is None:
+        return np.zeros(study.max() + 1, dtype=bool)
+    n = rows.evidence.table.columns[header].codes
+    varying = np.bincount(study, kinds_within(rows.subject, n)[rows.subject] > 1)
+    return np.asarray((varying == 0) & (kinds_within(study, n) > 1))

@@ -114,7 +114,8 @@ def ask_treatments(search: Search, taken: set[str]) -> None:
     settled = evidence.options.ordered or ("treatment", 0) in evidence.stated
     if not settled and (suffixes := suffixed_arms(evidence)):
         says = f"The headers name them: {listed(suffixes)}, in every study"
-        choices.insert(0, choice(says, columns={"treatment": ""}))
+        numbered = all(map(str.isdecimal, suffixes))  # More likely the arms' numbers than names.
+        choices.insert(len(choices) * numbered, choice(says, columns={"treatment": ""}))
     what = "the treatment" if arms == [0] else listed(roles)
     _ask(evidence, what, choices, f"Add {listed(roles)} to the table.", roles)
 
