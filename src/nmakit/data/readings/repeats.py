@@ -12,8 +12,9 @@ from nmakit.data.aliases import OF_STACKS
 from nmakit.data.headers import COVARIATE_PREFIX, folded, words_of
 from nmakit.data.layout import Layout
 from nmakit.data.numbers import MISSING
-from nmakit.data.problems import choice
+from nmakit.data.problems import Choice, choice
 from nmakit.data.readings.evidence import Evidence, joint, kinds_within, mostly
+from nmakit.data.readings.populations import EVERYONE, analysis_set, in_several_sets
 from nmakit.data.readings.studies import YEAR, filled_down, is_year, study_columns
 from nmakit.data.spellings import name_keys, unified
 from nmakit.data.table import Column
@@ -23,7 +24,7 @@ _MOST_VALUES = 20
 # Ids differ between all trials, and features such as a setting recur.
 _OWN_VALUES = 0.8
 _COMBINED = re.compile(r"\b(?:total|overall|pooled|combined|all|both|any)\b", re.IGNORECASE)
-_EVERYONE = re.compile(r"all\b.*|overall.*|total|whole.*|m?itt|full.*|", re.IGNORECASE)
+_REMARKS = frozenset({"comment", "comments", "note", "notes", "remark", "remarks"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,24 +222,27 @@ def _ask_if_stacked(rows: Rows, *, by_name: bool) -> None:
     ranked = []
     for name in (*layout.extras, *filter(None, remarks)):
         words, column = set(words_of(name)), rows.column(name)
-        if words & {"dose", "comment", "comments", "note", "notes"} or name.startswith(
-            COVARIATE_PREFIX
-        ):
+        if "dose" in words or name.startswith(COVARIATE_PREFIX):
             continue
         if len(evidence.options.where.get(name, ())) == 1:
             continue
         parted = rows.repeated & (kinds_within(rows.subject, column.codes)[rows.subject] > 1)
         if not parted.any():
             continue
-        named = bool(words & OF_STACKS)
-        if layout.shape == "arms":
+        named = bool(words & OF_STACKS) and not words & _REMARKS
+        if not named and (sets := in_several_sets(rows.subject, column)).any():
+            # These wait until ids and years have parted the trials, unless the user has.
+            parted, named = sets, ("substudy", 0) in evidence.stated
+        elif layout.shape == "arms":
             whole = rows.whole_trials(name)[1][rows.study.codes]
             by_value = parted & (whole | _is_blank_or_whole(rows, column))
             # A treatment's two arms may well differ in their length, but not in their outcome.
             parted = (
                 parted if named and evidence.is_text(name) and not words & _LENGTHS else by_value
             )
-        elif not named and not (evidence.is_label(name) and len(column.texts) < len(column.codes)):
+        elif words & _REMARKS or not (
+            named or (evidence.is_label(name) and len(column.texts) < len(column.codes))
+        ):
             continue
         if parted.any() and named == by_name:
             ranked.append(
@@ -274,20 +278,19 @@ def _ask_which_rows(rows: Rows, header: str, parted: Bools) -> None:
     column = unified(rows.column(header), header)[0]
     first = int(parted.argmax())
     twins = np.flatnonzero(rows.subject == rows.subject[first])
-    uses = np.bincount(column.codes, minlength=len(column.texts))
-    stacked = np.unique(column.codes[parted])
-    shown = sorted(stacked.tolist(), key=lambda code: (-uses[code], code))[:_MOST_VALUES]
-    choices = []
-    for code in shown:
-        studies = len(np.unique(study.codes[column.codes == code]))
-        text = str(column.texts[code])
-        share = f"{studies} of {len(study.texts)} studies"
-        says = f"Only where '{header}' is {text or 'empty'}, in {share}"
-        choices.append(choice(says, where={header: text}))
+    words, stacked = set(words_of(header)), np.unique(column.codes[parted])
+    of_sets = any(analysis_set(column[row]) for row in twins)
+    remedy = ""
+    if words & _REMARKS or (of_sets and not words & OF_STACKS):
+        choices = _leaving_out_rivals(rows, header, column, twins)
+        if len(choices) < 2:
+            remedy = f"To choose others, fill in '{header}' alike for every arm of an analysis."
+        overlap = of_sets
+    else:
+        choices = _one_value_each(rows, header, column, stacked)
+        overlap = any(EVERYONE.fullmatch(column.texts[code]) for code in stacked)
     sampled = [np.flatnonzero(study.codes == each) for each in np.unique(study.codes[parted])[:20]]
     shared = np.array([rows.share_patients(own, header) for own in sampled])
-    words = set(words_of(header))
-    overlap = any(_EVERYONE.fullmatch(column.texts[code]) for code in stacked)
     could_be_apart = not (words & OF_STACKS - {"subgroup", "population", "stratum"} or overlap)
     # Two real trials may well be of one size, but not under name after name.
     if could_be_apart and not (mostly(shared) and (words & OF_STACKS or shared.sum() > 1)):
@@ -307,7 +310,44 @@ def _ask_which_rows(rows: Rows, header: str, parted: Bools) -> None:
         "wanted?",
         choices,
         evidence.table.cells(twins, header),
+        remedy,
     )
+
+
+def _share_of_studies(rows: Rows, kept: Bools) -> str:
+    return f"{len(np.unique(rows.study.codes[kept]))} of {len(rows.study.texts)} studies"
+
+
+def _one_value_each(rows: Rows, header: str, column: Column, stacked: Ints) -> list[Choice]:
+    uses = np.bincount(column.codes, minlength=len(column.texts))
+    choices = []
+    for code in sorted(stacked.tolist(), key=lambda code: (-uses[code], code))[:_MOST_VALUES]:
+        text, share = str(column.texts[code]), _share_of_studies(rows, column.codes == code)
+        says = f"Only where '{header}' is {text or 'empty'}, in {share}"
+        choices.append(choice(says, where={header: text}))
+    return choices
+
+
+def _leaving_out_rivals(rows: Rows, header: str, column: Column, twins: Ints) -> list[Choice]:
+    """A remark is about its own trial, so trials with any other remark, or none, are kept."""
+    rivals = list(dict.fromkeys(column[row] for row in twins))
+    own = rows.study.codes == rows.study.codes[twins[0]]
+    choices = []
+    for text in rivals[:_MOST_VALUES]:
+        dropped = [rival for rival in rivals if rival != text]
+        kept = ~column.among(dropped)
+        # Each arm must be left, and only those with this remark may still be repeated.
+        others = np.bincount(rows.subject[own & kept & ~column.among([text])], minlength=1)
+        if others.max() > 1 or set(rows.subject[own]) - set(rows.subject[own & kept]):
+            continue
+        values = column.take(kept).compacted().texts.tolist()
+        says = (
+            f"Those where it is {text or 'empty'}, leaving out every row where it is "
+            f"{' or '.join(each or 'empty' for each in dropped)}, which keeps "
+            f"{_share_of_studies(rows, kept)}"
+        )
+        choices.append(choice(says, where={header: values if values[1:] else text}))
+    return choices
 
 
 def _ask_if_two_trials(rows: Rows) -> None:
