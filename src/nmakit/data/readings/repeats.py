@@ -240,9 +240,7 @@ def _ask_if_stacked(rows: Rows, *, by_name: bool) -> None:
             parted = (
                 parted if named and evidence.is_text(name) and not words & _LENGTHS else by_value
             )
-        elif words & _REMARKS or not (
-            named or (evidence.is_label(name) and len(column.texts) < len(column.codes))
-        ):
+        elif not named and not (evidence.is_label(name) and len(column.texts) < len(column.codes)):
             continue
         if parted.any() and named == by_name:
             ranked.append(
