@@ -95,6 +95,14 @@ OF_EFFECTS = _words("log ln ci cl cri confidence interval limit bound point esti
 FIRST_SIDE = _words("e i t exp experimental int intervention trt treat treatment tx active drug")
 SECOND_SIDE = _words("c ctl ctr ctrl con cont control comp comparator comparison")
 LETTERS = "abcdefgh"
+ORDINALS = {
+    word: number
+    for words in (
+        "first second third fourth fifth sixth seventh eighth",
+        "1st 2nd 3rd 4th 5th 6th 7th 8th",
+    )
+    for number, word in enumerate(words.split(), start=1)
+}
 
 TIME_UNITS = _words(
     "h hour hours d day days w wk wks week weeks m mo mos month months y yr yrs year years"

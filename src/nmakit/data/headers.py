@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
@@ -41,6 +41,7 @@ _AT_START = re.compile(
     r"(?![^\W_]|[.,][0-9])",
     re.IGNORECASE,
 )
+_ORDINAL = re.compile(rf"(?<![^\W_])(?ai:{'|'.join(a.ORDINALS)})(?![a-z])")
 _NONE_OF = re.compile(r"no[ _]?(?:events?|response)", re.IGNORECASE)
 _AGAINST = re.compile(
     r"((?:arm ?|group ?|treatment ?)?[^\W_]+)[ _.]+(?:vs|versus|minus)[ _.]+"
@@ -195,7 +196,27 @@ def meanings_of(headers: Collection[str]) -> dict[str, Meaning]:
     for lower, upper in permutations(filter(is_quantile, headers), 2):
         if level_between(lower, upper):
             known |= {lower: meaning("lower"), upper: meaning("upper")}
-    return known
+    return known | _counted_in_words(known)
+
+
+def _counted_in_words(known: Mapping[str, Meaning]) -> dict[str, Meaning]:
+    """Headers such as "third events", where they carry on from the arms before them."""
+    counted: dict[int, dict[str, Meaning]] = {}
+    for header in known:
+        if match := _ORDINAL.search(header):
+            arm, rest = a.ORDINALS[match[0].lower()], meaning(_ORDINAL.sub(" ", header, 1).strip())
+            if rest.role not in ("", "study", "comparator") and not rest.mark:
+                vague = rest.vague and rest.role != "treatment"
+                counted.setdefault(arm, {})[header] = replace(rest, mark=str(arm), vague=vague)
+    slots = {(each.role, each.words, each.arm) for each in known.values()}
+    named = {arm for arm in counted if any(k.role == "treatment" for k in counted[arm].values())}
+    found = {}
+    for arm, header, each in ((k, *item) for k in sorted(counted) for item in counted[k].items()):
+        follows = {1, 2} <= named if arm == 1 else (each.role, each.words, arm - 1) in slots
+        if follows and (each.role, each.words, arm) not in slots:
+            found[header] = each
+            slots.add((each.role, each.words, arm))
+    return found
 
 
 def _exact(text: str) -> Meaning | None:

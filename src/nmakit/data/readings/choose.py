@@ -18,6 +18,7 @@ from nmakit.data.readings.evidence import Evidence
 from nmakit.data.readings.families import Family
 from nmakit.data.readings.remarks import question_kind_of_spread, row_remarks
 from nmakit.data.readings.sizes import ask_size, question_spreads, question_total, settle_exposure
+from nmakit.data.readings.spare_arms import question_spare_arm
 from nmakit.notes import listed
 
 # What netmeta's pairwise() adds beside the data.
@@ -51,6 +52,7 @@ def choose_layout(evidence: Evidence, study: str | None) -> Layout:
         headers |= row_remarks(evidence, headers)
     _ask_for_the_rest(search, chosen, headers)
     if not evidence.found.questions and not evidence.found.faults[len(evidence.table.faults) :]:
+        question_spare_arm(evidence, headers)
         question_total(evidence, headers)
         question_spreads(evidence, headers)
         question_kind_of_spread(evidence, headers)
