@@ -35,7 +35,7 @@ def read_delimited(text: str, options: Options, found: Findings) -> Table:
     starts = np.cumsum(widths) - widths
     limits.refuse_large_table(len(starts) - header.row - 1, int(widths[header.row]), found.source)
     names = pool.texts(starts[header.row] + np.arange(widths[header.row]))
-    titles = pool.texts(np.arange(starts[header.row]))
+    titles = [pool.texts(starts[row] + np.arange(widths[row])) for row in range(header.row)]
     starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
     if (widths == len(names) + 1).all() and _has_row_names(text, pool.column(starts)):
         names = ["", *names]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from nmakit.errors import DataError
 
 SEARCHED_ROWS = 100
 _LONGEST_HEADER = 200
+_RESULTS = ("events", "mean", "sd", "se", "n")
 _NUMBER = re.compile(r"[-+\u2212]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 
@@ -79,10 +81,12 @@ def as_table(
     lines: Ints,
     found: Findings,
     unit: str,
-    titles: Iterable[str] = (),
+    titles: Sequence[Sequence[str]] = (),
 ) -> Table:
-    """The rows below a header, less those that are plainly not data."""
+    """The rows below a header, less any that are plainly not data. `titles` are those above."""
     names = [tidy_text(name) for name in names]
+    for above in reversed(titles):
+        names = _under_titles_of_patients(names, [tidy_text(cell) for cell in above])
     if len(lines) > 1 and (joined := _with_second_row(names, [column[0] for column in columns])):
         rest = np.arange(1, len(lines))
         names, columns, lines = joined, [c.take(rest).compacted() for c in columns], lines[1:]
@@ -107,8 +111,27 @@ def as_table(
                 warning=True,
             )
     table = table if keep.all() else table.take(keep)
-    captions = tuple(filter(None, map(tidy_text, (*titles, *remarks))))
+    captions = tuple(filter(None, map(tidy_text, chain(*titles, remarks))))
     return replace(table, captions=captions, notes=tuple(found.notes), faults=tuple(found.faults))
+
+
+def _under_titles_of_patients(names: list[str], above: list[str]) -> list[str]:
+    """With a title such as "Baseline" joined to the results that it stands over."""
+    titled = list(names)
+    for start, title in enumerate(above[: len(names)]):
+        if not 0 < len(title) < _LONGEST_HEADER or not meaning(f"{title} mean").of_patients:
+            continue
+        seen = set()
+        for at in range(start, len(names)):
+            known = meaning(names[at])
+            ended = at > start and any(above[at : at + 1])
+            if ended or known in seen or known.words or known.role not in _RESULTS:
+                break
+            seen.add(known)
+            if known.role != "n":  # An arm's size serves any outcome.
+                titled[at] = f"{title} {names[at]}"
+    # Repeated headers are rivals, and are asked about, or else they are one for each arm.
+    return titled if len(set(titled)) == len(set(names)) else names
 
 
 def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:

@@ -54,7 +54,7 @@ def read_workbook(
     _refuse_uncalculated(facts, names, header, found)
     _spread_merged(cells, merged, header, found)
     columns = [Column.of_values(column) for column in cells[header + 1 :].T]
-    titles = map(cell_text, cells[:header].flat)
+    titles = [[cell_text(cell) for cell in row] for row in cells[:header]]
     table = as_table(names, columns, np.arange(header + 1, len(cells)) + 1, found, "row", titles)
     return replace(table, notes=(*table.notes, *_hidden_rows(table, facts)))
 

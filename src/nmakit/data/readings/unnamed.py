@@ -174,7 +174,13 @@ def _could_be_outcomes(search: Search, taken: set[str]) -> list[Choice]:
         kinds = {"mean": means}
     else:
         fractional = [family for family in means if not search.is_possible(family, "events")]
-        kinds = {"events": counts, "mean": [] if counts and "n" in of_arms else fractional}
+        # "Baseline mean" beside "Baseline SD" is a mean, even in whole numbers.
+        spread = {f.meaning.words for f in search.of_arms if f.role in ("sd", "se")}
+        named = [f for f in means if f.role == "mean" and f.meaning.words in spread]
+        kinds = {
+            "events": [f for f in counts if f not in named and not (named and f.role in SPREADS)],
+            "mean": named if counts and "n" in of_arms else [*dict.fromkeys(named + fractional)],
+        }
     heads = effects + [family.as_role(role) for role, found in kinds.items() for family in found]
     choices = [
         offered(evidence, head.slots(), f"{_WORDS[head.role].capitalize()}: ") for head in heads
