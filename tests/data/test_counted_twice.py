@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from data.checks import CASES, answers, refused
+from data.checks import CASES, answers, refused, warnings
 
 import nmakit as nk
 
@@ -64,3 +64,43 @@ def test_remarks_on_doses_or_on_different_trials_raise_no_question():
     assert len(nk.read(doses).study) == len(doses)
     years = stack(COUNTS.assign(year=2001, note="ITT"), FEWER.assign(year=2005, note="PP"))
     assert len(nk.read(years).studies) == COUNTS["study"].nunique() + 1
+
+
+@pytest.mark.parametrize("label", ["NMA", "NMA result", "Network meta-analysis", "MTC (random)"])
+def test_a_networks_own_estimate_is_no_trial(label):
+    table = stack(RATIOS, RATIOS[:1].assign(study=label))
+    assert outcomes(table) == [numbers(nk.read(RATIOS))]
+
+
+@pytest.mark.parametrize(
+    "remark", [" (subgroup: women)", " - diabetes", ", age > 65", "_women", " per protocol"]
+)
+def test_a_subgroup_beside_its_trial_is_asked_about(remark):
+    table = stack(COUNTS, FEWER.assign(study=f"Alderby{remark}"))
+    with refused(f"Alderby{remark}", "count patients twice"):
+        nk.read(table)
+    wanted = (COUNTS, stack(COUNTS[~FIRST], FEWER), stack(COUNTS, FEWER.assign(study="Zed")))
+    assert outcomes(table) == [numbers(nk.read(each)) for each in wanted]
+    assert "counted twice" in warnings(nk.read(table, columns={"study": "study"}))
+
+
+def test_two_analyses_named_in_the_labels_are_asked_about():
+    table = stack(
+        RATIOS.replace("Alderby", "Alderby (ITT)"), RATIOS[:1].assign(study="Alderby (PP)")
+    )
+    with refused("Alderby (PP)", "count patients twice"):
+        nk.read(table)
+
+
+@pytest.mark.parametrize("rest", [" 2", " (b)", " (study 2)", "-Heart", " and Lee", ", Lee 2003"])
+def test_a_sister_trial_is_no_subgroup(rest):
+    assert f"Alderby{rest}" in nk.read(stack(COUNTS, FEWER.assign(study=f"Alderby{rest}"))).studies
+
+
+def test_subgroups_without_their_trial_or_of_other_treatments_are_trials():
+    women = FEWER.assign(study="Alderby (women)")
+    assert (
+        women["study"][0]
+        in nk.read(stack(COUNTS.replace("Alderby", "Alderby (men)"), women)).studies
+    )
+    assert women["study"][0] in nk.read(stack(COUNTS, women.replace("Velotan", "Miradex"))).studies

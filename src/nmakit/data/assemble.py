@@ -28,6 +28,7 @@ from nmakit.data.selection import selected
 from nmakit.data.shapes.pair_effects import with_pair_effects
 from nmakit.data.shapes.pairs import fold_pairs
 from nmakit.data.shapes.unfold import unfold
+from nmakit.data.subgroups import question_subgroups
 from nmakit.data.table import Table
 from nmakit.data.totals import without_totals
 from nmakit.data.unreported import without_unreported
@@ -66,6 +67,7 @@ def open_sheet(table: Table, options: Options, found: Findings, drop: Sequence[s
     if late := [name for name in drop if name not in early]:
         codes = positions(late, sheet.study.texts.tolist(), "study")
         sheet = sheet.without(np.isin(sheet.study.codes, codes), "on request")
+    question_subgroups(sheet)
     found.stop_if_asked()
     return without_unreported(sheet) if options.drop_unreported else sheet
 

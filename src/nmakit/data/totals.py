@@ -13,7 +13,8 @@ from nmakit.notes import listed
 
 _SUMMING = re.compile(
     r"\b(?:(?:sub-?)?totals?|sum|overall|pooled|summary|combined|all|both|meta-analysis|[fr]e model"
-    r"|(?:fixed|random|common)[- ]effects?|weighted (?:average|mean)|(?:network|direct) estimate)\b"
+    r"|(?:fixed|random|common)[- ]effects?|weighted (?:average|mean)|nma|mtc"
+    r"|(?:network|(?:in)?direct|mixed) (?:estimate|evidence|(?:treatment )?comparison))\b"
 )
 _STEMS = (
     "total",
@@ -27,10 +28,15 @@ _STEMS = (
     "effect",
     "weighted",
     "estimate",
+    "evidence",
+    "comparison",
+    "nma",
+    "mtc",
 )
 _BESIDE = re.compile(
     r"\(.*\)|\b(?:grand|of|for|the|across|vs|versus|studies|trials|arms|groups|data|model|estimate"
     r"|effect|result|analysis|patients|participants|events|fixed|random|or|rr|hr|s?md"
+    r"|network|(?:in)?direct|pairwise|bayesian|frequentist|results|estimates"
     r"|d\+?l|i-?v|m-?h|peto|reml|[fr]e|mantel.haenszel|dersimonian.laird|inverse.variance)\b"
     r"|[0-9]+ ?% ?ci\b|\b[\w-]+ ?[=<] ?[0-9.]+|\W"
 )
