@@ -195,3 +195,35 @@ def test_an_answer_about_one_trial_does_not_merge_others_that_years_tell_apart()
     row = three[:1].assign(treatment="Both", events=three["events"].sum(), n=three["n"].sum())
     counts = [len(net.studies) for net in answers(pd.concat([table, row]))]
     assert counts == [len(nk.read(table).studies)] * 2
+
+
+def falling(names):
+    counts = {name: COUNTS["events"] // k for k, name in enumerate(names, start=1)}
+    return COUNTS[["study", "treatment"]].assign(**counts)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["response", "remission", "recovery"],
+        ["ACR20", "ACR50", "ACR70"],
+        ["ACR20", "ACR50", "Remission"],
+        ["No. of responders", "No. of remitters"],
+        ["at least 1 point", "at least 2 points"],
+    ],
+)
+def test_falling_counts_named_as_thresholds_can_be_read_either_way(names):
+    table = falling(names)
+    with refused("count each patient once", "add each arm's size under n"):
+        nk.read(table, ordered=names)
+    (exclusive,) = answers(table, {"ordered": names})
+    assert exclusive.counts.sum() == table[names].to_numpy().sum()
+    cumulative = nk.read(table.assign(n=COUNTS["n"]), ordered=names, cumulative=True)
+    assert cumulative.counts.sum() == COUNTS["n"].sum()
+
+
+@pytest.mark.parametrize(
+    "names", [["no response", "response", "remission"], ["mild", "moderate", "severe"]]
+)
+def test_falling_counts_that_cover_everyone_are_categories(names):
+    assert nk.read(falling(names), ordered=names).categories == tuple(names)

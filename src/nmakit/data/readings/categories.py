@@ -14,6 +14,15 @@ from nmakit.data.readings.evidence import mostly
 from nmakit.data.readings.families import Family
 from nmakit.data.readings.sizes import ask_size
 
+_REACHED = re.compile(
+    r"respon[sd]|remi[st]|recover|improv|cure|healed|at.?least|or.(?:more|better)|[>\u2265]",
+    re.IGNORECASE,
+)
+_FELL_SHORT = re.compile(
+    r"<|(?<![a-z])(?:no[nt]?|un|without)[ _.-]?(?:respon|remi|recover|improv|cure|healed)",
+    re.IGNORECASE,
+)
+
 
 def ordered_slots(search: Search, taken: set[str]) -> dict[Slot, str]:
     """Categories add up to n. Counts by threshold fall as it rises, and n is not their sum."""
@@ -73,13 +82,18 @@ def ordered_slots(search: Search, taken: set[str]) -> dict[Slot, str]:
             f"{evidence.shown(0, headers.values())}.",
             [choice("They count each patient once, and leave none out", columns={"n": ""})],
             evidence.cells(0, headers.values()),
-            "If they are cumulative, add each arm's size under n.",
+            "If they are cumulative, add each arm's size under n and use the setting 'cumulative': "
+            "the table does not say how many reached no threshold.",
         )
     size = [family for family in sums if family in named] or named
     return headers | (size[0].slots() if size else {})
 
 
 def _are_thresholds(headers: Iterable[str]) -> bool:
-    """Like ACR20 and ACR50, with nothing for those who reached neither."""
-    parts = [re.fullmatch(r"(\D*)[1-9][0-9]0?(\D*)", folded(name)) for name in headers]
-    return all(parts) and len({part.groups() for part in parts if part}) == 1
+    """Like ACR20 and ACR50, or response and remission, with nothing for those who reached none."""
+    names = list(headers)
+    if _FELL_SHORT.search(names[0]) and not all(map(_FELL_SHORT.search, names)):
+        return False
+    numbered = [name for name in names if not _REACHED.search(name)]
+    parts = [re.fullmatch(r"(\D*)[1-9][0-9]0?(\D*)", folded(name)) for name in numbered]
+    return all(parts) and len({part[1] for part in parts if part}) <= 1
