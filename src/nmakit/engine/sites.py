@@ -135,16 +135,24 @@ def _update(conditional: Conditional, skewed: Bools, step: float, laplace: bool)
         new.log_ratio += 0.5 * (linear * offset + curvature)
         if skewed.any():
             _by_quadrature(conditional, skewed, linear, curvature, new)
+            _blunt(new, conditional.layout.sharpest_sites * variance)
     pushed, sharpened = new.linear - linear, new.curvature - curvature
     # Skewed rows converge slowly, so the same move leaves them further from their goal.
     moved = np.sqrt((pushed**2 + 0.5 * sharpened**2) @ np.where(skewed | laplace, 9.0, 1.0))
     precision = np.maximum((curvature + step * sharpened) / variance, _SMALLEST_PRECISION)
     y = mean + (linear + step * pushed) / (sd * precision)
-    np.minimum(precision, conditional.layout.sharpest_sites, out=precision)
     log_evidence = conditional.log_evidence + new.log_ratio.sum(axis=1)
     if skewed.any():
         log_evidence += _shared_skew(conditional, new.skew)
     return _Update(y, precision, log_evidence, new.skew, moved)
+
+
+def _blunt(new: _Proposal, sharpest: Floats) -> None:
+    """Hold the sites' curvature to what the algebra can carry, and keep their centres."""
+    if (new.curvature > sharpest).any():
+        share = sharpest / np.maximum(new.curvature, sharpest)
+        new.linear *= share
+        new.curvature *= share
 
 
 def _shared_skew(conditional: Conditional, skew: Floats) -> Floats:
