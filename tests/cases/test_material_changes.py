@@ -44,7 +44,8 @@ def test_a_large_move_is_reported_though_it_crosses_nothing(se, verdict):
     assert result.table.set_index("analysis").changed["Without S4"]
 
 
-def test_the_before_and_after_are_shown():
+def test_the_before_and_after_are_shown(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
     result = fitted(*moving(0.4)).sensitivity()
     assert "from 2.70 (1.82, 3.99) to 4.70 (2.99, 7.38)" in without(result, "S4").text.item()
     studies = result.changes.query("kind == 'study'").analysis

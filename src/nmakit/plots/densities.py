@@ -95,7 +95,8 @@ def _distinct_parameters(design: Design) -> list[str]:
 def _parameter_panel(
     fit: Fit, name: str, stated: Mapping[str, Statement]
 ) -> tuple[Panel, tuple[Floats, Floats]]:
-    design, margins = fit.design, margin(under_flat_priors(fit) if stated[name].flat else fit, name)
+    flat = name in stated and stated[name].flat
+    design, margins = fit.design, margin(under_flat_priors(fit) if flat else fit, name)
     if margins.sd[0] == 0:
         raise ModelError(f"The model fixes {name}, so it has no density.")
     (values,), (density,) = densities(margins, _POINTS)
