@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from shared_files import shared
 
 import nmakit as nk
+from nmakit.engine import layout
 
 CASES = Path(__file__).parent / "results"
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -96,3 +98,14 @@ def test_a_network_with_standard_errors_typed_as_sds_can_be_checked():
         check = nk.check_consistency(nk.read(arms), effects=effects)
         assert np.isfinite(check.splits[["direct", "indirect", "p"]].to_numpy(float)).all()
         assert np.isfinite(check.models["DIC"]).all()
+
+
+def test_blocks_of_one_column_under_a_wide_prior_equal_the_dense_solution(monkeypatch):
+    net = nk.read(shared("corpus/nmadb_501392.csv"))
+    wide = nk.Priors(effect=nk.Normal(0, 100), inconsistency=nk.Normal(0, 100))
+    model = {"inconsistency": nk.UnrelatedMeans(), "priors": wide}
+    blocked = nk.fit(net, **model)
+    monkeypatch.setattr(layout, "_UNBLOCKED_COLUMNS", np.inf)
+    dense = nk.fit(net, **model)
+    assert (blocked.posterior.layout.width, dense.posterior.layout.width) == (1, 0)
+    pd.testing.assert_frame_equal(blocked.inconsistency(), dense.inconsistency(), atol=1e-4)

@@ -93,7 +93,7 @@ def _invert(stack: Floats) -> tuple[Floats, Floats]:
         roots = np.linalg.cholesky(stack).diagonal(axis1=1, axis2=2)
         return np.linalg.inv(stack).astype(float, copy=False), 2 * np.log(roots).sum(axis=1)
     # LAPACK's cost per call dominates on many tiny matrices, so sweep them all at once.
-    swept = np.ascontiguousarray(stack.transpose(1, 2, 0))
+    swept = stack.transpose(1, 2, 0).copy()
     log_determinant = np.zeros(count)
     for k in range(size):
         pivot = swept[k, k].copy()
