@@ -15,6 +15,7 @@ import nmakit as nk
 from nmakit.analyses.verification import TOLERANCE
 from validation import quadrature
 from validation.awkward_networks import REFERENCE, Awkward, awkward
+from validation.sweep import all_finite
 
 MOST_INACCURATE = 0.01
 MOST_MEGABYTES = 500
@@ -62,8 +63,7 @@ def examine(seed: int) -> Result:
 
 def _outputs(case: Awkward, fit: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
     def finite(table: Any) -> None:
-        numbers = table.select_dtypes("number").filter(regex="^(?!data_)")
-        if not np.isfinite(numbers.to_numpy(float)).all():
+        if not all_finite(table):
             raise ArithmeticError("a value is not finite")
 
     def document(suffix: str) -> None:

@@ -11,13 +11,19 @@ import nmakit as nk
 from validation.cases import Case
 
 
+def all_finite(table: pd.DataFrame) -> bool:
+    """But for the numbers under flat priors, which are blank in rows that do not need them."""
+    numbers = table.select_dtypes("number").filter(regex="^(?!data_)")
+    return bool(np.isfinite(numbers.to_numpy(float)).all())
+
+
 def _fit_tables(fit: Any) -> dict[str, pd.DataFrame]:
     return {
         "relative effects": fit.relative_effects("all"),
         "heterogeneity": fit.heterogeneity(),
         "goodness of fit": fit.goodness_of_fit().to_frame(),
         "deviances": fit.deviances(),
-        "ranks": fit.ranks(better="lower"),
+        "ranks": fit.ranks(better="lower", treatments=fit.design.net.treatments),
         "prediction": fit.prediction(),
         "draws": fit.draws(1000),
     }
@@ -29,7 +35,7 @@ def _faults(case: Case) -> Iterator[str]:
     tables["models"] = check.models[["residual_deviance", "pD", "DIC"]]
     tables["splits"] = check.splits[["direct", "indirect", "difference", "p"]]
     for name, table in tables.items():
-        if not np.isfinite(table.select_dtypes("number").to_numpy(float)).all():
+        if not all_finite(table):
             yield f"a value in {name} is not finite"
     yield from (str(note) for note in (*fit.notes, *check.notes) if note.code == "inaccurate")
 
