@@ -103,7 +103,7 @@ def test_a_network_with_standard_errors_typed_as_sds_can_be_checked():
 def test_blocks_of_one_column_under_a_wide_prior_equal_the_dense_solution(monkeypatch):
     net = nk.read(shared("corpus/nmadb_501392.csv"))
     wide = nk.Priors(effect=nk.Normal(0, 100), inconsistency=nk.Normal(0, 100))
-    model = {"inconsistency": nk.UnrelatedMeans(), "priors": wide}
+    model = {"inconsistency": nk.DesignByTreatment(), "priors": wide}
     blocked = nk.fit(net, **model)
     monkeypatch.setattr(layout, "_UNBLOCKED_COLUMNS", np.inf)
     dense = nk.fit(net, **model)
