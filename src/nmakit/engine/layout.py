@@ -41,8 +41,10 @@ class Layout:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._pair_rows()
-        self.sharpness = float(problem.sharpness(self.first, self.second).sum())
-        self.stiff = self.sharpness > _STIFF
+        by_pair = problem.sharpness(self.first, self.second)
+        self.sharpness = float(by_pair.sum())
+        # Thousands of ordinary studies add up to as much, but none of them erases another.
+        self.stiff = self.sharpness > _STIFF and bool(100 * by_pair.max() > _STIFF)
         self._place_columns()
         rows = len(problem.group)
         few = rows <= _DENSE_ROWS
