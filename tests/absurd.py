@@ -23,7 +23,7 @@ from commands import write_trials
 
 import nmakit as nk
 from nmakit.cli import program
-from nmakit.reporting.options import FLAGS, SPELLING_INCONSISTENCY
+from nmakit.settings.options import FLAGS, SPELLING_INCONSISTENCY
 
 NUMBERS = [-1, 0, 1e-300, 1e-30, 1e30, 1e308, 10**13, 10**400, math.nan, math.inf, -math.inf]
 PLAIN = [*NUMBERS, "", "x\0", True, [], [[1]], {"age": math.nan}, {"age": 1e308}, {"age": [1]}]

@@ -31,7 +31,7 @@ def _sample(fit: Any, rows: dict[str, Any], draws: int) -> dict[str, Any]:
     table = verification.summarise_sample(mcmc, rows)
     return {
         "draws": draws,
-        "doubts": mcmc.posterior.doubts,
+        "doubts": mcmc.posterior.warnings,
         "divergences": mcmc.posterior.divergences,
         "goodness": mcmc.goodness_of_fit().to_dict(),
         "table": table.reset_index().to_dict("list"),
@@ -60,7 +60,7 @@ def check(case: Case, *, sampling: bool, longest: int) -> dict[str, Any] | None:
         fit = case.fit()
     except nk.NmakitError as refusal:
         return {"case": case.name, "family": case.family, "refused": str(refusal)}
-    rows, entry = verification.reported_rows(fit.design, all_pairs=True), _entry(case, fit)
+    rows, entry = verification.reported_rows(fit.bound, all_pairs=True), _entry(case, fit)
     run = json.loads(entry.read_text()) if entry.exists() else None
     if run is None and not sampling:
         return None
@@ -77,13 +77,13 @@ def check(case: Case, *, sampling: bool, longest: int) -> dict[str, Any] | None:
     return {
         "case": case.name,
         "family": case.family,
-        "measure": fit.design.measure.name,
+        "measure": fit.bound.measure.name,
         "quantiles": len(table),
         "excess": verification.excess(table).max(),
         "worst": f"{worst['parameter']} {worst['quantile']}",
         "difference": worst["difference"],
         "mc_error": worst["mc_error"],
-        "noted": bool(fit.posterior.doubts),
+        "noted": bool(fit.posterior.warnings),
         "DIC": goodness["DIC"],
         "draws": run["draws"],
         "ess_tail": table["ess_tail"].min(),

@@ -53,10 +53,10 @@ def examine(seed: int) -> Result:
     fit = attempt("fit", lambda: nk.fit(case.network(), **case.keywords))
     if fit is None:
         return result
-    result.fitted, result.doubts = True, fit.posterior.doubts
+    result.fitted, result.warnings = True, fit.posterior.warnings
     for name, call in _outputs(case, fit):
         attempt(name, call)
-    if case.model == "plain" and len(fit.design.net.treatments) == 2:
+    if case.model == "plain" and len(fit.bound.net.treatments) == 2:
         result.error = attempt("quadrature", lambda: _error(case, fit))
     return result
 
@@ -84,7 +84,7 @@ def _outputs(case: Awkward, fit: Any) -> Iterator[tuple[str, Callable[[], Any]]]
     yield "contributions", fit.contributions
     yield "JAGS", lambda: fit.to_jags().files()
     yield "check", lambda: str(nk.check_consistency(fit.net, **checked))
-    if len(fit.design.hypers) > 2 and case.seed % _TURNS > 1:
+    if len(fit.bound.hypers) > 2 and case.seed % _TURNS > 1:
         return
     if case.seed % 2:
         yield "outliers", fit.outliers
@@ -100,7 +100,7 @@ def _error(case: Awkward, fit: Any) -> float | None:
     """The worst of the effect's and tau's quantiles. Only the priors are taken from the fit."""
     if case.data not in (*_COUNTS, "MD", "contrast"):
         return None
-    arms = case.frame[case.frame["study"].isin(fit.design.net.studies)]
+    arms = case.frame[case.frame["study"].isin(fit.bound.net.studies)]
     studies, errors = zip(
         *(_study(case.data, own) for _, own in arms.groupby("study")), strict=True
     )
@@ -145,7 +145,7 @@ def report(results: Iterable[Result]) -> tuple[str, bool]:
     """The text, and whether the targets are met."""
     results = list(results)
     faults = [f"{each.name}: {fault}" for each in results for fault in each.faults]
-    doubts = [f"{each.name}: {'; '.join(each.doubts)}" for each in results if each.doubts]
+    doubts = [f"{each.name}: {'; '.join(each.warnings)}" for each in results if each.warnings]
     errors = {each.name: each.error for each in results if each.error is not None}
     misses = [f"{name}: {sd:.3f} SD off" for name, sd in errors.items() if not sd <= TOLERANCE]
     fits, peak = sum(each.fitted for each in results), peak_megabytes()

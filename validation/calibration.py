@@ -14,7 +14,7 @@ from scipy.special import expit, ndtr
 from scipy.stats import kstest
 
 import nmakit as nk
-from nmakit.results.sampling import margin
+from nmakit.results.sampling import marginal
 
 _EFFECT, _TAU, _SLOPE, _SLOPE_SD, _CUT_GAP = 0.7, 0.5, 0.3, 0.3, 1.0
 PRIORS = nk.Priors(
@@ -110,13 +110,13 @@ def _probabilities(scenario: Scenario, random: Any) -> dict[str, float] | None:
         fit = nk.fit(
             net, reference="A", measure=scenario.measure, priors=PRIORS, centre=centre, **regression
         )
-        if len(fit.design.net.treatments) < len(net.treatments):
+        if len(fit.bound.net.treatments) < len(net.treatments):
             return None
     except nk.NmakitError:
         return None
-    own = {name.partition("[")[0]: name for name in fit.design.hypers}
+    own = {name.partition("[")[0]: name for name in fit.bound.hypers}
     return {
-        name: margin(fit, own.get(name, name)).cdf(np.array([[value]]))[0, 0]
+        name: marginal(fit, own.get(name, name)).cdf(np.array([[value]]))[0, 0]
         for name, value in truth.items()
     }
 

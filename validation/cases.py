@@ -86,7 +86,7 @@ def networks() -> list[Case]:
 
 
 def _anchor(net: Any) -> dict[str, Any]:
-    return {"reference": net.treatments[net.holds.sum(axis=0).argmax()]}
+    return {"reference": net.treatments[net.incidence.sum(axis=0).argmax()]}
 
 
 def _first_split(net: Any) -> dict[str, Any]:

@@ -11,8 +11,8 @@ import numpy as np
 
 import nmakit as nk
 from nmakit.arrays import Floats
-from nmakit.data.network import Network, Outcome
 from nmakit.model.measures.follow_up import follow_up
+from nmakit.network.network import Network, Outcome
 
 PAIRS = ((0, 1),)
 NETWORK = ((0, 1), (0, 1, 2), (0, 2), (0, 1, 2, 3), (1, 3))
@@ -103,8 +103,8 @@ def run(scenario: Scenario, runs: int, seed: int = 0) -> dict[str, float]:
     for _ in range(runs):
         net, y = scenario.draw(random)
         fit = nk.fit(net, reference="0", measure=scenario.measure, effects=scenario.effects)
-        last = fit.design.contrasts(fit.design.pairs()[-1:], {})
-        ends = fit.posterior.margins(last).quantile(np.array([0.025, 0.5, 0.975]))[0]
+        last = fit.bound.contrasts(fit.bound.pairs()[-1:], {})
+        ends = fit.posterior.marginals(last).quantile(np.array([0.025, 0.5, 0.975]))[0]
         found.append((*ends, _unbiased(net, y)))
     lower, median, upper, unbiased = np.array(found).T
     error = (median - unbiased) / scenario.effect

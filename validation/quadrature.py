@@ -98,11 +98,11 @@ def posterior(
             return study(own) - 0.5 * ((own - effect) / tau) ** 2 - np.log(tau)
 
         joint += _log_integral(integrand, -ends, ends)
-    margins = {
+    marginals = {
         "effect": (effects, logsumexp(joint, 1, b=np.gradient(taus))),
         "tau": (taus, logsumexp(joint.T, 1, b=np.gradient(effects))),
     }
-    return {name: _refined(*margin) for name, margin in margins.items()}
+    return {name: _refined(*marginal) for name, marginal in marginals.items()}
 
 
 def _refined(values: Floats, log_density: Floats) -> Exact:

@@ -23,7 +23,7 @@ def _fit_tables(fit: Any) -> dict[str, pd.DataFrame]:
         "heterogeneity": fit.heterogeneity(),
         "goodness of fit": fit.goodness_of_fit().to_frame(),
         "deviances": fit.deviances(),
-        "ranks": fit.ranks(better="lower", treatments=fit.design.net.treatments),
+        "ranks": fit.ranks(better="lower", treatments=fit.bound.net.treatments),
         "prediction": fit.prediction(),
         "draws": fit.draws(1000),
     }

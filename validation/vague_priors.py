@@ -17,9 +17,9 @@ import pandas as pd
 
 import nmakit as nk
 from nmakit.model import priors
-from nmakit.results.limits import with_limits
-from nmakit.results.stated import statements
-from nmakit.results.summary import flat_rows, uninformed
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import flat_rows, uninformed
 
 LARGEST_MOVE, LARGEST_RANK_CHANGE = 0.15, 0.02
 MEASURES = ("OR", "RR", "HR", "IRR")
@@ -37,14 +37,14 @@ def sparse_network(seed: int) -> tuple[nk.Network, dict[str, Any]]:
     for _ in range(rng.integers(0, count + 1)):
         designs.append(rng.permutation(count)[: rng.choice([2, 2, 3])].tolist())
     effects, rows = rng.normal(0, rng.choice([0.5, 1.5]), count), []
-    for study, design in enumerate(designs):
+    for study, bound in enumerate(designs):
         size = int(rng.choice([5, 10, 20, 50, 200, 1000]))
-        expected = rng.choice([0.7, 1.5, 3, 10]) * np.exp(effects[design] - effects[design].mean())
+        expected = rng.choice([0.7, 1.5, 3, 10]) * np.exp(effects[bound] - effects[bound].mean())
         events = rng.binomial(size, np.minimum(expected / size, 0.9))
         # A trial with no events, or nothing else, would be left out and could cut the network.
         events[rng.integers(len(events))] += not events.any()
         events[0] -= (events == size).all()
-        rows += [(f"S{study}", f"T{t}", r, size) for t, r in zip(design, events, strict=True)]
+        rows += [(f"S{study}", f"T{t}", r, size) for t, r in zip(bound, events, strict=True)]
     columns = ["study", "treatment", "events", "exposure" if measure == "IRR" else "n"]
     effects_model = ("fixed", "random")[seed // 4 % 2]
     model = {"measure": measure, "effects": effects_model, "reference": "T0"}

@@ -10,21 +10,17 @@ if TYPE_CHECKING:
     from nmakit import plots as plots
     from nmakit.analyses.comparison import Comparison as Comparison
     from nmakit.analyses.comparison import compare_models as compare_models
-    from nmakit.analyses.consistency import Check as Check
-    from nmakit.analyses.consistency import check_consistency as check_consistency
-    from nmakit.analyses.sensitivity import Sensitivity as Sensitivity
+    from nmakit.analyses.consistency.check import Check as Check
+    from nmakit.analyses.consistency.run import check_consistency as check_consistency
+    from nmakit.analyses.sensitivity.result import Sensitivity as Sensitivity
     from nmakit.analyses.simulation.networks import simulate as simulate
     from nmakit.analyses.simulation.power import power as power
     from nmakit.analyses.verification import Verification as Verification
-    from nmakit.data.description import Description as Description
-    from nmakit.data.examples import example as example
-    from nmakit.data.network import Network as Network
-    from nmakit.data.problems import ReadError as ReadError
-    from nmakit.data.reading import read as read
     from nmakit.errors import DataError as DataError
     from nmakit.errors import ModelError as ModelError
     from nmakit.errors import NmakitError as NmakitError
-    from nmakit.export.jags import JagsExport as JagsExport
+    from nmakit.examples import example as example
+    from nmakit.export.jags.files import JagsExport as JagsExport
     from nmakit.fitting import Fit as Fit
     from nmakit.fitting import fit as fit
     from nmakit.model.distributions import Exponential as Exponential
@@ -42,7 +38,11 @@ if TYPE_CHECKING:
     from nmakit.model.inconsistency import UnrelatedMeans as UnrelatedMeans
     from nmakit.model.priors import Priors as Priors
     from nmakit.model.spec import Model as Model
+    from nmakit.network.description import Description as Description
+    from nmakit.network.network import Network as Network
     from nmakit.notes import Note as Note
+    from nmakit.readers.problems import ReadError as ReadError
+    from nmakit.readers.reading import read as read
     from nmakit.reporting.api import report as report
     from nmakit.reporting.api import run as run
     from nmakit.results.league import League as League
@@ -51,18 +51,19 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "analyses.comparison": ("Comparison", "compare_models"),
-    "analyses.consistency": ("Check", "check_consistency"),
-    "analyses.sensitivity": ("Sensitivity",),
+    "analyses.consistency.check": ("Check",),
+    "analyses.consistency.run": ("check_consistency",),
+    "analyses.sensitivity.result": ("Sensitivity",),
     "analyses.simulation.networks": ("simulate",),
     "analyses.simulation.power": ("power",),
     "analyses.verification": ("Verification",),
-    "data.description": ("Description",),
-    "data.examples": ("example",),
-    "data.network": ("Network",),
-    "data.problems": ("ReadError",),
-    "data.reading": ("read",),
+    "network.description": ("Description",),
+    "examples": ("example",),
+    "network.network": ("Network",),
+    "readers.problems": ("ReadError",),
+    "readers.reading": ("read",),
     "errors": ("DataError", "ModelError", "NmakitError"),
-    "export.jags": ("JagsExport",),
+    "export.jags.files": ("JagsExport",),
     "fitting": ("Fit", "fit"),
     "model.distributions": (
         "Exponential",

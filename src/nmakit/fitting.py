@@ -7,41 +7,42 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from nmakit.data.network import Network
-from nmakit.displayed import Displayed
+from nmakit.analyses.absolute import effects as absolute
+from nmakit.analyses.consistency.between_designs import global_test
+from nmakit.analyses.contributions import shares as contributions
+from nmakit.documents.displayed import Displayed
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc.nuts import sample
 from nmakit.engine.solve import Start, solve
 from nmakit.errors import ModelError
-from nmakit.keywords import checked, checked_methods
+from nmakit.export import arviz
+from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
-from nmakit.model.design import Design
 from nmakit.model.distributions import Normal
 from nmakit.model.spec import Model, a_model, a_network
+from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.results import (
-    absolute,
-    arviz,
-    cautions,
-    contributions,
+    deviance,
     diagnostics,
     effects,
-    goodness,
     inconsistency,
     league,
+    notes,
     prediction,
     ranking,
     sampling,
 )
-from nmakit.results.choices import chosen_view
-from nmakit.results.estimate import Estimate
+from nmakit.results.choices import chosen_estimand
 from nmakit.results.league import League
-from nmakit.results.summary import frame
+from nmakit.settings.keywords import checked, checked_methods
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.summary import frame
 
 if TYPE_CHECKING:
-    from nmakit.analyses.sensitivity import Sensitivity
+    from nmakit.analyses.sensitivity.result import Sensitivity
     from nmakit.analyses.verification import Verification
-    from nmakit.export.jags import JagsExport
+    from nmakit.export.jags.files import JagsExport
 
 At = Mapping[str, Any] | None
 
@@ -58,20 +59,20 @@ def fit(net: Network, model: Model | None = None, /, **keywords: Any) -> "Fit":
     return _solved(net, build(net, Model.from_dict(given)), None)
 
 
-def _solved(net: Network, design: Design, start: Start | None) -> "Fit":
-    model, problem = design.model, design.problem
-    approximation = solve(problem, laplace=model.method == "inla", start=start)
+def _solved(net: Network, bound: BoundModel, start: Start | None) -> "Fit":
+    model, lgm = bound.model, bound.lgm
+    approximation = solve(lgm, laplace=model.method == "inla", start=start)
     if model.method != "mcmc":
-        return Fit(design, approximation, net)
-    seed = design.own_seed(model.seed)
+        return Fit(bound, approximation, net)
+    seed = bound.own_seed(model.seed)
     drawn = sample(approximation, draws=model.draws, chains=model.chains, seed=seed)
-    return Fit(design, drawn, net)
+    return Fit(bound, drawn, net)
 
 
 @checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Displayed, Estimate):
-    """A fitted model. `net` is the network as it was given; `design.net` is what was analysed.
+    """A fitted model. `net` is the network as it was given; `bound.net` is what was analysed.
 
     A summary is the columns `mean, sd, lower, median, upper` on the link scale, and a `flag` that
     is empty for an ordinary result. Where numbers depend on the width of a vague prior, a further
@@ -84,20 +85,20 @@ class Fit(Displayed, Estimate):
 
     @property
     def model(self) -> Model:
-        return self.design.model
+        return self.bound.model
 
     @property
     def reference(self) -> str:
-        return self.design.reference
+        return self.bound.reference
 
     @property
     def centre(self) -> dict[str, float | str]:
-        return {k: x if isinstance(x, str) else float(x) for k, x in self.design.point().items()}
+        return {k: x if isinstance(x, str) else float(x) for k, x in self.bound.point().items()}
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """What was dropped, assumed or is doubtful, the network's notes included."""
-        return (*self.design.notes, *cautions.posterior_notes(self))
+        return (*self.bound.notes, *notes.posterior_notes(self))
 
     @checked(net=a_network)
     def refit(self, net: Network | None = None, **changes: Any) -> "Fit":
@@ -111,17 +112,17 @@ class Fit(Displayed, Estimate):
         same = all(getattr(model, name) == getattr(self.model, name) for name in relearnt)
         if not same:
             return fit(net, model)
-        design = build(net, model, self.design.learnt)
-        rows = design.rows_in(self.design)
+        bound = build(net, model, self.bound.parameterisation)
+        rows = bound.rows_in(self.bound)
         related = isinstance(self.posterior, Approximation) and model.method == self.model.method
         if rows is None or not related:
-            return _solved(net, design, None)
+            return _solved(net, bound, None)
         assert isinstance(self.posterior, Approximation)
-        return _solved(net, design, Start(self.posterior, rows))
+        return _solved(net, bound, Start(self.posterior, rows))
 
     def priors(self) -> pd.DataFrame:
         """The priors in force, and which of them are defaults."""
-        rows = [(each.parameter, str(each.prior), each.default) for each in self.design.priors]
+        rows = [(each.parameter, str(each.prior), each.default) for each in self.bound.priors]
         return pd.DataFrame(rows, columns=["parameter", "prior", "default"])
 
     def relative_effects(
@@ -149,8 +150,8 @@ class Fit(Displayed, Estimate):
         They are the credible limits, unless those depend on a vague prior's width. Then they come
         from the likelihood, and are NaN on a side where the data set none.
         """
-        view = chosen_view(self.design, slope, at)
-        return effects.data_limits(self, versus, view, level, exponentiate)
+        estimand = chosen_estimand(self.bound, slope, at)
+        return effects.data_limits(self, versus, estimand, level, exponentiate)
 
     def slopes(
         self, versus: object = None, *, level: float = 0.95, exponentiate: bool = False
@@ -164,11 +165,11 @@ class Fit(Displayed, Estimate):
 
     def heterogeneity(self, *, level: float = 0.95) -> pd.DataFrame:
         """The standard deviations that the model has: `tau`, `kappa`, `slope_sd` and the like."""
-        return effects.hyper_table(self, effects.variance_names(self.design), level)
+        return effects.hyper_table(self, effects.variance_names(self.bound), level)
 
     def hyperparameters(self, *, level: float = 0.95) -> pd.DataFrame:
         """Those standard deviations, with any gaps between cut points and baseline-risk terms."""
-        return effects.hyper_table(self, self.design.hypers, level)
+        return effects.hyper_table(self, self.bound.hypers, level)
 
     def inconsistency(self, *, level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """The model's inconsistency terms; for unrelated means, each comparison's own estimate."""
@@ -182,15 +183,15 @@ class Fit(Displayed, Estimate):
 
     def global_test(self) -> "pd.Series[float]":
         """A design-by-treatment model's chi-square `statistic`, `df` and `p`."""
-        return inconsistency.global_test(self)
+        return global_test(self)
 
     def goodness_of_fit(self) -> "pd.Series[float]":
         """`data_points, residual_deviance, pD, DIC, WAIC, p_WAIC`, against the saturated model."""
-        return pd.Series(goodness.totals(self))
+        return pd.Series(deviance.totals(self))
 
     def deviances(self) -> pd.DataFrame:
         """Each study's `data_points`, `residual_deviance` and `leverage` (its share of pD)."""
-        return goodness.by_study(self)
+        return deviance.by_study(self)
 
     def draws(self, n: int = 10_000, seed: int = 0, at: At = None) -> pd.DataFrame:
         """Joint posterior draws on the link scale, a column per parameter."""
@@ -365,7 +366,7 @@ class Fit(Displayed, Estimate):
     ) -> "Sensitivity":
         """Fixed against random effects, other `priors`, each of the `studies` left out, and those
         that `exclude` names, as `{"risk_of_bias": "high"}`. `better` follows the best treatment."""
-        from nmakit.analyses.sensitivity import sensitivity
+        from nmakit.analyses.sensitivity.run import sensitivity
 
         return sensitivity(
             self, better, exclude, priors, studies, versus, at, level, jobs, progress
@@ -388,7 +389,7 @@ class Fit(Displayed, Estimate):
 
         Without `refit`, the default above 150 studies, variances and weights are held fixed.
         """
-        from nmakit.analyses.influence.thresholds import thresholds
+        from nmakit.analyses.thresholds.refitted import thresholds
 
         return thresholds(
             self, better, by, at, treatments, refit, level, exponentiate, jobs, progress
@@ -398,11 +399,11 @@ class Fit(Displayed, Estimate):
         self, *, chains: int = 4, burn_in: int = 10_000, iterations: int = 50_000, thin: int = 5
     ) -> "JagsExport":
         """This model as BUGS code, with data, initial values and a script for JAGS."""
-        from nmakit.export.jags import to_jags
+        from nmakit.export.jags.files import to_jags
 
-        return to_jags(self.design, chains, burn_in, iterations, thin)
+        return to_jags(self.bound, chains, burn_in, iterations, thin)
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
         """The marginal `density` at each `value` of a parameter, named as in `draws`."""
-        value, density = sampling.densities(sampling.margin(self, parameter, at))
+        value, density = sampling.densities(sampling.marginal(self, parameter, at))
         return frame({"value": value[0], "density": density[0]})

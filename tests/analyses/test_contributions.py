@@ -8,7 +8,7 @@ from netmeta.contrasts import pairwise_contrasts
 from shared_files import shared
 
 import nmakit as nk
-from nmakit.results import flows
+from nmakit.analyses.contributions import flows
 
 NETMETA = json.loads((Path(__file__).parents[1] / "netmeta/contributions.json").read_text())
 FLAT = nk.Priors(effect=nk.Normal(0, 1e5), slope=nk.Normal(0, 1e5))

@@ -13,7 +13,7 @@ def moved(net, row, shift):
         arm *= net.study == net.studies.index(row.study)
     else:
         pair = [net.treatments.index(name) for name in (row.treatment, row.versus)]
-        arm = (arm - (net.treatment == pair[1])) / 2 * net.holds[:, pair].all(axis=1)[net.study]
+        arm = (arm - (net.treatment == pair[1])) / 2 * net.incidence[:, pair].all(axis=1)[net.study]
     if net.outcome == "rate":
         values = {"exposure": net.values["exposure"] * np.exp(-shift * arm)}
     else:

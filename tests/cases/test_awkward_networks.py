@@ -22,7 +22,7 @@ COUNTS_OF_TWO = [
 @pytest.mark.parametrize("seed", sorted({*range(26, 46), *COUNTS_OF_TWO[:12], *RUNAWAY_SITES}))
 def test_every_output_is_sound_and_two_treatments_match_quadrature(seed):
     result = awkward_sweep.examine(seed)
-    assert (result.faults, result.doubts) == ([], ())
+    assert (result.faults, result.warnings) == ([], ())
     assert result.error is None or result.error < 0.05
 
 
@@ -43,7 +43,7 @@ def test_a_few_rows_take_little_memory(name, keywords):
         tracemalloc.stop()
     # Python and the libraries take about 150 MB of the 300 that are allowed.
     assert peak < 150e6
-    assert not fit.posterior.doubts
+    assert not fit.posterior.warnings
 
 
 def test_baseline_risk_on_six_ordinary_studies_matches_jags():

@@ -55,8 +55,8 @@ def test_one_very_precise_study_does_not_set_the_scale(se):
 
 
 def test_the_prior_shrinks_neither_of_two_effects_in_different_units():
-    design = build(nk.read(CASES / "mixed_units.csv"), Model(effects="fixed"))
-    (effect,) = (each.prior for each in design.priors)
+    bound = build(nk.read(CASES / "mixed_units.csv"), Model(effects="fixed"))
+    (effect,) = (each.prior for each in bound.priors)
     se = np.hypot(60, 70) / 2
     assert 11_000 * se**2 / (se**2 + effect.sd**2) < 0.02 * se
 

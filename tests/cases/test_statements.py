@@ -13,7 +13,7 @@ from matplotlib.text import Text
 from scipy.stats import betaprime
 
 import nmakit as nk
-from nmakit.results.formatting import aligned, number
+from nmakit.text.numbers import aligned, number
 
 CASES = Path(__file__).parent / "results"
 NO_EVENTS = CASES / "no_events_ranked_best.csv"

@@ -9,7 +9,7 @@ import pytest
 from shared_files import shared
 
 import nmakit as nk
-from nmakit.engine import layout
+from nmakit.engine.gaussian import layout
 
 CASES = Path(__file__).parent / "results"
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

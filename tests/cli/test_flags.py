@@ -14,8 +14,8 @@ from nmakit.cli import program
 from nmakit.model.inconsistency import KINDS
 from nmakit.model.measures import MEASURES
 from nmakit.model.spec import CHOICES
-from nmakit.reporting.options import FLAGS, SPELLING_INCONSISTENCY
 from nmakit.reporting.request import Request
+from nmakit.settings.options import FLAGS, SPELLING_INCONSISTENCY
 
 
 def names(group):

@@ -44,7 +44,7 @@ def compare(model, on, rule="symmetric", **keywords):
         fit = nk.fit(net, reference="A", priors=PRIORS, inconsistency=kind, **keywords)
         figures = fit.goodness_of_fit()
         levels = len(net.studies) * (net.outcome != "contrast")
-        error = 0.2 if fit.design.hypers else 0.001
+        error = 0.2 if fit.bound.hypers else 0.001
         assert figures.residual_deviance - levels == pytest.approx(oracle.deviance, abs=error)
         assert figures.pD - levels == pytest.approx(oracle.pD, abs=error)
         if oracle.random:

@@ -8,7 +8,7 @@ import pytest
 from data.checks import refused, warnings
 
 import nmakit as nk
-from nmakit.data.doubts import unlogged_ratios
+from nmakit.network.warnings import unlogged_ratios
 
 Z = 1.959964
 PAIR = "study,treatment,comparator,"

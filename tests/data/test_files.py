@@ -12,7 +12,7 @@ import pytest
 from data.checks import notes, refused, sample, warnings
 
 import nmakit as nk
-from nmakit.data import limits
+from nmakit.readers import limits
 
 CLEAN = """study,treatment,events,n,age
 Ash,Placebo,30,1200,52.5

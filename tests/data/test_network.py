@@ -8,7 +8,7 @@ import pytest
 from data.checks import notes, refused, sample, warnings
 
 import nmakit as nk
-from nmakit.data.labels import natural_sort
+from nmakit.text.natural_order import natural_sort
 
 
 @pytest.fixture(scope="module")

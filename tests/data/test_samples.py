@@ -6,7 +6,7 @@ from data.checks import INPUTS, notes, refused, sample, warnings
 from shared_files import shared
 
 import nmakit as nk
-from nmakit.data.doubts import unlogged_ratios
+from nmakit.network.warnings import unlogged_ratios
 
 REFUSED = {
     "01": ["{DrugA, DrugB, Placebo}", "{DrugX, DrugY}"],

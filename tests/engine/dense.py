@@ -26,15 +26,15 @@ class Dense:
         return self.to_eta @ self.covariance @ self.to_eta.T
 
 
-def condition(problem, y, precision, hypers):
+def condition(lgm, y, precision, hypers):
     """The posterior under sites exp(-precision (eta - y)^2 / 2)."""
-    x, rows = problem.matrix(), len(problem.group)
-    levels = np.eye(problem.group.max() + 1)[problem.group]
-    tau = np.append(hypers, 0.0)[problem.row_hyper]
+    x, rows = lgm.matrix(), len(lgm.group)
+    levels = np.eye(lgm.group.max() + 1)[lgm.group]
+    tau = np.append(hypers, 0.0)[lgm.row_hyper]
     to_eta = np.hstack([x, levels, np.diag(tau / 2**0.5)])
-    sd = problem.prior_sd * np.append(hypers, 1.0)[problem.prior_hyper]
+    sd = lgm.prior_sd * np.append(hypers, 1.0)[lgm.prior_hyper]
     prior = np.concatenate([sd**-2, np.full(levels.shape[1], FLAT), np.ones(rows)])
-    prior_mean = np.concatenate([problem.prior_mean, np.zeros(levels.shape[1] + rows)])
+    prior_mean = np.concatenate([lgm.prior_mean, np.zeros(levels.shape[1] + rows)])
     total = np.diag(prior) + to_eta.T @ (precision[:, None] * to_eta)
     covariance = np.linalg.inv(total)
     mean = covariance @ (prior * prior_mean + to_eta.T @ (precision * y))
@@ -43,19 +43,19 @@ def condition(problem, y, precision, hypers):
     return Dense(mean, covariance, to_eta, log_evidence)
 
 
-def expectation_propagation(problem, hypers, rounds=40):
+def expectation_propagation(lgm, hypers, rounds=40):
     """Textbook EP, with each tilted density summed over a fine even grid."""
-    precision, linear = 1 / problem.variance, problem.y / problem.variance
+    precision, linear = 1 / lgm.variance, lgm.y / lgm.variance
     for _ in range(rounds):
-        dense = condition(problem, linear / precision, precision, hypers)
+        dense = condition(lgm, linear / precision, precision, hypers)
         mean, variance = dense.eta_mean, dense.eta_covariance.diagonal()
-        high = np.minimum(mean + 12 * variance**0.5, problem.likelihood.ceiling)
+        high = np.minimum(mean + 12 * variance**0.5, lgm.likelihood.ceiling)
         eta = np.linspace(mean - 12 * variance**0.5, high, 1500)
-        log_mass = problem.likelihood.log_density(eta[:, None], hypers[None])[:, 0]
+        log_mass = lgm.likelihood.log_density(eta[:, None], hypers[None])[:, 0]
         log_mass += 0.5 * (precision - 1 / variance) * eta**2 + (mean / variance - linear) * eta
         mass = np.exp(log_mass - logsumexp(log_mass, axis=0))
         tilted_mean = (mass * eta).sum(axis=0)
         tilted_variance = (mass * (eta - tilted_mean) ** 2).sum(axis=0)
         precision = precision + 0.6 * (1 / tilted_variance - 1 / variance)
         linear = linear + 0.6 * (tilted_mean / tilted_variance - mean / variance)
-    return condition(problem, linear / precision, precision, hypers)
+    return condition(lgm, linear / precision, precision, hypers)

@@ -7,12 +7,12 @@ from scipy.special import logsumexp
 from shared_files import shared
 
 import nmakit as nk
-from nmakit.engine import layout as layouts
-from nmakit.engine import scatter
-from nmakit.engine.conditional import Conditional, Sites
-from nmakit.engine.layout import Layout
-from nmakit.engine.problem import Hyper
-from nmakit.engine.sites import settle
+from nmakit.engine.ep.sites import run_ep
+from nmakit.engine.gaussian import layout as layouts
+from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
+from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.integration import importance
+from nmakit.engine.latent_model import Hyper
 from nmakit.model.build import build
 
 REGRESSION = {"reference": "A", "covariates": ["age", "setting"]}
@@ -32,20 +32,20 @@ def test_elimination_equals_dense_algebra(model, sparse, monkeypatch):
     if sparse:
         monkeypatch.setattr(layouts, "_DENSE_ENTRIES", 0)
         monkeypatch.setattr(layouts, "_DENSE_ROWS", 0)
-    problem = build(nk.read(trials(1)), nk.Model(**MODELS[model])).problem
+    lgm = build(nk.read(trials(1)), nk.Model(**MODELS[model])).lgm
     rng = np.random.default_rng(0)
-    nodes = rng.uniform(0.02, 0.6, (70, len(problem.hypers)))
-    shape = (len(nodes), len(problem.y))
+    nodes = rng.uniform(0.02, 0.6, (70, len(lgm.hypers)))
+    shape = (len(nodes), len(lgm.y))
     sites = Sites(rng.normal(size=shape), rng.uniform(0.5, 30, shape))
-    layout = Layout(problem)
-    ours = Conditional(layout, sites, nodes)
+    layout = Layout(lgm)
+    ours = ConditionalGaussian(layout, sites, nodes)
     covariance = ours.precision.solve(np.eye(layout.size)[None])
     size, gaps = len(layout.slot), []
     for node in range(3):
-        oracle = dense.condition(problem, sites.y[node], sites.precision[node], nodes[node])
+        oracle = dense.condition(lgm, sites.y[node], sites.precision[node], nodes[node])
         sd = oracle.eta_covariance.diagonal() ** 0.5
         close = {"rtol": 1e-5, "atol": 1e-5}
-        theta = ours.theta[node, layout.slot] + problem.prior_mean
+        theta = ours.theta[node, layout.slot] + lgm.prior_mean
         np.testing.assert_allclose(theta, oracle.mean[:size], **close)
         own = covariance[node][np.ix_(layout.slot, layout.slot)]
         np.testing.assert_allclose(own, oracle.covariance[:size, :size], **close)
@@ -61,13 +61,13 @@ def test_elimination_equals_dense_algebra(model, sparse, monkeypatch):
 def test_sites_reach_the_fixed_point_of_textbook_ep(measure):
     frame = trials(2, "rate" if measure == "IRR" else "binary", studies=8, treatments=4)
     frame.loc[0, "events"] = 0
-    problem = build(nk.read(frame), nk.Model(measure=measure)).problem
-    nodes, layout = np.array([[0.4]]), Layout(problem)
-    start = Sites(problem.y[None], 1 / problem.variance[None])
-    ours = Conditional(
-        layout, settle(layout, start, nodes, np.zeros(1), laplace=False).sites, nodes
+    lgm = build(nk.read(frame), nk.Model(measure=measure)).lgm
+    nodes, layout = np.array([[0.4]]), Layout(lgm)
+    start = Sites(lgm.y[None], 1 / lgm.variance[None])
+    ours = ConditionalGaussian(
+        layout, run_ep(layout, start, nodes, np.zeros(1), laplace=False).sites, nodes
     )
-    oracle = dense.expectation_propagation(problem, nodes[0])
+    oracle = dense.expectation_propagation(lgm, nodes[0])
     sd = oracle.eta_covariance.diagonal() ** 0.5
     assert np.abs((ours.mean[0] - oracle.eta_mean) / sd).max() < 0.02
     np.testing.assert_allclose(ours.sd[0], sd, rtol=0.02)
@@ -76,11 +76,11 @@ def test_sites_reach_the_fixed_point_of_textbook_ep(measure):
 def test_three_variances_agree_with_a_full_grid():
     net = nk.read(trials(3, studies=12, treatments=4))
     fit = nk.fit(net, heterogeneity_by="setting", priors=nk.Priors(tau=nk.Uniform(0, 1)))
-    problem, size = fit.design.problem, 24
+    lgm, size = fit.bound.lgm, 24
     axis = (np.arange(size) + 0.5) / size
     nodes = np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3)
-    sites = Sites(problem.y[None], 1 / problem.variance[None]).at(np.zeros(len(nodes), int))
-    log_mass = Conditional(Layout(problem), sites, nodes).log_evidence
+    sites = Sites(lgm.y[None], 1 / lgm.variance[None]).at(np.zeros(len(nodes), int))
+    log_mass = ConditionalGaussian(Layout(lgm), sites, nodes).log_evidence
     mass = np.exp(log_mass - logsumexp(log_mass)).reshape((size,) * 3)
     for k, (_, row) in enumerate(fit.heterogeneity().iterrows()):
         below = np.append(0, np.moveaxis(mass, k, 0).sum(axis=(1, 2)).cumsum())
@@ -108,18 +108,18 @@ def test_deviance_and_waic_equal_simulation(contrasts):
     arms = trials(5, studies=8, treatments=4)
     net = nk.read(as_contrasts(arms) if contrasts else arms)
     fit = nk.fit(net, priors=nk.Priors(tau=nk.Uniform(0.1, 0.1001)))
-    problem = fit.design.problem
-    oracle = dense.condition(problem, problem.y, 1 / problem.variance, np.array([0.1]))
+    lgm = fit.bound.lgm
+    oracle = dense.condition(lgm, lgm.y, 1 / lgm.variance, np.array([0.1]))
     eta = np.random.default_rng(0).multivariate_normal(
         oracle.eta_mean, oracle.eta_covariance, 200_000
     )
-    residual = problem.y - eta
-    log_likelihood = -0.5 * residual**2 / problem.variance
+    residual = lgm.y - eta
+    log_likelihood = -0.5 * residual**2 / lgm.variance
     if contrasts:
         columns = []
         for study in range(len(net.studies)):
-            first, *others = np.flatnonzero(problem.group == study)
-            covariance = np.diag(problem.variance[others]) + problem.variance[first]
+            first, *others = np.flatnonzero(lgm.group == study)
+            covariance = np.diag(lgm.variance[others]) + lgm.variance[first]
             normal = stats.multivariate_normal(cov=covariance)
             apart = residual[:, others] - residual[:, [first]]
             columns.append(normal.logpdf(apart) - normal.logpdf(np.zeros(len(others))))
@@ -140,7 +140,7 @@ def test_a_polynomial_recovers_a_correlated_normal_from_few_nodes():
         calls.append(t)
         return exact.logpdf(hypers[0].value(t))
 
-    _, weights, tables, sound = scatter.integrate(hypers, log_density, log_density)
+    _, weights, tables, sound = importance.integrate(hypers, log_density, log_density)
     assert sound
     assert len(weights) <= 1024
     nodes = hypers[0].value(calls[-1])
@@ -153,4 +153,4 @@ def test_a_polynomial_recovers_a_correlated_normal_from_few_nodes():
 
 def test_the_funnel_of_baseline_risk_on_certolizumab_is_resolved():
     net = nk.read(shared("data/certolizumab.csv"))
-    assert not nk.fit(net, reference="Placebo", baseline_risk=True).posterior.doubts
+    assert not nk.fit(net, reference="Placebo", baseline_risk=True).posterior.warnings

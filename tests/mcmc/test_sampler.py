@@ -10,7 +10,7 @@ from scipy import stats
 from shared_files import require
 
 import nmakit as nk
-from nmakit.results.sampling import margin
+from nmakit.results.sampling import marginal
 
 TAILS = np.array([0.025, 0.5, 0.975])
 MANY = {"method": "mcmc", "chains": 24}
@@ -60,7 +60,7 @@ def test_risks_on_the_wall_of_the_log_link_have_their_beta_posteriors():
     random = np.random.default_rng(0)
     log_ratio = np.log(random.beta(9, 2, 10**6) / random.beta(12, 1, 10**6))
     assert_sampled_from(fit, "d[B]", np.quantile(log_ratio, TAILS))
-    assert not fit.posterior.doubts
+    assert not fit.posterior.warnings
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,9 @@ def test_gives_the_same_tables_and_pickles(short):
     assert sorted(fit.draws(160)["tau"]) == sorted(chains["tau"])
     assert fit.ranks(better="higher")["prob_best"].sum() == pytest.approx(1)
     assert (fit.prediction()["sd"] > fit.relative_effects()["sd"]).all()
-    assert margin(fit, "tau").cdf(np.array([[-1, chains["tau"].median(), 99]]))[0] == pytest.approx(
-        [0, 0.5, 1]
-    )
+    assert marginal(fit, "tau").cdf(np.array([[-1, chains["tau"].median(), 99]]))[
+        0
+    ] == pytest.approx([0, 0.5, 1])
 
 
 def test_verify_passes_the_default_method_and_catches_a_poor_one():

@@ -39,25 +39,25 @@ def test_the_gradient_is_that_of_the_density(model):
 @pytest.mark.parametrize("model", ["jackson", "risk ratio", "two taus"])
 def test_the_density_is_the_posterior_times_the_jacobian(model):
     fit, target, points = target_for(model)
-    problem, values = fit.design.problem, fit.design.net.values
-    hypers, columns = len(problem.hypers), len(problem.prior_sd)
+    lgm, values = fit.bound.lgm, fit.bound.net.values
+    hypers, columns = len(lgm.hypers), len(lgm.prior_sd)
 
     def natural(position):
         state = target.state(position)
         theta = target.predictor.effects(state.vector, state.nodes)[0]
         u = state.spread * state.u
-        level = (state.eta - theta @ problem.matrix().T - u)[..., problem.starts]
+        level = (state.eta - theta @ lgm.matrix().T - u)[..., lgm.starts]
         return np.concatenate([state.nodes, theta, level, u], axis=-1)[:, 0]
 
     def posterior(point):
-        sds, theta, level, u = np.split(point, np.cumsum([hypers, columns, len(problem.starts)]))
-        eta = level[problem.group] + problem.matrix() @ theta + u
+        sds, theta, level, u = np.split(point, np.cumsum([hypers, columns, len(lgm.starts)]))
+        eta = level[lgm.group] + lgm.matrix() @ theta + u
         risk = np.exp(eta) if model == "risk ratio" else expit(eta)
-        scale = problem.prior_sd * np.append(sds, 1)[problem.prior_hyper]
+        scale = lgm.prior_sd * np.append(sds, 1)[lgm.prior_hyper]
         return (
             stats.binom.logpmf(values["events"], values["n"], risk).sum()
-            + stats.norm.logpdf(theta, problem.prior_mean, scale).sum()
-            + stats.norm.logpdf(u, 0, sds[problem.row_hyper] / 2**0.5).sum()
+            + stats.norm.logpdf(theta, lgm.prior_mean, scale).sum()
+            + stats.norm.logpdf(u, 0, sds[lgm.row_hyper] / 2**0.5).sum()
             + (0 if model == "two taus" else stats.halfnorm.logpdf(sds).sum())
         )
 

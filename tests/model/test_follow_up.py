@@ -66,7 +66,7 @@ def test_larger_trials_may_be_longer(n):
 def test_an_exposure_beside_it_says_that_time_is_follow_up():
     frame = person_years()
     fit = nk.fit(nk.read(frame.assign(exposure=frame["time"] * frame["n"])), measure="HR", **FIXED)
-    assert "log-log" in fit.design.measure.description
+    assert "log-log" in fit.bound.measure.description
 
 
 @pytest.mark.parametrize("name", ["nmadb_482156", "nmadb_501236"])

@@ -165,18 +165,18 @@ def test_prior_and_posterior_are_on_one_scale(smoking):
     ],
 )
 def test_prior_densities(smoking, prior, exact):
-    design = smoking.fit.refit(priors=nk.Priors(tau=prior, effect=nk.Normal(1, 3))).design
+    bound = smoking.fit.refit(priors=nk.Priors(tau=prior, effect=nk.Normal(1, 3))).bound
     x = np.array([-1, 0.1, 1, 4, 6])
-    assert_allclose(prior_density(design, "tau", x), exact.pdf(x), rtol=2e-3)
-    assert_allclose(prior_density(design, "d[Self-help]", x), stats.norm.pdf(x, 1, 3))
+    assert_allclose(prior_density(bound, "tau", x), exact.pdf(x), rtol=2e-3)
+    assert_allclose(prior_density(bound, "d[Self-help]", x), stats.norm.pdf(x, 1, 3))
 
 
 def test_the_prior_of_an_exchangeable_slope_is_a_mixture(masked):
     priors = nk.Priors(slope=nk.Normal(0, 0.5), slope_sd=nk.Uniform(0, 2))
-    design = masked.fit.refit(interaction="exchangeable", priors=priors).design
+    bound = masked.fit.refit(interaction="exchangeable", priors=priors).bound
     for x in 0.0, 2.0:
         exact, _ = integrate.quad(lambda s, x=x: stats.norm.pdf(x, 0, np.hypot(0.5, s)) / 2, 0, 2)
-        found = prior_density(design, "beta[age, Artemether]", np.array([x]))
+        found = prior_density(bound, "beta[age, Artemether]", np.array([x]))
         assert found == pytest.approx(exact, rel=1e-3)
 
 
@@ -247,19 +247,19 @@ def test_funnel_against_a_hand_calculation():
     # The pooled difference is (1/1 + 6/4) / (1/1 + 1/4) = 2.
     assert_allclose(drawn(axes, "B vs A").get_xydata(), [(-1, 1), (4, 2)])
     assert axes.yaxis_inverted()
-    assert_allclose(comparison_adjusted(fit.design, ["B", "A"])["adjusted"], [1, -4])
+    assert_allclose(comparison_adjusted(fit.bound, ["B", "A"])["adjusted"], [1, -4])
 
 
 def test_two_arms_without_events_have_no_contrast():
     net = arms(("1", "A", 0, 50), ("1", "B", 0, 50), ("1", "C", 4, 50))
-    table = observed_contrasts(nk.fit(net, reference="A").design)
+    table = observed_contrasts(nk.fit(net, reference="A").bound)
     assert sorted(table["treatment"] + table["versus"]) == ["CA", "CB"]
     assert (table["estimate"] > np.log(4 / 46 / (1 / 49))).all()
 
 
 def test_observed_odds_ratios_are_woolfs():
     net = arms(("1", "A", 10, 50), ("1", "B", 20, 60))
-    table = observed_contrasts(nk.fit(net, reference="B").design)
+    table = observed_contrasts(nk.fit(net, reference="B").bound)
     assert_allclose(table["estimate"], np.log(10 / 40 / (20 / 40)))
     assert_allclose(table["se"] ** 2, 1 / 10 + 1 / 40 + 1 / 20 + 1 / 40)
 

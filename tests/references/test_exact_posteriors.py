@@ -24,7 +24,7 @@ def test_quantiles_match_exact_mcmc(name):
         assert excess([row.lower, row.median, row.upper], summary) <= 0.05
         assert row.mean == pytest.approx(summary["mean"], abs=0.05 * summary["sd"])
         assert row.sd == pytest.approx(summary["sd"], rel=0.05)
-    assert not fit.posterior.doubts
+    assert not fit.posterior.warnings
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -68,6 +68,6 @@ def test_inla_is_near_or_says_that_it_may_not_be(name):
 @pytest.mark.parametrize("name", ["certolizumab_duration", "nmadb_501430_consistency"])
 def test_quantiles_invert_the_distribution_far_into_the_tails(name):
     fit, probabilities = fitted(name), np.array([1e-4, 1e-3, 0.01, 0.99, 0.999, 0.9999])
-    design = fit.design
-    margins = fit.posterior.margins(design.contrasts(design.pairs("all"), design.point()))
+    bound = fit.bound
+    margins = fit.posterior.margins(bound.contrasts(bound.pairs("all"), bound.point()))
     assert np.abs(margins.cdf(margins.quantile(probabilities)) - probabilities).max() < 2e-5

@@ -82,7 +82,7 @@ def test_table_4(method):
 )
 def test_dic_with_the_likelihood_s_constant_added_back(data, model, covariate, printed):
     fit = fitted(data, model, "ep", covariate)
-    arms = fit.design.net.values
+    arms = fit.bound.net.values
     if "mean" in arms:
         saturated = stats.norm.logpdf(0, scale=arms["se"])
     else:

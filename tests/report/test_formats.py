@@ -15,7 +15,7 @@ from commands import AWKWARD_NAMES, nmakit, write_trials
 from shared_files import require
 
 import nmakit as nk
-from nmakit.results.formatting import interval
+from nmakit.text.numbers import interval
 
 TITLE = "<script>alert(1)</script> \x07"
 QUIET_BROWSER = [

@@ -109,7 +109,7 @@ def test_an_estimated_baseline_uses_every_study(measure):
     arms = two_arm({"events": EVENTS}, {"events": EVENTS // 2}, n=N, **timed)
     priors = {"baseline_mean": nk.Normal(-2, 5), "baseline_sd": nk.HalfNormal(1)}
     fit = nk.fit(nk.read(arms), reference="A", measure=measure, priors=priors)
-    assert len(fit.design.net.studies) == 5
+    assert len(fit.bound.net.studies) == 5
     log_likelihood, link = LIKELIHOODS[measure]
     eta, mean, sd = np.arange(-14, 4, 0.02), np.arange(-7, 1, 0.02), np.arange(0.025, 4, 0.05)
     likelihood = log_likelihood(eta[:, None])

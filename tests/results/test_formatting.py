@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from nmakit.results.formatting import interval, number, probability
+from nmakit.text.numbers import interval, number, probability
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from scipy.stats import beta, betaprime, norm
 
 import nmakit as nk
-from nmakit.results.limits import with_limits
+from nmakit.summaries.limits import with_limits
 from validation import poor_fit, vague_priors
 
 WIDE = nk.Priors(effect=nk.Normal(0, 100))

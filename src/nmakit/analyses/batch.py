@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from nmakit.keywords import CHECKS
+from nmakit.settings.keywords import CHECKS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

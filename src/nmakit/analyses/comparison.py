@@ -11,14 +11,14 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_figures
 from nmakit.analyses.shifts import estimate_name, estimate_text, is_ratio, shifts
-from nmakit.data.network import Network
-from nmakit.displayed import Displayed
+from nmakit.documents.displayed import Displayed
 from nmakit.fitting import Fit, fit
-from nmakit.keywords import checked
-from nmakit.model.covariates import View
+from nmakit.model.covariates import Estimand
 from nmakit.model.spec import Model, a_model, a_network
+from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_columns
+from nmakit.settings.keywords import checked
 
 _NARROW_MISS = 1.0
 """A DIC this near to the cut-off is within half a parameter's worth of it."""
@@ -139,12 +139,12 @@ def _rivals(fits: Sequence[Fit], dic: Sequence[float], chosen: int) -> list[str]
 
 def _changes(own: Fit, other: Fit) -> Iterator[tuple[float, str]]:
     """The size of each material change in an effect or a slope, and a sentence on it."""
-    design = own.design
-    measure, pairs = design.measure, design.pairs(None)
-    views: list[tuple[str | None, View]] = [(None, design.point()), *design.slopes.items()]
-    for covariate, view in views:
-        before, after = (contrast_columns(each, pairs, view) for each in (own, other))
-        found = shifts(before, after, ratio=is_ratio(measure, view))
+    bound = own.bound
+    measure, pairs = bound.measure, bound.pairs(None)
+    estimands: list[tuple[str | None, Estimand]] = [(None, bound.point()), *bound.slopes.items()]
+    for covariate, estimand in estimands:
+        before, after = (contrast_columns(each, pairs, estimand) for each in (own, other))
+        found = shifts(before, after, ratio=is_ratio(measure, estimand))
         for k in np.flatnonzero(found.material).tolist():
             name = estimate_name(measure, covariate, before["treatment"][k], before["versus"][k])
             was, now = (estimate_text(measure, columns, k) for columns in (before, after))

@@ -10,10 +10,10 @@ from math import log
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.model.covariates import Slope, View
+from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.measures import Measure
-from nmakit.results.stated import NOT_ESTIMABLE, restated, statements
-from nmakit.results.summary import Columns, uninformed
+from nmakit.summaries.statements import NOT_ESTIMABLE, restated, statements
+from nmakit.summaries.summary import Columns, uninformed
 
 MOVE_IN_SDS = 0.5
 """Such a move turns even odds of being above the old median into 69 to 31."""
@@ -53,9 +53,9 @@ class Shifts:
         return np.asarray(self.what != "")
 
 
-def is_ratio(measure: Measure, view: View) -> bool:
+def is_ratio(measure: Measure, estimand: Estimand) -> bool:
     """A slope's ratio is per unit of its covariate, so its size in percent means nothing."""
-    return measure.ratio and not isinstance(view, Slope)
+    return measure.ratio and not isinstance(estimand, Slope)
 
 
 def estimable(columns: Columns) -> Bools:

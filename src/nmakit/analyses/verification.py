@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats
-from nmakit.displayed import Displayed
+from nmakit.documents.displayed import Displayed
 from nmakit.engine.mcmc import convergence
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.model.design import Design
+from nmakit.model.bound_model import BoundModel
 from nmakit.model.inconsistency import NodeSplit
-from nmakit.notes import listed
 from nmakit.results import inconsistency
 from nmakit.results.diagnostics import hyper_rows, sample_of
 from nmakit.results.sampling import parameter_rows
-from nmakit.results.summary import tail_probabilities
+from nmakit.summaries.summary import tail_probabilities
+from nmakit.text.words import listed
 
 TOLERANCE = 0.05
 """In posterior SDs, beyond twice the Monte Carlo error."""
@@ -43,7 +43,7 @@ class Verification(Displayed):
 
     @property
     def agrees(self) -> bool:
-        return bool(self.table["agrees"].all()) and not self.mcmc.posterior.doubts
+        return bool(self.table["agrees"].all()) and not self.mcmc.posterior.warnings
 
     @property
     def conclusion(self) -> str:
@@ -61,7 +61,7 @@ class Verification(Displayed):
             f"{worst['mc_error']:.2f} SD. The sampler made {self.mcmc.model.draws:,} draws, and "
             f"the smallest tail effective sample size is {table['ess_tail'].min():,.0f}."
         )
-        if doubts := self.mcmc.posterior.doubts:
+        if doubts := self.mcmc.posterior.warnings:
             return f"{text} The MCMC run is itself in doubt, since {listed(doubts)}."
         return f'{text} Report the results of method="mcmc".' if misses else text
 
@@ -70,7 +70,7 @@ def verify(fit: Fit, draws: int, seed: int, level: float) -> Verification:
     """Among many quantiles one can miss by chance, so a miss is retried with a longer run."""
     if fit.model.method == "mcmc":
         raise ModelError("This fit is MCMC already. Its diagnostics() say whether it converged.")
-    rows = reported_rows(fit.design)
+    rows = reported_rows(fit.bound)
     for size in (draws, _LONGER * draws):
         mcmc = fit.refit(method="mcmc", draws=size, chains=chains_for(size), seed=seed)
         table = compare(fit, rows, summarise_sample(mcmc, rows, level), level)
@@ -84,18 +84,18 @@ def chains_for(draws: int) -> int:
     return min(max(draws // 500, 4), 48)
 
 
-def reported_rows(design: Design, *, all_pairs: bool = False) -> dict[str, Floats]:
+def reported_rows(bound: BoundModel, *, all_pairs: bool = False) -> dict[str, Floats]:
     """The quantities that the tables show, less any that the model fixes. Hypers come last."""
-    rows, names = parameter_rows(design), design.net.treatments
-    if all_pairs and design.departure.comparisons is None:
-        pairs = [pair for pair in design.pairs("all") if pair[1] != design.order[0]]
+    rows, names = parameter_rows(bound), bound.net.treatments
+    if all_pairs and bound.departure.comparisons is None:
+        pairs = [pair for pair in bound.pairs("all") if pair[1] != bound.order[0]]
         labels = [f"d[{names[t]} vs {names[v]}]" for t, v in pairs]
-        rows |= dict(zip(labels, design.contrasts(pairs, design.point()).rows, strict=True))
-    if isinstance(design.model.inconsistency, NodeSplit):
-        for label, view in inconsistency.views(design).items():
-            direct, indirect, _ = inconsistency.split_rows(design, view)
+        rows |= dict(zip(labels, bound.contrasts(pairs, bound.point()).rows, strict=True))
+    if isinstance(bound.model.inconsistency, NodeSplit):
+        for label, estimand in inconsistency.estimands(bound).items():
+            direct, indirect, _ = inconsistency.split_rows(bound, estimand)
             rows |= {f"direct[{label}]": direct, f"indirect[{label}]": indirect}
-    return {name: row for name, row in rows.items() if row.any()} | hyper_rows(design)
+    return {name: row for name, row in rows.items() if row.any()} | hyper_rows(bound)
 
 
 def summarise_sample(mcmc: Fit, rows: dict[str, Floats], level: float = 0.95) -> pd.DataFrame:
@@ -120,12 +120,12 @@ def compare(
     fit: Fit, rows: dict[str, Floats], exact: pd.DataFrame, level: float = 0.95
 ) -> pd.DataFrame:
     """The table of a `Verification`, from `reported_rows` and their `summarise_sample`."""
-    hypers = len(fit.design.hypers)
+    hypers = len(fit.bound.hypers)
     effects = np.array(list(rows.values()))[: len(rows) - hypers]
-    margins = [fit.posterior.margins(Quantities.of(effects))]
-    margins += [fit.posterior.hyper(position) for position in range(hypers)]
+    marginals = [fit.posterior.marginals(Quantities.of(effects))]
+    marginals += [fit.posterior.hyper(position) for position in range(hypers)]
     table = exact.loc[list(rows)].reset_index()
-    quantiles = np.vstack([each.quantile(tail_probabilities(level)) for each in margins])
+    quantiles = np.vstack([each.quantile(tail_probabilities(level)) for each in marginals])
     table.insert(2, "approximate", quantiles.ravel())
     table.insert(5, "difference", (table["approximate"] - table["mcmc"]) / table["sd"])
     return table.assign(agrees=excess(table) <= TOLERANCE)

@@ -9,10 +9,10 @@ import click
 import nmakit
 from nmakit.cli import console
 from nmakit.cli.framework import as_json, command, outputs
+from nmakit.documents.blocks import Document
 from nmakit.notes import Note
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.blocks import Document
-from nmakit.reporting.options import SPELLING_INCONSISTENCY
+from nmakit.settings.options import SPELLING_INCONSISTENCY
 
 if TYPE_CHECKING:
     from nmakit.fitting import Fit
@@ -106,8 +106,8 @@ def run(
     file: str, outcomes: tuple[str, ...], jobs: int, allow_outside: bool, as_json: bool
 ) -> None:
     """Run the analyses in a TOML file, and write their reports."""
+    from nmakit.documents.formats import data
     from nmakit.reporting import api
-    from nmakit.reporting.formats import data
 
     done = api.run_file(file, outcomes, jobs, allow_outside)
     if as_json:

@@ -9,12 +9,12 @@ from typing import TextIO
 
 import click
 
-from nmakit.displayed import printable
+from nmakit.documents.blocks import Document, labelled
+from nmakit.documents.formats.text import as_text, wrapped
 from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.notes import Note
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.blocks import Document, labelled
-from nmakit.reporting.formats.text import as_text, wrapped
+from nmakit.text.printable import printable
 
 
 def present(
@@ -34,7 +34,7 @@ def present(
     files |= more or {}
     write_files(files, analysis.inputs)
     if as_json:
-        from nmakit.reporting.formats import data
+        from nmakit.documents.formats import data
 
         click.echo(data.as_json(data.as_data(document)))
     else:

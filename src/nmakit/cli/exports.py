@@ -8,10 +8,10 @@ import nmakit
 from nmakit.cli import console
 from nmakit.cli.analyses import FITTING, fitted
 from nmakit.cli.framework import command, csv_output
-from nmakit.data.examples import EXAMPLES
+from nmakit.documents.blocks import Document, Facts
+from nmakit.examples import EXAMPLES
 from nmakit.notes import Note
 from nmakit.reporting.analysis import EXAMPLE, Analysis
-from nmakit.reporting.blocks import Document, Facts
 from nmakit.reporting.command import flags
 
 _WHOLE = click.IntRange(min=1)
@@ -42,8 +42,8 @@ def draws(analysis: Analysis, path: str | None) -> None:
 
     They are on the link scale. With --baseline they are each treatment's risk, rate or mean.
     """
+    from nmakit.documents.formats.data import as_csv
     from nmakit.reporting.draws import spreadsheet_draws
-    from nmakit.reporting.formats.data import as_csv
     from nmakit.reporting.sections.estimates import scale_of
     from nmakit.reporting.sections.model import priors_text, where
 
@@ -70,7 +70,7 @@ def examples(name: str | None, path: str | None) -> None:
             raise click.UsageError("Name the example to write.")
         console.show(Document("Examples", [_about(name) for name in EXAMPLES]))
         return
-    from nmakit.reporting.formats.data import as_csv
+    from nmakit.documents.formats.data import as_csv
 
     net = nmakit.example(name.removeprefix(EXAMPLE))
     console.tell([Note("credit", f"These data are {net.source}.")])

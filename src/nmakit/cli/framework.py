@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from nmakit.arguments import choice
-from nmakit.displayed import for_console, printable
 from nmakit.errors import NmakitError
 from nmakit.reporting.analysis import EXAMPLE, Analysis
 from nmakit.reporting.command import reading_flags
-from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY, Flag, split_pair
+from nmakit.settings.arguments import choice
+from nmakit.settings.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY, Flag, split_pair
+from nmakit.text.printable import for_console, printable
 
 _SECTIONS = {"report": "Results", "model": "Model", "check": "Node-splits", "read": "Reading FILE"}
 _KINDS: dict[str, dict[str, Any]] = {

@@ -9,8 +9,8 @@ import nmakit
 from nmakit.cli import console
 from nmakit.cli.analyses import CONSISTENT
 from nmakit.cli.framework import as_json, command, csv_output, outputs
+from nmakit.documents.blocks import Document
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.blocks import Document
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -106,7 +106,7 @@ def simulate(analysis: Analysis, path: str | None, **given: Any) -> None:
 
     With FILE, its studies, arms and sizes are kept. Effects and SDs are on the link scale.
     """
-    from nmakit.reporting.formats.data import as_csv
+    from nmakit.documents.formats.data import as_csv
 
     model = analysis.settings("model")
     covariate, *others = model.pop("covariates", [None])

@@ -7,17 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.engine import deviance, draws, margins
-from nmakit.engine.conditional import Conditional
-from nmakit.engine.grid import Grid
-from nmakit.engine.layout import Layout
-from nmakit.engine.margins import Batch
-from nmakit.engine.mixture import Mixture
+from nmakit.engine import deviance, draws
+from nmakit.engine.ep.sites import EPState
+from nmakit.engine.gaussian.conditional import ConditionalGaussian
+from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.integration.grid import Grid
+from nmakit.engine.integration.hyper_marginal import HyperMarginal
+from nmakit.engine.integration.thinning import influence
+from nmakit.engine.marginals import by_node
+from nmakit.engine.marginals.by_node import Batch
+from nmakit.engine.marginals.mixture import Mixture
+from nmakit.engine.marginals.two_arm import TwoArmStudies
 from nmakit.engine.posterior import Pointwise, Quantities, Working
-from nmakit.engine.sites import Settled
-from nmakit.engine.table import Table
-from nmakit.engine.thinning import influence
-from nmakit.engine.two_arm import TwoArmStudies
 
 _NEGLIGIBLE = 0.001
 # The cost of margins grows with the square of the rows that are taken together.
@@ -31,11 +32,11 @@ class Approximation:
     layout: Layout
     nodes: Floats
     weights: Floats
-    settled: Settled
-    tables: tuple[Table, ...]
+    settled: EPState
+    tables: tuple[HyperMarginal, ...]
     grid: Grid | None
     laplace: bool
-    doubts: tuple[str, ...]
+    warnings: tuple[str, ...]
 
     @cached_property
     def _kept(self) -> Ints:
@@ -50,12 +51,12 @@ class Approximation:
     def _batch(self, part: slice) -> Batch:
         at = self._kept[part]
         settled = self.settled.at(at)
-        conditional = Conditional(self.layout, settled.sites, self.nodes[at])
+        conditional = ConditionalGaussian(self.layout, settled.sites, self.nodes[at])
         return Batch(conditional, settled, self._shares[part] * len(self._kept), self._studies)
 
     @cached_property
     def _studies(self) -> TwoArmStudies:
-        return TwoArmStudies(self.layout.problem)
+        return TwoArmStudies(self.layout.lgm)
 
     @cached_property
     def _whole(self) -> Batch:
@@ -66,21 +67,21 @@ class Approximation:
         parts = self.layout.batches(len(self._kept))
         return [self._whole] if len(parts) == 1 else map(self._batch, parts)
 
-    def margins(self, quantities: Quantities, noise: int | None = None) -> Mixture:
+    def marginals(self, quantities: Quantities, noise: int | None = None) -> Mixture:
         if not self.layout.stiff:
             return self._margins(quantities, noise)
         # A precise difference between two vague rows would be lost in their covariance.
         rows = np.split(quantities.rows, range(_AT_ONCE, len(quantities.plus), _AT_ONCE))
-        return margins.beside([self._margins(Quantities.of(some), noise) for some in rows])
+        return by_node.beside([self._margins(Quantities.of(some), noise) for some in rows])
 
     def _margins(self, quantities: Quantities, noise: int | None) -> Mixture:
         parts = [
-            margins.components(batch, quantities, noise, refine=not self.laplace)
+            by_node.components(batch, quantities, noise, refine=not self.laplace)
             for batch in self.batches()
         ]
-        return margins.join(parts, self._shares)
+        return by_node.join(parts, self._shares)
 
-    def hyper(self, position: int) -> Table:
+    def hyper(self, position: int) -> HyperMarginal:
         return self.tables[position]
 
     def moments(self, rows: Floats) -> tuple[Floats, Floats]:
@@ -102,7 +103,7 @@ class Approximation:
         counts = np.bincount(node, minlength=len(self._shares))
         effects = draws.draw_effects(self.batches(), rows[order], counts, generator)
         if self.settled.skew.size:
-            marginals = self.margins(Quantities.of(rows[order]))
+            marginals = self.marginals(Quantities.of(rows[order]))
             draws.match_margins(effects, counts, marginals, covariance[np.ix_(order, order)])
         effects = effects[:, np.argsort(order)] * rows.any(axis=1)
         hypers = draws.draw_hypers(self.tables, self.nodes[self._kept[node]], generator)
@@ -110,12 +111,14 @@ class Approximation:
         return effects[shuffled], hypers[shuffled]
 
     def pointwise(self) -> Pointwise:
-        return deviance.pointwise(self.layout.problem, self.batches(), len(self._shares))
+        return deviance.pointwise(self.layout.lgm, self.batches(), len(self._shares))
 
     def working(self) -> Working:
         medians = [table.quantile(np.array([0.5]))[0, 0] for table in self.tables]
         scales = [table.sd[0] for table in self.tables]
         nearest = (((self.nodes - medians) / scales) ** 2).sum(axis=1).argmin(keepdims=True)
-        conditional = Conditional(self.layout, self.settled.sites.at(nearest), np.array([medians]))
+        conditional = ConditionalGaussian(
+            self.layout, self.settled.sites.at(nearest), np.array([medians])
+        )
         prior_sd = conditional.prior_sd[0, self.layout.slot]
         return Working(conditional.observed[0], 1 / conditional.weight[0], prior_sd)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.engine.conditional import Conditional
-from nmakit.engine.margins import Batch
+from nmakit.engine.ep.tilted import tilt
+from nmakit.engine.gaussian.conditional import ConditionalGaussian
+from nmakit.engine.latent_model import LatentGaussianModel
+from nmakit.engine.marginals.by_node import Batch
 from nmakit.engine.posterior import Pointwise
-from nmakit.engine.problem import Problem
-from nmakit.engine.tilted import tilt
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,18 +22,18 @@ class _ByNode:
     log_predictive: Floats
 
 
-def pointwise(problem: Problem, batches: Iterable[Batch], total: float) -> Pointwise:
+def pointwise(lgm: LatentGaussianModel, batches: Iterable[Batch], total: float) -> Pointwise:
     """`total` is the sum of the batches' importance."""
-    count = problem.likelihood_rows
-    first, second, eta = np.zeros((3, len(problem.y)))
-    log_predictive = np.full(len(problem.y), -np.inf)
+    count = lgm.likelihood_rows
+    first, second, eta = np.zeros((3, len(lgm.y)))
+    log_predictive = np.full(len(lgm.y), -np.inf)
     fitted: Floats = np.zeros(1)
     for batch in batches:
         weights, conditional = batch.importance / total, batch.conditional
         terms = _ByNode(*np.zeros((3, *conditional.mean.shape)))
         if count:
             fitted = fitted + _add_likelihood_rows(terms, batch, weights)
-        for rows, levels in normal_points(problem):
+        for rows, levels in normal_points(lgm):
             _add_normal_points(terms, conditional, rows, levels)
         first += weights @ terms.mean
         second += weights @ (terms.variance + terms.mean**2)
@@ -41,28 +41,28 @@ def pointwise(problem: Problem, batches: Iterable[Batch], total: float) -> Point
         here = terms.log_predictive + np.log(np.maximum(weights, 1e-300))[:, None]
         log_predictive = np.logaddexp(log_predictive, np.logaddexp.reduce(here, axis=0))
     plug_in = np.zeros(len(eta))
-    for rows, _ in normal_points(problem):
-        plug_in[rows[:, 0]] = ((problem.y - eta) ** 2 / problem.variance)[rows].sum(axis=1)
-    if problem.likelihood is not None:
-        plug_in[:count] = problem.likelihood.deviance(fitted)
+    for rows, _ in normal_points(lgm):
+        plug_in[rows[:, 0]] = ((lgm.y - eta) ** 2 / lgm.variance)[rows].sum(axis=1)
+    if lgm.likelihood is not None:
+        plug_in[:count] = lgm.likelihood.deviance(fitted)
     return Pointwise(-2 * first, plug_in, log_predictive, second - first**2)
 
 
-def normal_points(problem: Problem) -> list[tuple[Ints, int]]:
+def normal_points(lgm: LatentGaussianModel) -> list[tuple[Ints, int]]:
     """The normal rows as arrays of (points, rows per point), each with its artificial levels."""
-    single = np.flatnonzero(~problem.only_contrasts[problem.group])
-    single = single[single >= problem.likelihood_rows]
+    single = np.flatnonzero(~lgm.only_contrasts[lgm.group])
+    single = single[single >= lgm.likelihood_rows]
     points = [(single[:, None], 0)] if len(single) else []
-    sizes = np.bincount(problem.group) * problem.only_contrasts
+    sizes = np.bincount(lgm.group) * lgm.only_contrasts
     for size in np.unique(sizes[sizes > 0]):
-        points.append((problem.starts[sizes == size][:, None] + np.arange(size), 1))
+        points.append((lgm.starts[sizes == size][:, None] + np.arange(size), 1))
     return points
 
 
 def _add_likelihood_rows(terms: _ByNode, batch: Batch, weights: Floats) -> Floats:
     """Fill in the likelihood's rows, and return this batch's share of their mean fitted values."""
     conditional, skewed = batch.conditional, batch.settled.skewed
-    likelihood = conditional.layout.problem.likelihood
+    likelihood = conditional.layout.lgm.likelihood
     assert likelihood is not None
     parts, order = [], []
     for kind in np.unique(skewed):
@@ -80,11 +80,13 @@ def _add_likelihood_rows(terms: _ByNode, batch: Batch, weights: Floats) -> Float
     return np.concatenate(parts, axis=-1)[..., np.argsort(np.concatenate(order))]
 
 
-def _add_normal_points(terms: _ByNode, conditional: Conditional, rows: Ints, levels: int) -> None:
+def _add_normal_points(
+    terms: _ByNode, conditional: ConditionalGaussian, rows: Ints, levels: int
+) -> None:
     """Moments of a quadratic form, less the independent chi-square of an artificial level."""
-    problem = conditional.layout.problem
-    sd = np.sqrt(problem.variance[rows])
-    residual = ((problem.y[rows] - conditional.mean[:, rows]) / sd)[..., None]
+    lgm = conditional.layout.lgm
+    sd = np.sqrt(lgm.variance[rows])
+    residual = ((lgm.y[rows] - conditional.mean[:, rows]) / sd)[..., None]
     covariance = conditional.group_covariance(rows) / (sd[:, :, None] * sd[:, None, :])
     trace = covariance.trace(axis1=2, axis2=3)
     at = rows[:, 0]

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from nmakit.arrays import Floats, Ints
-from nmakit.engine.margins import Batch
-from nmakit.engine.mixture import Mixture, Skewed
-from nmakit.engine.table import Table
+from nmakit.engine.integration.hyper_marginal import HyperMarginal
+from nmakit.engine.marginals.by_node import Batch
+from nmakit.engine.marginals.mixture import Mixture, Skewed
 
 _NOTABLE_SKEW = 0.004
 _MOST_ROWS = 60
@@ -68,15 +68,15 @@ def _standard_draws(
     return bends + normal[:, :size]
 
 
-def match_margins(draws: Floats, counts: Ints, margins: Mixture, covariance: Floats) -> None:
+def match_margins(draws: Floats, counts: Ints, marginals: Mixture, covariance: Floats) -> None:
     """Move warped quantities onto their margins: within each well-filled node, then overall."""
-    if margins.warp is None:
+    if marginals.warp is None:
         return
-    which, ends = margins.warp.which, np.cumsum(counts)
+    which, ends = marginals.warp.which, np.cumsum(counts)
     for node in np.flatnonzero(counts >= _FEWEST_MATCHED).tolist():
         own = draws[ends[node] - counts[node] : ends[node]]
-        _match(own, which, margins.component_quantiles(node, _LEVELS), covariance)
-    _match(draws, which, margins.quantile(ndtr(_LEVELS))[which], covariance)
+        _match(own, which, marginals.component_quantiles(node, _LEVELS), covariance)
+    _match(draws, which, marginals.quantile(ndtr(_LEVELS))[which], covariance)
 
 
 def _match(draws: Floats, which: Ints, targets: Floats, covariance: Floats) -> None:
@@ -89,7 +89,9 @@ def _match(draws: Floats, which: Ints, targets: Floats, covariance: Floats) -> N
         draws += move[:, None] * (covariance[k] / covariance[k, k])
 
 
-def draw_hypers(tables: Sequence[Table], nodes: Floats, generator: np.random.Generator) -> Floats:
+def draw_hypers(
+    tables: Sequence[HyperMarginal], nodes: Floats, generator: np.random.Generator
+) -> Floats:
     """Spread the draws' node values over each margin, keeping their order."""
     drawn = np.empty_like(nodes)
     levels = (np.arange(len(nodes)) + 0.5) / len(nodes)

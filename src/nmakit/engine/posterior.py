@@ -36,7 +36,7 @@ class Quantities:
         return np.asarray(~self.rows.any(axis=1))
 
 
-class Margins(Protocol):
+class Marginals(Protocol):
     """The separate posterior distributions of k quantities."""
 
     @property
@@ -84,13 +84,13 @@ class Working:
 
 class Posterior(Protocol):
     @property
-    def doubts(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[str, ...]:
         """Clauses that say why the computation may be inaccurate. Normally none."""
 
-    def margins(self, quantities: Quantities, noise: int | None = None) -> Margins:
+    def marginals(self, quantities: Quantities, noise: int | None = None) -> Marginals:
         """`noise` is the position of a hyperparameter: a normal error of that SD is added."""
 
-    def hyper(self, position: int) -> Margins: ...
+    def hyper(self, position: int) -> Marginals: ...
 
     def moments(self, rows: Floats) -> tuple[Floats, Floats]:
         """The mean and covariance of the rows."""

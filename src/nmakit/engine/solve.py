@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.engine import scatter
 from nmakit.engine.approximation import Approximation
-from nmakit.engine.conditional import Conditional, Sites
-from nmakit.engine.grid import BELL, NEGLIGIBLE, Grid, find_box, judge
-from nmakit.engine.layout import Layout
-from nmakit.engine.problem import Hyper, Problem
-from nmakit.engine.sites import Settled, settle
-from nmakit.engine.table import Table
-from nmakit.engine.thinning import thin
+from nmakit.engine.ep.sites import EPState, run_ep
+from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
+from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.integration import importance
+from nmakit.engine.integration.grid import BELL, NEGLIGIBLE, Grid, find_box, judge
+from nmakit.engine.integration.hyper_marginal import HyperMarginal
+from nmakit.engine.integration.thinning import thin
+from nmakit.engine.latent_model import Hyper, LatentGaussianModel
 from nmakit.errors import ModelError
 
 _MANY_ROWS = 600
@@ -33,66 +33,70 @@ class Start:
     rows: Ints
 
 
-def solve(problem: Problem, *, laplace: bool = False, start: Start | None = None) -> Approximation:
+def solve(
+    lgm: LatentGaussianModel, *, laplace: bool = False, start: Start | None = None
+) -> Approximation:
     """By expectation propagation, or with `laplace` by INLA."""
-    if laplace and problem.peaks_at_ceiling.any():
+    if laplace and lgm.peaks_at_ceiling.any():
         raise ModelError(
             "An arm with only events has its mode on the link's boundary, where "
             '"inla" is undefined. Use method="ep".'
         )
-    search = _Search(problem, laplace)
+    search = _Search(lgm, laplace)
     grid = search.resume(start) if start else None
-    tables: tuple[Table, ...] = ()
+    tables: tuple[HyperMarginal, ...] = ()
     sound = True
-    if not problem.hypers:
+    if not lgm.hypers:
         search.exact(np.zeros((1, 0)))
         weights = np.ones(1)
-    elif len(problem.hypers) <= 2:
+    elif len(lgm.hypers) <= 2:
         weights, tables, sound, grid = _on_grid(search, grid)
     else:
         weights, tables, sound = _scattered(search)
-    doubts = []
+    warnings = []
     if not sound:
-        doubts.append("the numerical integration over the variances could not be made fine enough")
+        warnings.append(
+            "the numerical integration over the variances could not be made fine enough"
+        )
     if laplace and (weights @ np.abs(search.settled.skew)).max(initial=0) > _INLA_SKEW:
-        doubts.append('arms with very few events are too skewed for "inla", and "ep" does better')
+        warnings.append('arms with very few events are too skewed for "inla", and "ep" does better')
     if weights @ search.settled.unsettled > 0.002:
-        doubts.append("the approximation of the likelihood did not settle")
+        warnings.append("the approximation of the likelihood did not settle")
     return Approximation(
-        search.layout, search.nodes, weights, search.settled, tables, grid, laplace, tuple(doubts)
+        search.layout, search.nodes, weights, search.settled, tables, grid, laplace, tuple(warnings)
     )
 
 
 class _Search:
     """The log posterior of the hyperparameters. Remembers the last nodes that it settled."""
 
-    settled: Settled
+    settled: EPState
     nodes: Floats
 
-    def __init__(self, problem: Problem, laplace: bool) -> None:
-        self.problem, self.laplace = problem, laplace
-        self.layout = Layout(problem)
-        self._frozen = Sites(problem.y[None, :], 1 / problem.variance[None, :])
+    def __init__(self, lgm: LatentGaussianModel, laplace: bool) -> None:
+        self.lgm, self.laplace = lgm, laplace
+        self.layout = Layout(lgm)
+        self._frozen = Sites(lgm.y[None, :], 1 / lgm.variance[None, :])
         self._inherited: Sites | None = None
-        self.positions: Floats = np.zeros((0, len(problem.hypers)))
+        self.positions: Floats = np.zeros((0, len(lgm.hypers)))
 
     def resume(self, start: Start) -> Grid | None:
         """Take over the parent's sites, and return its grid if that has the same axes."""
-        parent, count = start.parent, self.problem.likelihood_rows
+        parent, count = start.parent, self.lgm.likelihood_rows
         old = parent.settled.sites
         y, precision = (np.repeat(a, len(old.y), axis=0) for a in vars(self._frozen).values())
         y[:, :count] = old.y[:, start.rows[:count]]
         precision[:, :count] = old.precision[:, start.rows[:count]]
         sites = Sites(y, precision)
         self._frozen = sites.at(parent.weights.argmax(0, keepdims=True))
-        if parent.layout.problem.hypers != self.problem.hypers or parent.grid is None:
+        if parent.layout.lgm.hypers != self.lgm.hypers or parent.grid is None:
             return None
         self._inherited = sites
         return parent.grid
 
     def _place(self, t: Floats) -> tuple[Floats, Floats, Sites]:
         nodes, log_prior = np.empty_like(t), np.zeros(len(t))
-        for axis, hyper in enumerate(self.problem.hypers):
+        for axis, hyper in enumerate(self.lgm.hypers):
             nodes[:, axis] = hyper.value(t[:, axis])
             log_prior += hyper.log_prior(t[:, axis])
         sites = self._inherited or self._frozen.at(np.zeros(len(t), dtype=np.intp))
@@ -101,14 +105,16 @@ class _Search:
 
     def rough(self, t: Floats) -> Floats:
         """With frozen sites: cheap, and good enough to find where the posterior lies."""
-        if self.problem.likelihood is not None and self.problem.likelihood.uses_hypers:
+        if self.lgm.likelihood is not None and self.lgm.likelihood.uses_hypers:
             return self.exact(t)
         nodes, log_prior, sites = self._place(t)
         return log_prior + self._gaussian_evidence(sites, nodes)
 
     def _gaussian_evidence(self, sites: Sites, nodes: Floats) -> Floats:
         batches = self.layout.batches(len(nodes))
-        parts = [Conditional(self.layout, sites.at(b), nodes[b]).log_evidence for b in batches]
+        parts = [
+            ConditionalGaussian(self.layout, sites.at(b), nodes[b]).log_evidence for b in batches
+        ]
         return np.concatenate(parts)
 
     def nearby(self, t: Floats) -> Floats:
@@ -124,12 +130,12 @@ class _Search:
     def exact(self, t: Floats) -> Floats:
         self.positions = t
         self.nodes, log_prior, sites = self._place(t)
-        if self.problem.likelihood is None:
-            self.settled = Settled.exactly(sites, self._gaussian_evidence(sites, self.nodes))
+        if self.lgm.likelihood is None:
+            self.settled = EPState.exactly(sites, self._gaussian_evidence(sites, self.nodes))
             return log_prior + self.settled.log_evidence
-        self.settled = Settled.join(
+        self.settled = EPState.join(
             [
-                settle(self.layout, sites.at(b), self.nodes[b], log_prior[b], laplace=self.laplace)
+                run_ep(self.layout, sites.at(b), self.nodes[b], log_prior[b], laplace=self.laplace)
                 for b in self.layout.batches(len(t))
             ]
         )
@@ -138,24 +144,26 @@ class _Search:
         return log_density
 
 
-def _scattered(search: _Search) -> tuple[Floats, tuple[Table, ...], bool]:
+def _scattered(search: _Search) -> tuple[Floats, tuple[HyperMarginal, ...], bool]:
     """The margins come from all of the nodes, and the effects from a few that stand for them."""
-    hypers, costly = search.problem.hypers, len(search.problem.group) > _FEW_ROWS
-    t, weights, tables, sound = scatter.integrate(
+    hypers, costly = search.lgm.hypers, len(search.lgm.group) > _FEW_ROWS
+    t, weights, tables, sound = importance.integrate(
         hypers, search.rough, search.nearby, costly=costly
     )
-    if len(t) > scatter.AT_ONCE:
+    if len(t) > importance.AT_ONCE:
         nodes = np.column_stack(list(map(Hyper.value, hypers, t.T)))
-        kept, weights = thin(nodes, weights, scatter.AT_ONCE)
+        kept, weights = thin(nodes, weights, importance.AT_ONCE)
         search.nearby(t[kept])
     return weights, tables, sound
 
 
-def _on_grid(search: _Search, grid: Grid | None) -> tuple[Floats, tuple[Table, ...], bool, Grid]:
+def _on_grid(
+    search: _Search, grid: Grid | None
+) -> tuple[Floats, tuple[HyperMarginal, ...], bool, Grid]:
     """Widen the grid until it covers the posterior, and refine it until it resolves it."""
-    hypers = search.problem.hypers
+    hypers = search.lgm.hypers
     if grid is None:
-        if search.problem.likelihood_rows > _MANY_ROWS:
+        if search.lgm.likelihood_rows > _MANY_ROWS:
             # The posterior is so narrow that the first guess at the sites would miss it.
             search.exact(np.array([[hyper.position(hyper.span).mean() for hyper in hypers]]))
         grid = Grid.first(hypers, find_box(hypers, search.rough, NEGLIGIBLE))

@@ -10,19 +10,20 @@ from typing import Self
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.data.network import Network
-from nmakit.engine.problem import Baseline, Likelihood
+from nmakit.engine.latent_model import BaselineRegression, Likelihood
 from nmakit.errors import ModelError
+from nmakit.model.context import BuildContext
 from nmakit.model.covariates import by_study
 from nmakit.model.distributions import HalfNormal, Normal
-from nmakit.model.measures.base import Arms
+from nmakit.model.measures.base import ArmEstimates
 from nmakit.model.priors import VAGUE
 from nmakit.model.rows import Rows
 from nmakit.model.scale import centre_and_spread
-from nmakit.model.setting import Setting
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
-from nmakit.notes import Note, listed
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.text.words import listed
 
 BASELINE = "baseline"
 """The name of baseline risk among the covariates."""
@@ -58,7 +59,7 @@ def check(net: Network, model: Model, reference: int) -> None:
         )
 
 
-def observed_centre(net: Network, arms: Arms, reference: int) -> float:
+def observed_centre(net: Network, arms: ArmEstimates, reference: int) -> float:
     return float(arms.y[net.treatment == reference].mean())
 
 
@@ -94,11 +95,11 @@ class PartlyObserved:
 
 
 def with_reference_arms(
-    setting: Setting, rows: Rows, terms: list[Term], likelihood: Likelihood | None
+    context: BuildContext, rows: Rows, terms: list[Term], likelihood: Likelihood | None
 ) -> tuple[Rows, list[Term], Likelihood | None]:
     """Give each study that lacks the reference an unobserved arm of it, after the real arms."""
-    net = setting.net
-    lacking = np.flatnonzero(~net.holds[:, setting.reference])
+    net = context.net
+    lacking = np.flatnonzero(~net.incidence[:, context.reference])
     if not len(lacking):
         return rows, terms, likelihood
     if any(term.by_comparison for term in terms):
@@ -110,8 +111,8 @@ def with_reference_arms(
     arm = np.argsort(study, kind="stable")
     real = arm < len(net.study)
     source = np.where(real, arm, 0)
-    y = np.where(real, rows.y[source], setting.learnt.observed_baseline)
-    variance = np.where(real, rows.variance[source], _UNOBSERVED * setting.book.units.scale**2)
+    y = np.where(real, rows.y[source], context.parameterisation.observed_baseline)
+    variance = np.where(real, rows.variance[source], _UNOBSERVED * context.resolver.units.scale**2)
     rows = Rows(
         study[arm],
         study[arm],
@@ -121,7 +122,7 @@ def with_reference_arms(
         variance,
         rows.only_contrasts,
     )
-    extended = [_extended(setting, term, lacking) for term in terms]
+    extended = [_extended(context, term, lacking) for term in terms]
     return (
         rows,
         extended,
@@ -129,12 +130,12 @@ def with_reference_arms(
     )
 
 
-def _extended(setting: Setting, term: Term, studies: Ints) -> Term:
-    net = setting.net
+def _extended(context: BuildContext, term: Term, studies: Ints) -> Term:
+    net = context.net
     column = np.zeros((len(studies), term.column.shape[1]), dtype=np.intp)
     value = np.zeros(column.shape)
     if term.loading is not None:
-        own = Term.of_units(term.labels, term.loading, np.full(len(studies), setting.reference))
+        own = Term.of_units(term.labels, term.loading, np.full(len(studies), context.reference))
         column, value = own.column, own.value
         if term.feature is not None:
             value = (
@@ -145,20 +146,20 @@ def _extended(setting: Setting, term: Term, studies: Ints) -> Term:
     )
 
 
-def baseline(setting: Setting, rows: Rows) -> Baseline:
+def baseline(context: BuildContext, rows: Rows) -> BaselineRegression:
     """Add the hyperparameters, and point the engine at the reference arms."""
-    net, book, centre = setting.net, setting.book, setting.learnt.baseline
+    net, resolver, centre = context.net, context.resolver, context.parameterisation.baseline
     assert centre is not None
-    treatment = np.append(net.treatment, setting.reference)
-    own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == setting.reference)
+    treatment = np.append(net.treatment, context.reference)
+    own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == context.reference)
     usual, spread = centre_and_spread(rows.y[own], rows.variance[own])
-    spread = max(book.units.scale, spread)
+    spread = max(resolver.units.scale, spread)
     names = (
-        book.location("baseline_slope", Normal(0, VAGUE), 0.5),
-        book.location("baseline_mean", Normal(usual, VAGUE * spread), spread),
-        book.sd("baseline_sd", "baseline_sd", default=HalfNormal(2 * spread)),
+        resolver.location("baseline_slope", Normal(0, VAGUE), 0.5),
+        resolver.location("baseline_mean", Normal(usual, VAGUE * spread), spread),
+        resolver.sd("baseline_sd", "baseline_sd", default=HalfNormal(2 * spread)),
     )
-    return Baseline(own, centre, *(list(book.hypers).index(name) for name in names))
+    return BaselineRegression(own, centre, *(list(resolver.hypers).index(name) for name in names))
 
 
 NOTE = Note(

@@ -89,6 +89,6 @@ class BaselineCovariate(Covariate):
 
 
 def on_link_scale(value: float | str) -> float:
-    """The baseline in a `Design.point`."""
+    """The baseline in a `BoundModel.point`."""
     assert isinstance(value, Level)
     return value.link

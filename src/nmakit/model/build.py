@@ -1,51 +1,60 @@
-"""From a network and a model's description to its `Design`."""
+"""From a network and a model's description to its `BoundModel`."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from nmakit.arrays import Ints
-from nmakit.data.doubts import unlogged_ratios
-from nmakit.data.network import Network
-from nmakit.engine.problem import NONE, Likelihood, Problem
+from nmakit.engine.latent_model import NONE, LatentGaussianModel, Likelihood
 from nmakit.errors import ModelError
 from nmakit.model import baseline_risk, covariates, periods, rows, scale, selection
 from nmakit.model.baseline_scale import BaselineCovariate, Level
-from nmakit.model.design import Design
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.context import BuildContext, Parameterisation, find_treatment
 from nmakit.model.distributions import Uniform
 from nmakit.model.effects import effect_terms
-from nmakit.model.inconsistency.base import Departure, inconsistency_terms
+from nmakit.model.inconsistency.base import InconsistencyTerms, inconsistency_terms
 from nmakit.model.measures import Measure, choose_measure
-from nmakit.model.measures.base import Arms
-from nmakit.model.priors import PriorBook
-from nmakit.model.setting import Learnt, Setting, find_treatment
+from nmakit.model.measures.base import ArmEstimates
+from nmakit.model.priors import PriorResolver
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
-from nmakit.notes import Note, listed
+from nmakit.network.network import Network
+from nmakit.network.warnings import unlogged_ratios
+from nmakit.notes import Note
+from nmakit.text.words import listed
 
 
-def build(net: Network, model: Model, learnt: Learnt | None = None) -> Design:
-    """A related refit passes what was `learnt`, so that its priors and centre stay the same."""
+def build(
+    net: Network, model: Model, parameterisation: Parameterisation | None = None
+) -> BoundModel:
+    """A related refit passes its `parameterisation`, to keep the priors and the centre."""
     measure = choose_measure(net, model.measure)
-    net = _analysable(net, model, measure, learnt)
+    net = _analysable(net, model, measure, parameterisation)
     arms = rows.observe(net, measure)
-    learnt = learnt or _learn(net, model, measure, arms)
-    if not set(net.treatments) <= set(learnt.order):
-        learnt = replace(learnt, order=tuple(dict.fromkeys((*learnt.order, *net.treatments))))
-    setting = Setting(net, learnt, PriorBook(model.priors, learnt.units, measure.name))
+    parameterisation = parameterisation or _learn(net, model, measure, arms)
+    if not set(net.treatments) <= set(parameterisation.order):
+        parameterisation = replace(
+            parameterisation, order=tuple(dict.fromkeys((*parameterisation.order, *net.treatments)))
+        )
+    context = BuildContext(
+        net, parameterisation, PriorResolver(model.priors, parameterisation.units, measure.name)
+    )
     for gap in range(2, len(net.categories)):
-        setting.book.sd("cut_gap", f"cut_gap[{net.categories[gap]}]", default=Uniform(0, 10))
-    departure = model.inconsistency.departure(setting) if model.inconsistency else Departure()
-    tau = _heterogeneity(setting, model, departure)
-    terms = effect_terms(setting, model, departure.comparisons)
+        context.resolver.sd("cut_gap", f"cut_gap[{net.categories[gap]}]", default=Uniform(0, 10))
+    departure = (
+        model.inconsistency.departure(context) if model.inconsistency else InconsistencyTerms()
+    )
+    tau = _heterogeneity(context, model, departure)
+    terms = effect_terms(context, model, departure.comparisons)
     if model.inconsistency:
-        terms += inconsistency_terms(setting, departure, model.inconsistency.on)
+        terms += inconsistency_terms(context, departure, model.inconsistency.on)
     arranged, likelihood = rows.arrange(net, arms), arms.likelihood
     if model.baseline_risk:
         arranged, terms, likelihood = baseline_risk.with_reference_arms(
-            setting, arranged, terms, likelihood
+            context, arranged, terms, likelihood
         )
-    problem = _problem(setting, arranged, terms, tau, likelihood)
+    lgm = _problem(context, arranged, terms, tau, likelihood)
     free = not (model.components or model.baseline_risk or model.groups_effects)
     group = selection.bounded_groups(net, measure) if free else None
     notes = (
@@ -54,28 +63,34 @@ def build(net: Network, model: Model, learnt: Learnt | None = None) -> Design:
         *covariates.averaging_notes(net, model.covariates),
         *arms.notes,
         *departure.notes,
-        *_assumptions(model, learnt),
-        *(_unequal_baselines(setting, measure) if model.baseline_risk else ()),
+        *_assumptions(model, parameterisation),
+        *(_unequal_baselines(context, measure) if model.baseline_risk else ()),
         *selection.one_sided_notes(net, group),
     )
-    priors = tuple(setting.book.used.values())
-    return Design(
+    priors = tuple(context.resolver.used.values())
+    return BoundModel(
         model,
         net,
         measure,
-        learnt,
+        parameterisation,
         tuple(terms),
         departure,
         arranged,
-        problem,
+        lgm,
         priors,
         group,
         notes,
     )
 
 
-def _analysable(net: Network, model: Model, measure: Measure, learnt: Learnt | None) -> Network:
-    reference = learnt.order[0] if learnt else model.reference or next(iter(model.order), None)
+def _analysable(
+    net: Network, model: Model, measure: Measure, parameterisation: Parameterisation | None
+) -> Network:
+    reference = (
+        parameterisation.order[0]
+        if parameterisation
+        else model.reference or next(iter(model.order), None)
+    )
     anchored = model.covariates and model.interaction in ("common", "exchangeable")
     if reference is None and (anchored or model.baseline_risk):
         what = (
@@ -101,14 +116,14 @@ def _analysable(net: Network, model: Model, measure: Measure, learnt: Learnt | N
     return net
 
 
-def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
+def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> Parameterisation:
     rows.require_resolvable(net, arms)
     for name in model.order:
         find_treatment(net, name)
     reference = model.reference or next(iter(model.order), None)
     if reference is None:
         coded = all(name.isdigit() for name in net.treatments)
-        reference = net.treatments[0 if coded else int(net.holds.sum(axis=0).argmax())]
+        reference = net.treatments[0 if coded else int(net.incidence.sum(axis=0).argmax())]
     order = tuple(dict.fromkeys((reference, *model.order, *net.treatments)))
     centres, baseline, observed = dict(model.centre), None, 0.0
     units = scale.units(net, measure, arms)
@@ -121,17 +136,17 @@ def _learn(net: Network, model: Model, measure: Measure, arms: Arms) -> Learnt:
         usual, name = Level.from_link(measure, observed), baseline_risk.BASELINE
         risk = BaselineCovariate(name, usual, 1.0, (), observed, measure=measure, scale=units.scale)
         baseline = risk.checked(centres.pop(name, usual)).link
-    learnt = tuple(
+    parameterisation = tuple(
         covariates.learn(net, name, centres.pop(name, None)) for name in model.covariates
     )
     if centres:
         raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
-    return Learnt(order, units, learnt, baseline, observed)
+    return Parameterisation(order, units, parameterisation, baseline, observed)
 
 
-def _heterogeneity(setting: Setting, model: Model, departure: Departure) -> Ints:
+def _heterogeneity(context: BuildContext, model: Model, departure: InconsistencyTerms) -> Ints:
     """Add the taus, and return the position of each study's."""
-    net, book, groups = setting.net, setting.book, departure.tau_groups
+    net, resolver, groups = context.net, context.resolver, departure.tau_groups
     if model.effects == "fixed":
         if groups or model.heterogeneity_by:
             raise ModelError('Separate heterogeneities need effects="random".')
@@ -142,27 +157,31 @@ def _heterogeneity(setting: Setting, model: Model, departure: Departure) -> Ints
                 "Heterogeneity can differ by evidence or by heterogeneity_by, not by both."
             )
         if by == "comparator" and by not in net.attributes:
-            names = np.array(["head-to-head", f"vs {setting.learnt.order[0]}"], dtype=object)
-            groups = covariates.as_labels(names[net.holds[:, setting.reference].astype(int)])
+            names = np.array(
+                ["head-to-head", f"vs {context.parameterisation.order[0]}"], dtype=object
+            )
+            groups = covariates.as_labels(names[net.incidence[:, context.reference].astype(int)])
         else:
             groups = covariates.as_labels(covariates.label_by_study(net, by))
-    first = len(book.hypers)
+    first = len(resolver.hypers)
     for name in [f"tau[{label}]" for label in groups[0]] if groups else ["tau"]:
-        book.sd("tau", name)
+        resolver.sd("tau", name)
     return first + groups[1] if groups else np.full(len(net.studies), first)
 
 
 def _problem(
-    setting: Setting,
+    context: BuildContext,
     arranged: rows.Rows,
     terms: list[Term],
     tau: Ints,
     likelihood: Likelihood | None,
-) -> Problem:
+) -> LatentGaussianModel:
     baseline = (
-        None if setting.learnt.baseline is None else baseline_risk.baseline(setting, arranged)
+        None
+        if context.parameterisation.baseline is None
+        else baseline_risk.baseline(context, arranged)
     )
-    position = {name: k for k, name in enumerate(setting.book.hypers)}
+    position = {name: k for k, name in enumerate(context.resolver.hypers)}
     sizes = [len(term.labels) for term in terms]
     columns = [term.column + sum(sizes[:k]) for k, term in enumerate(terms)]
     column, value = arranged.columns(np.hstack(columns), np.hstack([term.value for term in terms]))
@@ -170,7 +189,7 @@ def _problem(
         np.full(size, NONE) if t.block is None else t.block
         for t, size in zip(terms, sizes, strict=True)
     ]
-    return Problem(
+    return LatentGaussianModel(
         group=arranged.group,
         column=column,
         value=value,
@@ -185,15 +204,15 @@ def _problem(
         variance=arranged.variance,
         only_contrasts=arranged.only_contrasts,
         likelihood=likelihood,
-        hypers=tuple(setting.book.hypers.values()),
+        hypers=tuple(context.resolver.hypers.values()),
         baseline=baseline,
     )
 
 
-def _assumptions(model: Model, learnt: Learnt) -> list[Note]:
+def _assumptions(model: Model, parameterisation: Parameterisation) -> list[Note]:
     notes = [
         Note("base-level", f"The base level of {each.name} is {each.centre}.")
-        for each in learnt.covariates
+        for each in parameterisation.covariates
         if each.levels
     ]
     if model.baseline_risk:
@@ -205,8 +224,8 @@ def _assumptions(model: Model, learnt: Learnt) -> list[Note]:
     return notes
 
 
-def _unequal_baselines(setting: Setting, measure: Measure) -> list[Note]:
-    ends = periods.span(setting.net, measure, setting.net.treatment == setting.reference)
+def _unequal_baselines(context: BuildContext, measure: Measure) -> list[Note]:
+    ends = periods.span(context.net, measure, context.net.treatment == context.reference)
     if ends is None or not periods.unequal(ends):
         return []
     text = (

@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.data.attributes import varies_within
-from nmakit.data.averages import averaging_note, describes_treatments, study_means
-from nmakit.data.labels import natural_sort, suggestion
-from nmakit.data.layout import find_header
-from nmakit.data.network import Network
-from nmakit.data.problems import Fault, ReadError, choice
 from nmakit.errors import DataError, ModelError
-from nmakit.notes import Note, listed
+from nmakit.network.averages import averaging_note, describes_treatments, study_means
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.readers.attributes import varies_within
+from nmakit.readers.layout import find_header
+from nmakit.readers.problems import Fault, ReadError, choice
+from nmakit.text.natural_order import natural_sort
+from nmakit.text.words import listed, suggestion
 
 _STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 # A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
@@ -91,7 +92,7 @@ class Slope:
     level: str | None = None
 
 
-View = Mapping[str, float | str] | Slope
+Estimand = Mapping[str, float | str] | Slope
 """What is asked of an effect: its value at these covariates, or one of its slopes."""
 
 
@@ -120,15 +121,15 @@ class Feature:
         indicator: Floats = np.asarray(values == self.level, dtype=float)
         return indicator - float(self.centred and self.level == centre)
 
-    def weight(self, view: View) -> float:
-        if not isinstance(view, Slope):
-            return float(self.at(view[self.covariate.name]))
-        if view.covariate != self.covariate.name:
+    def weight(self, estimand: Estimand) -> float:
+        if not isinstance(estimand, Slope):
+            return float(self.at(estimand[self.covariate.name]))
+        if estimand.covariate != self.covariate.name:
             return 0.0
         return (
             1.0
             if self.level is None
-            else float(self.at(view.level) - self.at(self.covariate.centre))
+            else float(self.at(estimand.level) - self.at(self.covariate.centre))
         )
 
 

@@ -10,9 +10,9 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import stdtrit
 
-from nmakit.arguments import LARGEST, positive_number, real_number
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
+from nmakit.settings.arguments import LARGEST, positive_number, real_number
 
 # The search for a posterior starts where the prior leaves out about this much of each tail.
 _TAIL = 1e-5

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.labels import natural_sort
 from nmakit.errors import ModelError
+from nmakit.model.context import BuildContext
 from nmakit.model.covariates import Covariate, as_labels, by_treatment
 from nmakit.model.inconsistency.base import Comparisons
-from nmakit.model.setting import Setting
 from nmakit.model.spec import Model
 from nmakit.model.terms import HALF, Term
-from nmakit.notes import listed
+from nmakit.text.natural_order import natural_sort
+from nmakit.text.words import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class _Coding:
     `anchor` is the reference's own parameter, if fixing that at 0 loses nothing.
     """
 
-    setting: Setting
+    context: BuildContext
     labels: tuple[str, ...]
     loading: Floats
     anchor: int | None = None
@@ -32,7 +32,7 @@ class _Coding:
 
     def term(self, labels: tuple[str, ...], loading: Floats) -> Term:
         if self.comparisons is None:
-            return Term.of_units(labels, loading, self.setting.net.treatment)
+            return Term.of_units(labels, loading, self.context.net.treatment)
         return Term.of_units(labels, loading, self.comparisons.of_arm, by_comparison=True)
 
     def anchored(self) -> Term:
@@ -41,21 +41,23 @@ class _Coding:
 
     def independent(self, role: str, parameter: str, per: float = 1.0) -> Term:
         """A default prior treats the reference like the rest, so that it changes no contrast."""
-        prior = self.setting.book.normal(role, parameter, per)
-        if self.anchor is None or self.setting.book.given(role):
+        prior = self.context.resolver.normal(role, parameter, per)
+        if self.anchor is None or self.context.resolver.given(role):
             return self.anchored().under(prior)
         return self.term(self.labels, self.loading).under(prior, HALF)
 
     def shared(self, label: str) -> Term:
         """One parameter for all units that differ from the reference."""
-        zero = self.loading[-1 if self.comparisons else self.setting.reference]
+        zero = self.loading[-1 if self.comparisons else self.context.reference]
         return self.term((label,), (self.loading != zero).any(axis=1)[:, None].astype(float))
 
 
-def effect_terms(setting: Setting, model: Model, comparisons: Comparisons | None) -> list[Term]:
+def effect_terms(
+    context: BuildContext, model: Model, comparisons: Comparisons | None
+) -> list[Term]:
     """With `comparisons`, the inconsistency model says which of effects and slopes use them."""
     on = model.inconsistency.on if model.inconsistency and comparisons else None
-    consistent = _consistent_coding(setting, model)
+    consistent = _consistent_coding(context, model)
     effect = slope = consistent
     if comparisons is not None:
         if model.classes is not None or model.components:
@@ -64,88 +66,91 @@ def effect_terms(setting: Setting, model: Model, comparisons: Comparisons | None
                 "Use a node-split, design-by-treatment or Jackson model with them."
             )
         size = len(comparisons.pairs)
-        unrelated = _Coding(setting, comparisons.labels, np.eye(size + 1, size), None, comparisons)
+        unrelated = _Coding(context, comparisons.labels, np.eye(size + 1, size), None, comparisons)
         effect = consistent if on == "slope" else unrelated
         slope = consistent if on == "effect" else unrelated
     exchangeable = model.classes is not None and model.class_effects == "exchangeable"
     # Uncentred features add to the effects themselves, which only vague, free effects absorb.
-    centred = on == "slope" or exchangeable or setting.book.given("effect")
+    centred = on == "slope" or exchangeable or context.resolver.given("effect")
     centred |= model.components and model.interaction != "independent"
-    per = 1 / _widening(setting, centred)
+    per = 1 / _widening(context, centred)
     if exchangeable:
-        terms = _exchangeable_classes(setting, model, per)
+        terms = _exchangeable_classes(context, model, per)
     else:
         terms = [effect.independent("effect", "effect", per)]
     if model.interaction == "class":
-        slope = _class_coding(setting, model)
-    for covariate in setting.learnt.covariates:
+        slope = _class_coding(context, model)
+    for covariate in context.parameterisation.covariates:
         terms += _slope_terms(slope, model.interaction, covariate, centred)
     return terms
 
 
-def _widening(setting: Setting, centred: bool) -> float:
+def _widening(context: BuildContext, centred: bool) -> float:
     """A default prior on the effects at a far centre must grow, or it would pull on the slopes."""
-    learnt = setting.learnt
-    distances = [covariate.remoteness for covariate in learnt.covariates if centred]
-    if learnt.baseline is not None:
-        distances.append((learnt.baseline - learnt.observed_baseline) / learnt.units.scale)
+    parameterisation = context.parameterisation
+    distances = [covariate.remoteness for covariate in parameterisation.covariates if centred]
+    if parameterisation.baseline is not None:
+        distances.append(
+            (parameterisation.baseline - parameterisation.observed_baseline)
+            / parameterisation.units.scale
+        )
     return math.hypot(1, *distances)
 
 
 def _slope_terms(
     coding: _Coding, interaction: str, covariate: Covariate, centred: bool
 ) -> list[Term]:
-    setting, parameter = coding.setting, f"slope[{covariate.name}]"
-    book, symmetric = setting.book, not setting.book.given("slope")
+    context, parameter = coding.context, f"slope[{covariate.name}]"
+    resolver, symmetric = context.resolver, not context.resolver.given("slope")
     if interaction in ("independent", "class"):
         main = coding.independent("slope", parameter, covariate.sd)
     else:
         shared = coding.shared("common" if interaction == "common" else "mean")
-        main = shared.under(book.normal("slope", parameter, covariate.sd))
-    terms = main.as_slopes(setting.net, covariate, symmetric=symmetric, centred=centred)
+        main = shared.under(resolver.normal("slope", parameter, covariate.sd))
+    terms = main.as_slopes(context.net, covariate, symmetric=symmetric, centred=centred)
     if interaction == "exchangeable":
-        hyper = book.sd("slope_sd", setting.named("slope_sd", covariate), covariate.sd)
+        hyper = resolver.sd("slope_sd", context.named("slope_sd", covariate), covariate.sd)
         deviations = replace(coding.anchored(), hyper=hyper)
-        terms += deviations.as_slopes(setting.net, covariate, symmetric=True, centred=centred)
+        terms += deviations.as_slopes(context.net, covariate, symmetric=True, centred=centred)
     return terms
 
 
-def _consistent_coding(setting: Setting, model: Model) -> _Coding:
+def _consistent_coding(context: BuildContext, model: Model) -> _Coding:
     if model.components:
-        return _component_coding(setting, model)
+        return _component_coding(context, model)
     if model.classes is not None and model.class_effects == "common":
-        return _class_coding(setting, model)
-    treatments = setting.net.treatments
-    return _Coding(setting, treatments, np.eye(len(treatments)), setting.reference)
+        return _class_coding(context, model)
+    treatments = context.net.treatments
+    return _Coding(context, treatments, np.eye(len(treatments)), context.reference)
 
 
-def _class_coding(setting: Setting, model: Model) -> _Coding:
+def _class_coding(context: BuildContext, model: Model) -> _Coding:
     assert model.classes is not None
-    labels, member = as_labels(by_treatment(setting.net, model.classes))
+    labels, member = as_labels(by_treatment(context.net, model.classes))
     if len(labels) < 2:
         raise ModelError(
             f"All treatments are in the class {labels[0]}, so no classes can be compared."
         )
-    return _Coding(setting, labels, np.eye(len(labels))[member], int(member[setting.reference]))
+    return _Coding(context, labels, np.eye(len(labels))[member], int(member[context.reference]))
 
 
-def _exchangeable_classes(setting: Setting, model: Model, per: float) -> list[Term]:
-    classes, treatments = _class_coding(setting, model), _consistent_coding(setting, model)
+def _exchangeable_classes(context: BuildContext, model: Model, per: float) -> list[Term]:
+    classes, treatments = _class_coding(context, model), _consistent_coding(context, model)
     alone = classes.loading[:, classes.anchor].sum() == 1
-    if alone and setting.book.given("effect"):
+    if alone and context.resolver.given("effect"):
         deviations = treatments.anchored()
     else:
         deviations = treatments.term(treatments.labels, treatments.loading)
-    hyper = setting.book.sd("class_sd", "class_sd")
+    hyper = context.resolver.sd("class_sd", "class_sd")
     return [classes.independent("effect", "effect", per), replace(deviations, hyper=hyper)]
 
 
-def _component_coding(setting: Setting, model: Model) -> _Coding:
-    mixes = [Counter(part.strip() for part in name.split("+")) for name in setting.net.treatments]
+def _component_coding(context: BuildContext, model: Model) -> _Coding:
+    mixes = [Counter(part.strip() for part in name.split("+")) for name in context.net.treatments]
     components = {component for mix in mixes for component in mix}
     if "" in components:
         odd = listed(
-            name for name, mix in zip(setting.net.treatments, mixes, strict=True) if "" in mix
+            name for name, mix in zip(context.net.treatments, mixes, strict=True) if "" in mix
         )
         raise ModelError(f"Each + must join two components, and in {odd} it does not.")
     if model.inactive is not None and model.inactive not in components:
@@ -154,5 +159,5 @@ def _component_coding(setting: Setting, model: Model) -> _Coding:
         )
     labels = tuple(natural_sort(name for name in components if name != model.inactive))
     return _Coding(
-        setting, labels, np.array([[mix[c] for c in labels] for mix in mixes], dtype=float)
+        context, labels, np.array([[mix[c] for c in labels] for mix in mixes], dtype=float)
     )

@@ -11,7 +11,7 @@ from hashlib import blake2b
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
+from nmakit.network.network import Network
 
 
 def fingerprint(net: Network) -> int:

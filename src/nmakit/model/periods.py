@@ -3,8 +3,8 @@
 import numpy as np
 
 from nmakit.arrays import Bools
-from nmakit.data.network import Network
 from nmakit.model.measures import Measure
+from nmakit.network.network import Network
 
 # At a constant hazard, no trial's risk is then more than 12% from that of the middle period.
 _ALIKE = 1.25

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field, fields
 
-from nmakit.engine.problem import Hyper
+from nmakit.engine.latent_model import Hyper
 from nmakit.errors import ModelError
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, parse
-from nmakit.notes import listed
+from nmakit.text.words import listed
 
 VAGUE = 10.0
 """The default prior SD of an effect, in units of the outcome's scale."""
@@ -104,7 +104,7 @@ class Units:
 
 
 @dataclass
-class PriorBook:
+class PriorResolver:
     """Hands out the priors as a model is built, and records those that it used."""
 
     priors: Priors

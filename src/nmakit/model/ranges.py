@@ -7,60 +7,62 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.baseline_scale import on_link_scale
+from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Slope, by_study
-from nmakit.model.design import Design, Pair
 
 # A study's own value is inside the range, even after a trip through text or the link function.
 _ROUNDING = 1e-9
 
 
-def beyond_range(design: Design, point: Mapping[str, float | str]) -> Bools:
+def beyond_range(bound: BoundModel, point: Mapping[str, float | str]) -> Bools:
     """(treatments,): whether the point lies outside the studies that inform each one's slopes."""
-    outside = np.zeros(len(design.net.treatments), dtype=bool)
+    outside = np.zeros(len(bound.net.treatments), dtype=bool)
     for name, value in point.items():
         if isinstance(value, str):
             continue
-        if name == BASELINE and design.model.baseline_risk:
-            outside |= ~_covered(_baselines(design), None, on_link_scale(value))
+        if name == BASELINE and bound.model.baseline_risk:
+            outside |= ~_covered(_baselines(bound), None, on_link_scale(value))
         else:
-            outside |= ~_covered(by_study(design.net, name), _informing(design), value)
+            outside |= ~_covered(by_study(bound.net, name), _informing(bound), value)
     return outside
 
 
-def extrapolated(design: Design, pairs: Sequence[Pair], point: Mapping[str, float | str]) -> Bools:
+def extrapolated(
+    bound: BoundModel, pairs: Sequence[Pair], point: Mapping[str, float | str]
+) -> Bools:
     """(pairs,): whether each is beyond the range of a covariate that affects it.
 
     A shared slope cancels from a contrast, unless an inconsistency term has a slope of its own.
     """
     ends = np.array(pairs, dtype=np.intp).reshape(-1, 2)
-    kind, found = design.model.inconsistency, np.zeros(len(ends), dtype=bool)
+    kind, found = bound.model.inconsistency, np.zeros(len(ends), dtype=bool)
     for name, value in point.items():
-        outside = beyond_range(design, {name: value})[ends].any(axis=1)
+        outside = beyond_range(bound, {name: value})[ends].any(axis=1)
         if outside.any() and (kind is None or kind.on == "effect" or name == BASELINE):
-            outside &= ~design.contrasts(pairs, Slope(name)).constant
+            outside &= ~bound.contrasts(pairs, Slope(name)).constant
         found |= outside
     return found
 
 
-def _baselines(design: Design) -> Floats:
+def _baselines(bound: BoundModel) -> Floats:
     """The reference's observed arms, on the link scale."""
-    net, arm = design.net, design.rows.arm[:, 0]
+    net, arm = bound.net, bound.rows.arm[:, 0]
     real = arm < len(net.study)
-    return np.asarray(design.rows.y[real][net.treatment[arm[real]] == design.order[0]])
+    return np.asarray(bound.rows.y[real][net.treatment[arm[real]] == bound.order[0]])
 
 
-def _informing(design: Design) -> tuple[Bools, Bools] | None:
+def _informing(bound: BoundModel) -> tuple[Bools, Bools] | None:
     """Separate slopes: which studies have each (studies, slopes), and which treatments use each
     (treatments, slopes). None where all the studies inform one slope, or its distribution."""
-    if design.model.interaction not in ("independent", "class"):
+    if bound.model.interaction not in ("independent", "class"):
         return None
-    term = next(term for term in design.terms if term.role == "slope")
+    term = next(term for term in bound.terms if term.role == "slope")
     if term.by_comparison or term.loading is None:
-        uses = np.eye(len(design.net.treatments), dtype=bool)
+        uses = np.eye(len(bound.net.treatments), dtype=bool)
     else:
         # Treatments whose slope is the origin of the others' have no column of their own.
         uses = np.column_stack([term.loading != 0, ~term.loading.any(axis=1)])
-    return design.net.holds @ uses, uses
+    return bound.net.incidence @ uses, uses
 
 
 def _covered(values: Floats, informing: tuple[Bools, Bools] | None, value: float) -> Bools:

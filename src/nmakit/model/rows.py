@@ -5,23 +5,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
-from nmakit.model.measures.base import Arms
-from nmakit.notes import listed
+from nmakit.model.measures.base import ArmEstimates
+from nmakit.network.network import Network
+from nmakit.text.words import listed
 
 # Rounding, at 2e-16 of a result, is then 0.02 of its standard error.
 _FINEST = 1e-14
 
 
-def observe(net: Network, measure: Measure) -> Arms:
+def observe(net: Network, measure: Measure) -> ArmEstimates:
     """Every arm on the link scale. A likelihood covers the arm-level studies, in their order."""
     if not net.is_contrast.any():
         return measure.observe(net)
     y, variance = net.values["diff"], net.values["variance"]
     if net.is_contrast.all():
-        return Arms(y, variance, covariance=net.covariance)
+        return ArmEstimates(y, variance, covariance=net.covariance)
     arms, own = measure.observe(net.subset(~net.is_contrast)), ~net.is_contrast[net.study]
     y, variance, patients = y.copy(), variance.copy(), np.full(len(y), np.nan)
     y[own], variance[own] = arms.y, arms.variance
@@ -32,7 +32,7 @@ def observe(net: Network, measure: Measure) -> Arms:
     return replace(arms, y=y, variance=variance, patient_variance=patients, covariance=covariance)
 
 
-def arm_pairs(net: Network, arms: Arms) -> tuple[Ints, Ints, Floats]:
+def arm_pairs(net: Network, arms: ArmEstimates) -> tuple[Ints, Ints, Floats]:
     """Each pair of arms within a study, and the variance of their difference."""
     firsts, seconds = [], []
     for gap in range(1, int(np.bincount(net.study).max())):
@@ -47,7 +47,7 @@ def arm_pairs(net: Network, arms: Arms) -> tuple[Ints, Ints, Floats]:
     return first, second, variance
 
 
-def require_resolvable(net: Network, arms: Arms) -> None:
+def require_resolvable(net: Network, arms: ArmEstimates) -> None:
     """Refuse standard errors that are lost in the rounding of the results beside them."""
     first, second, variance = arm_pairs(net, arms)
     one, other = arms.y[first], arms.y[second]
@@ -84,7 +84,7 @@ class Rows:
         )
 
 
-def arrange(net: Network, arms: Arms) -> Rows:
+def arrange(net: Network, arms: ArmEstimates) -> Rows:
     arm = np.argsort(net.is_contrast[net.study], kind="stable")
     if arms.covariance:
         arm = arm[~np.isin(net.study[arm], list(arms.covariance))]
@@ -104,7 +104,7 @@ def arrange(net: Network, arms: Arms) -> Rows:
     return _with_correlated(rows, net, arms) if arms.covariance else rows
 
 
-def _with_correlated(plain: Rows, net: Network, arms: Arms) -> Rows:
+def _with_correlated(plain: Rows, net: Network, arms: ArmEstimates) -> Rows:
     """A study with a general covariance becomes independent two-row groups.
 
     Heterogeneity is the same in every orthonormal basis of contrasts, so take the one in which

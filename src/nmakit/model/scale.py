@@ -3,11 +3,11 @@
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.data.network import Network
 from nmakit.model.measures import Measure
-from nmakit.model.measures.base import Arms
+from nmakit.model.measures.base import ArmEstimates
 from nmakit.model.priors import VAGUE, Units
 from nmakit.model.rows import arm_pairs
+from nmakit.network.network import Network
 
 # A result with three times the typical variance has a quarter of the weight, and one with five
 # times the typical SE has 0.0002. Such results become typical only as two thirds of the studies.
@@ -18,7 +18,7 @@ _CLEAR, _FEW = 3.0, 10
 _ODD = 10.0
 
 
-def units(net: Network, measure: Measure, arms: Arms) -> Units:
+def units(net: Network, measure: Measure, arms: ArmEstimates) -> Units:
     first, second, variance = arm_pairs(net, arms)
     study = net.study[first]
     runner_up = _runner_up(net, study, variance)
@@ -61,7 +61,9 @@ def _runner_up(net: Network, study: Ints, variance: Floats) -> float:
     np.minimum.at(best, study, variance)
     best.sort()
     # Of just two studies of the same treatments, a far vaguer one is the oddity.
-    alone = len(best) == 1 or (len(best) == 2 and net.holds.all() and best[1] > _ODD**2 * best[0])
+    alone = len(best) == 1 or (
+        len(best) == 2 and net.incidence.all() and best[1] > _ODD**2 * best[0]
+    )
     return float(best[0 if alone else 1])
 
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
-from nmakit.data.graph import parts, reachable
-from nmakit.data.network import Network
 from nmakit.errors import DataError
 from nmakit.model.measures import Measure
-from nmakit.notes import Note, listed
+from nmakit.network.graph import connected_components, reachable
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.text.words import listed
 
 
 def _bounds(net: Network, measure: Measure) -> tuple[Bools, Bools] | None:
@@ -43,14 +44,14 @@ def informative(net: Network, measure: Measure) -> Network:
     ]
     if not keep.any():
         raise DataError(f"No study is left to analyse. {' '.join(map(str, notes))}")
-    if gone := list(np.array(net.treatments)[~net.holds[keep].any(axis=0)]):
+    if gone := list(np.array(net.treatments)[~net.incidence[keep].any(axis=0)]):
         text = f"No other study has {listed(gone)}, so the results leave that out too."
         notes.append(Note("treatment-left-out", text, warning=True))
     return net.subset(keep, *notes)
 
 
 def require_connected(net: Network) -> None:
-    part = parts(net.holds)
+    part = connected_components(net.incidence)
     if part.any():
         names = np.array(net.treatments)
         groups = listed("{" + ", ".join(names[part == first]) + "}" for first in np.unique(part))
@@ -70,7 +71,7 @@ def bounded_groups(net: Network, measure: Measure) -> Ints | None:
     bounds = _bounds(net, measure)
     if bounds is None:
         return None
-    below, above = np.zeros((2, *net.holds.shape), dtype=np.float32)
+    below, above = np.zeros((2, *net.incidence.shape), dtype=np.float32)
     for incidence, bound in zip((below, above), bounds, strict=True):
         incidence[net.study[bound], net.treatment[bound]] = 1
     reach = reachable(below.T @ above > 0)
@@ -81,7 +82,7 @@ def bounded_groups(net: Network, measure: Measure) -> Ints | None:
 def one_sided_notes(net: Network, group: Ints | None) -> list[Note]:
     if group is None:
         return []
-    main = np.bincount(group, net.holds.sum(axis=0)).argmax()
+    main = np.bincount(group, net.incidence.sum(axis=0)).argmax()
     text = (
         f"Because of arms with no events, or only events, the data bound the effect of "
         f"{listed(np.array(net.treatments)[group != main])} against the other treatments on one "

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
-from nmakit.arguments import Check, choice, label, of_type, refusal, several
-from nmakit.data.labels import suggestion
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.keywords import check_fields
 from nmakit.model.inconsistency import KINDS, Inconsistency
 from nmakit.model.measures import MEASURES
 from nmakit.model.priors import Priors
-from nmakit.notes import listed
+from nmakit.network.network import Network
+from nmakit.settings.arguments import Validator, choice, label, of_type, refusal, several
+from nmakit.settings.keywords import check_fields
+from nmakit.text.words import listed, suggestion
 
 CHOICES = {
     "effects": ("random", "fixed"),
@@ -154,7 +153,7 @@ def _inconsistency(name: str, given: object) -> Inconsistency:
         raise ModelError(f"The {kind.name} model needs its two treatments, a and b.") from None
 
 
-_CHECKS: dict[str, Check] = {
+_CHECKS: dict[str, Validator] = {
     **{name: partial(choice, choices=choices) for name, choices in CHOICES.items()},
     "reference": _name,
     "inactive": _name,

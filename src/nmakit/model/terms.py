@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.data.network import Network
-from nmakit.model.covariates import Covariate, Feature, Slope, View, by_study, features
+from nmakit.model.covariates import Covariate, Estimand, Feature, Slope, by_study, features
 from nmakit.model.distributions import Normal
+from nmakit.network.network import Network
 
 HALF = 0.5**0.5
 """Two independent terms of this SD make a difference of SD 1."""
@@ -77,8 +77,8 @@ class Term:
             for feature in features(covariate, symmetric=symmetric, centred=centred)
         ]
 
-    def weight(self, view: View) -> float:
+    def weight(self, estimand: Estimand) -> float:
         """The term's multiplier in an effect at given covariates, or in a slope."""
         if self.feature is not None:
-            return self.feature.weight(view)
-        return float(not isinstance(view, Slope))
+            return self.feature.weight(estimand)
+        return float(not isinstance(estimand, Slope))

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.engine.problem import NONE, Problem
-from nmakit.model.design import Design
+from nmakit.engine.latent_model import NONE, LatentGaussianModel
+from nmakit.model.bound_model import BoundModel
 from nmakit.model.distributions import Normal
 
 NARROWEST = 4.0
@@ -17,36 +17,36 @@ FLAT = 100.0
 """An SD, in the same units, that stands for no prior at all. It is the one in NICE's examples."""
 
 
-def column_units(design: Design) -> Floats:
+def column_units(bound: BoundModel) -> Floats:
     """The size of a large effect in each column: the outcome's scale, per SD of any covariate."""
-    units = np.full(len(design.problem.prior_sd), design.learnt.units.effect_scale)
-    for term, span in zip(design.terms, design.spans, strict=True):
+    units = np.full(len(bound.lgm.prior_sd), bound.parameterisation.units.effect_scale)
+    for term, span in zip(bound.terms, bound.spans, strict=True):
         if term.feature is not None:
             units[span] /= term.feature.covariate.sd
     return units
 
 
-def row_units(design: Design, rows: Floats) -> Floats:
+def row_units(bound: BoundModel, rows: Floats) -> Floats:
     """Likewise for linear functions of the parameters. It grows with distance from the studies."""
-    units = column_units(design)
+    units = column_units(bound)
     return np.asarray((np.abs(rows[:, : len(units)]) * units).max(axis=1))
 
 
-def vague_columns(design: Design) -> Bools:
-    problem = design.problem
-    wide = problem.prior_sd >= NARROWEST * column_units(design)
-    return np.asarray(wide & (problem.prior_hyper == NONE))
+def vague_columns(bound: BoundModel) -> Bools:
+    lgm = bound.lgm
+    wide = lgm.prior_sd >= NARROWEST * column_units(bound)
+    return np.asarray(wide & (lgm.prior_hyper == NONE))
 
 
-def vague_prior(design: Design, hyper: str) -> Normal | None:
+def vague_prior(bound: BoundModel, hyper: str) -> Normal | None:
     """Only the slope and the mean of baseline risk can have one. The slope has no units."""
-    prior = design.problem.hypers[design.hypers.index(hyper)].prior
-    unit = 1.0 if hyper == "baseline_slope" else design.learnt.units.scale
+    prior = bound.lgm.hypers[bound.hypers.index(hyper)].prior
+    unit = 1.0 if hyper == "baseline_slope" else bound.parameterisation.units.scale
     return prior if isinstance(prior, Normal) and prior.sd >= NARROWEST * unit else None
 
 
-def flattened(design: Design) -> Problem:
+def flattened(bound: BoundModel) -> LatentGaussianModel:
     """The design's problem with its vague priors made flat; the same object if they are already."""
-    problem = design.problem
-    wide = np.maximum(problem.prior_sd, FLAT * column_units(design) * vague_columns(design))
-    return problem if np.array_equal(wide, problem.prior_sd) else replace(problem, prior_sd=wide)
+    lgm = bound.lgm
+    wide = np.maximum(lgm.prior_sd, FLAT * column_units(bound) * vague_columns(bound))
+    return lgm if np.array_equal(wide, lgm.prior_sd) else replace(lgm, prior_sd=wide)

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nmakit.analyses.sensitivity import Sensitivity
+from nmakit.analyses.sensitivity.result import Sensitivity
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.keywords import checked
 from nmakit.plots.inputs import estimates_of, fit_of, of_treatments, quantity_of
 from nmakit.plots.intervals import Entry, draw_entries, entry_notes
 from nmakit.plots.lettering import SMALL, capitalised, height, wrap
@@ -19,11 +18,12 @@ from nmakit.plots.scales import effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, INK, SKY, VERMILION, Series, marks
 from nmakit.plots.wording import against, point_note, quantity_label, selection_note
-from nmakit.results.formatting import percent
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.limits import with_limits
-from nmakit.results.stated import NOT_ESTIMABLE, statements
-from nmakit.results.summary import uninformed
+from nmakit.settings.keywords import checked
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import NOT_ESTIMABLE, statements
+from nmakit.summaries.summary import uninformed
+from nmakit.text.numbers import percent
 
 _ACROSS = 3
 _MAIN = Series("Main analysis", INK, "D")
@@ -78,7 +78,7 @@ def leave_one_out(
     for the same arguments, and saves its refits.
     """
     fit = fit_of(fit)
-    design, quantity = fit.design, quantity_of(fit.design, slope, at)
+    bound, quantity = fit.bound, quantity_of(fit.bound, slope, at)
     whole, rest = estimates_of(fit, quantity, versus, at, level), table
     if rest is None:
         rest = with_limits(fit).leave_one_out(versus, at, slope=slope, level=level, jobs=jobs)
@@ -86,9 +86,9 @@ def leave_one_out(
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
-    words = _Words("Study left out", quantity_label(design, quantity), design.measure.ratio, level)
+    words = _Words("Study left out", quantity_label(bound, quantity), bound.measure.ratio, level)
     sheet, notes = _draw(table, words, treatments, most)
-    return sheet.finish([*notes, point_note(design, at) if quantity == EFFECT else ""])
+    return sheet.finish([*notes, point_note(bound, at) if quantity == EFFECT else ""])
 
 
 def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:

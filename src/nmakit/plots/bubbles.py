@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from nmakit.model.design import Design
+from nmakit.model.bound_model import BoundModel
 from nmakit.plots.scales import Scale
 from nmakit.plots.style import BLUE, Series
 from nmakit.results.observed import observed_contrasts, study_covariate
@@ -18,11 +18,11 @@ _LARGEST, _MEAN, _SMALLEST = 260.0, 40.0, 4.0
 
 
 def study_bubbles(
-    design: Design, covariate: str, pairs: Sequence[tuple[str, str]]
+    bound: BoundModel, covariate: str, pairs: Sequence[tuple[str, str]]
 ) -> list[pd.DataFrame]:
     """For each (treatment, versus), its studies' `x`, `estimate` and `se`."""
-    table = observed_contrasts(design)
-    values = dict(zip(design.net.studies, study_covariate(design, covariate), strict=True))
+    table = observed_contrasts(bound)
+    values = dict(zip(bound.net.studies, study_covariate(bound, covariate), strict=True))
     table = table.assign(x=table["study"].map(values)).dropna()
     treatment, versus, tables = table["treatment"].to_numpy(), table["versus"].to_numpy(), []
     for a, b in pairs:

@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.keywords import checked
 from nmakit.plots.grids import draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of, of_treatments
 from nmakit.plots.scales import Scale
 from nmakit.plots.style import MARKS, flag_notes
 from nmakit.plots.wording import against, point_note, selection_note
+from nmakit.settings.keywords import checked
 
 _MOST_ESTIMATES = 12
 
@@ -70,7 +70,7 @@ def contributions(
     return sheet.finish(
         [
             f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",
-            "" if slope else point_note(fit.design, at),
+            "" if slope else point_note(fit.bound, at),
             "Estimates to which no data contribute are left out." * (len(informed) < count),
             selection_note(len(columns), len(informed), "estimates", "the first"),
             *flag_notes(estimates["flag"]),

@@ -12,14 +12,12 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats
-from nmakit.data.description import covariate_names
-from nmakit.data.edits import positions
-from nmakit.data.graph import shared_studies
-from nmakit.data.labels import as_names
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.keywords import checked
 from nmakit.model.covariates import as_labels
+from nmakit.network.description import covariate_names
+from nmakit.network.edits import positions
+from nmakit.network.graph import shared_studies
+from nmakit.network.network import Network
 from nmakit.plots.inputs import network_of
 from nmakit.plots.rows import GAP, Rows, rectangles
 from nmakit.plots.scales import Scale
@@ -27,6 +25,8 @@ from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, INK, Series
 from nmakit.plots.wording import against, selection_note
 from nmakit.results.observed import study_attribute
+from nmakit.settings.keywords import checked
+from nmakit.text.words import as_names
 
 _ACROSS = 3
 _MOST_LEVELS = 8
@@ -42,10 +42,10 @@ def covariates(
     net, names = network_of(net), covariates or None
     values = _candidates(net, names)
     shown = list(values)[: _ACROSS if names is None else None]
-    shared = np.triu(shared_studies(net.holds), 1)
+    shared = np.triu(shared_studies(net.incidence), 1)
     pairs = np.argwhere(shared)
     kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[: max(most, 1)])]
-    members = net.holds.T[kept[:, 0]] & net.holds.T[kept[:, 1]]
+    members = net.incidence.T[kept[:, 0]] & net.incidence.T[kept[:, 1]]
     labels = [against(net.treatments[a], net.treatments[b]) for a, b in kept]
     sheet = Sheet()
     for start in range(0, len(shown), _ACROSS):

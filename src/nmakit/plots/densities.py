@@ -8,16 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.arrays import Floats
-from nmakit.data.labels import as_names
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.keywords import checked
-from nmakit.model.design import Design
-from nmakit.notes import first_few
+from nmakit.model.bound_model import BoundModel
 from nmakit.plots.inputs import (
     Comparisons,
     check_of,
@@ -38,14 +35,16 @@ from nmakit.plots.wording import (
     quantity_label,
     selection_note,
 )
-from nmakit.results.flat import bounded_margins, under_flat_priors
-from nmakit.results.formatting import probability
-from nmakit.results.inconsistency import EFFECT, split_rows, views
+from nmakit.results.inconsistency import EFFECT, estimands, split_rows
 from nmakit.results.parameters import parameter_statements
 from nmakit.results.prior_density import prior_density
-from nmakit.results.sampling import densities, margin, parameter_rows
-from nmakit.results.stated import NOT_ESTIMABLE, Statement
-from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAT, vague_rows
+from nmakit.results.sampling import densities, marginal, parameter_rows
+from nmakit.settings.keywords import checked
+from nmakit.summaries.flat_priors import bounded_marginals, under_flat_priors
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
+from nmakit.summaries.summary import EXTRAPOLATED, FIXED, FLAT, vague_rows
+from nmakit.text.numbers import probability
+from nmakit.text.words import as_names, first_few
 
 _POSTERIOR = Series("Posterior", BLUE, width=1.5)
 _PRIOR = Series("Prior", INK, dash=(0, (4, 2)), width=1.0)
@@ -60,8 +59,8 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
     less any that are not estimable.
     """
     fit = fit_of(fit)
-    design = fit.design
-    known = design.hypers or _distinct_parameters(design)
+    bound = fit.bound
+    known = bound.hypers or _distinct_parameters(bound)
     stated = parameter_statements(fit)
     withheld = [name for name in known if parameters is None and stated[name].withheld]
     known = [name for name in known if name not in withheld]
@@ -76,7 +75,7 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
     drawn = draw_panels(sheet, panels, 120)
     for axes, panel, name, (values, density) in zip(drawn, panels, names, curves, strict=True):
         grid = np.linspace(panel.x.low, panel.x.high, 2 * _POINTS + 1)[1:-1]
-        prior = prior_density(design, name, grid)
+        prior = prior_density(bound, name, grid)
         _curve(axes, _POSTERIOR, panel.x.shown(values), density)
         axes.plot(panel.x.shown(grid), prior, **_PRIOR.line)
         axes.set_ylim(0, 1.06 * np.clip(prior.max(), density.max(), 2 * density.max()))
@@ -86,9 +85,9 @@ def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> 
     return sheet.finish([reading, selection, left_out, *flag_notes(flags)])
 
 
-def _distinct_parameters(design: Design) -> list[str]:
+def _distinct_parameters(bound: BoundModel) -> list[str]:
     """A common slope once, under the name that it has last, and nothing that the model fixes."""
-    rows = parameter_rows(design)
+    rows = parameter_rows(bound)
     return list({(row + 0.0).tobytes(): name for name, row in rows.items() if row.any()}.values())
 
 
@@ -96,18 +95,18 @@ def _parameter_panel(
     fit: Fit, name: str, stated: Mapping[str, Statement]
 ) -> tuple[Panel, tuple[Floats, Floats]]:
     flat = name in stated and stated[name].flat
-    design, margins = fit.design, margin(under_flat_priors(fit) if flat else fit, name)
-    if margins.sd[0] == 0:
+    bound, marginals = fit.bound, marginal(under_flat_priors(fit) if flat else fit, name)
+    if marginals.sd[0] == 0:
         raise ModelError(f"The model fixes {name}, so it has no density.")
-    (values,), (density,) = densities(margins, _POINTS)
-    if name in design.hypers:
-        prior = design.problem.hypers[design.hypers.index(name)].prior
+    (values,), (density,) = densities(marginals, _POINTS)
+    if name in bound.hypers:
+        prior = bound.lgm.hypers[bound.hypers.index(name)].prior
         scale = Scale.covering(values, pad=0.1)
         scale = Scale(0.0, scale.high) if prior.support[0] >= 0 else scale
         label = f"Value (prior: {prior})"
     else:
-        scale = Scale.covering(values, ratio=design.measure.ratio, pad=0.1)
-        label = parameter_label(design, name)
+        scale = Scale.covering(values, ratio=bound.measure.ratio, pad=0.1)
+        label = parameter_label(bound, name)
     return Panel(name + marks(stated[name].flags), scale, label), (values, density)
 
 
@@ -120,7 +119,7 @@ def split_densities(
     By default, for as many of the comparisons with the smallest p as fill six panels.
     """
     check = check_of(check)
-    design, splits = check.fit.design, splits_on(check, on)
+    bound, splits = check.fit.bound, splits_on(check, on)
     quantities = splits["quantity"].nunique()
     splits, selection = chosen_splits(check, splits, comparisons, max(MOST_PANELS // quantities, 1))
     rows = splits.to_dict("records")
@@ -130,8 +129,8 @@ def split_densities(
     panels = [
         Panel(
             f"{against(row['treatment'], row['versus'])}{marks(own)} ({_p_text(row)})",
-            Scale.covering(0.0, values[_informed(own)], ratio=design.measure.ratio, pad=0.02),
-            quantity_label(design, row["quantity"]),
+            Scale.covering(0.0, values[_informed(own)], ratio=bound.measure.ratio, pad=0.02),
+            quantity_label(bound, row["quantity"]),
         )
         for row, (values, _), own in zip(rows, curves, flags, strict=True)
     ]
@@ -140,7 +139,7 @@ def split_densities(
     drawn = draw_panels(sheet, panels, 90, quantities if quantities in (2, 3) else None)
     for axes, panel, (values, density), own in zip(drawn, panels, curves, flags, strict=True):
         _draw_sides(axes, panel.x, values, density, own)
-    where = point_note(design) if EFFECT in set(splits["quantity"]) else ""
+    where = point_note(bound) if EFFECT in set(splits["quantity"]) else ""
     notes = [
         ABOUT_P,
         "The title's mark refers to a dotted curve, an upright line, or a missing curve whose "
@@ -167,18 +166,18 @@ def _informed(flags: Any) -> Any:
 
 def _sides(check: Check, split: Fit, row: dict[Any, Any]) -> tuple[Floats, Floats]:
     """(sides, points) values and densities, which are NaN for a side that is not estimable."""
-    design, view = check.fit.design, views(split.design)[row["quantity"]]
-    pair = named_pairs(design, [(row["treatment"], row["versus"])])
-    rows = [*split_rows(split.design, view)[:2], design.contrasts(pair, view).rows[0]]
+    bound, estimand = check.fit.bound, estimands(split.bound)[row["quantity"]]
+    pair = named_pairs(bound, [(row["treatment"], row["versus"])])
+    rows = [*split_rows(split.bound, estimand)[:2], bound.contrasts(pair, estimand).rows[0]]
     values, density = np.full((len(SIDES), _POINTS), np.nan), np.zeros((len(SIDES), _POINTS))
     for k, (side, fit) in enumerate(zip(SIDES, (split, split, check.fit), strict=True)):
         if not vague_rows(row, f"{side}_"):
-            margins = fit.posterior.margins(Quantities.of(rows[k][None]))
+            marginals = fit.posterior.marginals(Quantities.of(rows[k][None]))
         else:
-            margins, bounded = bounded_margins(fit, rows[k][None])
+            marginals, bounded = bounded_marginals(fit, rows[k][None])
             if not bounded[0]:
                 continue
-        (values[k],), (density[k],) = densities(margins, _POINTS)
+        (values[k],), (density[k],) = densities(marginals, _POINTS)
     return values, density
 
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.keywords import checked
 from nmakit.plots.inputs import (
     Comparisons,
     check_of,
@@ -24,10 +23,11 @@ from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
 from nmakit.plots.sheet import Sheet
 from nmakit.plots.style import BLUE, MARKS, NETWORK, SIDES, Series, flag_notes
 from nmakit.plots.wording import ABOUT_P, against, model_note, point_note, quantity_label
-from nmakit.results.formatting import probability
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.limits import with_limits
-from nmakit.results.stated import Statement
+from nmakit.settings.keywords import checked
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import Statement
+from nmakit.text.numbers import probability
 
 _MOST_SPLITS = 16
 _CONSISTENCY = Series("Consistency model", NETWORK.colour, "D")
@@ -53,7 +53,7 @@ def forest(
         comparisons, on: For a check, which node-splits: by default up to 16, of the smallest p.
     """
     fit = fit_of(result)
-    quantity = quantity_of(fit.design, slope, at)
+    quantity = quantity_of(fit.bound, slope, at)
     if isinstance(result, Check):
         if (versus, at, level) != (None, None, None):
             raise ModelError("versus, at and level are for a fit: draw forest(check.fit, ...).")
@@ -62,8 +62,8 @@ def forest(
         raise ModelError("comparisons and on choose among a check's node-splits; a fit has none.")
     level = 0.95 if level is None else level
     table = estimates_of(fit, quantity, versus, at, level)
-    note = point_note(fit.design, at) if quantity == EFFECT else ""
-    return _compared(fit, {NETWORK: table}, level, [note, model_note(fit.design)], quantity)
+    note = point_note(fit.bound, at) if quantity == EFFECT else ""
+    return _compared(fit, {NETWORK: table}, level, [note, model_note(fit.bound)], quantity)
 
 
 def _compared(
@@ -74,7 +74,7 @@ def _compared(
     quantity: str = EFFECT,
 ) -> Figure:
     """Summaries of the same comparisons, from one model or several."""
-    first, axis = next(iter(tables.values())), quantity_label(fit.design, quantity)
+    first, axis = next(iter(tables.values())), quantity_label(fit.bound, quantity)
     if first["versus"].nunique() == 1:
         heading, labels = "Treatment", list(first["treatment"])
         axis += f" vs {first['versus'].iloc[0]}"
@@ -86,12 +86,12 @@ def _compared(
     ]
     groups = list(map(Group, labels, zip(*entries, strict=True)))
     sheet = Sheet()
-    _, marks = draw_groups(sheet, groups, Headings(heading, axis, level), fit.design.measure.ratio)
+    _, marks = draw_groups(sheet, groups, Headings(heading, axis, level), fit.bound.measure.ratio)
     return sheet.finish([*notes, *marks])
 
 
 def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | None) -> Figure:
-    design, splits = check.fit.design, splits_on(check, on)
+    bound, splits = check.fit.bound, splits_on(check, on)
     if not (splits["quantity"] == quantity).any():
         raise ModelError(f"These node-splits do not split {quantity}.")
     splits, selection = chosen_splits(
@@ -106,9 +106,9 @@ def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | Non
         for row in splits.to_dict("records")
     ]
     sheet = Sheet()
-    headings = Headings("Comparison", quantity_label(design, quantity), check.level, "p")
-    _, marks = draw_groups(sheet, groups, headings, design.measure.ratio)
-    where = point_note(design) if quantity == EFFECT else ""
+    headings = Headings("Comparison", quantity_label(bound, quantity), check.level, "p")
+    _, marks = draw_groups(sheet, groups, headings, bound.measure.ratio)
+    where = point_note(bound) if quantity == EFFECT else ""
     return sheet.finish([ABOUT_P, where, selection, *marks, *flag_notes(splits["flag"])])
 
 
@@ -126,5 +126,5 @@ def jackson(check: Check, *, versus: object = None, at: At = None) -> Figure:
         notes.append(f"{series.name}: {'; '.join(texts)}." if texts else "")
         flags += [sd["flag"] for sd in sds.values()]
     tables = {s: estimates_of(fit, EFFECT, versus, at, check.level) for s, fit in fits.items()}
-    notes += [point_note(check.fit.design, at), *flag_notes(flags)]
+    notes += [point_note(check.fit.bound, at), *flag_notes(flags)]
     return _compared(check.fit, tables, check.level, notes)

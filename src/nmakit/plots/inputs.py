@@ -5,20 +5,19 @@ from typing import Literal
 
 import pandas as pd
 
-from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.limits import splits_with_limits
-from nmakit.data.labels import as_names, suggestion
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.model.design import Design, Pair
-from nmakit.model.setting import find_treatment
-from nmakit.notes import listed
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.context import find_treatment
+from nmakit.network.network import Network
 from nmakit.plots.wording import selection_note
-from nmakit.results.choices import chosen_view
+from nmakit.results.choices import chosen_estimand
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.limits import with_limits
-from nmakit.results.summary import uninformed
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.summary import uninformed
+from nmakit.text.words import as_names, listed, suggestion
 
 Comparisons = Sequence[tuple[str, str]] | Literal["all"] | None
 """Pairs of treatments, every pair that the figure can show, or None for the most telling."""
@@ -28,7 +27,7 @@ def network_of(given: object) -> Network:
     if isinstance(given, Network):
         return given
     if isinstance(given, Fit | Check):
-        return fit_of(given).design.net
+        return fit_of(given).bound.net
     raise ModelError(f"This figure needs a network from nmakit.read, not a {type(given).__name__}.")
 
 
@@ -48,10 +47,10 @@ def check_of(given: object) -> Check:
     )
 
 
-def quantity_of(design: Design, slope: str | bool | None, at: At) -> str:
+def quantity_of(bound: BoundModel, slope: str | bool | None, at: At) -> str:
     """The label of the chosen slope, or EFFECT, as in a table's `quantity` column."""
-    view = chosen_view(design, slope, at)
-    return next((label for label, own in design.slopes.items() if own == view), EFFECT)
+    estimand = chosen_estimand(bound, slope, at)
+    return next((label for label, own in bound.slopes.items() if own == estimand), EFFECT)
 
 
 def estimates_of(fit: Fit, quantity: str, versus: object, at: At, level: float) -> pd.DataFrame:
@@ -62,13 +61,13 @@ def estimates_of(fit: Fit, quantity: str, versus: object, at: At, level: float) 
     return slopes[slopes["covariate"] == quantity]
 
 
-def named_pairs(design: Design, comparisons: Sequence[Sequence[str]]) -> list[Pair]:
+def named_pairs(bound: BoundModel, comparisons: Sequence[Sequence[str]]) -> list[Pair]:
     pairs = all(isinstance(each, tuple | list) and len(each) == 2 for each in comparisons)
     if not comparisons or not pairs or any(str(a) == str(b) for a, b in comparisons):
         raise ModelError(
             f'comparisons must be "all" or a list of pairs such as [("B", "A")], not {comparisons}.'
         )
-    return [(find_treatment(design.net, a), find_treatment(design.net, b)) for a, b in comparisons]
+    return [(find_treatment(bound.net, a), find_treatment(bound.net, b)) for a, b in comparisons]
 
 
 def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> pd.DataFrame:
@@ -113,9 +112,9 @@ def chosen_splits(
         wanted = list(dict.fromkeys(pairs[k] for k in telling))[:most]
         note = selection_note(len(wanted), len(set(pairs)), "split comparisons", "the smallest p")
     else:
-        design, note = check.fit.design, ""
-        names = design.net.treatments
-        wanted = [frozenset((names[a], names[b])) for a, b in named_pairs(design, comparisons)]
+        bound, note = check.fit.bound, ""
+        names = bound.net.treatments
+        wanted = [frozenset((names[a], names[b])) for a, b in named_pairs(bound, comparisons)]
         if absent := [" vs ".join(sorted(pair)) for pair in wanted if pair not in pairs]:
             raise ModelError(f"The check has no node-split of {listed(absent)}.")
     return splits[[pair in wanted for pair in pairs]], note

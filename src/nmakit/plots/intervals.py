@@ -13,9 +13,9 @@ from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import DOTTED, Series, flag_notes, marks
-from nmakit.results.formatting import percent
-from nmakit.results.stated import Statement, remarks
-from nmakit.results.summary import FLAT
+from nmakit.summaries.statements import Statement, remarks
+from nmakit.summaries.summary import FLAT
+from nmakit.text.numbers import percent
 
 _PITCH = 10.0
 

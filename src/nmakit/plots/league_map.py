@@ -9,16 +9,16 @@ from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
 from nmakit.fitting import At, Fit
-from nmakit.keywords import checked
 from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.lettering import widest
 from nmakit.plots.scales import Scale
 from nmakit.plots.style import INK, flag_notes, marks
 from nmakit.plots.wording import model_note, point_note, quantity_label
-from nmakit.results.formatting import aligned, percent
-from nmakit.results.stated import Statement, remarks, statements
-from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAT
+from nmakit.settings.keywords import checked
+from nmakit.summaries.statements import Statement, remarks, statements
+from nmakit.summaries.summary import EXTRAPOLATED, FIXED, FLAT
+from nmakit.text.numbers import aligned, percent
 
 # Light enough at both ends for black text.
 _COLOURS = LinearSegmentedColormap.from_list("league", ["#3f96cf", "#fbfbfb", "#e8853a"])
@@ -59,9 +59,9 @@ def league(
             write_cell(axes, row, column, text, colours[row, column], bold=clear[row, column])
     if count > _MOST_WITH_MEDIANS:
         _mark_signs(axes, median, clear)
-    draw_colour_bar(sheet, _COLOURS, scale, f"{quantity_label(fit.design)}, row vs column")
-    notes = [_reading(count, percent(level), int(table.ratio)), point_note(fit.design, at)]
-    notes += [model_note(fit.design), *flag_notes(flag for each in stated for flag in each.flags)]
+    draw_colour_bar(sheet, _COLOURS, scale, f"{quantity_label(fit.bound)}, row vs column")
+    notes = [_reading(count, percent(level), int(table.ratio)), point_note(fit.bound, at)]
+    notes += [model_note(fit.bound), *flag_notes(flag for each in stated for flag in each.flags)]
     return sheet.finish([*notes, *remarks(stated if count <= _MOST_WITH_INTERVALS else [])])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-from nmakit.displayed import UNPRINTABLE
+from nmakit.text.printable import UNPRINTABLE
 
 FAMILY = "DejaVu Sans"
 """It comes with matplotlib, and is wider than the fonts that a browser would put in its place."""

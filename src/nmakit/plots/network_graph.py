@@ -12,13 +12,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from nmakit.arrays import Floats, Ints
-from nmakit.data.graph import shared_studies
-from nmakit.data.network import Network
-from nmakit.keywords import checked
+from nmakit.network.graph import shared_studies
+from nmakit.network.network import Network
 from nmakit.plots.inputs import network_of
 from nmakit.plots.lettering import SIZE, SMALL, height, literal, width, wrap
 from nmakit.plots.sheet import MARGIN, NARROW_WIDTH, Box, Sheet
 from nmakit.plots.style import BLUE, INK
+from nmakit.settings.keywords import checked
 
 # Ways to keep labels level, in order: their greatest width, and how much the circle grows.
 _ATTEMPTS = ((112.0, 1.0), (72.0, 1.0), (112.0, 1.25), (72.0, 1.25))
@@ -81,7 +81,7 @@ class _Circle:
 def network(net: Network) -> Figure:
     """Treatments, sized by patients or studies, and the direct comparisons that join them."""
     net = network_of(net)
-    shared, (amount, unit) = shared_studies(net.holds), _amounts(net)
+    shared, (amount, unit) = shared_studies(net.incidence), _amounts(net)
     size = SIZE if len(shared) <= 24 else SMALL
     options = [_Circle.of(net.treatments, amount, size, *attempt) for attempt in _ATTEMPTS]
     circle = next((each for each in options if not each.radial), options[0])
@@ -109,7 +109,7 @@ def network(net: Network) -> Figure:
 def _amounts(net: Network) -> tuple[Floats, str]:
     if "n" in net.values and not np.isnan(net.values["n"]).any():
         return np.bincount(net.treatment, net.values["n"]).astype(float), "patients"
-    return net.holds.sum(axis=0).astype(float), "studies"
+    return net.incidence.sum(axis=0).astype(float), "studies"
 
 
 def _around(heights: Floats) -> tuple[Floats, float]:

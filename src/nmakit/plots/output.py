@@ -6,10 +6,10 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from nmakit.arguments import of_type
 from nmakit.errors import ModelError
-from nmakit.keywords import checked
 from nmakit.plots.lettering import FAMILY
+from nmakit.settings.arguments import of_type
+from nmakit.settings.keywords import checked
 
 _UNDATED: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},

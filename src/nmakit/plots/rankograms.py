@@ -10,8 +10,6 @@ from matplotlib.figure import Figure
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.keywords import checked
-from nmakit.notes import first_few
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale
@@ -19,11 +17,13 @@ from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, MARKS, MUTED, flag_notes
 from nmakit.plots.wording import model_note, point_note
 from nmakit.results.contenders import TOO_FEW
-from nmakit.results.formatting import probability
-from nmakit.results.limits import with_limits
 from nmakit.results.ranking import unranked
-from nmakit.results.stated import statements
-from nmakit.results.summary import uninformed
+from nmakit.settings.keywords import checked
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import uninformed
+from nmakit.text.numbers import probability
+from nmakit.text.words import first_few
 
 _MOST_ON_ONE_SCALE = 16
 _MOST_UNRANKED = 8
@@ -67,13 +67,13 @@ def rankogram(
     heights = (tall - 3) * bars / full[:, None]
     _draw_bars(axes, rows.edges[1:] - 1, heights, uninformed(ranks["flag"]).to_numpy())
     sheet.y += sheet.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
-    notes = [reading, *left, point_note(fit.design, at), model_note(fit.design)]
+    notes = [reading, *left, point_note(fit.bound, at), model_note(fit.bound)]
     return sheet.finish([*notes, *flag_notes(ranks["flag"])])
 
 
 def _unranked(fit: Fit, at: At) -> list[str]:
     """A footnote with what is known of each treatment that has no rank."""
-    table, measure = unranked(with_limits(fit), at), fit.design.measure
+    table, measure = unranked(with_limits(fit), at), fit.bound.measure
     known = []
     for row, stated in zip(table.to_dict("records"), statements(table), strict=True):
         counted = ""

@@ -8,16 +8,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.check import Check
 from nmakit.arrays import Floats
-from nmakit.data.graph import shared_studies
-from nmakit.data.labels import suggestion
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.keywords import checked
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.baseline_scale import Level
-from nmakit.model.design import Design, Pair
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.network.graph import shared_studies
 from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
 from nmakit.plots.inputs import Comparisons, chosen_splits, fit_of, named_pairs, splits_on
 from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
@@ -34,11 +32,13 @@ from nmakit.plots.wording import (
     selection_note,
 )
 from nmakit.results.curves import Points, effect_curve, split_curves
-from nmakit.results.formatting import percent
-from nmakit.results.limits import with_limits
 from nmakit.results.observed import study_covariate
-from nmakit.results.stated import restated, statements
-from nmakit.results.summary import FIXED, FLAT, Columns, flat_rows, stack, uninformed, vague_rows
+from nmakit.settings.keywords import checked
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import restated, statements
+from nmakit.summaries.summary import FIXED, FLAT, Columns, flat_rows, stack, uninformed, vague_rows
+from nmakit.text.numbers import percent
+from nmakit.text.words import suggestion
 
 _POINTS = 21
 
@@ -73,28 +73,28 @@ def regression(
         at: Values for the other covariates.
         on: Which of a check's node-splits to draw.
     """
-    design = fit_of(result).design
-    name = _covariate(design, covariate)
-    values: Any = design.covariates[name].levels
+    bound = fit_of(result).bound
+    name = _covariate(bound, covariate)
+    values: Any = bound.covariates[name].levels
     if not values:
-        observed = study_covariate(design, name)
+        observed = study_covariate(bound, name)
         values = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
-    latent = name == BASELINE and design.model.baseline_risk
+    latent = name == BASELINE and bound.model.baseline_risk
     points = [
-        {**(at or {}), name: Level.from_link(design.measure, x) if latent else x} for x in values
+        {**(at or {}), name: Level.from_link(bound.measure, x) if latent else x} for x in values
     ]
     if isinstance(result, Check) and len(result.splits):
         shown, selection = _of_check(result, comparisons, on, points, level)
     else:
-        fit = with_limits(fit_of(result), bool(design.covariates[name].levels))
+        fit = with_limits(fit_of(result), bool(bound.covariates[name].levels))
         shown, selection = _of_fit(fit, comparisons, points, level)
-    draw = _by_level if design.covariates[name].levels else _along
-    sheet, notes = draw(design, name, values, shown, level)
-    return sheet.finish([*notes, point_note(design, at, but=name), model_note(design), selection])
+    draw = _by_level if bound.covariates[name].levels else _along
+    sheet, notes = draw(bound, name, values, shown, level)
+    return sheet.finish([*notes, point_note(bound, at, but=name), model_note(bound), selection])
 
 
-def _covariate(design: Design, name: str | None) -> str:
-    known = list(design.covariates)
+def _covariate(bound: BoundModel, name: str | None) -> str:
+    known = list(bound.covariates)
     if not known:
         raise ModelError("The model has no covariate to draw effects against.")
     if name is not None and name not in known:
@@ -105,15 +105,15 @@ def _covariate(design: Design, name: str | None) -> str:
 def _of_fit(
     fit: Fit, comparisons: Comparisons, points: Points, level: float
 ) -> tuple[list[_Comparison], str]:
-    design, note = fit.design, ""
-    pairs, names = design.pairs(), design.net.treatments
+    bound, note = fit.bound, ""
+    pairs, names = bound.pairs(), bound.net.treatments
     if comparisons is None:
-        studies = shared_studies(design.net.holds)
+        studies = shared_studies(bound.net.incidence)
         most = sorted(pairs, key=lambda pair: -studies[pair])[:MOST_PANELS]
         note = selection_note(len(most), len(pairs), "effects", "the most studied")
         pairs = [pair for pair in pairs if pair in most]
     elif comparisons != "all":
-        pairs = named_pairs(design, comparisons)
+        pairs = named_pairs(bound, comparisons)
     return [
         _Comparison(names[t], names[v], {NETWORK: effect_curve(fit, (t, v), points, level)})
         for t, v in pairs
@@ -126,7 +126,7 @@ def _of_check(
     splits, note = chosen_splits(check, splits_on(check, on), comparisons, MOST_PANELS)
     shown = []
     for a, b, kind in dict.fromkeys(splits[["treatment", "versus", "on"]].itertuples(index=False)):
-        pair: Pair = named_pairs(check.fit.design, [(a, b)])[0]
+        pair: Pair = named_pairs(check.fit.bound, [(a, b)])[0]
         direct, indirect = split_curves(check.split_fit(a, b, kind), points, level)
         pooled = effect_curve(check.fit, pair, points, level)
         shown.append(_Comparison(a, b, {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}))
@@ -134,7 +134,7 @@ def _of_check(
 
 
 def _by_level(
-    design: Design, name: str, levels: Any, shown: list[_Comparison], level: float
+    bound: BoundModel, name: str, levels: Any, shown: list[_Comparison], level: float
 ) -> tuple[Sheet, list[str]]:
     groups = [
         Group(
@@ -147,26 +147,26 @@ def _by_level(
         for each in shown
         for k, value in enumerate(levels)
     ]
-    sheet, headings = Sheet(), Headings(f"Comparison: {name}", quantity_label(design), level)
-    return sheet, draw_groups(sheet, groups, headings, design.measure.ratio)[1]
+    sheet, headings = Sheet(), Headings(f"Comparison: {name}", quantity_label(bound), level)
+    return sheet, draw_groups(sheet, groups, headings, bound.measure.ratio)[1]
 
 
 def _along(
-    design: Design, name: str, x: Floats, shown: list[_Comparison], level: float
+    bound: BoundModel, name: str, x: Floats, shown: list[_Comparison], level: float
 ) -> tuple[Sheet, list[str]]:
-    bubbles = study_bubbles(design, name, [(each.treatment, each.versus) for each in shown])
-    across, up = Scale.covering(x, pad=0.07), _vertical(design, shown, bubbles)
-    baseline = name == BASELINE and design.model.baseline_risk
+    bubbles = study_bubbles(bound, name, [(each.treatment, each.versus) for each in shown])
+    across, up = Scale.covering(x, pad=0.07), _vertical(bound, shown, bubbles)
+    baseline = name == BASELINE and bound.model.baseline_risk
     label = name
     if baseline:
-        label, across = _baseline_axis(design, across)
+        label, across = _baseline_axis(bound, across)
     panels = [
         Panel(
             against(c.treatment, c.versus) + marks(c.flags),
             across,
             label,
             up,
-            quantity_label(design),
+            quantity_label(bound),
         )
         for c in shown
     ]
@@ -181,31 +181,31 @@ def _along(
     flags = {flag for each in shown for flag in each.flags}
     return sheet, [
         f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
-        f"study's precision. {observed_note(design)}",
+        f"study's precision. {observed_note(bound)}",
         "Bubbles are at the observed baselines, whose errors also enter the observed effects; the "
-        f"lines allow for that. Studies without {design.reference} are not drawn." * baseline,
+        f"lines allow for that. Studies without {bound.reference} are not drawn." * baseline,
         "The title's mark refers to a dotted line or, where there is no line, to an effect that is "
         "not estimable." * bool(flags - {"", FIXED}),
         *flag_notes(flags),
     ]
 
 
-def _baseline_axis(design: Design, scale: Scale) -> tuple[str, Scale]:
+def _baseline_axis(bound: BoundModel, scale: Scale) -> tuple[str, Scale]:
     what = {"OR": "odds", "RR": "risk", "HR": "hazard", "IRR": "rate", "RD": "risk", "MD": "mean"}
-    label = f"Baseline {what.get(design.measure.name, 'level')} on {design.reference}"
-    return label, Scale(scale.low, scale.high, design.measure.ratio)
+    label = f"Baseline {what.get(bound.measure.name, 'level')} on {bound.reference}"
+    return label, Scale(scale.low, scale.high, bound.measure.ratio)
 
 
-def _vertical(design: Design, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
+def _vertical(bound: BoundModel, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
     """Over the bubbles and the network's bands, and a little way after a split's steeper lines."""
     pooled = [stated for each in shown for stated in statements(each.curves[NETWORK])]
     estimates = [table["estimate"] for table in bubbles]
-    least = effect_scale(pooled, design.measure.ratio, *estimates)
+    least = effect_scale(pooled, bound.measure.ratio, *estimates)
     curves = stack([curve for each in shown for curve in each.curves.values()])
     spare = 0.5 * (least.high - least.low)
     lines = restated(curves)["median"][np.isin(curves["flag"], ["", FLAT])]
     lines = lines.clip(least.low - spare, least.high + spare)
-    return effect_scale(pooled, design.measure.ratio, *estimates, lines)
+    return effect_scale(pooled, bound.measure.ratio, *estimates, lines)
 
 
 def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Columns) -> None:

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from nmakit.arrays import Floats
 from nmakit.plots.lettering import SMALL, widest, width
 from nmakit.plots.style import RULE
-from nmakit.results.stated import Statement
-from nmakit.results.summary import FIXED, uninformed
+from nmakit.summaries.statements import Statement
+from nmakit.summaries.summary import FIXED, uninformed
 
 _LARGEST_LOG = 200.0
 _IN_A_DECADE = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))

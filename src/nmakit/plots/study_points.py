@@ -6,14 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency import Check
+from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.records import CONSISTENCY
-from nmakit.arguments import text
 from nmakit.arrays import Floats
-from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.keywords import checked
 from nmakit.plots.inputs import check_of, fit_of, why_not
 from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
@@ -33,6 +30,9 @@ from nmakit.plots.style import (
 )
 from nmakit.plots.wording import against, observed_note, quantity_label
 from nmakit.results.observed import comparison_adjusted
+from nmakit.settings.arguments import text
+from nmakit.settings.keywords import checked
+from nmakit.text.words import as_names, suggestion
 
 _WIDTH = 380.0
 _POOR_FIT = 3
@@ -118,13 +118,13 @@ def funnel(fit: Fit, *, order: Sequence[str] = ()) -> Figure:
     Each study compares a later treatment in `order` with an earlier one. Asymmetry has a meaning
     only if that order has, such as oldest to newest. The default is the model's, reference first.
     """
-    design = fit_of(fit).design
-    table = comparison_adjusted(design, as_names(order))
+    bound = fit_of(fit).bound
+    table = comparison_adjusted(bound, as_names(order))
     x, se = table["adjusted"].to_numpy(), table["se"].to_numpy()
     deepest = 1.06 * se.max()
     reach = 1.04 * max(np.abs(x).max(), _Z * deepest)
-    across, ratio = Scale(-reach, reach, design.measure.ratio), design.measure.ratio
-    label = f"{quantity_label(design)}, relative to its comparison's mean"
+    across, ratio = Scale(-reach, reach, bound.measure.ratio), bound.measure.ratio
+    label = f"{quantity_label(bound)}, relative to its comparison's mean"
     panel = Panel(
         "", across, label, Scale(0, deepest), "Standard error" + " of the log ratio" * ratio
     )
@@ -145,7 +145,7 @@ def funnel(fit: Fit, *, order: Sequence[str] = ()) -> Figure:
         [
             "A point is a pair of arms, against the inverse-variance mean of its comparison. "
             "Comparisons with one study are left out. Without heterogeneity, about 95% of points "
-            f"lie between the dashed lines. {observed_note(design)}",
+            f"lie between the dashed lines. {observed_note(bound)}",
             f"Each is a later treatment vs an earlier one in {origin}. Asymmetry suggests "
             "small-study effects only if that order has a meaning, such as oldest to newest.",
         ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from nmakit.results.summary import EXTRAPOLATED, FIXED, FLAGS, FLAT, ONE_SIDED, PRIOR
+from nmakit.summaries.summary import EXTRAPOLATED, FIXED, FLAGS, FLAT, ONE_SIDED, PRIOR
 
 INK = "#1a1a1a"
 MUTED = "#595959"

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from nmakit.analyses.thresholds.linear import nearest_first
 from nmakit.errors import ModelError
 from nmakit.fitting import At, Fit
-from nmakit.keywords import checked
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.intervals import Entry, draw_entries
 from nmakit.plots.lettering import SMALL, height, widest, wrap
@@ -18,9 +18,9 @@ from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import INK, MARKS, VERMILION, Series, flag_notes
 from nmakit.plots.wording import against, point_note, quantity_label, selection_note
-from nmakit.results.formatting import percent
-from nmakit.results.stated import Statement
-from nmakit.results.thresholds import nearest_first
+from nmakit.settings.keywords import checked
+from nmakit.summaries.statements import Statement
+from nmakit.text.numbers import percent
 
 _STABLE = Series("The best treatment stays the same", "#b5dcf3", width=8)
 _WITHIN = Series("Estimate and interval", INK, "o")
@@ -57,8 +57,8 @@ def thresholds(
     sheet.paragraph(f"Best treatment: {table['best'].iloc[0]}", bold=True)
     sheet.key([_STABLE, _WITHIN, _CROSSING])
     rows, axes = _rows(sheet, table, by)
-    _draw_bars(rows, axes, table, fit.design.measure.ratio)
-    sheet.y += sheet.x_label(axes, quantity_label(fit.design))
+    _draw_bars(rows, axes, table, fit.bound.measure.ratio)
+    sheet.y += sheet.x_label(axes, quantity_label(fit.bound))
     things = "study contrasts" if by == "study" else "comparisons"
     return sheet.finish(
         [
@@ -66,7 +66,7 @@ def thresholds(
             f"its bar without changing which treatment has the best posterior mean ({better} is "
             "better). A bar that reaches the edge has its threshold beyond it, or has none.",
             "" if table["exact"].all() else "The thresholds are linear approximations.",
-            point_note(fit.design, at),
+            point_note(fit.bound, at),
             selection_note(len(table), len(whole), things, "the nearest to a threshold"),
             *flag_notes(table["flag"]),
         ]

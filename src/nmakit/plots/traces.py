@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.keywords import checked
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.scales import Scale
@@ -28,6 +26,8 @@ from nmakit.plots.style import (
 )
 from nmakit.plots.wording import parameter_label, selection_note
 from nmakit.results.parameters import parameter_statements
+from nmakit.settings.keywords import checked
+from nmakit.text.words import as_names, suggestion
 
 _COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 
@@ -36,7 +36,7 @@ _COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
     """Traces of `parameters`, named as in `fit.draws()`: by default, the six that mix worst."""
     fit = fit_of(fit)
-    design, draws, checks = fit.design, fit.chains(), fit.diagnostics()
+    bound, draws, checks = fit.bound, fit.chains(), fit.diagnostics()
     known, selection = list(checks.index), ""
     if parameters is None:
         worst = checks.sort_values("ess_bulk", kind="stable").index[:MOST_PANELS]
@@ -55,13 +55,13 @@ def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
     stated = parameter_statements(fit)
     figures, panels = checks.to_dict("index"), []
     for name in names:
-        linear = name not in design.hypers
-        scale = Scale.covering(draws[name], ratio=design.measure.ratio and linear, pad=0.02)
+        linear = name not in bound.hypers
+        scale = Scale.covering(draws[name], ratio=bound.measure.ratio and linear, pad=0.02)
         label = f"Draw (R-hat {figures[name]['r_hat']:.3f}, ESS {figures[name]['ess_bulk']:,.0f})"
         along = Scale(0, draws["draw"].max(), whole=True)
         panels.append(
             Panel(
-                name + MARKS[stated[name].flag], along, label, scale, parameter_label(design, name)
+                name + MARKS[stated[name].flag], along, label, scale, parameter_label(bound, name)
             )
         )
     sheet = Sheet()

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nmakit.model.design import Design
+from nmakit.model.bound_model import BoundModel
 from nmakit.plots.lettering import capitalised
-from nmakit.results.formatting import setting
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import partial_effects_note
+from nmakit.text.numbers import setting
 
 ABOUT_P = "p compares direct with indirect evidence, without adjustment for multiple tests."
 
@@ -16,25 +16,25 @@ def against(treatment: str, versus: str) -> str:
     return f"{treatment} vs {versus}"
 
 
-def quantity_label(design: Design, quantity: str = EFFECT) -> str:
+def quantity_label(bound: BoundModel, quantity: str = EFFECT) -> str:
     """What an axis shows: the effect measure, or its slope on the covariate `quantity`."""
     if quantity == EFFECT:
-        return capitalised(design.measure.title)
-    if design.slopes[quantity].level is not None:
-        return f"{change_label(design)} for {quantity}"
-    return f"{change_label(design)} per unit of {design.covariates[quantity].regressor}"
+        return capitalised(bound.measure.title)
+    if bound.slopes[quantity].level is not None:
+        return f"{change_label(bound)} for {quantity}"
+    return f"{change_label(bound)} per unit of {bound.covariates[quantity].regressor}"
 
 
-def change_label(design: Design) -> str:
-    title = design.measure.title
-    return f"Ratio of {title}s" if design.measure.ratio else f"Change in {title}"
+def change_label(bound: BoundModel) -> str:
+    title = bound.measure.title
+    return f"Ratio of {title}s" if bound.measure.ratio else f"Change in {title}"
 
 
-def point_note(design: Design, at: Mapping[str, Any] | None = None, but: str = "") -> str:
+def point_note(bound: BoundModel, at: Mapping[str, Any] | None = None, but: str = "") -> str:
     """Where the covariates are held, if there are any."""
     held = [
-        setting(design.covariates[name].title, value)
-        for name, value in design.point(at).items()
+        setting(bound.covariates[name].title, value)
+        for name, value in bound.point(at).items()
         if name != but
     ]
     return f"Effects are at {', '.join(held)}." if held else ""
@@ -46,10 +46,10 @@ def selection_note(shown: int, total: int, things: str, criterion: str) -> str:
     return f"Showing {shown} of {total} {things}: {criterion}."
 
 
-def observed_note(design: Design) -> str:
+def observed_note(bound: BoundModel) -> str:
     """How the studies' own estimates depart from their raw data."""
-    net, bounds = design.net, design.measure.bounds
-    if design.problem.likelihood is None or bounds is None:
+    net, bounds = bound.net, bound.measure.bounds
+    if bound.lgm.likelihood is None or bounds is None:
         return ""
     if net.outcome == "ordered":
         return "For drawing only, each study's outcome is cut above its lowest category."
@@ -61,15 +61,15 @@ def observed_note(design: Design) -> str:
     )
 
 
-def model_note(design: Design) -> str:
+def model_note(bound: BoundModel) -> str:
     """A warning for estimates that are not the consistency model's."""
-    kind = design.model.inconsistency
+    kind = bound.model.inconsistency
     relaxed = f"From the {kind.name} model, which relaxes consistency." if kind else ""
-    return f"{relaxed} {partial_effects_note(design)}".strip()
+    return f"{relaxed} {partial_effects_note(bound)}".strip()
 
 
-def parameter_label(design: Design, name: str) -> str:
+def parameter_label(bound: BoundModel, name: str) -> str:
     """The scale of a parameter that is named as in the draws."""
-    if name in design.hypers:
+    if name in bound.hypers:
         return "Value"
-    return quantity_label(design) if name.startswith("d[") else change_label(design)
+    return quantity_label(bound) if name.startswith("d[") else change_label(bound)

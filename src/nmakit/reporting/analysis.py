@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import nmakit
-from nmakit.data.examples import EXAMPLES, Example, example
+from nmakit.examples import EXAMPLES, Example, example
 
 if TYPE_CHECKING:
-    from nmakit.data.network import Network
     from nmakit.model.spec import Model
+    from nmakit.network.network import Network
     from nmakit.reporting.request import Request
 
 EXAMPLE = "example:"

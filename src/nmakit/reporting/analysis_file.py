@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import DataError, NmakitError
 from nmakit.files import StrPath, destination, expanded, file_stems
 from nmakit.reporting.analysis import EXAMPLE, Analysis
 from nmakit.reporting.migrations import migrated
-from nmakit.reporting.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY
+from nmakit.settings.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY
+from nmakit.text.words import as_names, suggestion
 
 VERSION = 2
 _LARGEST_FILE = 1_000_000

@@ -7,24 +7,25 @@ from os import fspath
 from pathlib import Path
 from typing import Any
 
-from nmakit import arguments, fitting
+from nmakit import fitting
 from nmakit.analyses.batch import run_all
-from nmakit.data.network import Network
-from nmakit.data.problems import ReadError
+from nmakit.documents.blocks import Document
+from nmakit.documents.formats.data import as_data
 from nmakit.errors import DataError, ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.fitting import Fit
-from nmakit.keywords import CHECKS, checked
 from nmakit.model.build import build
 from nmakit.model.spec import Model, field_names, refuse_unknown
-from nmakit.notes import listed
+from nmakit.network.network import Network
+from nmakit.readers.problems import ReadError
 from nmakit.reporting import analysis_file, output, recipe
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.blocks import Document
-from nmakit.reporting.formats.data import as_data
 from nmakit.reporting.full import full_report
-from nmakit.reporting.options import FLAGS
 from nmakit.reporting.request import Request
+from nmakit.settings import arguments
+from nmakit.settings.keywords import CHECKS, checked
+from nmakit.settings.options import FLAGS
+from nmakit.text.words import listed
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:
         return fitting.fit(subject, **keywords)
     if keywords:
         return fitting.fit(subject.net, subject.model, **keywords)
-    if build(subject.net, subject.model).learnt != subject.design.learnt:
+    if build(subject.net, subject.model).parameterisation != subject.bound.parameterisation:
         raise ModelError(
             "This refit keeps the centre or the priors' scale of another network, so no command "
             "could reproduce it. Fit its network afresh with nmakit.fit, and report that."

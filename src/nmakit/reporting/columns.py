@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools
+from nmakit.documents.blocks import Column, Table
 from nmakit.model.measures import Measure
-from nmakit.reporting.blocks import Column, Table
-from nmakit.results.formatting import MISSING, number, probability
-from nmakit.results.stated import NOT_ESTIMABLE, Statement, remarks, statements
-from nmakit.results.summary import (
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, remarks, statements
+from nmakit.summaries.summary import (
     DATA,
     EXTRAPOLATED,
     FIXED,
@@ -23,6 +22,7 @@ from nmakit.results.summary import (
     PRIOR,
     vague_rows,
 )
+from nmakit.text.numbers import MISSING, number, probability
 
 MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", EXTRAPOLATED: "¶", FLAT: "‖", FIXED: " (fixed)"}
 

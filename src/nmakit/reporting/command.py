@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.options import FLAGS, GROUPS, Flag, pair_text
+from nmakit.settings.options import FLAGS, GROUPS, Flag, pair_text
 
 # A backslash, as in a Windows path, is safe unless it would escape what follows it.
 _SAFE_IN_DOUBLE_QUOTES = re.compile(r'([^"$`\\!]|\\[^"$`\\!\n])*')

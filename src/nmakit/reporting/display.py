@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from nmakit.documents.blocks import Document
+from nmakit.documents.formats.text import PROSE_WIDTH, as_text
 from nmakit.reporting import documents
-from nmakit.reporting.blocks import Document
-from nmakit.reporting.formats.text import PROSE_WIDTH, as_text
 from nmakit.reporting.request import Request
 
 # By name, so that showing a fit does not import every analysis.
@@ -30,7 +30,7 @@ def text(result: object) -> str:
 
 
 def html(result: object) -> str:
-    from nmakit.reporting.formats.html import as_fragment
+    from nmakit.documents.formats.html import as_fragment
 
     return as_fragment(_document(result, _IN_NOTEBOOKS))
 

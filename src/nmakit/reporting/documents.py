@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from nmakit.data.network import Network
+from nmakit.documents.blocks import Block, Document, Heading
 from nmakit.fitting import Fit
+from nmakit.network.network import Network
 from nmakit.notes import Note
-from nmakit.reporting.blocks import Block, Document, Heading
-from nmakit.reporting.options import split_pair
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections import consistency, decisions, estimates, robustness, sampling
 from nmakit.reporting.sections.drawing import figure
@@ -16,13 +15,14 @@ from nmakit.reporting.sections.model import model_facts, title_of, where
 from nmakit.reporting.sections.network import network_blocks, reading_facts
 from nmakit.reporting.sections.ranks import rank_blocks
 from nmakit.results.one_scale import drops_consistency
+from nmakit.settings.options import split_pair
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from nmakit.analyses.comparison import Comparison
-    from nmakit.analyses.consistency import Check
-    from nmakit.analyses.sensitivity import Sensitivity
+    from nmakit.analyses.consistency.check import Check
+    from nmakit.analyses.sensitivity.result import Sensitivity
     from nmakit.analyses.verification import Verification
 
 EXTRAS = {
@@ -101,7 +101,7 @@ def regression_figures(subject: "Fit | Check", request: Request) -> list[Block]:
     fit = subject if isinstance(subject, Fit) else subject.fit
     kind = "regression" if subject is fit else "split_regression"
     evidence = "" if subject is fit else ", from the direct, the indirect and all of the evidence"
-    names = list(fit.design.covariates) if subject is fit else fit.model.covariates
+    names = list(fit.bound.covariates) if subject is fit else fit.model.covariates
     if not isinstance(subject, Fit) and subject.splits.empty:
         return []
     return [
@@ -164,7 +164,7 @@ def _verified(fit: Fit, request: Request) -> "Verification":
 def _varied(fit: Fit, request: Request) -> "Sensitivity":
     priors = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
     return fit.sensitivity(
-        None if drops_consistency(fit.design) else request.better,
+        None if drops_consistency(fit.bound) else request.better,
         exclude=request.exclusions,
         priors=priors or None,
         **request.of("versus", "at", "level", "jobs"),

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import pandas as pd
 
 from nmakit.fitting import Fit
-from nmakit.notes import Note, listed
+from nmakit.notes import Note
 from nmakit.reporting.request import Request
-from nmakit.results.flat import under_flat_priors
 from nmakit.results.parameters import parameter_statements
-from nmakit.results.stated import NOT_ESTIMABLE, Statement, statements
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
+from nmakit.text.words import listed
 
 
 def spreadsheet_draws(
@@ -49,4 +50,4 @@ def _source(fit: Fit, stated: Iterable[Statement]) -> Fit:
     if not any(each.flat for each in stated):
         return fit
     flat = under_flat_priors(fit)
-    return Fit(flat.design, flat.posterior, fit.net)
+    return Fit(flat.bound, flat.posterior, fit.net)

@@ -5,23 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nmakit.analyses.consistency import Check, check_consistency
-from nmakit.data.layout import find_header
+from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.run import check_consistency
+from nmakit.documents.blocks import FINDINGS, Block, Bullets, Document, Heading, Notes, Paragraph
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.notes import Note
+from nmakit.readers.layout import find_header
 from nmakit.reporting import documents
-from nmakit.reporting.blocks import (
-    FINDINGS,
-    Block,
-    Bullets,
-    Document,
-    Heading,
-    Notes,
-    Paragraph,
-)
-from nmakit.reporting.options import USUAL_SECTIONS
 from nmakit.reporting.request import HOW_TO_RANK, Request
 from nmakit.reporting.sections import consistency, decisions, estimates, methods
 from nmakit.reporting.sections.findings import findings, inconsistency_warning
@@ -29,6 +21,7 @@ from nmakit.reporting.sections.model import model_facts, title_of
 from nmakit.reporting.sections.network import network_blocks
 from nmakit.reporting.sections.ranks import rank_blocks
 from nmakit.results.one_scale import drops_consistency
+from nmakit.settings.options import USUAL_SECTIONS
 
 
 def full_report(
@@ -54,7 +47,7 @@ def full_report(
         Bullets([*findings(fit, request, check), *concluded], FINDINGS),
         *_notes("Warnings", [note for note in notes if note.warning]),
         Heading("Network"),
-        *network_blocks(fit.design.net, _covariates(fit), loops=False),
+        *network_blocks(fit.bound.net, _covariates(fit), loops=False),
         Heading("Estimates"),
         model_facts(fit),
         *estimates.estimate_blocks(fit, request),
@@ -82,15 +75,15 @@ def _title(fit: Fit) -> str:
 
 def _usual_sections(fit: Fit) -> list[str]:
     """Those that have a meaning for this model."""
-    varies = any(name.startswith(("tau", "kappa")) for name in fit.design.hypers)
-    pairwise = len(fit.design.net.treatments) == 2
+    varies = any(name.startswith(("tau", "kappa")) for name in fit.bound.hypers)
+    pairwise = len(fit.bound.net.treatments) == 2
     meaningless = {"prediction": not varies, "league": pairwise, "consistency": pairwise}
     return [section for section in USUAL_SECTIONS if not meaningless.get(section)]
 
 
 def _covariates(fit: Fit) -> list[str] | None:
     """The model's own, or else all: transitivity is judged on those left out as well."""
-    own = (find_header(name, fit.design.net.attributes) for name in fit.model.covariates)
+    own = (find_header(name, fit.bound.net.attributes) for name in fit.model.covariates)
     return [name for name in own if name] or None
 
 
@@ -106,7 +99,7 @@ def _checked(fit: Fit, request: Request, options: Mapping[str, Any]) -> Check:
 
 
 def _ranks(fit: Fit, request: Request) -> list[Block]:
-    if request.better or drops_consistency(fit.design):
+    if request.better or drops_consistency(fit.bound):
         return rank_blocks(fit, request)
     return [Paragraph(f"The treatments are not ranked. {HOW_TO_RANK}")]
 

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from nmakit.data.headers import EFFECT_ROLES, folded, meaning, numbered
-from nmakit.data.options import DIRECTIONS
-from nmakit.data.problems import ReadError
 from nmakit.errors import DataError, ModelError
+from nmakit.readers.headers import EFFECT_ROLES, folded, meaning, numbered
+from nmakit.readers.options import DIRECTIONS
+from nmakit.readers.problems import ReadError
 from nmakit.reporting.analysis import Analysis
 
 _PERSON_TIME = re.compile(r"(?:exposure|persontime|personyears|patientyears|pyears)(?:arm)?[0-9]*")

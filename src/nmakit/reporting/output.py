@@ -6,42 +6,43 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nmakit.documents.blocks import Block, Document, Figure, Image
 from nmakit.errors import ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, destination, exists
-from nmakit.notes import Note, listed
-from nmakit.reporting.blocks import Block, Document, Figure, Image
+from nmakit.notes import Note
 from nmakit.reporting.request import Request
+from nmakit.text.words import listed
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 
 def _html(document: Document, image: Image) -> bytes:
-    from nmakit.reporting.formats.html import as_page
+    from nmakit.documents.formats.html import as_page
 
     return as_page(document.for_reading(), image).encode()
 
 
 def _word(document: Document, image: Image) -> bytes:
-    from nmakit.reporting.formats.word import as_word
+    from nmakit.documents.formats.word import as_word
 
     return as_word(document.for_reading(), image)
 
 
 def _excel(document: Document, _: Image) -> bytes:
-    from nmakit.reporting.formats.excel import as_workbook
+    from nmakit.documents.formats.excel import as_workbook
 
     return as_workbook(document.for_reading())
 
 
 def _json(document: Document, _: Image) -> bytes:
-    from nmakit.reporting.formats.data import as_data, as_json
+    from nmakit.documents.formats.data import as_data, as_json
 
     return f"{as_json(as_data(document))}\n".encode()
 
 
 def _text(document: Document, _: Image) -> bytes:
-    from nmakit.reporting.formats.text import as_text
+    from nmakit.documents.formats.text import as_text
 
     return f"{as_text(document.for_reading())}\n".encode()
 

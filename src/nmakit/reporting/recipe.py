@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.data.attributes import is_missing
-from nmakit.data.examples import EXAMPLES
-from nmakit.data.network import Network
+from nmakit.documents.blocks import Block, Code, Paragraph
 from nmakit.errors import NmakitError
+from nmakit.examples import EXAMPLES
 from nmakit.files import expanded
 from nmakit.fitting import Fit
 from nmakit.model.covariates import as_labels, by_arm
 from nmakit.model.distributions import Normal
+from nmakit.network.network import Network
+from nmakit.readers.attributes import is_missing
 from nmakit.reporting.analysis import EXAMPLE, Analysis
-from nmakit.reporting.blocks import Block, Code, Paragraph
 from nmakit.reporting.command import report_command
 from nmakit.reporting.request import Request
 
@@ -35,7 +35,7 @@ def of_analysis(analysis: Analysis, net: Network) -> list[Block]:
 
 def of_call(fit: Fit, check: Mapping[str, Any], request: Request) -> list[Block]:
     """A network may have been edited since it was read, so a source is named only if proved."""
-    net, model = fit.net, fit.model.to_dict() | {"measure": fit.design.measure.name}
+    net, model = fit.net, fit.model.to_dict() | {"measure": fit.bound.measure.name}
     # The empty values keep an example's suggestions out.
     settings = {"reference": "", "covariates": []} | model, check, {"better": ""} | request.chosen()
     examples = [EXAMPLE + name for name in EXAMPLES if net.source.startswith(f"the {name} example")]

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
-from nmakit.arguments import Check, choice, path, several, text
-from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
 from nmakit.files import StrPath
-from nmakit.keywords import CHECKS, check_fields
 from nmakit.model.distributions import Normal
-from nmakit.reporting.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair
 from nmakit.results.choices import direction
+from nmakit.settings.arguments import Validator, choice, path, several, text
+from nmakit.settings.keywords import CHECKS, check_fields
+from nmakit.settings.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair
+from nmakit.text.words import as_names, suggestion
 
 
-def _some_of(choices: Sequence[str]) -> Check:
+def _some_of(choices: Sequence[str]) -> Validator:
     def check(name: str, given: object) -> tuple[str, ...]:
         for each in (chosen := tuple(as_names(several(name, given)))):
             if each not in choices:
@@ -33,7 +33,7 @@ def _baseline(name: str, given: Any) -> Any:
     return CHECKS[name](name, given)
 
 
-_CHECKS: dict[str, Check] = {
+_CHECKS: dict[str, Validator] = {
     "include": _some_of(SECTIONS),
     "skip": _some_of((*USUAL_SECTIONS, "figures")),
     "figure_formats": _some_of(FIGURE_FORMATS),

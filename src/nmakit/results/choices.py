@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nmakit.data.labels import as_names, suggestion
 from nmakit.errors import ModelError
-from nmakit.model.covariates import View
-from nmakit.model.design import Design
-from nmakit.model.setting import find_treatment
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.context import find_treatment
+from nmakit.model.covariates import Estimand
+from nmakit.text.words import as_names, suggestion
 
 
 def direction(better: object) -> int:
@@ -20,12 +20,12 @@ def direction(better: object) -> int:
     return 1 if better == "higher" else -1
 
 
-def chosen(design: Design, treatments: Sequence[object] | None) -> list[int]:
+def chosen(bound: BoundModel, treatments: Sequence[object] | None) -> list[int]:
     """The positions of the named treatments, as listed; by default all, the reference first."""
     if treatments is None:
-        return design.order
+        return bound.order
     names = dict.fromkeys(as_names(treatments))
-    positions = [find_treatment(design.net, name) for name in names]
+    positions = [find_treatment(bound.net, name) for name in names]
     if len(positions) < 2:
         raise ModelError("treatments must name at least two different treatments.")
     return positions
@@ -37,15 +37,17 @@ def checked_unit(by: str) -> str:
     return by
 
 
-def chosen_view(design: Design, slope: str | bool | None, at: Mapping[str, Any] | None) -> View:
+def chosen_estimand(
+    bound: BoundModel, slope: str | bool | None, at: Mapping[str, Any] | None
+) -> Estimand:
     """The effects `at` some covariates, or the `slope` of that label; True is the only slope."""
     if not slope:
-        return design.point(at)
+        return bound.point(at)
     if at:
         raise ModelError("A slope is the same at every value of the covariates: leave out at=.")
-    known = list(design.slopes)
+    known = list(bound.slopes)
     label = known[0] if slope is True and len(known) == 1 else str(slope)
     if label not in known:
         hint = suggestion(label, known) if known else "It has no covariates."
         raise ModelError(f"The model has no slope called {slope!r}. {hint}")
-    return design.slopes[label]
+    return bound.slopes[label]

@@ -15,10 +15,10 @@ from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.choices import chosen
 from nmakit.results.effects import contrast_columns
-from nmakit.results.estimate import Estimate, remembered
-from nmakit.results.flat import WIDEST_INFORMED, approximated, under_flat_priors
 from nmakit.results.one_scale import require_one_scale
-from nmakit.results.summary import EXTRAPOLATED, PRIOR, uninformed
+from nmakit.summaries.estimate import Estimate, cached
+from nmakit.summaries.flat_priors import WIDEST_INFORMED, approximated, under_flat_priors
+from nmakit.summaries.summary import EXTRAPOLATED, PRIOR, uninformed
 
 Point = Mapping[str, float | str]
 
@@ -59,27 +59,27 @@ def contenders(
     estimate: Estimate, point: Point, treatments: Sequence[object] | None = None
 ) -> Contenders:
     """`treatments` that are named are all ranked, with a flag on any that the data leave open."""
-    require_one_scale(estimate.design, "ranks")
+    require_one_scale(estimate.bound, "ranks")
     return contenders_among(
-        estimate, point, chosen(estimate.design, treatments), treatments is not None
+        estimate, point, chosen(estimate.bound, treatments), treatments is not None
     )
 
 
-@remembered
+@cached
 def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: bool) -> Contenders:
     """`asked` are positions, and are all ranked if they were `named`."""
-    design, treatments = estimate.design, np.array(asked)
-    rows = design.treatment_rows(point)[treatments]
-    unit = np.array([row_units(design, rows - row) for row in rows])
+    bound, treatments = estimate.bound, np.array(asked)
+    rows = bound.treatment_rows(point)[treatments]
+    unit = np.array([row_units(bound, rows - row) for row in rows])
     judge = approximated(estimate)
     own = flat = _all_pairs(judge, rows)
-    if vague_columns(design).any() and (own[1] > _WORTH_FLATTENING * unit).any():
+    if vague_columns(bound).any() and (own[1] > _WORTH_FLATTENING * unit).any():
         judge = under_flat_priors(estimate)
         flat = _all_pairs(judge, rows)
     linked = flat[1] <= WIDEST_INFORMED * unit
-    if design.bounded_group is not None:
-        linked &= design.bounded_group[treatments, None] == design.bounded_group[treatments]
-    studies = design.net.holds[:, treatments].sum(axis=0)
+    if bound.bounded_group is not None:
+        linked &= bound.bounded_group[treatments, None] == bound.bounded_group[treatments]
+    studies = bound.net.incidence[:, treatments].sum(axis=0)
     anchor = np.lexsort(((flat[1] * linked).sum(axis=1), -(linked @ studies), -linked.sum(axis=1)))[
         0
     ]
@@ -89,8 +89,8 @@ def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: 
     flags[~informed & ~uninformed(flags)] = PRIOR
     if informed.sum() < 2:
         flags[informed], informed[:] = max(flags[~informed]), False
-    affected = extrapolated(design, pairs, point)[informed].any()
-    far = beyond_range(design, point)[treatments] & affected
+    affected = extrapolated(bound, pairs, point)[informed].any()
+    far = beyond_range(bound, point)[treatments] & affected
     flags[informed] = np.where(far, EXTRAPOLATED, "")[informed]
     ranked = informed | named
     change = np.abs(np.array(flat) - own) - _NEGLIGIBLE_CHANGE * own[1]

@@ -10,27 +10,27 @@ from nmakit.arrays import Floats
 from nmakit.engine.mcmc import convergence
 from nmakit.engine.mcmc.sample import Sample
 from nmakit.errors import ModelError
-from nmakit.model.design import Design
-from nmakit.results.estimate import Estimate
+from nmakit.model.bound_model import BoundModel
 from nmakit.results.sampling import parameter_rows
+from nmakit.summaries.estimate import Estimate
 
 
 def sample_of(estimate: Estimate) -> Sample:
     if not isinstance(estimate.posterior, Sample):
         raise ModelError(
-            f'This fit has no chains, since method="{estimate.design.model.method}" does not '
+            f'This fit has no chains, since method="{estimate.bound.model.method}" does not '
             'simulate. Fit with method="mcmc", or use verify() to compare the two.'
         )
     return estimate.posterior
 
 
-def hyper_rows(design: Design) -> dict[str, Floats]:
-    columns, count = len(design.problem.prior_sd), len(design.hypers)
-    return dict(zip(design.hypers, np.eye(count, columns + count, columns), strict=True))
+def hyper_rows(bound: BoundModel) -> dict[str, Floats]:
+    columns, count = len(bound.lgm.prior_sd), len(bound.hypers)
+    return dict(zip(bound.hypers, np.eye(count, columns + count, columns), strict=True))
 
 
 def _by_parameter(estimate: Estimate, at: Mapping[str, Any] | None) -> tuple[list[str], Floats]:
-    rows = parameter_rows(estimate.design, at) | hyper_rows(estimate.design)
+    rows = parameter_rows(estimate.bound, at) | hyper_rows(estimate.bound)
     return list(rows), sample_of(estimate).chains(np.array(list(rows.values())))
 
 

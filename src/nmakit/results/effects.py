@@ -10,16 +10,16 @@ from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.covariates import Slope, View
-from nmakit.model.design import Design, Pair
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import vague_prior
-from nmakit.results.estimate import Estimate
-from nmakit.results.flags import flagged_summary
-from nmakit.results.flat import hyper_is_vague, under_flat_priors
-from nmakit.results.limits import with_limits
-from nmakit.results.stated import statements
-from nmakit.results.summary import (
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.flags import flagged_summary
+from nmakit.summaries.flat_priors import hyper_is_vague, under_flat_priors
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import (
     FIXED,
     FLAT,
     PRIOR,
@@ -39,48 +39,52 @@ from nmakit.results.summary import (
 _NOT_VARIANCES = ("baseline_slope", "baseline_mean", "cut_gap")
 
 
-def pair_labels(design: Design, pairs: Sequence[Pair]) -> Columns:
-    names = design.net.treatments
+def pair_labels(bound: BoundModel, pairs: Sequence[Pair]) -> Columns:
+    names = bound.net.treatments
     return {
         "treatment": labels([names[t] for t, _ in pairs]),
         "versus": labels([names[v] for _, v in pairs]),
     }
 
 
-def one_sided(design: Design, pairs: Sequence[Pair]) -> Bools | None:
-    if design.bounded_group is None or not pairs:
+def one_sided(bound: BoundModel, pairs: Sequence[Pair]) -> Bools | None:
+    if bound.bounded_group is None or not pairs:
         return None
-    treatment, versus = design.bounded_group[np.array(pairs).T]
+    treatment, versus = bound.bounded_group[np.array(pairs).T]
     return np.asarray(treatment != versus)
 
 
-def outside(design: Design, pairs: Sequence[Pair], view: View) -> Bools | None:
+def outside(bound: BoundModel, pairs: Sequence[Pair], estimand: Estimand) -> Bools | None:
     """Which of the pairs' effects are extrapolated. A slope never is."""
-    return None if isinstance(view, Slope) or not view else extrapolated(design, pairs, view)
+    return (
+        None
+        if isinstance(estimand, Slope) or not estimand
+        else extrapolated(bound, pairs, estimand)
+    )
 
 
 def contrast_columns(
-    estimate: Estimate, pairs: Sequence[Pair], view: View, level: float = 0.95
+    estimate: Estimate, pairs: Sequence[Pair], estimand: Estimand, level: float = 0.95
 ) -> Columns:
     """Labels, summary and flag for the pairs' effects at a point, or for one of their slopes."""
-    design = estimate.design
-    if view == Slope(BASELINE) and design.problem.baseline:
-        return pair_labels(design, pairs) | _baseline_slopes(estimate, pairs, level)
-    contrasts = design.contrasts(pairs, view)
-    known = None if isinstance(view, Slope) else one_sided(design, pairs)
-    summary = flagged_summary(estimate, contrasts, level, known, outside(design, pairs, view))
-    return pair_labels(design, pairs) | summary
+    bound = estimate.bound
+    if estimand == Slope(BASELINE) and bound.lgm.baseline:
+        return pair_labels(bound, pairs) | _baseline_slopes(estimate, pairs, level)
+    contrasts = bound.contrasts(pairs, estimand)
+    known = None if isinstance(estimand, Slope) else one_sided(bound, pairs)
+    summary = flagged_summary(estimate, contrasts, level, known, outside(bound, pairs, estimand))
+    return pair_labels(bound, pairs) | summary
 
 
 def data_limits(
-    estimate: Estimate, versus: object, view: View, level: float, exponentiate: bool
+    estimate: Estimate, versus: object, estimand: Estimand, level: float, exponentiate: bool
 ) -> pd.DataFrame:
-    design = estimate.design
-    columns = contrast_columns(with_limits(estimate), design.pairs(versus), view, level)
+    bound = estimate.bound
+    columns = contrast_columns(with_limits(estimate), bound.pairs(versus), estimand, level)
     lower, upper = np.array([(each.lower, each.upper) for each in statements(columns)]).T
     limits = {"lower": lower, "upper": upper, "flag": columns["flag"]}
-    labelled = pair_labels(design, design.pairs(versus)) | limits
-    return scaled_frame(labelled, design.measure, exponentiate, ("lower", "upper"))
+    labelled = pair_labels(bound, bound.pairs(versus)) | limits
+    return scaled_frame(labelled, bound.measure, exponentiate, ("lower", "upper"))
 
 
 def relative_effects(
@@ -90,28 +94,28 @@ def relative_effects(
     level: float,
     exponentiate: bool,
 ) -> pd.DataFrame:
-    design = estimate.design
-    columns = contrast_columns(estimate, design.pairs(versus), design.point(at), level)
-    return scaled_frame(columns, design.measure, exponentiate)
+    bound = estimate.bound
+    columns = contrast_columns(estimate, bound.pairs(versus), bound.point(at), level)
+    return scaled_frame(columns, bound.measure, exponentiate)
 
 
 def slopes(estimate: Estimate, versus: object, level: float, exponentiate: bool) -> pd.DataFrame:
-    design = estimate.design
-    if not design.slopes:
+    bound = estimate.bound
+    if not bound.slopes:
         return pd.DataFrame(columns=["covariate", "treatment", "versus", *SUMMARY, "flag"])
-    pairs = design.pairs(versus)
+    pairs = bound.pairs(versus)
     columns = stack(
         [
             {"covariate": labels([label] * len(pairs))}
             | contrast_columns(estimate, pairs, slope, level)
-            for label, slope in design.slopes.items()
+            for label, slope in bound.slopes.items()
         ]
     )
-    return scaled_frame(columns, design.measure, exponentiate)
+    return scaled_frame(columns, bound.measure, exponentiate)
 
 
 def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) -> Columns:
-    reference = estimate.design.order[0]
+    reference = estimate.bound.order[0]
     sign = np.array([float(v == reference) - float(t == reference) for t, v in pairs])
     own = hyper_columns(estimate, "baseline_slope", level)
     ends = sign * own["lower"], sign * own["upper"]
@@ -129,7 +133,7 @@ def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns
     summary, vague = _hyper_summary(estimate, name, level), np.array([True])
     if not hyper_is_vague(estimate, name):
         return summary
-    if vague_prior(estimate.design, name) is not None:
+    if vague_prior(estimate.bound, name) is not None:
         return summary | {"flag": labels([PRIOR]), VAGUE: vague}
     flat = _hyper_summary(under_flat_priors(estimate), name, level)
     return (
@@ -138,13 +142,13 @@ def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns
 
 
 def _hyper_summary(estimate: Estimate, name: str, level: float) -> Columns:
-    margins = estimate.posterior.hyper(estimate.design.hypers.index(name))
-    flag = PRIOR if margins.prior_share[0] > SAME_AS_PRIOR else ""
-    return summarise(margins, level) | {"flag": labels([flag])}
+    marginals = estimate.posterior.hyper(estimate.bound.hypers.index(name))
+    flag = PRIOR if marginals.prior_share[0] > SAME_AS_PRIOR else ""
+    return summarise(marginals, level) | {"flag": labels([flag])}
 
 
-def variance_names(design: Design) -> list[str]:
-    return [name for name in design.hypers if not name.startswith(_NOT_VARIANCES)]
+def variance_names(bound: BoundModel) -> list[str]:
+    return [name for name in bound.hypers if not name.startswith(_NOT_VARIANCES)]
 
 
 def hyper_table(estimate: Estimate, names: Sequence[str], level: float) -> pd.DataFrame:
@@ -155,35 +159,35 @@ def hyper_table(estimate: Estimate, names: Sequence[str], level: float) -> pd.Da
 
 def study_taus(estimate: Estimate) -> Floats:
     """(studies,) the posterior median of each one's heterogeneity SD."""
-    design, half = estimate.design, np.array([0.5])
-    medians = [estimate.posterior.hyper(k).quantile(half)[0, 0] for k in range(len(design.hypers))]
-    tau = np.zeros(len(design.net.studies))
-    tau[design.rows.study] = np.append(medians, 0.0)[design.problem.row_hyper]
+    bound, half = estimate.bound, np.array([0.5])
+    medians = [estimate.posterior.hyper(k).quantile(half)[0, 0] for k in range(len(bound.hypers))]
+    tau = np.zeros(len(bound.net.studies))
+    tau[bound.rows.study] = np.append(medians, 0.0)[bound.lgm.row_hyper]
     return tau
 
 
 def group_effects(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
     """The effect of each component, or of each class against the reference's, at the centre."""
-    design, model = estimate.design, estimate.design.model
-    if not design.shares_effects:
+    bound, model = estimate.bound, estimate.bound.model
+    if not bound.shares_effects:
         raise ModelError(
             "This model has neither components nor common or exchangeable class effects."
         )
-    main, point = design.terms[0], design.point()
+    main, point = bound.terms[0], bound.point()
     assert main.loading is not None
     weights = np.eye(len(main.labels))
     if not model.components:
-        weights -= main.loading[design.order[0]]
-    rows = np.zeros((len(weights), design.treatment_rows(point).shape[1]))
-    for term, span in zip(design.terms, design.spans, strict=True):
+        weights -= main.loading[bound.order[0]]
+    rows = np.zeros((len(weights), bound.treatment_rows(point).shape[1]))
+    for term, span in zip(bound.terms, bound.spans, strict=True):
         if term.labels == main.labels and term.loading is not None and term.hyper is None:
             rows[:, span] = term.weight(point) * weights
     shown = weights.any(axis=1)
-    beyond = beyond_range(design, point)
+    beyond = beyond_range(bound, point)
     members = (main.loading != 0).T[shown]
     if not model.components:
-        members |= (main.loading == main.loading[design.order[0]]).all(axis=1)
+        members |= (main.loading == main.loading[bound.order[0]]).all(axis=1)
     far = ~(members @ ~beyond) if model.components else members @ beyond
     columns = flagged_summary(estimate, Quantities.of(rows[shown]), level, extrapolated=far)
     columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns
-    return scaled_frame(columns, design.measure, exponentiate)
+    return scaled_frame(columns, bound.measure, exponentiate)

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.displayed import for_console, for_notebook
 from nmakit.results.choices import chosen
 from nmakit.results.effects import contrast_columns
-from nmakit.results.estimate import Estimate
-from nmakit.results.formatting import percent, setting
-from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import require_one_scale
-from nmakit.results.stated import statements
-from nmakit.results.summary import FROM_DATA, VAGUE, Columns
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import FROM_DATA, VAGUE, Columns
+from nmakit.text.numbers import percent, setting
+from nmakit.text.printable import for_console, for_notebook
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,14 +77,14 @@ def league(
     level: float = 0.95,
     treatments: Sequence[object] | None = None,
 ) -> League:
-    design = estimate.design
-    require_one_scale(design, "league table")
-    positions, point = chosen(design, treatments), design.point(at)
+    bound = estimate.bound
+    require_one_scale(bound, "league table")
+    positions, point = chosen(bound, treatments), bound.point(at)
     pairs = list(combinations(positions, 2))
     columns = contrast_columns(with_limits(estimate), pairs, point, level)
     place = {t: k for k, t in enumerate(positions)}
     row, column = np.array([[place[t], place[v]] for t, v in pairs], np.intp).reshape(-1, 2).T
-    names = tuple(design.net.treatments[t] for t in positions)
+    names = tuple(bound.net.treatments[t] for t in positions)
 
     def square(forwards: Any, backwards: Any, empty: float | str = np.nan) -> pd.DataFrame:
         cells = np.full((len(names), len(names)), empty, dtype=forwards.dtype)
@@ -108,14 +108,14 @@ def league(
         lower=square(columns["lower"], -columns["upper"]),
         upper=square(columns["upper"], -columns["lower"]),
         flag=square(columns["flag"], columns["flag"], ""),
-        ratio=design.measure.ratio,
+        ratio=bound.measure.ratio,
         orientation=_orientation(estimate, point, level),
         _vague_cells={name: cells.to_numpy().ravel() for name, cells in vague_cells.items()},
     )
 
 
 def _orientation(estimate: Estimate, point: Mapping[str, float | str], level: float) -> str:
-    measure = estimate.design.measure
+    measure = estimate.bound.measure
     values = [setting(name, value) for name, value in point.items()]
     where = f", at {', '.join(values)}" if values else ""
     return (

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from nmakit.results import goodness
-from nmakit.results.estimate import Estimate
+from nmakit.results.deviance import data_points, study_deviances, totals
+from nmakit.summaries.estimate import Estimate
 
 _LEVEL = 0.01
 """The deviance at the fitted values is about chi-square, on the data points less pD."""
@@ -32,14 +32,14 @@ class Misfit:
 
 
 def misfit(estimate: Estimate) -> Misfit | None:
-    totals = goodness.totals(estimate)
-    deviance, points, effective = (totals[k] for k in ("residual_deviance", "data_points", "pD"))
-    problem, (most, per_variance) = estimate.design.problem, _SMALL_COUNT_EXCESS
-    expected = np.minimum(per_variance * problem.variance[: problem.likelihood_rows], most).sum()
+    overall = totals(estimate)
+    deviance, points, effective = (overall[k] for k in ("residual_deviance", "data_points", "pD"))
+    lgm, (most, per_variance) = estimate.bound.lgm, _SMALL_COUNT_EXCESS
+    expected = np.minimum(per_variance * lgm.variance[: lgm.likelihood_rows], most).sum()
     # A saturated model has no test, and pD is only roughly a count of parameters.
     p = chdtrc(max(points - effective, 1), max(deviance - effective - expected, 0))
     if not (p < _LEVEL and deviance > _LEAST_EXCESS * points):
         return None
-    by_study = chdtrc(goodness.data_points(estimate.design), goodness.study_deviances(estimate))
+    by_study = chdtrc(data_points(estimate.bound), study_deviances(estimate))
     worst = np.argsort(by_study, kind="stable")[: max((by_study < _STUDY_LEVEL).sum(), 1)]
-    return Misfit(deviance, int(points), tuple(estimate.design.net.studies[s] for s in worst))
+    return Misfit(deviance, int(points), tuple(estimate.bound.net.studies[s] for s in worst))

@@ -7,33 +7,33 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nmakit.data.averages import study_means
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.context import find_treatment
 from nmakit.model.covariates import by_study
-from nmakit.model.design import Design
 from nmakit.model.rows import arm_pairs, observe
-from nmakit.model.setting import find_treatment
-from nmakit.results.summary import frame, labels
+from nmakit.network.averages import study_means
+from nmakit.network.network import Network
+from nmakit.summaries.summary import frame, labels
 
 
-def observed_contrasts(design: Design, order: Sequence[str] = ()) -> pd.DataFrame:
+def observed_contrasts(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataFrame:
     """`study, treatment, versus, estimate, se` for each pair of arms, on the link scale.
 
     `versus` comes earlier in `order`, which the model's own order completes. A count of zero is
     taken as a fraction of one, and ordered outcomes are cut above their lowest category. Two arms
     with no events, or with nothing else, have no contrast.
     """
-    net = design.net
-    arms = observe(net, design.measure)
+    net = bound.net
+    arms = observe(net, bound.measure)
     first, second, variance = arm_pairs(net, arms)
-    sequence = list(dict.fromkeys([*(find_treatment(net, name) for name in order), *design.order]))
+    sequence = list(dict.fromkeys([*(find_treatment(net, name) for name in order), *bound.order]))
     rank = np.argsort(sequence)[net.treatment]
     kept = rank[first] != rank[second]
-    if design.measure.bounds is not None and not net.is_contrast.all():
+    if bound.measure.bounds is not None and not net.is_contrast.all():
         own = ~net.is_contrast[net.study]
-        for bounded in design.measure.bounds(net.subset(~net.is_contrast)):
+        for bounded in bound.measure.bounds(net.subset(~net.is_contrast)):
             known = np.ones(len(own), dtype=bool)
             known[own] = bounded
             kept &= known[first] | known[second]
@@ -51,12 +51,12 @@ def observed_contrasts(design: Design, order: Sequence[str] = ()) -> pd.DataFram
     )
 
 
-def comparison_adjusted(design: Design, order: Sequence[str] = ()) -> pd.DataFrame:
+def comparison_adjusted(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataFrame:
     """The contrasts, `adjusted` by their comparison's inverse-variance mean (Chaimani 2012).
 
     A comparison that only one study made is left out, since it would lie on 0 whatever it found.
     """
-    table = observed_contrasts(design, order)
+    table = observed_contrasts(bound, order)
     pair = table.groupby(["treatment", "versus"], sort=False).ngroup().to_numpy()
     weight, estimate = table["se"].to_numpy() ** -2, table["estimate"].to_numpy()
     pooled = np.bincount(pair, weight * estimate) / np.bincount(pair, weight)
@@ -66,13 +66,13 @@ def comparison_adjusted(design: Design, order: Sequence[str] = ()) -> pd.DataFra
     return table.assign(adjusted=estimate - pooled[pair])[repeated].reset_index(drop=True)
 
 
-def study_covariate(design: Design, name: str) -> NDArray[Any]:
+def study_covariate(bound: BoundModel, name: str) -> NDArray[Any]:
     """By study. Baseline risk is the reference arm's as observed, and NaN without such an arm."""
-    net = design.net
-    if name != BASELINE or design.problem.baseline is None:
+    net = bound.net
+    if name != BASELINE or bound.lgm.baseline is None:
         return by_study(net, name)
-    values, own = np.full(len(net.studies), np.nan), net.treatment == design.order[0]
-    values[net.study[own]] = observe(net, design.measure).y[own]
+    values, own = np.full(len(net.studies), np.nan), net.treatment == bound.order[0]
+    values[net.study[own]] = observe(net, bound.measure).y[own]
     return values
 
 

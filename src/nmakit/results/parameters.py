@@ -8,10 +8,10 @@ import numpy as np
 from nmakit.arrays import Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.results.effects import contrast_columns, hyper_columns
-from nmakit.results.estimate import Estimate
-from nmakit.results.flags import flagged_summary
 from nmakit.results.sampling import parameter_rows
-from nmakit.results.stated import Statement, statements
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.flags import flagged_summary
+from nmakit.summaries.statements import Statement, statements
 
 _ROWS_AT_ONCE = 64
 
@@ -22,11 +22,11 @@ def parameter_statements(
     more: Mapping[str, Floats] | None = None,
 ) -> dict[str, Statement]:
     """For every column of `draws`, and any `more` rows, what the tables would say of it."""
-    design = estimate.design
-    rows, pairs = parameter_rows(design, at), design.pairs()
-    effects = statements(contrast_columns(estimate, pairs, design.point(at)))
+    bound = estimate.bound
+    rows, pairs = parameter_rows(bound, at), bound.pairs()
+    effects = statements(contrast_columns(estimate, pairs, bound.point(at)))
     found = dict(zip(rows, effects, strict=False))
-    found |= {name: statements(hyper_columns(estimate, name))[0] for name in design.hypers}
+    found |= {name: statements(hyper_columns(estimate, name))[0] for name in bound.hypers}
     rest = [(name, row) for name, row in {**rows, **(more or {})}.items() if name not in found]
     for start in range(0, len(rest), _ROWS_AT_ONCE):
         names, part = zip(*rest[start : start + _ROWS_AT_ONCE], strict=True)

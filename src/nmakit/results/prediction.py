@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.arguments import real_number
 from nmakit.arrays import Bools, Floats
-from nmakit.engine.posterior import Margins
+from nmakit.engine.posterior import Marginals
 from nmakit.errors import ModelError
-from nmakit.model.design import Design, Pair
-from nmakit.results.drawn import contrast_draws, shuffled_scores, summarise_draws
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.results.draws import contrast_draws, shuffled_scores, summarise_draws
 from nmakit.results.effects import contrast_columns, hyper_columns, pair_labels
-from nmakit.results.estimate import Estimate
-from nmakit.results.flags import moved
-from nmakit.results.flat import strains_variances, under_flat_priors
-from nmakit.results.limits import data_columns, with_limits
 from nmakit.results.one_scale import require_whole_effects
-from nmakit.results.summary import (
+from nmakit.settings.arguments import real_number
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.flags import moved
+from nmakit.summaries.flat_priors import strains_variances, under_flat_priors
+from nmakit.summaries.limits import data_columns, with_limits
+from nmakit.summaries.summary import (
     FIXED,
     FLAT,
     FROM_DATA,
@@ -66,12 +66,12 @@ def prediction(
     columns = _in_new_studies(
         estimate,
         versus,
-        estimate.design.point(at),
+        estimate.bound.point(at),
         level,
-        lambda margins: summarise(margins, level),
+        lambda marginals: summarise(marginals, level),
         lambda draws: summarise_draws(draws, level),
     )
-    return scaled_frame(columns, estimate.design.measure, exponentiate)
+    return scaled_frame(columns, estimate.bound.measure, exponentiate)
 
 
 def exceedance(
@@ -81,41 +81,41 @@ def exceedance(
     at: Mapping[str, Any] | None = None,
     new_study: bool = False,
 ) -> pd.DataFrame:
-    design = estimate.design
-    require_whole_effects(design, "probabilities of passing a threshold")
-    limit, point = _on_link_scale(design, threshold), design.point(at)
+    bound = estimate.bound
+    require_whole_effects(bound, "probabilities of passing a threshold")
+    limit, point = _on_link_scale(bound, threshold), bound.point(at)
 
     def sides(below: Floats, above: Floats) -> Columns:
         given = np.full(len(below), float(threshold))
         return {"threshold": given, "prob_below": below, "prob_above": above}
 
-    def exactly(margins: Margins) -> Columns:
-        below = np.clip(margins.cdf(np.full((len(margins.sd), 1), limit))[:, 0], 0, 1)
-        return sides(np.where(margins.sd == 0, margins.mean < limit, below), 1 - below)
+    def exactly(marginals: Marginals) -> Columns:
+        below = np.clip(marginals.cdf(np.full((len(marginals.sd), 1), limit))[:, 0], 0, 1)
+        return sides(np.where(marginals.sd == 0, marginals.mean < limit, below), 1 - below)
 
     def by_draws(draws: Floats) -> Columns:
         return sides((draws < limit).mean(axis=0), (draws > limit).mean(axis=0))
 
     if new_study:
         return frame(_in_new_studies(estimate, versus, point, None, exactly, by_draws))
-    pairs = design.pairs(versus)
-    contrasts, effects = design.contrasts(pairs, point), _effects(estimate, pairs, point)
-    columns = exactly(estimate.posterior.margins(contrasts))
+    pairs = bound.pairs(versus)
+    contrasts, effects = bound.contrasts(pairs, point), _effects(estimate, pairs, point)
+    columns = exactly(estimate.posterior.marginals(contrasts))
     columns |= {name: effects[name] for name in ("flag", VAGUE) if name in effects}
     if (flat := flat_rows(effects)).any():
-        found = exactly(under_flat_priors(estimate).posterior.margins(contrasts))
+        found = exactly(under_flat_priors(estimate).posterior.marginals(contrasts))
         columns |= as_data(found, flat, SIDES)
-    return frame(pair_labels(design, pairs) | columns)
+    return frame(pair_labels(bound, pairs) | columns)
 
 
-def _on_link_scale(design: Design, threshold: float) -> float:
+def _on_link_scale(bound: BoundModel, threshold: float) -> float:
     real_number("The threshold", threshold)
-    if design.measure.ratio and threshold <= 0:
+    if bound.measure.ratio and threshold <= 0:
         raise ModelError(
-            f"Give the threshold as the {design.measure.title} itself, such as 0.8 or 1.25, and "
+            f"Give the threshold as the {bound.measure.title} itself, such as 0.8 or 1.25, and "
             f"not as its logarithm: it cannot be {threshold}."
         )
-    return math.log(threshold) if design.measure.ratio else float(threshold)
+    return math.log(threshold) if bound.measure.ratio else float(threshold)
 
 
 def _in_new_studies(
@@ -123,14 +123,14 @@ def _in_new_studies(
     versus: object,
     point: Point,
     level: float | None,
-    exactly: Callable[[Margins], Columns],
+    exactly: Callable[[Marginals], Columns],
     by_draws: Callable[[Floats], Columns],
 ) -> Columns:
     """`level` is that of the summary, and None for probabilities."""
-    design, parts = estimate.design, []
-    require_whole_effects(design, "predictions")
-    for study in _new_studies(design, design.pairs(versus), point):
-        rows, noise = design.contrasts(study.pairs, point).rows, _noise(design, study)
+    bound, parts = estimate.bound, []
+    require_whole_effects(bound, "predictions")
+    for study in _new_studies(bound, bound.pairs(versus), point):
+        rows, noise = bound.contrasts(study.pairs, point).rows, _noise(bound, study)
         effects = _effects(estimate, study.pairs, point)
         vague, flat = vague_rows(effects), flat_rows(effects)
         # A vague prior can move a prediction through tau, where it leaves the effect in place.
@@ -147,7 +147,7 @@ def _in_new_studies(
             known = np.column_stack([found.get(k, np.full(len(rows), np.nan)) for k in FROM_DATA])
             found |= data_columns(estimate, rows, vague, known, level, noise)
         group = {} if study.group is None else {"group": labels([study.group] * len(study.pairs))}
-        parts.append(pair_labels(design, study.pairs) | group | found)
+        parts.append(pair_labels(bound, study.pairs) | group | found)
     return stack(parts)
 
 
@@ -155,33 +155,35 @@ def _predicted(
     estimate: Estimate,
     study: _NewStudy,
     point: Point,
-    exactly: Callable[[Margins], Columns],
+    exactly: Callable[[Marginals], Columns],
     by_draws: Callable[[Floats], Columns],
 ) -> Columns:
     """One SD is integrated with the posterior. Several are added to joint draws."""
-    if (noise := _noise(estimate.design, study)) is None:
+    if (noise := _noise(estimate.bound, study)) is None:
         return stack([by_draws(draws) for draws in _noisy_draws(estimate, study, point)])
-    return exactly(estimate.posterior.margins(estimate.design.contrasts(study.pairs, point), noise))
+    return exactly(
+        estimate.posterior.marginals(estimate.bound.contrasts(study.pairs, point), noise)
+    )
 
 
-def _noise(design: Design, study: _NewStudy) -> int | None:
+def _noise(bound: BoundModel, study: _NewStudy) -> int | None:
     """The position of the SD that is the whole spread, if one is."""
     alone = list(study.weights.values()) == [1]
-    return design.hypers.index(next(iter(study.weights))) if alone else None
+    return bound.hypers.index(next(iter(study.weights))) if alone else None
 
 
 def _effects(estimate: Estimate, pairs: Sequence[Pair], point: Point) -> Columns:
     return contrast_columns(with_limits(estimate, False), pairs, point)
 
 
-def _new_studies(design: Design, pairs: Sequence[Pair], point: Point) -> list[_NewStudy]:
+def _new_studies(bound: BoundModel, pairs: Sequence[Pair], point: Point) -> list[_NewStudy]:
     between_designs: dict[str, float] = {}
-    for term in design.terms:
+    for term in bound.terms:
         if term.role == "inconsistency" and term.hyper and (weight := term.weight(point)):
             # A contrast is the difference of two of the design's own, independent terms.
             added = round(2 * (term.sd * weight) ** 2, 12)
             between_designs[term.hyper] = between_designs.get(term.hyper, 0) + added
-    taus = [name for name in design.hypers if name.partition("[")[0] == "tau"]
+    taus = [name for name in bound.hypers if name.partition("[")[0] == "tau"]
     if not taus and not between_designs:
         raise ModelError(
             "A fixed-effect model assumes that every study has the same true effect, so it has "
@@ -193,7 +195,7 @@ def _new_studies(design: Design, pairs: Sequence[Pair], point: Point) -> list[_N
 
 
 def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator[Floats]:
-    weights = np.array([study.weights.get(name, 0.0) for name in estimate.design.hypers])
+    weights = np.array([study.weights.get(name, 0.0) for name in estimate.bound.hypers])
     scores = shuffled_scores(_DRAWS, 0, 0)
     for start in range(0, len(study.pairs), _PAIRS_AT_ONCE):
         pairs = study.pairs[start : start + _PAIRS_AT_ONCE]

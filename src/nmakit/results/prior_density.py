@@ -3,29 +3,29 @@
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.engine.problem import Hyper
-from nmakit.model.design import Design
+from nmakit.engine.latent_model import Hyper
+from nmakit.model.bound_model import BoundModel
 from nmakit.results.sampling import parameter_rows
 
 _CELLS = 4000
 _MIXTURE = 2000
 
 
-def prior_density(design: Design, parameter: str, values: Floats) -> Floats:
+def prior_density(bound: BoundModel, parameter: str, values: Floats) -> Floats:
     """An effect or slope whose spread is itself a parameter has a mixture of normals."""
-    problem = design.problem
-    if parameter in design.hypers:
-        return _hyper_density(problem.hypers[design.hypers.index(parameter)], values)
-    row = parameter_rows(design)[parameter][: len(problem.prior_sd)]
-    parts = (row * problem.prior_sd) ** 2
-    variance = np.array([parts[problem.prior_hyper < 0].sum()])
+    lgm = bound.lgm
+    if parameter in bound.hypers:
+        return _hyper_density(lgm.hypers[bound.hypers.index(parameter)], values)
+    row = parameter_rows(bound)[parameter][: len(lgm.prior_sd)]
+    parts = (row * lgm.prior_sd) ** 2
+    variance = np.array([parts[lgm.prior_hyper < 0].sum()])
     random = np.random.default_rng(0)
-    for position in np.unique(problem.prior_hyper[(parts > 0) & (problem.prior_hyper >= 0)]):
-        edges, mass = _cells(problem.hypers[position])
+    for position in np.unique(lgm.prior_hyper[(parts > 0) & (lgm.prior_hyper >= 0)]):
+        edges, mass = _cells(lgm.hypers[position])
         shares = (random.permutation(_MIXTURE) + 0.5) / _MIXTURE
         sd = np.interp(shares, np.append(0, mass.cumsum()) / mass.sum(), edges)
-        variance = variance + parts[problem.prior_hyper == position].sum() * sd**2
-    apart = values[:, None] - row @ problem.prior_mean
+        variance = variance + parts[lgm.prior_hyper == position].sum() * sd**2
+    apart = values[:, None] - row @ lgm.prior_mean
     return np.asarray((np.exp(-(apart**2) / variance / 2) / (2 * np.pi * variance) ** 0.5).mean(1))
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.arguments import whole_number
 from nmakit.arrays import Floats, Ints
 from nmakit.results.choices import direction
 from nmakit.results.contenders import contenders
 from nmakit.results.effects import contrast_columns
-from nmakit.results.estimate import Estimate, remembered
 from nmakit.results.sampling import treatment_draws
-from nmakit.results.summary import frame, labels, tail_probabilities
+from nmakit.settings.arguments import whole_number
+from nmakit.summaries.estimate import Estimate, cached
+from nmakit.summaries.summary import frame, labels, tail_probabilities
 
 DRAWS = 60_000
 """A probability's Monte Carlo standard error is then at most 0.002."""
@@ -30,14 +30,14 @@ def rank_probabilities(
     seed: int = 0,
 ) -> pd.DataFrame:
     """A treatment without a rank has a row of NaN."""
-    sign, point = direction(better), estimate.design.point(at)
+    sign, point = direction(better), estimate.bound.point(at)
     among, n = contenders(estimate, point, treatments), whole_number("n", n, 1)
     count = int(among.ranked.sum())
     probabilities = np.full((len(among.treatments), count), np.nan)
     if count:
         lowest_first = _lowest_first(among.source, among.positions.tolist(), point, n, seed)
         probabilities[among.ranked] = lowest_first[:, ::-sign]
-    names = estimate.design.net.treatments
+    names = estimate.bound.net.treatments
     return pd.DataFrame(
         probabilities,
         index=pd.Index([names[t] for t in among.treatments], name="treatment"),
@@ -55,7 +55,7 @@ def ranks(
     seed: int = 0,
 ) -> pd.DataFrame:
     table = rank_probabilities(estimate, better, at, treatments, n, seed)
-    among = contenders(estimate, estimate.design.point(at), treatments)
+    among = contenders(estimate, estimate.bound.point(at), treatments)
     probabilities, count = table.to_numpy()[among.ranked], int(among.ranked.sum())
     mean_rank = probabilities @ np.arange(1, count + 1)
     below = probabilities.cumsum(axis=1)
@@ -83,9 +83,9 @@ def unranked(
     """What is known of each treatment without a rank: its `studies`, any `events` and patients
     (`n`) or `exposure`, and its effect against the reference or, if that has no rank, against the
     best linked treatment."""
-    design, point = estimate.design, estimate.design.point(at)
-    among, net = contenders(estimate, point), design.net
-    versus = design.order[0] if among.ranked[0] or not among.ranked.any() else among.anchor
+    bound, point = estimate.bound, estimate.bound.point(at)
+    among, net = contenders(estimate, point), bound.net
+    versus = bound.order[0] if among.ranked[0] or not among.ranked.any() else among.anchor
     left = among.treatments[~among.ranked]
     if not len(left):
         return pd.DataFrame()
@@ -95,16 +95,16 @@ def unranked(
         for name in ("events", "n", "exposure")
         if name in net.values
     }
-    return frame(columns | {"studies": net.holds.sum(axis=0)[left]} | totals)
+    return frame(columns | {"studies": net.incidence.sum(axis=0)[left]} | totals)
 
 
-@remembered
+@cached
 def _lowest_first(
     estimate: Estimate, positions: list[int], at: Mapping[str, Any] | None, n: int, seed: int
 ) -> Floats:
     """(treatments, ranks). Treatments that the model makes equal are drawn once, as a tie."""
-    design, count = estimate.design, len(positions)
-    rows = design.treatment_rows(design.point(at))[positions]
+    bound, count = estimate.bound, len(positions)
+    rows = bound.treatment_rows(bound.point(at))[positions]
     _, first, tie, sizes = np.unique(
         rows, axis=0, return_index=True, return_inverse=True, return_counts=True
     )

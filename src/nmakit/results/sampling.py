@@ -6,46 +6,46 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.arguments import whole_number
 from nmakit.arrays import Floats
-from nmakit.data.labels import suggestion
-from nmakit.engine.posterior import Margins, Quantities
+from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.errors import ModelError
-from nmakit.model.design import Design
-from nmakit.results.drawn import deal
-from nmakit.results.estimate import Estimate
-from nmakit.results.inconsistency import EFFECT, views
+from nmakit.model.bound_model import BoundModel
+from nmakit.results.draws import deal
+from nmakit.results.inconsistency import EFFECT, estimands
+from nmakit.settings.arguments import whole_number
+from nmakit.summaries.estimate import Estimate
+from nmakit.text.words import suggestion
 
 
-def parameter_rows(design: Design, at: Mapping[str, Any] | None = None) -> dict[str, Floats]:
+def parameter_rows(bound: BoundModel, at: Mapping[str, Any] | None = None) -> dict[str, Floats]:
     """d[treatment], beta[covariate, treatment] and omega[...], against the reference."""
-    pairs, names = design.pairs(), design.net.treatments
-    unrelated = design.departure.comparisons is not None
+    pairs, names = bound.pairs(), bound.net.treatments
+    unrelated = bound.departure.comparisons is not None
     labels = [f"{names[t]} vs {names[v]}" if unrelated else names[t] for t, v in pairs]
-    effects = design.contrasts(pairs, design.point(at)).rows
+    effects = bound.contrasts(pairs, bound.point(at)).rows
     rows = {f"d[{label}]": row for label, row in zip(labels, effects, strict=True)}
-    for covariate, slope in design.observed_slopes.items():
-        slopes = zip(labels, design.contrasts(pairs, slope).rows, strict=True)
+    for covariate, slope in bound.observed_slopes.items():
+        slopes = zip(labels, bound.contrasts(pairs, slope).rows, strict=True)
         rows |= {f"beta[{covariate}, {label}]": row for label, row in slopes}
-    for term, span in zip(design.terms, design.spans, strict=True):
+    for term, span in zip(bound.terms, bound.spans, strict=True):
         if term.labels == ("mean",) and term.feature is not None:
             for covariate, slope in term.feature.covariate.slopes().items():
                 mean = rows.setdefault(f"beta_mean[{covariate}]", np.zeros(effects.shape[1]))
                 mean[span] = term.weight(slope)
-    for quantity, view in views(design, at).items() if design.departure.term else ():
+    for quantity, estimand in estimands(bound, at).items() if bound.departure.term else ():
         prefix = "" if quantity == EFFECT else f"{quantity}, "
         for each, row in zip(
-            design.departure.reported, design.inconsistency_rows(view), strict=True
+            bound.departure.reported, bound.inconsistency_rows(estimand), strict=True
         ):
             rows[f"omega[{prefix}{each.design}: {each.treatment} vs {each.versus}]"] = row
     return rows
 
 
 def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
-    rows = parameter_rows(estimate.design, at)
-    made, dealt = deal(estimate.design, whole_number("n", n, 1), seed)
+    rows = parameter_rows(estimate.bound, at)
+    made, dealt = deal(estimate.bound, whole_number("n", n, 1), seed)
     values = estimate.posterior.draw(np.array(list(rows.values())), made, seed)
-    return pd.DataFrame(np.hstack(values)[dealt], columns=[*rows, *estimate.design.hypers])
+    return pd.DataFrame(np.hstack(values)[dealt], columns=[*rows, *estimate.bound.hypers])
 
 
 def treatment_draws(
@@ -56,12 +56,12 @@ def treatment_draws(
     The origin is the treatment best linked to the rest, so the draws depend on neither the
     reference nor the labels.
     """
-    design = estimate.design
-    if design.departure.comparisons is not None:
+    bound = estimate.bound
+    if bound.departure.comparisons is not None:
         raise ModelError(
             "Unrelated means do not put the treatments on one scale. Use another model."
         )
-    rows = design.treatment_rows(design.point(at))[list(treatments)]
+    rows = bound.treatment_rows(bound.point(at))[list(treatments)]
     origin = best_linked(estimate, rows)
     return estimate.posterior.draw(rows - rows[origin], whole_number("n", n, 1), seed)
 
@@ -74,23 +74,23 @@ def best_linked(estimate: Estimate, rows: Floats) -> int:
     return int(central[mean[central].argmin()])
 
 
-def margin(estimate: Estimate, parameter: str, at: Mapping[str, Any] | None = None) -> Margins:
-    design = estimate.design
-    if parameter in design.hypers:
-        return estimate.posterior.hyper(design.hypers.index(parameter))
-    rows = parameter_rows(design, at)
+def marginal(estimate: Estimate, parameter: str, at: Mapping[str, Any] | None = None) -> Marginals:
+    bound = estimate.bound
+    if parameter in bound.hypers:
+        return estimate.posterior.hyper(bound.hypers.index(parameter))
+    rows = parameter_rows(bound, at)
     if parameter not in rows:
-        hint = suggestion(parameter, [*rows, *design.hypers])
+        hint = suggestion(parameter, [*rows, *bound.hypers])
         raise ModelError(f"The model has no parameter called {parameter!r}. {hint}")
-    return estimate.posterior.margins(Quantities.of(rows[parameter][None]))
+    return estimate.posterior.marginals(Quantities.of(rows[parameter][None]))
 
 
-def densities(margins: Margins, points: int = 200) -> tuple[Floats, Floats]:
+def densities(marginals: Marginals, points: int = 200) -> tuple[Floats, Floats]:
     """(k, points) values over nearly all of each margin, and the density there."""
-    ends = margins.quantile(np.array([0.0005, 0.9995]))
+    ends = marginals.quantile(np.array([0.0005, 0.9995]))
     edges = np.linspace(ends[:, 0], ends[:, 1], points + 1, axis=1)
     widths = np.diff(edges)
-    mass = np.diff(margins.cdf(edges))
+    mass = np.diff(marginals.cdf(edges))
     return edges[:, :-1] + widths / 2, np.divide(
         mass, widths, where=widths > 0, out=np.zeros_like(mass)
     )

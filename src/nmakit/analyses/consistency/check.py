@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nmakit.displayed import Displayed
+from nmakit.documents.displayed import Displayed
 from nmakit.fitting import Fit
-from nmakit.keywords import checked_methods
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.notes import Note
+from nmakit.settings.keywords import checked_methods
 
 
 @checked_methods

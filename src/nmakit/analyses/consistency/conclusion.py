@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, Family
+from nmakit.analyses.consistency.holm import ALPHA, GLOBAL_SHARE, POWER, Family
 from nmakit.analyses.consistency.phrases import Phrases, exp
 from nmakit.analyses.consistency.possible import not_counted, possible
 from nmakit.analyses.consistency.records import Split
@@ -15,10 +15,10 @@ from nmakit.analyses.consistency.signs import (
     Signs,
 )
 from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.design import Design
-from nmakit.notes import listed
-from nmakit.results.formatting import number
+from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
+from nmakit.text.numbers import number
+from nmakit.text.words import listed
 
 INCONSISTENT = "inconsistent"
 AMBIGUOUS = "inconsistent, or another assumption fails"
@@ -44,7 +44,7 @@ class Conclusion:
         no_loop: Why the network's shape allows no test, if it allows none.
     """
 
-    design: Design
+    bound: BoundModel
     family: Family
     signs: Signs
     suspects: Sequence[str]
@@ -54,7 +54,7 @@ class Conclusion:
 
     @property
     def words(self) -> Phrases:
-        return Phrases(self.design, self.family)
+        return Phrases(self.bound, self.family)
 
     def text(self) -> str:
         outcome = verdict(self.family, self.signs)
@@ -115,7 +115,7 @@ class Conclusion:
         if sized := [split for split in tested if not split.difference.vague]:
             sizes = [
                 self._detectable(own)
-                for quantity in (EFFECT, *self.design.slopes)
+                for quantity in (EFFECT, *self.bound.slopes)
                 if (own := [split for split in sized if split.quantity == quantity])
             ]
             sentences.append(
@@ -131,9 +131,9 @@ class Conclusion:
 
     def _detectable(self, splits: Sequence[Split]) -> str:
         sizes = [self.family.detectable(split) for split in splits]
-        quantity, measure = splits[0].quantity, self.design.measure
+        quantity, measure = splits[0].quantity, self.bound.measure
         ends, scale, unit = np.array([min(sizes), max(sizes)]), "", ""
-        if measure.ratio and quantity in self.design.covariates:
+        if measure.ratio and quantity in self.bound.covariates:
             ends, unit = 100 * exp(ends) - 100, "%"
         elif measure.ratio:
             ends, scale = exp(ends), "a factor of "
@@ -157,14 +157,14 @@ class Conclusion:
         differing = [row for row in self.coverage if row["differs"]]
         if not differing:
             return []
-        names = dict.fromkeys(self.design.slopes[row["covariate"]].covariate for row in differing)
+        names = dict.fromkeys(self.bound.slopes[row["covariate"]].covariate for row in differing)
         pairs = self.words.named((row["treatment"], row["versus"]) for row in differing)
         return [
             f"Direct and indirect studies cover different ranges of {listed(names)} for {pairs}."
         ]
 
     def _rule(self) -> str:
-        family, model = self.family, self.design.model
+        family, model = self.family, self.bound.model
         tested = [split for split in family.splits if not split.flag]
         parts = ["a random-effects model" if model.effects == "random" else "a fixed-effect model"]
         if tested:
@@ -175,8 +175,8 @@ class Conclusion:
             parts.append("independent slopes" + (f" (or else {kind} ones)" if shared else ""))
         point = [
             f"{name} = {value if isinstance(value, str) else f'{value:.4g}'}"
-            for name, value in self.design.point().items()
-            if name != BASELINE or not self.design.model.baseline_risk
+            for name, value in self.bound.point().items()
+            if name != BASELINE or not self.bound.model.baseline_risk
         ]
         at = f", with effects compared at {listed(point)}" if point and tested else ""
         over = f" after Holm's adjustment for {family.size} tests" if family.size > 1 else ""

@@ -8,8 +8,8 @@ import pandas as pd
 from nmakit.analyses.consistency.check import Check
 from nmakit.results.effects import contrast_columns
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
-from nmakit.results.limits import with_limits
-from nmakit.results.summary import FROM_DATA, Columns, uninformed, vague_rows
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.summary import FROM_DATA, Columns, uninformed, vague_rows
 
 
 def splits_with_limits(check: Check) -> pd.DataFrame:
@@ -23,10 +23,10 @@ def splits_with_limits(check: Check) -> pd.DataFrame:
             for k, side in enumerate(EVIDENCE):
                 found |= _limits(label, side, columns, first + k)
         if vague_rows(row, "network_"):
-            design = check.fit.design
-            t, v = (design.net.treatments.index(row[end]) for end in ("treatment", "versus"))
-            view = design.point() if row["quantity"] == EFFECT else design.slopes[row["quantity"]]
-            columns = contrast_columns(with_limits(check.fit), [(t, v)], view, check.level)
+            bound = check.fit.bound
+            t, v = (bound.net.treatments.index(row[end]) for end in ("treatment", "versus"))
+            estimand = bound.point() if row["quantity"] == EFFECT else bound.slopes[row["quantity"]]
+            columns = contrast_columns(with_limits(check.fit), [(t, v)], estimand, check.level)
             found |= _limits(label, "network", columns, 0)
     return splits.join(pd.Series(found).unstack()) if found else splits
 

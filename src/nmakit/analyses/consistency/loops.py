@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.data.network import Network
+from nmakit.model.bound_model import BoundModel
 from nmakit.model.covariates import by_study
-from nmakit.model.design import Design
+from nmakit.network.network import Network
 
 Pair = tuple[str, str]
 
@@ -31,10 +31,10 @@ def equivalent_splits(net: Network, pairs: Sequence[Pair]) -> dict[Pair, int]:
     return dict(zip(pairs, first.tolist(), strict=True))
 
 
-def coverage(design: Design, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+def coverage(bound: BoundModel, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
     """The range of each covariate, or level's indicator, in the direct and the indirect studies."""
-    net, values = design.net, {}
-    for label, slope in design.observed_slopes.items():
+    net, values = bound.net, {}
+    for label, slope in bound.observed_slopes.items():
         column = by_study(net, slope.covariate)
         values[label] = column if slope.level is None else 1.0 * (column == slope.level)
     rows = []
@@ -65,15 +65,15 @@ def _codes(net: Network, pairs: Sequence[Pair]) -> list[tuple[int, int]]:
 
 
 def _direct(net: Network, t: int, v: int) -> Bools:
-    return np.asarray(net.holds[:, t] & net.holds[:, v])
+    return np.asarray(net.incidence[:, t] & net.incidence[:, v])
 
 
 def _indirect(net: Network, t: int, v: int) -> Bools:
     """The other studies that lie on a path from t to v: those that would carry a current."""
-    holds = 1.0 * net.holds
+    incidence = 1.0 * net.incidence
     # Irregular conductances keep a balanced bridge from hiding a study.
-    conductance = np.sqrt(2.0 + np.arange(len(holds))) * ~_direct(net, t, v)
-    links = (holds.T * conductance) @ holds
+    conductance = np.sqrt(2.0 + np.arange(len(incidence))) * ~_direct(net, t, v)
+    links = (incidence.T * conductance) @ incidence
     current = np.zeros(len(links))
     current[[t, v]] = 1, -1
     potential = np.linalg.lstsq(np.diag(links.sum(axis=1)) - links, current, rcond=_ROUNDING)[0]

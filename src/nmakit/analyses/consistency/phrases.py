@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.analyses.consistency.family import Family, Test
+from nmakit.analyses.consistency.holm import Family, Test
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Split
-from nmakit.model.design import Design
-from nmakit.notes import listed
-from nmakit.results.formatting import number, probability
+from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
+from nmakit.text.numbers import number, probability
+from nmakit.text.words import listed
 
 _MOST_NAMED = 3
 
@@ -21,7 +21,7 @@ _MOST_NAMED = 3
 class Phrases:
     """Words for the tests of one network, with the adjusted p of those in the `family`."""
 
-    design: Design
+    bound: BoundModel
     family: Family
 
     def named(self, pairs: Iterable[Pair]) -> str:
@@ -44,7 +44,7 @@ class Phrases:
         which = f"{pair_name(first.pair)}: " if len(named) > 1 else ""
         direct, indirect = (self.value(first, s.median) for s in (first.direct, first.indirect))
         unit = self.per(first.quantity)
-        title = self.design.measure.title
+        title = self.bound.measure.title
         pairs = self.named(named) if certain else listed(map(pair_name, named))
         verb = "disagree" if certain else "may disagree"
         sides = f"{title} {direct}{unit} directly, {indirect} indirectly; "
@@ -80,7 +80,7 @@ class Phrases:
     def p(self, test: Test) -> str:
         raw = f"p {equals(test.p)}"
         if test not in self.family.members:
-            alone = isinstance(test, Split) and test.on != "both" and self.design.model.covariates
+            alone = isinstance(test, Split) and test.on != "both" and self.bound.model.covariates
             return f"{raw} when it alone is split" if alone else raw
         if self.family.size == 1:
             return raw
@@ -88,7 +88,7 @@ class Phrases:
 
     def value(self, split: Split, value: float) -> str:
         """An effect as a ratio where it is one, and a slope as the change in the effect."""
-        ratio = self.design.measure.ratio
+        ratio = self.bound.measure.ratio
         if not split.is_slope:
             return number(float(exp(value)) if ratio else value)
         change = number(100 * float(exp(value)) - 100, 2) + "%" if ratio else number(value)
@@ -97,10 +97,10 @@ class Phrases:
     def per(self, quantity: str) -> str:
         if quantity == EFFECT:
             return ""
-        slope = self.design.slopes[quantity]
+        slope = self.bound.slopes[quantity]
         if slope.level is None:
             return f" per unit of {quantity}"
-        return f" from {self.design.covariates[slope.covariate].centre} to {slope.level}"
+        return f" from {self.bound.covariates[slope.covariate].centre} to {slope.level}"
 
 
 def exp(value: Any) -> Any:

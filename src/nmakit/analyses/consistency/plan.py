@@ -14,15 +14,16 @@ from typing import Any
 import numpy as np
 
 from nmakit.analyses.consistency import records
+from nmakit.analyses.consistency.between_designs import global_figures
 from nmakit.analyses.consistency.records import GlobalTest, Relaxed, Scored, Skipped, Split
 from nmakit.analyses.consistency.signs import Sign, confirmed, raw_signs
-from nmakit.data.graph import parts
 from nmakit.errors import NmakitError
 from nmakit.fitting import Fit
 from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
 from nmakit.model.inconsistency.base import ON
-from nmakit.results import goodness
-from nmakit.results.inconsistency import EFFECT, global_figures
+from nmakit.network.graph import connected_components
+from nmakit.results.deviance import totals
+from nmakit.results.inconsistency import EFFECT
 
 SYMMETRIC = "symmetric"
 
@@ -43,7 +44,7 @@ class Plan:
 
     @property
     def slopes(self) -> list[str]:
-        return list(self.fit.design.observed_slopes)
+        return list(self.fit.bound.observed_slopes)
 
     @cached_property
     def dic(self) -> float:
@@ -87,7 +88,7 @@ def free_fit(fit: Fit) -> Fit:
     if model.classes is not None:
         changes["classes"] = None
     # A network in several parts is held together by its components, and so must keep them.
-    if model.components and not parts(fit.design.net.holds).any():
+    if model.components and not connected_components(fit.bound.net.incidence).any():
         changes |= {"components": False, "inactive": None}
     return _changed(fit, changes)
 
@@ -115,7 +116,7 @@ def _attempt(plan: Plan, parent: Fit, kind: Inconsistency, outcome: Outcome) -> 
 
 
 def _dic(fit: Fit) -> float:
-    return float(goodness.totals(fit)["DIC"])
+    return float(totals(fit)["DIC"])
 
 
 def _record(plan: Plan, fit: Fit, outcome: Outcome) -> list[Any]:

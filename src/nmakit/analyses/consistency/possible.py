@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from nmakit.analyses.consistency.family import ALPHA, Family
+from nmakit.analyses.consistency.holm import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.phrases import Phrases, equals, pair_name
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, GlobalTest, Split
@@ -14,9 +14,8 @@ from nmakit.analyses.consistency.signs import (
     Sign,
     Signs,
 )
-from nmakit.data.labels import counted
 from nmakit.model.inconsistency import Jackson
-from nmakit.notes import listed
+from nmakit.text.words import counted, listed
 
 
 def possible(words: Phrases, found: Signs) -> list[str]:

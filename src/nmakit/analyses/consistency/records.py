@@ -10,11 +10,11 @@ from nmakit.arrays import Floats
 from nmakit.fitting import Fit
 from nmakit.model.inconsistency import Inconsistency, NodeSplit
 from nmakit.model.priors import PriorInForce
-from nmakit.results import goodness
+from nmakit.results.deviance import study_deviances, totals
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
-from nmakit.results.stated import statements
-from nmakit.results.summary import FROM_DATA, ONE_SIDED, PRIOR, uninformed, vague_rows
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import FROM_DATA, ONE_SIDED, PRIOR, uninformed, vague_rows
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -98,7 +98,7 @@ class Scored:
     row: dict[str, Any]
     deviances: Floats
     priors: tuple[PriorInForce, ...]
-    doubts: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,9 @@ def fit_figures(fit: Fit) -> dict[str, Any]:
 
     A median that a vague prior would move is that under flat priors.
     """
-    variances = {name: hyper_columns(fit, name) for name in variance_names(fit.design)}
+    variances = {name: hyper_columns(fit, name) for name in variance_names(fit.bound)}
     return {
-        **goodness.totals(fit),
+        **totals(fit),
         "tau": np.nan,
         **{name: statements(each)[0].median for name, each in variances.items()},
         "flag": max((each["flag"][0] for each in variances.values()), default=""),
@@ -148,7 +148,7 @@ def fit_figures(fit: Fit) -> dict[str, Any]:
 
 
 def score(fit: Fit) -> Scored:
-    design, kind = fit.design, fit.model.inconsistency
+    bound, kind = fit.bound, fit.model.inconsistency
     row = {
         "model": kind.name if kind else CONSISTENCY,
         "on": kind.on if kind else None,
@@ -158,8 +158,8 @@ def score(fit: Fit) -> Scored:
         "depends_on_order": depends_on_order(fit),
         "label": label(kind, bool(fit.model.covariates)),
     }
-    deviances = goodness.study_deviances(fit)
-    return Scored(row, deviances, design.priors, fit.posterior.doubts)
+    deviances = study_deviances(fit)
+    return Scored(row, deviances, bound.priors, fit.posterior.warnings)
 
 
 def relaxed(fit: Fit, tests: Sequence[Split | GlobalTest], delta_dic: float) -> Relaxed:
@@ -217,12 +217,12 @@ def assumptions(fit: Fit) -> tuple[str, ...]:
 
 def depends_on_order(fit: Fit) -> bool:
     """Whether another order of the treatments would be another model, beyond its vague priors."""
-    model, net, kind = fit.model, fit.design.net, fit.model.inconsistency
+    model, net, kind = fit.model, fit.bound.net, fit.model.inconsistency
     if kind is None or kind.name == "jackson":
         return False
-    multi_arm = net.holds.sum(axis=1) > 2
+    multi_arm = net.incidence.sum(axis=1) > 2
     if isinstance(kind, NodeSplit):
-        direct = net.holds[:, [net.treatments.index(t) for t in (kind.a, kind.b)]].all(axis=1)
+        direct = net.incidence[:, [net.treatments.index(t) for t in (kind.a, kind.b)]].all(axis=1)
         return kind.rule == "baseline" and bool(multi_arm[direct].any())
     if kind.name == "unrelated-means":
         return (model.shares_slopes and kind.on != "effect") or bool(multi_arm.any())

@@ -8,22 +8,23 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import Check
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
-from nmakit.analyses.consistency.family import Family, Test
+from nmakit.analyses.consistency.holm import Family, Test
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Outcome, Plan, Task, fallback_fit, free_fit, perform
 from nmakit.analyses.consistency.records import Scored, Skipped
 from nmakit.analyses.consistency.scenarios import pooled, scenarios
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit, fit
-from nmakit.keywords import checked
 from nmakit.model.inconsistency import KINDS, DesignByTreatment, Jackson, UnrelatedMeans
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
 from nmakit.model.inconsistency.node_split import check_rule, splittable
 from nmakit.model.spec import Model, a_model, a_network
-from nmakit.notes import Note, listed
+from nmakit.network.network import Network
+from nmakit.notes import Note
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.summary import tail_probabilities
+from nmakit.settings.keywords import checked
+from nmakit.summaries.summary import tail_probabilities
+from nmakit.text.words import listed
 
 
 @checked(net=a_network, model=a_model)
@@ -52,7 +53,7 @@ def check_consistency(
     """
     _check_request(Model.from_dict(vars(model or Model()) | keywords), rule, separate_tau, level)
     consistent = fit(net, model, **keywords)
-    no_loop = why_no_loop(consistent.design.net)
+    no_loop = why_no_loop(consistent.bound.net)
     if no_loop:
         plan = Plan(consistent, consistent, consistent, rule, separate_tau, level)
         return _gather(plan, [], Outcome(skipped=[Skipped(k, no_loop) for k in KINDS]), no_loop)
@@ -91,26 +92,26 @@ def _check_request(model: Model, rule: str, separate_tau: bool, level: float) ->
 
 def _pairs(consistent: Fit) -> list[Pair]:
     """Each pair that can be split, as (later, earlier), in the order of treatments."""
-    design = consistent.design
-    names, found = design.net.treatments, set(map(frozenset, splittable(design.net)))
-    order = [names[t] for t in design.order]
+    bound = consistent.bound
+    names, found = bound.net.treatments, set(map(frozenset, splittable(bound.net)))
+    order = [names[t] for t in bound.order]
     pairs = ((t, v) for k, v in enumerate(order) for t in order[k + 1 :])
     return [pair for pair in pairs if frozenset(pair) in found]
 
 
 def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | None) -> Check:
-    design, scored = plan.fit.design, [records.score(plan.fit), *found.scored]
-    same = loops.equivalent_splits(design.net, pairs)
+    bound, scored = plan.fit.bound, [records.score(plan.fit), *found.scored]
+    same = loops.equivalent_splits(bound.net, pairs)
     reported: list[Test] = [*found.splits, *found.tests]
     families = {on: Family.of([t for t in reported if t.on == on], same) for on in plan.ons}
     family = Family.of(found.evidence, same)
     seen = signs.gather(family, found.relaxed, found.signs)
-    figure, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(design, pairs)
+    figure, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)
     network = {q: pooled(plan.fit, pairs, q, plan.level) for q in (EFFECT, *plan.slopes)}
     return Check(
         fit=plan.fit,
         conclusion=Conclusion(
-            design, family, seen, _suspects(plan), figure, coverage, no_loop
+            bound, family, seen, _suspects(plan), figure, coverage, no_loop
         ).text(),
         verdict=verdict(family, seen),
         models=tables.models(scored),
@@ -120,8 +121,8 @@ def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | No
         signs=tables.signs(seen),
         scenarios=tables.scenarios(figure),
         coverage=tables.coverage(coverage),
-        deviances=tables.deviances(design, scored),
-        studies=tables.studies(design, scored),
+        deviances=tables.deviances(bound, scored),
+        studies=tables.studies(bound, scored),
         skipped=tables.skipped(found.skipped),
         priors=tables.priors(scored),
         notes=(*plan.fit.notes, *_notes(plan, found, scored, no_loop)),
@@ -149,8 +150,8 @@ def _suspects(plan: Plan) -> list[str]:
 def _notes(plan: Plan, found: Outcome, scored: Sequence[Scored], no_loop: str | None) -> list[Note]:
     if no_loop:
         return [Note("no-loop", no_loop, warning=True)]
-    design, notes = plan.fit.design, []
-    order = ", ".join(design.net.treatments[t] for t in design.order)
+    bound, notes = plan.fit.bound, []
+    order = ", ".join(bound.net.treatments[t] for t in bound.order)
     text = f"Comparisons are later minus earlier in the order {order}."
     if any(each.row["depends_on_order"] for each in scored):
         text += " Models that depend on this order are reported, but left out of the conclusion."
@@ -173,7 +174,7 @@ def _notes(plan: Plan, found: Outcome, scored: Sequence[Scored], no_loop: str | 
     if found.skipped:
         names = listed(dict.fromkeys(each.model for each in found.skipped))
         notes.append(Note("model-skipped", f"Not fitted: {names}."))
-    for doubt in dict.fromkeys(doubt for each in scored[1:] for doubt in each.doubts):
-        names = listed(each.row["label"] for each in scored[1:] if doubt in each.doubts)
+    for doubt in dict.fromkeys(doubt for each in scored[1:] for doubt in each.warnings):
+        names = listed(each.row["label"] for each in scored[1:] if doubt in each.warnings)
         notes.append(Note("inaccurate", f"In {names}, {doubt}.", warning=True))
     return notes

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nmakit.analyses.consistency.family import ALPHA, Family
+from nmakit.analyses.consistency.holm import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Plan
 from nmakit.analyses.consistency.records import Interval, Split
@@ -69,10 +69,10 @@ def pooled(fit: Fit, pairs: Sequence[Pair], quantity: str, level: float) -> dict
     """Each pair's effect or slope from all the evidence."""
     if not pairs:
         return {}
-    design, names = fit.design, fit.design.net.treatments
-    view = design.point() if quantity == EFFECT else design.slopes[quantity]
+    bound, names = fit.bound, fit.bound.net.treatments
+    estimand = bound.point() if quantity == EFFECT else bound.slopes[quantity]
     codes = [(names.index(t), names.index(v)) for t, v in pairs]
-    columns = contrast_columns(fit, codes, view, level)
+    columns = contrast_columns(fit, codes, estimand, level)
     return {pair: Interval.at(columns, k) for k, pair in enumerate(pairs)}
 
 

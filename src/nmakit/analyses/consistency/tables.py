@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses.consistency.family import Family
+from nmakit.analyses.consistency.holm import Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Interval, Scored, Skipped, Split
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.signs import Signs
-from nmakit.model.design import Design
-from nmakit.results.goodness import data_points
+from nmakit.model.bound_model import BoundModel
+from nmakit.results.deviance import data_points
 from nmakit.results.inconsistency import EVIDENCE
-from nmakit.results.summary import FROM_DATA
+from nmakit.summaries.summary import FROM_DATA
 
 Row = Mapping[str, Any]
 
@@ -124,22 +124,22 @@ def skipped(models: Sequence[Skipped]) -> pd.DataFrame:
     return table(map(vars, models), ("model", "reason"))
 
 
-def deviances(design: Design, scored: Sequence[Scored]) -> pd.DataFrame:
+def deviances(bound: BoundModel, scored: Sequence[Scored]) -> pd.DataFrame:
     return pd.DataFrame(
         np.column_stack([each.deviances for each in scored]),
-        index=pd.Index(design.net.studies, name="study"),
+        index=pd.Index(bound.net.studies, name="study"),
         columns=[each.row["label"] for each in scored],
     )
 
 
-def studies(design: Design, scored: Sequence[Scored]) -> pd.DataFrame:
+def studies(bound: BoundModel, scored: Sequence[Scored]) -> pd.DataFrame:
     """Each study under the consistency model and under the model of lowest DIC among the rest."""
     others = [each for each in scored[1:] if not each.row["depends_on_order"]]
     best = min(others or scored[:1], key=lambda each: each.row["DIC"])
     fall = scored[0].deviances - best.deviances
     columns = {
-        "study": np.array(design.net.studies, dtype=object),
-        "data_points": data_points(design),
+        "study": np.array(bound.net.studies, dtype=object),
+        "data_points": data_points(bound),
         "consistency": scored[0].deviances,
         "inconsistency": best.deviances,
         "fall": fall,

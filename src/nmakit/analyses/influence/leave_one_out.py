@@ -12,11 +12,11 @@ from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.influence.remainder import without_studies
 from nmakit.analyses.shifts import is_ratio, shifts
 from nmakit.fitting import Fit
-from nmakit.model.covariates import View
-from nmakit.model.design import Pair
-from nmakit.results.choices import chosen_view
+from nmakit.model.bound_model import Pair
+from nmakit.model.covariates import Estimand
+from nmakit.results.choices import chosen_estimand
 from nmakit.results.effects import contrast_columns
-from nmakit.results.summary import Columns, as_ratios, frame, labels, stack
+from nmakit.summaries.summary import Columns, as_ratios, frame, labels, stack
 
 
 def leave_one_out(
@@ -30,15 +30,15 @@ def leave_one_out(
     progress: bool | None,
 ) -> pd.DataFrame:
     fit = deterministic(fit)
-    pairs, view = fit.design.pairs(versus), chosen_view(fit.design, slope, at)
-    whole, studies = contrast_columns(fit, pairs, view, level), fit.net.studies
+    pairs, estimand = fit.bound.pairs(versus), chosen_estimand(fit.bound, slope, at)
+    whole, studies = contrast_columns(fit, pairs, estimand, level), fit.net.studies
     if exponentiate:
-        as_ratios(whole, fit.design.measure)  # To refuse before the work, not after it.
-    task = partial(_estimates, fit, pairs, view, level)
+        as_ratios(whole, fit.bound.measure)  # To refuse before the work, not after it.
+    task = partial(_estimates, fit, pairs, estimand, level)
     columns = stack(run_all(task, studies, jobs=jobs, progress=progress, label="Leaving out"))
     change = change_in_sds(columns, whole)
-    changed = shifts(whole, columns, ratio=is_ratio(fit.design.measure, view)).material
-    columns = as_ratios(columns, fit.design.measure) if exponentiate else columns
+    changed = shifts(whole, columns, ratio=is_ratio(fit.bound.measure, estimand)).material
+    columns = as_ratios(columns, fit.bound.measure) if exponentiate else columns
     note = columns.pop("note")
     study = labels(studies).repeat(len(pairs))
     return frame({"study": study, **columns, "change": change, "note": note, "changed": changed})
@@ -50,6 +50,8 @@ def change_in_sds(stacked: Columns, whole: Columns) -> Any:
     return (moved / np.where(whole["sd"] > 0, whole["sd"], 1)).ravel()
 
 
-def _estimates(fit: Fit, pairs: Sequence[Pair], view: View, level: float, study: str) -> Columns:
+def _estimates(
+    fit: Fit, pairs: Sequence[Pair], estimand: Estimand, level: float, study: str
+) -> Columns:
     remainder, note = without_studies(fit, [study])
-    return remainder.contrasts(pairs, view, level) | {"note": labels([note] * len(pairs))}
+    return remainder.contrasts(pairs, estimand, level) | {"note": labels([note] * len(pairs))}

@@ -8,20 +8,20 @@ import pandas as pd
 from scipy.special import ndtr
 
 from nmakit.analyses.batch import run_all
+from nmakit.analyses.contributions.hat import arm_rows
 from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.influence.remainder import without_studies
 from nmakit.arrays import Floats, Ints
-from nmakit.engine.posterior import Margins, Quantities
-from nmakit.engine.problem import NONE
+from nmakit.engine.latent_model import NONE
+from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model import rows
-from nmakit.model.measures.base import Arms
+from nmakit.model.measures.base import ArmEstimates
 from nmakit.results.effects import one_sided
-from nmakit.results.flags import flagged_summary
-from nmakit.results.flat import under_flat_priors
-from nmakit.results.hat import arm_rows
-from nmakit.results.summary import (
+from nmakit.summaries.flags import flagged_summary
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.summary import (
     FROM_DATA,
     PRIOR,
     VAGUE,
@@ -41,13 +41,13 @@ _BLANK = {"treatment": "", "versus": ""} | dict.fromkeys((*_ON_LINK_SCALE, "p"),
 def outliers(
     fit: Fit, level: float, exponentiate: bool, jobs: int | None, progress: bool | None
 ) -> pd.DataFrame:
-    fit, net = deterministic(fit), fit.design.net
+    fit, net = deterministic(fit), fit.bound.net
     if fit.model.baseline_risk:
         raise ModelError(
             "With baseline risk a study's contrasts depend on its own latent baseline, so the "
             "other studies alone cannot predict them. Use leave_one_out, or the model without it."
         )
-    arms = rows.observe(net, fit.design.measure)
+    arms = rows.observe(net, fit.bound.measure)
     task = partial(_check, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
     columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
@@ -56,14 +56,14 @@ def outliers(
     if not any(last[VAGUE]):
         last = {name: last[name] for name in ("flag", "note")}
     columns |= {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last
-    return scaled_frame(columns, fit.design.measure, exponentiate, _ON_LINK_SCALE)
+    return scaled_frame(columns, fit.bound.measure, exponentiate, _ON_LINK_SCALE)
 
 
 def _check(
-    fit: Fit, arms: Arms, arm_pairs: tuple[Ints, Ints, Floats], tails: Floats, study: str
+    fit: Fit, arms: ArmEstimates, arm_pairs: tuple[Ints, Ints, Floats], tails: Floats, study: str
 ) -> dict[str, Any]:
     """The study's most surprising pair of arms, with a p that allows for having chosen it."""
-    design, net = fit.design, fit.design.net
+    bound, net = fit.bound, fit.bound.net
     remainder, note = without_studies(fit, [study])
     blank = {"study": study, **_BLANK, "flag": PRIOR, "note": note, VAGUE: False}
     blank |= dict.fromkeys(FROM_DATA, np.nan)
@@ -71,14 +71,14 @@ def _check(
         return blank
     position = net.studies.index(study)
     first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
-    rank = design.arm_places
+    rank = bound.arm_places
     first, second = np.where(rank[first] > rank[second], [first, second], [second, first])
-    quantities = Quantities.of(arm_rows(design, first) - arm_rows(design, second))
-    tau = int(design.problem.row_hyper[design.rows.study == position][0])
+    quantities = Quantities.of(arm_rows(bound, first) - arm_rows(bound, second))
+    tau = int(bound.lgm.row_hyper[bound.rows.study == position][0])
     noise = None if tau == NONE else tau
-    true = remainder.estimate.posterior.margins(quantities, noise)
+    true = remainder.estimate.posterior.marginals(quantities, noise)
     pairs = np.column_stack([net.treatment[first], net.treatment[second]])
-    unbounded = one_sided(remainder.estimate.design, pairs.tolist())
+    unbounded = one_sided(remainder.estimate.bound, pairs.tolist())
     firm = summarise(true, one_sided=unbounded)
     tested = ~remainder.unknown(pairs.tolist(), firm) & ~uninformed(firm["flag"])
     if not tested.any():
@@ -89,9 +89,9 @@ def _check(
     p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
-    summary = flagged_summary(remainder.estimate, quantities, 0.95, unbounded, margins=true)
+    summary = flagged_summary(remainder.estimate, quantities, 0.95, unbounded, marginals=true)
     if flat_rows(summary)[k]:
-        flat = under_flat_priors(remainder.estimate).posterior.margins(quantities, noise)
+        flat = under_flat_priors(remainder.estimate).posterior.marginals(quantities, noise)
         values, mass = _points(flat, observed, se)
         blank |= zip(FROM_DATA, _with_error(values[k], mass[k], se[k], tails), strict=True)
     return blank | {
@@ -107,7 +107,7 @@ def _check(
     }
 
 
-def _points(true: Margins, observed: Floats, se: Floats) -> tuple[Floats, Floats]:
+def _points(true: Marginals, observed: Floats, se: Floats) -> tuple[Floats, Floats]:
     """The true contrasts as points with masses, close together where the study's error acts."""
     spread = np.maximum(true.sd, 1e-9 * se)
     own, seen = (

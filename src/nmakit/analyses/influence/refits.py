@@ -2,10 +2,10 @@
 
 from nmakit.arrays import Ints
 from nmakit.engine.approximation import Approximation
-from nmakit.engine.problem import Problem
+from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.solve import Start, solve
 from nmakit.fitting import Fit
-from nmakit.results.limits import with_limits
+from nmakit.summaries.limits import with_limits
 
 
 def deterministic(fit: Fit) -> Fit:
@@ -15,7 +15,7 @@ def deterministic(fit: Fit) -> Fit:
     return with_limits(fit.refit(method="ep"), fit.finds_limits)
 
 
-def resolved(fit: Fit, problem: Problem, rows: Ints) -> Approximation:
+def resolved(fit: Fit, lgm: LatentGaussianModel, rows: Ints) -> Approximation:
     """Solve a problem made of these `rows` of the fit's, starting from the fit's answer."""
     assert isinstance(fit.posterior, Approximation)
-    return solve(problem, laplace=fit.model.method == "inla", start=Start(fit.posterior, rows))
+    return solve(lgm, laplace=fit.model.method == "inla", start=Start(fit.posterior, rows))

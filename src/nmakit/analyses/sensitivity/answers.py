@@ -9,25 +9,25 @@ import numpy as np
 from nmakit.analyses.influence.remainder import Remainder, without_studies
 from nmakit.analyses.sensitivity.scenarios import Scenario
 from nmakit.analyses.shifts import verdicts
+from nmakit.analyses.thresholds.decision import decide
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.model.covariates import Slope, View
-from nmakit.model.design import Design, Pair
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.covariates import Estimand, Slope
 from nmakit.notes import Note
 from nmakit.results.contenders import contenders_among
-from nmakit.results.decision import decide
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.limits import with_limits
-from nmakit.results.stated import statements
-from nmakit.results.summary import Columns
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import Columns
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
     """What every analysis is asked: by quantity, a view and its pairs."""
 
-    quantities: Mapping[str, tuple[View, Sequence[Pair]]]
+    quantities: Mapping[str, tuple[Estimand, Sequence[Pair]]]
     level: float
     sign: int | None
     favourite: int | None = None
@@ -47,12 +47,12 @@ class Answer:
 
 
 def quantities_of(
-    design: Design, pairs: list[Pair], at: Mapping[str, Any] | None
-) -> dict[str, tuple[View, Sequence[Pair]]]:
+    bound: BoundModel, pairs: list[Pair], at: Mapping[str, Any] | None
+) -> dict[str, tuple[Estimand, Sequence[Pair]]]:
     """A slope that treatments share is asked for once, and one that is fixed at 0 not at all."""
-    quantities: dict[str, tuple[View, Sequence[Pair]]] = {EFFECT: (design.point(at), pairs)}
-    for label, slope in design.slopes.items():
-        rows = design.contrasts(pairs, slope).rows
+    quantities: dict[str, tuple[Estimand, Sequence[Pair]]] = {EFFECT: (bound.point(at), pairs)}
+    for label, slope in bound.slopes.items():
+        rows = bound.contrasts(pairs, slope).rows
         firsts = np.sort(np.unique(rows, axis=0, return_index=True)[1])
         if distinct := [pairs[k] for k in firsts if rows[k].any()]:
             quantities[label if label != EFFECT else f"slope on {label}"] = slope, distinct
@@ -69,14 +69,14 @@ def answer_for(fit: Fit, question: Question, scenario: Scenario) -> Answer | Not
             if scenario.kind != "effects":
                 raise
             return Note("analysis-skipped", f"{scenario.name} could not be fitted. {error}")
-        remainder = Remainder(fit.design, with_limits(other))
+        remainder = Remainder(fit.bound, with_limits(other))
         note = remainder.note()
     columns = {
-        name: _with_verdict(remainder.contrasts(pairs, view, question.level))
-        for name, (view, pairs) in question.quantities.items()
+        name: _with_verdict(remainder.contrasts(pairs, estimand, question.level))
+        for name, (estimand, pairs) in question.quantities.items()
     }
     estimate, tau = remainder.estimate, np.nan
-    if estimate is not None and "tau" in estimate.design.hypers:
+    if estimate is not None and "tau" in estimate.bound.hypers:
         tau = statements(hyper_columns(estimate, "tau"))[0].median
     best, flag = _best(remainder, question)
     lead = None
@@ -98,7 +98,7 @@ def _best(remainder: Remainder, question: Question) -> tuple[tuple[int, ...], st
     estimate, point = remainder.estimate, question.quantities[EFFECT][0]
     if question.sign is None or estimate is None:
         return (), ""
-    among = np.array(estimate.design.order)
+    among = np.array(estimate.bound.order)
     if question.favourite is not None and remainder.part.any():
         pairs = [(t, question.favourite) for t in among.tolist()]
         among = among[~remainder.unknown(pairs, contrast_columns(estimate, pairs, point))]

@@ -8,12 +8,12 @@ import pandas as pd
 
 from nmakit.analyses import shifts as s
 from nmakit.analyses.sensitivity.answers import Answer, Question
-from nmakit.model.design import Design
+from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures import Measure
-from nmakit.notes import listed
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.stated import statements
-from nmakit.results.summary import Columns
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import Columns
+from nmakit.text.words import listed
 
 BEST = "best"
 
@@ -27,14 +27,16 @@ _COLUMNS = [
 Change = dict[str, Any]
 
 
-def best_names(design: Design, answer: Answer) -> str:
-    return listed(design.net.treatments[t] for t in answer.best)
+def best_names(bound: BoundModel, answer: Answer) -> str:
+    return listed(bound.net.treatments[t] for t in answer.best)
 
 
-def differences(design: Design, question: Question, main: Answer, answer: Answer) -> list[Change]:
+def differences(
+    bound: BoundModel, question: Question, main: Answer, answer: Answer
+) -> list[Change]:
     """One analysis's material changes."""
     kind, name = answer.scenario.kind, answer.scenario.name
-    found = [*_of_best(design, main, answer), *_of_estimates(design, question, main, answer)]
+    found = [*_of_best(bound, main, answer), *_of_estimates(bound, question, main, answer)]
     return [
         each | {"kind": kind, "analysis": name, "text": f"{name}: {each['clause']}."}
         for each in found
@@ -56,12 +58,12 @@ def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
 
 
 def _of_estimates(
-    design: Design, question: Question, main: Answer, answer: Answer
+    bound: BoundModel, question: Question, main: Answer, answer: Answer
 ) -> Iterator[Change]:
-    measure = design.measure
+    measure = bound.measure
     for quantity, after in answer.columns.items():
-        before, view = main.columns[quantity], question.quantities[quantity][0]
-        found = s.shifts(before, after, ratio=s.is_ratio(measure, view))
+        before, estimand = main.columns[quantity], question.quantities[quantity][0]
+        found = s.shifts(before, after, ratio=s.is_ratio(measure, estimand))
         for k in np.flatnonzero(found.material).tolist():
             treatment, versus, what = after["treatment"][k], after["versus"][k], found.what[k]
             covariate = None if quantity == EFFECT else quantity
@@ -79,11 +81,11 @@ def _of_estimates(
             }
 
 
-def _of_best(design: Design, main: Answer, answer: Answer) -> Iterator[Change]:
+def _of_best(bound: BoundModel, main: Answer, answer: Answer) -> Iterator[Change]:
     """A new best treatment counts only if its contrast with the old one moves materially."""
     if answer.best == main.best or (main.best and main.best[0] in answer.best):
         return
-    old, new = best_names(design, main), best_names(design, answer)
+    old, new = best_names(bound, main), best_names(bound, answer)
     row = {"quantity": BEST, "what": BEST, "treatment": "", "versus": "", "size": np.nan}
     row |= {"before": old or s.UNKNOWN, "after": new or s.UNKNOWN}
     if answer.lead is None:
@@ -91,12 +93,12 @@ def _of_best(design: Design, main: Answer, answer: Answer) -> Iterator[Change]:
         yield row | {"clause": lost if old else f"{new} is best, where none could be named"}
         return
     before, after = answer.lead
-    found = s.shifts(before, after, ratio=design.measure.ratio)
+    found = s.shifts(before, after, ratio=bound.measure.ratio)
     what = found.what[0]
     if found.move[0] >= 1 or what in (s.KNOWN, s.UNKNOWN):
         pair = {name: after[name][0] for name in ("treatment", "versus")}
-        subject = s.estimate_name(design.measure, None, **pair)
-        course = _course(design.measure, before, after, 0, s.MOVED)
+        subject = s.estimate_name(bound.measure, None, **pair)
+        course = _course(bound.measure, before, after, 0, s.MOVED)
         text = f"the best treatment is {new}, not {old}; {subject} {course}"
         yield row | pair | {"clause": text, "size": found.move[0], **_numbers(before, after, 0)}
 

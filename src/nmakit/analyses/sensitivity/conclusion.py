@@ -6,8 +6,8 @@ from math import isnan
 import pandas as pd
 
 from nmakit.analyses.sensitivity.changes import BEST, Change
-from nmakit.data.labels import counted
-from nmakit.results.summary import EXTRAPOLATED
+from nmakit.summaries.summary import EXTRAPOLATED
+from nmakit.text.words import counted
 
 
 def conclusion(analyses: pd.DataFrame, changes: Sequence[Change], *, ranked: bool) -> str:

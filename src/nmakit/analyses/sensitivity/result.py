@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nmakit.displayed import Displayed
+from nmakit.documents.displayed import Displayed
 from nmakit.fitting import Fit
 from nmakit.model.measures import Measure
 from nmakit.notes import Note

@@ -21,13 +21,13 @@ from nmakit.analyses.sensitivity.result import Sensitivity
 from nmakit.analyses.sensitivity.scenarios import Exclusions, OtherPriors, scenarios
 from nmakit.analyses.shifts import is_ratio, shifts
 from nmakit.fitting import Fit
-from nmakit.model.design import Design
+from nmakit.model.bound_model import BoundModel
 from nmakit.notes import Note
 from nmakit.results.choices import direction
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import require_one_scale
-from nmakit.results.summary import Columns, frame, labels, stack
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.summary import Columns, frame, labels, stack
 
 
 def sensitivity(
@@ -43,11 +43,11 @@ def sensitivity(
     progress: bool | None,
 ) -> Sensitivity:
     sampled, fit = fit.model.method == "mcmc", with_limits(deterministic(fit))
-    design, sign = fit.design, None if better is None else direction(better)
+    bound, sign = fit.bound, None if better is None else direction(better)
     if sign:
-        require_one_scale(design, "best treatment")
+        require_one_scale(bound, "best treatment")
     first, *others = scenarios(fit, exclude, priors, studies)
-    quantities = quantities_of(design, design.pairs(versus), at)
+    quantities = quantities_of(bound, bound.pairs(versus), at)
     main = answer_for(fit, Question(quantities, level, sign), first)
     assert isinstance(main, Answer)
     question = Question(quantities, level, sign, next(iter(main.best), None))
@@ -57,12 +57,12 @@ def sensitivity(
     notes = [each for each in found if isinstance(each, Note)]
     if sampled:
         notes.append(Note("not-sampled", 'All these analyses use method="ep", not sampling.'))
-    by_analysis = [differences(design, question, main, answer) for answer in answers]
-    analyses = _overview(design, answers, [len(each) for each in by_analysis])
+    by_analysis = [differences(bound, question, main, answer) for answer in answers]
+    analyses = _overview(bound, answers, [len(each) for each in by_analysis])
     changes = largest_first([row for each in by_analysis for row in each])
     tables = {
-        name: _table(answers, name, ratio=is_ratio(design.measure, view))
-        for name, (view, _) in quantities.items()
+        name: _table(answers, name, ratio=is_ratio(bound.measure, estimand))
+        for name, (estimand, _) in quantities.items()
     }
     table = frame(tables.pop(EFFECT))
     slopes = [{"covariate": labels([name] * len(t["kind"]))} | t for name, t in tables.items()]
@@ -73,7 +73,7 @@ def sensitivity(
         changes_table(changes),
         conclusion(analyses, changes, ranked=sign is not None),
         tuple(notes),
-        design.measure,
+        bound.measure,
         level,
         better,
         fit,
@@ -93,13 +93,13 @@ def _table(answers: Sequence[Answer], quantity: str, *, ratio: bool) -> Columns:
     }
 
 
-def _overview(design: Design, answers: Sequence[Answer], changes: list[int]) -> pd.DataFrame:
+def _overview(bound: BoundModel, answers: Sequence[Answer], changes: list[int]) -> pd.DataFrame:
     return frame(
         {
             "kind": labels([answer.scenario.kind for answer in answers]),
             "analysis": labels([answer.scenario.name for answer in answers]),
             "tau": [answer.tau for answer in answers],
-            "best": labels([best_names(design, answer) for answer in answers]),
+            "best": labels([best_names(bound, answer) for answer in answers]),
             "flag": labels([answer.flag for answer in answers]),
             "changes": changes,
             "note": labels([answer.note for answer in answers]),

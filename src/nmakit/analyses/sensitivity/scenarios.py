@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.data.attributes import is_missing
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
 from nmakit.model.covariates import as_labels, by_arm
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
 from nmakit.model.priors import Priors
-from nmakit.notes import listed
+from nmakit.network.network import Network
+from nmakit.readers.attributes import is_missing
+from nmakit.text.words import listed
 
 Exclusions = str | Sequence[str] | Mapping[str, Any] | None
 OtherPriors = Priors | Sequence[Priors] | Mapping[str, Any] | None
@@ -44,7 +44,7 @@ def scenarios(fit: Fit, exclude: Exclusions, priors: OtherPriors, studies: bool)
 
 
 def _prior_scenarios(fit: Fit, priors: OtherPriors) -> Iterator[Scenario]:
-    used = {each.parameter.partition("[")[0] for each in fit.design.priors}
+    used = {each.parameter.partition("[")[0] for each in fit.bound.priors}
     for name, given in _named(_default_priors(fit) if priors is None else priors):
         changes = {role: prior for role, prior in vars(given).items() if prior is not None}
         if not used & set(changes):
@@ -70,22 +70,27 @@ def _named(priors: Any) -> list[tuple[str, Priors]]:
 
 def _default_priors(fit: Fit) -> list[Priors]:
     """A tighter and a wider prior than the default, for each kind of parameter."""
-    learnt = fit.design.learnt
+    parameterisation = fit.bound.parameterisation
 
-    def rounded(multiple: float, per: float, scale: float = learnt.units.scale) -> float:
+    def rounded(multiple: float, per: float, scale: float = parameterisation.units.scale) -> float:
         return float(f"{multiple * scale / per:.2g}")
 
     def spreads(per: float = 1.0) -> list[Distribution]:
         return [HalfNormal(rounded(0.25, per)), Uniform(0, rounded(5, per))]
 
     def locations(per: float = 1.0) -> list[Distribution]:
-        return [Normal(0, rounded(each, per, learnt.units.effect_scale)) for each in (2.5, 100)]
+        return [
+            Normal(0, rounded(each, per, parameterisation.units.effect_scale))
+            for each in (2.5, 100)
+        ]
 
     options = {"tau": spreads(), "kappa": spreads(), "class_sd": spreads(), "effect": locations()}
-    if len(learnt.covariates) == 1:  # One explicit prior cannot suit several covariates' units.
-        per = learnt.covariates[0].sd
+    if (
+        len(parameterisation.covariates) == 1
+    ):  # One explicit prior cannot suit several covariates' units.
+        per = parameterisation.covariates[0].sd
         options |= {"slope": locations(per), "slope_sd": spreads(per)}
-    in_force = {each.parameter.partition("[")[0]: each.prior for each in fit.design.priors}
+    in_force = {each.parameter.partition("[")[0]: each.prior for each in fit.bound.priors}
     return [
         Priors.from_dict({role: prior})
         for role, others in options.items()

@@ -16,18 +16,18 @@ from nmakit.analyses.simulation.predictors import (
 )
 from nmakit.analyses.simulation.skeleton import random_skeleton
 from nmakit.analyses.simulation.truth import Truth
-from nmakit.arguments import real_number, whole_number
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.keywords import SIMULATION, checked
 from nmakit.model import rows
+from nmakit.model.context import find_treatment
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.scale import units
-from nmakit.model.setting import find_treatment
 from nmakit.model.spec import a_measure
-from nmakit.notes import listed
+from nmakit.network.network import Network
+from nmakit.settings.arguments import real_number, whole_number
+from nmakit.settings.keywords import SIMULATION, checked
+from nmakit.text.words import listed
 
 ByTreatment = float | Sequence[float] | Mapping[str, float]
 

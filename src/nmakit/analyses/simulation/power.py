@@ -10,20 +10,20 @@ import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
-from nmakit.analyses.consistency.family import ALPHA
+from nmakit.analyses.consistency.holm import ALPHA
 from nmakit.analyses.consistency.run import check_consistency
 from nmakit.analyses.simulation.fitted import fitted_truth
 from nmakit.analyses.simulation.predictors import centred, departures
 from nmakit.analyses.simulation.truth import Truth
-from nmakit.arguments import whole_number
-from nmakit.data.network import Network
 from nmakit.errors import ModelError, NmakitError
 from nmakit.fitting import Fit, fit
-from nmakit.keywords import POWER, checked
+from nmakit.model.context import find_treatment
 from nmakit.model.inconsistency.node_split import splittable
-from nmakit.model.setting import find_treatment
 from nmakit.model.spec import Model, a_model, a_network
+from nmakit.network.network import Network
 from nmakit.results.inconsistency import EFFECT
+from nmakit.settings.arguments import whole_number
+from nmakit.settings.keywords import POWER, checked
 
 Pair = tuple[str, str]
 
@@ -59,15 +59,15 @@ def power(
         raise ModelError("power plants the inconsistency itself: give its amount as size=.")
     count, seed = whole_number("simulations", simulations, 1), whole_number("seed", seed, 0)
     fitted = fit(net, model, **keywords)
-    design, truth = fitted.design, fitted_truth(fitted)
+    bound, truth = fitted.bound, fitted_truth(fitted)
     if slope is not None and slope not in fitted.model.covariates:
         raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
-    by_arm = 1.0 if slope is None else centred(design.net, slope)
-    usual = design.learnt.units.scale / 2 / (design.covariates[slope].sd if slope else 1)
+    by_arm = 1.0 if slope is None else centred(bound.net, slope)
+    usual = bound.parameterisation.units.scale / 2 / (bound.covariates[slope].sd if slope else 1)
     sizes = np.atleast_1d(usual if size is None else size).tolist()
     cases = [(pair, each) for pair in _pairs(fitted, pairs) for each in sizes]
     truths = [truth] + [
-        replace(truth, predictor=truth.predictor + by_arm * departures(design.net, {pair: each}))
+        replace(truth, predictor=truth.predictor + by_arm * departures(bound.net, {pair: each}))
         for pair, each in cases
     ]
     cases.insert(0, (("", ""), 0.0))
@@ -92,7 +92,7 @@ def power(
 
 
 def _pairs(fitted: Fit, given: Sequence[Pair] | None) -> list[Pair]:
-    net, rank = fitted.design.net, fitted.design.learnt.order.index
+    net, rank = fitted.bound.net, fitted.bound.parameterisation.order.index
     possible = [(a, b) if rank(a) > rank(b) else (b, a) for a, b in splittable(net)]
     if not possible:
         raise ModelError("No comparison has both direct and indirect evidence to disagree.")

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nmakit.arguments import real_number
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model import rows
+from nmakit.model.context import find_treatment
 from nmakit.model.covariates import by_study
 from nmakit.model.measures import Measure
-from nmakit.model.setting import find_treatment
+from nmakit.network.network import Network
+from nmakit.settings.arguments import real_number
 
 ByPair = Mapping[tuple[str, str], float]
 
@@ -25,7 +25,7 @@ def departures(net: Network, amounts: ByPair) -> Floats:
         raise ModelError(f"Give inconsistency as {{(a, b): amount}}, not {amounts!r}.")
     for pair, amount in amounts.items():
         a, b = (find_treatment(net, name) for name in pair)
-        both = net.holds[:, a] & net.holds[:, b]
+        both = net.incidence[:, a] & net.incidence[:, b]
         if a == b or not both.any():
             raise ModelError(f"No study compares {pair[0]} with {pair[1]}.")
         sign = (net.treatment == a).astype(float) - (net.treatment == b)

@@ -4,10 +4,10 @@ from typing import cast, get_args
 
 import numpy as np
 
-from nmakit.arguments import whole_number
 from nmakit.arrays import Floats, Ints
-from nmakit.data.network import Network, Outcome
 from nmakit.errors import ModelError
+from nmakit.network.network import Network, Outcome
+from nmakit.settings.arguments import whole_number
 
 _FOUR_ARM_SHARE = 0.2
 _SIZE_SPREAD = 0.5

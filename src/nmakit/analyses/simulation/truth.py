@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model import rows
 from nmakit.model.measures import Measure
@@ -13,7 +12,9 @@ from nmakit.model.measures.base import Binomial, Counts
 from nmakit.model.measures.ordered import Ordered
 from nmakit.model.measures.standardised_difference import pooled_sds
 from nmakit.model.terms import HALF
-from nmakit.notes import Note, listed
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.text.words import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +41,8 @@ class Truth:
         net = self.skeleton
         noise = HALF * self.tau[net.study] * random.standard_normal(len(net.study))
         if self.kappa:
-            design = np.unique(np.packbits(net.holds, axis=1), axis=0, return_inverse=True)[1]
-            key = design.ravel()[net.study] * len(net.treatments) + net.treatment
+            bound = np.unique(np.packbits(net.incidence, axis=1), axis=0, return_inverse=True)[1]
+            key = bound.ravel()[net.study] * len(net.treatments) + net.treatment
             cell = np.unique(key, return_inverse=True)[1]
             noise += HALF * self.kappa * random.standard_normal(cell.max() + 1)[cell]
         if self.anchor is not None:

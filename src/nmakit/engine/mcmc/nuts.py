@@ -103,13 +103,13 @@ def _run(
 
 
 def _pointwise(target: Target, eta: Floats, nodes: Floats) -> Pointwise:
-    problem, count = target.problem, target.problem.likelihood_rows
+    lgm, count = target.lgm, target.lgm.likelihood_rows
     log_likelihood, plug_in = target.log_likelihood(eta, nodes), np.zeros(eta.shape[1])
-    if problem.likelihood is not None:
-        fitted = problem.likelihood.fitted(eta[:, :count], nodes).mean(axis=-2)
-        plug_in[:count] = problem.likelihood.deviance(fitted)
-    for rows, levels in normal_points(problem):
-        residual, weight = problem.y[rows] - eta[:, rows], 1 / problem.variance[rows]
+    if lgm.likelihood is not None:
+        fitted = lgm.likelihood.fitted(eta[:, :count], nodes).mean(axis=-2)
+        plug_in[:count] = lgm.likelihood.deviance(fitted)
+    for rows, levels in normal_points(lgm):
+        residual, weight = lgm.y[rows] - eta[:, rows], 1 / lgm.variance[rows]
         if levels:
             residual -= (np.vecdot(residual, weight) / weight.sum(axis=1))[..., None]
         log_likelihood[:, rows] = 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.engine.problem import Baseline, Problem
+from nmakit.engine.latent_model import BaselineRegression, LatentGaussianModel
 
 
 def pick(nodes: Floats, positions: Ints, absent: float) -> Floats:
@@ -25,26 +25,26 @@ class FlatLevels:
     which avoids a funnel at either end. `precision` is that of the rows' normal sites.
     """
 
-    def __init__(self, problem: Problem, precision: Floats) -> None:
-        self.problem = problem
-        self.x = problem.matrix()
-        self.columns, self.groups = len(problem.prior_sd), len(problem.starts)
+    def __init__(self, lgm: LatentGaussianModel, precision: Floats) -> None:
+        self.lgm = lgm
+        self.x = lgm.matrix()
+        self.columns, self.groups = len(lgm.prior_sd), len(lgm.starts)
         self.size = self.columns + self.groups
-        self._hierarchical = bool((problem.prior_hyper >= 0).any())
+        self._hierarchical = bool((lgm.prior_hyper >= 0).any())
         self._information = precision @ self.x**2
 
     def _units(self, nodes: Floats) -> tuple[Floats, Floats]:
         """How far theta and its score move for a unit of the vector."""
-        sd = self.problem.prior_sd
+        sd = self.lgm.prior_sd
         if self._hierarchical:
-            sd = sd * pick(nodes, self.problem.prior_hyper, 1.0)
+            sd = sd * pick(nodes, self.lgm.prior_hyper, 1.0)
         narrowing = 1 / np.sqrt(1 + self._information * sd**2)
         return sd * narrowing, narrowing
 
     def effects(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         """Theta, its scores, and their log Jacobian."""
         (unit, narrowing), own = self._units(nodes), vector[..., : self.columns]
-        return self.problem.prior_mean + unit * own, narrowing * own, np.log(narrowing).sum(-1)
+        return self.lgm.prior_mean + unit * own, narrowing * own, np.log(narrowing).sum(-1)
 
     def _by_effects(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
         unit, narrowing = self._units(nodes)
@@ -52,17 +52,17 @@ class FlatLevels:
 
     def spread(self, nodes: Floats) -> Floats:
         """The SD of each row's u."""
-        return pick(nodes * 0.5**0.5, self.problem.row_hyper, 0.0)
+        return pick(nodes * 0.5**0.5, self.lgm.row_hyper, 0.0)
 
     def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         """f, the scores, and the log Jacobian of the scores."""
-        level = vector[..., self.columns :].take(self.problem.group, axis=-1)
+        level = vector[..., self.columns :].take(self.lgm.group, axis=-1)
         theta, scores, log_jacobian = self.effects(vector, nodes)
         return level + theta @ self.x.T, scores, log_jacobian
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
         """A gradient in the vector, from its parts through f and through the scores."""
-        by_level = np.add.reduceat(by_f, self.problem.starts, axis=-1)
+        by_level = np.add.reduceat(by_f, self.lgm.starts, axis=-1)
         return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_level], -1)
 
 
@@ -86,15 +86,17 @@ class BaselineLevels(FlatLevels):
     `precision`) would put it, in units of its SD there. Otherwise a steep slope ties them together.
     """
 
-    def __init__(self, problem: Problem, baseline: Baseline, y: Floats, precision: Floats) -> None:
-        super().__init__(problem, precision)
+    def __init__(
+        self, lgm: LatentGaussianModel, baseline: BaselineRegression, y: Floats, precision: Floats
+    ) -> None:
+        super().__init__(lgm, precision)
         self.baseline = baseline
-        self.x = self.x - self.x[baseline.rows][problem.group]
+        self.x = self.x - self.x[baseline.rows][lgm.group]
         self.size += self.groups
         self._y, self._precision = y, precision
-        self._other = np.ones(len(problem.group))
+        self._other = np.ones(len(lgm.group))
         self._other[baseline.rows] = 0
-        free = problem.prior_hyper < 0
+        free = lgm.prior_hyper < 0
         self._lifting = np.linalg.lstsq(self.x * free, self._other)[0] * free
 
     def effects(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
@@ -102,13 +104,13 @@ class BaselineLevels(FlatLevels):
         theta, scores, log_jacobian = super().effects(vector, nodes)
         slope, mean = nodes[..., [self.baseline.slope]], nodes[..., [self.baseline.mean]]
         shift = slope * (self.baseline.centre - mean) * self._lifting
-        return theta + shift, scores + shift / self.problem.prior_sd, log_jacobian
+        return theta + shift, scores + shift / self.lgm.prior_sd, log_jacobian
 
     def spread(self, nodes: Floats) -> Floats:
         return super().spread(nodes) * self._other
 
     def _sums(self, by_row: Floats) -> Floats:
-        return np.add.reduceat(by_row, self.problem.starts, axis=-1)
+        return np.add.reduceat(by_row, self.lgm.starts, axis=-1)
 
     def _levels(self, nodes: Floats) -> _Levels:
         baseline, spread = self.baseline, super().spread(nodes)
@@ -123,7 +125,7 @@ class BaselineLevels(FlatLevels):
     def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         slope, mean, sd, spread, weight, total, u_narrowing, narrowing = self._levels(nodes)
         theta, scores, log_jacobian = self.effects(vector, nodes)
-        rows, centre, group = self.baseline.rows, self.baseline.centre, self.problem.group
+        rows, centre, group = self.baseline.rows, self.baseline.centre, self.lgm.group
         linear = theta @ self.x.T
         pull = self._sums(weight * (self._y - linear - mean - slope * (mean - centre)))
         push = self._precision[rows] * (self._y[rows] - mean) + (1 + slope) * u_narrowing**2 * pull
@@ -144,5 +146,5 @@ class BaselineLevels(FlatLevels):
         by_b = by_f[..., self.baseline.rows] + (1 + slope) * (by_lift - total * by_pull)
         by_own = narrowing * (by_scores[..., -self.groups :] + sd * by_b)
         by_pull += narrowing * sd * (1 + slope) * u_narrowing**2 * by_own
-        by_linear = by_f - weight * by_pull[..., self.problem.group]
+        by_linear = by_f - weight * by_pull[..., self.lgm.group]
         return np.concatenate([self._by_effects(by_linear, by_scores, nodes), by_u, by_own], -1)

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc import convergence
-from nmakit.engine.posterior import Margins, Pointwise, Quantities, Working
+from nmakit.engine.posterior import Marginals, Pointwise, Quantities, Working
 
 LARGEST_R_HAT = 1.01
 FEWEST_EFFECTIVE = 400
@@ -19,10 +19,10 @@ _KNOTS = np.linspace(-3.5, 3.5, 29)
 
 @dataclass(frozen=True, eq=False)
 class Empirical:
-    """`Margins` from `values` of (k, draws). `guide` gives the same margins, approximated."""
+    """`Marginals` from `values` of (k, draws). `guide` gives the same margins, approximated."""
 
     values: Floats
-    guide: Callable[[], Margins]
+    guide: Callable[[], Marginals]
 
     @property
     def mean(self) -> Floats:
@@ -72,31 +72,31 @@ class Sample:
 
     @property
     def _hypers(self) -> Floats:
-        return self._pooled[:, len(self.guide.layout.problem.prior_sd) :]
+        return self._pooled[:, len(self.guide.layout.lgm.prior_sd) :]
 
     @cached_property
-    def doubts(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[str, ...]:
         # Only differences between columns may be identified, and they can mix worse.
         each = np.eye(self.values.shape[2])
-        columns = len(self.guide.layout.problem.prior_sd)
+        columns = len(self.guide.layout.lgm.prior_sd)
         draws = self.chains(np.vstack([each, each[1:columns] - each[0]]))
         r_hat = convergence.r_hat(draws).max()
         size = min(convergence.bulk_size(draws).min(), convergence.tail_size(draws).min())
-        doubts = []
+        warnings = []
         if self.divergences:
-            doubts.append(f"{self.divergences} of the sampler's transitions diverged")
+            warnings.append(f"{self.divergences} of the sampler's transitions diverged")
         if not r_hat < LARGEST_R_HAT:
-            doubts.append(f"the chains disagree (R-hat is {r_hat:.3f})")
+            warnings.append(f"the chains disagree (R-hat is {r_hat:.3f})")
         if not size >= FEWEST_EFFECTIVE:
-            doubts.append(f"the effective sample size is only {size:.0f}")
-        return tuple(doubts)
+            warnings.append(f"the effective sample size is only {size:.0f}")
+        return tuple(warnings)
 
-    def margins(self, quantities: Quantities, noise: int | None = None) -> Empirical:
+    def marginals(self, quantities: Quantities, noise: int | None = None) -> Empirical:
         values = quantities.rows @ self._pooled.T
         if noise is not None:
             errors = np.random.default_rng(0).standard_normal(values.shape[1])
             values += errors * self._hypers[:, noise]
-        return Empirical(values, lambda: self.guide.margins(quantities, noise))
+        return Empirical(values, lambda: self.guide.marginals(quantities, noise))
 
     def hyper(self, position: int) -> Empirical:
         return Empirical(self._hypers[None, :, position], lambda: self.guide.hyper(position))

@@ -1,4 +1,4 @@
-"""The exact log posterior of a `Problem`, and its gradient, for several chains at once.
+"""The exact log posterior of a `LatentGaussianModel`, and its gradient, for several chains at once.
 
 It is written from the model's definition, with every level and random effect explicit, and shares
 no algebra with the deterministic engine. A chain's position holds the hyperparameters' scores, the
@@ -13,9 +13,9 @@ from scipy.special import expit
 
 from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
+from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.mcmc.predictor import BaselineLevels, FlatLevels
 from nmakit.engine.mcmc.whitening import HyperMap, Whitening
-from nmakit.engine.problem import Problem
 
 _STEP = 1e-6
 
@@ -44,25 +44,25 @@ class State:
 
 class Target:
     def __init__(self, guide: Approximation) -> None:
-        self.problem = problem = guide.layout.problem
+        self.lgm = lgm = guide.layout.lgm
         sites, node = guide.settled.sites, guide.weights.argmax()
         self._y, self._precision = y, precision = sites.y[node], sites.precision[node]
         self.predictor = (
-            BaselineLevels(problem, problem.baseline, y, precision)
-            if problem.baseline
-            else FlatLevels(problem, precision)
+            BaselineLevels(lgm, lgm.baseline, y, precision)
+            if lgm.baseline
+            else FlatLevels(lgm, precision)
         )
         self._hypers = HyperMap(guide)
         self._whitening = Whitening(self.predictor, self._hypers, y, precision)
-        hypers = len(problem.hypers)
+        hypers = len(lgm.hypers)
         self._latent = slice(hypers, hypers + self.predictor.size)
-        self._random = bool((problem.row_hyper >= 0).any())
+        self._random = bool((lgm.row_hyper >= 0).any())
         self.size = self._latent.stop + self._random * len(y)
-        self._ceiling = problem.likelihood.ceiling if problem.likelihood else np.inf
-        foldable = np.isfinite(self._ceiling) and problem.baseline is None
-        self._wall = _Wall(problem, self._ceiling) if foldable else None
+        self._ceiling = lgm.likelihood.ceiling if lgm.likelihood else np.inf
+        foldable = np.isfinite(self._ceiling) and lgm.baseline is None
+        self._wall = _Wall(lgm, self._ceiling) if foldable else None
         self._nudges = _STEP * np.eye(hypers + 1, hypers, -1)
-        self._eta_step = _STEP * np.minimum(np.sqrt(problem.variance), 1)
+        self._eta_step = _STEP * np.minimum(np.sqrt(lgm.variance), 1)
 
     def state(self, position: Floats, nudges: Floats | None = None) -> State:
         """The model's quantities at each chain's position, with its hypers nudged to each point."""
@@ -91,11 +91,11 @@ class Target:
 
     def log_likelihood(self, eta: Floats, nodes: Floats) -> Floats:
         """By row, for `eta` of (n, rows) and `nodes` of (n, hypers)."""
-        problem, count = self.problem, self.problem.likelihood_rows
-        normal = -0.5 * (eta[:, count:] - problem.y[count:]) ** 2 / problem.variance[count:]
-        if problem.likelihood is None:
+        lgm, count = self.lgm, self.lgm.likelihood_rows
+        normal = -0.5 * (eta[:, count:] - lgm.y[count:]) ** 2 / lgm.variance[count:]
+        if lgm.likelihood is None:
             return normal
-        exact = problem.likelihood.log_density(eta[:, :count], nodes)
+        exact = lgm.likelihood.log_density(eta[:, :count], nodes)
         return np.hstack([exact, normal]) if normal.size else exact
 
     def __call__(self, position: Floats) -> tuple[Floats, Floats]:
@@ -113,7 +113,7 @@ class Target:
         if self._wall:
             by_eta = self._wall.backward(by_eta, state.unbounded[:, 0])
         elif self._ceiling < np.inf:
-            log_density[here[:, : self.problem.likelihood_rows].max(1) > self._ceiling] = -np.inf
+            log_density[here[:, : self.lgm.likelihood_rows].max(1) > self._ceiling] = -np.inf
         by_u = by_eta * state.spread[:, 0] - state.u[:, 0]
         by_f = by_eta - by_u * state.pull[:, 0]
         by_vector = self.predictor.backward(by_f, -state.scores[:, 0], state.nodes[:, 0])
@@ -129,12 +129,12 @@ class Target:
 class _Wall:
     """Lowers each group's flat level smoothly, so that its highest row stays under the ceiling."""
 
-    def __init__(self, problem: Problem, ceiling: float) -> None:
-        self._ceiling, self._count = ceiling, problem.likelihood_rows
-        self._group = problem.group[: self._count]
-        self._starts = problem.starts[problem.starts < self._count]
-        sd = np.sqrt(problem.variance[: self._count])
-        nearest = np.lexsort(((ceiling - problem.y[: self._count]) / sd, self._group))
+    def __init__(self, lgm: LatentGaussianModel, ceiling: float) -> None:
+        self._ceiling, self._count = ceiling, lgm.likelihood_rows
+        self._group = lgm.group[: self._count]
+        self._starts = lgm.starts[lgm.starts < self._count]
+        sd = np.sqrt(lgm.variance[: self._count])
+        nearest = np.lexsort(((ceiling - lgm.y[: self._count]) / sd, self._group))
         self._softness = sd[nearest[self._starts]]
 
     def _excess(self, eta: Floats) -> tuple[Floats, Floats]:

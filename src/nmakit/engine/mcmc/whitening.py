@@ -12,10 +12,10 @@ from scipy.special import expit, ndtr
 
 from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
-from nmakit.engine.dependence import Dependence
+from nmakit.engine.integration.dependence import Dependence
+from nmakit.engine.integration.hyper_marginal import HyperMarginal
+from nmakit.engine.latent_model import Hyper
 from nmakit.engine.mcmc.predictor import FlatLevels
-from nmakit.engine.problem import Hyper
-from nmakit.engine.table import Table
 
 _ANCHOR = 2.0
 _DEGREE = 4
@@ -27,16 +27,16 @@ class _Axis:
     """From a normal score, along a hyperbola through three of the approximate margin's quantiles,
     to a free value: the hyperparameter's log or logit if its prior has limits."""
 
-    def __init__(self, hyper: Hyper, margin: Table) -> None:
+    def __init__(self, hyper: Hyper, marginal: HyperMarginal) -> None:
         self.hyper = hyper
         self.low, self.high = hyper.prior.support
-        anchors = margin.quantile(ndtr(np.array([-_ANCHOR, 0, _ANCHOR])))[0]
+        anchors = marginal.quantile(ndtr(np.array([-_ANCHOR, 0, _ANCHOR])))[0]
         self.middle, self.reach = anchors[1], max(np.ptp(hyper.span) / 8, np.ptp(anchors) / 4)
         if np.isfinite(self.low):
             room = 1 - (anchors - self.low) / (self.high - self.low)
             anchors = np.log((anchors - self.low) / room)
         else:
-            inner = margin.quantile(ndtr(np.array([-_ANCHOR, _ANCHOR]) / 2))[0]
+            inner = marginal.quantile(ndtr(np.array([-_ANCHOR, _ANCHOR]) / 2))[0]
             inner, anchors = (np.sinh((x - self.middle) / self.reach) for x in (inner, anchors))
             # sinh(2a) = 2 cosh(a) sinh(a), so the two widths say how much to stretch.
             stretch = np.arccosh(max(np.ptp(anchors) / np.ptp(inner) / 2, 1.001))
@@ -77,11 +77,11 @@ class HyperMap:
     """From scores that are nearly independent standard normals, to the hyperparameters."""
 
     def __init__(self, guide: Approximation) -> None:
-        hypers = guide.layout.problem.hypers
+        hypers = guide.layout.lgm.hypers
         self.size = len(hypers)
         self._axes = list(map(_Axis, hypers, guide.tables))
         self._dependence = Dependence()
-        if guide.layout.problem.baseline:
+        if guide.layout.lgm.baseline:
             scores = np.column_stack(list(map(_Axis.score, self._axes, guide.nodes.T)))
             self._dependence = Dependence.fitted(scores, guide.weights)
 

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
-from nmakit.keywords import check_fields
-from nmakit.model.setting import Setting
+from nmakit.model.context import BuildContext
 from nmakit.model.terms import HALF, Term
 from nmakit.notes import Note
+from nmakit.settings.keywords import check_fields
 
 ON = ("both", "effect", "slope")
 
@@ -34,7 +34,7 @@ class Comparisons:
 
 
 @dataclass(frozen=True, eq=False)
-class Departure:
+class InconsistencyTerms:
     """
     Attributes:
         term: Columns to add to the effects, the slopes or both. Their prior is set later.
@@ -62,13 +62,19 @@ class Inconsistency:
         if self.on not in ON:
             raise ModelError(f"on must be one of {ON}, not {self.on!r}.")
 
-    def departure(self, setting: Setting) -> Departure:
+    def departure(self, context: BuildContext) -> InconsistencyTerms:
         raise NotImplementedError
 
 
-def inconsistency_terms(setting: Setting, departure: Departure, on: str) -> list[Term]:
+def inconsistency_terms(
+    context: BuildContext, departure: InconsistencyTerms, on: str
+) -> list[Term]:
     """The departure's columns on the effects and on each slope, under their priors."""
-    book, covariates, term = setting.book, setting.learnt.covariates, departure.term
+    resolver, covariates, term = (
+        context.resolver,
+        context.parameterisation.covariates,
+        departure.term,
+    )
     if on == "slope" and not covariates:
         raise ModelError('on="slope" needs a covariate: without one there are no slopes.')
     if term is None:
@@ -76,22 +82,26 @@ def inconsistency_terms(setting: Setting, departure: Departure, on: str) -> list
     terms = []
     if on != "slope":
         if departure.random:
-            terms.append(replace(term, sd=HALF, hyper=book.sd("kappa", "kappa")))
+            terms.append(replace(term, sd=HALF, hyper=resolver.sd("kappa", "kappa")))
         else:
-            terms.append(term.under(book.normal("inconsistency", "inconsistency", like="effect")))
+            terms.append(
+                term.under(resolver.normal("inconsistency", "inconsistency", like="effect"))
+            )
     for covariate in covariates if on != "effect" else ():
         if departure.random:
-            hyper = book.sd("kappa_slope", setting.named("kappa_slope", covariate), covariate.sd)
+            hyper = resolver.sd(
+                "kappa_slope", context.named("kappa_slope", covariate), covariate.sd
+            )
             sloped = replace(term, sd=HALF, hyper=hyper)
         else:
             parameter = f"slope_inconsistency[{covariate.name}]"
             sloped = term.under(
-                book.normal("slope_inconsistency", parameter, covariate.sd, "slope")
+                resolver.normal("slope_inconsistency", parameter, covariate.sd, "slope")
             )
         explicit = not departure.random and (
-            book.given("slope") or book.given("slope_inconsistency")
+            resolver.given("slope") or resolver.given("slope_inconsistency")
         )
-        narrow = departure.random or book.given("inconsistency") or book.given("effect")
+        narrow = departure.random or resolver.given("inconsistency") or resolver.given("effect")
         centred = on == "slope" or narrow
-        terms += sloped.as_slopes(setting.net, covariate, symmetric=not explicit, centred=centred)
+        terms += sloped.as_slopes(context.net, covariate, symmetric=not explicit, centred=centred)
     return terms

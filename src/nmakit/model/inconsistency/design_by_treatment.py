@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nmakit.data.graph import parts
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
+from nmakit.model.context import BuildContext
+from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, Reported
 from nmakit.model.inconsistency.jackson import Jackson
 from nmakit.model.inconsistency.unrelated_means import order_note
-from nmakit.model.setting import Setting
 from nmakit.model.terms import Term
+from nmakit.network.graph import connected_components
+from nmakit.network.network import Network
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class DesignByTreatment(Inconsistency):
     on: str = "both"
     name = "design-by-treatment"
 
-    def departure(self, setting: Setting) -> Departure:
-        net, names = setting.net, setting.net.treatments
+    def departure(self, context: BuildContext) -> InconsistencyTerms:
+        net, names = context.net, context.net.treatments
         if reason := why_no_loop(net):
             raise ModelError(reason)
-        designs, design = setting.designs()
+        designs, design = context.designs()
         part = np.arange(len(names))
         term_of = np.full((len(designs), len(names)), -1)
         reported: list[Reported] = []
@@ -52,7 +52,7 @@ class DesignByTreatment(Inconsistency):
             (column >= 0).astype(float),
             block=np.array(block),
         )
-        return Departure(term, tuple(reported), notes=(order_note(setting),))
+        return InconsistencyTerms(term, tuple(reported), notes=(order_note(context),))
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,14 @@ class EveryDesign(Inconsistency):
     on: str = "both"
     name = "every-design"
 
-    def departure(self, setting: Setting) -> Departure:
-        return replace(Jackson().departure(setting), random=False)
+    def departure(self, context: BuildContext) -> InconsistencyTerms:
+        return replace(Jackson().departure(context), random=False)
 
 
 def why_no_loop(net: Network) -> str | None:
     """Why there are no degrees of freedom for inconsistency, or None if there are some."""
-    arms = np.array([sum(design) for design in {row.tobytes() for row in net.holds}])
-    if (arms - 1).sum() > len(net.treatments) - len(np.unique(parts(net.holds))):
+    arms = np.array([sum(design) for design in {row.tobytes() for row in net.incidence}])
+    if (arms - 1).sum() > len(net.treatments) - len(np.unique(connected_components(net.incidence))):
         return None
     shape = (
         "The only loops lie within multi-arm trials of one design, which cannot disagree with "

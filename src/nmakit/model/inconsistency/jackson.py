@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nmakit.model.context import BuildContext
 from nmakit.model.covariates import as_labels, label_by_study
-from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
-from nmakit.model.setting import Setting
+from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, Reported
 from nmakit.model.terms import Term
 
 
@@ -22,14 +22,14 @@ class Jackson(Inconsistency):
     on: str = "effect"
     name = "jackson"
 
-    def departure(self, setting: Setting) -> Departure:
-        net = setting.net
+    def departure(self, context: BuildContext) -> InconsistencyTerms:
+        net = context.net
         if self.designs is None:
-            sets, design = setting.designs()
+            sets, design = context.designs()
             labels = tuple(" / ".join(net.treatments[t] for t in each) for each in sets)
         else:
             labels, design = as_labels(label_by_study(net, self.designs))
-        key = design[net.study] * (setting.rank.max() + 1) + setting.rank[net.treatment]
+        key = design[net.study] * (context.rank.max() + 1) + context.rank[net.treatment]
         _, arm, column = np.unique(key, return_index=True, return_inverse=True)
         block, names = design[net.study[arm]], [net.treatments[t] for t in net.treatment[arm]]
         first = np.searchsorted(block, block).tolist()
@@ -44,4 +44,4 @@ class Jackson(Inconsistency):
         term = Term(
             "inconsistency", columns, column[:, None], np.ones((len(column), 1)), block=block
         )
-        return Departure(term, reported, random=True)
+        return InconsistencyTerms(term, reported, random=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.arrays import Ints
-from nmakit.data.graph import reachable, shared_studies
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.model.inconsistency.base import Departure, Inconsistency, Reported
-from nmakit.model.setting import Setting, find_treatment
+from nmakit.model.context import BuildContext, find_treatment
+from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, Reported
 from nmakit.model.terms import Term
+from nmakit.network.graph import reachable, shared_studies
+from nmakit.network.network import Network
 from nmakit.notes import Note
 
 # The share of the difference that the later arm takes; the earlier arm takes the rest.
@@ -41,16 +41,16 @@ class NodeSplit(Inconsistency):
         if self.a == self.b:
             raise ModelError(f"A node-split needs two different treatments, not {self.a} twice.")
 
-    def departure(self, setting: Setting) -> Departure:
-        net = setting.net
+    def departure(self, context: BuildContext) -> InconsistencyTerms:
+        net = context.net
         pair = find_treatment(net, self.a), find_treatment(net, self.b)
-        earlier, later = sorted(pair, key=lambda t: setting.rank[t])
-        direct = net.holds[:, earlier] & net.holds[:, later]
+        earlier, later = sorted(pair, key=lambda t: context.rank[t])
+        direct = net.incidence[:, earlier] & net.incidence[:, later]
         if not direct.any():
             raise ModelError(
                 f"No study compares {self.a} with {self.b}, so there is nothing to split."
             )
-        if not _linked_indirectly(net, shared_studies(net.holds), earlier, later):
+        if not _linked_indirectly(net, shared_studies(net.incidence), earlier, later):
             raise ModelError(
                 f"{self.a} and {self.b} are not linked once the studies that hold both are "
                 "removed. They lie on no loop, so there is no indirect evidence to check."
@@ -64,7 +64,7 @@ class NodeSplit(Inconsistency):
             "The relative effects and slopes of this model leave out that direct evidence."
         )
         groups = ("direct", "indirect"), (~direct).astype(np.intp)
-        return Departure(
+        return InconsistencyTerms(
             Term(
                 "inconsistency",
                 (f"{treatment} vs {versus}",),
@@ -84,12 +84,12 @@ def check_rule(rule: str) -> None:
 
 def splittable(net: Network) -> list[tuple[str, str]]:
     """The pairs that are compared directly, and still linked without the studies that do so."""
-    counts = shared_studies(net.holds)
+    counts = shared_studies(net.incidence)
     pairs = zip(*np.nonzero(np.triu(counts, 1)), strict=True)
     names = net.treatments
     return [(names[a], names[b]) for a, b in pairs if _linked_indirectly(net, counts, a, b)]
 
 
 def _linked_indirectly(net: Network, counts: Ints, a: int, b: int) -> bool:
-    edges = counts > shared_studies(net.holds[net.holds[:, a] & net.holds[:, b]])
+    edges = counts > shared_studies(net.incidence[net.incidence[:, a] & net.incidence[:, b]])
     return bool((edges[a] & edges[b]).any() or reachable(edges)[a, b])

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmakit.model.inconsistency.base import Comparisons, Departure, Inconsistency
-from nmakit.model.setting import Setting
+from nmakit.model.context import BuildContext
+from nmakit.model.inconsistency.base import Comparisons, Inconsistency, InconsistencyTerms
 from nmakit.notes import Note
 
 
@@ -20,26 +20,26 @@ class UnrelatedMeans(Inconsistency):
     on: str = "both"
     name = "unrelated-means"
 
-    def departure(self, setting: Setting) -> Departure:
-        net = setting.net
-        rank = setting.rank[net.treatment]
+    def departure(self, context: BuildContext) -> InconsistencyTerms:
+        net = context.net
+        rank = context.rank[net.treatment]
         baseline = np.minimum.reduceat(rank, net.starts)[net.study]
         places = int(rank.max()) + 1
         keys, of_arm = np.unique(
             np.where(rank == baseline, places**2, baseline * places + rank), return_inverse=True
         )
-        treatment = {int(place): t for t, place in enumerate(setting.rank)}
+        treatment = {int(place): t for t, place in enumerate(context.rank)}
         pairs = tuple(
             (treatment[key % places], treatment[key // places]) for key in keys[:-1].tolist()
         )
         labels = tuple(f"{net.treatments[t]} vs {net.treatments[v]}" for t, v in pairs)
-        return Departure(
-            comparisons=Comparisons(pairs, labels, of_arm), notes=(order_note(setting),)
+        return InconsistencyTerms(
+            comparisons=Comparisons(pairs, labels, of_arm), notes=(order_note(context),)
         )
 
 
-def order_note(setting: Setting) -> Note:
-    order = (name for name in setting.learnt.order if name in setting.net.treatments)
+def order_note(context: BuildContext) -> Note:
+    order = (name for name in context.parameterisation.order if name in context.net.treatments)
     return Note(
         "treatment-order", f"This model takes the treatments in the order {', '.join(order)}."
     )

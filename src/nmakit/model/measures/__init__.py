@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
 from nmakit.model.measures import ordered
 from nmakit.model.measures.base import Measure as Measure
@@ -13,6 +12,7 @@ from nmakit.model.measures.rate_ratio import RATE_RATIO
 from nmakit.model.measures.risk_difference import RISK_DIFFERENCE
 from nmakit.model.measures.risk_ratio import RISK_RATIO
 from nmakit.model.measures.standardised_difference import STANDARDISED_DIFFERENCE
+from nmakit.network.network import Network
 
 _ALL = (
     ODDS_RATIO,

@@ -9,14 +9,14 @@ import numpy as np
 from scipy.special import xlogy
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.data.network import Network
-from nmakit.engine.problem import Likelihood
+from nmakit.engine.latent_model import Likelihood
 from nmakit.model.measures.bugs import ArmCode
+from nmakit.network.network import Network
 from nmakit.notes import Note
 
 
 @dataclass(frozen=True, eq=False)
-class Arms:
+class ArmEstimates:
     """Arm results on the link scale: normal observations, or a first guess for a `likelihood`.
 
     `patient_variance` gives the outcome's own spread, where effects are in its units.
@@ -32,7 +32,7 @@ class Arms:
     covariance: Mapping[int, Floats] = field(default_factory=dict)
 
 
-def normal_code(arms: Arms) -> ArmCode:
+def normal_code(arms: ArmEstimates) -> ArmCode:
     lines = (
         "y[i,k] ~ dnorm(eta[i,k], pow(se[i,k], -2))",
         "dev[i,k] <- pow((y[i,k] - eta[i,k]) / se[i,k], 2)",
@@ -64,8 +64,8 @@ class Measure:
     description: str
     ratio: bool
     unitless: bool
-    observe: Callable[[Network], Arms]
-    bugs: Callable[[Arms], ArmCode]
+    observe: Callable[[Network], ArmEstimates]
+    bugs: Callable[[ArmEstimates], ArmCode]
     link: Callable[[Floats], Floats]
     inverse_link: Callable[[Floats], Floats]
     bounds: Bounds | None = None

@@ -7,7 +7,7 @@ small variance, which biases the pooled effect however many studies there are.
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
+from nmakit.network.network import Network
 
 # A result within three SEs of what is expected may well differ from it by chance alone.
 _BY_CHANCE = 3.0**2

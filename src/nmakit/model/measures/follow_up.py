@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.attributes import varies_within
-from nmakit.data.network import Network
-from nmakit.data.problems import Cell, Question, ReadError, choice
 from nmakit.errors import DataError
-from nmakit.notes import Note, listed
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.readers.attributes import varies_within
+from nmakit.readers.problems import Cell, Question, ReadError, choice
+from nmakit.text.words import listed
 
 # Log odds of 20 to 1 for person-time. `python -m validation measures` gives the error rates.
 _PLAIN = 3.0

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
-from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
+from nmakit.model.measures.base import ArmEstimates, Binomial, Measure, binomial_bounds
 from nmakit.model.measures.bugs import ArmCode, binomial_code
 from nmakit.model.measures.follow_up import follow_up, follow_up_note, no_time_note
 from nmakit.model.measures.rate_ratio import RATE_RATIO
+from nmakit.network.network import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ def _cloglog(risk: Floats) -> Floats:
     return np.log(-np.log1p(-risk))
 
 
-def _observe(net: Network) -> Arms:
+def _observe(net: Network) -> ArmEstimates:
     if "time" in net.values:
         time = follow_up(net)
         note = follow_up_note(time)
@@ -44,10 +44,10 @@ def _observe(net: Network) -> Arms:
     likelihood = Cloglog(net.values["events"], net.values["n"], np.log(time))
     risk = likelihood.smoothed_risk
     variance = risk / (likelihood.size * (1 - risk) * np.log1p(-risk) ** 2)
-    return Arms(_cloglog(risk) - likelihood.log_time, variance, likelihood, notes=(note,))
+    return ArmEstimates(_cloglog(risk) - likelihood.log_time, variance, likelihood, notes=(note,))
 
 
-def _bugs(arms: Arms) -> ArmCode:
+def _bugs(arms: ArmEstimates) -> ArmCode:
     counts = arms.likelihood
     assert isinstance(counts, Cloglog)
     link = "cloglog(p[i,k]) <- log(time[i,k]) + eta[i,k]"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
-from nmakit.model.measures.base import Arms, Measure, normal_code
+from nmakit.model.measures.base import ArmEstimates, Measure, normal_code
+from nmakit.network.network import Network
 
 
 def patient_variances(net: Network) -> Floats:
@@ -14,8 +14,10 @@ def patient_variances(net: Network) -> Floats:
     return np.where(np.isnan(sd), values["se"] ** 2 * values.get("n", unknown), sd**2)
 
 
-def _observe(net: Network) -> Arms:
-    return Arms(net.values["mean"], net.values["se"] ** 2, patient_variance=patient_variances(net))
+def _observe(net: Network) -> ArmEstimates:
+    return ArmEstimates(
+        net.values["mean"], net.values["se"] ** 2, patient_variance=patient_variances(net)
+    )
 
 
 MEAN_DIFFERENCE = Measure(

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
-from nmakit.model.measures.base import Arms, Binomial, Measure, binomial_bounds
+from nmakit.model.measures.base import ArmEstimates, Binomial, Measure, binomial_bounds
 from nmakit.model.measures.bugs import ArmCode, binomial_code
+from nmakit.network.network import Network
 
 
 class Logit(Binomial):
@@ -26,13 +26,13 @@ class Logit(Binomial):
         return expit(eta)
 
 
-def _observe(net: Network) -> Arms:
+def _observe(net: Network) -> ArmEstimates:
     likelihood = Logit(net.values["events"], net.values["n"])
     risk = likelihood.smoothed_risk
-    return Arms(logit(risk), 1 / (likelihood.size * risk * (1 - risk)), likelihood)
+    return ArmEstimates(logit(risk), 1 / (likelihood.size * risk * (1 - risk)), likelihood)
 
 
-def _bugs(arms: Arms) -> ArmCode:
+def _bugs(arms: ArmEstimates) -> ArmCode:
     counts = arms.likelihood
     assert isinstance(counts, Logit)
     link = "logit(p[i,k]) <- eta[i,k]"

@@ -14,9 +14,9 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri, xlogy
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.data.network import Network
-from nmakit.model.measures.base import Arms, Measure
+from nmakit.model.measures.base import ArmEstimates, Measure
 from nmakit.model.measures.bugs import ArmCode
+from nmakit.network.network import Network
 
 Link = Callable[[Floats], Floats]
 
@@ -78,14 +78,14 @@ class Ordered:
         return -2 * self._log_likelihood(fitted)
 
 
-def _observe(net: Network, cdf: Link, link: Link) -> Arms:
+def _observe(net: Network, cdf: Link, link: Link) -> ArmEstimates:
     assert net.counts is not None
     n = np.nansum(net.counts, axis=1)
     share = (n - net.counts[:, 0] + 0.5) / (n + 1)
     slope = (link(share + 1e-9) - link(share)) / 1e-9
     first_cut = (~np.isnan(net.counts[:, 1:])).argmax(axis=1)
     guess = link(share) + first_cut * link(np.array(0.75))
-    return Arms(guess, share * (1 - share) / (n + 1) * slope**2, Ordered(net.counts.T, cdf))
+    return ArmEstimates(guess, share * (1 - share) / (n + 1) * slope**2, Ordered(net.counts.T, cdf))
 
 
 def _bounds(net: Network) -> tuple[Bools, Bools]:
@@ -95,7 +95,7 @@ def _bounds(net: Network) -> tuple[Bools, Bools]:
     return net.counts[:, 0] != n, net.counts[np.arange(len(n)), highest] != n
 
 
-def _bugs(arms: Arms, cdf: str) -> ArmCode:
+def _bugs(arms: ArmEstimates, cdf: str) -> ArmCode:
     assert isinstance(arms.likelihood, Ordered)
     counts = arms.likelihood.counts.T
     reported_first = np.argsort(np.isnan(counts), axis=1, kind="stable")

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import kl_div, xlogy
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.model.measures.base import Arms, Counts, Measure, event_bounds
+from nmakit.model.measures.base import ArmEstimates, Counts, Measure, event_bounds
 from nmakit.model.measures.bugs import ArmCode
 from nmakit.model.measures.follow_up import follow_up, follow_up_note
+from nmakit.network.network import Network
 from nmakit.notes import Note
 
 
@@ -26,7 +26,7 @@ class Poisson(Counts):
         return np.asarray(2 * kl_div(self.events, fitted))
 
 
-def _observe(net: Network) -> Arms:
+def _observe(net: Network) -> ArmEstimates:
     events = net.values["events"]
     notes: tuple[Note, ...] = ()
     if "exposure" in net.values:
@@ -38,10 +38,10 @@ def _observe(net: Network) -> Arms:
         raise ModelError("Rate ratios need each arm's person-time, in a column called exposure.")
     likelihood = Poisson(events, exposure)
     guess = np.maximum(events, 0.4)
-    return Arms(np.log(guess / exposure), 1 / guess, likelihood, notes=notes)
+    return ArmEstimates(np.log(guess / exposure), 1 / guess, likelihood, notes=notes)
 
 
-def _bugs(arms: Arms) -> ArmCode:
+def _bugs(arms: ArmEstimates) -> ArmCode:
     counts = arms.likelihood
     assert isinstance(counts, Poisson)
     lines = (

@@ -3,9 +3,9 @@
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
-from nmakit.model.measures.base import Arms, Measure, normal_code
+from nmakit.model.measures.base import ArmEstimates, Measure, normal_code
 from nmakit.model.measures.expected import beyond_chance, common_effects, study_means
+from nmakit.network.network import Network
 from nmakit.notes import Note
 
 # The expected risk is worth this many events beside an arm's own. The bias that is left in a risk
@@ -23,12 +23,12 @@ _NOTE = Note(
 )
 
 
-def _observe(net: Network) -> Arms:
+def _observe(net: Network) -> ArmEstimates:
     n = net.values["n"]
     observed = net.values["events"] / n
     expected = _expected_risks(net, observed, n)
     risk = _drawn_to(observed, expected, n, _bernoulli(expected), _ARM_EVENTS)
-    return Arms(observed, _bernoulli(risk) / n, None, _bernoulli(risk), (_NOTE,))
+    return ArmEstimates(observed, _bernoulli(risk) / n, None, _bernoulli(risk), (_NOTE,))
 
 
 def _bernoulli(risk: Floats) -> Floats:

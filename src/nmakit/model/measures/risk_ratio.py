@@ -3,9 +3,9 @@
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
-from nmakit.model.measures.base import Arms, Binomial, Measure, event_bounds
+from nmakit.model.measures.base import ArmEstimates, Binomial, Measure, event_bounds
 from nmakit.model.measures.bugs import ArmCode, binomial_code
+from nmakit.network.network import Network
 
 
 class LogBinomial(Binomial):
@@ -23,13 +23,13 @@ def _risk(eta: Floats) -> Floats:
     return np.exp(np.minimum(eta, 0))
 
 
-def _observe(net: Network) -> Arms:
+def _observe(net: Network) -> ArmEstimates:
     likelihood = LogBinomial(net.values["events"], net.values["n"])
     risk = likelihood.smoothed_risk
-    return Arms(np.log(risk), (1 - risk) / (likelihood.size * risk), likelihood)
+    return ArmEstimates(np.log(risk), (1 - risk) / (likelihood.size * risk), likelihood)
 
 
-def _bugs(arms: Arms) -> ArmCode:
+def _bugs(arms: ArmEstimates) -> ArmCode:
     counts = arms.likelihood
     assert isinstance(counts, LogBinomial)
     link = "log(p[i,k]) <- min(eta[i,k], 0)"

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtri, digamma, gammaln
 
 from nmakit.arrays import Floats
-from nmakit.data.network import Network
 from nmakit.errors import ModelError
-from nmakit.model.measures.base import Arms, Measure, normal_code
+from nmakit.model.measures.base import ArmEstimates, Measure, normal_code
 from nmakit.model.measures.expected import beyond_chance, common_effects, study_means
 from nmakit.model.measures.mean_difference import patient_variances
-from nmakit.notes import Note, listed
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.text.words import listed
 
 _NOTE = Note(
     "standardised",
@@ -33,7 +34,7 @@ def pooled_sds(net: Network) -> Floats:
     return np.sqrt(study_means(net, patient_variances(net), df))
 
 
-def _observe(net: Network) -> Arms:
+def _observe(net: Network) -> ArmEstimates:
     pooled, patients, df = pooled_sds(net), patient_variances(net), net.values["n"] - 1
     total = np.bincount(net.study, df)[net.study]
     correction = np.exp(gammaln(total / 2) - gammaln((total - 1) / 2)) / np.sqrt(total / 2)
@@ -78,7 +79,7 @@ def _expected_effects(net: Network, y: Floats, variance: Floats, k: Floats) -> F
     return effect - study_means(net, effect, ones)
 
 
-def _with_shared_error(net: Network, y: Floats, variance: Floats, shared: Floats) -> Arms:
+def _with_shared_error(net: Network, y: Floats, variance: Floats, shared: Floats) -> ArmEstimates:
     """Add the outer product of `shared`, which sums to 0 in each study, to its covariance.
 
     Only contrasts matter, so up to three arms can each take a part, unless one turns negative.
@@ -92,7 +93,7 @@ def _with_shared_error(net: Network, y: Floats, variance: Floats, shared: Floats
         own = slice(net.starts[study], net.starts[study] + arms[study])
         covariance[study] = np.diag(variance[own]) + np.outer(shared[own], shared[own])
     variance = np.where(general[net.study], variance + shared**2, parts)
-    return Arms(y, variance, notes=(_NOTE,), covariance=covariance)
+    return ArmEstimates(y, variance, notes=(_NOTE,), covariance=covariance)
 
 
 STANDARDISED_DIFFERENCE = Measure(

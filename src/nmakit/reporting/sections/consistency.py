@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from nmakit.analyses.consistency.limits import has_no_p, splits_with_limits
+from nmakit.documents.blocks import Block, Column, Facts, Paragraph, Table
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Column, Facts, Paragraph, Table
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.sections import estimates, model
 from nmakit.reporting.sections.drawing import figure
@@ -14,7 +14,7 @@ from nmakit.results.inconsistency import EFFECT, EVIDENCE
 
 if TYPE_CHECKING:
     from nmakit.analyses.comparison import Comparison
-    from nmakit.analyses.consistency import Check
+    from nmakit.analyses.consistency.check import Check
     from nmakit.fitting import Fit
 
 _STUDIES_SHOWN = 5
@@ -38,7 +38,7 @@ def check_facts(check: "Check") -> Facts:
 
 def check_blocks(check: "Check", *, complete: bool) -> list[Block]:
     """Only a `complete` account has the tables that few will read."""
-    fit, scale = check.fit, Scale.of(check.fit.design.measure, check.level)
+    fit, scale = check.fit, Scale.of(check.fit.bound.measure, check.level)
     setting = {"rule": check.rule, "separate_tau": check.separate_tau, "verdict": check.verdict}
     splits = splits_with_limits(check)
     first = splits[splits["on"] == ("both" if fit.model.covariates else EFFECT)]
@@ -225,7 +225,7 @@ def comparison_blocks(comparison: "Comparison") -> list[Block]:
 
 
 def power_table(fit: "Fit", frame: pd.DataFrame) -> Table:
-    scale, quantity = Scale.of(fit.design.measure, 0.95), estimates.quantities(frame).cells[0]
+    scale, quantity = Scale.of(fit.bound.measure, 0.95), estimates.quantities(frame).cells[0]
     columns = [
         c.words("Planted in", (pair or "nothing" for pair in c.comparison(frame).cells)),
         c.numbers("Difference", scale.shown(frame["size"])),

@@ -1,19 +1,19 @@
 """From a fit to a decision: league table, predictions and absolute effects."""
 
+from nmakit.analyses.absolute.nnt import in_words, limits_in_words
+from nmakit.documents.blocks import Block, Column, Paragraph, Table
 from nmakit.fitting import Fit
-from nmakit.notes import listed
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Column, Paragraph, Table
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
-from nmakit.results.limits import with_limits
-from nmakit.results.needed import in_words, limits_in_words
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
-from nmakit.results.stated import NOT_ESTIMABLE, Statement, remarks, statements
-from nmakit.results.summary import vague_rows
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, remarks, statements
+from nmakit.summaries.summary import vague_rows
+from nmakit.text.words import listed
 
 
 def decision_blocks(fit: Fit, request: Request) -> list[Block]:
@@ -25,18 +25,18 @@ def decision_blocks(fit: Fit, request: Request) -> list[Block]:
         "absolute effects": (request.baseline is not None, _absolute),
     }
     for results, (wanted, table) in by_comparison.items():
-        if wanted and has_partial_effects(fit.design):
+        if wanted and has_partial_effects(fit.bound):
             absent.append(results)
         elif wanted:
             blocks.append(table(fit, request))
-    if request.wants("league") and drops_consistency(fit.design):
+    if request.wants("league") and drops_consistency(fit.bound):
         absent.append("league table")
     elif request.wants("league"):
         options = request.of("at", "level", "treatments")
         caption = "Each row's treatment against each column's."
         blocks += [_league(fit, request), figure("league", caption, fit, "league_map", **options)]
     if absent:
-        blocks.append(Paragraph(why_no(fit.design, listed(absent, "or")), "why_absent"))
+        blocks.append(Paragraph(why_no(fit.bound, listed(absent, "or")), "why_absent"))
     return blocks
 
 
@@ -58,12 +58,12 @@ def _exceedance(fit: Fit, request: Request) -> Table:
         c.derived(f"Below {threshold:g}", frame, "prob_below"),
         c.derived(f"Above {threshold:g}", frame, "prob_above"),
     ]
-    title = f"Probability that the {fit.design.measure.title}{against} is beyond {threshold:g}"
+    title = f"Probability that the {fit.bound.measure.title}{against} is beyond {threshold:g}"
     return c.table("exceedance", title + where(fit, request.at), frame, columns)
 
 
 def _absolute(fit: Fit, request: Request) -> Table:
-    versus = request.versus if request.versus in fit.design.net.treatments else None
+    versus = request.versus if request.versus in fit.bound.net.treatments else None
     frame = fit.absolute_effects(versus=versus, **request.of("baseline", "at", "time", "level"))
     scale, own = Scale.plain(request.level), frame["treatment"] == frame["versus"]
     withheld, flags = vague_rows(frame) & ~own, frame["flag"].mask(own, "")

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from nmakit.reporting.blocks import Figure
+from nmakit.documents.blocks import Figure
 
 
 def figure(plot: str, caption: str, subject: object, /, key: str = "", **options: Any) -> Figure:

@@ -2,22 +2,22 @@
 
 import pandas as pd
 
+from nmakit.documents.blocks import Block, Column, Facts, Table
 from nmakit.fitting import Fit
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Column, Facts, Table
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import inconsistency_phrase, where
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import partial_effects_note
+from nmakit.summaries.limits import with_limits
 
 
 def scale_of(fit: Fit, request: Request) -> Scale:
-    return Scale.of(fit.design.measure, request.level)
+    return Scale.of(fit.bound.measure, request.level)
 
 
 def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
@@ -28,18 +28,18 @@ def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
         effects_table(fit, request),
         figure("forest", caption, fit, **request.of("versus", "at", "level")),
     ]
-    if fit.design.slopes:
+    if fit.bound.slopes:
         blocks.append(_slopes(fit, request))
-    if fit.design.shares_effects:
+    if fit.bound.shares_effects:
         blocks.append(_groups(fit, scale))
-    if fit.design.hypers:
+    if fit.bound.hypers:
         blocks.append(_variances(fit, scale))
     return blocks + _departures(fit, request)
 
 
 def shown_at(fit: Fit, request: Request) -> Facts:
     """For programs, what the tables' titles and headers tell readers."""
-    return Facts({}, {"level": request.level, "at": fit.design.point(request.at)})
+    return Facts({}, {"level": request.level, "at": fit.bound.point(request.at)})
 
 
 def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Column]:
@@ -57,7 +57,7 @@ def effects_table(fit: Fit, request: Request) -> Table:
     )
     against, label = pair_labels(frame)
     title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}"
-    note = partial_effects_note(fit.design)
+    note = partial_effects_note(fit.bound)
     title += ", from part of the evidence" * bool(note)
     return c.table("relative_effects", title, frame, [label, scale.estimates(frame)], note)
 
@@ -67,7 +67,7 @@ def _slopes(fit: Fit, request: Request) -> Table:
     shown = _shared_slopes_once(fit, frame)
     against, label = pair_labels(shown)
     columns = [*c.names(shown, "covariate"), label, scale.estimates(shown, "Slope")]
-    notes = slope_note(fit, scale), partial_effects_note(fit.design)
+    notes = slope_note(fit, scale), partial_effects_note(fit.bound)
     return c.table("slopes", f"Slopes{against}", frame, columns, *notes, stub=2)
 
 
@@ -83,10 +83,10 @@ def _shared_slopes_once(fit: Fit, frame: pd.DataFrame) -> pd.DataFrame:
 def slope_note(fit: Fit, scale: Scale) -> str:
     change = "the factor that multiplies" if scale.ratio else "the amount added to"
     step = "for each unit of the covariate"
-    if any(slope.level is not None for slope in fit.design.slopes.values()):
+    if any(slope.level is not None for slope in fit.bound.slopes.values()):
         step += ", or on moving from the base level to the level in brackets"
     if fit.model.baseline_risk:
-        latent = fit.design.covariates[BASELINE].regressor
+        latent = fit.bound.covariates[BASELINE].regressor
         step = f"{step}, or of {latent}" if fit.model.covariates else f"for each unit of {latent}"
     return f"A slope is {change} the {scale.title} {step}."
 

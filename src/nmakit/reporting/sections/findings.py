@@ -5,20 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from nmakit.data.labels import counted
 from nmakit.fitting import Fit
-from nmakit.notes import Note, first_few
+from nmakit.notes import Note
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.estimates import scale_of
 from nmakit.reporting.sections.model import model_phrases, where
-from nmakit.results.cautions import POOR_FIT
 from nmakit.results.contenders import TOO_FEW
-from nmakit.results.formatting import probability
-from nmakit.results.limits import with_limits
+from nmakit.results.notes import POOR_FIT
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
-from nmakit.results.stated import NOT_ESTIMABLE, Statement, restated, statements
-from nmakit.results.summary import (
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
+from nmakit.summaries.summary import (
     EXTRAPOLATED,
     FIXED,
     FLAGS,
@@ -27,9 +25,11 @@ from nmakit.results.summary import (
     uninformed,
     vague_rows,
 )
+from nmakit.text.numbers import probability
+from nmakit.text.words import counted, first_few
 
 if TYPE_CHECKING:
-    from nmakit.analyses.consistency import Check
+    from nmakit.analyses.consistency.check import Check
 
 _MOST_NAMED = 5
 _VERDICTS = {
@@ -39,11 +39,11 @@ _VERDICTS = {
 
 
 def findings(fit: Fit, request: Request, check: "Check | None") -> list[str]:
-    fit, net, scale = with_limits(fit), fit.design.net, scale_of(fit, request)
+    fit, net, scale = with_limits(fit), fit.bound.net, scale_of(fit, request)
     studies = counted(len(net.studies), "study", "studies")
     estimates = [*_effects(fit, request, scale), *_slopes(fit, request, scale)]
-    if has_partial_effects(fit.design):
-        estimates = [why_no(fit.design, "overall estimates or ranks")]
+    if has_partial_effects(fit.bound):
+        estimates = [why_no(fit.bound, "overall estimates or ranks")]
     sentences = [
         f"The analysis has {studies} of {len(net.treatments)} treatments: "
         f"{'; '.join(model_phrases(fit))}. Estimates are posterior medians with "
@@ -139,7 +139,7 @@ def _named(frame: pd.DataFrame) -> tuple[str, Any]:
 
 
 def _versus(fit: Fit, request: Request) -> str | None:
-    return request.versus if request.versus in fit.design.net.treatments else None
+    return request.versus if request.versus in fit.bound.net.treatments else None
 
 
 def _effects(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
@@ -152,14 +152,14 @@ def _effects(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
 
 def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
     slopes = fit.slopes(level=scale.level)
-    for label, slope in fit.design.slopes.items():
+    for label, slope in fit.bound.slopes.items():
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != FIXED)]
         if frame.empty:
             continue
         against, name = _named(frame)
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
             frame, name = frame[:1], "all treatments".format
-        regressor = fit.design.covariates[slope.covariate].regressor
+        regressor = fit.bound.covariates[slope.covariate].regressor
         step = f"per unit of {regressor}" if slope.level is None else f"for {label}"
         yield _sentence(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
@@ -175,7 +175,7 @@ def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
 
 
 def _ranking(fit: Fit, request: Request) -> Iterator[str]:
-    if request.better is None or drops_consistency(fit.design):
+    if request.better is None or drops_consistency(fit.bound):
         return
     ranks = fit.ranks(level=request.level, **request.of("better", "at", "treatments"))
     left = ranks["treatment"][ranks["sucra"].isna()].tolist()

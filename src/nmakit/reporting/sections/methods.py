@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from nmakit import __version__
-from nmakit.data.labels import counted
+from nmakit.documents.blocks import Block, Facts, Paragraph, Table
 from nmakit.fitting import Fit
-from nmakit.notes import listed
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Facts, Paragraph, Table
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections import model
 from nmakit.results.one_scale import drops_consistency
+from nmakit.text.words import counted, listed
 
 if TYPE_CHECKING:
-    from nmakit.analyses.consistency import Check
+    from nmakit.analyses.consistency.check import Check
 
 _SLOPES = {
     "common": "one slope shared by all treatments against {}",
@@ -53,7 +52,7 @@ def methods_blocks(fit: Fit, request: Request, check: "Check | None") -> list[Bl
 
 
 def _model(fit: Fit) -> Iterator[str]:
-    spec, net, measure = fit.model, fit.design.net, fit.design.measure
+    spec, net, measure = fit.model, fit.bound.net, fit.bound.measure
     effects = "random-effects" if spec.effects == "random" else "fixed-effect"
     yield (
         f"We fitted a Bayesian {effects} {model.title_of(fit).lower()} to "
@@ -96,19 +95,19 @@ def _model(fit: Fit) -> Iterator[str]:
 
 def _inference(fit: Fit, request: Request) -> Iterator[str]:
     spec = fit.model
-    priors = listed(f"{each.prior} for {each.parameter}" for each in fit.design.priors)
-    levels = not (fit.design.net.is_contrast.all() or spec.baseline_risk)
+    priors = listed(f"{each.prior} for {each.parameter}" for each in fit.bound.priors)
+    levels = not (fit.bound.net.is_contrast.all() or spec.baseline_risk)
     flat = "; study baselines had flat priors" if levels else ""
     yield f"The priors (with scales as standard deviations) were {priors}{flat}."
     how = model.METHODS[spec.method]
     if spec.method == "mcmc":
         how += f", with {spec.draws:,} draws in {spec.chains} chains"
-    elif fit.design.hypers:
-        how += ", with numerical integration over " + listed(fit.design.hypers)
+    elif fit.bound.hypers:
+        how += ", with numerical integration over " + listed(fit.bound.hypers)
     yield f"The posterior was computed in nmakit {__version__} by {how}."
     at = model.where(fit, request.at) if request.at else ""
     yield f"We report posterior medians with {100 * request.level:g}% credible intervals{at}."
-    if request.better and not drops_consistency(fit.design):
+    if request.better and not drops_consistency(fit.bound):
         yield f"Ranks came from the joint posterior, with {request.better} values taken as better."
     yield "Fit was judged by the residual deviance and the deviance information criterion (DIC)."
 

@@ -5,14 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from nmakit.data.labels import counted
+from nmakit.documents.blocks import Facts
 from nmakit.fitting import Fit
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.model.spec import Model
-from nmakit.notes import listed
-from nmakit.reporting.blocks import Facts
 from nmakit.reporting.sections.network import reading_facts
+from nmakit.text.words import counted, listed
 
 At = Mapping[str, Any] | None
 
@@ -25,14 +24,14 @@ ON = {"both": "effects and slopes", "effect": "effects", "slope": "slopes"}
 
 
 def model_facts(fit: Fit, more: Mapping[str, str] | None = None) -> Facts:
-    design, model, net = fit.design, fit.model, fit.design.net
+    bound, model, net = fit.bound, fit.model, fit.bound.net
     size = f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments"
     reading = reading_facts(net)
     items = {
         "Data": f"{size} from {net.source}" if net.source else size,
         **reading.items,
         "Model": "; ".join(model_phrases(fit)),
-        "Measure": f"{design.measure.title} ({design.measure.description})",
+        "Measure": f"{bound.measure.title} ({bound.measure.description})",
         "Reference": fit.reference,
     }
     if fit.centre:
@@ -45,24 +44,24 @@ def model_facts(fit: Fit, more: Mapping[str, str] | None = None) -> Facts:
         items["Method"] += f", {model.draws:,} draws in {model.chains} chains, seed {model.seed}"
     in_force = {
         "reference": fit.reference,
-        "measure": design.measure.name,
+        "measure": bound.measure.name,
         "effects": model.effects,
         "method": model.method,
         "centre": fit.centre,
-        "order": [net.treatments[t] for t in design.order],
+        "order": [net.treatments[t] for t in bound.order],
     }
     data = {
         "data": {"source": net.source, "studies": len(net.studies), "sha256": fit.net.digest},
         **reading.data,
         "model": model.to_dict() | in_force,
-        "scale": f"log {design.measure.name}" if design.measure.ratio else design.measure.name,
+        "scale": f"log {bound.measure.name}" if bound.measure.ratio else bound.measure.name,
         "priors": fit.priors(),
     }
     return Facts(items | dict(more or {}), data)
 
 
 def title_of(fit: Fit) -> str:
-    network = "Network meta" if len(fit.design.net.treatments) > 2 else "Meta"
+    network = "Network meta" if len(fit.bound.net.treatments) > 2 else "Meta"
     return f"{network}-{'regression' if fit.centre else 'analysis'}"
 
 
@@ -80,7 +79,7 @@ def model_phrases(fit: Fit) -> list[str]:
         phrases.append(f"{model.class_effects} effects within classes (column {model.classes})")
     if model.components:
         phrases.append("additive components")
-    pairwise = len(fit.design.net.treatments) == 2 and model.inconsistency is None
+    pairwise = len(fit.bound.net.treatments) == 2 and model.inconsistency is None
     return phrases if pairwise else [*phrases, inconsistency_phrase(model)]
 
 
@@ -104,7 +103,7 @@ def depends_on_order(model: Model) -> bool:
 
 
 def order_text(fit: Fit) -> str:
-    return ", ".join(fit.design.net.treatments[t] for t in fit.design.order)
+    return ", ".join(fit.bound.net.treatments[t] for t in fit.bound.order)
 
 
 def priors_text(priors: pd.DataFrame) -> str:
@@ -117,11 +116,11 @@ def priors_text(priors: pd.DataFrame) -> str:
 def point_text(fit: Fit, at: At, *, absolute: bool = False) -> str:
     """`absolute` effects follow their own baseline, not the centre for baseline risk."""
     values = []
-    for name, x in fit.design.point(at).items():
+    for name, x in fit.bound.point(at).items():
         if name != BASELINE or not fit.model.baseline_risk:
             values.append(f"{name} = {x if isinstance(x, str) else format(x, '.6g')}")
         elif not absolute:
-            values.append(f"{fit.design.covariates[name].title} = {x:.4g}")
+            values.append(f"{fit.bound.covariates[name].title} = {x:.4g}")
     return ", ".join(values)
 
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from nmakit.data.description import Description
-from nmakit.data.labels import counted
-from nmakit.data.network import Network
-from nmakit.notes import listed
+from nmakit.documents.blocks import READ, Block, Column, Facts, Table
+from nmakit.network.description import Description
+from nmakit.network.network import Network
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import READ, Block, Column, Facts, Table
 from nmakit.reporting.sections.drawing import figure
+from nmakit.text.words import counted, listed
 
 _TOTALS = ("studies", "patients", "events", "exposure")
 

@@ -2,25 +2,25 @@
 
 import pandas as pd
 
+from nmakit.documents.blocks import Block, Column, Facts, Paragraph, Table
 from nmakit.fitting import Fit
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Column, Facts, Paragraph, Table
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
 from nmakit.results.contenders import TOO_FEW
-from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency, why_no
 from nmakit.results.ranking import unranked
-from nmakit.results.summary import uninformed
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.summary import uninformed
 
 _TOTALS = {"studies": "Studies", "events": "Events", "n": "Patients", "exposure": "Person-time"}
 
 
 def rank_blocks(fit: Fit, request: Request) -> list[Block]:
-    if drops_consistency(fit.design):
-        return [Paragraph(why_no(fit.design, "ranks"), "why_no_ranks")]
+    if drops_consistency(fit.bound):
+        return [Paragraph(why_no(fit.bound, "ranks"), "why_no_ranks")]
     options = request.of("better", "at", "treatments")
     frame = fit.ranks(level=request.level, **options).sort_values("mean_rank", kind="stable")
     shown = frame.dropna(subset="mean_rank")

@@ -9,12 +9,11 @@ import pandas as pd
 
 from nmakit.analyses import shifts
 from nmakit.analyses.sensitivity.changes import BEST
-from nmakit.data.labels import counted
+from nmakit.analyses.thresholds.linear import nearest_first
+from nmakit.documents.blocks import Block, Facts, Paragraph, Table
 from nmakit.errors import ModelError
 from nmakit.fitting import Fit
-from nmakit.notes import listed
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Facts, Paragraph, Table
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
@@ -22,14 +21,14 @@ from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
 from nmakit.results.contenders import TOO_FEW, contenders
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.limits import with_limits
 from nmakit.results.one_scale import drops_consistency, why_no
-from nmakit.results.stated import statements
-from nmakit.results.summary import LIMITS, VAGUE
-from nmakit.results.thresholds import nearest_first
+from nmakit.summaries.limits import with_limits
+from nmakit.summaries.statements import statements
+from nmakit.summaries.summary import LIMITS, VAGUE
+from nmakit.text.words import counted, listed
 
 if TYPE_CHECKING:
-    from nmakit.analyses.sensitivity import Sensitivity
+    from nmakit.analyses.sensitivity.result import Sensitivity
 
 _PAIR = ["treatment", "versus"]
 _ENDS = ("lower", "upper")
@@ -182,12 +181,12 @@ def contribution_blocks(fit: Fit, request: Request) -> list[Block]:
 
 
 def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
-    if drops_consistency(fit.design):
-        return [Paragraph(why_no(fit.design, "best treatment or thresholds"), "why_no_thresholds")]
-    among = contenders(fit, fit.design.point(request.at), request.treatments)
+    if drops_consistency(fit.bound):
+        return [Paragraph(why_no(fit.bound, "best treatment or thresholds"), "why_no_thresholds")]
+    among = contenders(fit, fit.bound.point(request.at), request.treatments)
     if not among.ranked.any():
         return [Paragraph(TOO_FEW, "why_no_thresholds")]
-    left = [fit.design.net.treatments[t] for t in among.treatments[~among.ranked]]
+    left = [fit.bound.net.treatments[t] for t in among.treatments[~among.ranked]]
     options = request.of("better", "at", "level", "treatments")
     options["by"] = request.by or "study"
     frame = fit.thresholds(**options, jobs=request.jobs)

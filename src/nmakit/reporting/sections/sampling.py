@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nmakit.documents.blocks import Block, Facts, Paragraph
 from nmakit.fitting import Fit
 from nmakit.reporting import columns as c
-from nmakit.reporting.blocks import Block, Facts, Paragraph
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import METHODS
 from nmakit.results.parameters import parameter_statements
-from nmakit.results.stated import Statement
+from nmakit.summaries.statements import Statement
 
 if TYPE_CHECKING:
     from nmakit.analyses.verification import Verification
@@ -34,8 +34,8 @@ def diagnostic_blocks(fit: Fit) -> list[Block]:
 
 
 def verification_blocks(result: "Verification") -> list[Block]:
-    frame, measure = result.table, result.fit.design.measure
-    as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.design.hypers)
+    frame, measure = result.table, result.fit.bound.measure
+    as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.bound.hypers)
     scale = c.Scale.of(measure, 0.95)
     stated = _statements(result)
     withheld = np.array([each.withheld or each.flat for each in stated])
@@ -69,5 +69,5 @@ def _statements(result: "Verification") -> list[Statement]:
     """For each row, what the fit's own tables say of its parameter."""
     from nmakit.analyses.verification import reported_rows
 
-    stated = parameter_statements(result.fit, more=reported_rows(result.fit.design))
+    stated = parameter_statements(result.fit, more=reported_rows(result.fit.bound))
     return [stated[name] for name in result.table["parameter"]]

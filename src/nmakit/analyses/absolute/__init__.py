@@ -1,0 +1,1 @@
+"""Risks, rates and means under each treatment, and numbers needed to treat."""

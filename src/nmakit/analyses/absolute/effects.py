@@ -1,0 +1,295 @@
+"""Risks, rates or means under each treatment, from a baseline and the relative effects."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.analyses.absolute.nnt import needed_to_treat
+from nmakit.analyses.absolute.reference_arms import Baseline, period_of, pooled
+from nmakit.arrays import Bools, Floats
+from nmakit.errors import ModelError
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_scale import QUANTITIES, Level, on_link_scale
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.context import find_treatment
+from nmakit.model.distributions import Normal, parse
+from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
+from nmakit.model.periods import is_timed
+from nmakit.network.network import Network
+from nmakit.results.draws import contrast_draws, deal, shuffled_scores, summarise_draws
+from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.one_scale import require_whole_effects
+from nmakit.settings.arguments import whole_number
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.summary import (
+    FLAT,
+    FROM_DATA,
+    LIMITS,
+    PRIOR,
+    QUANTILES,
+    VAGUE,
+    Columns,
+    flat_rows,
+    frame,
+    labels,
+    stack,
+    tail_probabilities,
+    uninformed,
+    vague_rows,
+)
+from nmakit.text.numbers import number
+
+DRAWS = 40_000
+ESTIMATED = ("pooled", "predictive")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Fit.absolute_effects`, which describes them."""
+
+    baseline: float | Normal | str = "pooled"
+    versus: object = None
+    at: Mapping[str, Any] | None = None
+    time: float | None = None
+    n: int = DRAWS
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Predictors:
+    """(n, treatments) draws on the link scale, the baseline's treatment first.
+
+    `cuts` holds draws of an ordered outcome's cut points by category, and otherwise 0 under "".
+    `vague` marks what depends on a vague prior's width, and `limits` has any that the data set on
+    those treatments' effects. Those that are `flat` have an estimate under flat priors.
+    """
+
+    treatments: list[str]
+    draws: Floats
+    cuts: Mapping[str, Floats | float]
+    flags: list[str]
+    source: str
+    vague: Bools
+    limits: Mapping[str, Floats]
+    flat: Bools
+
+
+def absolute_effects(
+    estimate: Estimate, net: Network, request: Request, level: float = 0.95
+) -> pd.DataFrame:
+    """`net` is the network before any study was left out."""
+    bound, found = estimate.bound, _predictors(estimate, net, request, level)
+    quantity, count, parts = QUANTITIES[bound.measure.outcome], len(found.treatments), []
+    if quantity == "rate" and request.time is not None:
+        quantity = "events"
+    flat = None
+    if found.flat.any():
+        flat = _predictors(under_flat_priors(estimate), net, request, level)
+
+    def outcomes(category: str, natural: Callable[[Floats], Floats], risks: bool) -> Columns:
+        own = _outcomes(found, found.cuts[category], natural, level, risks)
+        if flat is None:
+            return own
+        return _with_flat(
+            own, _outcomes(flat, flat.cuts[category], natural, level, False), found.flat
+        )
+
+    for category in found.cuts:
+        columns = {"treatment": labels(found.treatments), "quantity": labels([quantity] * count)}
+        columns |= {"threshold": labels([category] * count)} if category else {}
+        columns |= outcomes(category, partial(_natural, bound), quantity == "risk")
+        if quantity == "events":
+            risks = outcomes(category, HAZARD_RATIO.inverse_link, True)
+            columns |= _as_risk_columns(risks)
+        columns |= _capped(bound, found.draws) | {"flag": labels(found.flags)}
+        parts.append(columns | ({VAGUE: found.vague} if found.vague.any() else {}))
+    table = frame(stack(parts))
+    table.attrs["baseline"] = found.source
+    return table
+
+
+def absolute_draws(estimate: Estimate, net: Network, request: Request) -> pd.DataFrame:
+    made, dealt = deal(estimate.bound, whole_number("n", request.n, 1), request.seed)
+    found = _predictors(estimate, net, replace(request, n=made))
+    names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
+    values = [_natural(estimate.bound, found.draws - cut) for cut in found.cuts.values()]
+    return pd.DataFrame(np.hstack(values)[dealt], columns=names)
+
+
+def _outcomes(
+    found: _Predictors,
+    cut: Floats | float,
+    natural: Callable[[Floats], Floats],
+    level: float,
+    risks: bool,
+) -> Columns:
+    """The summary of each treatment's outcome, and its difference from the first's."""
+    values = natural(found.draws - cut)
+    difference = summarise_draws(values - values[:, :1], level)
+    columns = summarise_draws(values, level)
+    columns |= {"versus": labels(found.treatments[:1] * len(found.treatments))}
+    columns |= {"difference": difference["median"]}
+    columns |= {f"difference_{end}": difference[end] for end in ("lower", "upper")}
+    columns |= needed_to_treat(difference) if risks else {}
+    # A limit on an effect, taken with the same end of the baseline, is one on the outcome.
+    for name, tail in zip(found.limits, tail_probabilities(level)[::2], strict=False):
+        limits = natural(found.draws[:, :1] - cut + np.nan_to_num(found.limits[name]))
+        for prefix, draws in ("", limits), ("difference_", limits - values[:, :1]):
+            ends = np.quantile(draws, tail, axis=0)
+            columns[prefix + name] = np.where(np.isnan(found.limits[name]), np.nan, ends)
+    return columns
+
+
+def _with_flat(own: Columns, flat: Columns, rows: Bools) -> Columns:
+    """The outcomes, where these rows' FROM_DATA columns are their quantiles under flat priors."""
+    columns = dict(own)
+    for prefix in "", "difference_":
+        for name, end in zip(FROM_DATA, QUANTILES, strict=True):
+            values = flat[(prefix + end).removesuffix("_median")]
+            columns[prefix + name] = np.where(rows, values, columns.pop(prefix + name, np.nan))
+    return columns
+
+
+def _as_risk_columns(risks: Columns) -> Columns:
+    """Beside a rate's expected events: `risk`, `risk_lower`, `risk_difference` and so on."""
+    names = {"median": "risk", "nnt": "nnt", "nnt_text": "nnt_text"}
+    kept = (name for name in risks if name not in ("mean", "sd", "versus"))
+    return {names.get(name, f"risk_{name}"): risks[name] for name in kept}
+
+
+def _natural(bound: BoundModel, predictors: Floats) -> Floats:
+    # The limit keeps a rate that rests on a vague prior, and its square, finite.
+    values = bound.measure.inverse_link(
+        np.minimum(predictors, 300) if bound.measure.ratio else predictors
+    )
+    return np.clip(values, 0, 1) if bound.measure.name == "RD" else values
+
+
+def _capped(bound: BoundModel, predictors: Floats) -> Columns:
+    """Risk ratios and differences can imply a risk outside 0 to 1: the share of such draws."""
+    if bound.measure.name not in ("RR", "RD"):
+        return {}
+    low, high = (-np.inf, 0) if bound.measure.ratio else (0, 1)
+    return {"capped": ((predictors < low) | (predictors > high)).mean(axis=0)}
+
+
+def _predictors(
+    estimate: Estimate, net: Network, request: Request, level: float = 0.95
+) -> _Predictors:
+    bound, versus = estimate.bound, request.versus
+    require_whole_effects(bound, "absolute effects")
+    origin = bound.order[0] if versus is None else find_treatment(bound.net, versus)
+    treatment, point = bound.net.treatments[origin], bound.point(request.at)
+    pairs, n = bound.pairs(treatment), whole_number("n", request.n, 1)
+    elsewhere = BASELINE in (request.at or {}) and point[BASELINE] != request.baseline
+    if bound.model.baseline_risk and (origin != bound.order[0] or elsewhere):
+        raise ModelError(
+            f"In this model the effects depend on the baseline, which is that of "
+            f"{bound.reference}. Give it with baseline= alone, and not with versus= or at=."
+        )
+    log_time = _log_time(bound, request)
+    hazard_by_then = bound.measure.name == "HR" and log_time != 0
+    if bound.model.baseline_risk and hazard_by_then and BASELINE in (request.at or {}):
+        raise ModelError(
+            f"baseline= is the risk by time {request.time:g}, but the baseline in at= is the risk "
+            "in one unit of time, so they describe different patients. Give baseline= alone."
+        )
+    effects, by_position = contrast_draws(estimate, pairs, point, n, request.seed)
+    hypers = dict(zip(bound.hypers, by_position.T, strict=True))
+    baseline = _baseline(estimate, net, treatment, request, hypers)
+    if bound.model.baseline_risk:
+        distance = baseline.draws - on_link_scale(point[BASELINE])
+        effects += (hypers["baseline_slope"] * distance)[:, None]
+        point[BASELINE] = Level.from_link(bound.measure, float(np.median(baseline.draws)))
+    relative = contrast_columns(estimate, pairs, point, level)
+    limited = () if baseline.vague else [name for name in LIMITS if name in relative]
+    gaps = [draws[:, None] for name, draws in hypers.items() if name.startswith("cut_gap")]
+    cuts = [0.0, *np.cumsum(gaps, axis=0)]
+    return _Predictors(
+        treatments=[treatment, *(bound.net.treatments[t] for t, _ in pairs)],
+        draws=(baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), effects]),
+        cuts=dict(zip(bound.net.categories[1:] or [""], cuts, strict=True)),
+        flags=[baseline.flag, *(_joint_flag(flag, baseline.flag) for flag in relative["flag"])],
+        source=baseline.source,
+        vague=np.append(False, vague_rows(relative)) | baseline.vague,
+        limits={name: np.append(np.nan, relative[name]) for name in limited},
+        flat=np.append(False, flat_rows(relative) & (not baseline.vague)),
+    )
+
+
+def _joint_flag(effect: str, baseline: str) -> str:
+    """FLAT casts no doubt on a result, so it yields to a flag that does."""
+    return (baseline or effect) if effect in ("", FLAT) else effect
+
+
+def _log_time(bound: BoundModel, request: Request) -> float:
+    time, measure = request.time, bound.measure
+    if time is not None and measure.name not in ("HR", "IRR"):
+        raise ModelError(f"time applies to hazard and rate ratios, not to the {measure.title}.")
+    if time is not None and not (isinstance(time, Real) and 0 < time < math.inf):
+        raise ModelError(f"time must be a number above 0, in the data's units, not {time!r}.")
+    if measure.name == "HR" and (request.baseline in ESTIMATED or bound.model.baseline_risk):
+        timed = is_timed(bound.net)
+        if time is None and timed:
+            raise ModelError("A risk needs a period: give time=, in the data's units of time.")
+        if time is not None and not timed:
+            raise ModelError(
+                "The data have no time column, so the baseline is the risk over a trial's "
+                "follow-up, and cannot be moved to another time."
+            )
+    return 0.0 if time is None else math.log(time)
+
+
+def _baseline(
+    estimate: Estimate, net: Network, treatment: str, request: Request, hypers: Mapping[str, Floats]
+) -> Baseline:
+    bound, given, n, seed = estimate.bound, request.baseline, request.n, request.seed
+    if given in ESTIMATED and bound.model.baseline_risk:
+        return _latent_baseline(estimate, request, hypers)
+    if given in ESTIMATED:
+        return pooled(bound, net, treatment, given == "predictive", n, seed)
+    prior = parse(given) if isinstance(given, str) and "(" in given else given
+    if isinstance(prior, Normal):
+        median = number(Level.from_link(bound.measure, prior.mean + _log_time(bound, request)))
+        source = (
+            f"The baseline, for {treatment}, was given as {prior} on the link scale, which puts "
+            f"its median at {median}."
+        )
+        return Baseline(prior.mean + prior.sd * shuffled_scores(n, seed, 1), source)
+    if isinstance(prior, bool) or not isinstance(prior, Real):
+        raise ModelError(
+            'baseline must be a number, a Normal(mean, sd) on the link scale, "pooled" or '
+            f'"predictive", not {given!r}.'
+        )
+    return _known_baseline(bound, float(prior), treatment, request)
+
+
+def _known_baseline(bound: BoundModel, value: float, treatment: str, request: Request) -> Baseline:
+    draws = np.full(request.n, Level.given(bound.measure, value).link)
+    if bound.measure.name == "HR":
+        draws -= _log_time(bound, request)
+    quantity = QUANTITIES[bound.measure.outcome]
+    return Baseline(draws, f"The baseline {quantity}, for {treatment}, was given as {value:g}.")
+
+
+def _latent_baseline(
+    estimate: Estimate, request: Request, hypers: Mapping[str, Floats]
+) -> Baseline:
+    """Regression on baseline risk has a distribution of baselines already."""
+    draws, study = hypers["baseline_mean"], "the average study"
+    if request.baseline == "predictive":
+        scores = shuffled_scores(request.n, request.seed, 1)
+        draws, study = draws + hypers["baseline_sd"] * scores, "a new study"
+    bound = estimate.bound
+    period = period_of(bound.net, bound.measure, bound.net.treatment == bound.order[0])
+    source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
+    mean, sd = (hyper_columns(estimate, f"baseline_{name}") for name in ("mean", "sd"))
+    flag = PRIOR if uninformed(mean["flag"][0]) or uninformed(sd["flag"][0]) else ""
+    return Baseline(draws, source, flag, bool(vague_rows(mean)[0]))

@@ -1,0 +1,174 @@
+"""A random-effects model of one treatment's arms, which gives absolute effects their baseline.
+
+It is kept apart from the network model, so that it cannot pull on the relative effects (NICE
+TSD 5). Each arm is paired with a stand-in whose result is known, which makes the arm's own linear
+predictor a contrast, and this an ordinary meta-analysis.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats
+from nmakit.engine.solve import solve
+from nmakit.errors import ModelError
+from nmakit.model import periods
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.build import build
+from nmakit.model.distributions import HalfNormal, Normal
+from nmakit.model.measures import Measure, choose_measure
+from nmakit.model.measures.follow_up import follow_up
+from nmakit.model.measures.hazard_ratio import FROM_PERSON_TIME
+from nmakit.model.priors import VAGUE, Priors
+from nmakit.model.scale import centre_and_spread
+from nmakit.model.spec import Model
+from nmakit.network.network import Network
+from nmakit.results.draws import contrast_draws, shuffled_scores
+from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.summary import PRIOR, flat_rows, uninformed, vague_rows
+from nmakit.text.words import listed
+
+_MANY = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """Draws on the model's link scale, per unit of time, and where they came from in words."""
+
+    draws: Floats
+    source: str
+    flag: str = ""
+    vague: bool = False
+
+
+def pooled(
+    bound: BoundModel, net: Network, treatment: str, predictive: bool, n: int, seed: int
+) -> Baseline:
+    """`net` has every study: those with no events say nothing of contrasts, but much of this."""
+    own, left_out = _usable_arms(bound, net, treatment)
+    period = period_of(net, bound.measure, own)
+    # A log or identity link would let the studies' risks spread beyond 0 and 1.
+    name = "OR" if bound.measure.name in ("RR", "RD") else bound.measure.name
+    if bound.measure == FROM_PERSON_TIME:
+        name = "IRR"
+    paired, known = _with_stand_ins(net, own, name)
+    measure = choose_measure(paired, name)
+    model = Model(reference="known", measure=name, priors=_priors(bound, paired, measure, known))
+    arms = build(paired, model)
+    estimate = Estimate(arms, solve(arms.lgm))
+    own_mean = contrast_columns(estimate, arms.pairs(), {})
+    if flat := bool(flat_rows(own_mean)[0]):
+        estimate = under_flat_priors(estimate)
+    mean, sd = contrast_draws(estimate, arms.pairs(), {}, n, seed + 1)
+    draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
+    if bound.measure.name in ("RR", "RD"):
+        draws = bound.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
+    source = (
+        f"The baseline is {'a new study' if predictive else 'the average study'} in a "
+        f"random-effects model of the {own.sum()} {treatment} arm{'s' * int(own.sum() > 1)} "
+        f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
+    )
+    flag = own_mean["flag"][0]
+    if not uninformed(flag) and uninformed(hyper_columns(estimate, "tau")["flag"][0]):
+        flag = PRIOR
+    return Baseline(draws, source, flag, bool(vague_rows(own_mean)[0]) and not flat)
+
+
+def period_of(net: Network, measure: Measure, arms: Bools) -> str:
+    """A sentence on the period of these arms' pooled risk. One for no period is refused."""
+    if (ends := periods.span(net, measure, arms)) is None:
+        untimed = measure.outcome == "binary" and not periods.is_timed(net)
+        return " The risk is over those trials' follow-up, taken to be of one length." * untimed
+    if periods.unequal(ends):
+        raise ModelError(
+            f"The trials' follow-up runs from {periods.in_words(ends)}, so their risks cannot be "
+            f"pooled into one baseline: {periods.WITH_TIMES}, and gives risks for the period in "
+            "time= (--time). Or give the risk for your own period as baseline= (--baseline)."
+        )
+    return f" The risk is over those trials' follow-up of {periods.in_words(ends)}."
+
+
+def _usable_arms(bound: BoundModel, net: Network, treatment: str) -> tuple[Bools, str]:
+    if bound.measure.name == "SMD":
+        raise ModelError(
+            "Standardised means are on different instruments, so they have no common baseline to "
+            "estimate. Give baseline= as a number or a Normal, in standard deviations."
+        )
+    has = net.treatment == net.treatments.index(treatment)
+    own = has & ~net.is_contrast[net.study]
+    if net.counts is not None:
+        own &= ~np.isnan(net.counts[:, 1])
+    if not own.any():
+        raise ModelError(
+            f"No study gives the result of its {treatment} arm, so no baseline can be estimated. "
+            "Give baseline= as a number or a Normal."
+        )
+    lacking = listed(net.studies[s] for s in np.unique(net.study[has & ~own]))
+    return own, f" It leaves out {lacking}, for lack of that arm's result." if lacking else ""
+
+
+def _with_stand_ins(net: Network, own: Bools, measure: str) -> tuple[Network, float]:
+    """A two-arm study for each arm, and the linear predictor of the stand-ins."""
+    count = int(own.sum())
+    values, counts, known = {}, None, 0.0
+
+    def beside(stand_in: Floats | float, real: Floats) -> Floats:
+        return np.column_stack([np.broadcast_to(stand_in, count), real]).ravel()
+
+    if net.counts is not None:
+        lowest, higher = net.counts[own, 0], np.nansum(net.counts[own, 1:], axis=1)
+        counts = np.column_stack([beside(_MANY, lowest), beside(_MANY, higher)])
+    elif net.outcome == "continuous":
+        mean, se = net.values["mean"][own], net.values["se"][own]
+        known = centre_and_spread(mean, se**2)[0]
+        values = {"mean": beside(known, mean), "se": beside(se.min() / _MANY**0.5, se)}
+    else:
+        columns, known = _count_columns(net, own, measure)
+        values = {name: beside(*pair) for name, pair in columns.items()}
+    paired = Network(
+        studies=tuple(map(str, range(count))),
+        treatments=("known", "observed"),
+        study=np.arange(count).repeat(2),
+        treatment=np.tile([0, 1], count),
+        outcome={"IRR": "rate", "OR": "binary", "HR": "binary"}.get(measure, net.outcome),  # type: ignore[arg-type]
+        values=values,
+        is_contrast=np.zeros(count, dtype=bool),
+    )
+    if counts is not None:
+        paired = replace(paired, outcome="ordered", categories=net.categories[:2], counts=counts)
+    return paired, known
+
+
+def _count_columns(
+    net: Network, own: Bools, measure: str
+) -> tuple[dict[str, tuple[Floats | float, Floats]], float]:
+    """By column, the stand-ins' values and the arms'."""
+    events = net.values["events"][own]
+    if measure == "IRR" and "exposure" in net.values:
+        return {"events": (_MANY, events), "exposure": (_MANY, net.values["exposure"][own])}, 0.0
+    n, time = net.values["n"][own], np.ones(len(events))
+    if measure == "OR":
+        return {"events": (_MANY / 2, events), "n": (_MANY, n)}, 0.0
+    if "time" in net.values:
+        time = follow_up(net.subset(~net.is_contrast))[own[~net.is_contrast[net.study]]]
+    if measure == "IRR":
+        return {"events": (_MANY, events), "exposure": (_MANY, time * n)}, 0.0
+    hazard = 1 / time.max()
+    risk = -np.expm1(-hazard * time)
+    columns = {"events": (_MANY * risk, events), "n": (_MANY, n), "time": (time, time)}
+    # An exposure says that these times, which were checked above, are follow-up.
+    return {**columns, "exposure": (_MANY * time, n * time)}, float(np.log(hazard))
+
+
+def _priors(bound: BoundModel, paired: Network, measure: Measure, known: float) -> Priors:
+    """The user's for baselines, or the defaults that regression on baseline risk has."""
+    arms, given = measure.observe(paired), bound.model.priors
+    centre, spread = centre_and_spread(arms.y[1::2], arms.variance[1::2])
+    spread = max(1.0 if measure.unitless else bound.parameterisation.units.scale, spread)
+    mean = given.baseline_mean or Normal(centre, VAGUE * spread)
+    assert isinstance(mean, Normal)
+    return Priors(
+        effect=Normal(mean.mean - known, mean.sd), tau=given.baseline_sd or HalfNormal(2 * spread)
+    )

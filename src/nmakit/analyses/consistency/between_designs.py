@@ -1,0 +1,185 @@
+"""Cochran's Q between designs, for a design-by-treatment fit of any likelihood.
+
+Given the variances, Q is the fall in the weighted sum of squares that the inconsistency terms
+bring, and its degrees of freedom are the rank that they add. Neither involves the priors on
+effects, slopes or terms. The p-value is the chi-square tail averaged over the posterior of the
+variances: with equal study sizes and a prior of 1 / tau, that is the exact F test.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import chdtrc, ndtr
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.latent_model import NONE, LatentGaussianModel
+from nmakit.engine.posterior import Working
+from nmakit.engine.solve import solve
+from nmakit.errors import ModelError
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.build import build
+from nmakit.model.inconsistency import DesignByTreatment
+from nmakit.model.inconsistency.design_by_treatment import EveryDesign
+from nmakit.results.inconsistency import estimands
+from nmakit.summaries.estimate import Estimate
+
+_NODES = 7
+# A singular value counts unless it is negligible beside the vaguest row, or is only the rounding
+# error of the most precise.
+_NEGLIGIBLE, _ROUNDING = 1e-8, 1e-13
+# An arm that is fitted under a tenth of an event is held up by the prior alone.
+_UNINFORMED_VARIANCE = 10.0
+
+
+def between_designs(estimate: Estimate) -> dict[str, float]:
+    """`statistic` (Q at the variances' medians), `df` and `p`."""
+    neutral = _order_free(estimate)
+    lgm, working = estimate.bound.lgm, neutral.posterior.working()
+    nodes, mass = _variance_nodes(neutral)
+    middle = len(nodes) // 2
+    y, weight = _observations(lgm, working, nodes)
+    shared = lgm.block == NONE
+    units = _column_units(estimate.bound)
+    x = lgm.matrix() / units
+    nuisance = np.column_stack([x[:, shared], *_baseline_column(lgm, y), y])
+    penalty = _penalty(lgm, nodes, units, nuisance.shape[1])
+    floor = max(_NEGLIGIBLE * weight[middle].min() ** 0.5, _ROUNDING * weight[middle].max() ** 0.5)
+
+    left = _whitened(nuisance, weight, lgm.group)
+    before, rank_before = _sum_of_squares(np.concatenate([left, penalty], axis=1), floor)
+    added = 0
+    for rows, columns in _blocks(lgm):
+        own = _whitened(x[np.ix_(rows, columns)], weight[:, rows], lgm.group[rows])
+        left[:, rows], rank = _residuals(own, left[:, rows], floor)
+        added += rank
+    after, rank_after = _sum_of_squares(np.concatenate([left, penalty], axis=1), floor)
+
+    statistic, df = np.maximum(before - after, 0), added + rank_after - rank_before
+    if not df:
+        return {"statistic": 0.0, "df": 0, "p": np.nan}
+    p = float(mass @ chdtrc(df, statistic))
+    return {"statistic": float(statistic[middle]), "df": df, "p": p}
+
+
+def _order_free(estimate: Estimate) -> Estimate:
+    """The fit that gives the variances, and the normal approximation of each arm.
+
+    Both feel the priors, strongly so at an arm without events, and the order of treatments decides
+    which arms carry a term and its prior. So they come from the same model under default priors
+    that treat all arms alike. A model that the order changes has no such twin.
+    """
+    bound, model = estimate.bound, estimate.bound.model
+    assert model.inconsistency is not None
+    exact = bound.lgm.likelihood is None and not bound.hypers
+    if exact or model.restricts(model.inconsistency.on):
+        return estimate
+    vague = model.priors.without("effect", "slope", "inconsistency", "slope_inconsistency")
+    twin = replace(model, inconsistency=EveryDesign(model.inconsistency.on), priors=vague)
+    bound = build(bound.net, twin, bound.parameterisation)
+    return Estimate(bound, solve(bound.lgm))
+
+
+def _variance_nodes(estimate: Estimate) -> tuple[Floats, Floats]:
+    """(nodes, hypers) and their weights. Several variances move together, which errs high."""
+    count = len(estimate.bound.hypers)
+    if not count:
+        return np.zeros((1, 0)), np.ones(1)
+    scores, mass = hermegauss(_NODES)
+    quantiles = [estimate.posterior.hyper(k).quantile(ndtr(scores))[0] for k in range(count)]
+    return np.column_stack(quantiles), mass / mass.sum()
+
+
+def _observations(
+    lgm: LatentGaussianModel, working: Working, nodes: Floats
+) -> tuple[Floats, Floats]:
+    """The rows as normal observations, and their (nodes, rows) weights.
+
+    A term of its own lets an arm without events run off as far as the prior allows. Such an arm
+    enters at the engine's first guess, which needs no prior, and so keeps its degree of freedom.
+    """
+    spread = np.zeros((len(nodes), len(lgm.y)))
+    random = lgm.row_hyper != NONE
+    spread[:, random] = nodes[:, lgm.row_hyper[random]] ** 2 / 2
+    sampling = np.maximum(working.variance - spread[len(nodes) // 2], 1e-9 * working.variance)
+    counted = np.arange(len(sampling)) < lgm.likelihood_rows
+    adrift = counted & (sampling > _UNINFORMED_VARIANCE)
+    sampling = np.where(adrift, lgm.variance, sampling)
+    return np.where(adrift, lgm.y, working.y), 1 / (sampling + spread)
+
+
+def _column_units(bound: BoundModel) -> Floats:
+    """Dividing by these frees the ranks from the covariates' units."""
+    units = [term.feature.covariate.sd if term.feature else 1.0 for term in bound.terms]
+    return np.repeat(units, [len(term.labels) for term in bound.terms])
+
+
+def _baseline_column(lgm: LatentGaussianModel, y: Floats) -> list[Floats]:
+    """How the rows move with the slope on baseline risk, which is estimated too."""
+    if lgm.baseline is None:
+        return []
+    rows, column = lgm.baseline.rows, np.zeros(len(y))
+    column[rows] = y[rows] - lgm.baseline.centre
+    return [column / (np.abs(column).max() or 1.0)]
+
+
+def _penalty(lgm: LatentGaussianModel, nodes: Floats, units: Floats, width: int) -> Floats:
+    """Exchangeable parameters keep their distribution, as rows that observe them to be 0."""
+    shared = np.flatnonzero(lgm.block == NONE)
+    place = np.flatnonzero(lgm.prior_hyper[shared] != NONE)
+    columns = shared[place]
+    sd = (lgm.prior_sd * units)[columns] * nodes[:, lgm.prior_hyper[columns]]
+    penalty = np.zeros((len(nodes), len(place), width))
+    penalty[:, np.arange(len(place)), place] = 1 / sd
+    return penalty
+
+
+def _blocks(lgm: LatentGaussianModel) -> list[tuple[Ints, Ints]]:
+    """The rows and the inconsistency columns of each design that has any."""
+    of_row = np.where(lgm.value != 0, lgm.block[lgm.column], NONE).max(axis=1)
+    of_row = np.maximum.reduceat(of_row, lgm.starts)[lgm.group]
+    return [
+        (np.flatnonzero(of_row == block), np.flatnonzero(lgm.block == block))
+        for block in np.unique(of_row[of_row != NONE])
+    ]
+
+
+def _whitened(columns: Floats, weight: Floats, group: Ints) -> Floats:
+    """(nodes, rows, columns): without each study's level, and scaled to unit variance."""
+    _, starts, member = np.unique(group, return_index=True, return_inverse=True)
+    by_row = weight[:, :, None]
+    total = np.add.reduceat(by_row, starts, axis=1)
+    level = np.add.reduceat(by_row * columns, starts, axis=1) / total
+    whitened: Floats = np.sqrt(by_row) * (columns - level[:, member])
+    return whitened
+
+
+def _residuals(x: Floats, targets: Floats, floor: float) -> tuple[Floats, int]:
+    """What x leaves of the targets at each node, and the rank of x."""
+    basis, sizes, _ = np.linalg.svd(x, full_matrices=False)
+    rank = int((sizes[len(sizes) // 2] > floor).sum())
+    basis = basis[:, :, :rank]
+    return targets - basis @ (basis.mT @ targets), rank
+
+
+def _sum_of_squares(whitened: Floats, floor: float) -> tuple[Floats, int]:
+    """Of the last column, regressed on the others."""
+    residuals, rank = _residuals(whitened[:, :, :-1], whitened[:, :, -1:], floor)
+    return (residuals**2).sum(axis=(1, 2)), rank
+
+
+def global_test(estimate: Estimate) -> "pd.Series[float]":
+    return pd.Series(global_figures(estimate))
+
+
+def global_figures(estimate: Estimate) -> dict[str, float]:
+    """The test that all design-by-treatment terms are 0.
+
+    `df` is below the number of `terms` when the data cannot tell some of them apart.
+    """
+    bound = estimate.bound
+    if not isinstance(bound.model.inconsistency, DesignByTreatment):
+        raise ModelError("The global test belongs to the design-by-treatment model.")
+    count = len(bound.departure.reported) * len(estimands(bound))
+    return between_designs(estimate) | {"terms": count}

@@ -1,0 +1,1 @@
+"""How much each study or comparison contributes to an estimate."""

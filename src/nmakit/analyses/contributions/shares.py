@@ -1,0 +1,142 @@
+"""How much each study, or each direct comparison, contributes to an effect or a slope."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.analyses.contributions import flows
+from nmakit.analyses.contributions.hat import Hat, hat
+from nmakit.arrays import Floats, Ints
+from nmakit.errors import ModelError
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.network.graph import shared_studies
+from nmakit.results.choices import checked_unit, chosen_estimand
+from nmakit.results.effects import contrast_columns
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.summary import Columns, frame, labels
+
+METHODS = ("shortest-path", "random-walk", "weights")
+
+_NO_WEIGHT = 1e-9
+# Estimates times direct comparisons. This many take half a minute by shortest paths.
+_MOST_SHARES_BY_PATHS = 3_000_000
+
+
+def contributions(
+    estimate: Estimate,
+    by: str,
+    slope: str | bool | None,
+    versus: object,
+    at: Mapping[str, Any] | None,
+    method: str | None,
+    ties: str,
+) -> pd.DataFrame:
+    bound = estimate.bound
+    method = _method(bound, checked_unit(by), method, ties)
+    pairs, estimand = bound.pairs(versus), chosen_estimand(bound, slope, at)
+    if method == "shortest-path":
+        _refuse_too_many(bound, len(pairs))
+    rows = bound.contrasts(pairs, estimand).rows
+    matrix = hat(estimate, rows)
+    if by == "study":
+        sources: Columns = {"study": labels(bound.net.studies)}
+        amounts = np.add.reduceat(np.abs(matrix.weights()), bound.net.starts).T
+    else:
+        sources, amounts = _by_comparison(bound, matrix, pairs, method, ties)
+    total = amounts.sum(axis=1, keepdims=True)
+    per = 1.0 if isinstance(estimand, Mapping) else bound.covariates[estimand.covariate].sd
+    shares = amounts / np.where(total * per > _NO_WEIGHT, total, np.nan)
+    estimates = contrast_columns(estimate, pairs, estimand)
+    count = shares.shape[1]
+    columns = {name: estimates[name].repeat(count) for name in ("treatment", "versus")}
+    columns |= {name: np.tile(column, len(pairs)) for name, column in sources.items()}
+    columns |= {"share": shares.ravel(), "flag": estimates["flag"].repeat(count)}
+    return frame(columns if by == "study" else columns | {"method": method})
+
+
+def direct_comparisons(bound: BoundModel, first: Ints, second: Ints) -> tuple[Ints, Ints, Floats]:
+    """For pairs of arms on different treatments: the (comparisons, 2) treatments and what they
+    are versus, each pair's comparison, and the sign that turns first less second into it."""
+    order, rank = np.array(bound.order), bound.arm_places
+    a, b = rank[first], rank[second]
+    keys, member = np.unique(np.minimum(a, b) * len(order) + np.maximum(a, b), return_inverse=True)
+    ends = order[np.column_stack([keys % len(order), keys // len(order)])]
+    return ends, member, np.sign(a - b).astype(float)
+
+
+def _method(bound: BoundModel, by: str, method: str | None, ties: str) -> str:
+    is_flow = not (bound.slopes or bound.shares_effects)
+    if method is not None and method not in METHODS:
+        raise ModelError(f"method must be one of {METHODS}, not {method!r}.")
+    method = method or (METHODS[0] if by == "comparison" and is_flow else "weights")
+    if method != "weights" and by == "study":
+        raise ModelError(f'The {method} method shares out comparisons: add by="comparison".')
+    if method != "weights" and not is_flow:
+        raise ModelError(
+            "Slopes, classes and components carry evidence between comparisons that share no "
+            f'treatment, so it follows no paths for the {method} method. Use method="weights".'
+        )
+    if ties not in ("shared", "names") or (ties == "names" and method != METHODS[0]):
+        raise ModelError('ties is "shared" or, for comparisons\' shortest paths, "names".')
+    return method
+
+
+def _refuse_too_many(bound: BoundModel, estimates: int) -> None:
+    comparisons = np.count_nonzero(np.triu(shared_studies(bound.net.incidence), 1))
+    if estimates * comparisons > _MOST_SHARES_BY_PATHS:
+        fewer = ", or give one treatment as versus=" * (estimates >= len(bound.order))
+        raise ModelError(
+            f"Shortest paths for {estimates:,} estimates over {comparisons:,} direct comparisons "
+            f'would take too long. Use method="random-walk"{fewer}.'
+        )
+
+
+def _by_comparison(
+    bound: BoundModel, matrix: Hat, pairs: Sequence[Pair], method: str, ties: str
+) -> tuple[Columns, Floats]:
+    names = labels(bound.net.treatments)
+    first, second, flow = matrix.flows()
+    differ = bound.net.treatment[first] != bound.net.treatment[second]
+    ends, member, sign = direct_comparisons(bound, first[differ], second[differ])
+    summed = np.zeros((len(ends), len(pairs)))
+    flow = flow[differ] * sign[:, None]
+    np.add.at(summed, member, np.abs(flow) if method == "weights" else flow)
+    sources = {
+        "comparison": names[ends[:, 0]] + " vs " + names[ends[:, 1]],
+        "direct_treatment": names[ends[:, 0]],
+        "direct_versus": names[ends[:, 1]],
+    }
+    if method == "weights":
+        return sources, summed.T
+    amounts = [
+        _along_paths(names, ends, own, pair, method, ties)
+        for own, pair in zip(summed.T, pairs, strict=True)
+    ]
+    return sources, np.array(amounts)
+
+
+def _along_paths(
+    names: Any, ends: Ints, flow: Floats, pair: Pair, method: str, ties: str
+) -> Floats:
+    a, b = ends.T
+    network = np.zeros((len(names), len(names)))
+    network[a, b], network[b, a] = flow, -flow
+    if method == "random-walk":
+        credit = flows.random_walk(network, *pair)
+    elif ties == "shared":
+        credit = flows.shortest_paths(network, *pair)
+    else:
+        source, sink = pair
+        if names[sink] < names[source]:
+            network, source, sink = network.T, sink, source
+        credit = flows.shortest_paths(network, source, sink, _netmeta_rank(names, ends, network))
+    return np.asarray(credit[a, b] + credit[b, a])
+
+
+def _netmeta_rank(names: Any, ends: Ints, network: Floats) -> Ints:
+    """The order of appearance, in the comparisons sorted by name and written with the flow."""
+    edges = sorted(ends.tolist(), key=lambda edge: sorted(names[edge]))
+    along = [(a, b) if network[a, b] > 0 else (b, a) for a, b in edges]
+    return np.argsort(list(dict.fromkeys(t for edge in along for t in edge)))

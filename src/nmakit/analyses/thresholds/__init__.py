@@ -1,0 +1,1 @@
+"""Threshold analysis: the least bias that changes the best treatment."""

@@ -1,0 +1,32 @@
+"""The treatment with the best posterior mean, and its lead over each of the others."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.model.covariates import Estimand
+from nmakit.results.effects import contrast_columns
+from nmakit.summaries.estimate import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """`leads` is (rivals, parameters): by how much the `best` treatments beat each rival."""
+
+    best: Ints
+    rivals: Ints
+    leads: Floats
+
+    def flags(self, estimate: Estimate, point: Estimand) -> Any:
+        """The flag of each lead."""
+        pairs = [(int(self.best[0]), rival) for rival in self.rivals.tolist()]
+        return contrast_columns(estimate, pairs, point)["flag"]
+
+
+def decide(estimate: Estimate, point: Estimand, treatments: Ints, sign: int) -> Decision:
+    """Among `treatments`, normally the contenders' positions. Any that the model makes equal are
+    best together."""
+    own = estimate.bound.treatment_rows(point)[treatments]
+    top = own[(sign * estimate.posterior.moments(own - own[0])[0]).argmax()]
+    tied: Bools = (own == top).all(axis=1)
+    return Decision(treatments[tied], treatments[~tied], sign * (top - own[~tied]))

@@ -1,0 +1,67 @@
+"""Results for programs: a document as JSON, and a frame as CSV."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit import __version__
+from nmakit.documents.blocks import Bullets, Code, Document, Facts, Paragraph, Table
+from nmakit.readers.table import cell_text
+from nmakit.text.printable import printable
+
+_FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?$)[-+=@]")
+
+
+def as_data(document: Document) -> dict[str, Any]:
+    """Tables are lists of rows, unrounded and on the link scale. What is not a number is null."""
+    data: dict[str, Any] = {"nmakit": __version__}
+    for block in document.blocks:
+        match block:
+            case Facts():
+                data |= block.data
+            case Table() if block.for_programs:
+                data[block.key] = block.data
+            case Paragraph(content, key) | Code(content, key) if key:
+                data[key] = content
+            case Bullets(items, key) if key:
+                data[key] = items
+    data["notes"] = [asdict(note) for note in document.notes]
+    return {key: _plain(value) for key, value in data.items()}
+
+
+def as_json(data: Mapping[str, Any]) -> str:
+    return json.dumps(data, indent=2, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    text = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
+    inert = frame.assign(**{str(name): frame[name].map(_inert) for name in text})
+    inert = inert.rename(columns=_inert)
+    return inert.to_csv(index=False, lineterminator="\n", float_format=cell_text)
+
+
+def _inert(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    return "'" * bool(_FORMULA.match(cell)) + printable(cell)

@@ -1,0 +1,109 @@
+"""A document as a workbook: its words on the first sheet, then each table, with real numbers."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from io import BytesIO
+from numbers import Real
+from typing import Any
+
+from xlsxwriter import Workbook  # type: ignore[import-untyped]
+
+from nmakit.documents.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Facts,
+    Heading,
+    Notes,
+    Paragraph,
+    Table,
+)
+from nmakit.text.printable import printable
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 13},
+    "label": {"bold": True, "valign": "top", "text_wrap": True},
+    "prose": {"text_wrap": True, "valign": "top"},
+    "header": {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"},
+    "whole": {"num_format": "0"},
+    "decimal": {"num_format": "0.000"},
+    "scientific": {"num_format": "0.00E+00"},
+}
+_LONGEST_SHEET_NAME = 31
+_HEADER_ROW = 2
+
+
+def as_workbook(document: Document) -> bytes:
+    stream = BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
+        # A fixed date keeps the file the same from run to run.
+        book.set_properties({"title": printable(document.title), "created": datetime(2000, 1, 1)})
+        styles = {name: book.add_format(style) for name, style in _STYLES.items()}
+        _summary(book.add_worksheet("summary"), document, styles)
+        for table in document.each(Table):
+            _table(book.add_worksheet(_sheet_name(table)), table, styles)
+    return stream.getvalue()
+
+
+def _sheet_name(table: Table) -> str:
+    return table.key[:_LONGEST_SHEET_NAME]
+
+
+def _summary(sheet: Any, document: Document, styles: dict[str, Any]) -> None:
+    sheet.set_column(0, 0, 24)
+    sheet.set_column(1, 1, 120)
+    sheet.write_string(0, 0, printable(document.title), styles["title"])
+    row = 1
+    for block in document.blocks:
+        if isinstance(block, Heading):
+            sheet.write_string(row + 1, 0, printable(block.text), styles["title"])
+            row += 2
+        elif isinstance(block, Table):
+            name = _sheet_name(block)
+            sheet.write_url(row, 0, f"internal:'{name}'!A1", string=name)
+            sheet.write_string(row, 1, printable(block.title), styles["prose"])
+            row += 1
+        for label, text in _lines(block):
+            sheet.write_string(row, 0, label, styles["label"])
+            sheet.write_string(row, 1, printable(text), styles["prose"])
+            row += 1
+
+
+def _lines(block: Block) -> Iterator[tuple[str, str]]:
+    match block:
+        case Paragraph(text) | Code(text):
+            yield "", text
+        case Bullets(items):
+            yield from (("", item) for item in items)
+        case Notes(notes):
+            yield from (("Warning" if note.warning else "Note", note.text) for note in notes)
+        case Facts(facts):
+            yield from facts.items()
+
+
+def _table(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
+    sheet.write_string(0, 0, printable(table.title), styles["title"])
+    columns = [each for c in table.columns for each in (c.values or {c.header: c.cells}).items()]
+    for place, (header, values) in enumerate(columns):
+        sheet.write_string(_HEADER_ROW, place, printable(header), styles["header"])
+        for row, value in enumerate(values, _HEADER_ROW + 1):
+            _cell(sheet, row, place, value, styles)
+        longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+        sheet.set_column(place, place, min(max(longest + 2, 14), 80))
+    for row, footnote in enumerate(table.footnotes, _HEADER_ROW + len(table.columns[0].cells) + 2):
+        sheet.write_string(row, 0, printable(footnote))
+    sheet.freeze_panes(_HEADER_ROW + 1, 1)
+
+
+def _cell(sheet: Any, row: int, place: int, value: Any, styles: dict[str, Any]) -> None:
+    """The typed methods never read text as a formula, a link or a number."""
+    if not isinstance(value, Real):
+        sheet.write_string(row, place, printable(value))
+    elif math.isfinite(number := float(value)):
+        style = "decimal" if 0.01 <= abs(number) < 1e6 else "scientific"
+        whole = number.is_integer() and abs(number) < 1e12
+        sheet.write_number(row, place, number, styles["whole" if whole else style])
+    elif math.isinf(number):
+        sheet.write_string(row, place, str(number))

@@ -1,0 +1,111 @@
+"""A document as plain text. It uses no markup, so no name can be mistaken for any."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from nmakit.documents.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Facts,
+    Heading,
+    Notes,
+    Paragraph,
+    Table,
+    labelled,
+)
+from nmakit.documents.formats import layout
+from nmakit.text.printable import printable
+
+PROSE_WIDTH = 100
+_GAP = "  "
+
+
+def as_text(document: Document, width: int | None = None) -> str:
+    """Tables are fitted to `width`, if there is one; in a file, a row stays on one line."""
+    title = wrapped(document.title, width)
+    parts = [[*title, "=" * max(map(layout.width, title))]]
+    parts += [_lines(block, width) for block in document.blocks]
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+
+def wrapped(text: str, width: int | None, first: str = "", rest: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        max(min(width or PROSE_WIDTH, PROSE_WIDTH), len(first) + 10),
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [first]
+
+
+def _lines(block: Block, width: int | None) -> list[str]:
+    match block:
+        case Heading(text):
+            return [printable(text), "-" * layout.width(printable(text))]
+        case Paragraph(text):
+            return wrapped(text, width)
+        case Bullets(items):
+            return [line for item in items for line in wrapped(item, width, "- ", "  ")]
+        case Notes(notes):
+            return [line for note in notes for line in wrapped(labelled(note), width, "", "  ")]
+        case Facts(items):
+            indent = max(map(len, items)) + 2
+            return [
+                line
+                for label, text in items.items()
+                for line in wrapped(text, width, f"{label}:".ljust(indent), " " * indent)
+            ]
+        case Code(text):
+            return [printable(text)]
+        case Table():
+            return _table(block, width)
+    return []
+
+
+def _table(table: Table, width: int | None) -> list[str]:
+    lines = wrapped(table.title, width)
+    parts, groups = _arranged(table, width or math.inf)
+    for place, part in enumerate(parts):
+        lines += [""] * bool(place) + _row([column.header for column in part.columns], part)
+        lines.append(_GAP + _GAP.join("-" * size for size in part.sizes))
+        for row, cells in enumerate(zip(*(column.cells for column in part.columns), strict=True)):
+            if groups and (row == 0 or groups[row] != groups[row - 1]):
+                lines += wrapped(groups[row], width, " ", " ")
+            lines += _row(cells, part)
+    return lines + [line for note in table.footnotes for line in wrapped(note, width, _GAP, _GAP)]
+
+
+def _arranged(table: Table, room: float) -> tuple[list[layout.Part], Sequence[str]]:
+    """If it keeps more of a row together, the first column's cells get lines of their own."""
+    parts = list(layout.parts(table, room, len(_GAP)))
+    if len(parts) > 1 and not table.columns[0].numeric:
+        rest = replace(table, columns=table.columns[1:], stub=table.stub - 1)
+        fewer = list(layout.parts(rest, room, len(_GAP)))
+        if len(fewer) < min(len(parts), 3):
+            return fewer, table.columns[0].cells
+    return parts, ()
+
+
+def _row(cells: Sequence[str], part: layout.Part) -> list[str]:
+    stacks = [_cell(text, size) for text, size in zip(cells, part.sizes, strict=True)]
+    lines = []
+    for texts in zip_longest(*stacks, fillvalue=""):
+        line = ""
+        for text, column, size in zip(texts, part.columns, part.sizes, strict=True):
+            padding = " " * (size - layout.width(text))
+            line += _GAP + (padding + text if column.numeric else text + padding)
+        lines.append(line.rstrip())
+    return lines
+
+
+def _cell(text: str, size: int) -> list[str]:
+    if "\n" not in text and layout.width(text) <= size:
+        return [text]
+    wrapper = textwrap.TextWrapper(size, break_long_words=False, break_on_hyphens=False)
+    return [piece for line in text.split("\n") for piece in wrapper.wrap(line)]

@@ -1,0 +1,186 @@
+"""A document as a Word file, on A4 pages, with tables that an editor can restyle."""
+
+from io import BytesIO
+from itertools import count
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Mm, Pt, RGBColor
+
+from nmakit.documents.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Facts,
+    Figure,
+    Heading,
+    Image,
+    Notes,
+    Paragraph,
+    Table,
+)
+from nmakit.documents.formats import layout
+from nmakit.text.printable import printable
+
+_TEXT_WIDTH, _TALLEST_FIGURE = Mm(170), Mm(230)
+# A generous mean width of a character in a table, and the padding of a cell, in points.
+_CHARACTER, _PADDING = 4.5, 13.0
+_CELL_MARGIN = Pt(3)
+_ROWS_KEPT_TOGETHER = 17
+_LONGEST_PROPERTY = 255
+
+
+def as_word(document: Document, image: Image) -> bytes:
+    file = _blank()
+    file.core_properties.title = printable(document.title)[:_LONGEST_PROPERTY]
+    file.add_heading(printable(document.title), 0)
+    tables, figures = count(1), count(1)
+    for block in document.blocks:
+        if isinstance(block, Table):
+            _table(file, block, next(tables))
+        elif isinstance(block, Figure):
+            _figure(file, block, next(figures), image(block.key, "png"))
+        else:
+            _words(file, block)
+    stream = BytesIO()
+    file.save(stream)
+    return stream.getvalue()
+
+
+def _blank() -> Any:
+    file: Any = docx.Document()
+    file.core_properties.author = file.core_properties.comments = ""
+    page = file.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    _add(_add(footer._p, "fldSimple", instr="PAGE"), "r")
+    styles = file.styles
+    for name in ("Normal", "Title", "Heading 1"):
+        styles[name].font.name = "Arial"
+    sizes = {"Normal": 10, "Title": 20, "Caption": 9}
+    added = {"Cell": 8, "Cell Number": 8, "Table Note": 8, "Fact": 10, "Code": 9}
+    for name, size in (sizes | added).items():
+        if name in added:
+            styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Normal"]
+            spacing = styles[name].paragraph_format
+            spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(1.5), Pt(1.5), 1
+        styles[name].font.size = Pt(size)
+    styles["Cell Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    styles["Code"].font.name = "Courier New"
+    styles["Code"].paragraph_format.space_after = Pt(8)
+    hanging = styles["Fact"].paragraph_format
+    hanging.left_indent, hanging.first_line_indent = Mm(30), Mm(-30)
+    styles["Normal"].paragraph_format.space_before = Pt(6)
+    styles["Normal"].paragraph_format.space_after = Pt(6)
+    styles["Caption"].font.bold, styles["Caption"].font.color.rgb = False, RGBColor(0, 0, 0)
+    return file
+
+
+def _add(parent: Any, tag: str, **attributes: str) -> Any:
+    """Append an element for which python-docx has no interface."""
+    element = OxmlElement(f"w:{tag}", {qn(f"w:{key}"): text for key, text in attributes.items()})
+    parent.append(element)
+    return element
+
+
+def _led(file: Any, lead: str, text: str, style: str | None = None) -> Any:
+    paragraph = file.add_paragraph(style=style)
+    paragraph.add_run(lead).bold = True
+    paragraph.add_run(printable(text))
+    return paragraph
+
+
+def _words(file: Any, block: Block) -> None:
+    match block:
+        case Heading(text):
+            file.add_heading(printable(text), 1)
+        case Paragraph(text):
+            file.add_paragraph(printable(text))
+        case Code(text):
+            file.add_paragraph(printable(text), "Code")
+        case Bullets(items):
+            for item in items:
+                file.add_paragraph(printable(item), "List Bullet")
+        case Notes(notes):
+            for note in notes:
+                _led(file, "Warning: " if note.warning else "Note: ", note.text)
+        case Facts(facts):
+            for label, text in facts.items():
+                _led(file, f"{label}\t", text, "Fact")
+
+
+def _figure(file: Any, figure: Figure, number: int, png: bytes) -> None:
+    paragraph = file.add_paragraph()
+    paragraph.paragraph_format.keep_with_next = True
+    paragraph.paragraph_format.space_before = Pt(14)
+    picture = paragraph.add_run().add_picture(BytesIO(png))
+    shrink = min(1, _TEXT_WIDTH / picture.width, _TALLEST_FIGURE / picture.height)
+    picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
+    picture._inline.docPr.set("descr", printable(figure.caption))
+    _led(file, f"Figure {number}. ", figure.caption, "Caption")
+
+
+def _table(file: Any, table: Table, number: int) -> None:
+    parts = list(layout.parts(table, _TEXT_WIDTH.pt / _CHARACTER, _PADDING / _CHARACTER))
+    for place, part in enumerate(parts):
+        lead = f"Table {number}{', continued' if place else ''}. "
+        caption = _led(file, lead, "" if place else table.title, "Caption").paragraph_format
+        caption.keep_with_next, caption.space_before = True, Pt(12)
+        _grid(file, part, footnoted=bool(table.footnotes) and place == len(parts) - 1)
+    for footnote in table.footnotes:
+        file.add_paragraph(printable(footnote), "Table Note")
+
+
+def _grid(file: Any, part: layout.Part, *, footnoted: bool) -> None:
+    columns, widths = part.columns, [size * _CHARACTER + _PADDING for size in part.sizes]
+    grid = file.add_table(rows=0, cols=len(columns))
+    grid.autofit = False
+    borders = _add(grid._tbl.tblPr, "tblBorders")
+    grid._tbl.tblPr.find(qn("w:tblLayout")).addprevious(borders)  # The schema fixes the order.
+    for edge, size, colour in (
+        ("top", 8, "000000"),
+        ("bottom", 8, "000000"),
+        ("insideH", 2, "BFBFBF"),
+    ):
+        _add(borders, edge, val="single", sz=str(size), color=colour)
+    margins = _add(grid._tbl.tblPr, "tblCellMar")
+    grid._tbl.tblPr.find(qn("w:tblLayout")).addnext(margins)
+    for edge in ("left", "right"):
+        _add(margins, edge, w=str(_CELL_MARGIN.twips), type="dxa")
+    for column, width in zip(grid.columns, widths, strict=True):
+        column.width = Pt(width)
+    styles = [file.styles["Cell Number" if c.numeric else "Cell"].style_id for c in columns]
+    rows = [tuple(c.header for c in columns), *zip(*(c.cells for c in columns), strict=True)]
+    # Rows are built as XML: python-docx's own cells take a millisecond each.
+    for place, cells in enumerate(rows):
+        row = _add(grid._tbl, "tr")
+        properties = _add(row, "trPr")
+        _add(properties, "cantSplit")
+        if place == 0:
+            _add(properties, "tblHeader")
+        keep = (
+            footnoted if place == len(rows) - 1 else place < 2 or len(rows) <= _ROWS_KEPT_TOGETHER
+        )
+        for text, style, width in zip(cells, styles, widths, strict=True):
+            _cell(row, text, style, width, bold=place == 0, keep=keep)
+
+
+def _cell(row: Any, text: str, style: str, width: float, *, bold: bool, keep: bool) -> None:
+    cell = _add(row, "tc")
+    _add(_add(cell, "tcPr"), "tcW", w=str(Pt(width).twips), type="dxa")
+    paragraph = _add(cell, "p")
+    properties = _add(paragraph, "pPr")
+    _add(properties, "pStyle", val=style)
+    if keep:
+        _add(properties, "keepNext")
+    run = _add(paragraph, "r")
+    run.text = text
+    if bold:
+        _add(run.get_or_add_rPr(), "b")

@@ -1,0 +1,1 @@
+"""Expectation propagation: Gaussian sites that stand in for the likelihood."""

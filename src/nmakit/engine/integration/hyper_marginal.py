@@ -1,0 +1,77 @@
+"""The posterior of one hyperparameter, tabulated along its axis."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from nmakit.arrays import Floats
+from nmakit.engine.latent_model import Hyper
+
+CELLS = 400
+MIDPOINTS = (np.arange(CELLS) + 0.5) / CELLS
+_EDGES = np.linspace(0, 1, CELLS + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class HyperMarginal:
+    """The log density in t at the midpoints of equal cells from `low` to `high`."""
+
+    hyper: Hyper
+    low: float
+    high: float
+    log_density: Floats
+
+    @cached_property
+    def t(self) -> Floats:
+        return self.low + (self.high - self.low) * MIDPOINTS
+
+    @cached_property
+    def mass(self) -> Floats:
+        mass: Floats = np.exp(self.log_density - self.log_density.max())
+        mass /= mass.sum()
+        return mass
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.concatenate([[0.0], np.cumsum(self.mass)])
+
+    def position(self, probabilities: Floats) -> Floats:
+        """The quantiles of t."""
+        fraction = np.interp(probabilities, self._cumulative, _EDGES)
+        return self.low + (self.high - self.low) * fraction
+
+    def score(self, t: Floats) -> Floats:
+        """The normal scores of positions."""
+        below = np.interp((t - self.low) / (self.high - self.low), _EDGES, self._cumulative)
+        return ndtri(np.clip(below, 1e-9, 1 - 1e-9))
+
+    def log_mass_at(self, t: Floats) -> Floats:
+        """The log density at positions, up to a constant."""
+        return np.interp(t, self.t, self.log_density)
+
+    @property
+    def mean(self) -> Floats:
+        return np.array([self.mass @ self.hyper.value(self.t)])
+
+    @property
+    def sd(self) -> Floats:
+        return np.sqrt([self.mass @ (self.hyper.value(self.t) - self.mean) ** 2])
+
+    @cached_property
+    def prior_share(self) -> Floats:
+        """The area that the posterior and the prior have in common."""
+        low, high = self.hyper.position(self.hyper.span)
+        low, high = min(low, self.low), max(high, self.high)
+        whole = self.hyper.log_prior(low + (high - low) * MIDPOINTS)
+        here = np.exp(self.hyper.log_prior(self.t) - whole.max()) * (self.high - self.low)
+        prior = here / (np.exp(whole - whole.max()).sum() * (high - low))
+        return np.array([np.minimum(prior, self.mass).sum()])
+
+    def quantile(self, probabilities: Floats) -> Floats:
+        return self.hyper.value(self.position(probabilities))[None, :]
+
+    def cdf(self, values: Floats) -> Floats:
+        edges = self.hyper.value(self.low + (self.high - self.low) * _EDGES)
+        return np.interp(values, edges, self._cumulative)

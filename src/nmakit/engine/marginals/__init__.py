@@ -1,0 +1,1 @@
+"""Marginal posteriors of linear functions of the coefficients."""

@@ -1,0 +1,1 @@
+"""A model as BUGS code, with its data, initial values and a script for JAGS."""

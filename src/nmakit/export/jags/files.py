@@ -1,0 +1,102 @@
+"""A model as BUGS code for JAGS, with its data, initial values and a script that runs them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmakit import __version__
+from nmakit.export.jags.coefficients import definitions, regression
+from nmakit.export.jags.hypers import hyper_priors
+from nmakit.export.jags.layout import Layout
+from nmakit.export.jags.likelihood import likelihood
+from nmakit.export.jags.starts import initial_values
+from nmakit.export.jags.study_effects import study_effects
+from nmakit.export.jags.syntax import Section, comment, dump, indented, paragraph
+from nmakit.model.bound_model import BoundModel
+from nmakit.settings.arguments import whole_number
+
+MODEL, DATA, INITS, SCRIPT = "model.bug", "data.R", "inits{}.R", "run.jags"
+
+
+@dataclass(frozen=True, repr=False)
+class JagsExport:
+    """Put `files()` in one folder, as UTF-8, and run `jags run.jags` there.
+
+    Attributes:
+        inits: One text for each chain.
+        nodes: From a parameter's name in `Fit.draws` to its node in the model.
+    """
+
+    model: str
+    data: str
+    inits: tuple[str, ...]
+    script: str
+    nodes: Mapping[str, str]
+
+    def files(self) -> dict[str, str]:
+        """Each file's text, by the name that the script expects."""
+        inits = {INITS.format(chain): text for chain, text in enumerate(self.inits, 1)}
+        return {MODEL: self.model, DATA: self.data, **inits, SCRIPT: self.script}
+
+    def __repr__(self) -> str:
+        return f"<JAGS export: {', '.join(self.files())}>"
+
+
+def to_jags(bound: BoundModel, chains: int, burn_in: int, iterations: int, thin: int) -> JagsExport:
+    settings = {"chains": chains, "burn_in": burn_in, "iterations": iterations, "thin": thin}
+    for name, value in settings.items():
+        whole_number(name, value, 1)
+    layout = Layout(bound)
+    model, gap = regression(layout), Section([""])
+    whole = (
+        likelihood(layout)
+        + gap
+        + study_effects(layout, model)
+        + Section(["", comment("Priors. dnorm takes a mean and a precision, 1 / variance.")])
+        + definitions(bound, model)
+        + hyper_priors(bound)
+    )
+    lines = [*_heading(bound), "", "model {", *indented(whole.lines), "}", "", "# Key", *whole.key]
+    rng = np.random.default_rng(bound.own_seed(bound.model.seed))
+    inits = tuple(
+        dump(initial_values(layout, model.blocks, rng))
+        + f'.RNG.name <- "base::Mersenne-Twister"\n.RNG.seed <- {rng.integers(1, 2**31)}\n'
+        for _ in range(chains)
+    )
+    script = _script(list(dict.fromkeys(whole.monitors)), chains, burn_in, iterations, thin)
+    return JagsExport("\n".join(lines) + "\n", dump(whole.data), inits, script, whole.nodes)
+
+
+def _heading(bound: BoundModel) -> list[str]:
+    measure, kind = bound.measure, bound.model.inconsistency
+    scale = f"log {measure.title}" if measure.ratio else measure.title
+    centre = " at the covariates' centre" if bound.covariates else ""
+    what = f"each treatment against {bound.reference}"
+    if any(term.by_comparison and term.role == "effect" for term in bound.terms):
+        what = "each comparison"
+    lines = [
+        comment(f"Network meta-analysis, {kind.name if kind else 'consistency'} model."),
+        comment(f"Written by nmakit {__version__} for JAGS. The key to the numbers is at the end."),
+        *paragraph(f"d[] is the {scale} of {what}{centre}."),
+    ]
+    for note in bound.notes:
+        if note.code in ("uninformative-study", "treatment-left-out", "baseline-risk", "one-sided"):
+            lines += paragraph(str(note))
+    return lines
+
+
+def _script(monitors: Sequence[str], chains: int, burn_in: int, iterations: int, thin: int) -> str:
+    lines = [
+        f'model in "{MODEL}"',
+        f'data in "{DATA}"',
+        f"compile, nchains({chains})",
+        *(f'parameters in "{INITS.format(k)}", chain({k})' for k in range(1, chains + 1)),
+        "initialize",
+        f"update {burn_in}",
+        *(f"monitor {name}, thin({thin})" for name in monitors),
+        f"update {iterations}",
+        "coda *",
+        "exit",
+    ]
+    return "\n".join(lines) + "\n"

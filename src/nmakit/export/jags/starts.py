@@ -1,0 +1,82 @@
+"""Scattered initial values. They come from the data alone, so JAGS owes nothing to the fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.engine.latent_model import NONE
+from nmakit.export.jags.blocks import Block
+from nmakit.export.jags.hypers import hyper_nodes, sampled
+from nmakit.export.jags.layout import Layout
+from nmakit.model import rows
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.terms import Term
+
+Values = dict[str, Floats | float]
+
+# How far each parameter moves the linear predictor, in units of the outcome's scale.
+_SCATTER = 0.5
+
+
+def initial_values(layout: Layout, blocks: Sequence[Block], rng: np.random.Generator) -> Values:
+    bound = layout.bound
+    values: Values = {}
+    predictor = np.zeros(len(bound.terms[0].column))
+    for block in blocks:
+        term = block.term
+        reach = min(_SCATTER * _unit(bound, term), np.inf if term.hyper else term.sd)
+        theta = rng.uniform(-reach, reach, len(term.labels))
+        values |= block.values(theta)
+        predictor += (term.value * theta[term.column]).sum(axis=1)
+    hypers = _hypers(bound, rng)
+    values |= _as_variables(bound, hypers)
+    by_arm = layout.table(predictor)
+    return values | _studies(layout, by_arm - by_arm[:, :1], hypers, rng)
+
+
+def _unit(bound: BoundModel, term: Term) -> float:
+    """The size of a parameter that moves some arm by the outcome's scale."""
+    return bound.parameterisation.units.scale / (float(np.abs(term.value).max()) or 1.0)
+
+
+def _hypers(bound: BoundModel, rng: np.random.Generator) -> list[float]:
+    scale, values = bound.parameterisation.units.scale, []
+    units = {term.hyper: _unit(bound, term) for term in bound.terms}
+    for hyper in bound.lgm.hypers:
+        low, high = hyper.span
+        top = min(max(units.get(hyper.name, scale), 2 * low), high)
+        values.append(low + rng.uniform(0.2, 0.9) * (top - low))
+    if (baseline := bound.lgm.baseline) is not None:
+        values[baseline.slope] = rng.uniform(-0.5, 0.5)
+        values[baseline.mean] = baseline.centre + _SCATTER * scale * rng.uniform(-1, 1)
+    return values
+
+
+def _as_variables(bound: BoundModel, hypers: list[float]) -> Values:
+    values: Values = {}
+    nodes = hyper_nodes(bound)
+    for hyper, given in zip(bound.lgm.hypers, hypers, strict=True):
+        node, value = sampled(nodes[hyper.name], hyper.prior, given)
+        variable, bracket, _ = node.partition("[")
+        values[variable] = np.append(values.get(variable, []), value) if bracket else value
+    return values
+
+
+def _studies(
+    layout: Layout, delta: Floats, hypers: list[float], rng: np.random.Generator
+) -> Values:
+    """No arm starts above the study's highest result, where a risk could reach 1."""
+    bound, baseline = layout.bound, layout.bound.lgm.baseline
+    observed = layout.table(rows.observe(bound.net, bound.measure).y)
+    reach = _SCATTER * bound.parameterisation.units.scale
+    slope, centre = (hypers[baseline.slope], baseline.centre) if baseline else (0.0, 0.0)
+    mu = np.nanmean(observed - delta, axis=1) + rng.uniform(-reach, reach, len(delta))
+    highest = np.nanmax(observed, axis=1)
+    others = (highest - np.nanmax(delta[:, 1:], axis=1) + slope * centre) / (1 + slope)
+    mu = np.minimum(mu, np.minimum(highest, others))
+    values: Values = {"mu": mu[layout.has_level]} if layout.has_level.any() else {}
+    if (bound.lgm.row_hyper != NONE).any():
+        values["delta"] = random = delta + slope * (mu - centre)[:, None]
+        random[:, 0] = np.nan
+    return values

@@ -1,0 +1,220 @@
+"""A model laid out for one network: the engine's arrays, and what their parts mean."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.latent_model import LatentGaussianModel
+from nmakit.engine.posterior import Quantities
+from nmakit.errors import ModelError
+from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_scale import BaselineCovariate, Level, on_link_scale
+from nmakit.model.context import Parameterisation, find_treatment
+from nmakit.model.covariates import Covariate, Estimand, Slope
+from nmakit.model.fingerprint import fingerprint
+from nmakit.model.inconsistency.base import InconsistencyTerms
+from nmakit.model.measures import Measure
+from nmakit.model.periods import is_timed
+from nmakit.model.priors import PriorInForce
+from nmakit.model.rows import Rows
+from nmakit.model.spec import Model
+from nmakit.model.terms import Term
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.text.words import suggestion
+
+Pair = tuple[int, int]
+"""Positions in `net.treatments`, of a treatment and what it is compared with."""
+
+
+@dataclass(frozen=True, eq=False)
+class BoundModel:
+    """
+    Attributes:
+        net: The studies that are analysed: the user's, less any that cannot inform the measure.
+        terms: Their columns, side by side, are the problem's.
+        rows: Where each of the problem's rows came from.
+        bounded_group: Contrasts between different groups are bounded on one side at most.
+    """
+
+    model: Model
+    net: Network
+    measure: Measure
+    parameterisation: Parameterisation
+    terms: tuple[Term, ...]
+    departure: InconsistencyTerms
+    rows: Rows
+    lgm: LatentGaussianModel
+    priors: tuple[PriorInForce, ...]
+    bounded_group: Ints | None
+    notes: tuple[Note, ...]
+
+    @property
+    def reference(self) -> str:
+        return self.parameterisation.order[0]
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The treatments' positions, the reference first."""
+        position = {name: t for t, name in enumerate(self.net.treatments)}
+        return [position[name] for name in self.parameterisation.order if name in position]
+
+    @property
+    def hypers(self) -> list[str]:
+        return [hyper.name for hyper in self.lgm.hypers]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each term's columns."""
+        ends = np.cumsum([len(term.labels) for term in self.terms]).tolist()
+        return [
+            slice(end - len(term.labels), end) for term, end in zip(self.terms, ends, strict=True)
+        ]
+
+    @cached_property
+    def covariates(self) -> dict[str, Covariate]:
+        """By name, with baseline risk if the model has it."""
+        covariates = {covariate.name: covariate for covariate in self.parameterisation.covariates}
+        if self.parameterisation.baseline is not None:
+            covariates[BASELINE] = BaselineCovariate(
+                BASELINE,
+                Level.from_link(self.measure, self.parameterisation.baseline),
+                sd=1.0,
+                mean=self.parameterisation.observed_baseline,
+                measure=self.measure,
+                scale=self.parameterisation.units.scale,
+                timed=is_timed(self.net),
+            )
+        return covariates
+
+    @cached_property
+    def slopes(self) -> dict[str, Slope]:
+        """By label, such as "age" or "setting[home]"."""
+        return {
+            k: v for covariate in self.covariates.values() for k, v in covariate.slopes().items()
+        }
+
+    @property
+    def observed_slopes(self) -> dict[str, Slope]:
+        """Those on the data's columns: all but the slope on baseline risk, which is latent."""
+        latent = BASELINE if self.model.baseline_risk else None
+        return {label: slope for label, slope in self.slopes.items() if label != latent}
+
+    @property
+    def shares_effects(self) -> bool:
+        """Whether classes or components tie the treatments' effects together."""
+        return self.model.components or self.model.groups_effects
+
+    @cached_property
+    def arm_places(self) -> Ints:
+        """The place of each arm's treatment in the order."""
+        return np.argsort(self.order)[self.net.treatment]
+
+    @cached_property
+    def _fingerprint(self) -> int:
+        return fingerprint(self.net)
+
+    def own_seed(self, seed: int) -> int:
+        """A seed whose random numbers are independent of those for any other data."""
+        return int(np.random.default_rng([seed, self._fingerprint]).integers(2**63))
+
+    def point(self, at: Mapping[str, Any] | None = None) -> dict[str, float | str]:
+        """A value for every covariate: those in `at`, and the centre for the rest."""
+        point = {name: covariate.centre for name, covariate in self.covariates.items()}
+        if at is not None and not hasattr(at, "items"):
+            raise ModelError(f'at gives covariates by name, as in {{"age": 60}}, not {at!r}.')
+        for name, value in (at or {}).items():
+            if name not in point:
+                hint = suggestion(name, list(point)) if point else "It has none."
+                raise ModelError(f"The model has no covariate called {name!r}. {hint}")
+            point[name] = self.covariates[name].checked(value)
+        return point
+
+    def pairs(self, versus: object = None) -> list[Pair]:
+        """Each treatment against `versus`: a name, None for the reference, or "all".
+
+        Unrelated means have only their own comparisons, all of which None gives.
+        """
+        order, comparisons = self.order, self.departure.comparisons
+        everything = versus == "all" and "all" not in self.net.treatments
+        if comparisons is not None and (everything or versus is None):
+            return list(comparisons.pairs)
+        if everything:
+            return [(t, v) for k, v in enumerate(order) for t in order[k + 1 :]]
+        other = order[0] if versus is None else find_treatment(self.net, versus)
+        pairs = [(t, other) for t in order if t != other]
+        if comparisons is None:
+            return pairs
+        return [(t, v) for t, v in pairs if {(t, v), (v, t)} & set(comparisons.pairs)]
+
+    def _rows(
+        self, count: int, part: Callable[[Term], Floats | None], estimand: Estimand
+    ) -> Floats:
+        rows = np.zeros((count, len(self.lgm.prior_sd) + len(self.lgm.hypers)))
+        for term, span in zip(self.terms, self.spans, strict=True):
+            if (weight := term.weight(estimand)) and (loading := part(term)) is not None:
+                rows[:, span] = weight * loading
+        return rows
+
+    def treatment_rows(self, estimand: Estimand) -> Floats:
+        """(treatments, parameters). Only differences between these rows have a meaning."""
+        rows = self._rows(
+            len(self.net.treatments), lambda t: None if t.by_comparison else t.loading, estimand
+        )
+        if (baseline := self.lgm.baseline) is not None:
+            if isinstance(estimand, Slope):
+                weight = float(estimand.covariate == BASELINE)
+            else:
+                weight = on_link_scale(estimand[BASELINE]) - baseline.centre
+            rows[self.order[1:], len(self.lgm.prior_sd) + baseline.slope] = weight
+        return rows
+
+    def contrasts(self, pairs: Sequence[Pair], estimand: Estimand) -> Quantities:
+        """Treatment minus versus: its effect at a `point`, or one of the `slopes`."""
+        plus, minus = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+        rows, comparisons = self.treatment_rows(estimand), self.departure.comparisons
+        if comparisons is None:
+            return Quantities(rows, plus, minus)
+        signs = np.zeros((len(pairs), len(comparisons.pairs) + 1))
+        position = {pair: k for k, pair in enumerate(comparisons.pairs)}
+        for k, (t, v) in enumerate(pairs):
+            if (t, v) not in position and (v, t) not in position:
+                names = self.net.treatments
+                raise ModelError(
+                    f"Unrelated means give no estimate of {names[t]} against {names[v]}."
+                )
+            signs[k, position.get((t, v), position.get((v, t)))] = 1 if (t, v) in position else -1
+
+        def own(term: Term) -> Floats | None:
+            return signs @ term.loading if term.by_comparison and term.loading is not None else None
+
+        return Quantities.of(rows[plus] - rows[minus] + self._rows(len(pairs), own, estimand))
+
+    def inconsistency_rows(self, estimand: Estimand) -> Floats:
+        """(departure.reported, parameters): zeros where the model has no such term."""
+        reported, term = self.departure.reported, self.departure.term
+        signs = np.zeros((len(reported), len(term.labels) if term else 0))
+        for k, row in enumerate(reported):
+            signs[k, row.plus] = 1
+            if row.minus is not None:
+                signs[k, row.minus] = -1
+        return self._rows(
+            len(reported), lambda t: signs if t.role == "inconsistency" else None, estimand
+        )
+
+    def rows_in(self, other: "BoundModel") -> Ints | None:
+        """For each row, the same row in a design with these data and perhaps more, if it is one."""
+        position = {name: s for s, name in enumerate(other.net.studies)}
+        study = np.array([position.get(name, -1) for name in self.net.studies])[self.rows.study]
+        count, theirs = self.lgm.likelihood_rows, other.lgm.likelihood_rows
+        study = study[:count]
+        within = np.arange(count) - np.searchsorted(
+            self.rows.study[:count], self.rows.study[:count]
+        )
+        rows = np.searchsorted(other.rows.study[:theirs], study) + within
+        same = (rows < theirs).all() and np.array_equal(other.rows.y[rows], self.rows.y[:count])
+        return rows if same else None

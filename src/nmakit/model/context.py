@@ -1,0 +1,77 @@
+"""What is learnt from the data before any column is built. Related refits keep it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from nmakit.arrays import Ints
+from nmakit.errors import ModelError
+from nmakit.model.covariates import Covariate
+from nmakit.model.priors import PriorResolver, Units
+from nmakit.network.network import Network
+from nmakit.text.words import suggestion
+
+
+@dataclass(frozen=True)
+class Parameterisation:
+    """`order` is that of the treatments, the reference first.
+
+    `baseline` centres baseline risk, and is the `observed_baseline` unless the user moves it.
+    """
+
+    order: tuple[str, ...]
+    units: Units
+    covariates: tuple[Covariate, ...]
+    baseline: float | None = None
+    observed_baseline: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class BuildContext:
+    """All that a part of the model needs in order to build its terms."""
+
+    net: Network
+    parameterisation: Parameterisation
+    resolver: PriorResolver
+
+    @cached_property
+    def rank(self) -> Ints:
+        """Each treatment's place in the order."""
+        place = {name: k for k, name in enumerate(self.parameterisation.order)}
+        return np.array([place[name] for name in self.net.treatments])
+
+    @property
+    def reference(self) -> int:
+        return int(self.rank.argmin())
+
+    def named(self, role: str, covariate: Covariate) -> str:
+        """A hyperparameter's name, which gives its covariate only if there are several."""
+        return role if len(self.parameterisation.covariates) == 1 else f"{role}[{covariate.name}]"
+
+    def designs(self) -> tuple[list[tuple[int, ...]], Ints]:
+        """The sets of treatments that studies compare, each in order, and each study's set.
+
+        Those with the reference come first, then those with fewer arms, then by the order.
+        """
+        net = self.net
+        ranks = self.rank[net.treatment].tolist()
+        ends = [*net.starts.tolist(), len(ranks)]
+        own = [tuple(sorted(set(ranks[a:b]))) for a, b in pairwise(ends)]
+        first = int(self.rank.min())
+        distinct = sorted(set(own), key=lambda design: (design[0] != first, len(design), design))
+        position = {design: k for k, design in enumerate(distinct)}
+        treatment = {int(place): t for t, place in enumerate(self.rank)}
+        designs = [tuple(treatment[place] for place in design) for design in distinct]
+        return designs, np.array([position[design] for design in own])
+
+
+def find_treatment(net: Network, name: object) -> int:
+    if str(name) in net.treatments:
+        return net.treatments.index(str(name))
+    for note in net.notes:
+        if note.code == "treatment-left-out" and str(name) in note.text:
+            raise ModelError(f"{name} is only in studies that say nothing about contrasts. {note}")
+    hint = suggestion(str(name), net.treatments)
+    raise ModelError(f"{name!r} is not one of the treatments. {hint}")

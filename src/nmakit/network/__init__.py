@@ -1,0 +1,1 @@
+"""The `Network` of trials, its edits and its description."""

@@ -1,0 +1,227 @@
+"""What a network holds, before any model: its size, its shape and its covariates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.network.averages import study_means
+from nmakit.network.edits import connected_parts, positions
+from nmakit.network.graph import shared_studies
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.readers.attributes import varies_within
+from nmakit.text.natural_order import natural_sort
+from nmakit.text.printable import for_console, for_notebook
+
+_TOTALS = {"n": "patients", "events": "events", "exposure": "exposure"}
+_PAIR = ["treatment", "versus"]
+# Labels, and the extractors' private remarks, which must not find their way into a report.
+_NOT_COVARIATES = ("id", "code", "design", "comment", "comments", "note", "notes", "remarks")
+_LISTED_LOOPS = 10_000
+_SHOWN: dict[str, Any] = {
+    "index": False,
+    "max_rows": 60,
+    "na_rep": "",
+    "float_format": "{:g}".format,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Description:
+    """Tables about a network. Totals are over the arms that report them.
+
+    Attributes:
+        overview: Counts of `studies, treatments, arms, multi_arm_studies, comparisons, designs,
+            parts, independent_loops`, and the totals.
+        treatments: `treatment, studies`, and those of `patients, events, exposure` that are known.
+        comparisons: `treatment, versus, studies`, and the totals in the two treatments' arms.
+        designs: `design, treatments, studies`, and the totals, for each set of treatments.
+        loops: `first, second, third, studies, checkable` for each triangle, up to 10,000. One
+            that lies wholly within multi-arm trials is not `checkable`: it cannot be inconsistent.
+        covariates: `covariate, treatment, versus, studies, missing, mean, sd, min, median, max`
+            over the studies of each comparison, for numeric covariates.
+        levels: `covariate, treatment, versus, level, studies, share`, for categorical ones.
+    """
+
+    overview: "pd.Series[float]"
+    treatments: pd.DataFrame
+    comparisons: pd.DataFrame
+    designs: pd.DataFrame
+    loops: pd.DataFrame
+    covariates: pd.DataFrame
+    levels: pd.DataFrame
+    notes: tuple[Note, ...]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that have rows, by title."""
+        tables = {
+            "Network": pd.DataFrame([self.overview.to_dict()]),
+            "Treatments": self.treatments,
+            "Comparisons": self.comparisons,
+            "Designs": self.designs,
+            "Loops": self.loops,
+            "Covariates by comparison": self.covariates,
+            "Categorical covariates by comparison": self.levels,
+        }
+        return {title: table for title, table in tables.items() if len(table)}
+
+    def __repr__(self) -> str:
+        text = "\n\n".join(
+            f"{title}\n{table.to_string(**_SHOWN)}" for title, table in self.tables.items()
+        )
+        return for_console(text)
+
+    def _repr_html_(self) -> str:
+        html = "".join(
+            f"<h4>{title}</h4>{table.to_html(**_SHOWN, border=0, escape=True)}"
+            for title, table in self.tables.items()
+        )
+        return for_notebook(html)
+
+
+def describe(net: Network, covariates: Sequence[str] | None) -> Description:
+    known = {name: net.values[role] for role, name in _TOTALS.items() if role in net.values}
+    arms = pd.DataFrame({"study": net.study, "treatment": net.treatment, **known})
+    cells = arms.groupby(["study", "treatment"], as_index=False).sum(min_count=1)
+    pairs = _pairs(cells, list(known))
+    comparisons = _totals(pairs, _PAIR, list(known))
+    designs = _designs(net, cells, list(known))
+    parts = len(np.unique(connected_parts(net)))
+    overview: dict[str, float] = {
+        "studies": len(net.studies),
+        "treatments": len(net.treatments),
+        "arms": len(net.study),
+        "multi_arm_studies": int((np.bincount(net.study) > 2).sum()),
+        "comparisons": len(comparisons),
+        "designs": len(designs),
+        "parts": parts,
+        "independent_loops": len(comparisons) - len(net.treatments) + parts,
+    }
+    totals = {name: np.nansum(column).item() for name, column in known.items()}
+    overview |= {name: int(total) if total % 1 == 0 else total for name, total in totals.items()}
+    numeric, categorical = _spreads(net, pairs[["study", *_PAIR]], covariates)
+    return Description(
+        overview=pd.Series(overview, dtype=object),
+        treatments=_labelled(net, _totals(cells, ["treatment"], list(known))),
+        comparisons=_labelled(net, comparisons),
+        designs=designs,
+        loops=_loops(net),
+        covariates=_labelled(net, numeric),
+        levels=_labelled(net, categorical),
+        notes=net.notes,
+    )
+
+
+def _pairs(cells: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
+    """A row for each pair of treatments in each study."""
+    both = cells.merge(cells.rename(columns={"treatment": "versus"}), on="study")
+    both = both[both["treatment"] < both["versus"]]
+    return both.assign(**{name: both[f"{name}_x"] + both[f"{name}_y"] for name in totals})
+
+
+def _totals(rows: pd.DataFrame, by: list[str], totals: list[str]) -> pd.DataFrame:
+    groups = rows.groupby(by)
+    table = groups[totals].sum(min_count=1)
+    table.insert(0, "studies", groups["study"].nunique())
+    whole = [name for name in totals if (table[name] % 1 == 0).all() and table[name].max() < 2**53]
+    return table.astype(dict.fromkeys(whole, np.int64)).reset_index()
+
+
+def _labelled(net: Network, table: pd.DataFrame) -> pd.DataFrame:
+    names = np.array(net.treatments, dtype=object)
+    labels = {key: names[table[key].to_numpy(dtype=int)] for key in _PAIR if key in table}
+    return table.assign(**labels)
+
+
+def _designs(net: Network, cells: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
+    starts = np.searchsorted(cells["study"], np.arange(1, len(net.studies)))
+    of_study = [tuple(held.tolist()) for held in np.split(cells["treatment"].to_numpy(), starts)]
+    designs = sorted(set(of_study), key=lambda design: (len(design), design))
+    code = {design: index for index, design in enumerate(designs)}
+    design = np.array([code[held] for held in of_study])[cells["study"].to_numpy()]
+    table = _totals(cells.assign(design=design), ["design"], totals)
+    table["design"] = [" vs ".join(net.treatments[k] for k in held) for held in designs]
+    table.insert(1, "treatments", [len(held) for held in designs])
+    return table
+
+
+def _loops(net: Network) -> pd.DataFrame:
+    shared = shared_studies(net.incidence)
+    later = np.triu(shared > 0, 1)
+    triangles = (
+        (a, b, c) for a, b in np.argwhere(later) for c in np.flatnonzero(later[a] & later[b])
+    )
+    multi_arm = net.incidence[net.incidence.sum(axis=1) > 2].T.copy()
+    rows = []
+    for a, b, c in islice(triangles, _LISTED_LOOPS):
+        whole = int((multi_arm[a] & multi_arm[b] & multi_arm[c]).sum())
+        studies = int(shared[a, b] + shared[a, c] + shared[b, c]) - 2 * whole
+        rows.append((*(net.treatments[k] for k in (a, b, c)), studies, studies > whole))
+    return pd.DataFrame(rows, columns=["first", "second", "third", "studies", "checkable"])
+
+
+def covariate_names(net: Network) -> list[str]:
+    """The attributes that describe studies or their patients, and not treatments."""
+    return [
+        name
+        for name, values in net.attributes.items()
+        if name.casefold() not in _NOT_COVARIATES
+        and name not in net.mixed
+        and not pd.isna(values).all()
+        and (
+            not varies_within(values, net.study).any()
+            or (values.dtype != object and varies_within(values, net.treatment).any())
+        )
+    ]
+
+
+def _spreads(
+    net: Network, pairs: pd.DataFrame, chosen: Sequence[str] | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    known = list(net.attributes)
+    names = covariate_names(net) if chosen is None else chosen
+    numeric, categorical = [], []
+    for name in (known[index] for index in positions(names, known, "covariate")):
+        if net.attributes[name].dtype != object:
+            values = study_means(net, net.attributes[name])[pairs["study"].to_numpy()]
+            numeric.append(_numeric_spread(pairs.assign(value=values)).assign(covariate=name))
+        else:
+            by_study = pd.Series(net.attributes[name]).groupby(net.study)
+            values = by_study.first().fillna("(missing)").to_numpy()[pairs["study"].to_numpy()]
+            categorical.append(_shares(pairs.assign(level=values)).assign(covariate=name))
+    statistics = ["studies", "missing", "mean", "sd", "min", "median", "max"]
+    return _stacked(numeric, statistics), _stacked(categorical, ["level", "studies", "share"])
+
+
+def _numeric_spread(pairs: pd.DataFrame) -> pd.DataFrame:
+    spread = pairs.groupby(_PAIR)["value"].agg(
+        studies="count",
+        missing="size",
+        mean="mean",
+        sd="std",
+        min="min",
+        median="median",
+        max="max",
+    )
+    table = pd.DataFrame(spread).reset_index()
+    return table.assign(missing=table["missing"] - table["studies"])
+
+
+def _shares(pairs: pd.DataFrame) -> pd.DataFrame:
+    levels = pd.Categorical(pairs["level"], natural_sort(set(pairs["level"])))
+    groups = pairs.assign(level=levels).groupby([*_PAIR, "level"], observed=True)
+    table: pd.DataFrame = groups.size().reset_index(name="studies").astype({"level": object})
+    table["share"] = table["studies"] / table.groupby(_PAIR)["studies"].transform("sum")
+    return table
+
+
+def _stacked(tables: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    columns = ["covariate", *_PAIR, *columns]
+    return (
+        pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
+    )

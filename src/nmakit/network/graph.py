@@ -1,0 +1,28 @@
+"""The network as a graph of treatments."""
+
+import numpy as np
+
+from nmakit.arrays import Bools, Ints
+
+
+def reachable(edges: Bools) -> Bools:
+    """(treatments, treatments): whether a path of directed `edges` leads from one to the other."""
+    reach = edges | np.eye(len(edges), dtype=bool)
+    while True:
+        steps = reach.astype(np.float32)
+        further: Bools = steps @ steps > 0
+        if further.all() or (further == reach).all():
+            return further
+        reach = further
+
+
+def shared_studies(incidence: Bools) -> Ints:
+    """(treatments, treatments): how many studies hold both."""
+    incidence = incidence.astype(np.float32)
+    return (incidence.T @ incidence).astype(np.intp)
+
+
+def connected_components(incidence: Bools) -> Ints:
+    """For each treatment, the first treatment of its connected part."""
+    first: Ints = reachable(shared_studies(incidence) > 0).argmax(axis=1)
+    return first

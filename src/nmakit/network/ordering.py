@@ -1,0 +1,70 @@
+"""The one order in which a `Network` keeps its labels, arms and contrasts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmakit.arrays import Ints
+from nmakit.network.network import Network
+from nmakit.readers.covariance import from_first_arm, pair_variances
+from nmakit.text.natural_order import in_natural_order
+
+
+def in_order(draft: Network) -> Network:
+    """Sort a draft's labels and arms, and put its contrasts in a form that no order affects.
+
+    In the draft, each matrix of `covariance` follows the order of its study's arms.
+    """
+    studies, study = in_natural_order(draft.studies, draft.study)
+    treatments, treatment = in_natural_order(draft.treatments, draft.treatment)
+    order = _arm_order(draft, study * len(treatments) + treatment)
+    moved = np.zeros(len(draft.studies), dtype=np.intp)
+    moved[draft.study] = study
+    is_contrast = np.zeros(len(studies), dtype=bool)
+    is_contrast[study] = draft.is_contrast[draft.study]
+    network = replace(
+        draft,
+        studies=studies,
+        treatments=treatments,
+        study=study[order],
+        treatment=treatment[order],
+        values={name: column[order] for name, column in draft.values.items()},
+        is_contrast=is_contrast,
+        counts=None if draft.counts is None else draft.counts[order],
+        attributes={name: column[order] for name, column in draft.attributes.items()},
+    )
+    covariance = {}
+    for old, matrix in draft.covariance.items():
+        first = network.starts[moved[old]]
+        arms = order[first : first + len(matrix)]
+        within = np.argsort(np.argsort(arms))
+        baseline = np.argmax(network.values["diff"][first : first + len(matrix)] == 0)
+        covariance[int(moved[old])] = _from_arm(matrix[np.ix_(within, within)], int(baseline))
+    return replace(network, covariance=dict(sorted(covariance.items())))
+
+
+def _from_arm(covariance: NDArray[Any], baseline: int) -> NDArray[Any]:
+    """The same covariance, for differences from the arm at `baseline`."""
+    swap = np.arange(len(covariance))
+    swap[[0, baseline]] = baseline, 0
+    grid = np.ix_(swap, swap)
+    return from_first_arm(pair_variances(covariance)[grid])[grid]
+
+
+def _arm_order(draft: Network, key: Ints) -> Ints:
+    """Arms that share a study and a treatment go in the order of their numbers."""
+    order = np.argsort(key, kind="stable")
+    tied = np.flatnonzero(np.diff(key[order]) == 0)
+    if len(tied):
+        places = np.union1d(tied, tied + 1)
+        arms = order[places]
+        columns: Sequence[NDArray[Any]] = [
+            *(draft.attributes[name][arms].astype(str) for name in sorted(draft.attributes)),
+            *([] if draft.counts is None else draft.counts[arms].T),
+            *(draft.values[name][arms] for name in sorted(draft.values, reverse=True)),
+        ]
+        order[places] = arms[np.lexsort([*columns, key[arms]])]
+    return order

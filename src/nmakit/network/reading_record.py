@@ -1,0 +1,104 @@
+"""What was read: each column's role, and the same in a sentence or two for every output."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nmakit.readers.arms import Arms, Sheet
+from nmakit.readers.headers import meaning
+from nmakit.readers.layout import slot_name
+from nmakit.readers.numbers import brief
+from nmakit.text.words import listed
+
+_OF_EFFECTS = ("diff", "ratio", "se_diff", "variance", "lower", "upper", "interval", "level")
+_OUTCOME_ROLES = (
+    "events",
+    "mean",
+    *_OF_EFFECTS[:2],
+    "sd",
+    "se",
+    *_OF_EFFECTS[2:],
+    "n",
+    "exposure",
+    "time",
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a table became a network.
+
+    Attributes:
+        roles: A (role, column) for every column. Roles are spelt as `columns=` takes them.
+        outcome: The outcome's columns, in words.
+        example: One row's effect in words, if effects were read.
+        direction: Which way the effects of pairs were taken to point, if any were read.
+        keywords: Those that `read` was given, so that a report can say how to read it again.
+    """
+
+    roles: tuple[tuple[str, str], ...] = ()
+    outcome: str = ""
+    example: str = ""
+    direction: str | None = None
+    keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __str__(self) -> str:
+        return " ".join(f"{text}." for text in (self.outcome, self.example) if text)
+
+
+def effect_in_words(sheet: Sheet, row: int, arm: int, measure: str | None) -> str:
+    """A cell with what it is: "HR 0.62", "log OR -0.41"."""
+    header = sheet.layout.effect(arm) or ""
+    typed = brief(sheet.table.columns[header][row])
+    is_ratio = measure and ("ratio", arm) in sheet.layout.headers
+    return f"{measure if is_ratio else header} {typed}"
+
+
+def record(arms: Arms, has_arms: bool, has_effects: bool) -> Reading:
+    """Columns of a kind that no study was analysed by are marked as unused."""
+    sheet, layout = arms.sheet, arms.sheet.layout
+    roles: dict[str, str] = {}
+    by_role: dict[str, list[str]] = {}
+    for (role, arm), header in layout.headers.items():
+        used = has_effects if role in _OF_EFFECTS else has_arms or role not in _OUTCOME_ROLES
+        if not (used or role == "n") or header in roles:
+            continue
+        if role == "se_diff" and not (has_arms and layout.has("se")):
+            role = "se"
+        role = "ordered" if role.startswith("category") else role
+        roles[header] = slot_name((role, arm), layout.compared)
+        by_role.setdefault(role, []).append(header)
+    if substudy := sheet.options.columns.get("substudy"):
+        roles[substudy] = "substudy"
+    for header in sheet.table.columns:
+        roles.setdefault(header, "covariate" if header in layout.extras else "unused")
+    parts = [
+        f"{_called(sheet, role, by_role[role][0])} from {_some(by_role[role])}"
+        for role in ("ordered", *_OUTCOME_ROLES)
+        if role in by_role
+    ]
+    outcome = "; ".join(parts)
+    if sheet.options.where:
+        terms = (f"'{k}' is {' or '.join(v) or 'empty'}" for k, v in sheet.options.where.items())
+        outcome += f"; rows where {listed(terms)}"
+    pairs = tuple((role, header) for header in sheet.table.columns if (role := roles[header]))
+    return Reading(pairs, outcome, arms.example if has_effects else "", arms.direction)
+
+
+def _called(sheet: Sheet, role: str, header: str) -> str:
+    if role == "ordered":
+        return "cumulative counts" if sheet.options.cumulative else "categories"
+    if role == "ratio":
+        return meaning(header).measure or role
+    return {
+        "diff": "effect",
+        "level": "the interval's level",
+        "se_diff": "its se",
+        "lower": "lower limit",
+        "upper": "upper limit",
+    }.get(role, role)
+
+
+def _some(headers: list[str]) -> str:
+    quoted = [f"'{header}'" for header in headers]
+    return listed(quoted) if len(quoted) < 5 else f"{quoted[0]} to {quoted[-1]}"

@@ -1,0 +1,116 @@
+"""An SD typed as an SE, or the reverse, which moves the patients' spread by the root of n."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.network.network import Network
+from nmakit.notes import Note
+from nmakit.text.words import named
+
+SE_TOLERANCE = 1.5
+"""Adjusting for a baseline score seldom moves an se this many times from the sd over root n."""
+# A slip is suspected where it makes a trial's spread this many times likelier.
+_ODDS = 10.0
+# The share of trials taken to be on a scale of their own, and the log SD of such scales.
+_OTHER_SCALE, _SCALES = 0.3, 2.0
+# On one scale, the logs of trials' spreads and of their means differ by at least this much.
+_LEAST_SPREAD, _LEAST_LEVEL = 0.2, 0.5
+# Each trial is compared with this many others at most, which bounds the work.
+_MOST_COMPARED = 100
+# One arm's spread is this many times from another's in its trial only by mistake.
+_WITHIN_TRIAL = 4.0
+# Treatments do not part their groups by this many SDs.
+_INCREDIBLE = 4.0
+
+
+def odd_spreads(net: Network) -> Iterator[Note]:
+    if "mean" not in net.values or "se" not in net.values:
+        return
+    blank = np.full(len(net.study), np.nan)
+    mean, se, sd, n = (net.values.get(name, blank) for name in ("mean", "se", "sd", "n"))
+    implied = se * np.sqrt(n)
+
+    def studies(arms: Bools) -> str:
+        return named(net.studies, np.unique(net.study[arms]))
+
+    if (clash := abs(np.log(implied / sd)) > np.log(SE_TOLERANCE)).any():
+        text = f"The se of {studies(clash)} is far from its sd divided by the root of n."
+        yield Note("se-disagrees", text, warning=True)
+    known = np.isfinite(implied + mean)
+    if len(np.unique(net.study[known])) < 3:
+        return
+
+    def largest(values: Floats) -> Floats:
+        return np.asarray(np.fmax.reduceat(values, net.starts)[net.study])
+
+    effect = (largest(mean) + largest(-mean)) / largest(implied)
+    incredible = (effect > _INCREDIBLE) & (effect / np.sqrt(n) < _INCREDIBLE / 2)
+    gap = _slips(net.study, np.log(implied), largest(abs(mean)), n, known)
+    if (small := (gap < 0) | incredible).any():
+        text = (
+            f"The spread between patients in {studies(small)} is far too small, beside the other "
+            "trials' or beside its own effect. Was an SE entered as an SD?"
+        )
+        yield Note("se-as-sd", text, warning=True)
+    # Where many trials have that slip, the few with a large spread are the right ones.
+    if (gap > 0).any() and incredible[known].mean() < 0.25:
+        text = (
+            f"The spread between patients in {studies(gap > 0)} is far larger than in the other "
+            "trials, by about the root of n. Was an SD entered as an SE?"
+        )
+        yield Note("sd-as-se", text, warning=True)
+
+
+def _slips(study: Ints, spread: Floats, level: Floats, n: Floats, known: Bools) -> Floats:
+    """By arm, from log spreads: -1 where a slip has shrunk one, 1 where it has swollen one."""
+    _, own = np.unique(study[known], return_inverse=True)
+    spread, step = spread[known], np.log(n[known]) / 2
+    level = np.log(np.maximum(level[known], np.exp(spread) / 100))
+
+    def by_trial(values: Floats) -> Floats:
+        return np.asarray(np.bincount(own, values) / np.bincount(own))
+
+    typical, levels, steps = by_trial(spread), by_trial(level), by_trial(step)
+    as_typed = _likelihood(typical, levels, 0 * steps, _OTHER_SCALE)
+    low, high = (_likelihood(typical, levels, sign * steps, 0) / as_typed for sign in (1, -1))
+    slip = ((high > np.maximum(_ODDS, low)) * 1.0 - (low > np.maximum(_ODDS, high)))[own]
+    # The slip must explain most of the gap, in every arm.
+    gap = spread - np.median(spread)
+    slip *= np.bincount(own, slip * gap < 0.6 * step)[own] == 0
+    # A slip in one arm shows beside the other arms, of which the usual ones are right.
+    sizes = np.bincount(own)[own]
+    apart = (spread - typical[own]) * sizes / np.maximum(sizes - 1, 1)
+    outer = abs(gap) > np.maximum(abs(gap - apart), 0.8 * step)
+    alone = outer & (abs(apart) > np.maximum(np.log(_WITHIN_TRIAL), 0.7 * step))
+    slips = np.zeros(len(known))
+    slips[known] = np.where(alone, np.sign(apart), slip)
+    return slips
+
+
+def _likelihood(spread: Floats, level: Floats, step: Floats, other_scale: float) -> Floats:
+    """Of each trial's spread, moved by its `step`, as a kernel estimate from the other trials.
+
+    Another scale moves the means along with the spread, and a slip leaves them where they were.
+    """
+    others = np.argsort(spread, kind="stable")[:: -(-len(spread) // _MOST_COMPARED)]
+    gap, shift = (spread + step)[:, None] - spread[others], level[:, None] - level[others]
+
+    def width(values: Floats, least: float) -> float:
+        """Scott's rule, on the robust SD."""
+        scatter = 1.4826 * np.median(abs(values - np.median(values)))
+        return max(least, float(scatter * len(values) ** -0.2))
+
+    alike = _kernel(gap, width(spread, _LEAST_SPREAD)) * _kernel(shift, width(level, _LEAST_LEVEL))
+    scaled = _kernel(gap - shift, width(spread - level, _LEAST_SPREAD)) * _kernel(gap, _SCALES)
+    each = (1 - other_scale) * alike + other_scale * scaled
+    each[others, np.arange(len(others))] = 0
+    if other_scale and len(others) > 7:  # Or two trials with the slip would vouch for each other.
+        each[np.arange(len(each)), each.argmax(axis=1)] *= 0.5
+    return np.asarray(each.sum(axis=1))
+
+
+def _kernel(gap: Floats, width: float) -> Floats:
+    """Student's t on four degrees of freedom, less its constant."""
+    return np.asarray((1 + (gap / width) ** 2 / 4) ** -2.5 / width)

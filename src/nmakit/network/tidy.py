@@ -1,0 +1,92 @@
+"""A network as a tidy table, and as a hash."""
+
+import hashlib
+import json
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats
+from nmakit.network.network import Network
+from nmakit.readers.aliases import OF_PATIENTS
+from nmakit.readers.covariance import pair_variances
+from nmakit.readers.headers import meaning
+
+_ORDER = ("events", "mean", "sd", "diff", "se", "n", "exposure", "time")
+# Bits of each number that are hashed: about ten digits, which arithmetic noise does not reach.
+_HASHED_BITS = 34
+
+
+def to_frame(net: Network) -> pd.DataFrame:
+    values = dict(net.values)
+    if net.is_contrast.any():
+        values["diff"], se = _against_baseline(net)
+        values["se"] = np.where(net.is_contrast[net.study], se, values.get("se", np.nan))
+    columns: dict[str, object] = {
+        "study": np.array(net.studies, dtype=object)[net.study],
+        "treatment": np.array(net.treatments, dtype=object)[net.treatment],
+    }
+    for name in (name for name in _ORDER if name in values):
+        columns[name] = _counts(values[name]) if name in ("events", "n") else values[name]
+    if net.counts is not None:
+        columns |= dict(zip(net.categories, map(_counts, net.counts.T), strict=True))
+    if net.covariance:
+        rows = np.full(len(net.study), None, dtype=object)
+        for study, matrix in net.covariance.items():
+            first = net.starts[study]
+            rows[first : first + len(matrix)] = [" ".join(map(repr, r)) for r in matrix.tolist()]
+        columns["covariance"] = rows
+    for name, column in net.attributes.items():
+        # Reading strips this prefix, which keeps an attribute from being taken for the outcome.
+        known = meaning(name)
+        clashes = name in columns or (
+            known.role not in ("", "study") and not known.words & OF_PATIENTS
+        )
+        columns[f"covar.{name}" if clashes else name] = column
+    return pd.DataFrame(columns)
+
+
+def _counts(values: Floats) -> object:
+    given = values[~np.isnan(values)]
+    if (given % 1 != 0).any() or (given > 2**53).any():
+        return values
+    return pd.Series(values).astype("int64" if len(given) == len(values) else "Int64")
+
+
+def _against_baseline(net: Network) -> tuple[Floats, Floats]:
+    """`diff` and `se` as they are typed: the baseline has no diff, and its own se if needed."""
+    diff, variance = net.values["diff"], net.values["variance"]
+    arms = np.arange(len(diff))
+    first_zero = np.minimum.reduceat(np.where(diff == 0, arms, arms[-1]), net.starts)
+    baseline = first_zero[net.study] == arms
+    se = np.sqrt(np.where(baseline, variance, variance + variance[first_zero[net.study]]))
+    for study, matrix in net.covariance.items():
+        first = net.starts[study]
+        se[first : first + len(matrix)] = np.sqrt(np.diag(matrix))
+    se[baseline & ((np.bincount(net.study) == 2)[net.study] | (se == 0))] = np.nan
+    return np.where(baseline, np.nan, diff), se
+
+
+def digest(net: Network) -> str:
+    values = dict(net.values)
+    if "diff" in values:  # Which arm was the baseline is no part of the data.
+        values["diff"] = values["diff"] - values["diff"][net.starts][net.study]
+    arrays = {f"value {name}": column for name, column in values.items()}
+    arrays |= {f"attribute {name}": column for name, column in net.attributes.items()}
+    arrays |= {f"covariance {s}": pair_variances(matrix) for s, matrix in net.covariance.items()}
+    arrays |= {"study": net.study.astype(float), "treatment": net.treatment.astype(float)}
+    if net.counts is not None:
+        arrays["counts"] = net.counts
+    sha = hashlib.sha256(json.dumps([net.studies, net.treatments, net.categories]).encode())
+    for name, array in sorted(arrays.items()):
+        if array.dtype == object:
+            sha.update(json.dumps([name, array.tolist()], default=str).encode())
+        elif not np.isnan(array).all():
+            sha.update(json.dumps(name).encode() + _rounded(array).astype("<f8").tobytes())
+    return sha.hexdigest()
+
+
+def _rounded(values: Floats) -> Floats:
+    fraction, exponent = np.frexp(values)
+    rounded = np.ldexp(np.round(np.ldexp(fraction, _HASHED_BITS)), exponent - _HASHED_BITS)
+    return np.where(np.isnan(values), np.inf, rounded + 0.0)

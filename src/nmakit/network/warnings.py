@@ -1,0 +1,149 @@
+"""Data that are possible, but look like mistakes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.network.network import Network
+from nmakit.network.spreads import odd_spreads
+from nmakit.notes import Note
+from nmakit.readers.aliases import RATIO_MEASURES
+from nmakit.readers.arms import Arms
+from nmakit.readers.attributes import varies_within
+from nmakit.readers.spellings import name_keys
+from nmakit.text.words import listed, named
+
+_IDLE_MARKS = str.maketrans("", "", "_*\u2020\u2021")
+# The notes that depend only on the network, and so are worked out afresh after an edit.
+RECOMPUTED = frozenset(
+    {"similar-names", "repeated-treatment", "one-treatment", "duplicate-arms", "duplicate-studies"}
+    | {"sd-as-se", "se-as-sd", "se-disagrees", "unlogged-ratios"}
+)
+
+
+def doubts(net: Network) -> tuple[Note, ...]:
+    return (
+        *_similar_names(net.treatments, "Treatments", "merge them with the setting 'rename'"),
+        *_similar_names(net.studies, "Studies", "correct the spelling"),
+        *_repeated_treatments(net),
+        *_duplicate_studies(net),
+        *odd_spreads(net),
+        *unlogged_ratios(net, net.measure),
+    )
+
+
+def unlogged_ratios(net: Network, measure: str | None) -> tuple[Note, ...]:
+    """A warning if contrasts that should be log ratios look like the ratios themselves."""
+    if measure not in RATIO_MEASURES or not net.is_contrast.any():
+        return ()
+    if any(note.code == "ratios-logged" for note in net.notes):
+        return ()
+    diff = net.values["diff"]
+    given = diff[np.isfinite(diff) & (diff != 0)]
+    if len(given) < 3 or (given < 0).any():
+        return ()
+    text = (
+        f"Every effect is positive, yet as {measure} they must be log ratios. Were logs taken? If "
+        f"they are the ratios themselves, name their column {measure}."
+    )
+    return (Note("unlogged-ratios", text, warning=True),)
+
+
+def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[Note]:
+    keys = name_keys("\0".join(labels).translate(_IDLE_MARKS).split("\0"))
+    if len(set(keys)) == len(keys):
+        return
+    groups: dict[str, list[str]] = {}
+    for key, label in zip(keys, labels, strict=False):
+        groups.setdefault(key, []).append(f"'{label}'")
+    for alike in (group for group in groups.values() if len(group) > 1):
+        yield Note(
+            "similar-names",
+            f"{what} {listed(alike)} differ only by case, spacing or punctuation, and were kept "
+            f"apart. If they are the same, {remedy}.",
+            warning=True,
+        )
+
+
+def _repeated_treatments(net: Network) -> Iterator[Note]:
+    again = np.flatnonzero((np.diff(net.study) == 0) & (np.diff(net.treatment) == 0)) + 1
+    if not len(again):
+        return
+
+    def described(arms: Sequence[int]) -> str:
+        names = (f"{net.studies[net.study[a]]} ({net.treatments[net.treatment[a]]})" for a in arms)
+        return listed(dict.fromkeys(names))
+
+    yield Note(
+        "repeated-treatment",
+        f"A treatment has more than one arm in {described(again.tolist())}. The arms were kept "
+        "as separate arms of one trial.",
+    )
+    numbers = _numbers(net)
+    same = again[(numbers[again] == numbers[again - 1]).all(axis=1)]
+    if len(same):
+        text = f"Arms have the same numbers in {described(same.tolist())}; was a row entered twice?"
+        yield Note("duplicate-arms", text, warning=True)
+    alone = np.bincount(net.study[again], minlength=len(net.studies)) == np.bincount(net.study) - 1
+    if alone.any():
+        text = (
+            f"Every arm has the same treatment in {named(net.studies, np.flatnonzero(alone))}, "
+            "which can inform heterogeneity but no comparison."
+        )
+        yield Note("one-treatment", text, warning=True)
+
+
+def _numbers(net: Network) -> Floats:
+    columns = [*net.values.values(), *([] if net.counts is None else net.counts.T)]
+    return np.nan_to_num(np.column_stack(columns), nan=-1.0)
+
+
+def _duplicate_studies(net: Network) -> Iterator[Note]:
+    """Studies with the same arms and numbers, unless they are small enough to agree by chance."""
+    if len(net.studies) > 2000 or not {"n", "exposure"} & net.values.keys():
+        return
+    numbers = np.column_stack([net.treatment, _numbers(net)])
+    telling = np.ones(len(net.studies), dtype=bool)
+    if "events" in net.values:
+        telling = ~(np.add.reduceat(net.values["events"], net.starts) < 10)
+    alike: dict[bytes, list[int]] = {}
+    ends = [*net.starts[1:].tolist(), len(numbers)]
+    for study in np.flatnonzero(telling).tolist():
+        alike.setdefault(numbers[net.starts[study] : ends[study]].tobytes(), []).append(study)
+    for group in (group for group in alike.values() if len(group) > 1):
+        text = f"{named(net.studies, group)} have the same numbers; was one trial entered twice?"
+        yield Note("duplicate-studies", text, warning=True)
+
+
+def shared_labels(arms: Arms, net: Network) -> tuple[Note, ...]:
+    """Signs that two trials share a label: it takes four arms to hide one."""
+    sizes = np.bincount(net.study)
+    if arms.sheet.layout.shape != "arms" or sizes.max() < 4:
+        return ()
+    runs = arms.count(np.diff(arms.row, prepend=-2) != 1) + (
+        arms.row[arms.starts] == np.append(-2, arms.row)[arms.starts] + 1
+    )
+    apart = (runs > 1) & ((runs == 1).mean() > 0.7)
+    reasons = dict.fromkeys(arms.sheet.study.texts[apart], "its rows are in separate places")
+    again = np.append(False, (np.diff(net.study) == 0) & (np.diff(net.treatment) == 0))
+    first_repeat = again & ~np.append(False, again[:-1])
+    for study in np.flatnonzero(np.bincount(net.study, first_repeat) > 1):
+        reasons[net.studies[study]] = "two of its treatments appear twice"
+    for name, values in net.attributes.items():
+        varies = varies_within(values, net.study)
+        if varies.mean() < 0.3 and not (varies & (sizes < 4)).any():
+            reasons |= {
+                net.studies[s]: f"its {name} differs between arms" for s in np.flatnonzero(varies)
+            }
+    size_of = dict(zip(net.studies, sizes.tolist(), strict=True)) if reasons else {}
+    return tuple(
+        Note(
+            "shared-label",
+            f"{study} was read as one trial of {size_of[study]} arms, but {reason}. If it is two "
+            "trials, give each its own name.",
+            warning=True,
+        )
+        for study, reason in reasons.items()
+        if size_of.get(study, 0) >= 4
+    )

@@ -1,0 +1,171 @@
+"""BUGS rectangular text: a header such as `t[,1] r[,1] n[,1] ... na[]`, then a row per study."""
+
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmakit.arrays import Ints
+from nmakit.errors import DataError
+from nmakit.readers import limits
+from nmakit.readers.files.grid import as_table
+from nmakit.readers.files.pool import BATCH, Pool
+from nmakit.readers.findings import Findings
+from nmakit.readers.headers import COVARIATE_PREFIX, meaning
+from nmakit.readers.numbers import MISSING
+from nmakit.readers.problems import Cell
+from nmakit.readers.table import Column, Table
+
+_NAME = re.compile(r"[^\s\[]+(?:\[[^\]]*\])?")
+_STUDY_COUNT = re.compile(r"\b(?:ns|ns\.a|ns\.c|ns2|ns3|ns4|NS)\s*=\s*([0-9]{1,9})\b")
+_ARM_COUNT = "Make na the number of arms in the row, and fill the unused arms with NA."
+
+
+@dataclass
+class _Block:
+    """The rows under one header. A file has two blocks when it mixes arms and contrasts."""
+
+    names: list[str]
+    comments: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+
+
+def read_bugs(text: str, found: Findings) -> Table:
+    pool = Pool()
+    blocks = _blocks(text, pool, found)
+    lines = np.array([line for block in blocks for line in block.lines], dtype=np.intp)
+    if not len(lines):
+        found.raise_problems()
+        raise DataError(f"{found.source} has no data rows.")
+    columns = _joined(blocks, pool, found.source)
+    # To BUGS each row is a study, so a column with repeats does not name them.
+    named = [name for name in columns if meaning(name).role == "study" and meaning(name).plain]
+    study = next((name for name in named if len(columns[name].texts) == len(lines)), None)
+    if study is None:
+        study = "study"
+        columns = {f"{COVARIATE_PREFIX * (k in named)}{k}": each for k, each in columns.items()}
+        labels = _study_names([comment for block in blocks for comment in block.comments])
+        columns = {study: Column(np.arange(len(labels)), labels)} | columns
+    _without_padding(columns, columns[study], lines, found)
+    table = as_table(list(columns), list(columns.values()), lines, found, "line")
+    return replace(table, separator=" ")
+
+
+def _blocks(text: str, pool: Pool, found: Findings) -> list[_Block]:
+    limits.refuse_above(limits.ROWS, max(text.count("\n"), text.count("\r")), "rows", found.source)
+    blocks: list[_Block] = []
+    block = None
+    outside = []
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+        data, _, comment = line.partition("#")
+        cells = data.split(maxsplit=limits.COLUMNS)
+        if not cells:
+            continue
+        if "[" in data:
+            block = _Block([_column_name(name) for name in _NAME.findall(data)])
+            blocks.append(block)
+        elif block is None or "=" in data:
+            outside.append(data)
+        elif len(cells) == len(block.names):
+            pool.pending += cells
+            block.comments.append(comment)
+            block.lines.append(number)
+            if len(pool.pending) > BATCH:
+                pool.pack()
+        elif cells[0].upper() == "END":
+            block = None
+        else:
+            name = f", study {comment.strip()}" if comment.strip() else ""
+            found.fault(
+                f"Line {number}{name}: {len(cells)} values, but the header has {len(block.names)}.",
+                "Give every row a value for each column, with NA for unused arms, and put a # "
+                "before the study's name.",
+                cells=[Cell(number)],
+            )
+    pool.close()
+    _check_study_count(" ".join(outside), sum(len(block.lines) for block in blocks), found)
+    return blocks
+
+
+def _column_name(name: str) -> str:
+    return name.replace(" ", "").replace(".a[", "[").removesuffix("[]")
+
+
+def _check_study_count(preamble: str, rows: int, found: Findings) -> None:
+    stated = sum(map(int, _STUDY_COUNT.findall(preamble)))
+    if stated and stated != rows and not found.faults:
+        found.fault(
+            f"The list of constants says that there are {stated} studies, but {rows} rows follow.",
+            "Correct ns, or look for a row that was lost or lies below END.",
+        )
+
+
+def _joined(blocks: list[_Block], pool: Pool, source: str) -> dict[str, Column]:
+    rows = sum(len(block.lines) for block in blocks)
+    limits.refuse_large_table(rows, len({name for b in blocks for name in b.names}), source)
+    positions: dict[str, Ints] = {}
+    top = start = 0
+    for block in blocks:
+        if twice := [name for name, count in Counter(block.names).items() if count > 1]:
+            raise DataError(f"{source} has more than one column called '{twice[0]}'. Keep one.")
+        firsts = start + len(block.names) * np.arange(len(block.lines))
+        for position, name in enumerate(block.names):
+            if len(blocks) > 1 and name.startswith("y[") and "y[,1]" not in block.names:
+                name = f"diff{name[1:]}"
+            column = positions.setdefault(name, np.full(rows, -1))
+            column[top : top + len(firsts)] = firsts + position
+        top += len(firsts)
+        start += len(firsts) * len(block.names)
+    return {name: pool.column(column) for name, column in positions.items()}
+
+
+def _study_names(comments: list[str]) -> NDArray[np.object_]:
+    """The comments, made distinct: to BUGS each row is a study, whatever is written beside it."""
+    tidy = Column.of_texts(
+        np.array([comment.strip("# \t\n") for comment in comments], dtype=object)
+    )
+    names = tidy.texts[tidy.codes].tolist()
+    if "" in names or len(tidy.texts) < len(names):
+        uses = Counter(names)
+        names = [
+            name if name and uses[name] == 1 else f"{name} ({row})" if name else str(row)
+            for row, name in enumerate(names, start=1)
+        ]
+    return np.array(names, dtype=object)
+
+
+def _without_padding(
+    columns: dict[str, Column], study: Column, lines: Ints, found: Findings
+) -> None:
+    """Empty the unused arms, whose n is often a dummy 1, and hold `na` against the rest."""
+    stated = columns.pop("na", None)
+    known = {name: role for name in columns if (role := meaning(name)).plain and "[" in name}
+    count = np.zeros(len(lines), dtype=np.intp)
+    for arm in sorted({role.arm for role in known.values() if role.role == "treatment"}):
+        names = [name for name, role in known.items() if role.arm == arm]
+        telling = ["events", "mean", "diff", *(["treatment"] if stated is None or arm == 1 else [])]
+        used = np.zeros(len(lines), dtype=bool)
+        for name in (name for name in names if known[name].role in telling):
+            used |= ~columns[name].among(MISSING)
+        if stated is not None:  # An arm that na counts is reported on, however empty it is.
+            used |= stated.among(map(str, range(arm, limits.ARMS_PER_STUDY)))
+        count += used
+        for name in names:
+            empty = ~used | (columns[name].among(MISSING) & (known[name].role == "treatment"))
+            columns[name] = columns[name].emptied(empty)
+    if stated is None:
+        return
+    expected = np.array(
+        [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in stated.texts]
+    )
+    for row in np.flatnonzero(expected[stated.codes] != count):
+        found.fault(
+            f"Line {lines[row]}, study {study[row]}, column 'na': na is {stated[row]}, but the row "
+            f"has {count[row]} arms.",
+            _ARM_COUNT,
+            study[row],
+            [Cell(int(lines[row]), "na")],
+        )

@@ -1,0 +1,126 @@
+"""Text whose cells are parted by commas, semicolons, tabs or bars."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from nmakit.arrays import Ints
+from nmakit.errors import DataError
+from nmakit.notes import Note
+from nmakit.readers import limits
+from nmakit.readers.files.grid import SEARCHED_ROWS, Header, as_table, find_header_row
+from nmakit.readers.files.pool import BATCH, Pool
+from nmakit.readers.findings import Findings
+from nmakit.readers.options import Options
+from nmakit.readers.problems import Cell
+from nmakit.readers.table import Column, Table
+
+_SEPARATORS = ",;\t| "
+_SEARCHED_CHARACTERS = 200_000
+
+
+def read_delimited(text: str, options: Options, found: Findings) -> Table:
+    text = _with_plain_quotes(text)
+    separator, header = _find_header(text[:_SEARCHED_CHARACTERS], options)
+    limits.refuse_above(limits.CELLS, text.count(separator), "cells", found.source)
+    pool, widths, lines = _split(text, separator, found.source)
+    if len(widths) <= header.row + 1:
+        raise DataError(f"{found.source} has no data rows.")
+    starts = np.cumsum(widths) - widths
+    limits.refuse_large_table(len(starts) - header.row - 1, int(widths[header.row]), found.source)
+    names = pool.texts(starts[header.row] + np.arange(widths[header.row]))
+    titles = [pool.texts(starts[row] + np.arange(widths[row])) for row in range(header.row)]
+    starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
+    if (widths == len(names) + 1).all() and _has_row_names(text, pool.column(starts)):
+        names = ["", *names]
+    for row in np.flatnonzero(widths > len(names)).tolist():
+        if "".join(pool.texts(slice(starts[row] + len(names), starts[row] + widths[row]))).strip():
+            found.fault(
+                f"Line {lines[row]} has {widths[row]} cells, but the header has {len(names)}.",
+                f"Put quotes round any name or number that contains {separator!r}, and give every "
+                "column a header.",
+                cells=[Cell(int(lines[row]))],
+            )
+    found.raise_problems()
+    columns = [pool.column(np.where(widths > k, starts + k, -1)) for k in range(len(names))]
+    table = as_table(names, columns, lines, found, "line", titles)
+    named = max(position for position, name in enumerate(names) if name.strip()) + 1
+    short = np.flatnonzero(widths[np.searchsorted(lines, table.lines)] < named)
+    return replace(table, separator=separator, notes=(*table.notes, *_short_rows(table, short)))
+
+
+def _with_plain_quotes(text: str) -> str:
+    """R's write.table puts a backslash before a quote within quotes, where CSV doubles it."""
+    return text.replace('\\"', '""') if re.search(r'\\"[^\s",;|]', text) else text
+
+
+def _has_row_names(text: str, first: Column) -> bool:
+    """R's write.table starts each row with a name of its own in quotes, and gives it no header."""
+    quoted = re.findall(r'[\r\n]"[^"\r\n]+"[^\r\n]*[^\r\n,;|\s]\r?$', text, re.MULTILINE)
+    return len(quoted) >= len(first.texts) == len(first.codes)
+
+
+def _short_rows(table: Table, rows: Ints) -> list[Note]:
+    """A few short rows may have lost a cell; many are a habit of leaving out empty ones."""
+    if not 0 < len(rows) < min(len(table) / 3, 20):
+        return []
+    text = (
+        f"There are fewer cells than headers in {table.place(*rows)}. The last columns were taken "
+        "to be empty; check that no value has slipped into the wrong one."
+    )
+    return [Note("short-rows", text, warning=True)]
+
+
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    stream = io.StringIO(text, newline="")
+    padded = separator == " " or ' "' in text
+    return csv.reader(stream, delimiter=separator, skipinitialspace=padded, strict=strict)
+
+
+def _find_header(start: str, options: Options) -> tuple[str, Header]:
+    """The separator is the one under which some row reads as a header."""
+    best = ",", Header(0, 0)
+    for separator in _SEPARATORS:
+        if separator in start and (separator != " " or best[1].score < 0.6):
+            with suppress(csv.Error):
+                header = find_header_row(islice(_rows(start, separator), SEARCHED_ROWS), options)
+                best = (separator, header) if header.score > best[1].score else best
+    return best
+
+
+def _split(text: str, separator: str, source: str) -> tuple[Pool, Ints, Ints]:
+    """Every cell in order, with each row's number of cells and the line that it starts on."""
+    pool = Pool()
+    cells = pool.pending
+    widths, last_lines = [], [0]
+    # Being strict catches a quote that is never closed, which would swallow the rows below it.
+    reader = _rows(_without_space_after_quotes(text, separator), separator, strict=True)
+    try:
+        for row in islice(reader, limits.ROWS + SEARCHED_ROWS + 1):
+            cells += row
+            widths.append(len(row))
+            last_lines.append(reader.line_num)  # type: ignore[attr-defined]
+            if len(cells) > BATCH:
+                pool.pack()
+    except csv.Error as error:
+        raise DataError(
+            f"{source}, line {last_lines[-1] + 1}: the row cannot be split into cells ({error}). "
+            "Look for a quotation mark that is not closed, or that has text after it."
+        ) from None
+    limits.refuse_above(limits.ROWS, len(widths) - SEARCHED_ROWS, "rows", source)
+    pool.close()
+    return pool, np.array(widths, dtype=np.intp), np.array(last_lines[:-1], dtype=np.intp) + 1
+
+
+def _without_space_after_quotes(text: str, separator: str) -> str:
+    return (
+        text
+        if separator == " " or '" ' not in text
+        else re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
+    )

@@ -1,0 +1,113 @@
+"""Opening a source, whatever kind it is."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+from nmakit.errors import DataError
+from nmakit.examples import EXAMPLES
+from nmakit.readers import limits
+from nmakit.readers.files.delimited import read_delimited
+from nmakit.readers.files.frames import read_frame
+from nmakit.readers.findings import Findings
+from nmakit.readers.options import Options
+from nmakit.readers.table import Table
+
+
+class Frame(Protocol):
+    """A pandas or polars frame."""
+
+    @property
+    def columns(self) -> Any: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | Frame
+
+_ZIP = b"PK\x03\x04"
+# The container of .xls and of encrypted workbooks.
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_BUGS_HEADER = re.compile(r"(?:^|\s)t(?:\.a)?\[ ?, ?1\][ \t]", re.IGNORECASE)
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+
+
+def source_name(source: Source) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
+
+
+def load(
+    source: Source,
+    options: Options,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+) -> Table:
+    if not isinstance(source, str | os.PathLike):
+        library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+        if not library & {"pandas", "polars"} or len(getattr(source, "shape", ())) != 2:
+            kind = type(source).__name__
+            raise DataError(f"Expected a path, or a pandas or polars DataFrame, but got {kind}.")
+        return read_frame(source, Findings("The data frame"))
+    found = Findings(source_name(source))
+    content = _read_bytes(found.source)
+    if content.startswith((_ZIP, _COMPOUND_FILE)):
+        from nmakit.readers.files.workbook import read_workbook
+
+        return read_workbook(content, sheet, options, found)
+    if sheet is not None:
+        raise DataError(f"{found.source} is not a workbook, so it has no sheet {sheet!r}.")
+    text = _decode(content, encoding, found)
+    if _BUGS_HEADER.search(text, endpos=100_000):
+        from nmakit.readers.files.bugs import read_bugs
+
+        return read_bugs(text, found)
+    return read_delimited(text, options, found)
+
+
+def _read_bytes(path: str) -> bytes:
+    try:
+        file = Path(path).expanduser()
+        limits.refuse_above(limits.FILE_BYTES, file.stat().st_size, "bytes", path)
+        with file.open("rb") as stream:
+            content = stream.read(limits.FILE_BYTES + 1)  # A pipe has no size to look up.
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = getattr(error, "strerror", error)
+        raise DataError(f"Cannot open {path}: {reason}.{_hint(path)}") from None
+    limits.refuse_above(limits.FILE_BYTES, len(content), "bytes", path)
+    return content
+
+
+def _hint(path: str) -> str:
+    name = path.removeprefix("example:")
+    if name not in EXAMPLES:
+        return ""
+    return f' The bundled example is nmakit.example("{name}"), or example:{name} in a command.'
+
+
+def _decode(content: bytes, encoding: str | None, found: Findings) -> str:
+    import chardet
+
+    used = (
+        encoding
+        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=limits.FILE_BYTES)[
+            "encoding"
+        ]
+    )
+    if used is None:
+        raise DataError(f"{found.source} is neither text nor a workbook. Save it as CSV or .xlsx.")
+    try:
+        text = content.decode(used)
+    except (UnicodeError, LookupError) as error:
+        raise DataError(
+            f"{found.source} cannot be read as {used} ({error}). Save it as CSV UTF-8, or give "
+            "the setting 'encoding' its name."
+        ) from None
+    if not encoding and not used.lower().startswith("utf") and not text.isascii():
+        found.note(
+            "encoding",
+            f"The file is not Unicode and was read as {used}; if names look wrong, give the "
+            "setting 'encoding' the right one.",
+        )
+    return text

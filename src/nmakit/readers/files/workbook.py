@@ -1,0 +1,174 @@
+"""Workbooks: .xlsx, .xls and .ods."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from nmakit.errors import DataError
+from nmakit.notes import Note
+from nmakit.readers import limits
+from nmakit.readers.files.archive import survey
+from nmakit.readers.files.grid import SEARCHED_ROWS, Header, as_table, find_header_row
+from nmakit.readers.files.sheet_facts import SheetFacts
+from nmakit.readers.findings import Findings
+from nmakit.readers.options import Options
+from nmakit.readers.problems import Cell, choice
+from nmakit.readers.table import Column, Table, cell_text
+from nmakit.text.words import listed
+
+# A study, a treatment and an outcome.
+_ROLES_OF_TRIALS = 3
+# Enough to prefer a sheet with unfamiliar headers to a page of remarks.
+_ROLES_OF_A_TABLE = 2
+
+
+def read_workbook(
+    content: bytes, wanted: str | int | None, options: Options, found: Findings
+) -> Table:
+    with _unreadable_as_error(found.source):
+        facts_of = survey(content, found.source)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if wanted is None:
+            name = _sheet_with_trials(book, options, found)
+        else:
+            name = _named_sheet(book.sheet_names, wanted, found.source)
+        facts = facts_of(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=facts.merged is None)
+        found = replace(found, source=f"{found.source} (sheet '{name}')")
+        cells = _cells(sheet, found.source)
+        merged = sheet.merged_cell_ranges if facts.merged is None else facts.merged
+    header = _header(cells[:SEARCHED_ROWS].tolist(), options).row
+    if len(cells) <= header + 1:
+        raise DataError(f"{found.source} has no data rows.")
+    names = [cell_text(cell) for cell in cells[header]]
+    _refuse_uncalculated(facts, names, header, found)
+    _spread_merged(cells, merged, header, found)
+    columns = [Column.of_values(column) for column in cells[header + 1 :].T]
+    titles = [[cell_text(cell) for cell in row] for row in cells[:header]]
+    table = as_table(names, columns, np.arange(header + 1, len(cells)) + 1, found, "row", titles)
+    return replace(table, notes=(*table.notes, *_hidden_rows(table, facts)))
+
+
+def _refuse_uncalculated(facts: SheetFacts, names: list[str], header: int, found: Findings) -> None:
+    """A program that writes formulas leaves them empty, or 0, until a spreadsheet opens them."""
+    for row, column, formula in facts.uncalculated:
+        if row > header and column < len(names) and names[column]:
+            found.fault(
+                f"Row {row + 1}, column '{names[column]}': the formula {formula[:60]} was never "
+                "calculated.",
+                "Open the workbook in a spreadsheet program, recalculate it and save it.",
+                cells=[Cell(row + 1, names[column])],
+            )
+    found.raise_problems()
+
+
+def _hidden_rows(table: Table, facts: SheetFacts) -> list[Note]:
+    rows = np.flatnonzero(np.isin(table.lines - 1, facts.hidden))
+    if not len(rows):
+        return []
+    which = table.place(*rows) if len(rows) <= 20 else f"{len(rows):,} in all"
+    text = (
+        f"Rows that are hidden or filtered out in the sheet were read too: {which}. To leave rows "
+        "out, use the setting 'where', or delete them."
+    )
+    return [Note("hidden-rows", text, warning=True)]
+
+
+@contextmanager
+def _unreadable_as_error(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (DataError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in calamine's Rust is not an Exception.
+        raise DataError(
+            f"{source} cannot be opened as a workbook ({error}). Open it in a spreadsheet program "
+            "and save it as .xlsx or CSV, without a password."
+        ) from None
+
+
+def _named_sheet(names: Sequence[str], wanted: str | int, source: str) -> str:
+    text = str(wanted).strip().casefold()
+    by_name = [name for name in names if name.strip().casefold() == text]
+    by_number = [name for number, name in enumerate(names, start=1) if str(number) == text]
+    if matches := by_number if isinstance(wanted, int) else by_name + by_number:
+        return matches[0]
+    raise DataError(
+        f"{source} has no sheet {wanted!r}. Its sheets, from 1, are {listed(map(repr, names))}."
+    )
+
+
+def _sheet_with_trials(book: CalamineWorkbook, options: Options, found: Findings) -> str:
+    names = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    if len(names) == 1:
+        return names[0]
+    scores = {}
+    for name in names:
+        top = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=SEARCHED_ROWS)
+        scores[name] = _header(top, options).score
+    filled = [name for name in names if scores[name]]
+    fitting = (
+        [name for name in names if scores[name] >= _ROLES_OF_TRIALS]
+        or [name for name in names if scores[name] >= _ROLES_OF_A_TABLE]
+        or filled
+    )
+    if not fitting:
+        raise DataError(f"{found.source} has no data rows.")
+    if len(fitting) > 1:
+        found.ask(
+            f"Several sheets could hold the data: {listed(map(repr, fitting))}. Which is wanted?",
+            [choice(f"Sheet '{name}'", sheet=name) for name in fitting],
+        )
+        found.stop()
+    if len(filled) > 1:
+        found.note("sheet-chosen", f"Sheet '{fitting[0]}' was read; no other looks like trials.")
+    return fitting[0]
+
+
+def _header(rows: Sequence[Sequence[object]], options: Options) -> Header:
+    return find_header_row(([cell_text(cell) for cell in row] for row in rows), options)
+
+
+def _cells(sheet: CalamineSheet, source: str) -> NDArray[np.object_]:
+    """From A1, with errors such as #DIV/0! as text, lest they pass for empty cells."""
+    last_row, last_column = sheet.end or (0, 0)
+    limits.refuse_large_table(last_row + 1, last_column + 1, source)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    cells = np.array(rows or [[""]], dtype=object)
+    if CellError in set(map(type, cells.flat)):
+        cells.flat[:] = [cell.value if isinstance(cell, CellError) else cell for cell in cells.flat]
+    return cells
+
+
+def _spread_merged(
+    cells: NDArray[np.object_],
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]],
+    header: int,
+    found: Findings,
+) -> None:
+    """A cell merged over several rows belongs to each of them that has anything else."""
+    in_use = (cells != "").any(axis=1) if merged else np.zeros(0, dtype=bool)
+    spread: dict[str, None] = {}
+    for (top, column), (bottom, right) in merged:
+        if header < top < min(bottom, len(cells)) and column == right < cells.shape[1]:
+            cells[top : bottom + 1, column][in_use[top : bottom + 1]] = cells[top, column]
+            spread[f"'{cell_text(cells[header, column])}'"] = None
+    if spread:
+        found.note(
+            "merged-cells", f"Merged cells under {listed(spread)} were read on each of their rows."
+        )

@@ -1,0 +1,72 @@
+"""Which column plays which role, and so which shape a table has."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from nmakit.errors import DataError
+from nmakit.readers.table import Table, tidy_text
+from nmakit.text.words import suggestion
+
+Slot = tuple[str, int]
+"""A role and an arm's number; 0 stands for no number."""
+Shape = Literal["arms", "studies", "pairs"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A row holds one of the "arms", one of the "studies", or one of a study's "pairs" of arms.
+
+    Attributes:
+        headers: The column for each slot. One column can be both `se` and `se_diff`.
+        extras: The other columns, which become attributes.
+        stated: The roles that the user assigned.
+        marks: The arm that each mark in a header stands for.
+        compared: Whether arms 1 and 2 are named as a treatment and its comparator.
+    """
+
+    shape: Shape
+    headers: Mapping[Slot, str]
+    extras: tuple[str, ...]
+    stated: frozenset[str]
+    marks: Mapping[str, int]
+    compared: bool = False
+
+    @property
+    def arm_numbers(self) -> list[int]:
+        return sorted(arm for role, arm in self.headers if role == "treatment")
+
+    def has(self, *roles: str) -> bool:
+        return any(role in roles for role, _ in self.headers)
+
+    def header(self, role: str, arm: int = 0) -> str | None:
+        return self.headers.get((role, arm)) or self.headers.get((role, 0))
+
+    def effect(self, arm: int = 0) -> str | None:
+        return self.headers.get(("diff", arm)) or self.headers.get(("ratio", arm))
+
+
+def slot_name(slot: Slot, compared: bool = False) -> str:
+    """As `columns=` spells it."""
+    role, arm = slot
+    if compared and role == "treatment":
+        return "comparator" if arm == 2 else role
+    return f"{role}{arm or ''}"
+
+
+def category_key(position: int) -> str:
+    """The role of an ordered outcome's column."""
+    return f"category {position}"
+
+
+def find_header(name: str, headers: Iterable[str]) -> str | None:
+    """The header that the user means by `name`, whatever its case and spacing."""
+    name, known = tidy_text(name), list(headers)
+    alike = [header for header in known if header.casefold() == name.casefold()]
+    return name if name in known else alike[0] if len(alike) == 1 else None
+
+
+def require_header(name: str, table: Table) -> str:
+    if header := find_header(name, table.columns):
+        return header
+    raise DataError(f"{table.source} has no column '{name}'. {suggestion(name, [*table.columns])}")

@@ -1,0 +1,57 @@
+"""Columns of numbers that a stray cell keeps as text, until its study is dropped."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nmakit.arrays import Floats
+from nmakit.notes import Note
+from nmakit.readers.numbers import MISSING, NumberReader, is_unreported, split_unit
+from nmakit.readers.table import Column
+from nmakit.text.words import listed
+
+_SAMPLED_CELLS = 200
+_NAMED_CELLS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Mixed:
+    """The number that each readable text stands for, which only its file's decimal mark settles.
+
+    Attributes:
+        note: Names the stray cells, for as long as the column is text.
+    """
+
+    numbers: Mapping[str, float]
+    note: Note
+
+    def as_numbers(self, texts: NDArray[Any]) -> Floats | None:
+        """None while any stray cell remains."""
+        values = np.array([self.numbers.get(text, np.nan) for text in texts])
+        return values if (np.isnan(values) == pd.isna(texts)).all() else None
+
+
+def find_mixed(header: str, study: Column, numbers: NumberReader) -> Mixed | None:
+    """For a column that is not all numbers: None unless it mostly is."""
+    table = numbers.table
+    column = table.columns[header]
+    sample = column.texts[column.codes[~column.among(MISSING)][:_SAMPLED_CELLS]]
+    given = [(split_unit(text) or [text])[0] for text in sample if not is_unreported(text)]
+    plain = np.isfinite(numbers.read(Column.of_texts(np.array(given, dtype=object))))
+    if plain.sum() <= len(given) / 2:
+        return None
+    values = numbers.read(column)
+    stray, plain = np.flatnonzero(np.isinf(values)), np.isfinite(values)
+    stray = stray[np.sort(np.unique(study.codes[stray], return_index=True)[1])]  # One a study.
+    cells = [f"'{column[row]}' ({study[row]}, {table.place(row)})" for row in stray[:_NAMED_CELLS]]
+    cells += ["more"] * (len(stray) > _NAMED_CELLS)
+    text = (
+        f"Column '{header}' holds numbers, but also {listed(cells)}; it cannot be a covariate "
+        "until those cells are plain numbers in one unit, or their studies are dropped."
+    )
+    known = zip(column.texts[column.codes[plain]], values[plain].tolist(), strict=True)
+    return Mixed(dict(known), Note("text-among-numbers", text))

@@ -1,0 +1,107 @@
+"""Columns that qualify each row's result: its measure, its kind of spread, its interval's level."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from nmakit.readers.aliases import ROLE_OF
+from nmakit.readers.headers import folded, measure_in, words_of
+from nmakit.readers.layout import Slot
+from nmakit.readers.levels import SHARE, level_mentioned
+from nmakit.readers.numbers import MISSING
+from nmakit.readers.printed import levels
+from nmakit.readers.problems import choice
+from nmakit.readers.readings.evidence import Evidence, mostly
+
+# Neither kind of column has more different cells than this.
+_MOST_TEXTS = 30
+_ROUND_LEVELS = (80, 90, 95, 97.5, 99)
+_LEVEL_ALONE = re.compile(rf"{SHARE} ?%? ?(?:C[Ir]I?)?")
+
+
+def row_remarks(evidence: Evidence, headers: Mapping[Slot, str]) -> dict[Slot, str]:
+    free = _free(evidence, headers)
+    has_limits = any(role in ("lower", "interval", "ratio") for role, _ in headers) or any(
+        evidence.estimates(name)[1] for (role, _), name in headers.items() if role == "diff"
+    )
+    found: dict[Slot, str] = {}
+    for role, search in (("measure", _measures), ("level", _levels)):
+        name = evidence.stated.get((role, 0))
+        if name is None and (has_limits or role == "measure"):
+            name = search(evidence, free)
+        found |= {(role, 0): name} if name else {}
+    return found
+
+
+def question_kind_of_spread(evidence: Evidence, headers: Mapping[Slot, str]) -> None:
+    """A column that says, row by row, whether the spread is an SD or an SE."""
+    used = {role: name for (role, _), name in reversed([*headers.items()]) if role in ("sd", "se")}
+    if len(used) != 1 or evidence.stated.get(("measure", 0)) == "":
+        return
+    ((role, header),) = used.items()
+    other = "se" if role == "sd" else "sd"
+    for name in _free(evidence, headers):
+        column = evidence.table.columns[name]
+        if len(column.texts) >= _MOST_TEXTS:
+            continue
+        wrong = column.where(lambda text: ROLE_OF.get(folded(text)) == other)
+        right = column.where(lambda text: ROLE_OF.get(folded(text)) == role)
+        if wrong.any() and mostly(wrong | right, ~column.among(MISSING)):
+            row = int(wrong.argmax())
+            evidence.found.ask(
+                f"Is every value under '{header}' an {role.upper()}? {evidence.whose(row)} has "
+                f"{evidence.shown(row, [header, name])}.",
+                [choice(f"Yes, whatever '{name}' says", columns={"measure": ""})],
+                evidence.cells(row, [header, name]),
+                "Otherwise put the SDs in a column called sd, and the SEs in one called se.",
+            )
+
+
+def _free(evidence: Evidence, headers: Mapping[Slot, str]) -> list[str]:
+    taken = {*headers.values(), *evidence.stated.values()}
+    return [name for name in evidence.table.columns if name not in taken]
+
+
+def _measures(evidence: Evidence, names: list[str]) -> str | None:
+    for name in names:
+        column = evidence.table.columns[name]
+        share = 0.5 if evidence.meanings[name].role == "measure" else 0.9
+        if len(column.texts) < _MOST_TEXTS and mostly(
+            column.where(measure_in), ~column.among(MISSING), share
+        ):
+            return name
+    return None
+
+
+def _levels(evidence: Evidence, names: list[str]) -> str | None:
+    """Numbers such as 90 and 95 under an unfamiliar name, and remarks, are asked about."""
+    doubts = []
+    for name in names:
+        column = evidence.table.columns[name]
+        few, mentions = len(column.texts) < _MOST_TEXTS, level_mentioned("\n".join(column.texts))
+        if not (few or mentions):
+            continue
+        values = evidence.numbers.read(levels(column))
+        values, given = np.where(values < 1, 100 * values, values), ~np.isnan(values)
+        if "alpha" in words_of(name) and (unusual := given & (values != 5) & (values <= 20)).any():
+            doubts.append((name, int(unusual.argmax()), False))
+        if not mostly((values >= 50) & (values < 100), given):
+            continue
+        is_named = evidence.meanings[name].role in ("level", "interval")
+        only_levels = mentions and mostly(column.where(_LEVEL_ALONE.fullmatch), given, 0.99)
+        if only_levels or (is_named and mostly(values >= 80, given)):
+            return name
+        unusual = given & (values != 95)
+        if unusual.any() and (mentions or mostly(np.isin(values, _ROUND_LEVELS), given, 0.7)):
+            doubts.append((name, int(unusual.argmax()), True))
+    for name, row, usable in doubts[:1]:
+        evidence.found.ask(
+            f"Does column '{name}' give the level of the confidence intervals? "
+            f"{evidence.whose(row)} has '{evidence.table.columns[name][row][:80]}'.",
+            [choice("Yes, for each row", columns={"level": name})] * usable
+            + [choice("No", columns={"level": ""})],
+            evidence.cells(row, [name]),
+            "" if usable else "If so, add a column called level, with values such as 90 and 95.",
+        )
+    return None

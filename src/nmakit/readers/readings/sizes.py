@@ -1,0 +1,178 @@
+"""Whether the n, the exposure and the se are each what their names say: those of one arm."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.network.spreads import SE_TOLERANCE
+from nmakit.readers.headers import words_of
+from nmakit.readers.layout import Slot, slot_name
+from nmakit.readers.problems import choice
+from nmakit.readers.readings.evidence import Evidence, is_possible, mostly
+from nmakit.readers.readings.families import Family
+
+# A trial's total as a share of the sum of its arms. It may count those who were randomised, and
+# the arms those who were analysed. An unfamiliar column must come closer to be suspected.
+_TOTAL_OF_NAMED, _TOTAL_OF_ANY = (0.8, 1.6), (0.98, 1.25)
+# As multinma and gemtc spell it.
+_OF_ONE_ARM = ("n", "sampleSize")
+# Person-years under a tenth of n would be some five weeks a patient.
+_LEAST_TIME_EACH = 0.1
+# Dividing person-time by n brings a study's arms closer, unless they were within 5% already.
+_UNRELATED, _ALIKE = 1.02, 0.05
+
+
+def is_total_of(
+    evidence: Evidence, total: str, part: str, within: tuple[float, float] = _TOTAL_OF_NAMED
+) -> bool:
+    study = evidence.study
+    if study is None or total == part or mostly(evidence.varies(total), share=0.2):
+        return False
+    whole = evidence.values(total, "n")
+    sums = np.bincount(study.codes, evidence.values(part, "n"))[study.codes]
+    share = whole / sums
+    close = (within[0] <= share) & (share <= within[1])
+    return mostly(close, np.isfinite(share) & (evidence.sizes[study.codes] > 1), 0.7)
+
+
+def ask_size(evidence: Evidence, sizes: Sequence[Family]) -> None:
+    row = evidence.telling_row(family.first for family in sizes)
+    evidence.found.ask(
+        f"Which column is the n? For {evidence.whose(row)} it could be:",
+        [
+            choice(
+                evidence.shown(row, [f.first]),
+                columns={slot_name(s): n for s, n in f.slots("n").items()},
+            )
+            for f in sizes
+        ],
+        evidence.cells(row, [family.first for family in sizes]),
+    )
+
+
+def question_total(evidence: Evidence, headers: Mapping[Slot, str]) -> None:
+    """Ask about an n that every arm of a study shares, if it may be their total."""
+    name = headers.get(("n", 0))
+    if name is None or evidence.is_stated(name) or ("exposure", 0) in headers:
+        return
+    if mostly(evidence.varies(name), share=0.2):
+        return
+    events = evidence.values(headers["events", 0], "n") if ("events", 0) in headers else 0
+    parts = [
+        other
+        for other in evidence.table.columns
+        if other not in headers.values()
+        and not evidence.meanings[other].of_patients
+        and is_possible("n", evidence.values(other, "n"))
+        and not np.any(evidence.values(other, "n") < events)
+        and is_total_of(evidence, name, other, _TOTAL_OF_ANY)
+    ]
+    words = words_of(name)
+    sizes, shared = np.unique(evidence.values(name, "n")), not evidence.varies(name).any()
+    called_total = len(words) > 1 and "total" in words and len(sizes) > 3
+    # Trials that all end with equal arms are small ones, planned in round numbers.
+    by_chance = (
+        name not in _OF_ONE_ARM and len(sizes) > 3 and mostly(sizes % 5 > 0) and mostly(sizes > 40)
+    )
+    if parts or (shared and (called_total or by_chance)):
+        row = evidence.telling_row([name, *parts])
+        evidence.found.ask(
+            f"Column '{name}' is the same in all of a study's arms, as the whole trial's size "
+            f"would be. How many patients are in the arm of {evidence.whose(row)}?",
+            [choice(evidence.shown(row, [each]), columns={"n": each}) for each in (*parts, name)],
+            evidence.cells(row, [*parts, name]),
+            "" if parts else "Otherwise add a column with each arm's own size.",
+        )
+    elif shared and name not in _OF_ONE_ARM and len(sizes) > 4:
+        text = (
+            f"'{name}' is the same in all of each study's arms, and was read as the size of each."
+        )
+        evidence.found.note("equal-arms", text)
+
+
+def question_spreads(evidence: Evidence, headers: Mapping[Slot, str]) -> None:
+    """Ask about an sd and an se that cannot both be those of the mean."""
+    arms = [k for role, k in headers if role == "sd" and {("se", k), ("n", k)} <= headers.keys()]
+    if not arms:
+        return
+    names = {role: headers[role, arms[0]] for role in ("sd", "se", "n")}
+    sd, se, n = (evidence.values(name, role) for role, name in names.items())
+    gap = abs(np.log(se * np.sqrt(n) / sd))
+    stated = evidence.is_stated(names["se"])
+    if not stated and mostly(gap > np.log(SE_TOLERANCE), np.isfinite(gap)):
+        row = int(np.argmax(np.where(np.isfinite(gap), gap, 0)))
+        evidence.found.ask(
+            f"The se is far from the sd divided by the root of n, in most arms. Which goes with "
+            f"the mean of {evidence.whose(row)}?",
+            [
+                choice(f"The {role}, {evidence.shown(row, [names[role]])}", columns={other: ""})
+                for role, other in (("sd", "se"), ("se", "sd"))
+            ],
+            evidence.cells(row, names.values()),
+        )
+
+
+def settle_exposure(evidence: Evidence, headers: dict[Slot, str]) -> None:
+    """Beside n, a column is person-time only if its values are like that."""
+    arms = [arm for role, arm in headers if role == "exposure" and ("n", arm) in headers]
+    if not arms:
+        return
+    name = headers["exposure", arms[0]]
+    alias = evidence.meanings[name].name
+    if evidence.is_stated(name):
+        return
+    time, n = (
+        np.array([evidence.values(headers[role, arm], role) for arm in arms])
+        for role in ("exposure", "n")
+    )
+    given = np.isfinite(time + n) & (time > 0) & (n > 0)
+    if not given.any():
+        return
+    rows = (
+        np.arange(time.shape[1]) if arms != [0] or evidence.study is None else evidence.study.codes
+    )
+    study = np.broadcast_to(rows, time.shape)[given]
+    time, n = time[given], n[given]
+
+    def unlikeness(values: Floats) -> float:
+        """How far a study's arms differ. A trial follows them all for about equally long."""
+        logs = np.log(values)
+        means = np.bincount(study, logs)[study] / np.bincount(study)[study]
+        return float(abs(logs - means).mean())
+
+    own, each = unlikeness(time), unlikeness(time / n)
+    large = np.median(time / n) >= _LEAST_TIME_EACH
+    per_patient = own < each / 2 or own < 1e-9 if large else own <= 2 * each
+    if per_patient and alias in ("e", "py"):  # Too slight a name to ask about.
+        for arm in arms:
+            del headers["exposure", arm]
+        return
+    if alias not in ("exposure", "e", "py"):
+        # Person-time follows the arms' sizes, unless it is each patient's or the whole trial's.
+        if own >= each / 2 or (large and (own > 1e-9 or len(np.unique(time)) < 3)):
+            return
+    elif alias == "e":
+        no_count = (time > n).any() or (time % 1 != 0).any()
+        as_in_multinma = evidence.meanings[headers["events", arms[0]]].name == "r" and "E" in name
+        if as_in_multinma and no_count and each < own:
+            evidence.found.note("e-as-exposure", f"Column '{name}' was read as person-time.")
+            return
+    elif not per_patient and each <= max(own * _UNRELATED, _ALIKE):
+        return
+    row = evidence.telling_row([name, headers["n", arms[0]]])
+    typed = evidence.table.columns[name][row]
+
+    def as_role(role: str) -> dict[str, str]:
+        return {slot_name((role, arm)): headers["exposure", arm] for arm in arms}
+
+    evidence.found.ask(
+        f"What is column '{name}'? {evidence.whose(row)} has "
+        f"{evidence.shown(row, [name, headers['n', arms[0]]])}.",
+        [
+            choice(f"Each patient was followed for {typed}", columns=as_role("time")),
+            choice(f"The whole arm's person-time is {typed}", columns=as_role("exposure")),
+            choice("Neither: it is a covariate", columns={"exposure": ""}),
+        ],
+        evidence.cells(row, [name]),
+    )

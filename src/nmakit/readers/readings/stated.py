@@ -1,0 +1,43 @@
+"""The roles that the user has given to columns."""
+
+from nmakit.errors import DataError
+from nmakit.readers.aliases import ROLES
+from nmakit.readers.findings import Findings
+from nmakit.readers.headers import meaning, numbered
+from nmakit.readers.layout import Slot, category_key, find_header, require_header
+from nmakit.readers.options import Options
+from nmakit.readers.table import Table
+from nmakit.text.words import listed
+
+
+def stated_slots(table: Table, options: Options, found: Findings) -> dict[Slot, str]:
+    """An empty name says that no column has the role."""
+    stated = {}
+    for key, name in options.columns.items():
+        slot = _slot(key)
+        if slot is None and find_header(key, table.columns) and _slot(name):
+            found.fault(
+                f"'{key}' is not a role.",
+                f"The role comes first, then the column: {name} is the role, and {key} the column.",
+            )
+            found.stop()
+        if slot is None:
+            raise DataError(
+                f"columns maps a role to the name of a column, and '{key}' is not a role. "
+                f"The roles are {listed(ROLES)}, with an arm number where a row has several."
+            )
+        stated[slot] = require_header(name, table) if name else ""
+    for position, name in enumerate(options.ordered):
+        stated[category_key(position), 0] = require_header(name, table)
+    named = [name for name in stated.values() if name]
+    if twice := sorted({name for name in named if named.count(name) > 1}):
+        raise DataError(f"More than one role was given to {listed(twice)}.")
+    return stated
+
+
+def _slot(key: str) -> Slot | None:
+    role, arm = numbered(key.casefold())
+    if role in ROLES:
+        return role, arm
+    known = meaning(key)
+    return (known.role, known.arm) if known.plain else None

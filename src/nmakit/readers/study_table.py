@@ -1,0 +1,103 @@
+"""Study covariates from a second table."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.errors import DataError
+from nmakit.network.network import Network
+from nmakit.readers.attributes import attribute_name, is_missing, typed_values, varies_within
+from nmakit.readers.files.load import Source, load
+from nmakit.readers.findings import Findings
+from nmakit.readers.headers import meaning
+from nmakit.readers.layout import find_header
+from nmakit.readers.mixed import find_mixed
+from nmakit.readers.numbers import NumberReader
+from nmakit.readers.options import Options
+from nmakit.readers.spellings import matching, name_keys
+from nmakit.readers.table import Table
+from nmakit.text.words import listed, named
+
+
+def with_study_table(
+    net: Network,
+    source: Source,
+    sheet: str | int | None,
+    encoding: str | None,
+    options: Options,
+    found: Findings,
+) -> Network:
+    table = load(source, options, sheet=sheet, encoding=encoding)
+    found.notes += table.notes
+    found.faults += table.faults
+    key = _study_header(table, options, net)
+    study = table.columns[key]
+    code = {name: index for index, name in enumerate(study.texts)}
+    alike = {key: index for index, key in enumerate(name_keys(study.texts.tolist()))}
+    keys = zip(net.studies, name_keys(net.studies), strict=True)
+    of_study = np.array([code.get(name, alike.get(key, -1)) for name, key in keys])
+    _note_unmatched(net, table, key, of_study, found)
+    numbers = NumberReader(table, options.decimal)
+    attributes, mixed = dict(net.attributes), {}
+    for header in (header for header in table.columns if header != key):
+        name = attribute_name(header)
+        values = typed_values(name, table.columns[header], numbers, found)
+        for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
+            found.fault(
+                f"{table.source}, {table.place(*np.flatnonzero(study.codes == twice))}, study "
+                f"{study.texts[twice]}, column '{header}': the values differ.",
+                "The table of covariates takes one row per study.",
+                study.texts[twice],
+            )
+        by_code = np.full(len(code) + 1, None, dtype=values.dtype)
+        given = ~is_missing(values)
+        by_code[study.codes[given]] = values[given]
+        by_arm = by_code[of_study[net.study]]
+        if name in net.values:
+            name = f"study {name}"
+        if (
+            name in attributes
+            and attributes[name].astype(str).tolist() != by_arm.astype(str).tolist()
+        ):
+            found.fault(
+                f"Both tables have a column '{name}', and the values differ.",
+                "Rename or delete one of the two.",
+            )
+        attributes[name] = by_arm
+        if values.dtype == object and (strays := find_mixed(header, study, numbers)):
+            mixed[name] = strays
+    notes = (*net.notes, *(each.note for each in mixed.values()))
+    return replace(net, attributes=attributes, mixed={**net.mixed, **mixed}, notes=notes)
+
+
+def _study_header(table: Table, options: Options, net: Network) -> str:
+    """Of the columns named for studies, the one that holds most of the network's."""
+    if stated := find_header(options.columns.get("study", ""), table.columns):
+        return stated
+    ranked = [
+        (-matching(column, net.studies).sum(), meaning(name).rank, name)
+        for name, column in table.columns.items()
+        if meaning(name).role == "study"
+    ]
+    if not ranked:
+        raise DataError(
+            f"{table.source} needs a column called study, to match its covariates to the trials. "
+            f"Its columns are {listed(map(repr, table.columns))}."
+        )
+    return min(ranked)[2]
+
+
+def _note_unmatched(
+    net: Network, table: Table, key: str, of_study: np.ndarray, found: Findings
+) -> None:
+    absent = np.flatnonzero(of_study < 0)
+    if not len(absent):
+        return
+    unused = sorted(set(table.columns[key].texts) - {"", *net.studies})
+    text = f"The table of covariates has no row for {named(net.studies, absent)}."
+    if unused:
+        text += f" Its rows for {listed(unused)} match no study."
+    if len(absent) == len(net.studies):
+        found.fault(text, "Spell the studies alike in both tables.")
+    else:
+        found.note("covariates-unmatched", text, warning=True)

@@ -1,0 +1,60 @@
+"""Goodness of fit, in NICE's form: residual deviance, with the mean fitted values plugged in."""
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.posterior import Pointwise
+from nmakit.model.bound_model import BoundModel
+from nmakit.summaries.estimate import Estimate, cached
+from nmakit.summaries.summary import frame, labels
+
+
+def data_points(bound: BoundModel) -> Ints:
+    """By study."""
+    net = bound.net
+    by_arm = None if net.counts is None else np.maximum((~np.isnan(net.counts)).sum(axis=1) - 1, 1)
+    points: Ints = np.bincount(net.study, by_arm).astype(np.intp) - net.is_contrast
+    return points
+
+
+@cached
+def _pointwise(estimate: Estimate) -> Pointwise:
+    return estimate.posterior.pointwise()
+
+
+def totals(estimate: Estimate) -> dict[str, float]:
+    bound, pointwise = estimate.bound, _pointwise(estimate)
+    deviance = float(pointwise.deviance.sum())
+    effective, penalty = (
+        deviance - float(pointwise.plug_in.sum()),
+        float(pointwise.log_variance.sum()),
+    )
+    return {
+        "data_points": int(data_points(bound).sum()),
+        "residual_deviance": deviance,
+        "pD": effective,
+        "DIC": deviance + effective,
+        "WAIC": 2 * (penalty - float(pointwise.log_predictive.sum())),
+        "p_WAIC": penalty,
+    }
+
+
+def study_deviances(estimate: Estimate) -> Floats:
+    return _summed(estimate.bound, _pointwise(estimate).deviance)
+
+
+def by_study(estimate: Estimate) -> pd.DataFrame:
+    bound, pointwise = estimate.bound, _pointwise(estimate)
+    return frame(
+        {
+            "study": labels(bound.net.studies),
+            "data_points": data_points(bound),
+            "residual_deviance": study_deviances(estimate),
+            "leverage": _summed(bound, pointwise.deviance - pointwise.plug_in),
+        }
+    )
+
+
+def _summed(bound: BoundModel, by_row: Floats) -> Floats:
+    return np.bincount(bound.rows.study, by_row).astype(float)

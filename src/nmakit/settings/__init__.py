@@ -1,0 +1,1 @@
+"""What users may set, and the checks of it. Loads no numerical library."""

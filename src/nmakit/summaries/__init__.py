@@ -1,0 +1,1 @@
+"""From a posterior to the summary of a quantity, with its flag."""

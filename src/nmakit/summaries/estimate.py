@@ -1,0 +1,41 @@
+"""A design with its posterior: what every table is computed from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple
+
+from nmakit.engine.posterior import Posterior
+from nmakit.model.bound_model import BoundModel
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """`memory` keeps costly results. `finds_limits` is set by `limits.with_limits`."""
+
+    bound: BoundModel
+    posterior: Posterior
+    memory: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    finds_limits: bool = field(default=False, init=False, repr=False)
+
+
+def cached(
+    compute: Callable[[Estimate, *Arguments], Result],
+) -> Callable[[Estimate, *Arguments], Result]:
+    """Keep the latest result with the estimate, for the next call with equal arguments.
+
+    Several tables and figures come from one costly computation. None of them may change its result.
+    """
+    key = f"_{compute.__module__}.{compute.__name__}"
+
+    @wraps(compute)
+    def recall(estimate: Estimate, /, *arguments: *Arguments) -> Result:
+        latest: tuple[object, Result] | None = estimate.memory.get(key)
+        if latest is None or latest[0] != arguments:
+            latest = estimate.memory[key] = arguments, compute(estimate, *arguments)
+        return latest[1]
+
+    return recall

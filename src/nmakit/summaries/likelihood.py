@@ -1,0 +1,98 @@
+"""The marginal likelihood of one contrast: the model's evidence with that contrast held fixed."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logsumexp
+
+from nmakit.arrays import Floats, Ints
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.ep.sites import run_ep
+from nmakit.engine.gaussian.conditional import Sites
+from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.latent_model import NONE, LatentGaussianModel
+
+_PIN_VARIANCE = 1e-4
+_MOST_NODES = 48
+
+
+class MarginalLikelihood:
+    """For the function `row` of the parameters, which should have a scale of about 1.
+
+    It is held fixed by one more study, which measures it almost without error. If `noise` is the
+    position of a hyperparameter, that study has it as heterogeneity, so that what is held is a new
+    study's true effect. `per` is what the row was multiplied by to give it that scale, and
+    `widening` multiplies each column's prior SD.
+    """
+
+    def __init__(
+        self, posterior: Approximation, row: Floats, noise: int | None, per: float, widening: Floats
+    ):
+        lgm = posterior.layout.lgm
+        lgm = replace(lgm, prior_sd=lgm.prior_sd * widening)
+        on_theta, on_hypers = np.split(row / per, [len(lgm.prior_sd)])
+        kept, self._weights = _thinned(posterior.weights)
+        self._nodes, self._per = posterior.nodes[kept], per
+        self._layout = Layout(_with_pin(lgm, on_theta, noise, _PIN_VARIANCE / per**2))
+        self._from_hypers = self._nodes @ on_hypers
+        self._prior_mean = on_theta @ lgm.prior_mean
+        self._prior_variance = on_theta**2 @ lgm.prior_sd**2
+        own, pinned = posterior.settled.sites.at(kept), self._layout.lgm
+        pin = np.ones((len(kept), 2))
+        self._start = Sites(
+            np.hstack([own.y, 0 * pin]), np.hstack([own.precision, pin / pinned.variance[-1]])
+        )
+        self._known: dict[float, Floats] = {}
+
+    def log_ratio(self, value: float, plateau: float) -> float:
+        """Against a value on the `plateau`, where nearly all of the posterior lies."""
+        return float(logsumexp(self._by_node(value) - self._by_node(plateau), b=self._weights))
+
+    def _by_node(self, value: float) -> Floats:
+        if value not in self._known:
+            held = value / self._per - self._from_hypers
+            self._start.y[:, -1] = held
+            evidence = [
+                run_ep(
+                    self._layout,
+                    self._start.at(part),
+                    self._nodes[part],
+                    np.zeros(len(self._nodes[part])),
+                    laplace=False,
+                ).log_evidence
+                for part in self._layout.batches(len(self._nodes))
+            ]
+            log_prior = -0.5 * (held - self._prior_mean) ** 2 / self._prior_variance
+            self._known[value] = np.concatenate(evidence) - log_prior
+        return self._known[value]
+
+
+def _thinned(weights: Floats) -> tuple[Ints, Floats]:
+    """The nodes that matter, or a systematic sample of them, with weights that sum to 1."""
+    kept = np.flatnonzero(weights > 1e-4 / len(weights))
+    if len(kept) <= _MOST_NODES:
+        return kept, weights[kept] / weights[kept].sum()
+    drawn = np.searchsorted(weights.cumsum(), (np.arange(_MOST_NODES) + 0.5) / _MOST_NODES)
+    kept, counts = np.unique(drawn, return_counts=True)
+    return kept, counts / _MOST_NODES
+
+
+def _with_pin(
+    lgm: LatentGaussianModel, row: Floats, noise: int | None, variance: float
+) -> LatentGaussianModel:
+    """With a last group of two normal rows, whose difference is the row times theta."""
+    used = np.flatnonzero(row)
+    padding = (0, 2), (0, max(len(used) - lgm.column.shape[1], 0))
+    column, value = np.pad(lgm.column, padding), np.pad(lgm.value, padding)
+    column[-1, : len(used)], value[-1, : len(used)] = used, row[used]
+    return replace(
+        lgm,
+        group=np.append(lgm.group, [lgm.group[-1] + 1] * 2),
+        column=column,
+        value=value,
+        block=np.where(np.isin(lgm.block, lgm.block[used]), NONE, lgm.block),
+        row_hyper=np.append(lgm.row_hyper, [NONE if noise is None else noise] * 2),
+        y=np.append(lgm.y, [0.0, 0.0]),
+        variance=np.append(lgm.variance, [variance] * 2),
+        only_contrasts=np.append(lgm.only_contrasts, True),
+    )

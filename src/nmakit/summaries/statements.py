@@ -1,0 +1,99 @@
+"""The one rule for what people are shown: no number that comes from a vague prior's width.
+
+A frame keeps the posterior's numbers, and marks such rows as `vague`. Every table, sentence and
+figure takes its numbers from here, and so gets the estimate under flat priors or, failing that,
+only the limits that the data set, if any.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nmakit.summaries.summary import (
+    DATA,
+    FLAT,
+    FROM_DATA,
+    QUANTILES,
+    Columns,
+    flat_rows,
+    vague_rows,
+)
+from nmakit.text.numbers import interval, number
+
+NOT_ESTIMABLE = "not estimable"
+REMEDY = "For an estimate, give an informative prior"
+_ONLY_LIMITS = "Limits without an estimate are set by the data, and not by a vague prior."
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One result as it is shown. If the rest is `withheld`, it has only the data's limits.
+
+    It is `flat` if its numbers are those under flat priors, and not the posterior's.
+    """
+
+    median: float
+    lower: float
+    upper: float
+    flag: str = ""
+    withheld: bool = False
+    flat: bool = False
+
+    @classmethod
+    def of(cls, row: Any, of: str = "") -> "Statement":
+        """From a table's row. `of` names the median's column, and starts the others' names."""
+        prefix = f"{of}_" if of else ""
+        flag = row.get(f"{prefix}flag")
+        flag = flag if isinstance(flag, str) else ""
+        if vague_rows(row, prefix):
+            lower, median, upper = (row.get(prefix + name, math.nan) for name in FROM_DATA)
+            flat = not math.isnan(median)
+            return cls(median, lower, upper, flag, withheld=not flat, flat=flat)
+        median = row[of if of in row else f"{prefix}median"]
+        return cls(median, row[f"{prefix}lower"], row[f"{prefix}upper"], flag)
+
+    def shown(self, ratio: bool) -> "Statement":
+        """From the link scale, on which a `ratio` is a logarithm."""
+        if not ratio:
+            return self
+        with np.errstate(over="ignore"):
+            median, lower, upper = np.exp([self.median, self.lower, self.upper]).tolist()
+        return replace(self, median=median, lower=lower, upper=upper)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """Those to mark. A row has room for one flag, but a flat result may have another too."""
+        return tuple(dict.fromkeys(filter(None, (self.flag, FLAT * self.flat))))
+
+    @property
+    def text(self) -> str:
+        """Such as "0.52 (0.31, 0.88)", "below 0.85" or "not estimable"."""
+        if not self.withheld:
+            return interval(self.median, self.lower, self.upper)
+        lower, upper = number(self.lower, 2), number(self.upper, 2)
+        return f"above {lower}" if lower else f"below {upper}" if upper else NOT_ESTIMABLE
+
+    @property
+    def has_only_limits(self) -> bool:
+        return self.withheld and not (math.isnan(self.lower) and math.isnan(self.upper))
+
+
+def statements(table: Any, of: str = "") -> list[Statement]:
+    """One for each row of a frame, or of a mapping of columns."""
+    names = list(table)
+    rows = zip(*(np.asarray(table[name]).tolist() for name in names), strict=True)
+    return [Statement.of(dict(zip(names, row, strict=True)), of) for row in rows]
+
+
+def restated(table: Any, names: Iterable[str] = QUANTILES) -> Columns:
+    """These columns of a frame or mapping, with the numbers under flat priors where it has them."""
+    flat = flat_rows(table)
+    return {name: np.where(flat, table.get(DATA + name, np.nan), table[name]) for name in names}
+
+
+def remarks(stated: Iterable[Statement]) -> list[str]:
+    """A footnote, if these need one."""
+    return [_ONLY_LIMITS] if any(each.has_only_limits for each in stated) else []

@@ -1,0 +1,144 @@
+"""The columns that summarise a posterior, and the flag for one that the data do not inform."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Bools, Floats
+from nmakit.engine.posterior import Marginals
+from nmakit.errors import ModelError
+from nmakit.model.measures import Measure
+
+SUMMARY = ("mean", "sd", "lower", "median", "upper")
+
+FIXED = "fixed"
+PRIOR = "prior only"
+ONE_SIDED = "one-sided"
+EXTRAPOLATED = "extrapolated"
+FLAT = "flat prior"
+FLAGS = {
+    FIXED: "the model fixes it",
+    PRIOR: "the data say little about it, so any estimate reflects the prior",
+    ONE_SIDED: "the data bound it on one side at most, so any estimate reflects the prior",
+    EXTRAPOLATED: "it is extrapolated beyond the covariate's range in the studies that inform it",
+    FLAT: "its estimate is computed under flat priors, because the vague prior's width would have "
+    "moved it",
+}
+"""The values of the `flag` column other than "", with their meanings."""
+
+VAGUE = "vague"
+"""A column that marks the rows whose numbers depend on the width of a vague prior. A table without
+such a row does not have it."""
+
+DATA = "data_"
+"""Starts the name of a column with what the data alone say of those rows. It is NaN elsewhere."""
+
+QUANTILES = ("lower", "median", "upper")
+FROM_DATA = ("data_lower", "data_median", "data_upper")
+"""A row that the data bound on both sides has all three, from the fit under flat priors."""
+LIMITS = FROM_DATA[::2]
+
+MOSTLY_PRIOR = 0.5
+SAME_AS_PRIOR = 0.88
+"""The overlap of prior and posterior above which the data have said next to nothing."""
+
+_PARTLY_PRIOR = 0.1
+_LOPSIDED = 0.1
+
+Columns = dict[str, Any]
+
+
+def uninformed(flags: Any) -> Any:
+    """Whether a flag, or each of many, says that the data do not inform the result.
+
+    A result with any other flag is as well informed as it looks.
+    """
+    return (flags == PRIOR) | (flags == ONE_SIDED)
+
+
+def vague_rows(table: Any, prefix: str = "") -> Any:
+    """The VAGUE column of a frame or mapping, or that entry of a row. False where it is missing."""
+    if prefix + VAGUE in table:
+        return np.asarray(table[prefix + VAGUE], dtype=float) == 1
+    return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
+
+
+def flat_rows(table: Any, prefix: str = "") -> Any:
+    """Likewise, those of the vague rows that have an estimate under flat priors."""
+    median = np.asarray(table.get(f"{prefix}{DATA}median", np.nan), dtype=float)
+    return vague_rows(table, prefix) & ~np.isnan(median)
+
+
+def as_data(flat: Columns, rows: Bools, names: Sequence[str] = QUANTILES) -> Columns:
+    """The DATA columns of these rows, from the same table under flat priors."""
+    return {DATA + name: np.where(rows, flat[name], np.nan) for name in names}
+
+
+def tail_probabilities(level: float) -> Floats:
+    if not 0 < level < 1:
+        raise ModelError(f"level is a probability such as 0.95, not {level}.")
+    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
+
+
+def summarise(marginals: Marginals, level: float = 0.95, one_sided: Bools | None = None) -> Columns:
+    """The summary and `flag` columns. `one_sided` marks what is already known to be so."""
+    lower, median, upper = marginals.quantile(tail_probabilities(level)).T
+    mean, sd, share = marginals.mean, marginals.sd, marginals.prior_share
+    flag = np.full(len(mean), "", dtype=object)
+    flag[share > MOSTLY_PRIOR] = PRIOR
+    flag[(share > _PARTLY_PRIOR) & (np.abs(mean - median) > _LOPSIDED * sd)] = ONE_SIDED
+    if one_sided is not None:
+        flag[one_sided] = ONE_SIDED
+    flag[sd == 0] = FIXED
+    return {"mean": mean, "sd": sd, "lower": lower, "median": median, "upper": upper, "flag": flag}
+
+
+def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY) -> Columns:
+    """Exponentiate a summary. The mean becomes the geometric mean, and sd stays on the log scale.
+
+    A ratio's arithmetic mean is ruled by the far tail, and under usual priors may not exist.
+    """
+    if not measure.ratio:
+        raise ModelError(
+            f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
+        )
+    logs = [name for name in (*names, *FROM_DATA) if name != "sd" and name in columns]
+    with np.errstate(over="ignore"):
+        return columns | {name: np.exp(columns[name]) for name in logs}
+
+
+def stack(parts: Sequence[Columns]) -> Columns:
+    def column(part: Columns, name: str) -> Any:
+        if name in part:
+            return part[name]
+        return np.full(len(part["flag"]), False if name == VAGUE else np.nan)
+
+    optional = (name for part in parts for name in part if name == VAGUE or name.startswith(DATA))
+    names = [*parts[0], *optional]
+    return {
+        name: np.concatenate([column(part, name) for part in parts])
+        for name in dict.fromkeys(names)
+    }
+
+
+def labels(names: Sequence[str]) -> Any:
+    return np.array(names, dtype=object)
+
+
+def frame(columns: Columns) -> pd.DataFrame:
+    return pd.DataFrame(columns, copy=False)
+
+
+def scaled_frame(
+    columns: Columns, measure: Measure, exponentiate: bool, names: Sequence[str] = SUMMARY
+) -> pd.DataFrame:
+    """The table on the link scale, or with the named columns as ratios."""
+    return frame(as_ratios(columns, measure, names) if exponentiate else columns)
+
+
+def two_sided_p(marginals: Marginals) -> Floats:
+    """2 min(P, 1 - P), where P is the probability of being above 0."""
+    below = marginals.cdf(np.zeros((len(marginals.mean), 1)))[:, 0]
+    return np.where(marginals.sd == 0, np.nan, 2 * np.clip(np.minimum(below, 1 - below), 0, 0.5))
