@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from references.exact import NAMES, excess, fit_like, load, parameters
 
-from nmakit.results.sampling import margin
+from nmakit.results.sampling import marginal
 
 PROBABILITIES = np.array([0.025, 0.5, 0.975])
 
@@ -18,7 +18,7 @@ def fitted(name):
 def test_quantiles_match_exact_mcmc(name):
     fit, exact = fitted(name), load(name)
     for parameter, summary in parameters(exact).items():
-        assert excess(margin(fit, parameter).quantile(PROBABILITIES)[0], summary) <= 0.05, parameter
+        assert excess(marginal(fit, parameter).quantile(PROBABILITIES)[0], summary) <= 0.05, parameter
     for row in fit.relative_effects().itertuples():
         summary = exact["effects"][row.treatment]
         assert excess([row.lower, row.median, row.upper], summary) <= 0.05
@@ -59,7 +59,7 @@ def test_density_has_the_reference_moments():
 def test_inla_is_near_or_says_that_it_may_not_be(name):
     fit = fit_like(load(name), method="inla")
     worst = max(
-        excess(margin(fit, parameter).quantile(PROBABILITIES)[0], summary)
+        excess(marginal(fit, parameter).quantile(PROBABILITIES)[0], summary)
         for parameter, summary in parameters(load(name)).items()
     )
     assert worst < 0.15 or "inaccurate" in [note.code for note in fit.notes]
