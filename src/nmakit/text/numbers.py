@@ -5,6 +5,7 @@ import math
 MISSING = ""
 _LARGEST_PLAIN = 1e6
 _SMALLEST_PLAIN = 1e-4
+_FLOAT_DIGITS = 15
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -53,8 +54,28 @@ def probability(value: float) -> str:
     return ">0.999" if value >= 0.9995 else f"{value:.3f}"
 
 
-def percent(level: float) -> str:
-    return f"{100 * level:g}%"
+def p_value(p: float) -> str:
+    """Such as "p = 0.031" or "p < 0.001"."""
+    text = probability(p)
+    return f"p {text[0]} {text[1:]}" if text.startswith(("<", ">")) else f"p = {text}"
+
+
+def percent(share: float) -> str:
+    """A share that was chosen and not estimated, such as an interval's level: "95%"."""
+    return f"{100 * share:g}%"
+
+
+def covariate_value(value: float | str) -> str:
+    """A covariate's value, to four significant digits and at least one decimal.
+
+    A number of up to six digits, as a user would type, is not rounded. Zeros at the end are cut.
+    """
+    if isinstance(value, str):
+        return value
+    short = math.isclose(float(f"{value:.6g}"), value, rel_tol=1e-12)
+    with_one_decimal = len(f"{abs(value):.0f}") + 1
+    digits = max(6 if short else 4, min(with_one_decimal, _FLOAT_DIGITS))
+    return f"{value:z.{digits}g}"
 
 
 def setting(covariate: str, value: float | str) -> str:

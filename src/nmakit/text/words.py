@@ -10,7 +10,7 @@ def listed(names: Iterable[object], joint: str = "and") -> str:
 
 
 def first_few(names: Sequence[str], most: int) -> str:
-    """Likewise, but "A, B and 5 others" where that saves at least two names."""
+    """Join the first `most` names: "A, B and 5 others". One name too many is not left out."""
     more = len(names) - most
     return listed([*names[:most], f"{more} others"] if more > 1 else names)
 
@@ -34,6 +34,11 @@ def named(labels: Sequence[str], which: Iterable[int]) -> str:
 def counted(number: int, one: str, many: str = "") -> str:
     """A number with its noun: "1 study", "1,200 studies"."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
 
 
 def suggestion(name: str, known: Sequence[str]) -> str:
