@@ -18,7 +18,9 @@ def fitted(name):
 def test_quantiles_match_exact_mcmc(name):
     fit, exact = fitted(name), load(name)
     for parameter, summary in parameters(exact).items():
-        assert excess(marginal(fit, parameter).quantile(PROBABILITIES)[0], summary) <= 0.05, parameter
+        assert excess(marginal(fit, parameter).quantile(PROBABILITIES)[0], summary) <= 0.05, (
+            parameter
+        )
     for row in fit.relative_effects().itertuples():
         summary = exact["effects"][row.treatment]
         assert excess([row.lower, row.median, row.upper], summary) <= 0.05

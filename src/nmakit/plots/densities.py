@@ -42,7 +42,8 @@ from nmakit.results.sampling import densities, marginal, parameter_rows
 from nmakit.settings.keywords import checked
 from nmakit.summaries.flat_priors import bounded_marginals, under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
-from nmakit.summaries.summary import EXTRAPOLATED, FIXED, FLAT, vague_rows
+from nmakit.summaries.summary import vague_rows
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import probability
 from nmakit.text.words import as_names, first_few
 
@@ -160,7 +161,7 @@ def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
 
 
 def _informed(flags: Any) -> Any:
-    plain = np.isin(flags, ["", EXTRAPOLATED, FLAT])
+    plain = np.isin(flags, ["", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR])
     return plain | ~plain.any()
 
 
@@ -189,7 +190,7 @@ def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags
         return
     scale.mark_no_effect(axes, "x")
     for series, x, y, flag in zip(SIDES.values(), values, density, flags, strict=True):
-        if flag == FIXED:
+        if flag == Flag.FIXED:
             axes.plot(scale.shown(x[:2]), [0, top], **series.line)
         elif flag:
             axes.plot(scale.shown(x), y, **replace(series, dash=DOTTED).line)

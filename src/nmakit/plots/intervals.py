@@ -14,7 +14,7 @@ from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import DOTTED, Series, flag_notes, marks
 from nmakit.summaries.statements import Statement, remarks
-from nmakit.summaries.summary import FLAT
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import percent
 
 _PITCH = 10.0
@@ -99,7 +99,7 @@ def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) 
     Returns whether any ran off the axis.
     """
     values = np.array([_span(entry.stated) for entry in entries]).reshape(-1, 3)
-    kinds = [(entry.series, entry.stated.flag not in ("", FLAT)) for entry in entries]
+    kinds = [(entry.series, entry.stated.flag not in ("", Flag.FLAT_PRIOR)) for entry in entries]
     for entry, ends, height in zip(entries, values[:, ::2], y, strict=True):
         if entry.stated.has_only_limits:
             x = scale.shown(ends[np.isfinite(ends)])

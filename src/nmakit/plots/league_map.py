@@ -17,12 +17,12 @@ from nmakit.plots.style import INK, flag_notes, marks
 from nmakit.plots.wording import model_note, point_note, quantity_label
 from nmakit.settings.keywords import checked
 from nmakit.summaries.statements import Statement, remarks, statements
-from nmakit.summaries.summary import EXTRAPOLATED, FIXED, FLAT
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import aligned, percent
 
 # Light enough at both ends for black text.
 _COLOURS = LinearSegmentedColormap.from_list("league", ["#3f96cf", "#fbfbfb", "#e8853a"])
-_ESTIMATED = ("", EXTRAPOLATED, FLAT)
+_ESTIMATED = ("", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR)
 _FLAGGED = "#d9d9d9"
 _MOST_WITH_INTERVALS = 7
 _MOST_WITH_MEDIANS = 16
@@ -71,7 +71,7 @@ def _text(stated: Statement, count: int) -> str:
     if stated.withheld and roomy:
         return "\n".join(stated.text.rsplit(" ", 1)) + mark
     doubtful = stated.flag not in _ESTIMATED
-    if stated.flag == FIXED or (doubtful and not roomy) or count > _MOST_WITH_MEDIANS:
+    if stated.flag == Flag.FIXED or (doubtful and not roomy) or count > _MOST_WITH_MEDIANS:
         return mark.strip()
     median, lower, upper = aligned(stated.median, stated.lower, stated.upper)
     return f"{median}{mark}\n({lower}, {upper})" if roomy else median + mark

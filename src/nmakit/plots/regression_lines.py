@@ -36,7 +36,8 @@ from nmakit.results.observed import study_covariate
 from nmakit.settings.keywords import checked
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import restated, statements
-from nmakit.summaries.summary import FIXED, FLAT, Columns, flat_rows, stack, uninformed, vague_rows
+from nmakit.summaries.summary import Columns, flat_rows, stack, uninformed, vague_rows
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import percent
 from nmakit.text.words import suggestion
 
@@ -185,7 +186,7 @@ def _along(
         "Bubbles are at the observed baselines, whose errors also enter the observed effects; the "
         f"lines allow for that. Studies without {bound.reference} are not drawn." * baseline,
         "The title's mark refers to a dotted line or, where there is no line, to an effect that is "
-        "not estimable." * bool(flags - {"", FIXED}),
+        "not estimable." * bool(flags - {"", Flag.FIXED}),
         *flag_notes(flags),
     ]
 
@@ -203,7 +204,7 @@ def _vertical(bound: BoundModel, shown: list[_Comparison], bubbles: list[pd.Data
     least = effect_scale(pooled, bound.measure.ratio, *estimates)
     curves = stack([curve for each in shown for curve in each.curves.values()])
     spare = 0.5 * (least.high - least.low)
-    lines = restated(curves)["median"][np.isin(curves["flag"], ["", FLAT])]
+    lines = restated(curves)["median"][np.isin(curves["flag"], ["", Flag.FLAT_PRIOR])]
     lines = lines.clip(least.low - spare, least.high + spare)
     return effect_scale(pooled, bound.measure.ratio, *estimates, lines)
 
@@ -212,7 +213,7 @@ def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Colu
     """Nothing is drawn where it would come from a vague prior."""
     lower, median, upper = map(scale.shown, restated(curve).values())
     withheld = vague_rows(curve) & ~flat_rows(curve)
-    plain = np.isin(curve["flag"], ["", FIXED, FLAT])
+    plain = np.isin(curve["flag"], ["", Flag.FIXED, Flag.FLAT_PRIOR])
     if not (plain | withheld).all():
         dotted = np.where(withheld, np.nan, median)
         axes.plot(x, dotted, linestyle=DOTTED, linewidth=0.9, color=series.colour)

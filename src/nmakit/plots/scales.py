@@ -14,7 +14,8 @@ from nmakit.arrays import Floats
 from nmakit.plots.lettering import SMALL, widest, width
 from nmakit.plots.style import RULE
 from nmakit.summaries.statements import Statement
-from nmakit.summaries.summary import FIXED, uninformed
+from nmakit.summaries.summary import uninformed
+from nmakit.text.flags import Flag
 
 _LARGEST_LOG = 200.0
 _IN_A_DECADE = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
@@ -114,7 +115,7 @@ def effect_scale(stated: Sequence[Statement], ratio: bool, *also: ArrayLike) -> 
     from_data = [
         each
         for each in stated
-        if each.withheld or not (uninformed(each.flag) or each.flag == FIXED)
+        if each.withheld or not (uninformed(each.flag) or each.flag == Flag.FIXED)
     ]
     ends = [(each.lower, each.upper) for each in from_data or stated]
     lone = any(math.isnan(lower) != math.isnan(upper) for lower, upper in ends)

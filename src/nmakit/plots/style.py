@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from nmakit.summaries.summary import EXTRAPOLATED, FIXED, FLAGS, FLAT, ONE_SIDED, PRIOR
+from nmakit.text.flags import Flag
 
 INK = "#1a1a1a"
 MUTED = "#595959"
@@ -51,11 +51,11 @@ DOTTED = (0, (1, 1.6))
 MARKS = {"": ""} | {
     flag: "\N{NO-BREAK SPACE}" + mark
     for flag, mark in (
-        (FIXED, "§"),
-        (PRIOR, "†"),
-        (ONE_SIDED, "‡"),
-        (EXTRAPOLATED, "¶"),
-        (FLAT, "‖"),
+        (Flag.FIXED, "§"),
+        (Flag.PRIOR_ONLY, "†"),
+        (Flag.ONE_SIDED, "‡"),
+        (Flag.EXTRAPOLATED, "¶"),
+        (Flag.FLAT_PRIOR, "‖"),
     )
 }
 """What follows a flagged result, by flag."""
@@ -70,7 +70,13 @@ def flag_notes(flags: Iterable[str]) -> list[str]:
     """What the marks of these flags mean."""
     present = set(flags)
     return [
-        f"{MARKS[flag].strip()} {meaning.capitalize()}."
-        for flag, meaning in FLAGS.items()
+        f"{MARKS[flag].strip()} {flag.meaning.capitalize()}."
+        for flag in (
+            Flag.FIXED,
+            Flag.PRIOR_ONLY,
+            Flag.ONE_SIDED,
+            Flag.EXTRAPOLATED,
+            Flag.FLAT_PRIOR,
+        )
         if flag in present
     ]

@@ -12,19 +12,18 @@ from nmakit.arrays import Bools
 from nmakit.documents.blocks import Column, Table
 from nmakit.model.measures import Measure
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, remarks, statements
-from nmakit.summaries.summary import (
-    DATA,
-    EXTRAPOLATED,
-    FIXED,
-    FLAGS,
-    FLAT,
-    ONE_SIDED,
-    PRIOR,
-    vague_rows,
-)
+from nmakit.summaries.summary import DATA, vague_rows
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import MISSING, number, probability
 
-MARKS = {"": "", PRIOR: "†", ONE_SIDED: "‡", EXTRAPOLATED: "¶", FLAT: "‖", FIXED: " (fixed)"}
+MARKS = {
+    "": "",
+    Flag.PRIOR_ONLY: "†",
+    Flag.ONE_SIDED: "‡",
+    Flag.EXTRAPOLATED: "¶",
+    Flag.FLAT_PRIOR: "‖",
+    Flag.FIXED: " (fixed)",
+}
 
 
 @dataclass(frozen=True)
@@ -160,8 +159,8 @@ def table(
     """With a footnote for each mark that its cells have."""
     shown = "".join(cell for column in columns for cell in column.cells)
     legend = [
-        f"{MARKS[flag]} {FLAGS[flag].capitalize()}."
-        for flag in (PRIOR, ONE_SIDED, EXTRAPOLATED, FLAT)
+        f"{MARKS[flag]} {Flag(flag).meaning.capitalize()}."
+        for flag in (Flag.PRIOR_ONLY, Flag.ONE_SIDED, Flag.EXTRAPOLATED, Flag.FLAT_PRIOR)
         if MARKS[flag] in shown
     ]
     own = dict.fromkeys(remark for column in columns for remark in column.remarks)

@@ -18,7 +18,8 @@ from nmakit.results.effects import contrast_columns
 from nmakit.results.one_scale import require_one_scale
 from nmakit.summaries.estimate import Estimate, cached
 from nmakit.summaries.flat_priors import WIDEST_INFORMED, approximated, under_flat_priors
-from nmakit.summaries.summary import EXTRAPOLATED, PRIOR, uninformed
+from nmakit.summaries.summary import uninformed
+from nmakit.text.flags import Flag
 
 Point = Mapping[str, float | str]
 
@@ -86,12 +87,12 @@ def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: 
     pairs = [(t, asked[anchor]) for t in asked]
     flags = contrast_columns(judge, pairs, point)["flag"]
     informed = linked[anchor] & ~uninformed(flags)
-    flags[~informed & ~uninformed(flags)] = PRIOR
+    flags[~informed & ~uninformed(flags)] = Flag.PRIOR_ONLY
     if informed.sum() < 2:
-        flags[informed], informed[:] = max(flags[~informed]), False
+        flags[informed], informed[:] = Flag.worst(flags[~informed]), False
     affected = extrapolated(bound, pairs, point)[informed].any()
     far = beyond_range(bound, point)[treatments] & affected
-    flags[informed] = np.where(far, EXTRAPOLATED, "")[informed]
+    flags[informed] = np.where(far, Flag.EXTRAPOLATED, "")[informed]
     ranked = informed | named
     change = np.abs(np.array(flat) - own) - _NEGLIGIBLE_CHANGE * own[1]
     pulled = (change[:, ranked][:, :, ranked] > 0).any() and informed[ranked].all()

@@ -20,9 +20,6 @@ from nmakit.summaries.flat_priors import hyper_is_vague, under_flat_priors
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import (
-    FIXED,
-    FLAT,
-    PRIOR,
     SAME_AS_PRIOR,
     SUMMARY,
     VAGUE,
@@ -35,6 +32,7 @@ from nmakit.summaries.summary import (
     summarise,
     vague_rows,
 )
+from nmakit.text.flags import Flag
 
 _NOT_VARIANCES = ("baseline_slope", "baseline_mean", "cut_gap")
 
@@ -125,7 +123,7 @@ def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) ->
         "lower": np.minimum(*ends),
         "median": sign * own["median"],
         "upper": np.maximum(*ends),
-        "flag": np.where(sign == 0, FIXED, own["flag"]),
+        "flag": np.where(sign == 0, Flag.FIXED, own["flag"]),
     } | ({VAGUE: sign != 0} if vague_rows(own)[0] else {})
 
 
@@ -134,16 +132,18 @@ def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns
     if not hyper_is_vague(estimate, name):
         return summary
     if vague_prior(estimate.bound, name) is not None:
-        return summary | {"flag": labels([PRIOR]), VAGUE: vague}
+        return summary | {"flag": labels([Flag.PRIOR_ONLY]), VAGUE: vague}
     flat = _hyper_summary(under_flat_priors(estimate), name, level)
     return (
-        summary | {"flag": labels([flat["flag"][0] or FLAT]), VAGUE: vague} | as_data(flat, vague)
+        summary
+        | {"flag": labels([flat["flag"][0] or Flag.FLAT_PRIOR]), VAGUE: vague}
+        | as_data(flat, vague)
     )
 
 
 def _hyper_summary(estimate: Estimate, name: str, level: float) -> Columns:
     marginals = estimate.posterior.hyper(estimate.bound.hypers.index(name))
-    flag = PRIOR if marginals.prior_share[0] > SAME_AS_PRIOR else ""
+    flag = Flag.PRIOR_ONLY if marginals.prior_share[0] > SAME_AS_PRIOR else ""
     return summarise(marginals, level) | {"flag": labels([flag])}
 
 

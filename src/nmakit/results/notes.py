@@ -9,7 +9,8 @@ from nmakit.results.misfit import misfit
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import REMEDY, statements
-from nmakit.summaries.summary import ONE_SIDED, PRIOR, uninformed
+from nmakit.summaries.summary import uninformed
+from nmakit.text.flags import Flag
 from nmakit.text.words import first_few, listed
 
 POOR_FIT = "poor-fit"
@@ -68,8 +69,10 @@ def _uninformed(estimate: Estimate, quantity: str, estimand: Estimand) -> list[N
     bound = estimate.bound
     columns = contrast_columns(with_limits(estimate, False), bound.pairs(), estimand)
     names = columns["treatment"] + " against " + columns["versus"]
-    reasons = {PRIOR: "rests on the prior, since the data say too little about it"}
-    reasons[ONE_SIDED] = "is bounded by the data on one side only, and otherwise rests on the prior"
+    reasons = {Flag.PRIOR_ONLY: "rests on the prior, since the data say too little about it"}
+    reasons[Flag.ONE_SIDED] = (
+        "is bounded by the data on one side only, and otherwise rests on the prior"
+    )
     # The design has its own note on what arms without events leave unbounded.
     noted = one_sided(bound, bound.pairs()) if quantity == "effect" else None
     new = np.ones(len(names), dtype=bool) if noted is None else ~noted

@@ -21,10 +21,7 @@ from nmakit.summaries.flags import moved
 from nmakit.summaries.flat_priors import strains_variances, under_flat_priors
 from nmakit.summaries.limits import data_columns, with_limits
 from nmakit.summaries.summary import (
-    FIXED,
-    FLAT,
     FROM_DATA,
-    PRIOR,
     QUANTILES,
     VAGUE,
     Columns,
@@ -38,6 +35,7 @@ from nmakit.summaries.summary import (
     uninformed,
     vague_rows,
 )
+from nmakit.text.flags import Flag
 
 _DRAWS = 100_000
 _PAIRS_AT_ONCE = 30
@@ -206,8 +204,8 @@ def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator
 
 def _flags(estimate: Estimate, study: _NewStudy, of_effects: Any, flat: Bools) -> Any:
     """A prediction rests on the prior if its mean does, or if its spread does."""
-    flags = np.where(np.isin(of_effects, [FIXED, FLAT]), "", of_effects)
+    flags = np.where(np.isin(of_effects, [Flag.FIXED, Flag.FLAT_PRIOR]), "", of_effects)
     if any(uninformed(hyper_columns(estimate, name)["flag"][0]) for name in study.weights):
-        flags[flags == ""] = PRIOR
-    flags[flat & (flags == "")] = FLAT
+        flags[flags == ""] = Flag.PRIOR_ONLY
+    flags[flat & (flags == "")] = Flag.FLAT_PRIOR
     return flags

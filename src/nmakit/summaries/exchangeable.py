@@ -10,7 +10,8 @@ import numpy as np
 from nmakit.engine.latent_model import NONE
 from nmakit.engine.posterior import Quantities
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.summary import MOSTLY_PRIOR, PRIOR, SAME_AS_PRIOR, Columns
+from nmakit.summaries.summary import MOSTLY_PRIOR, SAME_AS_PRIOR, Columns
+from nmakit.text.flags import Flag
 
 _UNTOUCHED_SHARE = 0.93
 _UNTOUCHED_MEAN = 0.03
@@ -39,5 +40,5 @@ def flag_borrowed(estimate: Estimate, quantities: Quantities, summary: Columns) 
         prior_variance = lgm.prior_sd[columns] ** 2 * (spread.mean**2 + spread.sd**2)
         from_prior = ((plus - minus) ** 2 / prior_variance).sum(axis=1)
         borrowed[borrowed] = from_prior > limit * summary["sd"][borrowed] ** 2
-        summary = summary | {"flag": np.where(borrowed, PRIOR, summary["flag"])}
+        summary = summary | {"flag": np.where(borrowed, Flag.PRIOR_ONLY, summary["flag"])}
     return summary

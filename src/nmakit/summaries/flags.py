@@ -18,16 +18,8 @@ from nmakit.summaries.flat_priors import (
     under_flat_priors,
 )
 from nmakit.summaries.limits import data_columns, flat_quantiles
-from nmakit.summaries.summary import (
-    EXTRAPOLATED,
-    FLAT,
-    PRIOR,
-    VAGUE,
-    Columns,
-    summarise,
-    tail_probabilities,
-    uninformed,
-)
+from nmakit.summaries.summary import VAGUE, Columns, summarise, tail_probabilities, uninformed
+from nmakit.text.flags import Flag
 
 _WORTH_CHECKING = 0.08
 """A predicted move that calls for the real one. `validation/vague_priors.py` tests the margin."""
@@ -75,12 +67,12 @@ def flagged_summary(
     candidates = vague if one_sided is None else vague & ~one_sided
     quantiles = flat_quantiles(estimate, quantities.rows, candidates, level)
     flat = ~np.isnan(quantiles[:, 1])
-    flag[vague & ~uninformed(flag)], flag[flat] = PRIOR, ""
+    flag[vague & ~uninformed(flag)], flag[flat] = Flag.PRIOR_ONLY, ""
     summary = flag_borrowed(estimate, quantities, summary)
     flag = summary["flag"]
     if extrapolated is not None:
-        flag[extrapolated & (flag == "")] = EXTRAPOLATED
-    flag[flat & (flag == "")] = FLAT
+        flag[extrapolated & (flag == "")] = Flag.EXTRAPOLATED
+    flag[flat & (flag == "")] = Flag.FLAT_PRIOR
     if not vague.any():
         return summary
     limits = data_columns(estimate, quantities.rows, vague, quantiles, level)

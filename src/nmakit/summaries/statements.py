@@ -12,15 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.summaries.summary import (
-    DATA,
-    FLAT,
-    FROM_DATA,
-    QUANTILES,
-    Columns,
-    flat_rows,
-    vague_rows,
-)
+from nmakit.summaries.summary import DATA, FROM_DATA, QUANTILES, Columns, flat_rows, vague_rows
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import interval, number
 
 NOT_ESTIMABLE = "not estimable"
@@ -66,7 +59,7 @@ class Statement:
     @property
     def flags(self) -> tuple[str, ...]:
         """Those to mark. A row has room for one flag, but a flat result may have another too."""
-        return tuple(dict.fromkeys(filter(None, (self.flag, FLAT * self.flat))))
+        return tuple(dict.fromkeys(filter(None, (self.flag, Flag.FLAT_PRIOR * self.flat))))
 
     @property
     def text(self) -> str:

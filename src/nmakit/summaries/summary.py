@@ -10,23 +10,9 @@ from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Marginals
 from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
+from nmakit.text.flags import Flag
 
 SUMMARY = ("mean", "sd", "lower", "median", "upper")
-
-FIXED = "fixed"
-PRIOR = "prior only"
-ONE_SIDED = "one-sided"
-EXTRAPOLATED = "extrapolated"
-FLAT = "flat prior"
-FLAGS = {
-    FIXED: "the model fixes it",
-    PRIOR: "the data say little about it, so any estimate reflects the prior",
-    ONE_SIDED: "the data bound it on one side at most, so any estimate reflects the prior",
-    EXTRAPOLATED: "it is extrapolated beyond the covariate's range in the studies that inform it",
-    FLAT: "its estimate is computed under flat priors, because the vague prior's width would have "
-    "moved it",
-}
-"""The values of the `flag` column other than "", with their meanings."""
 
 VAGUE = "vague"
 """A column that marks the rows whose numbers depend on the width of a vague prior. A table without
@@ -55,7 +41,7 @@ def uninformed(flags: Any) -> Any:
 
     A result with any other flag is as well informed as it looks.
     """
-    return (flags == PRIOR) | (flags == ONE_SIDED)
+    return (flags == Flag.PRIOR_ONLY) | (flags == Flag.ONE_SIDED)
 
 
 def vague_rows(table: Any, prefix: str = "") -> Any:
@@ -87,11 +73,11 @@ def summarise(marginals: Marginals, level: float = 0.95, one_sided: Bools | None
     lower, median, upper = marginals.quantile(tail_probabilities(level)).T
     mean, sd, share = marginals.mean, marginals.sd, marginals.prior_share
     flag = np.full(len(mean), "", dtype=object)
-    flag[share > MOSTLY_PRIOR] = PRIOR
-    flag[(share > _PARTLY_PRIOR) & (np.abs(mean - median) > _LOPSIDED * sd)] = ONE_SIDED
+    flag[share > MOSTLY_PRIOR] = Flag.PRIOR_ONLY
+    flag[(share > _PARTLY_PRIOR) & (np.abs(mean - median) > _LOPSIDED * sd)] = Flag.ONE_SIDED
     if one_sided is not None:
-        flag[one_sided] = ONE_SIDED
-    flag[sd == 0] = FIXED
+        flag[one_sided] = Flag.ONE_SIDED
+    flag[sd == 0] = Flag.FIXED
     return {"mean": mean, "sd": sd, "lower": lower, "median": median, "upper": upper, "flag": flag}
 
 

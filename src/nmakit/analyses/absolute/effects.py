@@ -29,10 +29,8 @@ from nmakit.settings.arguments import whole_number
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.summary import (
-    FLAT,
     FROM_DATA,
     LIMITS,
-    PRIOR,
     QUANTILES,
     VAGUE,
     Columns,
@@ -44,6 +42,7 @@ from nmakit.summaries.summary import (
     uninformed,
     vague_rows,
 )
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import number
 
 DRAWS = 40_000
@@ -225,8 +224,8 @@ def _predictors(
 
 
 def _joint_flag(effect: str, baseline: str) -> str:
-    """FLAT casts no doubt on a result, so it yields to a flag that does."""
-    return (baseline or effect) if effect in ("", FLAT) else effect
+    """Flag.FLAT_PRIOR casts no doubt on a result, so it yields to a flag that does."""
+    return (baseline or effect) if effect in ("", Flag.FLAT_PRIOR) else effect
 
 
 def _log_time(bound: BoundModel, request: Request) -> float:
@@ -291,5 +290,5 @@ def _latent_baseline(
     period = period_of(bound.net, bound.measure, bound.net.treatment == bound.order[0])
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
     mean, sd = (hyper_columns(estimate, f"baseline_{name}") for name in ("mean", "sd"))
-    flag = PRIOR if uninformed(mean["flag"][0]) or uninformed(sd["flag"][0]) else ""
+    flag = Flag.PRIOR_ONLY if uninformed(mean["flag"][0]) or uninformed(sd["flag"][0]) else ""
     return Baseline(draws, source, flag, bool(vague_rows(mean)[0]))

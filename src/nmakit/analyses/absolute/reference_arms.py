@@ -27,7 +27,8 @@ from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_columns, hyper_columns
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.summary import PRIOR, flat_rows, uninformed, vague_rows
+from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
+from nmakit.text.flags import Flag
 from nmakit.text.words import listed
 
 _MANY = 1e7
@@ -72,7 +73,7 @@ def pooled(
     )
     flag = own_mean["flag"][0]
     if not uninformed(flag) and uninformed(hyper_columns(estimate, "tau")["flag"][0]):
-        flag = PRIOR
+        flag = Flag.PRIOR_ONLY
     return Baseline(draws, source, flag, bool(vague_rows(own_mean)[0]) and not flat)
 
 

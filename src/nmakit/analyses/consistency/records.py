@@ -14,7 +14,8 @@ from nmakit.results.deviance import study_deviances, totals
 from nmakit.results.effects import hyper_columns, variance_names
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
 from nmakit.summaries.statements import statements
-from nmakit.summaries.summary import FROM_DATA, ONE_SIDED, PRIOR, uninformed, vague_rows
+from nmakit.summaries.summary import FROM_DATA, uninformed, vague_rows
+from nmakit.text.flags import Flag
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -69,7 +70,7 @@ class Split:
         """Why there is no test. A side that is fixed or extrapolated still gives one."""
         sides = self.direct, self.indirect, self.difference
         flags = (side.flag for side in sides if not side.testable)
-        return next((flag if uninformed(flag) else PRIOR for flag in flags), "")
+        return next((flag if uninformed(flag) else Flag.PRIOR_ONLY for flag in flags), "")
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -143,7 +144,7 @@ def fit_figures(fit: Fit) -> dict[str, Any]:
         **totals(fit),
         "tau": np.nan,
         **{name: statements(each)[0].median for name, each in variances.items()},
-        "flag": max((each["flag"][0] for each in variances.values()), default=""),
+        "flag": Flag.worst(each["flag"][0] for each in variances.values()).value,
     }
 
 
@@ -175,7 +176,7 @@ def relaxed(fit: Fit, tests: Sequence[Split | GlobalTest], delta_dic: float) -> 
         pair,
         tuple(tests),
         delta_dic,
-        ONE_SIDED in flags,
+        Flag.ONE_SIDED in flags,
         assumptions(fit),
         depends_on_order(fit),
     )

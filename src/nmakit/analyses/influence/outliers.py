@@ -23,7 +23,6 @@ from nmakit.summaries.flags import flagged_summary
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.summary import (
     FROM_DATA,
-    PRIOR,
     VAGUE,
     flat_rows,
     scaled_frame,
@@ -32,6 +31,7 @@ from nmakit.summaries.summary import (
     uninformed,
     vague_rows,
 )
+from nmakit.text.flags import Flag
 
 _ON_LINK_SCALE = ("observed", "predicted", "lower", "upper")
 _SCORES = np.sinh(np.linspace(-3.5, 3.5, 201))
@@ -65,7 +65,7 @@ def _check(
     """The study's most surprising pair of arms, with a p that allows for having chosen it."""
     bound, net = fit.bound, fit.bound.net
     remainder, note = without_studies(fit, [study])
-    blank = {"study": study, **_BLANK, "flag": PRIOR, "note": note, VAGUE: False}
+    blank = {"study": study, **_BLANK, "flag": Flag.PRIOR_ONLY, "note": note, VAGUE: False}
     blank |= dict.fromkeys(FROM_DATA, np.nan)
     if study not in net.studies or remainder.estimate is None:
         return blank

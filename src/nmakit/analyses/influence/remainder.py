@@ -22,7 +22,8 @@ from nmakit.network.edits import connected_parts
 from nmakit.results.effects import contrast_columns
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.limits import with_limits
-from nmakit.summaries.summary import FIXED, PRIOR, SUMMARY, Columns, labels
+from nmakit.summaries.summary import SUMMARY, Columns, labels
+from nmakit.text.flags import Flag
 from nmakit.text.words import listed
 
 _NEVER_IN = "It says nothing about the contrasts, so it was never in the analysis."
@@ -45,15 +46,15 @@ class Remainder:
     def unknown(self, pairs: Sequence[Pair], flag: Columns) -> Bools:
         """Which pairs nothing links: no chain of studies, and no class or component either."""
         treatment, versus = self.part[np.array(pairs).T]
-        apart: Bools = (treatment != versus) & (flag["flag"] != FIXED)
-        return apart & (flag["flag"] == PRIOR) if self.whole.shares_effects else apart
+        apart: Bools = (treatment != versus) & (flag["flag"] != Flag.FIXED)
+        return apart & (flag["flag"] == Flag.PRIOR_ONLY) if self.whole.shares_effects else apart
 
     def contrasts(self, pairs: Sequence[Pair], estimand: Estimand, level: float) -> Columns:
         """Summaries, which are NaN and flagged for the `unknown` pairs."""
         if self.estimate is None:
             names = labels(self.whole.net.treatments)[np.array(pairs).T]
             empty = {name: np.full(len(pairs), np.nan) for name in SUMMARY}
-            flag = labels([PRIOR] * len(pairs))
+            flag = labels([Flag.PRIOR_ONLY] * len(pairs))
             return {"treatment": names[0], "versus": names[1], **empty, "flag": flag}
         columns = contrast_columns(self.estimate, pairs, estimand, level)
         # A shared slope needs no link between the two treatments: its own flag speaks for it.
@@ -61,7 +62,7 @@ class Remainder:
             return columns
         unknown = self.unknown(pairs, columns)
         blanked = {name: np.where(unknown, np.nan, columns[name]) for name in SUMMARY}
-        return columns | blanked | {"flag": np.where(unknown, PRIOR, columns["flag"])}
+        return columns | blanked | {"flag": np.where(unknown, Flag.PRIOR_ONLY, columns["flag"])}
 
     def note(self) -> str:
         """Sentences on what was lost, or "" if nothing was."""

@@ -6,7 +6,7 @@ from math import isnan
 import pandas as pd
 
 from nmakit.analyses.sensitivity.changes import BEST, Change
-from nmakit.summaries.summary import EXTRAPOLATED
+from nmakit.text.flags import Flag
 from nmakit.text.words import counted
 
 
@@ -42,7 +42,7 @@ def _best(analyses: pd.DataFrame, overtaken: Collection[str]) -> list[str]:
     same = len(others) - len(rivals)
     count = f"{same} of the {len(others)}" if len(rivals) else "all the"
     sentences = [f"The best posterior mean is that of {best}, as it is in {count} others."]
-    if analyses["flag"][0] == EXTRAPOLATED:
+    if analyses["flag"][0] == Flag.EXTRAPOLATED:
         sentences.append("That place is extrapolated.")
     ahead = rivals["analysis"].isin(overtaken)
     if len(clear := rivals[ahead & (rivals["best"] != "")]):

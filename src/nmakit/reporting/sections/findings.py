@@ -16,15 +16,8 @@ from nmakit.results.notes import POOR_FIT
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
-from nmakit.summaries.summary import (
-    EXTRAPOLATED,
-    FIXED,
-    FLAGS,
-    FLAT,
-    flat_rows,
-    uninformed,
-    vague_rows,
-)
+from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import probability
 from nmakit.text.words import counted, first_few
 
@@ -84,7 +77,7 @@ def _some(names: Sequence[str]) -> str:
 def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str:
     """The estimates whose intervals lie above, below and across no effect, the largest first."""
     frame, none = frame.assign(**restated(frame)), int(scale.ratio)
-    known = frame[frame["flag"].isin(["", EXTRAPOLATED, FLAT])]
+    known = frame[frame["flag"].isin(["", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR])]
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
     below = known[known["upper"] < 0].sort_values("median")
     across = known.drop([*above.index, *below.index])
@@ -125,10 +118,10 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
         text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {_some(unknown)}."
     if len(doubtful := frame[uninformed(frame["flag"]) & ~withheld]):
         text += f" {'It' if text else subject} rests largely on the prior for {names(doubtful)}."
-    if len(far := frame[frame["flag"] == EXTRAPOLATED]):
+    if len(far := frame[frame["flag"] == Flag.EXTRAPOLATED]):
         text += f" For {names(far)} it is extrapolated beyond the studies' covariates."
     if len(flat := known[flat_rows(known)]):
-        text += f" For {names(flat)}, {FLAGS[FLAT]}."
+        text += f" For {names(flat)}, {Flag.FLAT_PRIOR.meaning}."
     return text.strip()
 
 
@@ -153,7 +146,7 @@ def _effects(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
 def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
     slopes = fit.slopes(level=scale.level)
     for label, slope in fit.bound.slopes.items():
-        frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != FIXED)]
+        frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
         if frame.empty:
             continue
         against, name = _named(frame)
@@ -167,7 +160,7 @@ def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
 def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
     for name, row in fit.heterogeneity(level=scale.level).iterrows():
         if str(name).partition("[")[0] == "tau":
-            doubt = f"; {FLAGS[row['flag']]}" if row["flag"] else ""
+            doubt = f"; {Flag(row['flag']).meaning}" if row["flag"] else ""
             yield (
                 f"The standard deviation between studies, {name}, is "
                 f"{Statement.of(row).text} on the scale of the {scale.link}{doubt}."
@@ -199,5 +192,5 @@ def _best(ranks: pd.DataFrame, is_subset: bool, at: str) -> str:
     if likeliest["prob_best"] > chance:
         highest = probability(likeliest["prob_best"])
         text += f" The likeliest to be best is {likeliest['treatment']}, at {highest}."
-    text += " These ranks are extrapolated." * any(ranks["flag"] == EXTRAPOLATED)
+    text += " These ranks are extrapolated." * any(ranks["flag"] == Flag.EXTRAPOLATED)
     return text + " These ranks rest largely on the prior." * any(uninformed(ranks["flag"]))
