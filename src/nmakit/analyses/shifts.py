@@ -14,6 +14,8 @@ from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.measures import Measure
 from nmakit.summaries.statements import NOT_ESTIMABLE, restated, statements
 from nmakit.summaries.summary import Columns, uninformed
+from nmakit.text.labels import comparison_label
+from nmakit.text.numbers import percent
 
 MOVE_IN_SDS = 0.5
 """Such a move turns even odds of being above the old median into 69 to 31."""
@@ -109,7 +111,7 @@ def _least_move(sd: Floats, *, ratio: bool) -> Floats:
 
 def rule(measure: Measure) -> str:
     """The thresholds in a sentence."""
-    small, large = (f"{each - 1:.0%}" for each in (SMALL_RATIO, LARGE_RATIO))
+    small, large = (percent(each - 1) for each in (SMALL_RATIO, LARGE_RATIO))
     ratios = (
         f" A ratio's move always counts from {large}, and under {small} only from "
         f"{_INFLUENTIAL_SDS:g} SD."
@@ -124,7 +126,7 @@ def rule(measure: Measure) -> str:
 def estimate_name(measure: Measure, covariate: str | None, treatment: str, versus: str) -> str:
     """Such as "the odds ratio for B vs A", or with a `covariate` "the slope on age for B vs A"."""
     what = measure.title if covariate is None else f"slope on {covariate}"
-    return f"the {what} for {treatment} vs {versus}"
+    return f"the {what} for {comparison_label(treatment, versus)}"
 
 
 def estimate_text(measure: Measure, columns: Columns, row: int) -> str:

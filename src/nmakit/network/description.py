@@ -14,6 +14,7 @@ from nmakit.network.graph import shared_studies
 from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.readers.attributes import varies_within
+from nmakit.text.labels import design_label
 from nmakit.text.natural_order import natural_sort
 from nmakit.text.printable import for_console, for_notebook
 
@@ -145,7 +146,7 @@ def _designs(net: Network, cells: pd.DataFrame, totals: list[str]) -> pd.DataFra
     code = {design: index for index, design in enumerate(designs)}
     design = np.array([code[held] for held in of_study])[cells["study"].to_numpy()]
     table = _totals(cells.assign(design=design), ["design"], totals)
-    table["design"] = [" vs ".join(net.treatments[k] for k in held) for held in designs]
+    table["design"] = [design_label(net.treatments[k] for k in held) for held in designs]
     table.insert(1, "treatments", [len(held) for held in designs])
     return table
 

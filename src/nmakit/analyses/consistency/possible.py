@@ -15,6 +15,7 @@ from nmakit.analyses.consistency.signs import (
     Signs,
 )
 from nmakit.model.inconsistency import Jackson
+from nmakit.text.numbers import percent
 from nmakit.text.words import counted, listed
 
 
@@ -77,7 +78,8 @@ def _chance(found: Signs, family: Family) -> str:
     if not further and family.size == 2 and overall and overall.df == 1:
         return (
             "The node-split and the design-by-treatment test examine the same disagreement, so "
-            f"they are one sign, which chance alone would give in about {ALPHA:.0%} of networks."
+            f"they are one sign, which chance alone would give in about {percent(ALPHA)} "
+            "of networks."
         )
     tests = counted(found.tests, "test", "distinct tests")
     which = " (with those of an effect or a slope alone)" if further else ""

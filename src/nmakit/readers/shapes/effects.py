@@ -16,6 +16,7 @@ from nmakit.readers.printed import intervals, levels, with_intervals
 from nmakit.readers.problems import Cell, choice
 from nmakit.readers.shapes.cells import read_cells, read_roles
 from nmakit.readers.shapes.effect_scale import ask_kind_of_ratio, declared_measure, holds_ratios
+from nmakit.text.numbers import percent
 from nmakit.text.words import listed
 
 _USUAL_LEVEL = 0.95
@@ -84,7 +85,7 @@ def _level_of_column(sheet: Sheet, arm: int, wanted: Bools) -> float:
     if sheet.options.ci_level:
         said.setdefault(sheet.options.ci_level, "the setting 'ci_level'")
     if len(said) > 1:
-        sources = listed(f"{100 * level:g}% by {source}" for level, source in said.items())
+        sources = listed(f"{percent(level)} by {source}" for level, source in said.items())
         cells = [Cell(None, headers[role]) for role in by_role]
         sheet.found.fault(f"The intervals' level is {sources}.", "Make them agree.", cells=cells)
     if not said and wanted.any():
@@ -117,7 +118,7 @@ def _with_se_from_limits(
         return effects
     distinct, which = np.unique(level, return_inverse=True)
     z = np.array([NormalDist().inv_cdf((1 + each) / 2) for each in distinct])[which]
-    shown = listed(f"{100 * each:g}%" for each in np.unique(level[rows]))
+    shown = listed(percent(each) for each in np.unique(level[rows]))
     width = upper - lower
     sheet.found.note(
         "se-from-interval",

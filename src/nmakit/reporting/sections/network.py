@@ -9,6 +9,8 @@ from nmakit.network.description import Description
 from nmakit.network.network import Network
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
+from nmakit.text.labels import design_label
+from nmakit.text.numbers import covariate_value
 from nmakit.text.words import counted, listed
 
 _TOTALS = ("studies", "patients", "events", "exposure")
@@ -72,7 +74,7 @@ def _totals(key: str, frame: pd.DataFrame, label: Column) -> Table:
 def _loops(frame: pd.DataFrame) -> Table:
     corners = zip(frame["first"], frame["second"], frame["third"], strict=True)
     columns = [
-        c.words("Loop", map(" / ".join, corners)),
+        c.words("Loop", map(design_label, corners)),
         c.counts("Studies", frame["studies"]),
         c.words("Can be checked", ("yes" if each else "no" for each in frame["checkable"])),
     ]
@@ -87,7 +89,7 @@ def _numeric(frame: pd.DataFrame) -> Table:
         c.comparison(frame),
         c.counts("Studies", frame["studies"]),
         *([c.counts("Missing", frame["missing"])] if frame["missing"].any() else []),
-        *(c.numbers(header, frame[name], "{:.4g}".format) for name, header in statistics.items()),
+        *(c.numbers(header, frame[name], covariate_value) for name, header in statistics.items()),
     ]
     return c.table("covariates", "Covariates by comparison", frame, columns, stub=2)
 
