@@ -6,23 +6,27 @@ Public names load on first use, so that `nmakit --help` imports no numerical lib
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from nmakit.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from nmakit import plots as plots
-    from nmakit.analyses.comparison import Comparison as Comparison
-    from nmakit.analyses.comparison import compare_models as compare_models
-    from nmakit.analyses.consistency.check import Check as Check
-    from nmakit.analyses.consistency.run import check_consistency as check_consistency
-    from nmakit.analyses.sensitivity.result import Sensitivity as Sensitivity
     from nmakit.analyses.simulation.networks import simulate as simulate
-    from nmakit.analyses.simulation.power import power as power
-    from nmakit.analyses.verification import Verification as Verification
+    from nmakit.api.comparison import Comparison as Comparison
+    from nmakit.api.comparison import compare_models as compare_models
+    from nmakit.api.consistency import Check as Check
+    from nmakit.api.consistency import check_consistency as check_consistency
+    from nmakit.api.fit import Fit as Fit
+    from nmakit.api.fit import fit as fit
+    from nmakit.api.power import power as power
+    from nmakit.api.reports import report as report
+    from nmakit.api.reports import run as run
+    from nmakit.api.robustness import Sensitivity as Sensitivity
+    from nmakit.api.robustness import Verification as Verification
     from nmakit.errors import DataError as DataError
     from nmakit.errors import ModelError as ModelError
     from nmakit.errors import NmakitError as NmakitError
     from nmakit.examples import example as example
     from nmakit.export.jags.files import JagsExport as JagsExport
-    from nmakit.fitting import Fit as Fit
-    from nmakit.fitting import fit as fit
     from nmakit.model.distributions import Exponential as Exponential
     from nmakit.model.distributions import HalfCauchy as HalfCauchy
     from nmakit.model.distributions import HalfNormal as HalfNormal
@@ -43,20 +47,17 @@ if TYPE_CHECKING:
     from nmakit.notes import Note as Note
     from nmakit.readers.problems import ReadError as ReadError
     from nmakit.readers.reading import read as read
-    from nmakit.reporting.api import report as report
-    from nmakit.reporting.api import run as run
     from nmakit.results.league import League as League
 
-__version__ = "0.1.0"
-
 _EXPORTS = {
-    "analyses.comparison": ("Comparison", "compare_models"),
-    "analyses.consistency.check": ("Check",),
-    "analyses.consistency.run": ("check_consistency",),
-    "analyses.sensitivity.result": ("Sensitivity",),
+    "api.comparison": ("Comparison", "compare_models"),
+    "api.consistency": (
+        "Check",
+        "check_consistency",
+    ),
+    "api.robustness": ("Sensitivity", "Verification"),
     "analyses.simulation.networks": ("simulate",),
-    "analyses.simulation.power": ("power",),
-    "analyses.verification": ("Verification",),
+    "api.power": ("power",),
     "network.description": ("Description",),
     "examples": ("example",),
     "network.network": ("Network",),
@@ -64,7 +65,7 @@ _EXPORTS = {
     "readers.reading": ("read",),
     "errors": ("DataError", "ModelError", "NmakitError"),
     "export.jags.files": ("JagsExport",),
-    "fitting": ("Fit", "fit"),
+    "api.fit": ("Fit", "fit"),
     "model.distributions": (
         "Exponential",
         "HalfCauchy",
@@ -79,7 +80,7 @@ _EXPORTS = {
     "model.priors": ("Priors",),
     "model.spec": ("Model",),
     "notes": ("Note",),
-    "reporting.api": ("report", "run"),
+    "api.reports": ("report", "run"),
     "results.league": ("League",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -1,25 +1,18 @@
-"""`fit`, and the `Fit` that it returns: a thin front for functions that live with their subject."""
+"""A fitted model, with the tables that need nothing but its posterior."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import pandas as pd
 
-from nmakit.analyses.absolute import effects as absolute
-from nmakit.analyses.consistency.between_designs import global_test
-from nmakit.analyses.contributions import shares as contributions
-from nmakit.documents.displayed import Displayed
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc.nuts import sample
 from nmakit.engine.solve import Start, solve
-from nmakit.errors import ModelError
-from nmakit.export import arviz
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
-from nmakit.model.distributions import Normal
-from nmakit.model.spec import Model, a_model, a_network
+from nmakit.model.spec import Model, a_network
 from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.results import (
@@ -39,49 +32,33 @@ from nmakit.settings.keywords import checked, checked_methods
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.summary import frame
 
-if TYPE_CHECKING:
-    from nmakit.analyses.sensitivity.result import Sensitivity
-    from nmakit.analyses.verification import Verification
-    from nmakit.export.jags.files import JagsExport
-
 At = Mapping[str, Any] | None
-
-
-@checked(model=a_model)
-def fit(net: Network, model: Model | None = None, /, **keywords: Any) -> "Fit":
-    """Fit a network meta-analysis or meta-regression.
-
-    The keywords are those of `Model`. They override a `model` that is given too.
-    """
-    if not isinstance(net, Network):
-        raise ModelError(f"fit needs a network from nmakit.read, not a {type(net).__name__}.")
-    given = vars(model) | keywords if model else keywords
-    return _solved(net, build(net, Model.from_dict(given)), None)
-
-
-def _solved(net: Network, bound: BoundModel, start: Start | None) -> "Fit":
-    model, lgm = bound.model, bound.lgm
-    approximation = solve(lgm, laplace=model.method == "inla", start=start)
-    if model.method != "mcmc":
-        return Fit(bound, approximation, net)
-    seed = bound.own_seed(model.seed)
-    drawn = sample(approximation, draws=model.draws, chains=model.chains, seed=seed)
-    return Fit(bound, drawn, net)
 
 
 @checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Displayed, Estimate):
+class FittedModel(Estimate):
     """A fitted model. `net` is the network as it was given; `bound.net` is what was analysed.
 
-    A summary is the columns `mean, sd, lower, median, upper` on the link scale, and a `flag` that
-    is empty for an ordinary result. Where numbers depend on the width of a vague prior, a further
-    column, `vague`, marks them. `level` is the interval's probability.
-    `exponentiate` gives ratios, with a geometric mean and with `sd` still on the log scale.
-    `at` gives covariates' values, and defaults to the centre.
+    Analyses start from this class. Users get its subclass `api.fit.Fit`, which `refit` preserves.
     """
 
     net: Network
+
+    @classmethod
+    def of(cls, net: Network, model: Model) -> Self:
+        """Fit a model to a network."""
+        return cls._solved(net, build(net, model), None)
+
+    @classmethod
+    def _solved(cls, net: Network, bound: BoundModel, start: Start | None) -> Self:
+        model, lgm = bound.model, bound.lgm
+        approximation = solve(lgm, laplace=model.method == "inla", start=start)
+        if model.method != "mcmc":
+            return cls(bound, approximation, net)
+        seed = bound.own_seed(model.seed)
+        drawn = sample(approximation, draws=model.draws, chains=model.chains, seed=seed)
+        return cls(bound, drawn, net)
 
     @property
     def model(self) -> Model:
@@ -101,7 +78,7 @@ class Fit(Displayed, Estimate):
         return (*self.bound.notes, *notes.posterior_notes(self))
 
     @checked(net=a_network)
-    def refit(self, net: Network | None = None, **changes: Any) -> "Fit":
+    def refit(self, net: Network | None = None, **changes: Any) -> Self:
         """Fit again with other keywords, or to some of the studies.
 
         The default priors' scale, the centre and the order of treatments stay as they are here,
@@ -111,14 +88,14 @@ class Fit(Displayed, Estimate):
         relearnt = ("reference", "order", "measure", "covariates", "centre", "baseline_risk")
         same = all(getattr(model, name) == getattr(self.model, name) for name in relearnt)
         if not same:
-            return fit(net, model)
+            return self.of(net, model)
         bound = build(net, model, self.bound.parameterisation)
         rows = bound.rows_in(self.bound)
         related = isinstance(self.posterior, Approximation) and model.method == self.model.method
         if rows is None or not related:
-            return _solved(net, bound, None)
+            return self._solved(net, bound, None)
         assert isinstance(self.posterior, Approximation)
-        return _solved(net, bound, Start(self.posterior, rows))
+        return self._solved(net, bound, Start(self.posterior, rows))
 
     def priors(self) -> pd.DataFrame:
         """The priors in force, and which of them are defaults."""
@@ -181,10 +158,6 @@ class Fit(Displayed, Estimate):
         """A node-split's direct and indirect estimates, and their difference with its p."""
         return inconsistency.split(self, at, level, exponentiate)
 
-    def global_test(self) -> "pd.Series[float]":
-        """A design-by-treatment model's chi-square `statistic`, `df` and `p`."""
-        return global_test(self)
-
     def goodness_of_fit(self) -> "pd.Series[float]":
         """`data_points, residual_deviance, pD, DIC, WAIC, p_WAIC`, against the saturated model."""
         return pd.Series(deviance.totals(self))
@@ -196,10 +169,6 @@ class Fit(Displayed, Estimate):
     def draws(self, n: int = 10_000, seed: int = 0, at: At = None) -> pd.DataFrame:
         """Joint posterior draws on the link scale, a column per parameter."""
         return sampling.draws(self, n, seed, at)
-
-    def to_arviz(self, n: int = 2500, seed: int = 0) -> Any:
-        """The sampler's chains for ArviZ or, for other methods, chains of `n` independent draws."""
-        return arviz.to_arviz(self, n, seed)
 
     def ranks(
         self,
@@ -255,43 +224,6 @@ class Fit(Displayed, Estimate):
         """`prob_below` and `prob_above` a threshold, which for a ratio measure is a ratio."""
         return prediction.exceedance(self, threshold, versus, at, new_study)
 
-    def absolute_effects(
-        self,
-        baseline: float | Normal | str = "pooled",
-        versus: object = None,
-        at: At = None,
-        *,
-        time: float | None = None,
-        level: float = 0.95,
-        n: int = absolute.DRAWS,
-        seed: int = 0,
-    ) -> pd.DataFrame:
-        """Risks, rates or means, with differences from `versus` and numbers needed to treat.
-
-        Args:
-            baseline: The outcome under `versus`, which defaults to the reference: a risk, rate or
-                mean; a `Normal` on the link scale; or, from a random-effects model of its arms,
-                "pooled" for the average study and "predictive" for a new one.
-            time: The period that risks and events cover, for hazard and rate ratios. With it, a
-                rate ratio's table also has each treatment's `risk` of at least one event.
-        """
-        request = absolute.Request(baseline, versus, at, time, n, seed)
-        return absolute.absolute_effects(self, self.net, request, level)
-
-    def absolute_draws(
-        self,
-        baseline: float | Normal | str = "pooled",
-        versus: object = None,
-        at: At = None,
-        *,
-        time: float | None = None,
-        n: int = absolute.DRAWS,
-        seed: int = 0,
-    ) -> pd.DataFrame:
-        """The joint draws behind `absolute_effects`, a column per treatment."""
-        request = absolute.Request(baseline, versus, at, time, n, seed)
-        return absolute.absolute_draws(self, self.net, request)
-
     def chains(self, at: At = None) -> pd.DataFrame:
         """All of an MCMC fit's draws in order: `chain`, `draw`, and the columns of `draws`."""
         return diagnostics.chains(self, at)
@@ -299,109 +231,6 @@ class Fit(Displayed, Estimate):
     def diagnostics(self) -> pd.DataFrame:
         """An MCMC fit's `r_hat`, `ess_bulk` and `ess_tail` by parameter, and its `divergences`."""
         return diagnostics.diagnostics(self)
-
-    def verify(self, draws: int = 12_000, seed: int = 0, *, level: float = 0.95) -> "Verification":
-        """Run exact MCMC on the same model, and compare the quantiles of every parameter."""
-        from nmakit.analyses.verification import verify
-
-        return verify(self, draws, seed, level)
-
-    def contributions(
-        self,
-        by: str = "study",
-        versus: object = None,
-        at: At = None,
-        *,
-        slope: str | bool | None = None,
-        method: str | None = None,
-        ties: str = "shared",
-    ) -> pd.DataFrame:
-        """The `share` of each "study" or "comparison" in each effect, or in a covariate's `slope`.
-
-        `method` is "shortest-path", "random-walk" or "weights". `ties="names"` is netmeta's rule.
-        """
-        return contributions.contributions(self, by, slope, versus, at, method, ties)
-
-    def leave_one_out(
-        self,
-        versus: object = None,
-        at: At = None,
-        *,
-        slope: str | bool | None = None,
-        level: float = 0.95,
-        exponentiate: bool = False,
-        jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> pd.DataFrame:
-        """The effects, or a `slope`, without each `study`. A `note` explains any that are NaN."""
-        from nmakit.analyses.influence.leave_one_out import leave_one_out
-
-        return leave_one_out(self, versus, at, slope, level, exponentiate, jobs, progress)
-
-    def outliers(
-        self,
-        *,
-        level: float = 0.95,
-        exponentiate: bool = False,
-        jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> pd.DataFrame:
-        """Each study's `observed` result, what the others `predicted`, and a `p` for the gap."""
-        from nmakit.analyses.influence.outliers import outliers
-
-        return outliers(self, level, exponentiate, jobs, progress)
-
-    def sensitivity(
-        self,
-        better: str | None = None,
-        exclude: Any = None,
-        priors: Any = None,
-        *,
-        studies: bool = True,
-        versus: object = None,
-        at: At = None,
-        level: float = 0.95,
-        jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> "Sensitivity":
-        """Fixed against random effects, other `priors`, each of the `studies` left out, and those
-        that `exclude` names, as `{"risk_of_bias": "high"}`. `better` follows the best treatment."""
-        from nmakit.analyses.sensitivity.run import sensitivity
-
-        return sensitivity(
-            self, better, exclude, priors, studies, versus, at, level, jobs, progress
-        )
-
-    def thresholds(
-        self,
-        better: str,
-        by: str = "study",
-        *,
-        at: At = None,
-        treatments: Sequence[object] | None = None,
-        refit: bool | None = None,
-        level: float = 0.95,
-        exponentiate: bool = False,
-        jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> pd.DataFrame:
-        """How far each "study" or "comparison" must move to change the best posterior mean.
-
-        Without `refit`, the default above 150 studies, variances and weights are held fixed.
-        """
-        from nmakit.analyses.thresholds.refitted import thresholds
-
-        return thresholds(
-            self, better, by, at, treatments, refit, level, exponentiate, jobs, progress
-        )
-
-    def to_jags(
-        self, *, chains: int = 4, burn_in: int = 10_000, iterations: int = 50_000, thin: int = 5
-    ) -> "JagsExport":
-        """This model as BUGS code, with data, initial values and a script for JAGS."""
-        from nmakit.export.jags.files import to_jags
-
-        return to_jags(self.bound, chains, burn_in, iterations, thin)
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
         """The marginal `density` at each `value` of a parameter, named as in `draws`."""

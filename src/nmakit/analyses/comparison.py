@@ -1,8 +1,7 @@
 """Fixed against random effects, by each assumption on the slopes, compared by DIC."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,11 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_figures
 from nmakit.analyses.shifts import estimate_name, estimate_text, is_ratio, shifts
-from nmakit.documents.displayed import Displayed
-from nmakit.fitting import Fit, fit
+from nmakit.fitting import FittedModel
 from nmakit.model.covariates import Estimand
-from nmakit.model.spec import Model, a_model, a_network
-from nmakit.network.network import Network
+from nmakit.model.spec import Model
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_columns
-from nmakit.settings.keywords import checked
 
 _NARROW_MISS = 1.0
 """A DIC this near to the cut-off is within half a parameter's worth of it."""
@@ -29,12 +25,12 @@ _SLOPES = {"common": 0, "class": 1, "exchangeable": 1, "independent": 2}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Displayed):
-    """`table` has a row for each of the `fits`; its `delta_DIC` is against the lowest."""
+class ComparisonResult:
+    """The findings. `nmakit.Comparison` adds display, and describes the attributes."""
 
     table: pd.DataFrame
-    fits: tuple[Fit, ...]
-    chosen: Fit
+    fits: tuple[FittedModel, ...]
+    chosen: FittedModel
     conclusion: str
 
     @property
@@ -42,23 +38,17 @@ class Comparison(Displayed):
         return self.chosen.notes
 
 
-@checked(net=a_network, model=a_model)
 def compare_models(
-    net: Network,
-    model: Model | None = None,
-    /,
+    fit: Callable[[Model], FittedModel],
+    request: Model,
+    held: Collection[str],
     *,
     jobs: int | None = None,
     progress: bool | None = None,
-    **keywords: Any,
-) -> Comparison:
-    """Choose the simplest model whose DIC is within 3 of the lowest (Donegan et al 2019).
-
-    Takes the keywords of `fit`. Giving `effects` or `interaction` holds that choice still.
-    """
-    request = Model.from_dict(vars(model or Model()) | keywords)
-    models = _candidates(request, keywords)
-    fits = run_all(partial(fit, net), models, jobs=jobs, progress=progress, label="Comparing")
+) -> ComparisonResult:
+    """`fit` each variant of the `request`, keeping the settings named in `held`, and choose one."""
+    models = _candidates(request, held)
+    fits = run_all(fit, models, jobs=jobs, progress=progress, label="Comparing")
     figures = [fit_figures(each) for each in fits]
     dic = [each["DIC"] for each in figures]
     close = [k for k in range(len(fits)) if dic[k] - min(dic) < MEANINGFUL_DIC]
@@ -78,15 +68,15 @@ def compare_models(
     last = ["flag", "WAIC", "p_WAIC", "data_points"]
     table = table[[*first, *(name for name in table if name not in first + last), *last]]
     text = " ".join([_conclusion(models, figures, chosen), *_rivals(fits, dic, chosen)])
-    return Comparison(table, tuple(fits), fits[chosen], text)
+    return ComparisonResult(table, tuple(fits), fits[chosen], text)
 
 
-def _candidates(request: Model, keywords: dict[str, Any]) -> list[Model]:
+def _candidates(request: Model, held: Collection[str]) -> list[Model]:
     slopes = [name for name in _SLOPES if name != "class" or request.classes is not None]
-    if "interaction" in keywords or not request.covariates:
+    if "interaction" in held or not request.covariates:
         slopes = [request.interaction]
     models = []
-    for effects in [request.effects] if "effects" in keywords else _EFFECTS:
+    for effects in [request.effects] if "effects" in held else _EFFECTS:
         by = request.heterogeneity_by if effects == "random" else None
         changes = {"effects": effects, "heterogeneity_by": by}
         models += [Model.from_dict(vars(request) | changes | {"interaction": s}) for s in slopes]
@@ -117,7 +107,7 @@ def _conclusion(models: list[Model], figures: list[dict[str, Any]], chosen: int)
     )
 
 
-def _rivals(fits: Sequence[Fit], dic: Sequence[float], chosen: int) -> list[str]:
+def _rivals(fits: Sequence[FittedModel], dic: Sequence[float], chosen: int) -> list[str]:
     """Which other models nearly were chosen, and whether that would have mattered."""
     own, behind = fits[chosen], [each - min(dic) for each in dic]
     near = [
@@ -137,7 +127,7 @@ def _rivals(fits: Sequence[Fit], dic: Sequence[float], chosen: int) -> list[str]
     return [*sentences, max(changes, key=lambda change: change[0])[1]]
 
 
-def _changes(own: Fit, other: Fit) -> Iterator[tuple[float, str]]:
+def _changes(own: FittedModel, other: FittedModel) -> Iterator[tuple[float, str]]:
     """The size of each material change in an effect or a slope, and a sentence on it."""
     bound = own.bound
     measure, pairs = bound.measure, bound.pairs(None)

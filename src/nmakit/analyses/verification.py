@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats
-from nmakit.documents.displayed import Displayed
 from nmakit.engine.mcmc import convergence
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.results import inconsistency
@@ -22,24 +21,19 @@ from nmakit.text.words import listed
 TOLERANCE = 0.05
 """In posterior SDs, beyond twice the Monte Carlo error."""
 
+DRAWS = 12_000
 QUANTILES = ("lower", "median", "upper")
 _ROWS_AT_ONCE = 32
 _LONGER = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verification(Displayed):
-    """
-    Attributes:
-        table: A row for each `parameter` and `quantile`: the `approximate` and the `mcmc` value on
-            the link scale, the posterior `sd`, their `difference` and the Monte Carlo error
-            `mc_error` in those SDs, the parameter's `ess_tail`, and whether it `agrees`.
-        fit, mcmc: The two fits.
-    """
+class VerificationResult:
+    """The findings. `nmakit.Verification` adds display, and describes the attributes."""
 
     table: pd.DataFrame
-    fit: Fit
-    mcmc: Fit
+    fit: FittedModel
+    mcmc: FittedModel
 
     @property
     def agrees(self) -> bool:
@@ -66,7 +60,7 @@ class Verification(Displayed):
         return f'{text} Report the results of method="mcmc".' if misses else text
 
 
-def verify(fit: Fit, draws: int, seed: int, level: float) -> Verification:
+def verify(fit: FittedModel, *, draws: int = DRAWS, seed: int, level: float) -> VerificationResult:
     """Among many quantiles one can miss by chance, so a miss is retried with a longer run."""
     if fit.model.method == "mcmc":
         raise ModelError("This fit is MCMC already. Its diagnostics() say whether it converged.")
@@ -76,7 +70,7 @@ def verify(fit: Fit, draws: int, seed: int, level: float) -> Verification:
         table = compare(fit, rows, summarise_sample(mcmc, rows, level), level)
         if table["agrees"].all():
             break
-    return Verification(table, fit, mcmc)
+    return VerificationResult(table, fit, mcmc)
 
 
 def chains_for(draws: int) -> int:
@@ -98,7 +92,9 @@ def reported_rows(bound: BoundModel, *, all_pairs: bool = False) -> dict[str, Fl
     return {name: row for name, row in rows.items() if row.any()} | hyper_rows(bound)
 
 
-def summarise_sample(mcmc: Fit, rows: dict[str, Floats], level: float = 0.95) -> pd.DataFrame:
+def summarise_sample(
+    mcmc: FittedModel, rows: dict[str, Floats], level: float = 0.95
+) -> pd.DataFrame:
     """Each quantile of each row by MCMC, with its Monte Carlo error."""
     probabilities, matrix = tail_probabilities(level), np.array(list(rows.values()))
     parts = []
@@ -117,9 +113,9 @@ def summarise_sample(mcmc: Fit, rows: dict[str, Floats], level: float = 0.95) ->
 
 
 def compare(
-    fit: Fit, rows: dict[str, Floats], exact: pd.DataFrame, level: float = 0.95
+    fit: FittedModel, rows: dict[str, Floats], exact: pd.DataFrame, level: float = 0.95
 ) -> pd.DataFrame:
-    """The table of a `Verification`, from `reported_rows` and their `summarise_sample`."""
+    """The table of a `VerificationResult`, from `reported_rows` and their `summarise_sample`."""
     hypers = len(fit.bound.hypers)
     effects = np.array(list(rows.values()))[: len(rows) - hypers]
     marginals = [fit.posterior.marginals(Quantities.of(effects))]

@@ -15,7 +15,7 @@ from nmakit.reporting.analysis import Analysis
 from nmakit.settings.options import SPELLING_INCONSISTENCY
 
 if TYPE_CHECKING:
-    from nmakit.fitting import Fit
+    from nmakit.api.fit import Fit
 
 FITTING = ("read", "model", "check")
 CONSISTENT = ("inconsistency", *SPELLING_INCONSISTENCY)
@@ -85,12 +85,13 @@ def check(analysis: Analysis, as_json: bool) -> None:
 @click.option("--save-analysis", metavar="FILE", help="Also save these settings for `nmakit run`.")
 def report(analysis: Analysis, as_json: bool, save_analysis: str | None) -> None:
     """Write the full report, as a web page, Word or Excel."""
-    from nmakit.reporting import analysis_file, api
+    from nmakit.api import reports
+    from nmakit.reporting import analysis_file
 
     more = (
         {Path(save_analysis): analysis_file.dump(analysis, save_analysis)} if save_analysis else {}
     )
-    console.present(analysis, lambda: api.report_of(analysis), as_json, more)
+    console.present(analysis, lambda: reports.report_of(analysis), as_json, more)
     if save_analysis and analysis_file.outside(save_analysis, analysis.to_request().places):
         text = f"{save_analysis} has outputs outside its folder, so run it with --allow-outside."
         console.tell([Note("outside", text)])
@@ -106,10 +107,10 @@ def run(
     file: str, outcomes: tuple[str, ...], jobs: int, allow_outside: bool, as_json: bool
 ) -> None:
     """Run the analyses in a TOML file, and write their reports."""
+    from nmakit.api import reports
     from nmakit.documents.formats import data
-    from nmakit.reporting import api
 
-    done = api.run_file(file, outcomes, jobs, allow_outside)
+    done = reports.run_file(file, outcomes, jobs, allow_outside)
     if as_json:
         click.echo(data.as_json({name: each.data for name, each in done.items()}))
     for place, each in enumerate(done.values()):

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nmakit.analyses.sensitivity.result import Sensitivity
+from nmakit.analyses.influence import leave_one_out as influence
+from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.errors import ModelError
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.plots.inputs import estimates_of, fit_of, of_treatments, quantity_of
 from nmakit.plots.intervals import Entry, draw_entries, entry_notes
 from nmakit.plots.lettering import SMALL, capitalised, height, wrap
@@ -41,14 +42,14 @@ class _Words:
 
 @checked()
 def sensitivity(
-    result: Sensitivity, *, treatments: Sequence[object] | None = None, most: int = 8
+    result: SensitivityResult, *, treatments: Sequence[object] | None = None, most: int = 8
 ) -> Figure:
     """Relative effects under each analysis of `fit.sensitivity()`.
 
     By default, for the three effects that move most. Of the analyses that leave out one study,
     the `most` influential are drawn.
     """
-    if not isinstance(result, Sensitivity):
+    if not isinstance(result, SensitivityResult):
         kind = type(result).__name__
         raise ModelError(f"This figure needs the result of fit.sensitivity(), not a {kind}.")
     measure = result.measure
@@ -61,7 +62,7 @@ def sensitivity(
 
 @checked()
 def leave_one_out(
-    fit: Fit,
+    fit: FittedModel,
     *,
     versus: object = None,
     treatments: Sequence[object] | None = None,
@@ -81,7 +82,9 @@ def leave_one_out(
     bound, quantity = fit.bound, quantity_of(fit.bound, slope, at)
     whole, rest = estimates_of(fit, quantity, versus, at, level), table
     if rest is None:
-        rest = with_limits(fit).leave_one_out(versus, at, slope=slope, level=level, jobs=jobs)
+        rest = influence.leave_one_out(
+            with_limits(fit), versus=versus, at=at, slope=slope, level=level, jobs=jobs
+        )
     elif not _belongs(rest, whole):
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)

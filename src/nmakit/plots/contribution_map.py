@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
+from nmakit.analyses.contributions.shares import contributions as contribution_shares
 from nmakit.errors import ModelError
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.plots.grids import draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of, of_treatments
 from nmakit.plots.scales import Scale
@@ -21,7 +22,7 @@ _MOST_ESTIMATES = 12
 
 @checked()
 def contributions(
-    fit: Fit,
+    fit: FittedModel,
     by: str = "study",
     *,
     versus: object = None,
@@ -37,7 +38,7 @@ def contributions(
     """
     fit = fit_of(fit)
     if table is None:
-        table = fit.contributions(by, versus, at, slope=slope)
+        table = contribution_shares(fit, by=by, versus=versus, at=at, slope=slope)
     elif not {by, "share"} <= set(table):
         raise ModelError(f"table must come from fit.contributions(by={by!r}).")
     table = of_treatments(table, treatments)

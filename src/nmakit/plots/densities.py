@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.arrays import Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.plots.inputs import (
     Comparisons,
@@ -53,7 +53,7 @@ _POINTS = 120
 
 
 @checked()
-def prior_posterior(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
+def prior_posterior(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Figure:
     """Priors against posteriors, for `parameters` named as in `fit.draws()`.
 
     By default those are the standard deviations or, if the model has none, the effects and slopes,
@@ -93,7 +93,7 @@ def _distinct_parameters(bound: BoundModel) -> list[str]:
 
 
 def _parameter_panel(
-    fit: Fit, name: str, stated: Mapping[str, Statement]
+    fit: FittedModel, name: str, stated: Mapping[str, Statement]
 ) -> tuple[Panel, tuple[Floats, Floats]]:
     flat = name in stated and stated[name].flat
     bound, marginals = fit.bound, marginal(under_flat_priors(fit) if flat else fit, name)
@@ -113,7 +113,7 @@ def _parameter_panel(
 
 @checked()
 def split_densities(
-    check: Check, *, comparisons: Comparisons = None, on: str | None = None
+    check: CheckResult, *, comparisons: Comparisons = None, on: str | None = None
 ) -> Figure:
     """Direct, indirect and network posteriors of each split effect and slope.
 
@@ -165,7 +165,7 @@ def _informed(flags: Any) -> Any:
     return plain | ~plain.any()
 
 
-def _sides(check: Check, split: Fit, row: dict[Any, Any]) -> tuple[Floats, Floats]:
+def _sides(check: CheckResult, split: FittedModel, row: dict[Any, Any]) -> tuple[Floats, Floats]:
     """(sides, points) values and densities, which are NaN for a side that is not estimable."""
     bound, estimand = check.fit.bound, estimands(split.bound)[row["quantity"]]
     pair = named_pairs(bound, [(row["treatment"], row["versus"])])

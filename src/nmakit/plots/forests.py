@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.errors import ModelError
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.plots.inputs import (
     Comparisons,
     check_of,
@@ -36,7 +36,7 @@ _JACKSON = Series("Jackson's inconsistency model", BLUE, "o")
 
 @checked()
 def forest(
-    result: Fit | Check,
+    result: FittedModel | CheckResult,
     *,
     versus: object = None,
     at: At = None,
@@ -54,7 +54,7 @@ def forest(
     """
     fit = fit_of(result)
     quantity = quantity_of(fit.bound, slope, at)
-    if isinstance(result, Check):
+    if isinstance(result, CheckResult):
         if (versus, at, level) != (None, None, None):
             raise ModelError("versus, at and level are for a fit: draw forest(check.fit, ...).")
         return _splits(result, quantity, comparisons, on)
@@ -67,7 +67,7 @@ def forest(
 
 
 def _compared(
-    fit: Fit,
+    fit: FittedModel,
     tables: dict[Series, pd.DataFrame],
     level: float,
     notes: Sequence[str],
@@ -90,7 +90,7 @@ def _compared(
     return sheet.finish([*notes, *marks])
 
 
-def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | None) -> Figure:
+def _splits(check: CheckResult, quantity: str, comparisons: Comparisons, on: str | None) -> Figure:
     bound, splits = check.fit.bound, splits_on(check, on)
     if not (splits["quantity"] == quantity).any():
         raise ModelError(f"These node-splits do not split {quantity}.")
@@ -113,7 +113,7 @@ def _splits(check: Check, quantity: str, comparisons: Comparisons, on: str | Non
 
 
 @checked()
-def jackson(check: Check, *, versus: object = None, at: At = None) -> Figure:
+def jackson(check: CheckResult, *, versus: object = None, at: At = None) -> Figure:
     """The relative effects with and without Jackson's random inconsistency terms."""
     check = check_of(check)
     if check.jackson is None:

@@ -5,10 +5,10 @@ from typing import Literal
 
 import pandas as pd
 
-from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import splits_with_limits
 from nmakit.errors import ModelError
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.context import find_treatment
 from nmakit.network.network import Network
@@ -26,21 +26,21 @@ Comparisons = Sequence[tuple[str, str]] | Literal["all"] | None
 def network_of(given: object) -> Network:
     if isinstance(given, Network):
         return given
-    if isinstance(given, Fit | Check):
+    if isinstance(given, FittedModel | CheckResult):
         return fit_of(given).bound.net
     raise ModelError(f"This figure needs a network from nmakit.read, not a {type(given).__name__}.")
 
 
-def fit_of(given: object) -> Fit:
-    if isinstance(given, Check):
+def fit_of(given: object) -> FittedModel:
+    if isinstance(given, CheckResult):
         return given.fit
-    if isinstance(given, Fit):
+    if isinstance(given, FittedModel):
         return given
     raise ModelError(f"This figure needs the result of nmakit.fit, not a {type(given).__name__}.")
 
 
-def check_of(given: object) -> Check:
-    if isinstance(given, Check):
+def check_of(given: object) -> CheckResult:
+    if isinstance(given, CheckResult):
         return given
     raise ModelError(
         f"This figure needs the result of nmakit.check_consistency, not a {type(given).__name__}."
@@ -53,7 +53,9 @@ def quantity_of(bound: BoundModel, slope: str | bool | None, at: At) -> str:
     return next((label for label, own in bound.slopes.items() if own == estimand), EFFECT)
 
 
-def estimates_of(fit: Fit, quantity: str, versus: object, at: At, level: float) -> pd.DataFrame:
+def estimates_of(
+    fit: FittedModel, quantity: str, versus: object, at: At, level: float
+) -> pd.DataFrame:
     fit = with_limits(fit)
     if quantity == EFFECT:
         return fit.relative_effects(versus, at, level=level)
@@ -81,13 +83,13 @@ def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> p
     return table[table["treatment"].isin(names)]
 
 
-def why_not(check: Check, model: str) -> str:
+def why_not(check: CheckResult, model: str) -> str:
     """Why the check lacks a model, as a sentence."""
     reasons = check.skipped["reason"][check.skipped["model"].str.startswith(model)]
     return str(reasons.iloc[0]) if len(reasons) else ""
 
 
-def splits_on(check: Check, on: str | None) -> pd.DataFrame:
+def splits_on(check: CheckResult, on: str | None) -> pd.DataFrame:
     """The rows of one kind of node-split: by default, that which splits everything."""
     kinds = list(dict.fromkeys(check.splits["on"]))
     if not kinds:
@@ -101,7 +103,7 @@ def splits_on(check: Check, on: str | None) -> pd.DataFrame:
 
 
 def chosen_splits(
-    check: Check, splits: pd.DataFrame, comparisons: Comparisons, most: int
+    check: CheckResult, splits: pd.DataFrame, comparisons: Comparisons, most: int
 ) -> tuple[pd.DataFrame, str]:
     """The rows of the chosen comparisons, and a footnote if that is not all of them."""
     pairs = [frozenset(pair) for pair in zip(splits["treatment"], splits["versus"], strict=True)]

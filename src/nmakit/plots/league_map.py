@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.lettering import widest
@@ -30,7 +30,11 @@ _MOST_WITH_MEDIANS = 16
 
 @checked()
 def league(
-    fit: Fit, *, at: At = None, treatments: Sequence[object] | None = None, level: float = 0.95
+    fit: FittedModel,
+    *,
+    at: At = None,
+    treatments: Sequence[object] | None = None,
+    level: float = 0.95,
 ) -> Figure:
     """Each row's treatment against each column's. The more treatments, the less a cell says."""
     fit = fit_of(fit)

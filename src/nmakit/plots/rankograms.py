@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale
@@ -31,7 +31,7 @@ _MOST_UNRANKED = 8
 
 @checked()
 def rankogram(
-    fit: Fit,
+    fit: FittedModel,
     better: str,
     *,
     at: At = None,
@@ -71,7 +71,7 @@ def rankogram(
     return sheet.finish([*notes, *flag_notes(ranks["flag"])])
 
 
-def _unranked(fit: Fit, at: At) -> list[str]:
+def _unranked(fit: FittedModel, at: At) -> list[str]:
     """A footnote with what is known of each treatment that has no rank."""
     table, measure = unranked(with_limits(fit), at), fit.bound.measure
     known = []

@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.baseline_scale import Level
 from nmakit.model.bound_model import BoundModel, Pair
@@ -57,7 +57,7 @@ class _Comparison:
 
 @checked()
 def regression(
-    result: Fit | Check,
+    result: FittedModel | CheckResult,
     covariate: str | None = None,
     *,
     comparisons: Comparisons = None,
@@ -84,7 +84,7 @@ def regression(
     points = [
         {**(at or {}), name: Level.from_link(bound.measure, x) if latent else x} for x in values
     ]
-    if isinstance(result, Check) and len(result.splits):
+    if isinstance(result, CheckResult) and len(result.splits):
         shown, selection = _of_check(result, comparisons, on, points, level)
     else:
         fit = with_limits(fit_of(result), bool(bound.covariates[name].levels))
@@ -104,7 +104,7 @@ def _covariate(bound: BoundModel, name: str | None) -> str:
 
 
 def _of_fit(
-    fit: Fit, comparisons: Comparisons, points: Points, level: float
+    fit: FittedModel, comparisons: Comparisons, points: Points, level: float
 ) -> tuple[list[_Comparison], str]:
     bound, note = fit.bound, ""
     pairs, names = bound.pairs(), bound.net.treatments
@@ -122,7 +122,7 @@ def _of_fit(
 
 
 def _of_check(
-    check: Check, comparisons: Comparisons, on: str | None, points: Points, level: float
+    check: CheckResult, comparisons: Comparisons, on: str | None, points: Points, level: float
 ) -> tuple[list[_Comparison], str]:
     splits, note = chosen_splits(check, splits_on(check, on), comparisons, MOST_PANELS)
     shown = []

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.records import CONSISTENCY
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.plots.inputs import check_of, fit_of, why_not
 from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
@@ -57,7 +57,7 @@ def _named_scatter(
 
 
 @checked()
-def leverage(fit: Fit) -> Figure:
+def leverage(fit: FittedModel) -> Figure:
     """Each study's leverage against its deviance, per data point."""
     table = fit_of(fit).deviances()
     misfit = (table["residual_deviance"] / table["data_points"]).to_numpy()
@@ -83,7 +83,7 @@ def leverage(fit: Fit) -> Figure:
 
 
 @checked(model=text)
-def deviance(check: Check, model: str | None = None) -> Figure:
+def deviance(check: CheckResult, model: str | None = None) -> Figure:
     """Each study's residual deviance under an inconsistency model and under consistency.
 
     `model` is a column of `check.deviances`, and by default the unrelated-means model.
@@ -112,7 +112,7 @@ def deviance(check: Check, model: str | None = None) -> Figure:
 
 
 @checked()
-def funnel(fit: Fit, *, order: Sequence[str] = ()) -> Figure:
+def funnel(fit: FittedModel, *, order: Sequence[str] = ()) -> Figure:
     """The comparison-adjusted funnel plot.
 
     Each study compares a later treatment in `order` with an earlier one. Asymmetry has a meaning

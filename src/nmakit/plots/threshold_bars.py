@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from nmakit.analyses.thresholds import refitted
 from nmakit.analyses.thresholds.linear import nearest_first
 from nmakit.errors import ModelError
-from nmakit.fitting import At, Fit
+from nmakit.fitting import At, FittedModel
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.intervals import Entry, draw_entries
 from nmakit.plots.lettering import SMALL, height, widest, wrap
@@ -30,7 +31,7 @@ _NAME_ROOM = 72.0
 
 @checked()
 def thresholds(
-    fit: Fit,
+    fit: FittedModel,
     better: str,
     by: str = "study",
     *,
@@ -47,8 +48,8 @@ def thresholds(
     """
     fit, whole = fit_of(fit), table
     if whole is None:
-        whole = fit.thresholds(
-            better=better, by=by, at=at, treatments=treatments, level=level, refit=refit
+        whole = refitted.thresholds(
+            fit, better=better, by=by, at=at, treatments=treatments, level=level, refit=refit
         )
     elif not {by, "shift_down"} <= set(whole) or (whole["shift_down"] > 0).any():
         raise ModelError(f"table must come from fit.thresholds(by={by!r}), not exponentiated.")

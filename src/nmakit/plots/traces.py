@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.scales import Scale
@@ -33,7 +33,7 @@ _COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 
 
 @checked()
-def trace(fit: Fit, parameters: str | Sequence[str] | None = None) -> Figure:
+def trace(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Figure:
     """Traces of `parameters`, named as in `fit.draws()`: by default, the six that mix worst."""
     fit = fit_of(fit)
     bound, draws, checks = fit.bound, fit.chains(), fit.diagnostics()

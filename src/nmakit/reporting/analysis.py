@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import nmakit
 from nmakit.examples import EXAMPLES, Example, example
 
 if TYPE_CHECKING:
@@ -54,8 +53,10 @@ class Analysis:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in suggested.items() if v}
 
     def to_model(self) -> "Model":
+        from nmakit.model.spec import Model
+
         measure = {name: value for name, value in self.read.items() if name == "measure"}
-        return nmakit.Model.from_dict(measure | self.settings("model"))
+        return Model.from_dict(measure | self.settings("model"))
 
     def to_request(self) -> "Request":
         from nmakit.reporting.request import Request
@@ -63,6 +64,8 @@ class Analysis:
         return Request(**self.settings("report"))
 
     def to_network(self) -> "Network":
+        from nmakit.readers.reading import read
+
         options, model = self.settings("read"), self.settings("model")
         if model.get("components"):
             options.setdefault("allow_disconnected", True)
@@ -70,7 +73,7 @@ class Analysis:
             return example(self.file.removeprefix(EXAMPLE), **options)
         if str(measure := model.get("measure", "probit")).lower() != "probit":
             options.setdefault("measure", measure)
-        return nmakit.read(self.file, **options)
+        return read(self.file, **options)
 
 
 def _is_off(value: object) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nmakit.documents.blocks import Block, Document, Heading
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.reporting.request import Request
@@ -20,10 +20,10 @@ from nmakit.settings.options import split_pair
 if TYPE_CHECKING:
     import pandas as pd
 
-    from nmakit.analyses.comparison import Comparison
-    from nmakit.analyses.consistency.check import Check
-    from nmakit.analyses.sensitivity.result import Sensitivity
-    from nmakit.analyses.verification import Verification
+    from nmakit.analyses.comparison import ComparisonResult
+    from nmakit.analyses.consistency.check import CheckResult
+    from nmakit.analyses.sensitivity.result import SensitivityResult
+    from nmakit.analyses.verification import VerificationResult
 
 EXTRAS = {
     "verify": "Verification by MCMC",
@@ -39,7 +39,7 @@ def of_network(net: Network, covariates: Sequence[str] | None = None) -> Documen
     return Document(title, [reading_facts(net), *network_blocks(net, covariates)], net.notes)
 
 
-def of_fit(fit: Fit, request: Request) -> Document:
+def of_fit(fit: FittedModel, request: Request) -> Document:
     extras, notes = extra_blocks(fit, request)
     blocks = [
         model_facts(fit),
@@ -53,7 +53,7 @@ def of_fit(fit: Fit, request: Request) -> Document:
     return Document(title_of(fit), blocks, (*fit.notes, *notes))
 
 
-def of_check(check: "Check", request: Request, *, conclusion_first: bool = False) -> Document:
+def of_check(check: "CheckResult", request: Request, *, conclusion_first: bool = False) -> Document:
     """A terminal leaves the end in view, and a notebook the start."""
     request = replace(request, level=check.level)
     conclusion: list[Block] = [Heading("Conclusion"), consistency.conclusion(check.conclusion)]
@@ -69,40 +69,40 @@ def of_check(check: "Check", request: Request, *, conclusion_first: bool = False
     return Document(f"{title_of(check.fit)}: consistency check", blocks, check.notes)
 
 
-def of_comparison(comparison: "Comparison") -> Document:
+def of_comparison(comparison: "ComparisonResult") -> Document:
     return Document(
         "Comparison of models", consistency.comparison_blocks(comparison), comparison.notes
     )
 
 
-def of_verification(result: "Verification") -> Document:
+def of_verification(result: "VerificationResult") -> Document:
     blocks = [model_facts(result.fit), *sampling.verification_blocks(result)]
     return Document(EXTRAS["verify"], blocks, result.fit.notes)
 
 
-def of_sensitivity(result: "Sensitivity") -> Document:
+def of_sensitivity(result: "SensitivityResult") -> Document:
     blocks = [model_facts(result.fit), *robustness.sensitivity_blocks(result)]
     return Document(EXTRAS["sensitivity"], blocks, (*result.fit.notes, *result.notes))
 
 
-def of_power(fit: Fit, table: "pd.DataFrame") -> Document:
+def of_power(fit: FittedModel, table: "pd.DataFrame") -> Document:
     blocks: list[Block] = [model_facts(fit), consistency.power_table(fit, table)]
     return Document("Power of the consistency check", blocks, fit.notes)
 
 
-def of_extras(fit: Fit, request: Request) -> Document:
+def of_extras(fit: FittedModel, request: Request) -> Document:
     """The further analyses that the request includes, without the fit's own tables."""
     blocks, notes = extra_blocks(fit, request)
     opening = [model_facts(fit), estimates.shown_at(fit, request)]
     return Document(title_of(fit), [*opening, *blocks], (*fit.notes, *notes))
 
 
-def regression_figures(subject: "Fit | Check", request: Request) -> list[Block]:
-    fit = subject if isinstance(subject, Fit) else subject.fit
+def regression_figures(subject: "FittedModel | CheckResult", request: Request) -> list[Block]:
+    fit = subject if isinstance(subject, FittedModel) else subject.fit
     kind = "regression" if subject is fit else "split_regression"
     evidence = "" if subject is fit else ", from the direct, the indirect and all of the evidence"
     names = list(fit.bound.covariates) if subject is fit else fit.model.covariates
-    if not isinstance(subject, Fit) and subject.splits.empty:
+    if not isinstance(subject, FittedModel) and subject.splits.empty:
         return []
     return [
         figure(
@@ -117,7 +117,7 @@ def regression_figures(subject: "Fit | Check", request: Request) -> list[Block]:
     ]
 
 
-def goodness_blocks(fit: Fit, request: Request) -> list[Block]:
+def goodness_blocks(fit: FittedModel, request: Request) -> list[Block]:
     return [
         estimates.goodness_table(fit),
         figure("prior_posterior", "Priors against posteriors.", fit),
@@ -128,7 +128,7 @@ def goodness_blocks(fit: Fit, request: Request) -> list[Block]:
     ]
 
 
-def extra_blocks(fit: Fit, request: Request) -> tuple[list[Block], list[Note]]:
+def extra_blocks(fit: FittedModel, request: Request) -> tuple[list[Block], list[Note]]:
     blocks: list[Block] = []
     notes: list[Note] = []
     for section, heading in EXTRAS.items():
@@ -155,16 +155,21 @@ _BY_FIT = {
 }
 
 
-def _verified(fit: Fit, request: Request) -> "Verification":
+def _verified(fit: FittedModel, request: Request) -> "VerificationResult":
     """The model's `draws` apply only if they were chosen: verification has its own default."""
     chosen = {name: value for name, value in fit.model.to_dict().items() if name == "draws"}
-    return fit.verify(seed=fit.model.seed, level=request.level, **chosen)
+    from nmakit.analyses.verification import verify
+
+    return verify(fit, seed=fit.model.seed, level=request.level, **chosen)
 
 
-def _varied(fit: Fit, request: Request) -> "Sensitivity":
-    priors = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
-    return fit.sensitivity(
-        None if drops_consistency(fit.bound) else request.better,
+def _varied(fit: FittedModel, request: Request) -> "SensitivityResult":
+    priors: Any = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
+    from nmakit.analyses.sensitivity.run import sensitivity
+
+    return sensitivity(
+        fit,
+        better=None if drops_consistency(fit.bound) else request.better,
         exclude=request.exclusions,
         priors=priors or None,
         **request.of("versus", "at", "level", "jobs"),

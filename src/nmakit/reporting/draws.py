@@ -1,10 +1,12 @@
 """Draws for a spreadsheet, where no flag travels with them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
-from nmakit.fitting import Fit
+from nmakit.analyses.absolute import effects as absolute
+from nmakit.fitting import FittedModel
 from nmakit.notes import Note
 from nmakit.reporting.request import Request
 from nmakit.results.parameters import parameter_statements
@@ -14,7 +16,7 @@ from nmakit.text.words import listed
 
 
 def spreadsheet_draws(
-    fit: Fit, request: Request, n: int, seed: int
+    fit: FittedModel, request: Request, n: int, seed: int
 ) -> tuple[pd.DataFrame, list[Note]]:
     """Draws that agree with the printed tables, and notes on any that are not the posterior's.
 
@@ -27,8 +29,11 @@ def spreadsheet_draws(
         draws = _source(fit, by_name.values()).draws(n, seed, request.at)
         stated = [by_name[str(name)] for name in draws]
     else:
-        stated = statements(fit.absolute_effects(request.baseline, **options))
-        draws = _source(fit, stated).absolute_draws(request.baseline, n=n, seed=seed, **options)
+        asked = absolute.Request(request.baseline, **options)
+        stated = statements(absolute.absolute_effects(fit, fit.net, asked))
+        draws = absolute.absolute_draws(
+            _source(fit, stated), fit.net, replace(asked, n=n, seed=seed)
+        )
     notes = []
     if len(flat := draws.columns[[each.flat for each in stated]]):
         text = (
@@ -46,8 +51,8 @@ def spreadsheet_draws(
     return draws.assign(**dict.fromkeys(withheld, NOT_ESTIMABLE)), notes
 
 
-def _source(fit: Fit, stated: Iterable[Statement]) -> Fit:
+def _source(fit: FittedModel, stated: Iterable[Statement]) -> FittedModel:
     if not any(each.flat for each in stated):
         return fit
     flat = under_flat_priors(fit)
-    return Fit(flat.bound, flat.posterior, fit.net)
+    return FittedModel(flat.bound, flat.posterior, fit.net)

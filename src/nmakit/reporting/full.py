@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nmakit.analyses.consistency.check import Check
-from nmakit.analyses.consistency.run import check_consistency
+from nmakit.analyses.consistency.check import CheckResult
+from nmakit.analyses.consistency.run import check_consistency, check_request
 from nmakit.documents.blocks import FINDINGS, Block, Bullets, Document, Heading, Notes, Paragraph
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.notes import Note
 from nmakit.readers.layout import find_header
@@ -25,7 +25,7 @@ from nmakit.settings.options import USUAL_SECTIONS
 
 
 def full_report(
-    fit: Fit, request: Request, check_options: Mapping[str, Any], recipe: Sequence[Block]
+    fit: FittedModel, request: Request, check_options: Mapping[str, Any], recipe: Sequence[Block]
 ) -> Document:
     """`recipe` says how to make this report again."""
     request = replace(request, include=(*request.include, *_usual_sections(fit)))
@@ -68,12 +68,12 @@ def full_report(
     return Document(_title(fit), blocks, notes)
 
 
-def _title(fit: Fit) -> str:
+def _title(fit: FittedModel) -> str:
     source = Path(fit.net.source)
     return f"{title_of(fit)}: {source.name}" if source.suffix[1:].isalnum() else title_of(fit)
 
 
-def _usual_sections(fit: Fit) -> list[str]:
+def _usual_sections(fit: FittedModel) -> list[str]:
     """Those that have a meaning for this model."""
     varies = any(name.startswith(("tau", "kappa")) for name in fit.bound.hypers)
     pairwise = len(fit.bound.net.treatments) == 2
@@ -81,30 +81,38 @@ def _usual_sections(fit: Fit) -> list[str]:
     return [section for section in USUAL_SECTIONS if not meaningless.get(section)]
 
 
-def _covariates(fit: Fit) -> list[str] | None:
+def _covariates(fit: FittedModel) -> list[str] | None:
     """The model's own, or else all: transitivity is judged on those left out as well."""
     own = (find_header(name, fit.bound.net.attributes) for name in fit.model.covariates)
     return [name for name in own if name] or None
 
 
-def _checked(fit: Fit, request: Request, options: Mapping[str, Any]) -> Check:
+def _checked(fit: FittedModel, request: Request, options: Mapping[str, Any]) -> CheckResult:
     kind = fit.model.inconsistency
     if isinstance(kind, NodeSplit):
         options = {"rule": kind.rule, "separate_tau": kind.separate_tau, **options}
     model = replace(fit.model, inconsistency=None)
     try:
-        return check_consistency(fit.net, model, **options, **request.of("level", "jobs"))
+        check_request(
+            model,
+            options.get("rule", "symmetric"),
+            options.get("separate_tau", False),
+            request.level,
+        )
+        return check_consistency(
+            FittedModel.of(fit.net, model), **options, **request.of("level", "jobs")
+        )
     except ModelError as error:
         raise ModelError(f"{error} To report without the check, use --skip consistency.") from None
 
 
-def _ranks(fit: Fit, request: Request) -> list[Block]:
+def _ranks(fit: FittedModel, request: Request) -> list[Block]:
     if request.better or drops_consistency(fit.bound):
         return rank_blocks(fit, request)
     return [Paragraph(f"The treatments are not ranked. {HOW_TO_RANK}")]
 
 
-def _assessment(check: Check, request: Request) -> list[Block]:
+def _assessment(check: CheckResult, request: Request) -> list[Block]:
     return [
         Heading("Consistency"),
         consistency.conclusion(check.conclusion),

@@ -10,7 +10,7 @@ from nmakit.documents.blocks import Block, Code, Paragraph
 from nmakit.errors import NmakitError
 from nmakit.examples import EXAMPLES
 from nmakit.files import expanded
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.covariates import as_labels, by_arm
 from nmakit.model.distributions import Normal
 from nmakit.network.network import Network
@@ -33,7 +33,7 @@ def of_analysis(analysis: Analysis, net: Network) -> list[Block]:
     ]
 
 
-def of_call(fit: Fit, check: Mapping[str, Any], request: Request) -> list[Block]:
+def of_call(fit: FittedModel, check: Mapping[str, Any], request: Request) -> list[Block]:
     """A network may have been edited since it was read, so a source is named only if proved."""
     net, model = fit.net, fit.model.to_dict() | {"measure": fit.bound.measure.name}
     # The empty values keep an example's suggestions out.

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.results.effects import contrast_columns
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.summary import FROM_DATA, Columns, uninformed, vague_rows
 
 
-def splits_with_limits(check: Check) -> pd.DataFrame:
+def splits_with_limits(check: CheckResult) -> pd.DataFrame:
     """`check.splits`, with FROM_DATA for each side that is `vague`, which take a refit."""
     splits = check.splits
     found: dict[tuple[int, str], float] = {}
@@ -36,7 +36,7 @@ def has_no_p(splits: Any) -> Any:
     return vague_rows(splits, "difference_") & uninformed(np.asarray(splits.get("flag", "")))
 
 
-def _split(check: Check, a: str, b: str, on: str) -> Columns:
+def _split(check: CheckResult, a: str, b: str, on: str) -> Columns:
     key, memory = (
         (__name__, a, b, on, check.rule, check.separate_tau, check.level),
         check.fit.memory,

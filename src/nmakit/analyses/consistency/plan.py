@@ -18,7 +18,7 @@ from nmakit.analyses.consistency.between_designs import global_figures
 from nmakit.analyses.consistency.records import GlobalTest, Relaxed, Scored, Skipped, Split
 from nmakit.analyses.consistency.signs import Sign, confirmed, raw_signs
 from nmakit.errors import NmakitError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
 from nmakit.model.inconsistency.base import ON
 from nmakit.network.graph import connected_components
@@ -30,9 +30,9 @@ SYMMETRIC = "symmetric"
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    fit: Fit
-    free: Fit
-    fallback: Fit
+    fit: FittedModel
+    free: FittedModel
+    fallback: FittedModel
     rule: str
     separate_tau: bool
     level: float
@@ -66,7 +66,7 @@ class Outcome:
     relaxed: list[Relaxed] = field(default_factory=list)
     signs: list[Sign] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    kept: dict[str, Fit] = field(default_factory=dict)
+    kept: dict[str, FittedModel] = field(default_factory=dict)
 
     def absorb(self, other: "Outcome") -> None:
         self.kept.update(other.kept)
@@ -78,11 +78,11 @@ Task = tuple[str, str] | Inconsistency
 """All the splits of a pair (treatment, versus), or one model of the whole network."""
 
 
-def fallback_fit(fit: Fit) -> Fit:
+def fallback_fit(fit: FittedModel) -> FittedModel:
     return _changed(fit, {"priors": fit.model.priors.without("effect", "slope")})
 
 
-def free_fit(fit: Fit) -> Fit:
+def free_fit(fit: FittedModel) -> FittedModel:
     model = fit.model
     changes: dict[str, Any] = {"interaction": "independent" if model.covariates else "common"}
     if model.classes is not None:
@@ -93,7 +93,7 @@ def free_fit(fit: Fit) -> Fit:
     return _changed(fit, changes)
 
 
-def _changed(fit: Fit, changes: dict[str, Any]) -> Fit:
+def _changed(fit: FittedModel, changes: dict[str, Any]) -> FittedModel:
     same = all(getattr(fit.model, name) == value for name, value in changes.items())
     return fit if same else fit.refit(**changes)
 
@@ -102,7 +102,9 @@ def perform(plan: Plan, task: Task) -> Outcome:
     return _Pair(plan, task).run() if isinstance(task, tuple) else _whole_network(plan, task)
 
 
-def _attempt(plan: Plan, parent: Fit, kind: Inconsistency, outcome: Outcome) -> Fit | None:
+def _attempt(
+    plan: Plan, parent: FittedModel, kind: Inconsistency, outcome: Outcome
+) -> FittedModel | None:
     name = records.label(kind, len(plan.ons) > 1)
     name += "" if parent is plan.fit else ", for the conclusion"
     try:
@@ -115,11 +117,11 @@ def _attempt(plan: Plan, parent: Fit, kind: Inconsistency, outcome: Outcome) -> 
     return None
 
 
-def _dic(fit: Fit) -> float:
+def _dic(fit: FittedModel) -> float:
     return float(totals(fit)["DIC"])
 
 
-def _record(plan: Plan, fit: Fit, outcome: Outcome) -> list[Any]:
+def _record(plan: Plan, fit: FittedModel, outcome: Outcome) -> list[Any]:
     """Score a model of the tables, weigh its signs of inconsistency, and return its tests."""
     scored, tests = records.score(fit), _tests(plan, fit)
     relaxed = records.relaxed(fit, tests, scored.row["DIC"] - plan.dic)
@@ -148,7 +150,7 @@ def _retried(
     return confirmed(signs, again)
 
 
-def _tests(plan: Plan, fit: Fit) -> list[Any]:
+def _tests(plan: Plan, fit: FittedModel) -> list[Any]:
     """A node-split's splits, or a design-by-treatment model's global test."""
     kind = fit.model.inconsistency
     if isinstance(kind, NodeSplit):
@@ -171,7 +173,7 @@ def _whole_network(plan: Plan, kind: Inconsistency) -> Outcome:
     return outcome
 
 
-def _global_test(fit: Fit, on: str) -> GlobalTest:
+def _global_test(fit: FittedModel, on: str) -> GlobalTest:
     figures = global_figures(fit)
     return GlobalTest(
         on,
@@ -189,7 +191,7 @@ class _Pair:
 
     def __init__(self, plan: Plan, pair: tuple[str, str]) -> None:
         self.plan, self.pair, self.outcome = plan, pair, Outcome()
-        self._symmetric: dict[tuple[Fit, str], list[Split]] = {}
+        self._symmetric: dict[tuple[FittedModel, str], list[Split]] = {}
 
     def run(self) -> Outcome:
         plan, outcome = self.plan, self.outcome
@@ -204,11 +206,11 @@ class _Pair:
                 outcome.evidence.append(split)
         return outcome
 
-    def _fit(self, parent: Fit, on: str, rule: str) -> Fit | None:
+    def _fit(self, parent: FittedModel, on: str, rule: str) -> FittedModel | None:
         kind = NodeSplit(*self.pair, on, rule, self.plan.separate_tau)
         return _attempt(self.plan, parent, kind, self.outcome)
 
-    def _splits(self, parent: Fit, on: str) -> list[Split]:
+    def _splits(self, parent: FittedModel, on: str) -> list[Split]:
         if (parent, on) not in self._symmetric:
             fit = self._fit(parent, on, SYMMETRIC)
             self._symmetric[parent, on] = records.splits_of(fit, self.plan.level) if fit else []
@@ -225,7 +227,7 @@ class _Pair:
                     flagged = flagged or split
         return flagged
 
-    def _preferred(self, quantity: str) -> Iterator[tuple[Fit, str]]:
+    def _preferred(self, quantity: str) -> Iterator[tuple[FittedModel, str]]:
         """The choice looks only at what is estimable, never at the p-values."""
         plan = self.plan
         for parent in dict.fromkeys((plan.free, plan.fallback)):

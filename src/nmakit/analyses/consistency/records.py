@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import Inconsistency, NodeSplit
 from nmakit.model.priors import PriorInForce
 from nmakit.results.deviance import study_deviances, totals
@@ -134,7 +134,7 @@ def label(kind: Inconsistency | None, with_on: bool) -> str:
     return f"{kind.name}{pair}{f' ({kind.on})' if with_on else ''}"
 
 
-def fit_figures(fit: Fit) -> dict[str, Any]:
+def fit_figures(fit: FittedModel) -> dict[str, Any]:
     """The goodness of fit and the variances' medians, with a `flag` if any is only its prior.
 
     A median that a vague prior would move is that under flat priors.
@@ -148,7 +148,7 @@ def fit_figures(fit: Fit) -> dict[str, Any]:
     }
 
 
-def score(fit: Fit) -> Scored:
+def score(fit: FittedModel) -> Scored:
     bound, kind = fit.bound, fit.model.inconsistency
     row = {
         "model": kind.name if kind else CONSISTENCY,
@@ -163,7 +163,7 @@ def score(fit: Fit) -> Scored:
     return Scored(row, deviances, bound.priors, fit.posterior.warnings)
 
 
-def relaxed(fit: Fit, tests: Sequence[Split | GlobalTest], delta_dic: float) -> Relaxed:
+def relaxed(fit: FittedModel, tests: Sequence[Split | GlobalTest], delta_dic: float) -> Relaxed:
     kind = fit.model.inconsistency
     assert kind is not None
     pair = (kind.a, kind.b) if isinstance(kind, NodeSplit) else None
@@ -182,7 +182,7 @@ def relaxed(fit: Fit, tests: Sequence[Split | GlobalTest], delta_dic: float) -> 
     )
 
 
-def splits_of(fit: Fit, level: float) -> list[Split]:
+def splits_of(fit: FittedModel, level: float) -> list[Split]:
     assert fit.model.inconsistency is not None
     columns, count = split_columns(fit, None, level), len(EVIDENCE)
     return [
@@ -201,7 +201,7 @@ def splits_of(fit: Fit, level: float) -> list[Split]:
     ]
 
 
-def assumptions(fit: Fit) -> tuple[str, ...]:
+def assumptions(fit: FittedModel) -> tuple[str, ...]:
     """Clauses for the ways, other than inconsistency, in which this model could be wrong."""
     model, clauses = fit.model, []
     if model.shares_slopes:
@@ -216,7 +216,7 @@ def assumptions(fit: Fit) -> tuple[str, ...]:
     return tuple(clauses)
 
 
-def depends_on_order(fit: Fit) -> bool:
+def depends_on_order(fit: FittedModel) -> bool:
     """Whether another order of the treatments would be another model, beyond its vague priors."""
     model, net, kind = fit.model, fit.bound.net, fit.model.inconsistency
     if kind is None or kind.name == "jackson":

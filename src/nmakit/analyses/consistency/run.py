@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency import loops, records, signs, tables
-from nmakit.analyses.consistency.check import Check
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
 from nmakit.analyses.consistency.holm import Family, Test
 from nmakit.analyses.consistency.loops import Pair
@@ -14,45 +13,27 @@ from nmakit.analyses.consistency.plan import Outcome, Plan, Task, fallback_fit, 
 from nmakit.analyses.consistency.records import Scored, Skipped
 from nmakit.analyses.consistency.scenarios import pooled, scenarios
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit, fit
+from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import KINDS, DesignByTreatment, Jackson, UnrelatedMeans
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
 from nmakit.model.inconsistency.node_split import check_rule, splittable
-from nmakit.model.spec import Model, a_model, a_network
-from nmakit.network.network import Network
+from nmakit.model.spec import Model
 from nmakit.notes import Note
 from nmakit.results.inconsistency import EFFECT
-from nmakit.settings.keywords import checked
 from nmakit.summaries.summary import tail_probabilities
 from nmakit.text.words import listed
 
 
-@checked(net=a_network, model=a_model)
 def check_consistency(
-    net: Network,
-    model: Model | None = None,
-    /,
+    consistent: FittedModel,
     *,
     rule: str = "symmetric",
     separate_tau: bool = False,
-    level: float = 0.95,
+    level: float,
     jobs: int | None = None,
     progress: bool | None = None,
-    **keywords: Any,
-) -> Check:
-    """Fit the node-split, unrelated-means, design-by-treatment and Jackson models.
-
-    Takes the keywords of `fit`, less `inconsistency`.
-
-    Args:
-        rule: How a node-split treats multi-arm trials: "symmetric" or "baseline".
-        separate_tau: Whether direct and indirect studies each have their own tau.
-        level: The probability of the intervals.
-        jobs: How many processes fit the models; -1 uses every core.
-        progress: Whether to show a progress bar. By default, only when the check is slow.
-    """
-    _check_request(Model.from_dict(vars(model or Model()) | keywords), rule, separate_tau, level)
-    consistent = fit(net, model, **keywords)
+) -> CheckResult:
+    """Refit a consistency model as each inconsistency model. Call `check_request` first."""
     no_loop = why_no_loop(consistent.bound.net)
     if no_loop:
         plan = Plan(consistent, consistent, consistent, rule, separate_tau, level)
@@ -78,7 +59,7 @@ _NOTHING_TO_SPLIT = Skipped(
 )
 
 
-def _check_request(model: Model, rule: str, separate_tau: bool, level: float) -> None:
+def check_request(model: Model, rule: str, separate_tau: bool, level: float) -> None:
     if model.inconsistency is not None:
         raise ModelError(
             "The check fits every inconsistency model, so it takes no inconsistency=. "
@@ -90,7 +71,7 @@ def _check_request(model: Model, rule: str, separate_tau: bool, level: float) ->
         raise ModelError('separate_tau needs effects="random", and no heterogeneity_by.')
 
 
-def _pairs(consistent: Fit) -> list[Pair]:
+def _pairs(consistent: FittedModel) -> list[Pair]:
     """Each pair that can be split, as (later, earlier), in the order of treatments."""
     bound = consistent.bound
     names, found = bound.net.treatments, set(map(frozenset, splittable(bound.net)))
@@ -99,7 +80,7 @@ def _pairs(consistent: Fit) -> list[Pair]:
     return [pair for pair in pairs if frozenset(pair) in found]
 
 
-def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | None) -> Check:
+def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | None) -> CheckResult:
     bound, scored = plan.fit.bound, [records.score(plan.fit), *found.scored]
     same = loops.equivalent_splits(bound.net, pairs)
     reported: list[Test] = [*found.splits, *found.tests]
@@ -108,7 +89,7 @@ def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | No
     seen = signs.gather(family, found.relaxed, found.signs)
     figure, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)
     network = {q: pooled(plan.fit, pairs, q, plan.level) for q in (EFFECT, *plan.slopes)}
-    return Check(
+    return CheckResult(
         fit=plan.fit,
         conclusion=Conclusion(
             bound, family, seen, _suspects(plan), figure, coverage, no_loop

@@ -8,7 +8,7 @@ from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Plan
 from nmakit.analyses.consistency.records import Interval, Split
 from nmakit.analyses.consistency.signs import Sign
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.results.effects import contrast_columns
 from nmakit.results.inconsistency import EFFECT
 
@@ -65,7 +65,9 @@ class Scenario:
         return "; ".join(clauses) + "".join(f" (or {clause})" for clause in self.assuming)
 
 
-def pooled(fit: Fit, pairs: Sequence[Pair], quantity: str, level: float) -> dict[Pair, Interval]:
+def pooled(
+    fit: FittedModel, pairs: Sequence[Pair], quantity: str, level: float
+) -> dict[Pair, Interval]:
     """Each pair's effect or slope from all the evidence."""
     if not pairs:
         return {}

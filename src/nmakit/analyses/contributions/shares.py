@@ -26,12 +26,13 @@ _MOST_SHARES_BY_PATHS = 3_000_000
 
 def contributions(
     estimate: Estimate,
+    *,
     by: str,
     slope: str | bool | None,
     versus: object,
     at: Mapping[str, Any] | None,
-    method: str | None,
-    ties: str,
+    method: str | None = None,
+    ties: str = "shared",
 ) -> pd.DataFrame:
     bound = estimate.bound
     method = _method(bound, checked_unit(by), method, ties)

@@ -11,7 +11,7 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.influence.remainder import without_studies
 from nmakit.analyses.shifts import is_ratio, shifts
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.choices import chosen_estimand
@@ -20,14 +20,15 @@ from nmakit.summaries.summary import Columns, as_ratios, frame, labels, stack
 
 
 def leave_one_out(
-    fit: Fit,
+    fit: FittedModel,
+    *,
     versus: object,
     at: Mapping[str, Any] | None,
-    slope: str | bool | None,
+    slope: str | bool | None = None,
     level: float,
-    exponentiate: bool,
-    jobs: int | None,
-    progress: bool | None,
+    exponentiate: bool = False,
+    jobs: int | None = None,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
     fit = deterministic(fit)
     pairs, estimand = fit.bound.pairs(versus), chosen_estimand(fit.bound, slope, at)
@@ -51,7 +52,7 @@ def change_in_sds(stacked: Columns, whole: Columns) -> Any:
 
 
 def _estimates(
-    fit: Fit, pairs: Sequence[Pair], estimand: Estimand, level: float, study: str
+    fit: FittedModel, pairs: Sequence[Pair], estimand: Estimand, level: float, study: str
 ) -> Columns:
     remainder, note = without_studies(fit, [study])
     return remainder.contrasts(pairs, estimand, level) | {"note": labels([note] * len(pairs))}

@@ -15,7 +15,7 @@ from nmakit.arrays import Floats, Ints
 from nmakit.engine.latent_model import NONE
 from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model import rows
 from nmakit.model.measures.base import ArmEstimates
 from nmakit.results.effects import one_sided
@@ -39,7 +39,12 @@ _BLANK = {"treatment": "", "versus": ""} | dict.fromkeys((*_ON_LINK_SCALE, "p"),
 
 
 def outliers(
-    fit: Fit, level: float, exponentiate: bool, jobs: int | None, progress: bool | None
+    fit: FittedModel,
+    *,
+    level: float,
+    exponentiate: bool = False,
+    jobs: int | None = None,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
     fit, net = deterministic(fit), fit.bound.net
     if fit.model.baseline_risk:
@@ -60,7 +65,11 @@ def outliers(
 
 
 def _check(
-    fit: Fit, arms: ArmEstimates, arm_pairs: tuple[Ints, Ints, Floats], tails: Floats, study: str
+    fit: FittedModel,
+    arms: ArmEstimates,
+    arm_pairs: tuple[Ints, Ints, Floats],
+    tails: Floats,
+    study: str,
 ) -> dict[str, Any]:
     """The study's most surprising pair of arms, with a p that allows for having chosen it."""
     bound, net = fit.bound, fit.bound.net

@@ -4,18 +4,18 @@ from nmakit.arrays import Ints
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.solve import Start, solve
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.summaries.limits import with_limits
 
 
-def deterministic(fit: Fit) -> Fit:
+def deterministic(fit: FittedModel) -> FittedModel:
     """Sampling noise would pass for an effect of leaving a study out, so refits never sample."""
     if fit.model.method != "mcmc":
         return fit
     return with_limits(fit.refit(method="ep"), fit.finds_limits)
 
 
-def resolved(fit: Fit, lgm: LatentGaussianModel, rows: Ints) -> Approximation:
+def resolved(fit: FittedModel, lgm: LatentGaussianModel, rows: Ints) -> Approximation:
     """Solve a problem made of these `rows` of the fit's, starting from the fit's answer."""
     assert isinstance(fit.posterior, Approximation)
     return solve(lgm, laplace=fit.model.method == "inla", start=Start(fit.posterior, rows))

@@ -13,7 +13,7 @@ import numpy as np
 from nmakit.analyses.influence.refits import resolved
 from nmakit.arrays import Bools, Ints
 from nmakit.engine.latent_model import LatentGaussianModel
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model import selection
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
@@ -84,7 +84,7 @@ class Remainder:
         return " ".join([*sentences, *(f"This may be inaccurate: {each}." for each in doubts)])
 
 
-def without_studies(fit: Fit, studies: Sequence[str]) -> tuple[Remainder, str]:
+def without_studies(fit: FittedModel, studies: Sequence[str]) -> tuple[Remainder, str]:
     """What is left, and a note on it."""
     gone = set(studies)
     drop = np.array([name in gone for name in fit.bound.net.studies])
@@ -92,7 +92,7 @@ def without_studies(fit: Fit, studies: Sequence[str]) -> tuple[Remainder, str]:
     return remainder, _NEVER_IN if len(studies) == 1 and not drop.any() else remainder.note()
 
 
-def _without(fit: Fit, drop: Bools) -> Remainder:
+def _without(fit: FittedModel, drop: Bools) -> Remainder:
     """`drop` marks studies of `fit.bound.net`."""
     if not drop.any() or drop.all():
         return Remainder(fit.bound, None if drop.all() else fit)

@@ -11,7 +11,7 @@ from nmakit.analyses.sensitivity.scenarios import Scenario
 from nmakit.analyses.shifts import verdicts
 from nmakit.analyses.thresholds.decision import decide
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.notes import Note
@@ -59,7 +59,7 @@ def quantities_of(
     return quantities
 
 
-def answer_for(fit: Fit, question: Question, scenario: Scenario) -> Answer | Note:
+def answer_for(fit: FittedModel, question: Question, scenario: Scenario) -> Answer | Note:
     if scenario.studies:
         remainder, note = without_studies(fit, scenario.studies)
     else:

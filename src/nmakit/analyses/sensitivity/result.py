@@ -4,26 +4,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nmakit.documents.displayed import Displayed
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.measures import Measure
 from nmakit.notes import Note
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sensitivity(Displayed):
-    """The main analysis and its alternatives. Summaries are on the link scale.
-
-    Attributes:
-        table: A row for each analysis and relative effect. `kind` is "main", "effects", "prior",
-            "exclusion" or "study"; `change` is the move of the median in the main analysis's
-            posterior SDs; `verdict` says where the interval lies, and `changed` that the estimate
-            differs materially from the main analysis's.
-        slopes: The same for each slope, with a `covariate` column.
-        analyses: A row for each analysis: its `tau`, `best` treatment, `changes` and `note`.
-        changes: A row for each material change, the largest first: `what` changed, its `size`,
-            the `main_` and the `other_` analysis's estimates, and a sentence.
-    """
+class SensitivityResult:
+    """The findings. `nmakit.Sensitivity` adds display, and describes the attributes."""
 
     table: pd.DataFrame
     slopes: pd.DataFrame
@@ -34,4 +22,4 @@ class Sensitivity(Displayed):
     measure: Measure
     level: float
     better: str | None
-    fit: Fit
+    fit: FittedModel

@@ -17,10 +17,10 @@ from nmakit.analyses.sensitivity.changes import (
     largest_first,
 )
 from nmakit.analyses.sensitivity.conclusion import conclusion
-from nmakit.analyses.sensitivity.result import Sensitivity
+from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.analyses.sensitivity.scenarios import Exclusions, OtherPriors, scenarios
 from nmakit.analyses.shifts import is_ratio, shifts
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.notes import Note
 from nmakit.results.choices import direction
@@ -31,17 +31,18 @@ from nmakit.summaries.summary import Columns, frame, labels, stack
 
 
 def sensitivity(
-    fit: Fit,
+    fit: FittedModel,
+    *,
     better: str | None,
     exclude: Exclusions,
     priors: OtherPriors,
-    studies: bool,
+    studies: bool = True,
     versus: object,
     at: Mapping[str, Any] | None,
     level: float,
-    jobs: int | None,
-    progress: bool | None,
-) -> Sensitivity:
+    jobs: int | None = None,
+    progress: bool | None = None,
+) -> SensitivityResult:
     sampled, fit = fit.model.method == "mcmc", with_limits(deterministic(fit))
     bound, sign = fit.bound, None if better is None else direction(better)
     if sign:
@@ -66,7 +67,7 @@ def sensitivity(
     }
     table = frame(tables.pop(EFFECT))
     slopes = [{"covariate": labels([name] * len(t["kind"]))} | t for name, t in tables.items()]
-    return Sensitivity(
+    return SensitivityResult(
         table,
         frame(stack(slopes)) if slopes else pd.DataFrame(columns=["covariate", *table.columns]),
         analyses,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.covariates import as_labels, by_arm
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
 from nmakit.model.priors import Priors
@@ -30,7 +30,9 @@ class Scenario:
     note: str = ""
 
 
-def scenarios(fit: Fit, exclude: Exclusions, priors: OtherPriors, studies: bool) -> list[Scenario]:
+def scenarios(
+    fit: FittedModel, exclude: Exclusions, priors: OtherPriors, studies: bool
+) -> list[Scenario]:
     other = "fixed" if fit.model.effects == "random" else "random"
     keywords = {"effects": other, "heterogeneity_by": None}
     each = fit.net.studies if studies else ()
@@ -43,7 +45,7 @@ def scenarios(fit: Fit, exclude: Exclusions, priors: OtherPriors, studies: bool)
     ]
 
 
-def _prior_scenarios(fit: Fit, priors: OtherPriors) -> Iterator[Scenario]:
+def _prior_scenarios(fit: FittedModel, priors: OtherPriors) -> Iterator[Scenario]:
     used = {each.parameter.partition("[")[0] for each in fit.bound.priors}
     for name, given in _named(_default_priors(fit) if priors is None else priors):
         changes = {role: prior for role, prior in vars(given).items() if prior is not None}
@@ -68,7 +70,7 @@ def _named(priors: Any) -> list[tuple[str, Priors]]:
     return [(name, Priors.from_dict(p) if isinstance(p, dict) else p) for name, p in named]
 
 
-def _default_priors(fit: Fit) -> list[Priors]:
+def _default_priors(fit: FittedModel) -> list[Priors]:
     """A tighter and a wider prior than the default, for each kind of parameter."""
     parameterisation = fit.bound.parameterisation
 

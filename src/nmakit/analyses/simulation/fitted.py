@@ -4,12 +4,12 @@ from nmakit.analyses.simulation.predictors import arm_predictor, observed_levels
 from nmakit.analyses.simulation.truth import Truth
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.covariates import Estimand, by_study
 from nmakit.results.effects import study_taus
 
 
-def fitted_truth(fit: Fit) -> Truth:
+def fitted_truth(fit: FittedModel) -> Truth:
     """The posterior means of the effects and slopes, and the medians of the variances."""
     bound, net = fit.bound, fit.bound.net
     if fit.model.inconsistency is not None:

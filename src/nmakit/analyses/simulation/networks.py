@@ -18,7 +18,7 @@ from nmakit.analyses.simulation.skeleton import random_skeleton
 from nmakit.analyses.simulation.truth import Truth
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model import rows
 from nmakit.model.context import find_treatment
 from nmakit.model.measures import Measure, choose_measure
@@ -46,7 +46,7 @@ _CUT_GAP = 0.8
 
 @checked(measure=a_measure, **SIMULATION)
 def simulate(
-    like: Network | Fit | None = None,
+    like: Network | FittedModel | None = None,
     /,
     *,
     studies: int | None = None,
@@ -96,7 +96,7 @@ def simulate(
     shape = dict(
         zip(_NEW, (studies, treatments, outcome, multi_arm, patients, categories), strict=True)
     )
-    if isinstance(like, Fit):
+    if isinstance(like, FittedModel):
         fixed = {"measure": measure, "reference": reference, "effects": effects, "slope": slope}
         levels = {"baseline": baseline, "baseline_sd": baseline_sd}
         _refuse("A fit", shape | fixed | levels | {"baseline_slope": baseline_slope})

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,49 +15,27 @@ from nmakit.analyses.simulation.fitted import fitted_truth
 from nmakit.analyses.simulation.predictors import centred, departures
 from nmakit.analyses.simulation.truth import Truth
 from nmakit.errors import ModelError, NmakitError
-from nmakit.fitting import Fit, fit
+from nmakit.fitting import FittedModel
 from nmakit.model.context import find_treatment
 from nmakit.model.inconsistency.node_split import splittable
-from nmakit.model.spec import Model, a_model, a_network
-from nmakit.network.network import Network
+from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EFFECT
-from nmakit.settings.arguments import whole_number
-from nmakit.settings.keywords import POWER, checked
 
 Pair = tuple[str, str]
 
 
-@checked(net=a_network, model=a_model, **POWER)
 def power(
-    net: Network,
-    model: Model | None = None,
-    /,
+    fitted: FittedModel,
     *,
-    size: float | Sequence[float] | None = None,
-    pairs: Sequence[Pair] | None = None,
-    slope: str | None = None,
-    simulations: int = 100,
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: bool | None = None,
-    **keywords: Any,
+    size: float | Sequence[float] | None,
+    pairs: Sequence[Pair] | None,
+    slope: str | None,
+    count: int,
+    seed: int,
+    jobs: int | None,
+    progress: bool | None,
 ) -> pd.DataFrame:
-    """How often `check_consistency` finds an inconsistency that is planted in this network.
-
-    The fitted consistency model is the truth, and takes the keywords of `fit`. `power` is the share
-    of checks that conclude against consistency, and `split_power` the share in which that pair's
-    own unadjusted test does. The first row plants nothing, and so counts false alarms.
-
-    Args:
-        size: Direct less indirect, on the link scale. By default half the outcome's scale (0.5 for
-            log ratios), and for a slope that much per SD of the covariate.
-        pairs: The comparisons to make inconsistent, one at a time. By default all on a loop.
-        slope: A numeric covariate, to plant the inconsistency in its slope and not in the effect.
-    """
-    if "inconsistency" in keywords:
-        raise ModelError("power plants the inconsistency itself: give its amount as size=.")
-    count, seed = whole_number("simulations", simulations, 1), whole_number("seed", seed, 0)
-    fitted = fit(net, model, **keywords)
+    """The table of `nmakit.power`, from `count` simulations of each case with `fitted` as truth."""
     bound, truth = fitted.bound, fitted_truth(fitted)
     if slope is not None and slope not in fitted.model.covariates:
         raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
@@ -91,7 +68,7 @@ def power(
     )
 
 
-def _pairs(fitted: Fit, given: Sequence[Pair] | None) -> list[Pair]:
+def _pairs(fitted: FittedModel, given: Sequence[Pair] | None) -> list[Pair]:
     net, rank = fitted.bound.net, fitted.bound.parameterisation.order.index
     possible = [(a, b) if rank(a) > rank(b) else (b, a) for a, b in splittable(net)]
     if not possible:
@@ -120,7 +97,7 @@ def _simulated_check(
     (truth, pair), turn = planted[item[0]], item[1]
     try:
         net = truth.draw(np.random.default_rng([seed, turn]))
-        check = check_consistency(net, model, progress=False)
+        check = check_consistency(FittedModel.of(net, model), level=0.95, progress=False)
     except NmakitError:  # Studies that happen to have no events can disconnect the network.
         return False, False, True
     tests = check.evidence

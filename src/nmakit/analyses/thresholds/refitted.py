@@ -16,7 +16,7 @@ from nmakit.analyses.thresholds.linear import evidence, linear_thresholds
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.latent_model import NONE, LatentGaussianModel
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.results.choices import direction
 from nmakit.results.contenders import TOO_FEW, contenders
 from nmakit.results.one_scale import require_one_scale
@@ -40,16 +40,17 @@ _ON_LINK_SCALE = (
 
 
 def thresholds(
-    fit: Fit,
+    fit: FittedModel,
+    *,
     better: str,
     by: str,
     at: Mapping[str, Any] | None,
     treatments: Sequence[object] | None,
-    refit: bool | None,
+    refit: bool | None = None,
     level: float,
-    exponentiate: bool,
-    jobs: int | None,
-    progress: bool | None,
+    exponentiate: bool = False,
+    jobs: int | None = None,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
     fit, sign, z = deterministic(fit), direction(better), ndtri(tail_probabilities(level)[2])
     bound, point = fit.bound, fit.bound.point(at)
@@ -88,7 +89,7 @@ def thresholds(
 
 
 def _verdicts(
-    fit: Fit, point: Mapping[str, Any], decision: Decision, shifts: Floats, rival: Ints
+    fit: FittedModel, point: Mapping[str, Any], decision: Decision, shifts: Floats, rival: Ints
 ) -> dict[str, Any]:
     """Who is best on each side. The nearer threshold is as doubtful as the lead that it closes."""
     names, finite = labels(fit.bound.net.treatments), np.isfinite(shifts)
@@ -113,7 +114,7 @@ class _UnsettledError(Exception):
 class _Search:
     """Finds a threshold from its linear value. Those of move k are numbered 2k and 2k + 1."""
 
-    fit: Fit
+    fit: FittedModel
     leads: Floats
     moves: Any
 

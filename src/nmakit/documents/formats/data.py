@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit import __version__
 from nmakit.documents.blocks import Bullets, Code, Document, Facts, Paragraph, Table
 from nmakit.readers.table import cell_text
 from nmakit.text.printable import printable
+from nmakit.version import __version__
 
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?$)[-+=@]")
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmakit import __version__
 from nmakit.export.jags.coefficients import definitions, regression
 from nmakit.export.jags.hypers import hyper_priors
 from nmakit.export.jags.layout import Layout
@@ -15,6 +14,7 @@ from nmakit.export.jags.study_effects import study_effects
 from nmakit.export.jags.syntax import Section, comment, dump, indented, paragraph
 from nmakit.model.bound_model import BoundModel
 from nmakit.settings.arguments import whole_number
+from nmakit.version import __version__
 
 MODEL, DATA, INITS, SCRIPT = "model.bug", "data.R", "inits{}.R", "run.jags"
 

@@ -13,9 +13,9 @@ from nmakit.reporting.sections.drawing import figure
 from nmakit.results.inconsistency import EFFECT, EVIDENCE
 
 if TYPE_CHECKING:
-    from nmakit.analyses.comparison import Comparison
-    from nmakit.analyses.consistency.check import Check
-    from nmakit.fitting import Fit
+    from nmakit.analyses.comparison import ComparisonResult
+    from nmakit.analyses.consistency.check import CheckResult
+    from nmakit.fitting import FittedModel
 
 _STUDIES_SHOWN = 5
 _DENSITIES_SHOWN = 6
@@ -24,7 +24,7 @@ _ORDER_MARK = "*"
 _ORDER_NOTE = f"{_ORDER_MARK} Depends on the order of treatments, so it is not in the conclusion."
 
 
-def check_facts(check: "Check") -> Facts:
+def check_facts(check: "CheckResult") -> Facts:
     """The consistency model, with the priors of all the check's models."""
     taus = ", with separate heterogeneities" if check.separate_tau else ""
     more = {
@@ -36,7 +36,7 @@ def check_facts(check: "Check") -> Facts:
     return Facts(facts.items, {**facts.data, "priors": check.priors})
 
 
-def check_blocks(check: "Check", *, complete: bool) -> list[Block]:
+def check_blocks(check: "CheckResult", *, complete: bool) -> list[Block]:
     """Only a `complete` account has the tables that few will read."""
     fit, scale = check.fit, Scale.of(check.fit.bound.measure, check.level)
     setting = {"rule": check.rule, "separate_tau": check.separate_tau, "verdict": check.verdict}
@@ -71,7 +71,7 @@ def conclusion(text: str) -> Paragraph:
     return Paragraph(text, "conclusion")
 
 
-def _split_figures(check: "Check", pairs: int) -> list[Block]:
+def _split_figures(check: "CheckResult", pairs: int) -> list[Block]:
     if not pairs:
         return []
     figures: list[Block] = [
@@ -94,7 +94,7 @@ def _p_values(frame: pd.DataFrame) -> list[Column]:
     ]
 
 
-def _splits(key: str, title: str, check: "Check", frame: pd.DataFrame, scale: Scale) -> Table:
+def _splits(key: str, title: str, check: "CheckResult", frame: pd.DataFrame, scale: Scale) -> Table:
     fit = check.fit
     labels = [c.comparison(frame), *([estimates.quantities(frame)] if fit.model.covariates else [])]
     detectable = c.numbers("Detectable", scale.shown(frame["detectable"]))
@@ -128,7 +128,7 @@ def _global_tests(frame: pd.DataFrame) -> Table:
     return c.table("global_tests", "Design-by-treatment test", frame, columns, note)
 
 
-def _evidence(check: "Check", scale: Scale) -> Block:
+def _evidence(check: "CheckResult", scale: Scale) -> Block:
     """The tests behind the conclusion, where they are not simply those of the model asked for."""
     frame = check.evidence
     if all(note.code != "conclusion-basis" for note in check.notes):
@@ -206,7 +206,7 @@ def _studies(frame: pd.DataFrame) -> Table:
     return c.table("studies", title, frame, columns, *notes)
 
 
-def comparison_blocks(comparison: "Comparison") -> list[Block]:
+def comparison_blocks(comparison: "ComparisonResult") -> list[Block]:
     frame = comparison.table
     columns = [
         c.words("Effects", frame["effects"], c.flags_of(frame)),
@@ -224,7 +224,7 @@ def comparison_blocks(comparison: "Comparison") -> list[Block]:
     ]
 
 
-def power_table(fit: "Fit", frame: pd.DataFrame) -> Table:
+def power_table(fit: "FittedModel", frame: pd.DataFrame) -> Table:
     scale, quantity = Scale.of(fit.bound.measure, 0.95), estimates.quantities(frame).cells[0]
     columns = [
         c.words("Planted in", (pair or "nothing" for pair in c.comparison(frame).cells)),

@@ -1,8 +1,9 @@
 """From a fit to a decision: league table, predictions and absolute effects."""
 
+from nmakit.analyses.absolute import effects as absolute
 from nmakit.analyses.absolute.nnt import in_words, limits_in_words
 from nmakit.documents.blocks import Block, Column, Paragraph, Table
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
@@ -16,7 +17,7 @@ from nmakit.summaries.summary import vague_rows
 from nmakit.text.words import listed
 
 
-def decision_blocks(fit: Fit, request: Request) -> list[Block]:
+def decision_blocks(fit: FittedModel, request: Request) -> list[Block]:
     """Those that the model cannot give make way for the reason."""
     fit, blocks, absent = with_limits(fit), list[Block](), []
     by_comparison = {
@@ -40,7 +41,7 @@ def decision_blocks(fit: Fit, request: Request) -> list[Block]:
     return blocks
 
 
-def _prediction(fit: Fit, request: Request) -> Table:
+def _prediction(fit: FittedModel, request: Request) -> Table:
     frame = fit.prediction(**request.of("versus", "at", "level"))
     against, label = pair_labels(frame)
     columns = [label, *c.names(frame, "group"), scale_of(fit, request).estimates(frame)]
@@ -48,7 +49,7 @@ def _prediction(fit: Fit, request: Request) -> Table:
     return c.table("prediction", title, frame, columns)
 
 
-def _exceedance(fit: Fit, request: Request) -> Table:
+def _exceedance(fit: FittedModel, request: Request) -> Table:
     threshold = request.threshold
     assert threshold is not None
     frame = fit.exceedance(threshold, **request.of("versus", "at"))
@@ -62,9 +63,10 @@ def _exceedance(fit: Fit, request: Request) -> Table:
     return c.table("exceedance", title + where(fit, request.at), frame, columns)
 
 
-def _absolute(fit: Fit, request: Request) -> Table:
+def _absolute(fit: FittedModel, request: Request) -> Table:
     versus = request.versus if request.versus in fit.bound.net.treatments else None
-    frame = fit.absolute_effects(versus=versus, **request.of("baseline", "at", "time", "level"))
+    asked = absolute.Request(versus=versus, **request.of("baseline", "at", "time"))
+    frame = absolute.absolute_effects(fit, fit.net, asked, request.level)
     scale, own = Scale.plain(request.level), frame["treatment"] == frame["versus"]
     withheld, flags = vague_rows(frame) & ~own, frame["flag"].mask(own, "")
     differences = frame.filter(like="difference").mask(own)
@@ -103,7 +105,7 @@ def _needed(difference: Statement) -> str:
     return limits_in_words(difference.lower, difference.upper) or NOT_ESTIMABLE
 
 
-def _league(fit: Fit, request: Request) -> Table:
+def _league(fit: FittedModel, request: Request) -> Table:
     league, scale = fit.league(**request.of("at", "level", "treatments")), scale_of(fit, request)
     names, frame = league.treatments, league.by_cell()
     cells = scale.estimates(frame).cells

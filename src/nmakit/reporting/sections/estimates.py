@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from nmakit.analyses.consistency.between_designs import global_test
 from nmakit.documents.blocks import Block, Column, Facts, Table
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.reporting import columns as c
@@ -16,11 +17,11 @@ from nmakit.results.one_scale import partial_effects_note
 from nmakit.summaries.limits import with_limits
 
 
-def scale_of(fit: Fit, request: Request) -> Scale:
+def scale_of(fit: FittedModel, request: Request) -> Scale:
     return Scale.of(fit.bound.measure, request.level)
 
 
-def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
+def estimate_blocks(fit: FittedModel, request: Request) -> list[Block]:
     fit, scale = with_limits(fit), scale_of(fit, request)
     caption = f"{scale.title.capitalize()}s{where(fit, request.at)}, with {scale.credible}s."
     blocks: list[Block] = [
@@ -37,7 +38,7 @@ def estimate_blocks(fit: Fit, request: Request) -> list[Block]:
     return blocks + _departures(fit, request)
 
 
-def shown_at(fit: Fit, request: Request) -> Facts:
+def shown_at(fit: FittedModel, request: Request) -> Facts:
     """For programs, what the tables' titles and headers tell readers."""
     return Facts({}, {"level": request.level, "at": fit.bound.point(request.at)})
 
@@ -50,7 +51,7 @@ def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Colu
     return f" against {frame['versus'].iloc[0]}", c.words("Treatment", frame["treatment"], flags)
 
 
-def effects_table(fit: Fit, request: Request) -> Table:
+def effects_table(fit: FittedModel, request: Request) -> Table:
     frame, scale = (
         fit.relative_effects(**request.of("versus", "at", "level")),
         scale_of(fit, request),
@@ -62,7 +63,7 @@ def effects_table(fit: Fit, request: Request) -> Table:
     return c.table("relative_effects", title, frame, [label, scale.estimates(frame)], note)
 
 
-def _slopes(fit: Fit, request: Request) -> Table:
+def _slopes(fit: FittedModel, request: Request) -> Table:
     frame, scale = fit.slopes(request.versus, level=request.level), scale_of(fit, request)
     shown = _shared_slopes_once(fit, frame)
     against, label = pair_labels(shown)
@@ -71,7 +72,7 @@ def _slopes(fit: Fit, request: Request) -> Table:
     return c.table("slopes", f"Slopes{against}", frame, columns, *notes, stub=2)
 
 
-def _shared_slopes_once(fit: Fit, frame: pd.DataFrame) -> pd.DataFrame:
+def _shared_slopes_once(fit: FittedModel, frame: pd.DataFrame) -> pd.DataFrame:
     """A common slope is one estimate, which a row for each treatment would pass off as many."""
     once = frame.drop_duplicates("covariate")
     alike = frame[["covariate", "versus", "lower", "upper", "flag"]].round(10).drop_duplicates()
@@ -80,7 +81,7 @@ def _shared_slopes_once(fit: Fit, frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def slope_note(fit: Fit, scale: Scale) -> str:
+def slope_note(fit: FittedModel, scale: Scale) -> str:
     change = "the factor that multiplies" if scale.ratio else "the amount added to"
     step = "for each unit of the covariate"
     if any(slope.level is not None for slope in fit.bound.slopes.values()):
@@ -91,7 +92,7 @@ def slope_note(fit: Fit, scale: Scale) -> str:
     return f"A slope is {change} the {scale.title} {step}."
 
 
-def _groups(fit: Fit, scale: Scale) -> Table:
+def _groups(fit: FittedModel, scale: Scale) -> Table:
     frame = fit.group_effects(level=scale.level)
     title = "Effects of components"
     if not fit.model.components:
@@ -100,7 +101,7 @@ def _groups(fit: Fit, scale: Scale) -> Table:
     return c.table("group_effects", title + where(fit, None), frame, columns)
 
 
-def _variances(fit: Fit, scale: Scale) -> Table:
+def _variances(fit: FittedModel, scale: Scale) -> Table:
     frame = fit.hyperparameters(level=scale.level).reset_index()
     only_sds = len(frame) == len(fit.heterogeneity())
     title = "Standard deviations" if only_sds else "Standard deviations and other parameters"
@@ -113,7 +114,7 @@ def quantities(frame: pd.DataFrame) -> Column:
     return c.words("Quantity", labels)
 
 
-def _departures(fit: Fit, request: Request) -> list[Block]:
+def _departures(fit: FittedModel, request: Request) -> list[Block]:
     kind, scale = fit.model.inconsistency, scale_of(fit, request)
     if kind is None or isinstance(kind, UnrelatedMeans):
         return []
@@ -130,7 +131,7 @@ def _departures(fit: Fit, request: Request) -> list[Block]:
         return [c.table("split", title + where(fit, request.at), frame, columns, note, stub=2)]
     blocks: list[Block] = [terms_table(fit, scale)]
     if isinstance(kind, DesignByTreatment):
-        test = pd.DataFrame([fit.global_test().to_dict()])
+        test = pd.DataFrame([global_test(fit).to_dict()])
         title = "Test that every inconsistency term is zero"
         blocks.append(c.table("global_test", title, test, test_columns(test)))
     return blocks
@@ -150,7 +151,7 @@ def test_columns(frame: pd.DataFrame) -> list[Column]:
     ]
 
 
-def terms_table(fit: Fit, scale: Scale, key: str = "inconsistency") -> Table:
+def terms_table(fit: FittedModel, scale: Scale, key: str = "inconsistency") -> Table:
     frame = with_limits(fit).inconsistency(level=scale.level)
     columns = [
         *c.names(frame, "design"),
@@ -173,7 +174,7 @@ def fit_columns(frame: pd.DataFrame) -> list[Column]:
     ]
 
 
-def goodness_table(fit: Fit) -> Table:
+def goodness_table(fit: FittedModel) -> Table:
     frame = pd.DataFrame([fit.goodness_of_fit().to_dict()]).astype({"data_points": int})
     columns = [
         c.counts("Data points", frame["data_points"]),
@@ -183,7 +184,7 @@ def goodness_table(fit: Fit) -> Table:
     return c.table("goodness_of_fit", "Goodness of fit", frame, columns)
 
 
-def deviance_table(fit: Fit) -> Table:
+def deviance_table(fit: FittedModel) -> Table:
     frame = fit.deviances()
     columns = [
         *c.names(frame, "study"),

@@ -1,11 +1,12 @@
 """The few sentences that open a report. They claim nothing that a table below does not show."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from nmakit.fitting import Fit
+from nmakit.analyses.consistency.check import CheckResult
+from nmakit.fitting import FittedModel
 from nmakit.notes import Note
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
@@ -21,9 +22,6 @@ from nmakit.text.flags import Flag
 from nmakit.text.numbers import probability
 from nmakit.text.words import counted, first_few
 
-if TYPE_CHECKING:
-    from nmakit.analyses.consistency.check import Check
-
 _MOST_NAMED = 5
 _VERDICTS = {
     "not detected": "No inconsistency between direct and indirect evidence was detected, which "
@@ -31,7 +29,7 @@ _VERDICTS = {
 }
 
 
-def findings(fit: Fit, request: Request, check: "Check | None") -> list[str]:
+def findings(fit: FittedModel, request: Request, check: CheckResult | None) -> list[str]:
     fit, net, scale = with_limits(fit), fit.bound.net, scale_of(fit, request)
     studies = counted(len(net.studies), "study", "studies")
     estimates = [*_effects(fit, request, scale), *_slopes(fit, request, scale)]
@@ -50,7 +48,7 @@ def findings(fit: Fit, request: Request, check: "Check | None") -> list[str]:
     return sentences
 
 
-def inconsistency_warning(check: "Check | None") -> list[Note]:
+def inconsistency_warning(check: CheckResult | None) -> list[Note]:
     if check is None or not check.verdict.startswith("inconsistent"):
         return []
     text = (
@@ -60,7 +58,7 @@ def inconsistency_warning(check: "Check | None") -> list[Note]:
     return [Note("inconsistent", text, warning=True)]
 
 
-def _goodness(fit: Fit) -> str:
+def _goodness(fit: FittedModel) -> str:
     if poor := [note.text for note in fit.notes if note.code == POOR_FIT]:
         return poor[0]
     fitted = fit.goodness_of_fit()
@@ -131,11 +129,11 @@ def _named(frame: pd.DataFrame) -> tuple[str, Any]:
     return "", "{0[treatment]} vs {0[versus]}".format
 
 
-def _versus(fit: Fit, request: Request) -> str | None:
+def _versus(fit: FittedModel, request: Request) -> str | None:
     return request.versus if request.versus in fit.bound.net.treatments else None
 
 
-def _effects(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
+def _effects(fit: FittedModel, request: Request, scale: Scale) -> Iterator[str]:
     frame = fit.relative_effects(_versus(fit, request), request.at, level=scale.level)
     against, name = _named(frame)
     if text := _sentence(f"The {scale.title}{against}{where(fit, request.at)}", frame, scale, name):
@@ -143,7 +141,7 @@ def _effects(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
         yield text + direction
 
 
-def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
+def _slopes(fit: FittedModel, request: Request, scale: Scale) -> Iterator[str]:
     slopes = fit.slopes(level=scale.level)
     for label, slope in fit.bound.slopes.items():
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
@@ -157,7 +155,7 @@ def _slopes(fit: Fit, request: Request, scale: Scale) -> Iterator[str]:
         yield _sentence(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
 
-def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
+def _variances(fit: FittedModel, scale: Scale) -> Iterator[str]:
     for name, row in fit.heterogeneity(level=scale.level).iterrows():
         if str(name).partition("[")[0] == "tau":
             doubt = f"; {Flag(row['flag']).meaning}" if row["flag"] else ""
@@ -167,7 +165,7 @@ def _variances(fit: Fit, scale: Scale) -> Iterator[str]:
             )
 
 
-def _ranking(fit: Fit, request: Request) -> Iterator[str]:
+def _ranking(fit: FittedModel, request: Request) -> Iterator[str]:
     if request.better is None or drops_consistency(fit.bound):
         return
     ranks = fit.ranks(level=request.level, **request.of("better", "at", "treatments"))

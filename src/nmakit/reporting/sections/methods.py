@@ -3,21 +3,18 @@
 import platform
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from nmakit import __version__
+from nmakit.analyses.consistency.check import CheckResult
 from nmakit.documents.blocks import Block, Facts, Paragraph, Table
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections import model
 from nmakit.results.one_scale import drops_consistency
 from nmakit.text.words import counted, listed
-
-if TYPE_CHECKING:
-    from nmakit.analyses.consistency.check import Check
+from nmakit.version import __version__
 
 _SLOPES = {
     "common": "one slope shared by all treatments against {}",
@@ -46,12 +43,12 @@ _EXTRAS = {
 }
 
 
-def methods_blocks(fit: Fit, request: Request, check: "Check | None") -> list[Block]:
+def methods_blocks(fit: FittedModel, request: Request, check: CheckResult | None) -> list[Block]:
     sentences = [*_model(fit), *_inference(fit, request), *_assessment(fit, request, check)]
     return [Paragraph(" ".join(sentences), "methods"), _priors(fit, check)]
 
 
-def _model(fit: Fit) -> Iterator[str]:
+def _model(fit: FittedModel) -> Iterator[str]:
     spec, net, measure = fit.model, fit.bound.net, fit.bound.measure
     effects = "random-effects" if spec.effects == "random" else "fixed-effect"
     yield (
@@ -93,7 +90,7 @@ def _model(fit: Fit) -> Iterator[str]:
         yield f"Treatments were taken in the order {model.order_text(fit)}."
 
 
-def _inference(fit: Fit, request: Request) -> Iterator[str]:
+def _inference(fit: FittedModel, request: Request) -> Iterator[str]:
     spec = fit.model
     priors = listed(f"{each.prior} for {each.parameter}" for each in fit.bound.priors)
     levels = not (fit.bound.net.is_contrast.all() or spec.baseline_risk)
@@ -112,7 +109,7 @@ def _inference(fit: Fit, request: Request) -> Iterator[str]:
     yield "Fit was judged by the residual deviance and the deviance information criterion (DIC)."
 
 
-def _assessment(fit: Fit, request: Request, check: "Check | None") -> Iterator[str]:
+def _assessment(fit: FittedModel, request: Request, check: CheckResult | None) -> Iterator[str]:
     if check is not None:
         fitted = [
             text.format(check.rule)
@@ -134,7 +131,7 @@ def _assessment(fit: Fit, request: Request, check: "Check | None") -> Iterator[s
                 yield _exclusions(fit, request)
 
 
-def _exclusions(fit: Fit, request: Request) -> str:
+def _exclusions(fit: FittedModel, request: Request) -> str:
     from nmakit.analyses.sensitivity.scenarios import exclusions
 
     each = [
@@ -144,7 +141,7 @@ def _exclusions(fit: Fit, request: Request) -> str:
     return f"{'Others left out, in turn,' if len(each) > 1 else 'Another left out'} {listed(each)}."
 
 
-def _priors(fit: Fit, check: "Check | None") -> Table:
+def _priors(fit: FittedModel, check: CheckResult | None) -> Table:
     own = fit.priors()
     frame = own if check is None else pd.concat([own, check.priors]).drop_duplicates()
     columns = [
@@ -157,7 +154,7 @@ def _priors(fit: Fit, check: "Check | None") -> Table:
     return c.table("priors", "Priors", frame, columns, note)
 
 
-def provenance_blocks(fit: Fit, recipe: Sequence[Block]) -> list[Block]:
+def provenance_blocks(fit: FittedModel, recipe: Sequence[Block]) -> list[Block]:
     libraries = ("numpy", "scipy", "pandas", *["nutpie"] * (fit.model.method == "mcmc"))
     versions = {"nmakit": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in libraries}

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from nmakit.documents.blocks import Facts
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.model.spec import Model
@@ -23,7 +23,7 @@ METHODS = {
 ON = {"both": "effects and slopes", "effect": "effects", "slope": "slopes"}
 
 
-def model_facts(fit: Fit, more: Mapping[str, str] | None = None) -> Facts:
+def model_facts(fit: FittedModel, more: Mapping[str, str] | None = None) -> Facts:
     bound, model, net = fit.bound, fit.model, fit.bound.net
     size = f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments"
     reading = reading_facts(net)
@@ -60,12 +60,12 @@ def model_facts(fit: Fit, more: Mapping[str, str] | None = None) -> Facts:
     return Facts(items | dict(more or {}), data)
 
 
-def title_of(fit: Fit) -> str:
+def title_of(fit: FittedModel) -> str:
     network = "Network meta" if len(fit.bound.net.treatments) > 2 else "Meta"
     return f"{network}-{'regression' if fit.centre else 'analysis'}"
 
 
-def model_phrases(fit: Fit) -> list[str]:
+def model_phrases(fit: FittedModel) -> list[str]:
     model = fit.model
     phrases = ["random effects" if model.effects == "random" else "fixed effect"]
     if model.heterogeneity_by:
@@ -102,7 +102,7 @@ def depends_on_order(model: Model) -> bool:
     return by_baseline or isinstance(kind, UnrelatedMeans | DesignByTreatment)
 
 
-def order_text(fit: Fit) -> str:
+def order_text(fit: FittedModel) -> str:
     return ", ".join(fit.bound.net.treatments[t] for t in fit.bound.order)
 
 
@@ -113,7 +113,7 @@ def priors_text(priors: pd.DataFrame) -> str:
     return "; ".join(f"{name} ~ {prior}{' (default)' * default}" for name, prior, default in rows)
 
 
-def point_text(fit: Fit, at: At, *, absolute: bool = False) -> str:
+def point_text(fit: FittedModel, at: At, *, absolute: bool = False) -> str:
     """`absolute` effects follow their own baseline, not the centre for baseline risk."""
     values = []
     for name, x in fit.bound.point(at).items():
@@ -124,7 +124,7 @@ def point_text(fit: Fit, at: At, *, absolute: bool = False) -> str:
     return ", ".join(values)
 
 
-def where(fit: Fit, at: At, *, absolute: bool = False) -> str:
+def where(fit: FittedModel, at: At, *, absolute: bool = False) -> str:
     """To end a title with: " at age = 60", or nothing if there are no covariates."""
     point = point_text(fit, at, absolute=absolute)
     return f" at {point}" if point else ""

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from nmakit.documents.blocks import Block, Column, Facts, Paragraph, Table
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
@@ -18,7 +18,7 @@ from nmakit.summaries.summary import uninformed
 _TOTALS = {"studies": "Studies", "events": "Events", "n": "Patients", "exposure": "Person-time"}
 
 
-def rank_blocks(fit: Fit, request: Request) -> list[Block]:
+def rank_blocks(fit: FittedModel, request: Request) -> list[Block]:
     if drops_consistency(fit.bound):
         return [Paragraph(why_no(fit.bound, "ranks"), "why_no_ranks")]
     options = request.of("better", "at", "treatments")
@@ -40,7 +40,7 @@ def rank_blocks(fit: Fit, request: Request) -> list[Block]:
     return [*blocks, figure("rankogram", caption, fit, **options)]
 
 
-def _ranks(fit: Fit, request: Request, frame: pd.DataFrame, label: Column) -> Table:
+def _ranks(fit: FittedModel, request: Request, frame: pd.DataFrame, label: Column) -> Table:
     shown = frame.dropna(subset="mean_rank")
     ends = {end: shown[f"rank_{end}"].astype(int).tolist() for end in ("median", "lower", "upper")}
     columns = [
@@ -64,7 +64,7 @@ def _ranks(fit: Fit, request: Request, frame: pd.DataFrame, label: Column) -> Ta
     return c.table("ranks", f"Ranks{among}{where(fit, request.at)}", frame, columns, note)
 
 
-def _unranked(fit: Fit, request: Request) -> Table:
+def _unranked(fit: FittedModel, request: Request) -> Table:
     frame = unranked(with_limits(fit), request.at, request.level)
     scale, compared = scale_of(fit, request), frame[frame["treatment"] != frame["versus"]]
     against, label = pair_labels(frame)

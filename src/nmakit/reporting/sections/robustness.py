@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses import shifts
+from nmakit.analyses.contributions.shares import contributions
+from nmakit.analyses.influence.leave_one_out import leave_one_out
+from nmakit.analyses.influence.outliers import outliers
 from nmakit.analyses.sensitivity.changes import BEST
 from nmakit.analyses.thresholds.linear import nearest_first
+from nmakit.analyses.thresholds.refitted import thresholds
 from nmakit.documents.blocks import Block, Facts, Paragraph, Table
 from nmakit.errors import ModelError
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
@@ -28,7 +32,7 @@ from nmakit.summaries.summary import LIMITS, VAGUE
 from nmakit.text.words import counted, listed
 
 if TYPE_CHECKING:
-    from nmakit.analyses.sensitivity.result import Sensitivity
+    from nmakit.analyses.sensitivity.result import SensitivityResult
 
 _PAIR = ["treatment", "versus"]
 _ENDS = ("lower", "upper")
@@ -37,7 +41,7 @@ _CHANGES_SHOWN = 15
 _SOURCES_SHOWN = 5
 
 
-def sensitivity_blocks(result: "Sensitivity", at: str = "") -> list[Block]:
+def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]:
     """Analyses without one study are shown only where they change something."""
     analyses, scale = result.analyses, Scale.of(result.measure, result.level)
     is_shown = ((analyses["kind"] != "study") | (analyses["changes"] > 0)).to_numpy()
@@ -115,9 +119,9 @@ def _how(change: Mapping[Any, Any], scale: Scale) -> str:
     return wording[change["what"]]
 
 
-def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
+def leave_one_out_blocks(fit: FittedModel, request: Request) -> list[Block]:
     options, scale = request.of("versus", "at", "level", "jobs"), scale_of(fit, request)
-    frame = with_limits(fit).leave_one_out(**options)
+    frame = leave_one_out(with_limits(fit), **options)
     whole = with_limits(fit).relative_effects(**request.of("versus", "at", "level"))
     medians = np.array([each.median for each in statements(frame)]).reshape(-1, len(whole))
     against, label = pair_labels(whole)
@@ -137,9 +141,9 @@ def leave_one_out_blocks(fit: Fit, request: Request) -> list[Block]:
     ]
 
 
-def _outliers(fit: Fit, request: Request, scale: Scale) -> Block:
+def _outliers(fit: FittedModel, request: Request, scale: Scale) -> Block:
     try:
-        frame = fit.outliers(**request.of("level", "jobs"))
+        frame = outliers(fit, **request.of("level", "jobs"))
     except ModelError as error:
         return Paragraph(f"Outliers were not sought. {error}")
     found = int(frame["outlier"].sum())
@@ -159,9 +163,9 @@ def _outliers(fit: Fit, request: Request, scale: Scale) -> Block:
     return c.table("outliers", "The most surprising studies", frame, columns, note)
 
 
-def contribution_blocks(fit: Fit, request: Request) -> list[Block]:
+def contribution_blocks(fit: FittedModel, request: Request) -> list[Block]:
     by, options = request.by or "study", request.of("slope", "versus", "at")
-    frame = fit.contributions(by=by, **options)
+    frame = contributions(fit, by=by, **options)
     estimate = frame.groupby(_PAIR, sort=False).ngroup()
     top = frame.iloc[np.lexsort((-frame["share"], estimate))].groupby(_PAIR).head(_SOURCES_SHOWN)
     top = top[top["share"].isna() | (top["share"] >= 0.0005)]
@@ -180,7 +184,7 @@ def contribution_blocks(fit: Fit, request: Request) -> list[Block]:
     ]
 
 
-def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
+def threshold_blocks(fit: FittedModel, request: Request) -> list[Block]:
     if drops_consistency(fit.bound):
         return [Paragraph(why_no(fit.bound, "best treatment or thresholds"), "why_no_thresholds")]
     among = contenders(fit, fit.bound.point(request.at), request.treatments)
@@ -189,7 +193,7 @@ def threshold_blocks(fit: Fit, request: Request) -> list[Block]:
     left = [fit.bound.net.treatments[t] for t in among.treatments[~among.ranked]]
     options = request.of("better", "at", "level", "treatments")
     options["by"] = request.by or "study"
-    frame = fit.thresholds(**options, jobs=request.jobs)
+    frame = thresholds(fit, **options, jobs=request.jobs)
     count = int(frame["sensitive"].sum())
     text = (
         f"{frame['best'].iloc[0]} has the best posterior mean{where(fit, request.at)}. Taken one "

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nmakit.documents.blocks import Block, Facts, Paragraph
-from nmakit.fitting import Fit
+from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import METHODS
@@ -13,10 +13,10 @@ from nmakit.results.parameters import parameter_statements
 from nmakit.summaries.statements import Statement
 
 if TYPE_CHECKING:
-    from nmakit.analyses.verification import Verification
+    from nmakit.analyses.verification import VerificationResult
 
 
-def diagnostic_blocks(fit: Fit) -> list[Block]:
+def diagnostic_blocks(fit: FittedModel) -> list[Block]:
     if fit.model.method != "mcmc":
         return []
     frame = fit.diagnostics().reset_index()
@@ -33,7 +33,7 @@ def diagnostic_blocks(fit: Fit) -> list[Block]:
     ]
 
 
-def verification_blocks(result: "Verification") -> list[Block]:
+def verification_blocks(result: "VerificationResult") -> list[Block]:
     frame, measure = result.table, result.fit.bound.measure
     as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.bound.hypers)
     scale = c.Scale.of(measure, 0.95)
@@ -65,7 +65,7 @@ def verification_blocks(result: "Verification") -> list[Block]:
     ]
 
 
-def _statements(result: "Verification") -> list[Statement]:
+def _statements(result: "VerificationResult") -> list[Statement]:
     """For each row, what the fit's own tables say of its parameter."""
     from nmakit.analyses.verification import reported_rows
 

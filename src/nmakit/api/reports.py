@@ -7,13 +7,13 @@ from os import fspath
 from pathlib import Path
 from typing import Any
 
-from nmakit import fitting
 from nmakit.analyses.batch import run_all
+from nmakit.api import fit as fitting
+from nmakit.api.fit import Fit
 from nmakit.documents.blocks import Document
 from nmakit.documents.formats.data import as_data
 from nmakit.errors import DataError, ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, write_files
-from nmakit.fitting import Fit
 from nmakit.model.build import build
 from nmakit.model.spec import Model, field_names, refuse_unknown
 from nmakit.network.network import Network

@@ -1,0 +1,1 @@
+"""The front that users call: entry functions, and results that display themselves."""

@@ -1,0 +1,96 @@
+"""`check_consistency`, and the `Check` that it returns."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from nmakit.analyses.consistency import run
+from nmakit.analyses.consistency.check import CheckResult
+from nmakit.api.fit import Fit
+from nmakit.documents.blocks import Document
+from nmakit.documents.displayed import Displayed
+from nmakit.model.spec import Model, a_model, a_network
+from nmakit.network.network import Network
+from nmakit.settings.keywords import checked, checked_methods
+
+
+@checked_methods
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Displayed, CheckResult):
+    """Estimates are on the link scale, and each is the later treatment minus the earlier.
+
+    Attributes:
+        fit: The consistency model.
+        conclusion: What was found and by what rule, in a few sentences.
+        verdict: "inconsistent", "inconsistent, or another assumption fails", "possible
+            inconsistency", "not detected" or "cannot be assessed".
+        models: A row for each fitted model. `delta_DIC` is against the consistency model.
+        splits: A row for each pair, `on` and quantity, under the model that was asked for.
+        global_tests: The design-by-treatment test for each `on`, under that model.
+        evidence: The tests that the conclusion rests on, which assume as little as they can.
+        signs: Each unadjusted p below 0.05 and clear fall in DIC, and why any is `set_aside`.
+        scenarios: For each pair and slope, its letter in Figure 1 of Donegan et al (2019).
+        coverage: The ranges of each covariate in the direct and in the indirect studies.
+        deviances: Residual deviance, with a row for each study and a column for each model's label.
+        studies: The studies, led by those that gain most when consistency is relaxed.
+        skipped: Each `model` that was not fitted, with the `reason`.
+        priors: The priors in force in any of the models.
+        jackson, unrelated_means: Those fits, if they could be made.
+        level: The probability of the intervals in `splits` and `evidence`.
+    """
+
+    fit: Fit
+    jackson: Fit | None
+    unrelated_means: Fit | None
+
+    def _document(self) -> Document:
+        from nmakit.reporting import documents
+        from nmakit.reporting.request import Request
+
+        return documents.of_check(self, Request())
+
+    def _notebook_document(self) -> Document:
+        from nmakit.reporting import documents
+        from nmakit.reporting.request import Request
+
+        return documents.of_check(self, Request(), conclusion_first=True)
+
+    def split_fit(self, a: str, b: str, on: str = "both") -> Fit:
+        """The node-split behind some rows of `splits`, fitted again."""
+        return cast(Fit, super().split_fit(a, b, on))
+
+
+@checked(net=a_network, model=a_model)
+def check_consistency(
+    net: Network,
+    model: Model | None = None,
+    /,
+    *,
+    rule: str = "symmetric",
+    separate_tau: bool = False,
+    level: float = 0.95,
+    jobs: int | None = None,
+    progress: bool | None = None,
+    **keywords: Any,
+) -> Check:
+    """Fit the node-split, unrelated-means, design-by-treatment and Jackson models.
+
+    Takes the keywords of `fit`, less `inconsistency`.
+
+    Args:
+        rule: How a node-split treats multi-arm trials: "symmetric" or "baseline".
+        separate_tau: Whether direct and indirect studies each have their own tau.
+        level: The probability of the intervals.
+        jobs: How many processes fit the models; -1 uses every core.
+        progress: Whether to show a progress bar. By default, only when the check is slow.
+    """
+    model = Model.from_dict(vars(model or Model()) | keywords)
+    run.check_request(model, rule, separate_tau, level)
+    found = run.check_consistency(
+        Fit.of(net, model),
+        rule=rule,
+        separate_tau=separate_tau,
+        level=level,
+        jobs=jobs,
+        progress=progress,
+    )
+    return Check(**vars(found))
