@@ -61,6 +61,8 @@ def test_one_outcome_can_be_taken_from_a_sheet_of_several():
         ("diabetes", (26, 10, 53)),
         ("bcg", (13, 2, 26)),
         ("copd", (39, 8, 94)),
+        ("malaria", (24, 3, 48)),
+        ("stroke", (19, 15, 42)),
     ],
 )
 def test_examples_have_their_published_size(name, size):

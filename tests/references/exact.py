@@ -1,30 +1,33 @@
 """The long exact MCMC runs: how to fit each one, and the test that a result must pass."""
 
 import json
+from pathlib import Path
 
 import numpy as np
-from shared_files import shared
 
 import nmakit as nk
 
-NAMES = """baker2009_jackson certolizumab_consistency certolizumab_duration dietary_fat_consistency
-incident_diabetes_consistency malaria_arms_exchangeable_age never_events_consistency
-nmadb_501430_consistency senn_diabetes_jackson smoking_consistency smoking_jackson
-stroke_consistency stroke_fixed stroke_jackson stroke_jackson_age thrombolytics_consistency
-transfusion_consistency""".split()  # noqa: SIM905
+HERE = Path(__file__).parent
+NAMES = sorted(path.stem for path in (HERE / "posteriors").glob("*.json"))
+EXAMPLES = {"baker2009.csv": "copd", "stroke.csv": "stroke"}
+NEVER_EVENTS = HERE.parent / "data/inputs/17_treatment_never_has_events.csv"
 MEASURES = {"logit": "OR", "cloglog": "HR", "poisson": "IRR", "normal": "MD"}
 
 
 def load(name):
-    return json.loads(shared(f"reference/posteriors/{name}.json").read_text())
+    return json.loads((HERE / f"posteriors/{name}.json").read_text("utf-8"))
+
+
+def published(file):
+    """A published network that is in the repository. SOURCES.md credits each."""
+    if file in EXAMPLES:
+        return nk.example(EXAMPLES[file])
+    return nk.read(HERE / "trials" / file)
 
 
 def fit_like(exact, **keywords):
     file = exact["data"]
-    if file == "never_events.csv":
-        net = nk.read(shared("inputs/17_treatment_never_has_events.csv"))
-    else:
-        net = nk.read(shared(f"{'corpus' if file.startswith('nmadb') else 'data'}/{file}"))
+    net = nk.read(NEVER_EVENTS) if file == "never_events.csv" else published(file)
     covariates = [exact["covariate"]] if "covariate" in exact else []
     vague = nk.Normal(0, exact["effect_prior_variance"] ** 0.5)
     sd = nk.Uniform(0, exact.get("sd_prior_upper", 1))

@@ -71,5 +71,5 @@ def test_inla_is_near_or_says_that_it_may_not_be(name):
 def test_quantiles_invert_the_distribution_far_into_the_tails(name):
     fit, probabilities = fitted(name), np.array([1e-4, 1e-3, 0.01, 0.99, 0.999, 0.9999])
     bound = fit.bound
-    margins = fit.posterior.margins(bound.contrasts(bound.pairs("all"), bound.point()))
-    assert np.abs(margins.cdf(margins.quantile(probabilities)) - probabilities).max() < 2e-5
+    marginals = fit.posterior.marginals(bound.contrasts(bound.pairs("all"), bound.point()))
+    assert np.abs(marginals.cdf(marginals.quantile(probabilities)) - probabilities).max() < 2e-5

@@ -10,6 +10,12 @@ class Example:
     """An example's title and credit, and a sensible way to analyse it.
 
     Attributes:
+        title: What the trials are about.
+        credit: The publication that the figures come from.
+        reference: The suggested reference treatment.
+        measure: The suggested effect measure.
+        better: Whether lower or higher outcomes are good.
+        covariates: The suggested covariates.
         read_options: Keywords that `read` needs for its file.
     """
 
@@ -22,7 +28,8 @@ class Example:
     read_options: Mapping[str, Any] = field(default_factory=dict)
 
 
-# The published figures are as transcribed in the R package metadat, version 1.2-0.
+# The published figures are as transcribed in R packages: malaria in rnmamod 0.5.1, stroke in
+# nmaINLA 1.0.0, and the rest in metadat 1.2-0.
 EXAMPLES: dict[str, Example] = {
     "smoking": Example(
         title="Counselling to stop smoking",
@@ -54,6 +61,23 @@ EXAMPLES: dict[str, Example] = {
         measure="OR",
         better="lower",
         covariates=("year",),
+    ),
+    "malaria": Example(
+        title="Drugs for severe malaria and death, by age",
+        credit="Donegan and others 2018, Research Synthesis Methods 9:243",
+        reference="Artesunate",
+        measure="OR",
+        better="lower",
+        covariates=("age",),
+        read_options={"measure": "OR"},
+    ),
+    # Age is not suggested, since one trial lacks it and would have to be left out.
+    "stroke": Example(
+        title="Stroke prevention in atrial fibrillation, with coded treatments (1 is placebo)",
+        credit="Batson, Sutton and Abrams 2016, PLoS ONE 11",
+        reference="1",
+        measure="OR",
+        better="lower",
     ),
     **{
         f"fabricated{number}": Example(
