@@ -16,6 +16,7 @@ from nmakit.results import inconsistency
 from nmakit.results.diagnostics import hyper_rows, sample_of
 from nmakit.results.sampling import parameter_rows
 from nmakit.summaries.summary import tail_probabilities
+from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
 
 TOLERANCE = 0.05
@@ -83,7 +84,7 @@ def reported_rows(bound: BoundModel, *, all_pairs: bool = False) -> dict[str, Fl
     rows, names = parameter_rows(bound), bound.net.treatments
     if all_pairs and bound.departure.comparisons is None:
         pairs = [pair for pair in bound.pairs("all") if pair[1] != bound.order[0]]
-        labels = [f"d[{names[t]} vs {names[v]}]" for t, v in pairs]
+        labels = [f"d[{comparison_label(names[t], names[v])}]" for t, v in pairs]
         rows |= dict(zip(labels, bound.contrasts(pairs, bound.point()).rows, strict=True))
     if isinstance(bound.model.inconsistency, NodeSplit):
         for label, estimand in inconsistency.estimands(bound).items():

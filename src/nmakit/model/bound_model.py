@@ -25,6 +25,7 @@ from nmakit.model.spec import Model
 from nmakit.model.terms import Term
 from nmakit.network.network import Network
 from nmakit.notes import Note
+from nmakit.text.labels import covariates_label
 from nmakit.text.words import suggestion
 
 Pair = tuple[int, int]
@@ -133,6 +134,11 @@ class BoundModel:
                 raise ModelError(f"The model has no covariate called {name!r}. {hint}")
             point[name] = self.covariates[name].checked(value)
         return point
+
+    def point_label(self, at: Mapping[str, Any] | None = None, without: str | None = None) -> str:
+        """The `point` in words, such as "age = 60", leaving out the covariate `without`."""
+        point = {name: value for name, value in self.point(at).items() if name != without}
+        return covariates_label({self.covariates[name].title: point[name] for name in point})
 
     def pairs(self, versus: object = None) -> list[Pair]:
         """Each treatment against `versus`: a name, None for the reference, or "all".

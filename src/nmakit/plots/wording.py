@@ -7,7 +7,6 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.plots.lettering import capitalised
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import partial_effects_note
-from nmakit.text.numbers import setting
 
 ABOUT_P = "p compares direct with indirect evidence, without adjustment for multiple tests."
 
@@ -32,12 +31,8 @@ def change_label(bound: BoundModel) -> str:
 
 def point_note(bound: BoundModel, at: Mapping[str, Any] | None = None, but: str = "") -> str:
     """Where the covariates are held, if there are any."""
-    held = [
-        setting(bound.covariates[name].title, value)
-        for name, value in bound.point(at).items()
-        if name != but
-    ]
-    return f"Effects are at {', '.join(held)}." if held else ""
+    held = bound.point_label(at, but)
+    return f"Effects are at {held}." if held else ""
 
 
 def selection_note(shown: int, total: int, things: str, criterion: str) -> str:

@@ -15,7 +15,8 @@ from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import FROM_DATA, VAGUE, Columns
-from nmakit.text.numbers import percent, setting
+from nmakit.text.effect_scale import EffectScale
+from nmakit.text.numbers import percent
 from nmakit.text.printable import for_console, for_notebook
 
 
@@ -115,11 +116,10 @@ def league(
 
 
 def _orientation(estimate: Estimate, point: Mapping[str, float | str], level: float) -> str:
-    measure = estimate.bound.measure
-    values = [setting(name, value) for name, value in point.items()]
-    where = f", at {', '.join(values)}" if values else ""
+    scale, values = EffectScale.of(estimate.bound.measure), estimate.bound.point_label(point)
+    where = f", at {values}" if values else ""
     return (
-        f"Each cell is the {measure.title} of the row's treatment against the column's{where}: "
-        f"the median and {percent(level)} credible interval. Above {int(measure.ratio)}, the row's "
+        f"Each cell is the {scale.title} of the row's treatment against the column's{where}: "
+        f"the median and {percent(level)} credible interval. Above {scale.no_effect}, the row's "
         "treatment has more of the outcome."
     )

@@ -3,6 +3,7 @@
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.inconsistency import NodeSplit
+from nmakit.text.labels import comparison_label
 
 
 def drops_consistency(bound: BoundModel) -> bool:
@@ -24,10 +25,8 @@ def partial_effects_note(bound: BoundModel) -> str:
     if not has_partial_effects(bound):
         return ""
     if isinstance(kind, NodeSplit):
-        return (
-            f"These are not the network's estimates: the direct evidence on {kind.a} vs {kind.b} "
-            "is set apart."
-        )
+        pair = comparison_label(kind.a, kind.b)
+        return f"These are not the network's estimates: the direct evidence on {pair} is set apart."
     return (
         "These are not the network's estimates: they come from the first designs that link the "
         "treatments, and change with the reference and the order of treatments."

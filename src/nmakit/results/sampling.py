@@ -14,6 +14,7 @@ from nmakit.results.draws import deal
 from nmakit.results.inconsistency import EFFECT, estimands
 from nmakit.settings.arguments import whole_number
 from nmakit.summaries.estimate import Estimate
+from nmakit.text.labels import comparison_label
 from nmakit.text.words import suggestion
 
 
@@ -21,7 +22,7 @@ def parameter_rows(bound: BoundModel, at: Mapping[str, Any] | None = None) -> di
     """d[treatment], beta[covariate, treatment] and omega[...], against the reference."""
     pairs, names = bound.pairs(), bound.net.treatments
     unrelated = bound.departure.comparisons is not None
-    labels = [f"{names[t]} vs {names[v]}" if unrelated else names[t] for t, v in pairs]
+    labels = [comparison_label(names[t], names[v]) if unrelated else names[t] for t, v in pairs]
     effects = bound.contrasts(pairs, bound.point(at)).rows
     rows = {f"d[{label}]": row for label, row in zip(labels, effects, strict=True)}
     for covariate, slope in bound.observed_slopes.items():
@@ -37,7 +38,9 @@ def parameter_rows(bound: BoundModel, at: Mapping[str, Any] | None = None) -> di
         for each, row in zip(
             bound.departure.reported, bound.inconsistency_rows(estimand), strict=True
         ):
-            rows[f"omega[{prefix}{each.design}: {each.treatment} vs {each.versus}]"] = row
+            rows[
+                f"omega[{prefix}{each.design}: {comparison_label(each.treatment, each.versus)}]"
+            ] = row
     return rows
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from nmakit.summaries.summary import DATA, FROM_DATA, QUANTILES, Columns, flat_rows, vague_rows
+from nmakit.text.effect_scale import from_link
 from nmakit.text.flags import Flag
 from nmakit.text.numbers import interval, number
 
@@ -50,10 +51,7 @@ class Statement:
 
     def shown(self, ratio: bool) -> "Statement":
         """From the link scale, on which a `ratio` is a logarithm."""
-        if not ratio:
-            return self
-        with np.errstate(over="ignore"):
-            median, lower, upper = np.exp([self.median, self.lower, self.upper]).tolist()
+        median, lower, upper = from_link([self.median, self.lower, self.upper], ratio).tolist()
         return replace(self, median=median, lower=lower, upper=upper)
 
     @property

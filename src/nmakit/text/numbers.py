@@ -78,11 +78,6 @@ def covariate_value(value: float | str) -> str:
     return f"{value:z.{digits}g}"
 
 
-def setting(covariate: str, value: float | str) -> str:
-    """Such as "age = 61.25"."""
-    return f"{covariate} = {value if isinstance(value, str) else number(value, 4)}"
-
-
 def _decimals(size: float, digits: int) -> int:
     return max(digits - 1 - math.floor(math.log10(abs(size))), 0)
 

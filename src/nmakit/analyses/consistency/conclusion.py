@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from nmakit.analyses.consistency.holm import ALPHA, GLOBAL_SHARE, POWER, Family
-from nmakit.analyses.consistency.phrases import Phrases, exp
+from nmakit.analyses.consistency.phrases import Phrases
 from nmakit.analyses.consistency.possible import not_counted, possible
 from nmakit.analyses.consistency.records import Split
 from nmakit.analyses.consistency.scenarios import Scenario
@@ -17,7 +15,8 @@ from nmakit.analyses.consistency.signs import (
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
-from nmakit.text.numbers import number
+from nmakit.text.effect_scale import from_link
+from nmakit.text.numbers import number, percent
 from nmakit.text.words import listed
 
 INCONSISTENT = "inconsistent"
@@ -119,8 +118,8 @@ class Conclusion:
                 if (own := [split for split in sized if split.quantity == quantity])
             ]
             sentences.append(
-                f"To be found with {POWER:.0%} power, direct and indirect evidence would have to "
-                f"differ {listed(sizes)}."
+                f"To be found with {percent(POWER)} power, direct and indirect evidence would "
+                f"have to differ {listed(sizes)}."
             )
         if weak := [split.pair for split in tested if split.difference.vague]:
             sentences.append(
@@ -132,11 +131,11 @@ class Conclusion:
     def _detectable(self, splits: Sequence[Split]) -> str:
         sizes = [self.family.detectable(split) for split in splits]
         quantity, measure = splits[0].quantity, self.bound.measure
-        ends, scale, unit = np.array([min(sizes), max(sizes)]), "", ""
+        ends, scale, unit = from_link([min(sizes), max(sizes)], measure.ratio), "", ""
         if measure.ratio and quantity in self.bound.covariates:
-            ends, unit = 100 * exp(ends) - 100, "%"
+            ends, unit = 100 * ends - 100, "%"
         elif measure.ratio:
-            ends, scale = exp(ends), "a factor of "
+            scale = "a factor of "
         size = scale + " to ".join(dict.fromkeys(number(end, 2) + unit for end in ends))
         if quantity == EFFECT:
             return f"by {size} in the {measure.title}"
@@ -173,13 +172,11 @@ class Conclusion:
             shared = any(c.startswith("the slopes") for split in tested for c in split.assuming)
             kind = "class" if model.interaction == "class" else model.interaction
             parts.append("independent slopes" + (f" (or else {kind} ones)" if shared else ""))
-        point = [
-            f"{name} = {value if isinstance(value, str) else f'{value:.4g}'}"
-            for name, value in self.bound.point().items()
-            if name != BASELINE or not self.bound.model.baseline_risk
-        ]
-        at = f", with effects compared at {listed(point)}" if point and tested else ""
+        point = self.bound.point_label(without=BASELINE if model.baseline_risk else None)
+        at = f", with effects compared at {point}" if point and tested else ""
         over = f" after Holm's adjustment for {family.size} tests" if family.size > 1 else ""
         if over and family.global_test:
-            over += f", in which the design-by-treatment test has {GLOBAL_SHARE:.0%} of the weight"
+            over += (
+                f", in which the design-by-treatment test has {percent(GLOBAL_SHARE)} of the weight"
+            )
         return f"The tests use {listed(parts)}{at}; the threshold is p < {ALPHA}{over}."

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from itertools import starmap
 
 from nmakit.analyses.consistency.holm import Family, Test
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Split
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
-from nmakit.text.numbers import number, probability
+from nmakit.text.effect_scale import from_link
+from nmakit.text.labels import comparison_label
+from nmakit.text.numbers import number, p_value
 from nmakit.text.words import listed
 
 _MOST_NAMED = 3
@@ -25,7 +25,7 @@ class Phrases:
     family: Family
 
     def named(self, pairs: Iterable[Pair]) -> str:
-        names = [pair_name(pair) for pair in dict.fromkeys(pairs)]
+        names = [comparison_label(*pair) for pair in dict.fromkeys(pairs)]
         if 2 < len(names) == len(self.family.loops):
             return f"all {len(names)} split comparisons"
         if len(names) > _MOST_NAMED:
@@ -41,11 +41,11 @@ class Phrases:
             ranked = sorted(splits, key=lambda s: (s not in self.family.members, _rounded_p(s)))
         first, named = ranked[0], dict.fromkeys(split.pair for split in ranked)
         subject = f"the slope on {first.quantity}" if first.is_slope else "the effect"
-        which = f"{pair_name(first.pair)}: " if len(named) > 1 else ""
+        which = f"{comparison_label(*first.pair)}: " if len(named) > 1 else ""
         direct, indirect = (self.value(first, s.median) for s in (first.direct, first.indirect))
         unit = self.per(first.quantity)
         title = self.bound.measure.title
-        pairs = self.named(named) if certain else listed(map(pair_name, named))
+        pairs = self.named(named) if certain else listed(starmap(comparison_label, named))
         verb = "disagree" if certain else "may disagree"
         sides = f"{title} {direct}{unit} directly, {indirect} indirectly; "
         if first.direct.vague or first.indirect.vague:
@@ -67,7 +67,7 @@ class Phrases:
         what = f"slope on {least.quantity}" if least.is_slope else "effect"
         return [
             f"Of the node-splits behind this conclusion, the nearest to disagreeing is the {what} "
-            f"for {pair_name(least.pair)} ({self.p(least)})."
+            f"for {comparison_label(*least.pair)} ({self.p(least)})."
         ]
 
     def global_test(self, test: GlobalTest) -> str:
@@ -78,20 +78,21 @@ class Phrases:
         )
 
     def p(self, test: Test) -> str:
-        raw = f"p {equals(test.p)}"
+        raw = p_value(test.p)
         if test not in self.family.members:
             alone = isinstance(test, Split) and test.on != "both" and self.bound.model.covariates
             return f"{raw} when it alone is split" if alone else raw
         if self.family.size == 1:
             return raw
-        return f"{raw}, adjusted p {equals(self.family.p_adjusted(test))}"
+        return f"{raw}, adjusted {p_value(self.family.p_adjusted(test))}"
 
     def value(self, split: Split, value: float) -> str:
         """An effect as a ratio where it is one, and a slope as the change in the effect."""
         ratio = self.bound.measure.ratio
+        shown = float(from_link(value, ratio))
         if not split.is_slope:
-            return number(float(exp(value)) if ratio else value)
-        change = number(100 * float(exp(value)) - 100, 2) + "%" if ratio else number(value)
+            return number(shown)
+        change = number(100 * shown - 100, 2) + "%" if ratio else number(shown)
         return f"+{change}" if value > 0 else change
 
     def per(self, quantity: str) -> str:
@@ -101,20 +102,6 @@ class Phrases:
         if slope.level is None:
             return f" per unit of {quantity}"
         return f" from {self.bound.covariates[slope.covariate].centre} to {slope.level}"
-
-
-def exp(value: Any) -> Any:
-    with np.errstate(over="ignore"):
-        return np.exp(value)
-
-
-def equals(p: float) -> str:
-    text = probability(p)
-    return f"{text[0]} {text[1:]}" if text[0] in "<>" else f"= {text}"
-
-
-def pair_name(pair: Pair) -> str:
-    return f"{pair[0]} vs {pair[1]}"
 
 
 def _rounded_p(split: Split) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from nmakit.analyses.consistency.holm import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.phrases import Phrases, equals, pair_name
+from nmakit.analyses.consistency.phrases import Phrases
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, GlobalTest, Split
 from nmakit.analyses.consistency.signs import (
     ASSUMPTION,
@@ -15,7 +15,8 @@ from nmakit.analyses.consistency.signs import (
     Signs,
 )
 from nmakit.model.inconsistency import Jackson
-from nmakit.text.numbers import percent
+from nmakit.text.labels import comparison_label
+from nmakit.text.numbers import p_value, percent
 from nmakit.text.words import counted, listed
 
 
@@ -58,7 +59,7 @@ def not_counted(words: Phrases, found: Signs, suspects: Sequence[str]) -> list[s
     for reason, because in reasons.items():
         if signs := [sign for sign in found.set_aside if sign.set_aside == reason]:
             low, falls = [s.test.p for s in signs if s.test], [s for s in signs if not s.test]
-            parts = [f"{'smallest ' if len(low) > 1 else ''}p {equals(min(low))}"] if low else []
+            parts = [f"{'smallest ' if len(low) > 1 else ''}{p_value(min(low))}"] if low else []
             parts += [f"DIC {_fall(falls)} lower"] if falls else []
             sentences.append(
                 f"A sign of inconsistency in {_models(signs, words.named)} ({'; '.join(parts)}) "
@@ -95,7 +96,7 @@ def _fall(falls: Sequence[Sign]) -> str:
 
 
 def _every(pairs: Iterable[Pair]) -> str:
-    return listed(map(pair_name, pairs))
+    return listed(comparison_label(*pair) for pair in pairs)
 
 
 def _models(signs: Sequence[Sign], named: Callable[[Iterable[Pair]], str]) -> str:

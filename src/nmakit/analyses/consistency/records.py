@@ -16,6 +16,7 @@ from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import FROM_DATA, uninformed, vague_rows
 from nmakit.text.flags import Flag
+from nmakit.text.labels import comparison_label
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -130,7 +131,7 @@ def label(kind: Inconsistency | None, with_on: bool) -> str:
     """Such as "node-split B vs A (slope)". A node-split names its later treatment first."""
     if kind is None:
         return CONSISTENCY
-    pair = f" {kind.a} vs {kind.b}" if isinstance(kind, NodeSplit) else ""
+    pair = f" {comparison_label(kind.a, kind.b)}" if isinstance(kind, NodeSplit) else ""
     return f"{kind.name}{pair}{f' ({kind.on})' if with_on else ''}"
 
 

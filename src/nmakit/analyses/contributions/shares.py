@@ -16,6 +16,7 @@ from nmakit.results.choices import checked_unit, chosen_estimand
 from nmakit.results.effects import contrast_columns
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.summary import Columns, frame, labels
+from nmakit.text.labels import comparison_label
 
 METHODS = ("shortest-path", "random-walk", "weights")
 
@@ -105,7 +106,7 @@ def _by_comparison(
     flow = flow[differ] * sign[:, None]
     np.add.at(summed, member, np.abs(flow) if method == "weights" else flow)
     sources = {
-        "comparison": names[ends[:, 0]] + " vs " + names[ends[:, 1]],
+        "comparison": labels([comparison_label(*pair) for pair in names[ends]]),
         "direct_treatment": names[ends[:, 0]],
         "direct_versus": names[ends[:, 1]],
     }

@@ -19,6 +19,7 @@ from nmakit.results.choices import checked_unit
 from nmakit.results.effects import study_taus
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.summary import Columns, labels
+from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
 
 _NO_INFLUENCE = 1e-9
@@ -107,7 +108,11 @@ def _comparisons(estimate: Estimate) -> Evidence:
     moves = csr_array((np.concatenate([sign, -sign]), places), shape=(len(ends), len(net.study)))
     treatment, versus = labels(net.treatments)[ends.T]
     return Evidence(
-        {"comparison": treatment + " vs " + versus, "treatment": treatment, "versus": versus},
+        {
+            "comparison": labels(list(map(comparison_label, treatment, versus))),
+            "treatment": treatment,
+            "versus": versus,
+        },
         np.bincount(member, weight * sign * (arms.y[first] - arms.y[second])) / total,
         np.asarray(total**-0.5),
         moves.sign() / 2,

@@ -14,6 +14,7 @@ from nmakit.export.jags.study_effects import study_effects
 from nmakit.export.jags.syntax import Section, comment, dump, indented, paragraph
 from nmakit.model.bound_model import BoundModel
 from nmakit.settings.arguments import whole_number
+from nmakit.text.effect_scale import EffectScale
 from nmakit.version import __version__
 
 MODEL, DATA, INITS, SCRIPT = "model.bug", "data.R", "inits{}.R", "run.jags"
@@ -70,7 +71,7 @@ def to_jags(bound: BoundModel, chains: int, burn_in: int, iterations: int, thin:
 
 def _heading(bound: BoundModel) -> list[str]:
     measure, kind = bound.measure, bound.model.inconsistency
-    scale = f"log {measure.title}" if measure.ratio else measure.title
+    scale = EffectScale.of(measure).link
     centre = " at the covariates' centre" if bound.covariates else ""
     what = f"each treatment against {bound.reference}"
     if any(term.by_comparison and term.role == "effect" for term in bound.terms):

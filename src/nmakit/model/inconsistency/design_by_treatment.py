@@ -16,6 +16,7 @@ from nmakit.model.inconsistency.unrelated_means import order_note
 from nmakit.model.terms import Term
 from nmakit.network.graph import connected_components
 from nmakit.network.network import Network
+from nmakit.text.labels import design_label
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class DesignByTreatment(Inconsistency):
         reported: list[Reported] = []
         block = []
         for position, (first, *others) in enumerate(designs):
-            label = " / ".join(names[t] for t in (first, *others))
+            label = design_label(names[t] for t in (first, *others))
             for treatment in others:
                 if part[treatment] != part[first]:
                     part[part == part[treatment]] = part[first]

@@ -12,6 +12,7 @@ from nmakit.model.terms import Term
 from nmakit.network.graph import reachable, shared_studies
 from nmakit.network.network import Network
 from nmakit.notes import Note
+from nmakit.text.labels import comparison_label
 
 # The share of the difference that the later arm takes; the earlier arm takes the rest.
 RULES = {"symmetric": 0.5, "baseline": 1.0}
@@ -67,7 +68,7 @@ class NodeSplit(Inconsistency):
         return InconsistencyTerms(
             Term(
                 "inconsistency",
-                (f"{treatment} vs {versus}",),
+                (comparison_label(treatment, versus),),
                 np.zeros(value.shape, np.intp),
                 value,
             ),

@@ -7,6 +7,7 @@ import numpy as np
 from nmakit.model.context import BuildContext
 from nmakit.model.inconsistency.base import Comparisons, Inconsistency, InconsistencyTerms
 from nmakit.notes import Note
+from nmakit.text.labels import comparison_label
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class UnrelatedMeans(Inconsistency):
         pairs = tuple(
             (treatment[key % places], treatment[key // places]) for key in keys[:-1].tolist()
         )
-        labels = tuple(f"{net.treatments[t]} vs {net.treatments[v]}" for t, v in pairs)
+        labels = tuple(comparison_label(net.treatments[t], net.treatments[v]) for t, v in pairs)
         return InconsistencyTerms(
             comparisons=Comparisons(pairs, labels, of_arm), notes=(order_note(context),)
         )

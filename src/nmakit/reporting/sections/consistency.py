@@ -7,10 +7,11 @@ import pandas as pd
 from nmakit.analyses.consistency.limits import has_no_p, splits_with_limits
 from nmakit.documents.blocks import Block, Column, Facts, Paragraph, Table
 from nmakit.reporting import columns as c
-from nmakit.reporting.columns import Scale
 from nmakit.reporting.sections import estimates, model
 from nmakit.reporting.sections.drawing import figure
 from nmakit.results.inconsistency import EFFECT, EVIDENCE
+from nmakit.text.effect_scale import EffectScale
+from nmakit.text.numbers import covariate_value
 
 if TYPE_CHECKING:
     from nmakit.analyses.comparison import ComparisonResult
@@ -38,7 +39,7 @@ def check_facts(check: "CheckResult") -> Facts:
 
 def check_blocks(check: "CheckResult", *, complete: bool) -> list[Block]:
     """Only a `complete` account has the tables that few will read."""
-    fit, scale = check.fit, Scale.of(check.fit.bound.measure, check.level)
+    fit, scale = check.fit, EffectScale.of(check.fit.bound.measure, check.level)
     setting = {"rule": check.rule, "separate_tau": check.separate_tau, "verdict": check.verdict}
     splits = splits_with_limits(check)
     first = splits[splits["on"] == ("both" if fit.model.covariates else EFFECT)]
@@ -83,8 +84,8 @@ def _split_figures(check: "CheckResult", pairs: int) -> list[Block]:
     return figures
 
 
-def _sides(frame: pd.DataFrame, scale: Scale) -> list[Column]:
-    return [scale.estimates(frame, side.capitalize(), side) for side in EVIDENCE]
+def _sides(frame: pd.DataFrame, scale: EffectScale) -> list[Column]:
+    return [c.estimates(scale, frame, side.capitalize(), side) for side in EVIDENCE]
 
 
 def _p_values(frame: pd.DataFrame) -> list[Column]:
@@ -94,7 +95,9 @@ def _p_values(frame: pd.DataFrame) -> list[Column]:
     ]
 
 
-def _splits(key: str, title: str, check: "CheckResult", frame: pd.DataFrame, scale: Scale) -> Table:
+def _splits(
+    key: str, title: str, check: "CheckResult", frame: pd.DataFrame, scale: EffectScale
+) -> Table:
     fit = check.fit
     labels = [c.comparison(frame), *([estimates.quantities(frame)] if fit.model.covariates else [])]
     detectable = c.numbers("Detectable", scale.shown(frame["detectable"]))
@@ -128,7 +131,7 @@ def _global_tests(frame: pd.DataFrame) -> Table:
     return c.table("global_tests", "Design-by-treatment test", frame, columns, note)
 
 
-def _evidence(check: "CheckResult", scale: Scale) -> Block:
+def _evidence(check: "CheckResult", scale: EffectScale) -> Block:
     """The tests behind the conclusion, where they are not simply those of the model asked for."""
     frame = check.evidence
     if all(note.code != "conclusion-basis" for note in check.notes):
@@ -160,7 +163,10 @@ def _scenarios(frame: pd.DataFrame) -> Table:
 def _coverage(frame: pd.DataFrame) -> Table:
     def span(side: str) -> Column:
         ends = zip(frame[f"{side}_min"], frame[f"{side}_max"], strict=True)
-        cells = (f"{low:.4g} to {high:.4g}" if pd.notna(low) else "" for low, high in ends)
+        cells = (
+            f"{covariate_value(low)} to {covariate_value(high)}" if pd.notna(low) else ""
+            for low, high in ends
+        )
         return c.words(f"{side.capitalize()} studies", cells)
 
     columns = [
@@ -225,7 +231,7 @@ def comparison_blocks(comparison: "ComparisonResult") -> list[Block]:
 
 
 def power_table(fit: "FittedModel", frame: pd.DataFrame) -> Table:
-    scale, quantity = Scale.of(fit.bound.measure, 0.95), estimates.quantities(frame).cells[0]
+    scale, quantity = EffectScale.of(fit.bound.measure), estimates.quantities(frame).cells[0]
     columns = [
         c.words("Planted in", (pair or "nothing" for pair in c.comparison(frame).cells)),
         c.numbers("Difference", scale.shown(frame["size"])),

@@ -5,15 +5,15 @@ from nmakit.analyses.absolute.nnt import in_words, limits_in_words
 from nmakit.documents.blocks import Block, Column, Paragraph, Table
 from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
-from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
 from nmakit.reporting.sections.model import where
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
 from nmakit.summaries.limits import with_limits
-from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, remarks, statements
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
 from nmakit.summaries.summary import vague_rows
+from nmakit.text.effect_scale import EffectScale
 from nmakit.text.words import listed
 
 
@@ -67,7 +67,7 @@ def _absolute(fit: FittedModel, request: Request) -> Table:
     versus = request.versus if request.versus in fit.bound.net.treatments else None
     asked = absolute.Request(versus=versus, **request.of("baseline", "at", "time"))
     frame = absolute.absolute_effects(fit, fit.net, asked, request.level)
-    scale, own = Scale.plain(request.level), frame["treatment"] == frame["versus"]
+    scale, own = EffectScale.plain(request.level), frame["treatment"] == frame["versus"]
     withheld, flags = vague_rows(frame) & ~own, frame["flag"].mask(own, "")
     differences = frame.filter(like="difference").mask(own)
     differences = differences.assign(difference_flag=flags, difference_vague=withheld)
@@ -75,13 +75,13 @@ def _absolute(fit: FittedModel, request: Request) -> Table:
     columns = [
         *c.names(frame, "treatment"),
         *([c.words("At least", frame["threshold"])] if "threshold" in frame else []),
-        scale.estimates(frame, frame["quantity"].iloc[0].capitalize()),
-        scale.estimates(differences, "Difference", "difference"),
+        c.estimates(scale, frame, frame["quantity"].iloc[0].capitalize()),
+        c.estimates(scale, differences, "Difference", "difference"),
     ]
     notes = [frame.attrs["baseline"], f"Differences are from {frame['versus'].iloc[0]}."]
     if "risk" in frame:
         risks = frame.assign(risk_flag=frame["flag"], risk_vague=vague_rows(frame))
-        columns.append(scale.estimates(risks, "Risk", "risk"))
+        columns.append(c.estimates(scale, risks, "Risk", "risk"))
         notes.append(
             "Events are per patient. The risk and the number to treat are for at least one event, "
             "if all patients have the same constant rate."
@@ -108,10 +108,8 @@ def _needed(difference: Statement) -> str:
 def _league(fit: FittedModel, request: Request) -> Table:
     league, scale = fit.league(**request.of("at", "level", "treatments")), scale_of(fit, request)
     names, frame = league.treatments, league.by_cell()
-    cells = scale.estimates(frame).cells
-    by_column = {name: cells[k :: len(names)] for k, name in enumerate(league.treatments)}
+    whole = c.estimates(scale, frame)
+    by_column = {name: whole.cells[k :: len(names)] for k, name in enumerate(league.treatments)}
     columns = [c.words("Treatment", names), *(Column(k, v, {k: v}) for k, v in by_column.items())]
     data = frame[frame["median"].notna()]
-    return c.table(
-        "league", "League table", data, columns, league.orientation, *remarks(statements(frame))
-    )
+    return c.table("league", "League table", data, columns, league.orientation, *whole.remarks)

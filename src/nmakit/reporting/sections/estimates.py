@@ -8,17 +8,17 @@ from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.reporting import columns as c
-from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import inconsistency_phrase, where
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import partial_effects_note
 from nmakit.summaries.limits import with_limits
+from nmakit.text.effect_scale import EffectScale
 
 
-def scale_of(fit: FittedModel, request: Request) -> Scale:
-    return Scale.of(fit.bound.measure, request.level)
+def scale_of(fit: FittedModel, request: Request) -> EffectScale:
+    return EffectScale.of(fit.bound.measure, request.level)
 
 
 def estimate_blocks(fit: FittedModel, request: Request) -> list[Block]:
@@ -60,14 +60,14 @@ def effects_table(fit: FittedModel, request: Request) -> Table:
     title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}"
     note = partial_effects_note(fit.bound)
     title += ", from part of the evidence" * bool(note)
-    return c.table("relative_effects", title, frame, [label, scale.estimates(frame)], note)
+    return c.table("relative_effects", title, frame, [label, c.estimates(scale, frame)], note)
 
 
 def _slopes(fit: FittedModel, request: Request) -> Table:
     frame, scale = fit.slopes(request.versus, level=request.level), scale_of(fit, request)
     shown = _shared_slopes_once(fit, frame)
     against, label = pair_labels(shown)
-    columns = [*c.names(shown, "covariate"), label, scale.estimates(shown, "Slope")]
+    columns = [*c.names(shown, "covariate"), label, c.estimates(scale, shown, "Slope")]
     notes = slope_note(fit, scale), partial_effects_note(fit.bound)
     return c.table("slopes", f"Slopes{against}", frame, columns, *notes, stub=2)
 
@@ -81,7 +81,7 @@ def _shared_slopes_once(fit: FittedModel, frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def slope_note(fit: FittedModel, scale: Scale) -> str:
+def slope_note(fit: FittedModel, scale: EffectScale) -> str:
     change = "the factor that multiplies" if scale.ratio else "the amount added to"
     step = "for each unit of the covariate"
     if any(slope.level is not None for slope in fit.bound.slopes.values()):
@@ -92,20 +92,20 @@ def slope_note(fit: FittedModel, scale: Scale) -> str:
     return f"A slope is {change} the {scale.title} {step}."
 
 
-def _groups(fit: FittedModel, scale: Scale) -> Table:
+def _groups(fit: FittedModel, scale: EffectScale) -> Table:
     frame = fit.group_effects(level=scale.level)
     title = "Effects of components"
     if not fit.model.components:
         title = f"Effects of classes, against the class of {fit.reference}"
-    columns = [*c.names(frame, "component", "class"), scale.estimates(frame)]
+    columns = [*c.names(frame, "component", "class"), c.estimates(scale, frame)]
     return c.table("group_effects", title + where(fit, None), frame, columns)
 
 
-def _variances(fit: FittedModel, scale: Scale) -> Table:
+def _variances(fit: FittedModel, scale: EffectScale) -> Table:
     frame = fit.hyperparameters(level=scale.level).reset_index()
     only_sds = len(frame) == len(fit.heterogeneity())
     title = "Standard deviations" if only_sds else "Standard deviations and other parameters"
-    columns = [*c.names(frame, "parameter"), Scale.plain(scale.level).estimates(frame)]
+    columns = [*c.names(frame, "parameter"), c.estimates(EffectScale.plain(scale.level), frame)]
     return c.table("heterogeneity", f"{title}, on the scale of the {scale.link}", frame, columns)
 
 
@@ -124,7 +124,7 @@ def _departures(fit: FittedModel, request: Request) -> list[Block]:
         columns = [
             quantities(frame),
             *c.names(frame, "evidence"),
-            scale.estimates(frame, "Estimate"),
+            c.estimates(scale, frame, "Estimate"),
             c.derived("p", frame, "p"),
         ]
         note = difference_note(scale)
@@ -137,7 +137,7 @@ def _departures(fit: FittedModel, request: Request) -> list[Block]:
     return blocks
 
 
-def difference_note(scale: Scale) -> str:
+def difference_note(scale: EffectScale) -> str:
     if scale.ratio:
         return "The difference is shown as the ratio of direct to indirect: 1 is agreement."
     return "The difference is direct minus indirect: 0 is agreement."
@@ -151,16 +151,16 @@ def test_columns(frame: pd.DataFrame) -> list[Column]:
     ]
 
 
-def terms_table(fit: FittedModel, scale: Scale, key: str = "inconsistency") -> Table:
+def terms_table(fit: FittedModel, scale: EffectScale, key: str = "inconsistency") -> Table:
     frame = with_limits(fit).inconsistency(level=scale.level)
     columns = [
         *c.names(frame, "design"),
         c.comparison(frame),
         *([quantities(frame)] if fit.model.covariates else []),
-        scale.estimates(frame, "Term"),
+        c.estimates(scale, frame, "Term"),
         c.derived("p", frame, "p"),
     ]
-    note = f"Each term is a {scale.contrast}: {int(scale.ratio)} is consistency."
+    note = f"Each term is a {scale.contrast}: {scale.no_effect} is consistency."
     return c.table(
         key, f"Terms of the {inconsistency_phrase(fit.model)}", frame, columns, note, stub=2
     )

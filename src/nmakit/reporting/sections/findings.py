@@ -8,7 +8,6 @@ import pandas as pd
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.fitting import FittedModel
 from nmakit.notes import Note
-from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.estimates import scale_of
 from nmakit.reporting.sections.model import model_phrases, where
@@ -18,8 +17,10 @@ from nmakit.results.one_scale import drops_consistency, has_partial_effects, why
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
 from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
+from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
-from nmakit.text.numbers import probability
+from nmakit.text.labels import comparison_label
+from nmakit.text.numbers import percent, probability
 from nmakit.text.words import counted, first_few
 
 _MOST_NAMED = 5
@@ -38,7 +39,7 @@ def findings(fit: FittedModel, request: Request, check: CheckResult | None) -> l
     sentences = [
         f"The analysis has {studies} of {len(net.treatments)} treatments: "
         f"{'; '.join(model_phrases(fit))}. Estimates are posterior medians with "
-        f"{100 * scale.level:g}% credible intervals.",
+        f"{percent(scale.level)} credible intervals.",
         *estimates,
         *_ranking(fit, request),
         *_variances(fit, scale),
@@ -72,9 +73,9 @@ def _some(names: Sequence[str]) -> str:
     return first_few(names, _MOST_NAMED)
 
 
-def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str:
+def _sentence(subject: str, frame: pd.DataFrame, scale: EffectScale, name: Any) -> str:
     """The estimates whose intervals lie above, below and across no effect, the largest first."""
-    frame, none = frame.assign(**restated(frame)), int(scale.ratio)
+    frame, none = frame.assign(**restated(frame)), scale.no_effect
     known = frame[frame["flag"].isin(["", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR])]
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
     below = known[known["upper"] < 0].sort_values("median")
@@ -126,14 +127,14 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: Scale, name: Any) -> str
 def _named(frame: pd.DataFrame) -> tuple[str, Any]:
     if frame["versus"].nunique() == 1:
         return f" against {frame['versus'].iloc[0]}", "{0[treatment]}".format
-    return "", "{0[treatment]} vs {0[versus]}".format
+    return "", lambda row: comparison_label(row["treatment"], row["versus"])
 
 
 def _versus(fit: FittedModel, request: Request) -> str | None:
     return request.versus if request.versus in fit.bound.net.treatments else None
 
 
-def _effects(fit: FittedModel, request: Request, scale: Scale) -> Iterator[str]:
+def _effects(fit: FittedModel, request: Request, scale: EffectScale) -> Iterator[str]:
     frame = fit.relative_effects(_versus(fit, request), request.at, level=scale.level)
     against, name = _named(frame)
     if text := _sentence(f"The {scale.title}{against}{where(fit, request.at)}", frame, scale, name):
@@ -141,7 +142,7 @@ def _effects(fit: FittedModel, request: Request, scale: Scale) -> Iterator[str]:
         yield text + direction
 
 
-def _slopes(fit: FittedModel, request: Request, scale: Scale) -> Iterator[str]:
+def _slopes(fit: FittedModel, request: Request, scale: EffectScale) -> Iterator[str]:
     slopes = fit.slopes(level=scale.level)
     for label, slope in fit.bound.slopes.items():
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
@@ -155,7 +156,7 @@ def _slopes(fit: FittedModel, request: Request, scale: Scale) -> Iterator[str]:
         yield _sentence(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
 
-def _variances(fit: FittedModel, scale: Scale) -> Iterator[str]:
+def _variances(fit: FittedModel, scale: EffectScale) -> Iterator[str]:
     for name, row in fit.heterogeneity(level=scale.level).iterrows():
         if str(name).partition("[")[0] == "tau":
             doubt = f"; {Flag(row['flag']).meaning}" if row["flag"] else ""

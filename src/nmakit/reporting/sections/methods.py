@@ -13,6 +13,7 @@ from nmakit.reporting import columns as c
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections import model
 from nmakit.results.one_scale import drops_consistency
+from nmakit.text.numbers import percent
 from nmakit.text.words import counted, listed
 from nmakit.version import __version__
 
@@ -103,7 +104,7 @@ def _inference(fit: FittedModel, request: Request) -> Iterator[str]:
         how += ", with numerical integration over " + listed(fit.bound.hypers)
     yield f"The posterior was computed in nmakit {__version__} by {how}."
     at = model.where(fit, request.at) if request.at else ""
-    yield f"We report posterior medians with {100 * request.level:g}% credible intervals{at}."
+    yield f"We report posterior medians with {percent(request.level)} credible intervals{at}."
     if request.better and not drops_consistency(fit.bound):
         yield f"Ranks came from the joint posterior, with {request.better} values taken as better."
     yield "Fit was judged by the residual deviance and the deviance information criterion (DIC)."

@@ -35,7 +35,7 @@ def model_facts(fit: FittedModel, more: Mapping[str, str] | None = None) -> Fact
         "Reference": fit.reference,
     }
     if fit.centre:
-        items["Centre"] = point_text(fit, None)
+        items["Centre"] = fit.bound.point_label()
     if depends_on_order(model):
         items["Order"] = order_text(fit)
     items["Priors"] = priors_text(fit.priors())
@@ -113,18 +113,10 @@ def priors_text(priors: pd.DataFrame) -> str:
     return "; ".join(f"{name} ~ {prior}{' (default)' * default}" for name, prior, default in rows)
 
 
-def point_text(fit: FittedModel, at: At, *, absolute: bool = False) -> str:
-    """`absolute` effects follow their own baseline, not the centre for baseline risk."""
-    values = []
-    for name, x in fit.bound.point(at).items():
-        if name != BASELINE or not fit.model.baseline_risk:
-            values.append(f"{name} = {x if isinstance(x, str) else format(x, '.6g')}")
-        elif not absolute:
-            values.append(f"{fit.bound.covariates[name].title} = {x:.4g}")
-    return ", ".join(values)
-
-
 def where(fit: FittedModel, at: At, *, absolute: bool = False) -> str:
-    """To end a title with: " at age = 60", or nothing if there are no covariates."""
-    point = point_text(fit, at, absolute=absolute)
+    """To end a title with: " at age = 60", or nothing if there are no covariates.
+
+    `absolute` effects follow their own baseline, not the centre for baseline risk.
+    """
+    point = fit.bound.point_label(at, BASELINE if absolute and fit.model.baseline_risk else None)
     return f" at {point}" if point else ""

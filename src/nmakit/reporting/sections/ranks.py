@@ -72,7 +72,7 @@ def _unranked(fit: FittedModel, request: Request) -> Table:
     columns = [
         label,
         *(c.counts(header, frame[name]) for name, header in _TOTALS.items() if name in frame),
-        scale.estimates(shown, f"{scale.name}{against}"),
+        c.estimates(scale, shown, f"{scale.name}{against}"),
     ]
     note = (
         "The data say too little to place these among the others, which does not mean that they "

@@ -18,7 +18,6 @@ from nmakit.documents.blocks import Block, Facts, Paragraph, Table
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
-from nmakit.reporting.columns import Scale
 from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels, scale_of
@@ -29,6 +28,8 @@ from nmakit.results.one_scale import drops_consistency, why_no
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import LIMITS, VAGUE
+from nmakit.text.effect_scale import EffectScale
+from nmakit.text.numbers import percent
 from nmakit.text.words import counted, listed
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ _SOURCES_SHOWN = 5
 
 def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]:
     """Analyses without one study are shown only where they change something."""
-    analyses, scale = result.analyses, Scale.of(result.measure, result.level)
+    analyses, scale = result.analyses, EffectScale.of(result.measure, result.level)
     is_shown = ((analyses["kind"] != "study") | (analyses["changes"] > 0)).to_numpy()
     shown, count = analyses[is_shown], len(result.table) // len(analyses)
     names = c.words("Analysis", shown["analysis"])
@@ -56,7 +57,7 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
     ]
     against, labels = pair_labels(result.table[:count])
     effects = [
-        scale.estimates(result.table[k::count][is_shown], label)
+        c.estimates(scale, result.table[k::count][is_shown], label)
         for k, label in enumerate(labels.cells)
     ]
     hidden = counted(int((~is_shown).sum()), "analysis", "analyses")
@@ -76,7 +77,7 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
     ]
 
 
-def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
+def _changes(changes: pd.DataFrame, scale: EffectScale) -> Table:
     top = changes[:_CHANGES_SHOWN]
     rows = top.to_dict("records")
     for side in "main", "other":
@@ -90,8 +91,8 @@ def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
     columns = [
         *c.names(top, "analysis"),
         c.words("Estimate", names),
-        scale.estimates(top, "Before", "main"),
-        scale.estimates(top, "After", "other"),
+        c.estimates(scale, top, "Before", "main"),
+        c.estimates(scale, top, "After", "other"),
         c.words("Change", (_how(row, scale) for row in rows)),
     ]
     title = "Material changes, the largest first"
@@ -103,14 +104,14 @@ def _changes(changes: pd.DataFrame, scale: Scale) -> Table:
     return c.table("sensitivity_changes", title, changes, columns, note, stub=2)
 
 
-def _how(change: Mapping[Any, Any], scale: Scale) -> str:
+def _how(change: Mapping[Any, Any], scale: EffectScale) -> str:
     if change["what"] == BEST:
         if change["after"] == shifts.UNKNOWN:
             return f"{change['before']}, the best, cannot be compared"
         return f"{change['after']} becomes best"
     wording = {
         shifts.MOVED: "moves",
-        shifts.CROSSED: f"a limit crosses {int(scale.ratio)}",
+        shifts.CROSSED: f"a limit crosses {scale.no_effect}",
         shifts.WIDER: "much wider",
         shifts.NARROWER: "much narrower",
         shifts.UNKNOWN: "ceases to be estimable",
@@ -125,12 +126,12 @@ def leave_one_out_blocks(fit: FittedModel, request: Request) -> list[Block]:
     whole = with_limits(fit).relative_effects(**request.of("versus", "at", "level"))
     medians = np.array([each.median for each in statements(frame)]).reshape(-1, len(whole))
     against, label = pair_labels(whole)
-    columns = [label, scale.estimates(whole, "All studies")]
+    columns = [label, c.estimates(scale, whole, "All studies")]
     for end, sign in ("Lowest", 1), ("Highest", -1):
         study = np.nan_to_num(sign * medians, nan=np.inf).argmin(axis=0)
         rows = frame.iloc[study * len(whole) + np.arange(len(whole))]
         without = rows["study"].mask(np.isnan(medians).all(axis=0))
-        columns += [scale.estimates(rows, end), c.words(f"{end} without", without)]
+        columns += [c.estimates(scale, rows, end), c.words(f"{end} without", without)]
     title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}, leaving out each study"
     noted = frame[frame["note"] != ""].drop_duplicates("study")
     notes = map("Without {}: {}".format, noted["study"], noted["note"])
@@ -141,7 +142,7 @@ def leave_one_out_blocks(fit: FittedModel, request: Request) -> list[Block]:
     ]
 
 
-def _outliers(fit: FittedModel, request: Request, scale: Scale) -> Block:
+def _outliers(fit: FittedModel, request: Request, scale: EffectScale) -> Block:
     try:
         frame = outliers(fit, **request.of("level", "jobs"))
     except ModelError as error:
@@ -152,7 +153,7 @@ def _outliers(fit: FittedModel, request: Request, scale: Scale) -> Block:
         *c.names(top, "study"),
         c.comparison(top),
         c.numbers("Observed", scale.shown(top["observed"])),
-        scale.estimates(top.rename(columns={"predicted": "median"}), "Predicted"),
+        c.estimates(scale, top.rename(columns={"predicted": "median"}), "Predicted"),
         c.probabilities("p", top["p"]),
         c.probabilities("Adjusted p", top["p_adjusted"]),
     ]
@@ -198,7 +199,7 @@ def threshold_blocks(fit: FittedModel, request: Request) -> list[Block]:
     text = (
         f"{frame['best'].iloc[0]} has the best posterior mean{where(fit, request.at)}. Taken one "
         f"at a time, {count or 'none'} of the {len(frame)} results could change that by moving "
-        f"within its own {100 * request.level:g}% interval."
+        f"within its own {percent(request.level)} interval."
     )
     text += f" The data say too little to consider {listed(left)}." * bool(left)
     caption = "How far each result could move before another treatment became best."
@@ -209,15 +210,15 @@ def threshold_blocks(fit: FittedModel, request: Request) -> list[Block]:
     ]
 
 
-def _thresholds(frame: pd.DataFrame, scale: Scale, rows: int) -> Table:
+def _thresholds(frame: pd.DataFrame, scale: EffectScale, rows: int) -> Table:
     top = nearest_first(frame)[:rows]
-    observed = scale.estimates(top.rename(columns={"estimate": "median"}).drop(columns="flag"))
+    observed = c.estimates(scale, top.rename(columns={"estimate": "median"}).drop(columns="flag"))
     limits = {end: top[f"stable_{end}"] for end in ("lower", "upper")}
     limits = {end: limit.where(np.isfinite(limit)) for end, limit in limits.items()}
     columns = [
         *c.names(top, "study"),
         c.comparison(top, c.flags_of(top)),
-        replace(observed, header=f"{scale.name} ({100 * scale.level:g}% CI)"),
+        replace(observed, header=f"{scale.name} ({percent(scale.level)} CI)"),
         c.numbers("Lower threshold", scale.shown(limits["lower"])),
         c.words("Best below it", top["best_below"]),
         c.numbers("Upper threshold", scale.shown(limits["upper"])),

@@ -11,6 +11,7 @@ from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import METHODS
 from nmakit.results.parameters import parameter_statements
 from nmakit.summaries.statements import Statement
+from nmakit.text.effect_scale import EffectScale
 
 if TYPE_CHECKING:
     from nmakit.analyses.verification import VerificationResult
@@ -36,7 +37,7 @@ def diagnostic_blocks(fit: FittedModel) -> list[Block]:
 def verification_blocks(result: "VerificationResult") -> list[Block]:
     frame, measure = result.table, result.fit.bound.measure
     as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.bound.hypers)
-    scale = c.Scale.of(measure, 0.95)
+    scale = EffectScale.of(measure)
     stated = _statements(result)
     withheld = np.array([each.withheld or each.flat for each in stated])
     own, exact = (
