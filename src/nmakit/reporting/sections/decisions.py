@@ -44,7 +44,7 @@ def decision_blocks(fit: FittedModel, request: Request) -> list[Block]:
 def _prediction(fit: FittedModel, request: Request) -> Table:
     frame = fit.prediction(**request.of("versus", "at", "level"))
     against, label = pair_labels(frame)
-    columns = [label, *c.names(frame, "group"), scale_of(fit, request).estimates(frame)]
+    columns = [label, *c.names(frame, "group"), c.estimates(scale_of(fit, request), frame)]
     title = f"Predicted effect in a new study{against}{where(fit, request.at)}"
     return c.table("prediction", title, frame, columns)
 
