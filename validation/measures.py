@@ -12,7 +12,8 @@ import numpy as np
 import nmakit as nk
 from nmakit.arrays import Floats
 from nmakit.model.measures.follow_up import follow_up
-from nmakit.network.network import Network, Outcome
+from nmakit.network.arm_data import Outcome
+from nmakit.network.network import Network
 
 PAIRS = ((0, 1),)
 NETWORK = ((0, 1), (0, 1, 2), (0, 2), (0, 1, 2, 3), (1, 3))

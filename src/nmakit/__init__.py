@@ -44,8 +44,8 @@ if TYPE_CHECKING:
     from nmakit.model.spec import Model as Model
     from nmakit.network.description import Description as Description
     from nmakit.network.network import Network as Network
+    from nmakit.network.read_error import ReadError as ReadError
     from nmakit.notes import Note as Note
-    from nmakit.readers.problems import ReadError as ReadError
     from nmakit.readers.reading import read as read
     from nmakit.results.league import League as League
 
@@ -61,7 +61,7 @@ _EXPORTS = {
     "network.description": ("Description",),
     "examples": ("example",),
     "network.network": ("Network",),
-    "readers.problems": ("ReadError",),
+    "network.read_error": ("ReadError",),
     "readers.reading": ("read",),
     "errors": ("DataError", "ModelError", "NmakitError"),
     "export.jags.files": ("JagsExport",),

@@ -1,6 +1,8 @@
 """Editing, describing and doubting a network."""
 
 import pickle
+from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 from data.checks import notes, refused, sample, warnings
 
 import nmakit as nk
+from nmakit.examples import EXAMPLES
 from nmakit.text.natural_order import natural_sort
 
 
@@ -153,3 +156,34 @@ def test_ordered_counts_must_add_up(read_text):
     text = "study,treatment,n,none,some,all\nS,A,10,5,3,2\nS,B,10,5,5,2"
     with refused("line 3", "add up to 12, but n is 10"):
         read_text(text, ordered=["none", "some", "all"])
+
+
+def _arrays(net):
+    own = [net.study, net.treatment, net.is_contrast, net.starts, net.incidence, net.counts]
+    mappings = (net.values, net.attributes, net.covariance)
+    return [each for each in own if each is not None] + [a for m in mappings for a in m.values()]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_no_array_or_mapping_of_a_network_can_be_changed(name):
+    net = nk.example(name)
+    copies = [net.drop_studies(net.studies[0]), pickle.loads(pickle.dumps(net, 4)), deepcopy(net)]
+    assert {copy.digest for copy in copies[1:]} == {net.digest}
+    for each in (net, *copies):
+        assert type(each) is nk.Network
+        for array in _arrays(each):
+            with pytest.raises(ValueError, match="read-only"):
+                array[...] = 0
+        for mapping in (each.values, each.attributes, each.covariance, each.mixed):
+            for change in (partial(mapping.__setitem__, "n", 0), mapping.clear, mapping.update):
+                with pytest.raises(TypeError, match="cannot be changed"):
+                    change()
+
+
+def test_frames_made_from_a_network_are_the_users_to_change():
+    net = nk.example("bcg")
+    before = net.to_frame()
+    for frame in (net.to_frame(), pd.DataFrame(net.attributes)):
+        assert len(frame) == len(net.study)
+        frame.iloc[0] = frame.iloc[-1]
+    assert net.to_frame().equals(before)

@@ -17,7 +17,7 @@ from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.model.build import build
 from nmakit.model.spec import Model, field_names, refuse_unknown
 from nmakit.network.network import Network
-from nmakit.readers.problems import ReadError
+from nmakit.network.read_error import ReadError
 from nmakit.reporting import analysis_file, output, recipe
 from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.full import full_report

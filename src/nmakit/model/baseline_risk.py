@@ -13,7 +13,6 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.latent_model import BaselineRegression, Likelihood
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
-from nmakit.model.covariates import by_study
 from nmakit.model.distributions import HalfNormal, Normal
 from nmakit.model.measures.base import ArmEstimates
 from nmakit.model.priors import VAGUE
@@ -22,6 +21,7 @@ from nmakit.model.scale import centre_and_spread
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
 from nmakit.network.network import Network
+from nmakit.network.study_values import by_study
 from nmakit.notes import Note
 from nmakit.text.words import listed
 

@@ -20,6 +20,7 @@ from nmakit.model.priors import PriorResolver
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
 from nmakit.network.network import Network
+from nmakit.network.study_values import averaging_notes, label_by_study
 from nmakit.network.warnings import unlogged_ratios
 from nmakit.notes import Note
 from nmakit.text.words import listed
@@ -60,7 +61,7 @@ def build(
     notes = (
         *net.notes,
         *(note for note in unlogged_ratios(net, measure.name) if note not in net.notes),
-        *covariates.averaging_notes(net, model.covariates),
+        *averaging_notes(net, model.covariates),
         *arms.notes,
         *departure.notes,
         *_assumptions(model, parameterisation),
@@ -162,7 +163,7 @@ def _heterogeneity(context: BuildContext, model: Model, departure: Inconsistency
             )
             groups = covariates.as_labels(names[net.incidence[:, context.reference].astype(int)])
         else:
-            groups = covariates.as_labels(covariates.label_by_study(net, by))
+            groups = covariates.as_labels(label_by_study(net, by))
     first = len(resolver.hypers)
     for name in [f"tau[{label}]" for label in groups[0]] if groups else ["tau"]:
         resolver.sd("tau", name)

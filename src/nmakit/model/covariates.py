@@ -2,27 +2,21 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Floats, Ints
 from nmakit.errors import DataError, ModelError
-from nmakit.network.averages import averaging_note, describes_treatments, study_means
 from nmakit.network.network import Network
-from nmakit.notes import Note
-from nmakit.readers.attributes import varies_within
-from nmakit.readers.layout import find_header
-from nmakit.readers.problems import Fault, ReadError, choice
+from nmakit.network.study_values import by_study, same_value
 from nmakit.text.natural_order import natural_sort
-from nmakit.text.words import listed, suggestion
+from nmakit.text.words import listed
 
 _STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-# A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
-_ROUNDING = 1e-11
 
 
 @dataclass(frozen=True)
@@ -143,7 +137,7 @@ def features(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> 
 
 def learn(net: Network, name: str, centre: Any) -> Covariate:
     values = by_study(net, name)
-    if _same(values, values[0]).all():
+    if same_value(values, values[0]).all():
         value = values[0] if values.dtype == object else f"{values[0]:.10g}"
         raise ModelError(
             f"{name} is {value} in every study. It does not vary, so no slope can be estimated."
@@ -158,13 +152,6 @@ def learn(net: Network, name: str, centre: Any) -> Covariate:
     return learnt if centre is None else replace(learnt, centre=learnt.checked(centre))
 
 
-def _same(first: NDArray[Any], second: Any) -> Bools:
-    """Equal, or for numbers equal but for rounding."""
-    if first.dtype == object:
-        return np.asarray(first == second)
-    return np.asarray(np.abs(first - second) <= _ROUNDING * np.abs(first))
-
-
 def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
     numeric = np.array([_STARTS_AS_NUMBER.fullmatch(value) is not None for value in values])
     if numeric.mean() >= 0.5 and not numeric.all():
@@ -172,73 +159,8 @@ def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
         raise DataError(f"{name} is mostly numbers, but has text: {cells}. Enter plain numbers.")
 
 
-def by_study(net: Network, name: str) -> NDArray[Any]:
-    """A covariate's value in each study. A number that differs by arm is averaged."""
-    if not _averaged(net, name).any():
-        return label_by_study(net, name)
-    means = study_means(net, by_arm(net, name))
-    _require_known(net, name, np.isnan(means), net.studies)
-    return means
-
-
-def averaging_notes(net: Network, names: Iterable[str]) -> list[Note]:
-    averaged = {name: _averaged(net, name) for name in names}
-    return [averaging_note(net, name, marked) for name, marked in averaged.items() if marked.any()]
-
-
-def _averaged(net: Network, name: str) -> Bools:
-    """The studies whose arms differ in a number that describes their patients."""
-    column, header = by_arm(net, name), find_header(name, net.attributes)
-    if column.dtype == object or header is None:
-        return np.zeros(len(net.studies), dtype=bool)
-    differs = varies_within(column, net.study)
-    return differs & (bool(differs.any()) and not describes_treatments(net, header))
-
-
-def label_by_study(net: Network, name: str) -> NDArray[Any]:
-    """A column that has one value in each study."""
-    return _by(net, name, net.study, net.studies, "study")
-
-
-def by_treatment(net: Network, name: str) -> NDArray[Any]:
-    """A column that has one value for each treatment."""
-    return _by(net, name, net.treatment, net.treatments, "treatment")
-
-
 def as_labels(values: NDArray[Any]) -> tuple[tuple[str, ...], Ints]:
     """A column as groups: their labels in natural order, and each entry's position."""
     text = [value if isinstance(value, str) else f"{value:.15g}" for value in values]
     position = {label: k for k, label in enumerate(natural_sort(set(text)))}
     return tuple(position), np.array([position[label] for label in text])
-
-
-def _require_known(net: Network, name: str, missing: Bools, labels: tuple[str, ...]) -> None:
-    if missing.any():
-        text = f"{name} is missing for {listed(np.array(labels)[missing])}."
-        leave_out = choice(f"Leave out the studies that lack {name}", drop_missing=[name])
-        choices = (leave_out,) if labels is net.studies and not missing.all() else ()
-        raise ReadError(net.source or "The network", [Fault(text, "Fill it in.", choices=choices)])
-
-
-def _by(net: Network, name: str, owner: Ints, labels: tuple[str, ...], kind: str) -> NDArray[Any]:
-    column = by_arm(net, name)
-    known = np.not_equal(column, None) if column.dtype == object else ~np.isnan(column)  # type: ignore[call-overload]
-    values = np.empty(len(labels), dtype=column.dtype)
-    values[owner[known]] = column[known]
-    _require_known(net, name, np.bincount(owner[known], minlength=len(labels)) == 0, labels)
-    if (differs := known & ~_same(values[owner], column)).any():
-        names = listed(labels[k] for k in np.unique(owner[differs]))
-        raise DataError(f"{name} must have one value for each {kind}, but varies within {names}.")
-    return values
-
-
-def by_arm(net: Network, name: str) -> NDArray[Any]:
-    """A column, whose name may be typed in any letter case."""
-    columns = {**net.values, **net.attributes}
-    if name in columns:
-        return columns[name]
-    same = [known for known in columns if known.casefold() == name.strip().casefold()]
-    if len(same) == 1:
-        return columns[same[0]]
-    hint = suggestion(name, list(net.attributes)) if net.attributes else "They have none."
-    raise ModelError(f"The data have no further column called {name!r}. {hint}")

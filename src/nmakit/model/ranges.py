@@ -8,7 +8,8 @@ from nmakit.arrays import Bools, Floats
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.baseline_scale import on_link_scale
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import Slope, by_study
+from nmakit.model.covariates import Slope
+from nmakit.network.study_values import by_study
 
 # A study's own value is inside the range, even after a trip through text or the link function.
 _ROUNDING = 1e-9

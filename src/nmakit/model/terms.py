@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.model.covariates import Covariate, Estimand, Feature, Slope, by_study, features
+from nmakit.model.covariates import Covariate, Estimand, Feature, Slope, features
 from nmakit.model.distributions import Normal
 from nmakit.network.network import Network
+from nmakit.network.study_values import by_study
 
 HALF = 0.5**0.5
 """Two independent terms of this SD make a difference of SD 1."""

@@ -8,20 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.network.averages import study_means
-from nmakit.network.edits import connected_parts, positions
-from nmakit.network.graph import shared_studies
-from nmakit.network.network import Network
+from nmakit.network.arm_data import ArmData
+from nmakit.network.graph import connected_parts, shared_studies
+from nmakit.network.names import positions
+from nmakit.network.study_values import covariate_names, study_attribute
 from nmakit.notes import Note
-from nmakit.readers.attributes import varies_within
 from nmakit.text.labels import design_label
 from nmakit.text.natural_order import natural_sort
 from nmakit.text.printable import for_console, for_notebook
 
 _TOTALS = {"n": "patients", "events": "events", "exposure": "exposure"}
 _PAIR = ["treatment", "versus"]
-# Labels, and the extractors' private remarks, which must not find their way into a report.
-_NOT_COVARIATES = ("id", "code", "design", "comment", "comments", "note", "notes", "remarks")
 _LISTED_LOOPS = 10_000
 _SHOWN: dict[str, Any] = {
     "index": False,
@@ -85,7 +82,7 @@ class Description:
         return for_notebook(html)
 
 
-def describe(net: Network, covariates: Sequence[str] | None) -> Description:
+def describe(net: ArmData, covariates: Sequence[str] | None) -> Description:
     known = {name: net.values[role] for role, name in _TOTALS.items() if role in net.values}
     arms = pd.DataFrame({"study": net.study, "treatment": net.treatment, **known})
     cells = arms.groupby(["study", "treatment"], as_index=False).sum(min_count=1)
@@ -133,13 +130,13 @@ def _totals(rows: pd.DataFrame, by: list[str], totals: list[str]) -> pd.DataFram
     return table.astype(dict.fromkeys(whole, np.int64)).reset_index()
 
 
-def _labelled(net: Network, table: pd.DataFrame) -> pd.DataFrame:
+def _labelled(net: ArmData, table: pd.DataFrame) -> pd.DataFrame:
     names = np.array(net.treatments, dtype=object)
     labels = {key: names[table[key].to_numpy(dtype=int)] for key in _PAIR if key in table}
     return table.assign(**labels)
 
 
-def _designs(net: Network, cells: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
+def _designs(net: ArmData, cells: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
     starts = np.searchsorted(cells["study"], np.arange(1, len(net.studies)))
     of_study = [tuple(held.tolist()) for held in np.split(cells["treatment"].to_numpy(), starts)]
     designs = sorted(set(of_study), key=lambda design: (len(design), design))
@@ -151,7 +148,7 @@ def _designs(net: Network, cells: pd.DataFrame, totals: list[str]) -> pd.DataFra
     return table
 
 
-def _loops(net: Network) -> pd.DataFrame:
+def _loops(net: ArmData) -> pd.DataFrame:
     shared = shared_studies(net.incidence)
     later = np.triu(shared > 0, 1)
     triangles = (
@@ -166,34 +163,17 @@ def _loops(net: Network) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["first", "second", "third", "studies", "checkable"])
 
 
-def covariate_names(net: Network) -> list[str]:
-    """The attributes that describe studies or their patients, and not treatments."""
-    return [
-        name
-        for name, values in net.attributes.items()
-        if name.casefold() not in _NOT_COVARIATES
-        and name not in net.mixed
-        and not pd.isna(values).all()
-        and (
-            not varies_within(values, net.study).any()
-            or (values.dtype != object and varies_within(values, net.treatment).any())
-        )
-    ]
-
-
 def _spreads(
-    net: Network, pairs: pd.DataFrame, chosen: Sequence[str] | None
+    net: ArmData, pairs: pd.DataFrame, chosen: Sequence[str] | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     known = list(net.attributes)
     names = covariate_names(net) if chosen is None else chosen
     numeric, categorical = [], []
     for name in (known[index] for index in positions(names, known, "covariate")):
-        if net.attributes[name].dtype != object:
-            values = study_means(net, net.attributes[name])[pairs["study"].to_numpy()]
+        values = study_attribute(net, name)[pairs["study"].to_numpy()]
+        if values.dtype != object:
             numeric.append(_numeric_spread(pairs.assign(value=values)).assign(covariate=name))
         else:
-            by_study = pd.Series(net.attributes[name]).groupby(net.study)
-            values = by_study.first().fillna("(missing)").to_numpy()[pairs["study"].to_numpy()]
             categorical.append(_shares(pairs.assign(level=values)).assign(covariate=name))
     statistics = ["studies", "missing", "mean", "sd", "min", "median", "max"]
     return _stacked(numeric, statistics), _stacked(categorical, ["level", "studies", "share"])

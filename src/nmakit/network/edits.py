@@ -1,40 +1,25 @@
 """Changing a network without changing its file. Each edit leaves a note."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
-from nmakit.network.graph import connected_components
-from nmakit.network.network import Network
+from nmakit.network.arm_data import ArmData, Net
+from nmakit.network.columns import is_missing
+from nmakit.network.graph import connected_parts
+from nmakit.network.names import positions
 from nmakit.network.ordering import in_order
-from nmakit.network.warnings import RECOMPUTED, doubts
+from nmakit.network.read_error import Fault, ReadError
+from nmakit.network.warnings import RECOMPUTED, data_warnings
 from nmakit.notes import Note
-from nmakit.readers.arms import dropped_note
-from nmakit.readers.attributes import is_missing
-from nmakit.readers.findings import Findings
-from nmakit.readers.numbers import is_unreported
-from nmakit.readers.problems import Choice, choice
-from nmakit.readers.spellings import find_name
-from nmakit.readers.table import tidy_text
-from nmakit.text.words import counted, listed, named, suggestion
-
-_MOST_OFFERED = 5
+from nmakit.text.cells import is_unreported, tidy_text
+from nmakit.text.words import listed, named
 
 
-def positions(names: Sequence[str], known: Sequence[str], what: str) -> list[int]:
-    """Where each name stands among the `known` ones, or an error with all that are unknown."""
-    index = {name: position for position, name in enumerate(known)}
-    names = [name if name in index else find_name(tidy_text(name), known) or name for name in names]
-    if unknown := [name for name in names if name not in index]:
-        lines = [f"There is no {what} '{name}'. {suggestion(name, known)}" for name in unknown]
-        raise DataError("\n".join(lines))
-    return [index[name] for name in names]
-
-
-def without(net: Network, drop: Bools, why: str) -> Network:
+def without(net: Net, drop: Bools, why: str) -> Net:
     """Drop the marked studies, with a note that names them and the treatments that go too."""
     if not drop.any():
         return net
@@ -46,7 +31,7 @@ def without(net: Network, drop: Bools, why: str) -> Network:
     return _with_numbers_restored(net.subset(~drop, note))
 
 
-def _with_numbers_restored(net: Network) -> Network:
+def _with_numbers_restored(net: Net) -> Net:
     """A column whose stray cells have all gone is numeric, as if they had never been typed."""
     for name, mixed in net.mixed.items():
         if (values := mixed.as_numbers(net.attributes[name])) is not None:
@@ -59,13 +44,13 @@ def _with_numbers_restored(net: Network) -> Network:
     return net
 
 
-def drop_studies(net: Network, names: Sequence[str]) -> Network:
+def drop_studies(net: Net, names: Sequence[str]) -> Net:
     drop = np.zeros(len(net.studies), dtype=bool)
     drop[positions(names, net.studies, "study")] = True
     return without(net, drop, "on request")
 
 
-def drop_missing(net: Network, covariates: Sequence[str]) -> Network:
+def drop_missing(net: Net, covariates: Sequence[str]) -> Net:
     columns = {**net.values, **net.attributes}
     known = list(columns)
     for name in (known[index] for index in positions(covariates, known, "column")):
@@ -77,7 +62,7 @@ def drop_missing(net: Network, covariates: Sequence[str]) -> Network:
     return net
 
 
-def rename_treatments(net: Network, names: Mapping[str, str]) -> Network:
+def rename_treatments(net: Net, names: Mapping[str, str]) -> Net:
     if not names:
         return net
     labels = list(net.treatments)
@@ -99,16 +84,7 @@ def rename_treatments(net: Network, names: Mapping[str, str]) -> Network:
     return in_order(replace(draft, notes=(*net.notes, *notes)))
 
 
-def connected_parts(net: Network) -> Ints:
-    """For each treatment, the first treatment of its connected part."""
-    # Distinct links stand in for studies, which keeps this small however many there are.
-    count = len(net.treatments)
-    linked = np.eye(count, dtype=bool)
-    linked[net.treatment[net.starts][net.study], net.treatment] = True
-    return connected_components(linked)
-
-
-def keep_connected(net: Network, treatment: str | None) -> Network:
+def keep_connected(net: Net, treatment: str | None) -> Net:
     part = connected_parts(net)
     of_study = part[net.treatment[net.starts]]
     if treatment is not None:
@@ -118,56 +94,40 @@ def keep_connected(net: Network, treatment: str | None) -> Network:
         anchor = int(sizes.argmax())
         if (sizes == sizes[anchor]).sum() > 1:
             raise DataError(
-                f"No part of the network has the most studies: {_groups(net, part)}. Name a "
+                f"No part of the network has the most studies: {parts_in_words(net, part)}. Name a "
                 "treatment in the part to keep."
             )
     return without(net, of_study != part[anchor], f"for having no link to {net.treatments[anchor]}")
 
 
-def check_connection(net: Network, found: Findings, *, allow_disconnected: bool) -> None:
-    part = connected_parts(net)
-    if len(net.treatments) < 2:
-        found.fault(
-            f"{net.treatments[0]} is the only treatment.", "There must be two or more to compare."
-        )
-    elif part.any() and allow_disconnected:
-        found.note("disconnected", f"The network is disconnected: {_groups(net, part)}.")
-    elif part.any():
-        found.fault(
-            f"The network is disconnected: no study links the groups {_groups(net, part)}.",
-            "Treatments in different groups cannot be compared. Look for one treatment under two "
-            "names, which the setting 'rename' merges.",
-            choices=_ways_to_connect(net, part),
-        )
-
-
-def _ways_to_connect(net: Network, part: Ints) -> Iterator[Choice]:
-    from difflib import get_close_matches
-
-    sizes = np.bincount(part[net.treatment[net.starts]], minlength=len(part))
-    names = np.array(net.treatments, dtype=object)
-    largest = part == sizes.argmax()
-    for name in names[~largest][:_MOST_OFFERED]:
-        # A slip of the pen, but not another dose or the next letter.
-        for close in get_close_matches(name, names[largest].tolist(), n=1, cutoff=0.85):
-            if not any(map(str.isdigit, name + close)) and (name[:-1] != close[:-1]):
-                yield choice(f"{name} is {close}", rename={name: close})
-    for first in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_OFFERED)]:
-        says = (
-            f"Analyse the group with {names[first]}, of {counted(sizes[first], 'study', 'studies')}"
-        )
-        yield choice(says, keep_connected=names[first])
-
-
-def reviewed(net: Network) -> Network:
-    """After an edit: the doubts that still apply, and a warning if the network is in parts."""
-    notes = [note for note in net.notes if note.code not in {*RECOMPUTED, "disconnected"}]
-    found = Findings(net.source, notes=notes)
-    check_connection(net, found, allow_disconnected=True)
-    found.raise_problems()
-    return replace(net, notes=(*found.notes, *doubts(net)))
-
-
-def _groups(net: Network, part: Ints) -> str:
+def parts_in_words(net: ArmData, part: Ints) -> str:
     names = np.array(net.treatments, dtype=object)
     return listed("{" + ", ".join(names[part == first]) + "}" for first in np.unique(part))
+
+
+def dropped_note(studies: Sequence[str], why: str, treatments: Sequence[str]) -> Note:
+    text = f"{listed(studies)} {'was' if len(studies) == 1 else 'were'} dropped {why}."
+    if treatments:
+        text += f" No remaining study has {listed(treatments)}."
+    return Note("studies-dropped", text)
+
+
+def too_few_treatments(net: ArmData) -> list[Fault]:
+    if len(net.treatments) > 1:
+        return []
+    text = f"{net.treatments[0]} is the only treatment."
+    return [Fault(text, "There must be two or more to compare.")]
+
+
+def connection_notes(net: ArmData) -> list[Note]:
+    if not (part := connected_parts(net)).any():
+        return []
+    return [Note("disconnected", f"The network is disconnected: {parts_in_words(net, part)}.")]
+
+
+def rechecked(net: Net) -> Net:
+    """An edited network, with the notes that depend on all of its data worked out afresh."""
+    if faults := too_few_treatments(net):
+        raise ReadError(net.source, faults)
+    notes = [note for note in net.notes if note.code not in {*RECOMPUTED, "disconnected"}]
+    return replace(net, notes=(*notes, *connection_notes(net), *data_warnings(net)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
+from nmakit.network.arm_data import ArmData
 
 
 def reachable(edges: Bools) -> Bools:
@@ -26,3 +27,12 @@ def connected_components(incidence: Bools) -> Ints:
     """For each treatment, the first treatment of its connected part."""
     first: Ints = reachable(shared_studies(incidence) > 0).argmax(axis=1)
     return first
+
+
+def connected_parts(net: ArmData) -> Ints:
+    """For each treatment, the first treatment of its connected part."""
+    # Distinct links stand in for studies, which keeps this small however many there are.
+    count = len(net.treatments)
+    linked = np.eye(count, dtype=bool)
+    linked[net.treatment[net.starts][net.study], net.treatment] = True
+    return connected_components(linked)

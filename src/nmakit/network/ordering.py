@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmakit.arrays import Ints
-from nmakit.network.network import Network
-from nmakit.readers.covariance import from_first_arm, pair_variances
+from nmakit.network.arm_data import ArmData, Net
+from nmakit.network.covariance import from_first_arm, pair_variances
 from nmakit.text.natural_order import in_natural_order
 
 
-def in_order(draft: Network) -> Network:
+def in_order(draft: Net) -> Net:
     """Sort a draft's labels and arms, and put its contrasts in a form that no order affects.
 
     In the draft, each matrix of `covariance` follows the order of its study's arms.
@@ -54,7 +54,7 @@ def _from_arm(covariance: NDArray[Any], baseline: int) -> NDArray[Any]:
     return from_first_arm(pair_variances(covariance)[grid])[grid]
 
 
-def _arm_order(draft: Network, key: Ints) -> Ints:
+def _arm_order(draft: ArmData, key: Ints) -> Ints:
     """Arms that share a study and a treatment go in the order of their numbers."""
     order = np.argsort(key, kind="stable")
     tied = np.flatnonzero(np.diff(key[order]) == 0)

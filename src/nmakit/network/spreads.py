@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.network.network import Network
+from nmakit.network.arm_data import ArmData
 from nmakit.notes import Note
 from nmakit.text.words import named
 
@@ -25,7 +25,7 @@ _WITHIN_TRIAL = 4.0
 _INCREDIBLE = 4.0
 
 
-def odd_spreads(net: Network) -> Iterator[Note]:
+def odd_spreads(net: ArmData) -> Iterator[Note]:
     if "mean" not in net.values or "se" not in net.values:
         return
     blank = np.full(len(net.study), np.nan)

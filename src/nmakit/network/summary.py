@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from nmakit.network.network import Network
+from nmakit.network.arm_data import ArmData
 from nmakit.text.words import counted, listed
 
 _NAMES_IN_SUMMARY = 12
@@ -18,7 +18,7 @@ _OUTCOMES = {
 }
 
 
-def summary_lines(net: Network) -> list[str]:
+def summary_lines(net: ArmData) -> list[str]:
     size = [counted(len(net.studies), "study", "studies"), counted(len(net.study), "arm")]
     if "n" in net.values and not np.isnan(net.values["n"]).any():
         size.append(counted(int(net.values["n"].sum()), "patient"))
@@ -40,7 +40,7 @@ def summary_lines(net: Network) -> list[str]:
     return lines + notes
 
 
-def summary_html(net: Network) -> str:
+def summary_html(net: ArmData) -> str:
     title, *rest = map(escape, summary_lines(net))
     return f"<p><strong>{title}</strong></p><ul>{''.join(f'<li>{line}</li>' for line in rest)}</ul>"
 

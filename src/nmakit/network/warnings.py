@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.network.network import Network
+from nmakit.headers.vocabulary import RATIO_MEASURES
+from nmakit.network.arm_data import ArmData
+from nmakit.network.names import name_keys
 from nmakit.network.spreads import odd_spreads
 from nmakit.notes import Note
-from nmakit.readers.aliases import RATIO_MEASURES
-from nmakit.readers.arms import Arms
-from nmakit.readers.attributes import varies_within
-from nmakit.readers.spellings import name_keys
 from nmakit.text.words import listed, named
 
 _IDLE_MARKS = str.maketrans("", "", "_*\u2020\u2021")
@@ -22,7 +20,7 @@ RECOMPUTED = frozenset(
 )
 
 
-def doubts(net: Network) -> tuple[Note, ...]:
+def data_warnings(net: ArmData) -> tuple[Note, ...]:
     return (
         *_similar_names(net.treatments, "Treatments", "merge them with the setting 'rename'"),
         *_similar_names(net.studies, "Studies", "correct the spelling"),
@@ -33,7 +31,7 @@ def doubts(net: Network) -> tuple[Note, ...]:
     )
 
 
-def unlogged_ratios(net: Network, measure: str | None) -> tuple[Note, ...]:
+def unlogged_ratios(net: ArmData, measure: str | None) -> tuple[Note, ...]:
     """A warning if contrasts that should be log ratios look like the ratios themselves."""
     if measure not in RATIO_MEASURES or not net.is_contrast.any():
         return ()
@@ -66,7 +64,7 @@ def _similar_names(labels: Sequence[str], what: str, remedy: str) -> Iterator[No
         )
 
 
-def _repeated_treatments(net: Network) -> Iterator[Note]:
+def _repeated_treatments(net: ArmData) -> Iterator[Note]:
     again = np.flatnonzero((np.diff(net.study) == 0) & (np.diff(net.treatment) == 0)) + 1
     if not len(again):
         return
@@ -94,12 +92,12 @@ def _repeated_treatments(net: Network) -> Iterator[Note]:
         yield Note("one-treatment", text, warning=True)
 
 
-def _numbers(net: Network) -> Floats:
+def _numbers(net: ArmData) -> Floats:
     columns = [*net.values.values(), *([] if net.counts is None else net.counts.T)]
     return np.nan_to_num(np.column_stack(columns), nan=-1.0)
 
 
-def _duplicate_studies(net: Network) -> Iterator[Note]:
+def _duplicate_studies(net: ArmData) -> Iterator[Note]:
     """Studies with the same arms and numbers, unless they are small enough to agree by chance."""
     if len(net.studies) > 2000 or not {"n", "exposure"} & net.values.keys():
         return
@@ -114,36 +112,3 @@ def _duplicate_studies(net: Network) -> Iterator[Note]:
     for group in (group for group in alike.values() if len(group) > 1):
         text = f"{named(net.studies, group)} have the same numbers; was one trial entered twice?"
         yield Note("duplicate-studies", text, warning=True)
-
-
-def shared_labels(arms: Arms, net: Network) -> tuple[Note, ...]:
-    """Signs that two trials share a label: it takes four arms to hide one."""
-    sizes = np.bincount(net.study)
-    if arms.sheet.layout.shape != "arms" or sizes.max() < 4:
-        return ()
-    runs = arms.count(np.diff(arms.row, prepend=-2) != 1) + (
-        arms.row[arms.starts] == np.append(-2, arms.row)[arms.starts] + 1
-    )
-    apart = (runs > 1) & ((runs == 1).mean() > 0.7)
-    reasons = dict.fromkeys(arms.sheet.study.texts[apart], "its rows are in separate places")
-    again = np.append(False, (np.diff(net.study) == 0) & (np.diff(net.treatment) == 0))
-    first_repeat = again & ~np.append(False, again[:-1])
-    for study in np.flatnonzero(np.bincount(net.study, first_repeat) > 1):
-        reasons[net.studies[study]] = "two of its treatments appear twice"
-    for name, values in net.attributes.items():
-        varies = varies_within(values, net.study)
-        if varies.mean() < 0.3 and not (varies & (sizes < 4)).any():
-            reasons |= {
-                net.studies[s]: f"its {name} differs between arms" for s in np.flatnonzero(varies)
-            }
-    size_of = dict(zip(net.studies, sizes.tolist(), strict=True)) if reasons else {}
-    return tuple(
-        Note(
-            "shared-label",
-            f"{study} was read as one trial of {size_of[study]} arms, but {reason}. If it is two "
-            "trials, give each its own name.",
-            warning=True,
-        )
-        for study, reason in reasons.items()
-        if size_of.get(study, 0) >= 4
-    )

@@ -14,17 +14,16 @@ from numpy.typing import NDArray
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.model.covariates import as_labels
-from nmakit.network.description import covariate_names
-from nmakit.network.edits import positions
 from nmakit.network.graph import shared_studies
+from nmakit.network.names import positions
 from nmakit.network.network import Network
+from nmakit.network.study_values import covariate_names, study_attribute
 from nmakit.plots.inputs import network_of
 from nmakit.plots.rows import GAP, Rows, rectangles
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, INK, Series
 from nmakit.plots.wording import against, selection_note
-from nmakit.results.observed import study_attribute
 from nmakit.settings.keywords import checked
 from nmakit.text.words import as_names
 

@@ -1,6 +1,6 @@
 """A table reshaped to one entry per arm, still tied to the cells that it came from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,22 +8,15 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.errors import DataError
-from nmakit.notes import Note
+from nmakit.headers.meaning import meaning
+from nmakit.network.edits import dropped_note
+from nmakit.network.read_error import Choice, choice
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import meaning
 from nmakit.readers.layout import Layout
-from nmakit.readers.numbers import MISSING, NumberReader
+from nmakit.readers.numbers import NumberReader
 from nmakit.readers.options import Options
-from nmakit.readers.problems import Choice, choice
 from nmakit.readers.table import Column, Table
-from nmakit.text.words import listed
-
-
-def dropped_note(studies: Sequence[str], why: str, treatments: Sequence[str]) -> Note:
-    text = f"{listed(studies)} {'was' if len(studies) == 1 else 'were'} dropped {why}."
-    if treatments:
-        text += f" No remaining study has {listed(treatments)}."
-    return Note("studies-dropped", text)
+from nmakit.text.cells import MISSING
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmakit.network.edits import positions
-from nmakit.network.network import VALUES, Network
+from nmakit.network.arm_data import VALUES
+from nmakit.network.names import positions
+from nmakit.network.network import Network
 from nmakit.network.ordering import in_order
-from nmakit.network.reading_record import record
 from nmakit.readers import limits
 from nmakit.readers.arms import Arms, Sheet
 from nmakit.readers.attributes import read_attributes
@@ -24,6 +24,7 @@ from nmakit.readers.readings.headed import with_treatment_columns
 from nmakit.readers.readings.repeats import told_apart
 from nmakit.readers.readings.stated import stated_slots
 from nmakit.readers.readings.studies import filled_down, naming_column, note_trimmed, respelt
+from nmakit.readers.recording import record
 from nmakit.readers.selection import selected
 from nmakit.readers.shapes.pair_effects import with_pair_effects
 from nmakit.readers.shapes.pairs import fold_pairs

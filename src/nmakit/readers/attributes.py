@@ -3,25 +3,23 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from nmakit.arrays import Bools, Ints
+from nmakit.arrays import Ints
+from nmakit.headers.meaning import COVARIATE_PREFIX, meaning, words_of
+from nmakit.network.arm_data import Mixed
+from nmakit.network.columns import is_fixed_by_treatment, is_missing, one_per_group, varies_within
 from nmakit.readers.arms import Arms
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import COVARIATE_PREFIX, meaning, words_of
-from nmakit.readers.mixed import Mixed, find_mixed
-from nmakit.readers.numbers import MISSING, NumberReader, is_ambiguous, split_unit
+from nmakit.readers.mixed import find_mixed
+from nmakit.readers.numbers import NumberReader, is_ambiguous, split_unit
 from nmakit.readers.spellings import unified
 from nmakit.readers.table import Column
+from nmakit.text.cells import MISSING
 from nmakit.text.words import listed, named
 
 # Numbered columns that surely describe arms. Others, such as x1 and x2, may be separate covariates.
 _BY_ARM = ("class", "code", "components", "dose")
-
-
-def is_missing(values: NDArray[Any]) -> Bools:
-    return np.asarray(pd.isna(values))
 
 
 def attribute_name(header: str) -> str:
@@ -61,7 +59,9 @@ def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixe
         if sheet.layout.shape == "pairs":
             values = _agreed_by_rows(arms, header, values)
         attributes[name] = values[arms.row]
-        if sheet.layout.shape == "arms" and not _describes_treatments(arms, attributes[name]):
+        if sheet.layout.shape == "arms" and not _is_blank_for_some_treatments(
+            arms, attributes[name]
+        ):
             attributes[name], was_filled = fill_within_studies(attributes[name], arms.study)
             filled += [name] if was_filled else []
     if filled:
@@ -73,39 +73,20 @@ def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixe
     return attributes, mixed
 
 
-def varies_within(values: NDArray[Any], group: Ints) -> Bools:
-    """For each group, whether its entries hold more than one value, missing ones aside."""
-    given = ~is_missing(values)
-    differs = np.zeros(len(values), dtype=bool)
-    differs[given] = values[given] != _one_per_group(values, group)[group[given]]
-    return np.bincount(group, differs) > 0
-
-
 def fill_within_studies(values: NDArray[Any], study: Ints) -> tuple[NDArray[Any], bool]:
     """Copy a study's one value to its other arms, unless the column varies within any study."""
     missing = is_missing(values)
     if not missing.any() or varies_within(values, study).any():
         return values, False
-    filled = _one_per_group(values, study)[study]
+    filled = one_per_group(values, study)[study]
     return filled, bool((missing != is_missing(filled)).any())
 
 
-def _one_per_group(values: NDArray[Any], group: Ints) -> NDArray[Any]:
-    given = ~is_missing(values)
-    chosen = np.full(group.max() + 1, None if values.dtype == object else np.nan, values.dtype)
-    chosen[group[given]] = values[given]
-    return chosen
-
-
-def _describes_treatments(arms: Arms, values: NDArray[Any]) -> bool:
+def _is_blank_for_some_treatments(arms: Arms, values: NDArray[Any]) -> bool:
     """Like a class that is left blank for placebo, which must not take its comparator's."""
-    given = ~is_missing(values)
-    if given.all() or not given.any():
-        return False
-    treatment = arms.treatment.codes
-    repeated = np.bincount(treatment[given]).max() > 1
-    several = len(set(values[given].tolist())) > 1
-    return bool(repeated and several and not varies_within(values, treatment).any())
+    missing = is_missing(values)
+    several = missing.any() and len(set(values[~missing].tolist())) > 1
+    return bool(several) and is_fixed_by_treatment(values, arms.treatment.codes)
 
 
 def _numbered_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], set[str]]:
@@ -136,7 +117,7 @@ def _agreed_by_rows(arms: Arms, header: str, values: NDArray[Any]) -> NDArray[An
     """A pair's value holds for its study only if the study's other pairs do not contradict it."""
     study = arms.sheet.study.codes
     disputed = varies_within(values, study)
-    agreed = _one_per_group(values, study)
+    agreed = one_per_group(values, study)
     if disputed.any():
         agreed[disputed] = None
         arms.sheet.found.note(

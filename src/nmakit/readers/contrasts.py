@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
+from nmakit.network.covariance import pair_variances
+from nmakit.network.read_error import Choice
 from nmakit.readers.arms import Arms
-from nmakit.readers.covariance import approximations, describe_by_variances, pair_variances
-from nmakit.readers.numbers import MISSING, UNREADABLE
-from nmakit.readers.problems import Choice
+from nmakit.readers.covariance import approximations, describe_by_variances
+from nmakit.readers.numbers import UNREADABLE
 from nmakit.readers.unreported import LEAVE_OUT
+from nmakit.text.cells import MISSING
 from nmakit.text.words import named
 
 

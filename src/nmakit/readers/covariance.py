@@ -3,9 +3,10 @@
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
+from nmakit.network.covariance import from_first_arm
+from nmakit.network.read_error import Choice, choice
 from nmakit.readers.arms import Arms
 from nmakit.readers.numbers import UNREADABLE
-from nmakit.readers.problems import Choice, choice
 from nmakit.text.words import named
 
 # Arm variances stand in for the full matrix when they give every pair's se this closely,
@@ -65,18 +66,6 @@ def describe_by_variances(
             warning=True,
         )
     return variance, dict(zip(group[rest[valid]].tolist(), matrices[valid], strict=True))
-
-
-def from_first_arm(pair_variance: Floats) -> Floats:
-    """The covariance of differences from the first arm, whose own row and column are zero."""
-    return (pair_variance[..., :, :1] + pair_variance[..., :1, :] - pair_variance) / 2
-
-
-def pair_variances(covariance: Floats) -> Floats:
-    """The variance of each difference between two arms."""
-    own = np.diagonal(covariance, axis1=-2, axis2=-1)
-    variances: Floats = own[..., :, None] + own[..., None, :] - 2 * covariance
-    return variances
 
 
 def is_positive_definite(matrices: Floats) -> Bools:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from nmakit.network.read_error import Cell, Choice, Fault, Question, ReadError
 from nmakit.notes import Note
-from nmakit.readers.problems import Cell, Choice, Fault, Question, ReadError
 
 
 @dataclass

@@ -1,11 +1,12 @@
 """Which column plays which role, and so which shape a table has."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from nmakit.errors import DataError
-from nmakit.readers.table import Table, tidy_text
+from nmakit.network.names import find_header
+from nmakit.readers.table import Table
 from nmakit.text.words import suggestion
 
 Slot = tuple[str, int]
@@ -57,13 +58,6 @@ def slot_name(slot: Slot, compared: bool = False) -> str:
 def category_key(position: int) -> str:
     """The role of an ordered outcome's column."""
     return f"category {position}"
-
-
-def find_header(name: str, headers: Iterable[str]) -> str | None:
-    """The header that the user means by `name`, whatever its case and spacing."""
-    name, known = tidy_text(name), list(headers)
-    alike = [header for header in known if header.casefold() == name.casefold()]
-    return name if name in known else alike[0] if len(alike) == 1 else None
 
 
 def require_header(name: str, table: Table) -> str:

@@ -1,38 +1,17 @@
 """Columns of numbers that a stray cell keeps as text, until its study is dropped."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from nmakit.arrays import Floats
+from nmakit.frozen import FrozenDict
+from nmakit.network.arm_data import Mixed
 from nmakit.notes import Note
-from nmakit.readers.numbers import MISSING, NumberReader, is_unreported, split_unit
+from nmakit.readers.numbers import NumberReader, split_unit
 from nmakit.readers.table import Column
+from nmakit.text.cells import MISSING, is_unreported
 from nmakit.text.words import listed
 
 _SAMPLED_CELLS = 200
 _NAMED_CELLS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Mixed:
-    """The number that each readable text stands for, which only its file's decimal mark settles.
-
-    Attributes:
-        note: Names the stray cells, for as long as the column is text.
-    """
-
-    numbers: Mapping[str, float]
-    note: Note
-
-    def as_numbers(self, texts: NDArray[Any]) -> Floats | None:
-        """None while any stray cell remains."""
-        values = np.array([self.numbers.get(text, np.nan) for text in texts])
-        return values if (np.isnan(values) == pd.isna(texts)).all() else None
 
 
 def find_mixed(header: str, study: Column, numbers: NumberReader) -> Mixed | None:
@@ -54,4 +33,4 @@ def find_mixed(header: str, study: Column, numbers: NumberReader) -> Mixed | Non
         "until those cells are plain numbers in one unit, or their studies are dropped."
     )
     known = zip(column.texts[column.codes[plain]], values[plain].tolist(), strict=True)
-    return Mixed(dict(known), Note("text-among-numbers", text))
+    return Mixed(FrozenDict(known), Note("text-among-numbers", text))

@@ -9,20 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.readers.aliases import UNITS
+from nmakit.headers.vocabulary import UNITS
 from nmakit.readers.table import Column, Table
+from nmakit.text.cells import MISSING
 
-MISSING = frozenset(
-    {"", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "."}
-    | {"-", "\u2013", "\u2014"}
-)
-# Studies that say this can be dropped on request, but it is never silently taken as missing.
-_UNREPORTED = re.compile(
-    r"[-\u2013\u2014_.?/x]+|n[./ ]?[radesk]\.?|nil reported|missing|unknown|unclear|unreported"
-    r"|unavailable|no data|not (?:reported|stated|given|available|estimable|applicable|known"
-    r"|measured|assessed|done)\.?",
-    re.IGNORECASE,
-)
 # A cell that holds no number is infinite, which keeps it apart from an empty one.
 UNREADABLE = np.inf
 
@@ -44,16 +34,6 @@ _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ".
 _SAMPLED_TEXTS = 500
 _WITH_UNIT = re.compile(r"([-+\u2212]?[0-9.,]*[0-9])( ?)(%|[^\W\d_]+(?:/[^\W_]+)*)\.?")
 _SAME_UNIT = {"y": "year", "yr": "year", "mo": "month", "w": "week", "wk": "week", "d": "day"}
-
-
-def brief(text: str) -> str:
-    """A cell as a message quotes it: a computed number is rounded, and a long text is cut."""
-    return f"{float(text):.4g}" if re.fullmatch(r"-?[0-9]{0,4}\.[0-9]{5,}", text) else text[:40]
-
-
-def is_unreported(text: str) -> bool:
-    """Whether a cell says that there is no result: "NR", "--", "not stated"."""
-    return _UNREPORTED.fullmatch(text) is not None
 
 
 def split_unit(text: str) -> tuple[str, str] | None:

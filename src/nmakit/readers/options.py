@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from nmakit.errors import DataError
-from nmakit.readers.aliases import MEASURES
+from nmakit.headers.vocabulary import MEASURES
 from nmakit.text.words import listed
 
 FIRST_VS_SECOND, SECOND_VS_FIRST = DIRECTIONS = ("first-vs-second", "second-vs-first")

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.network.network import Outcome
-from nmakit.network.reading_record import effect_in_words
+from nmakit.network.arm_data import Outcome
+from nmakit.network.read_error import Choice, choice
 from nmakit.readers.agreement import agreeing_signs
 from nmakit.readers.arms import Arms
 from nmakit.readers.attributes import fill_within_studies
 from nmakit.readers.layout import slot_name
 from nmakit.readers.options import FIRST_VS_SECOND
 from nmakit.readers.ordered import category_keys, check_ordered
-from nmakit.readers.problems import Choice, choice
+from nmakit.readers.recording import effect_in_words
 from nmakit.readers.shapes.direction import direction_of
 from nmakit.readers.unreported import LEAVE_OUT
 from nmakit.text.words import named

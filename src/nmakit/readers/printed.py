@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmakit.readers.levels import SHARE, level_mentioned
+from nmakit.headers.ci_levels import SHARE, level_mentioned
 from nmakit.readers.table import Column
 
 _NUMBER = r"([-+\u2212\u2013]?[0-9]*[.,\u00b7]?[0-9]+)"

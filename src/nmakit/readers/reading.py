@@ -12,16 +12,18 @@ import numpy as np
 from nmakit.errors import DataError
 from nmakit.network import edits
 from nmakit.network.network import Network
-from nmakit.network.warnings import doubts, shared_labels
+from nmakit.network.read_error import ReadError, choice
+from nmakit.network.warnings import data_warnings
 from nmakit.readers.arms import Arms
 from nmakit.readers.assemble import assemble, open_sheet, read_arms
+from nmakit.readers.connection import check_connection
 from nmakit.readers.files.load import Source, load, source_name
 from nmakit.readers.findings import Findings
 from nmakit.readers.options import Options
-from nmakit.readers.problems import ReadError, choice
+from nmakit.readers.shared_labels import shared_labels
 from nmakit.readers.study_table import with_study_table
-from nmakit.readers.table import cell_text
 from nmakit.settings.keywords import READING, checked
+from nmakit.text.cells import cell_text
 from nmakit.text.words import as_names
 
 
@@ -116,9 +118,9 @@ def read(
         if found.faults:
             found.discard_problems(set(arms.studies) - set(net.studies))
         if "" not in net.treatments:
-            edits.check_connection(net, found, allow_disconnected=allow_disconnected)
+            check_connection(net, found, allow_disconnected=allow_disconnected)
         found.raise_problems()
-        notes = (*found.notes, *net.notes, *shared_labels(arms, net), *doubts(net))
+        notes = (*found.notes, *net.notes, *shared_labels(arms, net), *data_warnings(net))
     paths = [Path(each) for each in (source, covariates) if isinstance(each, str | PathLike)]
     files = tuple(path.expanduser().absolute() for path in paths)
     as_read = net.as_read and replace(net.as_read, keywords=given)

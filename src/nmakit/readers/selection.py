@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from nmakit.arrays import Bools
+from nmakit.network.read_error import Cell
 from nmakit.readers.layout import require_header
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import Cell
 from nmakit.readers.readings.evidence import Evidence
 from nmakit.readers.readings.repeats import typed_once
 from nmakit.readers.readings.studies import filled_down, naming_column
 from nmakit.readers.spellings import matching
-from nmakit.readers.table import Column, Table, tidy_text
+from nmakit.readers.table import Column, Table
+from nmakit.text.cells import MISSING, tidy_text
 from nmakit.text.words import counted, listed, suggestion
 
 

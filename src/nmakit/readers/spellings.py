@@ -1,30 +1,14 @@
 """One name typed in several letter cases, widths or spacings, or with a stray full stop."""
 
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from nmakit.arrays import Bools
+from nmakit.network.names import name_keys
 from nmakit.notes import Note
 from nmakit.readers.table import Column
 from nmakit.text.words import listed
-
-
-def name_keys(names: Sequence[str]) -> list[str]:
-    """What each name is, apart from how it was typed."""
-    joined = unicodedata.normalize("NFKC", "\0".join([*names, ""])).casefold()
-    return joined.replace(" ", "").replace(".\0", "\0").split("\0")[:-1]
-
-
-def find_name(name: str, known: Iterable[str]) -> str | None:
-    """The one of `known` that `name` is a spelling of."""
-    names = list(known)
-    if name in names:
-        return name
-    key = name_keys([" ".join(name.split())])[0]
-    alike = [each for each, own in zip(names, name_keys(names), strict=False) if own == key]
-    return alike[0] if len(alike) == 1 else None
 
 
 def unified(

@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from nmakit.errors import DataError
+from nmakit.headers.meaning import meaning
+from nmakit.network.columns import is_missing, varies_within
+from nmakit.network.names import find_header, name_keys
 from nmakit.network.network import Network
-from nmakit.readers.attributes import attribute_name, is_missing, typed_values, varies_within
+from nmakit.readers.attributes import attribute_name, typed_values
 from nmakit.readers.files.load import Source, load
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import meaning
-from nmakit.readers.layout import find_header
 from nmakit.readers.mixed import find_mixed
 from nmakit.readers.numbers import NumberReader
 from nmakit.readers.options import Options
-from nmakit.readers.spellings import matching, name_keys
+from nmakit.readers.spellings import matching
 from nmakit.readers.table import Table
 from nmakit.text.words import listed, named
 

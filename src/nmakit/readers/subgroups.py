@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from nmakit.network.names import name_keys
+from nmakit.network.read_error import choice
 from nmakit.readers.arms import Sheet
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import choice
 from nmakit.readers.readings.populations import EVERYONE, analysis_set
-from nmakit.readers.spellings import name_keys
+from nmakit.text.cells import MISSING
 from nmakit.text.words import first_few
 
 # Longer than any citation, and a bound on the work for a cell of prose.

@@ -1,6 +1,5 @@
 """A table of cells as the user typed them, whatever kind of file they came from."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,24 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats, Ints
+from nmakit.network.read_error import Cell, Fault
 from nmakit.notes import Note
-from nmakit.readers.problems import Cell, Fault
+from nmakit.text.cells import cell_text, tidy_text
 from nmakit.text.words import listed
-
-_INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-
-
-def tidy_text(text: str) -> str:
-    """The text as it looks on screen: single spaces, and one encoding of each accent."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
-
-
-def cell_text(cell: object) -> str:
-    """A spreadsheet's or frame's cell as it is shown: 2 and not 2.0."""
-    if isinstance(cell, float):
-        whole = cell.is_integer() and abs(cell) < 1e15
-        return str(int(cell)) if whole else "" if cell != cell else repr(float(cell))
-    return "" if cell is None else str(cell)
 
 
 @dataclass(frozen=True, eq=False)

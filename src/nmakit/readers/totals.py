@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
+from nmakit.network.read_error import choice
 from nmakit.readers.arms import Sheet
-from nmakit.readers.problems import choice
 from nmakit.readers.table import Column
 from nmakit.text.words import listed
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools
+from nmakit.network.read_error import choice
 from nmakit.readers.arms import Sheet
-from nmakit.readers.numbers import MISSING, is_unreported
 from nmakit.readers.printed import with_intervals
-from nmakit.readers.problems import choice
+from nmakit.text.cells import MISSING, is_unreported
 from nmakit.text.words import listed
 
 LEAVE_OUT = choice("Leave out the arms that have no result", drop_unreported=True)

@@ -11,8 +11,8 @@ from nmakit.documents.blocks import FINDINGS, Block, Bullets, Document, Heading,
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import NodeSplit
+from nmakit.network.names import find_name
 from nmakit.notes import Note
-from nmakit.readers.layout import find_header
 from nmakit.reporting import documents
 from nmakit.reporting.request import HOW_TO_RANK, Request
 from nmakit.reporting.sections import consistency, decisions, estimates, methods
@@ -83,7 +83,7 @@ def _usual_sections(fit: FittedModel) -> list[str]:
 
 def _covariates(fit: FittedModel) -> list[str] | None:
     """The model's own, or else all: transitivity is judged on those left out as well."""
-    own = (find_header(name, fit.bound.net.attributes) for name in fit.model.covariates)
+    own = (find_name(name, list(fit.bound.net.attributes)) for name in fit.model.covariates)
     return [name for name in own if name] or None
 
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from nmakit.errors import DataError, ModelError
-from nmakit.readers.headers import EFFECT_ROLES, folded, meaning, numbered
+from nmakit.headers.meaning import EFFECT_ROLES, folded, meaning, numbered
+from nmakit.network.read_error import ReadError
 from nmakit.readers.options import DIRECTIONS
-from nmakit.readers.problems import ReadError
 from nmakit.reporting.analysis import Analysis
 
 _PERSON_TIME = re.compile(r"(?:exposure|persontime|personyears|patientyears|pyears)(?:arm)?[0-9]*")

@@ -11,10 +11,10 @@ from nmakit.errors import NmakitError
 from nmakit.examples import EXAMPLES
 from nmakit.files import expanded
 from nmakit.fitting import FittedModel
-from nmakit.model.covariates import as_labels, by_arm
+from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Normal
+from nmakit.network.columns import by_arm, is_missing
 from nmakit.network.network import Network
-from nmakit.readers.attributes import is_missing
 from nmakit.reporting.analysis import EXAMPLE, Analysis
 from nmakit.reporting.command import report_command
 from nmakit.reporting.request import Request

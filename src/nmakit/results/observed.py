@@ -11,10 +11,8 @@ from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.context import find_treatment
-from nmakit.model.covariates import by_study
 from nmakit.model.rows import arm_pairs, observe
-from nmakit.network.averages import study_means
-from nmakit.network.network import Network
+from nmakit.network.study_values import by_study
 from nmakit.summaries.summary import frame, labels
 
 
@@ -74,11 +72,3 @@ def study_covariate(bound: BoundModel, name: str) -> NDArray[Any]:
     values, own = np.full(len(net.studies), np.nan), net.treatment == bound.order[0]
     values[net.study[own]] = observe(net, bound.measure).y[own]
     return values
-
-
-def study_attribute(net: Network, name: str) -> NDArray[Any]:
-    """By study, and perhaps missing: the mean over arms, or the text of the first that has any."""
-    if net.attributes[name].dtype != object:
-        return study_means(net, net.attributes[name])
-    arms = pd.Series(net.attributes[name]).groupby(net.study)
-    return arms.first().fillna("(missing)").to_numpy(dtype=object)

@@ -7,8 +7,8 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.covariates import by_study
 from nmakit.network.network import Network
+from nmakit.network.study_values import by_study
 
 Pair = tuple[str, str]
 

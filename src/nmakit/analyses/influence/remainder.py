@@ -18,7 +18,7 @@ from nmakit.model import selection
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.model.rows import Rows
-from nmakit.network.edits import connected_parts
+from nmakit.network.graph import connected_parts
 from nmakit.results.effects import contrast_columns
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.limits import with_limits

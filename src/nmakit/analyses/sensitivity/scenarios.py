@@ -8,11 +8,11 @@ import numpy as np
 
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.covariates import as_labels, by_arm
+from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
 from nmakit.model.priors import Priors
+from nmakit.network.columns import by_arm, is_missing
 from nmakit.network.network import Network
-from nmakit.readers.attributes import is_missing
 from nmakit.text.words import listed
 
 Exclusions = str | Sequence[str] | Mapping[str, Any] | None

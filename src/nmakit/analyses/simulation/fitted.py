@@ -5,7 +5,8 @@ from nmakit.analyses.simulation.truth import Truth
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.covariates import Estimand, by_study
+from nmakit.model.covariates import Estimand
+from nmakit.network.study_values import by_study
 from nmakit.results.effects import study_taus
 
 

@@ -8,9 +8,9 @@ from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.model import rows
 from nmakit.model.context import find_treatment
-from nmakit.model.covariates import by_study
 from nmakit.model.measures import Measure
 from nmakit.network.network import Network
+from nmakit.network.study_values import by_study
 from nmakit.settings.arguments import real_number
 
 ByPair = Mapping[tuple[str, str], float]

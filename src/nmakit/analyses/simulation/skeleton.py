@@ -6,7 +6,8 @@ import numpy as np
 
 from nmakit.arrays import Floats, Ints
 from nmakit.errors import ModelError
-from nmakit.network.network import Network, Outcome
+from nmakit.network.arm_data import Outcome
+from nmakit.network.network import Network
 from nmakit.settings.arguments import whole_number
 
 _FOUR_ARM_SHARE = 0.2

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.documents.blocks import Bullets, Code, Document, Facts, Paragraph, Table
-from nmakit.readers.table import cell_text
+from nmakit.text.cells import cell_text
 from nmakit.text.printable import printable
 from nmakit.version import __version__
 

@@ -14,9 +14,10 @@ from nmakit.export.jags.blocks import Block
 from nmakit.export.jags.layout import Layout
 from nmakit.export.jags.syntax import Section, comment, loop, number, numbered
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.covariates import Covariate, Estimand, Slope, by_study
+from nmakit.model.covariates import Covariate, Estimand, Slope
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.model.terms import Term
+from nmakit.network.study_values import by_study
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.model.context import BuildContext
-from nmakit.model.covariates import as_labels, label_by_study
+from nmakit.model.covariates import as_labels
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, Reported
 from nmakit.model.terms import Term
+from nmakit.network.study_values import label_by_study
 
 
 @dataclass(frozen=True)

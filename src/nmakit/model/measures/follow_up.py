@@ -6,10 +6,10 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.errors import DataError
+from nmakit.network.columns import varies_within
 from nmakit.network.network import Network
+from nmakit.network.read_error import Cell, Question, ReadError, choice
 from nmakit.notes import Note
-from nmakit.readers.attributes import varies_within
-from nmakit.readers.problems import Cell, Question, ReadError, choice
 from nmakit.text.words import listed
 
 # Log odds of 20 to 1 for person-time. `python -m validation measures` gives the error rates.

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from nmakit.arrays import Ints
 from nmakit.errors import DataError
+from nmakit.headers.meaning import COVARIATE_PREFIX, meaning
+from nmakit.network.read_error import Cell
 from nmakit.readers import limits
 from nmakit.readers.files.grid import as_table
 from nmakit.readers.files.pool import BATCH, Pool
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import COVARIATE_PREFIX, meaning
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import Cell
 from nmakit.readers.table import Column, Table
+from nmakit.text.cells import MISSING
 
 _NAME = re.compile(r"[^\s\[]+(?:\[[^\]]*\])?")
 _STUDY_COUNT = re.compile(r"\b(?:ns|ns\.a|ns\.c|ns2|ns3|ns4|NS)\s*=\s*([0-9]{1,9})\b")

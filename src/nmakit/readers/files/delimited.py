@@ -12,13 +12,13 @@ import numpy as np
 
 from nmakit.arrays import Ints
 from nmakit.errors import DataError
+from nmakit.network.read_error import Cell
 from nmakit.notes import Note
 from nmakit.readers import limits
 from nmakit.readers.files.grid import SEARCHED_ROWS, Header, as_table, find_header_row
 from nmakit.readers.files.pool import BATCH, Pool
 from nmakit.readers.findings import Findings
 from nmakit.readers.options import Options
-from nmakit.readers.problems import Cell
 from nmakit.readers.table import Column, Table
 
 _SEPARATORS = ",;\t| "

@@ -10,12 +10,13 @@ import numpy as np
 
 from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
+from nmakit.headers.meaning import meaning
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import meaning
 from nmakit.readers.options import Options
 from nmakit.readers.printed import has_interval
-from nmakit.readers.table import Column, Table, tidy_text
+from nmakit.readers.table import Column, Table
 from nmakit.readers.totals import is_total
+from nmakit.text.cells import tidy_text
 
 SEARCHED_ROWS = 100
 _LONGEST_HEADER = 200

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from nmakit.errors import DataError
-from nmakit.examples import EXAMPLES
 from nmakit.readers import limits
 from nmakit.readers.files.delimited import read_delimited
 from nmakit.readers.files.frames import read_frame
@@ -80,10 +79,11 @@ def _read_bytes(path: str) -> bytes:
 
 
 def _hint(path: str) -> str:
+    """For a bare word, which may be meant as the name of a bundled example."""
     name = path.removeprefix("example:")
-    if name not in EXAMPLES:
+    if not name.isidentifier():
         return ""
-    return f' The bundled example is nmakit.example("{name}"), or example:{name} in a command.'
+    return f' For a bundled example, use nmakit.example("{name}"), or example:{name} in a command.'
 
 
 def _decode(content: bytes, encoding: str | None, found: Findings) -> str:

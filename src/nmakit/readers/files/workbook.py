@@ -16,6 +16,7 @@ from python_calamine import (
 )
 
 from nmakit.errors import DataError
+from nmakit.network.read_error import Cell, choice
 from nmakit.notes import Note
 from nmakit.readers import limits
 from nmakit.readers.files.archive import survey
@@ -23,8 +24,8 @@ from nmakit.readers.files.grid import SEARCHED_ROWS, Header, as_table, find_head
 from nmakit.readers.files.sheet_facts import SheetFacts
 from nmakit.readers.findings import Findings
 from nmakit.readers.options import Options
-from nmakit.readers.problems import Cell, choice
-from nmakit.readers.table import Column, Table, cell_text
+from nmakit.readers.table import Column, Table
+from nmakit.text.cells import cell_text
 from nmakit.text.words import listed
 
 # A study, a treatment and an outcome.

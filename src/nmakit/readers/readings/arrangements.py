@@ -7,12 +7,12 @@ from itertools import groupby
 
 import numpy as np
 
-from nmakit.readers.aliases import FIRST_SIDE, LETTERS, SECOND_SIDE
-from nmakit.readers.headers import EFFECT_ROLES
+from nmakit.headers.meaning import EFFECT_ROLES
+from nmakit.headers.vocabulary import FIRST_SIDE, LETTERS, SECOND_SIDE
+from nmakit.network.read_error import choice
 from nmakit.readers.layout import Shape, Slot, slot_name
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import choice
 from nmakit.readers.readings.evidence import Evidence, joint, mostly
+from nmakit.text.cells import MISSING
 
 VERSUS = re.compile(r"\s+(?:vs\.?|versus|v\.?)\s+", re.IGNORECASE)
 SIDES = dict.fromkeys(FIRST_SIDE, 1) | dict.fromkeys(SECOND_SIDE, 2)

@@ -8,8 +8,8 @@ from itertools import islice, product
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.readers.aliases import ASIDES, MEASURES, OF_PATIENTS
-from nmakit.readers.headers import EFFECT_ROLES, is_of_logs, words_of
+from nmakit.headers.meaning import EFFECT_ROLES, is_of_logs, words_of
+from nmakit.headers.vocabulary import ASIDES, MEASURES, OF_PATIENTS
 from nmakit.readers.layout import Slot
 from nmakit.readers.printed import intervals
 from nmakit.readers.readings.arrangements import Arrangement

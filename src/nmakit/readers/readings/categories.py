@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nmakit.readers.headers import Meaning, folded
+from nmakit.headers.meaning import Meaning, folded
+from nmakit.network.read_error import choice
 from nmakit.readers.layout import Slot, category_key
-from nmakit.readers.problems import choice
 from nmakit.readers.readings import unnamed
 from nmakit.readers.readings.candidates import Search
 from nmakit.readers.readings.evidence import mostly

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmakit.readers.aliases import ASIDES, OF_RESULTS
-from nmakit.readers.headers import EFFECT_ROLES, folded, numbered
+from nmakit.headers.meaning import EFFECT_ROLES, folded, numbered
+from nmakit.headers.vocabulary import ASIDES, OF_RESULTS
+from nmakit.network.read_error import choice
 from nmakit.readers.layout import Layout, Slot, slot_name
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import choice
 from nmakit.readers.readings import unnamed
 from nmakit.readers.readings.arrangements import Arrangement, arrangements, settle_treatments
 from nmakit.readers.readings.candidates import Candidate, Search
@@ -24,6 +23,7 @@ from nmakit.readers.readings.sizes import (
     settle_exposure,
 )
 from nmakit.readers.readings.spare_arms import question_spare_arm
+from nmakit.text.cells import MISSING
 from nmakit.text.words import listed
 
 # What netmeta's pairwise() adds beside the data.

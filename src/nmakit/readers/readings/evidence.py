@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools, Floats, Ints
+from nmakit.headers.meaning import Meaning, meanings_of, words_of
+from nmakit.network.read_error import Cell
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import Meaning, meanings_of, words_of
 from nmakit.readers.layout import Slot
-from nmakit.readers.numbers import MISSING, NumberReader, brief, is_ambiguous, is_unreported
+from nmakit.readers.numbers import NumberReader, is_ambiguous
 from nmakit.readers.options import Options
 from nmakit.readers.printed import with_intervals
-from nmakit.readers.problems import Cell
 from nmakit.readers.table import Column, Table
+from nmakit.text.cells import MISSING, brief, is_unreported
 from nmakit.text.words import listed
 
 _SAMPLED_TEXTS = 30

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.readers.headers import EFFECT_ROLES, Meaning
+from nmakit.headers.meaning import EFFECT_ROLES, Meaning
 from nmakit.readers.layout import Slot
 from nmakit.readers.readings.arrangements import Arrangement
 from nmakit.readers.readings.evidence import Evidence

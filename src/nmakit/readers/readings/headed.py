@@ -6,14 +6,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from nmakit.readers.aliases import FIRST_SIDE, OF_PATIENTS, OF_RESULTS, ROLE_OF, SECOND_SIDE
+from nmakit.headers.vocabulary import FIRST_SIDE, OF_PATIENTS, OF_RESULTS, ROLE_OF, SECOND_SIDE
+from nmakit.network.read_error import choice
 from nmakit.readers.layout import Slot
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import choice
 from nmakit.readers.readings.arrangements import VERSUS
 from nmakit.readers.readings.evidence import Evidence, mostly
 from nmakit.readers.readings.studies import is_year
 from nmakit.readers.table import Column
+from nmakit.text.cells import MISSING
 from nmakit.text.words import listed
 
 _ROLE = "(?P<role>events?|responders|total|mean|sd|se|d|r|n)"

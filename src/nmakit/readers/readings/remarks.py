@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nmakit.readers.aliases import ROLE_OF
-from nmakit.readers.headers import folded, measure_in, words_of
+from nmakit.headers.ci_levels import SHARE, level_mentioned
+from nmakit.headers.meaning import folded, measure_in, words_of
+from nmakit.headers.vocabulary import ROLE_OF
+from nmakit.network.read_error import choice
 from nmakit.readers.layout import Slot
-from nmakit.readers.levels import SHARE, level_mentioned
-from nmakit.readers.numbers import MISSING
 from nmakit.readers.printed import levels
-from nmakit.readers.problems import choice
 from nmakit.readers.readings.evidence import Evidence, mostly
+from nmakit.text.cells import MISSING
 
 # Neither kind of column has more different cells than this.
 _MOST_TEXTS = 30
@@ -76,7 +76,7 @@ def _measures(evidence: Evidence, names: list[str]) -> str | None:
 
 def _levels(evidence: Evidence, names: list[str]) -> str | None:
     """Numbers such as 90 and 95 under an unfamiliar name, and remarks, are asked about."""
-    doubts = []
+    data_warnings = []
     for name in names:
         column = evidence.table.columns[name]
         few, mentions = len(column.texts) < _MOST_TEXTS, level_mentioned("\n".join(column.texts))
@@ -85,7 +85,7 @@ def _levels(evidence: Evidence, names: list[str]) -> str | None:
         values = evidence.numbers.read(levels(column))
         values, given = np.where(values < 1, 100 * values, values), ~np.isnan(values)
         if "alpha" in words_of(name) and (unusual := given & (values != 5) & (values <= 20)).any():
-            doubts.append((name, int(unusual.argmax()), False))
+            data_warnings.append((name, int(unusual.argmax()), False))
         if not mostly((values >= 50) & (values < 100), given):
             continue
         is_named = evidence.meanings[name].role in ("level", "interval")
@@ -94,8 +94,8 @@ def _levels(evidence: Evidence, names: list[str]) -> str | None:
             return name
         unusual = given & (values != 95)
         if unusual.any() and (mentions or mostly(np.isin(values, _ROUND_LEVELS), given, 0.7)):
-            doubts.append((name, int(unusual.argmax()), True))
-    for name, row, usable in doubts[:1]:
+            data_warnings.append((name, int(unusual.argmax()), True))
+    for name, row, usable in data_warnings[:1]:
         evidence.found.ask(
             f"Does column '{name}' give the level of the confidence intervals? "
             f"{evidence.whose(row)} has '{evidence.table.columns[name][row][:80]}'.",

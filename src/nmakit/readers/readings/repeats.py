@@ -8,16 +8,17 @@ from itertools import combinations, islice
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
-from nmakit.readers.aliases import OF_STACKS
-from nmakit.readers.headers import COVARIATE_PREFIX, folded, words_of
+from nmakit.headers.meaning import COVARIATE_PREFIX, folded, words_of
+from nmakit.headers.vocabulary import OF_STACKS
+from nmakit.network.names import name_keys
+from nmakit.network.read_error import Choice, choice
 from nmakit.readers.layout import Layout
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import Choice, choice
 from nmakit.readers.readings.evidence import Evidence, joint, kinds_within, mostly
 from nmakit.readers.readings.populations import EVERYONE, analysis_set, in_several_sets
 from nmakit.readers.readings.studies import YEAR, filled_down, is_year, study_columns
-from nmakit.readers.spellings import name_keys, unified
+from nmakit.readers.spellings import unified
 from nmakit.readers.table import Column
+from nmakit.text.cells import MISSING
 from nmakit.text.words import first_few, listed
 
 _MOST_VALUES = 20

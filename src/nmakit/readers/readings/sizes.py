@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nmakit.arrays import Floats
+from nmakit.headers.meaning import words_of
+from nmakit.network.read_error import choice
 from nmakit.network.spreads import SE_TOLERANCE
-from nmakit.readers.headers import words_of
 from nmakit.readers.layout import Slot, slot_name
-from nmakit.readers.problems import choice
 from nmakit.readers.readings.evidence import Evidence, is_possible, mostly
 from nmakit.readers.readings.families import Family
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from nmakit.readers.aliases import OF_PATIENTS, ROLE_OF
-from nmakit.readers.headers import words_of
+from nmakit.headers.meaning import words_of
+from nmakit.headers.vocabulary import OF_PATIENTS, ROLE_OF
+from nmakit.network.read_error import choice
 from nmakit.readers.layout import Slot, slot_name
-from nmakit.readers.problems import choice
 from nmakit.readers.readings.evidence import Evidence
 
 _OF_ARMS = ("treatment", "events", "mean", "sd", "se", "n", "exposure")

@@ -1,10 +1,11 @@
 """The roles that the user has given to columns."""
 
 from nmakit.errors import DataError
-from nmakit.readers.aliases import ROLES
+from nmakit.headers.meaning import meaning, numbered
+from nmakit.headers.vocabulary import ROLES
+from nmakit.network.names import find_header
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import meaning, numbered
-from nmakit.readers.layout import Slot, category_key, find_header, require_header
+from nmakit.readers.layout import Slot, category_key, require_header
 from nmakit.readers.options import Options
 from nmakit.readers.table import Table
 from nmakit.text.words import listed

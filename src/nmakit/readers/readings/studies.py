@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from nmakit.headers.meaning import words_of
 from nmakit.readers.findings import Findings
-from nmakit.readers.headers import words_of
 from nmakit.readers.readings.arrangements import could_compare
 from nmakit.readers.readings.evidence import Evidence, mostly
 from nmakit.readers.spellings import unified

@@ -5,16 +5,16 @@ from itertools import islice, permutations, product
 
 import numpy as np
 
+from nmakit.network.read_error import Choice, Fault, choice
 from nmakit.readers.layout import Slot, slot_name
-from nmakit.readers.numbers import MISSING
 from nmakit.readers.printed import intervals
-from nmakit.readers.problems import Choice, Fault, choice
 from nmakit.readers.readings.arrangements import could_name_arms
 from nmakit.readers.readings.candidates import SPREADS, Candidate, Search
 from nmakit.readers.readings.evidence import Evidence, mostly
 from nmakit.readers.readings.families import Family
 from nmakit.readers.readings.headed import suffixed_arms
 from nmakit.readers.readings.studies import is_year
+from nmakit.text.cells import MISSING
 from nmakit.text.words import listed
 
 MOST_CHOICES = 12

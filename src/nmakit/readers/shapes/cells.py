@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from nmakit.arrays import Floats
+from nmakit.network.read_error import choice
 from nmakit.readers.arms import Sheet
-from nmakit.readers.numbers import is_ambiguous, is_unreported
-from nmakit.readers.problems import choice
+from nmakit.readers.numbers import is_ambiguous
 from nmakit.readers.table import Column
 from nmakit.readers.unreported import LEAVE_OUT
+from nmakit.text.cells import is_unreported
 
 _MARKS = (
     choice("A point parts decimals, and a comma thousands", decimal="."),

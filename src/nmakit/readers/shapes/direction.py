@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from nmakit.network.reading_record import effect_in_words
+from nmakit.headers.meaning import arms_compared_in, folded, meaning
+from nmakit.network.read_error import choice
 from nmakit.readers.arms import Sheet
-from nmakit.readers.headers import arms_compared_in, folded, meaning
 from nmakit.readers.options import DIRECTIONS, FIRST_VS_SECOND, SECOND_VS_FIRST
-from nmakit.readers.problems import choice
+from nmakit.readers.recording import effect_in_words
 
 _AGAINST = r"\s*(?: - |\bvs\b\.?|\bversus\b)\s*"
 

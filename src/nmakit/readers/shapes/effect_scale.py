@@ -5,12 +5,12 @@ from typing import NoReturn
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.readers.aliases import RATIO_MEASURES
+from nmakit.headers.meaning import is_of_logs, meaning, measure_in
+from nmakit.headers.vocabulary import RATIO_MEASURES
+from nmakit.network.read_error import Cell, Choice, choice
 from nmakit.readers.arms import Sheet
-from nmakit.readers.headers import is_of_logs, meaning, measure_in
 from nmakit.readers.layout import slot_name
-from nmakit.readers.numbers import MISSING
-from nmakit.readers.problems import Cell, Choice, choice
+from nmakit.text.cells import MISSING
 
 _NAMES = {"OR": "Odds", "RR": "Risk", "HR": "Hazard", "IRR": "Rate"}
 

@@ -6,14 +6,14 @@ from statistics import NormalDist
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.readers.aliases import RATIO_MEASURES
+from nmakit.headers.ci_levels import level_between, level_in, level_mentioned
+from nmakit.headers.meaning import is_of_logs, meaning
+from nmakit.headers.vocabulary import RATIO_MEASURES
+from nmakit.network.read_error import Cell, choice
 from nmakit.readers.arms import Sheet
-from nmakit.readers.headers import is_of_logs, meaning
 from nmakit.readers.layout import slot_name
-from nmakit.readers.levels import level_between, level_in, level_mentioned
 from nmakit.readers.numbers import UNREADABLE
 from nmakit.readers.printed import intervals, levels, with_intervals
-from nmakit.readers.problems import Cell, choice
 from nmakit.readers.shapes.cells import read_cells, read_roles
 from nmakit.readers.shapes.effect_scale import ask_kind_of_ratio, declared_measure, holds_ratios
 from nmakit.text.numbers import percent

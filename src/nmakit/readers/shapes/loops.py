@@ -3,8 +3,8 @@
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
+from nmakit.network.read_error import choice
 from nmakit.readers.arms import Arms
-from nmakit.readers.problems import choice
 
 # Beyond rounding, a loop within a study may miss by this share of its smallest se.
 _TOLERATED_GAP = 0.1

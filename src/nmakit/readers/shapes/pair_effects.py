@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.network.reading_record import effect_in_words
 from nmakit.readers.agreement import agreeing_signs
 from nmakit.readers.arms import Arms
 from nmakit.readers.covariance import approximations, describe_by_variances
 from nmakit.readers.numbers import UNREADABLE
 from nmakit.readers.options import SECOND_VS_FIRST
 from nmakit.readers.outcomes import choose_contrasts
+from nmakit.readers.recording import effect_in_words
 from nmakit.readers.shapes.direction import direction_of
 from nmakit.readers.shapes.effects import Effects, read_effects
 from nmakit.readers.shapes.loops import closed_loops

@@ -6,9 +6,9 @@ import numpy as np
 
 from nmakit.arrays import Bools, Ints
 from nmakit.readers.arms import Arms
-from nmakit.readers.numbers import MISSING
 from nmakit.readers.shapes.unfold import ONE_ROW_EACH
 from nmakit.readers.table import Column
+from nmakit.text.cells import MISSING
 from nmakit.text.natural_order import in_natural_order
 
 

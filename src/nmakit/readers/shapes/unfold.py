@@ -8,12 +8,13 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.readers import limits
 from nmakit.readers.arms import Arms, Sheet
 from nmakit.readers.layout import category_key
-from nmakit.readers.numbers import MISSING, UNREADABLE
+from nmakit.readers.numbers import UNREADABLE
 from nmakit.readers.readings.studies import note_trimmed
 from nmakit.readers.shapes.cells import read_cells, read_roles
 from nmakit.readers.shapes.effects import read_effects
 from nmakit.readers.spellings import unified
 from nmakit.readers.table import Column
+from nmakit.text.cells import MISSING
 
 ARM_VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se")
 ONE_ROW_EACH = (

@@ -1,23 +1,17 @@
-"""A network as a tidy table, and as a hash."""
-
-import hashlib
-import json
+"""A network as a frame with a row per arm."""
 
 import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats
-from nmakit.network.network import Network
-from nmakit.readers.aliases import OF_PATIENTS
-from nmakit.readers.covariance import pair_variances
-from nmakit.readers.headers import meaning
+from nmakit.headers.meaning import meaning
+from nmakit.headers.vocabulary import OF_PATIENTS
+from nmakit.network.arm_data import ArmData
 
 _ORDER = ("events", "mean", "sd", "diff", "se", "n", "exposure", "time")
-# Bits of each number that are hashed: about ten digits, which arithmetic noise does not reach.
-_HASHED_BITS = 34
 
 
-def to_frame(net: Network) -> pd.DataFrame:
+def to_frame(net: ArmData) -> pd.DataFrame:
     values = dict(net.values)
     if net.is_contrast.any():
         values["diff"], se = _against_baseline(net)
@@ -53,7 +47,7 @@ def _counts(values: Floats) -> object:
     return pd.Series(values).astype("int64" if len(given) == len(values) else "Int64")
 
 
-def _against_baseline(net: Network) -> tuple[Floats, Floats]:
+def _against_baseline(net: ArmData) -> tuple[Floats, Floats]:
     """`diff` and `se` as they are typed: the baseline has no diff, and its own se if needed."""
     diff, variance = net.values["diff"], net.values["variance"]
     arms = np.arange(len(diff))
@@ -65,28 +59,3 @@ def _against_baseline(net: Network) -> tuple[Floats, Floats]:
         se[first : first + len(matrix)] = np.sqrt(np.diag(matrix))
     se[baseline & ((np.bincount(net.study) == 2)[net.study] | (se == 0))] = np.nan
     return np.where(baseline, np.nan, diff), se
-
-
-def digest(net: Network) -> str:
-    values = dict(net.values)
-    if "diff" in values:  # Which arm was the baseline is no part of the data.
-        values["diff"] = values["diff"] - values["diff"][net.starts][net.study]
-    arrays = {f"value {name}": column for name, column in values.items()}
-    arrays |= {f"attribute {name}": column for name, column in net.attributes.items()}
-    arrays |= {f"covariance {s}": pair_variances(matrix) for s, matrix in net.covariance.items()}
-    arrays |= {"study": net.study.astype(float), "treatment": net.treatment.astype(float)}
-    if net.counts is not None:
-        arrays["counts"] = net.counts
-    sha = hashlib.sha256(json.dumps([net.studies, net.treatments, net.categories]).encode())
-    for name, array in sorted(arrays.items()):
-        if array.dtype == object:
-            sha.update(json.dumps([name, array.tolist()], default=str).encode())
-        elif not np.isnan(array).all():
-            sha.update(json.dumps(name).encode() + _rounded(array).astype("<f8").tobytes())
-    return sha.hexdigest()
-
-
-def _rounded(values: Floats) -> Floats:
-    fraction, exponent = np.frexp(values)
-    rounded = np.ldexp(np.round(np.ldexp(fraction, _HASHED_BITS)), exponent - _HASHED_BITS)
-    return np.where(np.isnan(values), np.inf, rounded + 0.0)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
 
-from nmakit.readers import aliases as a
-from nmakit.readers.levels import is_quantile, level_between, level_in, without_level
+from nmakit.headers import vocabulary as a
+from nmakit.headers.ci_levels import is_quantile, level_between, level_in, without_level
 
 COVARIATE_PREFIX = "covar."
 EFFECT_ROLES = ("diff", "ratio")

@@ -1,13 +1,10 @@
 """What was read: each column's role, and the same in a sentence or two for every output."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
-
+from nmakit.headers.meaning import meaning
+from nmakit.network.arm_data import Reading
 from nmakit.readers.arms import Arms, Sheet
-from nmakit.readers.headers import meaning
 from nmakit.readers.layout import slot_name
-from nmakit.readers.numbers import brief
+from nmakit.text.cells import brief
 from nmakit.text.words import listed
 
 _OF_EFFECTS = ("diff", "ratio", "se_diff", "variance", "lower", "upper", "interval", "level")
@@ -22,28 +19,6 @@ _OUTCOME_ROLES = (
     "exposure",
     "time",
 )
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a table became a network.
-
-    Attributes:
-        roles: A (role, column) for every column. Roles are spelt as `columns=` takes them.
-        outcome: The outcome's columns, in words.
-        example: One row's effect in words, if effects were read.
-        direction: Which way the effects of pairs were taken to point, if any were read.
-        keywords: Those that `read` was given, so that a report can say how to read it again.
-    """
-
-    roles: tuple[tuple[str, str], ...] = ()
-    outcome: str = ""
-    example: str = ""
-    direction: str | None = None
-    keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
-
-    def __str__(self) -> str:
-        return " ".join(f"{text}." for text in (self.outcome, self.example) if text)
 
 
 def effect_in_words(sheet: Sheet, row: int, arm: int, measure: str | None) -> str:

@@ -1,0 +1,151 @@
+"""The arrays that hold a network's trials. `Network` adds the methods that users call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmakit.arrays import Bools, Floats, Ints, read_only
+from nmakit.frozen import FrozenDict
+from nmakit.notes import Note
+
+Outcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
+VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se", "diff", "variance")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a table became a network.
+
+    Attributes:
+        roles: A (role, column) for every column. Roles are spelt as `columns=` takes them.
+        outcome: The outcome's columns, in words.
+        example: One row's effect in words, if effects were read.
+        direction: Which way the effects of pairs were taken to point, if any were read.
+        keywords: Those that `read` was given, so that a report can say how to read it again.
+    """
+
+    roles: tuple[tuple[str, str], ...] = ()
+    outcome: str = ""
+    example: str = ""
+    direction: str | None = None
+    keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __str__(self) -> str:
+        return " ".join(f"{text}." for text in (self.outcome, self.example) if text)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixed:
+    """A column of numbers that is kept as text because of some stray cells.
+
+    Attributes:
+        numbers: The number that each readable text stands for, by its file's decimal mark.
+        note: Names the stray cells, for as long as the column is text.
+    """
+
+    numbers: Mapping[str, float]
+    note: Note
+
+    def as_numbers(self, texts: NDArray[Any]) -> Floats | None:
+        """The column as numbers, or None while any stray cell remains."""
+        if any(text is not None and text not in self.numbers for text in texts):
+            return None
+        return np.array([self.numbers.get(text, np.nan) for text in texts])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ArmData:
+    """Trials as read-only arrays with one entry per arm, sorted by study and then by treatment.
+
+    Attributes:
+        studies, treatments: Labels as typed, in natural order.
+        study, treatment: Each arm's position in those labels.
+        outcome: What the arm-level studies report; "contrast" when there are none.
+        values: Those of `events, n, exposure, time, mean, sd, se, diff, variance` that the data
+            have, NaN where an arm has none. An arm with a `mean` always has its `se`. In a
+            contrast study `diff` is 0 on the baseline, and `variance` is each arm's own positive
+            share, so that a difference has the sum of two (half each, in a two-arm study).
+        is_contrast: For each study, whether it gives contrasts and not arm results.
+        covariance: For the rare contrast study that positive arm variances cannot describe, the
+            (arms, arms) covariance of `diff`, keyed by study position. Its `variance` is NaN.
+        categories, counts: An ordered outcome's categories, lowest first, and the (arms,
+            categories) counts. A count runs up to the next category that the arm reports; NaN
+            is a cut point that it does not report.
+        attributes: Every other column, by arm: floats with NaN, or text with None, where missing.
+        measure: The effect measure, where the data themselves declare it.
+        source: The file's path, or a description of where the data came from.
+        files: The full paths of the files that were read, so that no output overwrites one.
+        mixed: The attributes that are text only because of some stray cells among numbers.
+        as_read: How the table was read; None for data that were simulated.
+    """
+
+    studies: tuple[str, ...]
+    treatments: tuple[str, ...]
+    study: Ints
+    treatment: Ints
+    outcome: Outcome
+    values: Mapping[str, Floats]
+    is_contrast: Bools
+    covariance: Mapping[int, Floats] = field(default_factory=dict)
+    categories: tuple[str, ...] = ()
+    counts: Floats | None = None
+    attributes: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    measure: str | None = None
+    source: str = ""
+    notes: tuple[Note, ...] = ()
+    files: tuple[Path, ...] = ()
+    mixed: Mapping[str, Mixed] = field(default_factory=dict)
+    as_read: Reading | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("study", "treatment", "is_contrast", "counts"):
+            if (array := getattr(self, name)) is not None:
+                object.__setattr__(self, name, read_only(array))
+        for name in ("values", "covariance", "attributes"):
+            views = {key: read_only(array) for key, array in getattr(self, name).items()}
+            object.__setattr__(self, name, FrozenDict(views))
+        object.__setattr__(self, "mixed", FrozenDict(self.mixed))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Unpickled arrays are writable, so a copy goes through the constructor.
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The position of each study's first arm."""
+        return read_only(np.searchsorted(self.study, np.arange(len(self.studies))))
+
+    @cached_property
+    def incidence(self) -> Bools:
+        """(studies, treatments): whether a study has an arm on a treatment."""
+        incidence = np.zeros((len(self.studies), len(self.treatments)), dtype=bool)
+        incidence[self.study, self.treatment] = True
+        return read_only(incidence)
+
+    def subset(self, keep: Bools, *notes: Note) -> Self:
+        """The studies marked in `keep`, without treatments that only the others had. Unchecked."""
+        arms = keep[self.study]
+        used, treatment = np.unique(self.treatment[arms], return_inverse=True)
+        position = np.cumsum(keep) - 1
+        return replace(
+            self,
+            studies=tuple(name for name, kept in zip(self.studies, keep, strict=True) if kept),
+            treatments=tuple(self.treatments[index] for index in used),
+            study=position[self.study[arms]],
+            treatment=treatment,
+            values={name: column[arms] for name, column in self.values.items()},
+            is_contrast=self.is_contrast[keep],
+            covariance={int(position[s]): v for s, v in self.covariance.items() if keep[s]},
+            counts=None if self.counts is None else self.counts[arms],
+            attributes={name: column[arms] for name, column in self.attributes.items()},
+            notes=(*self.notes, *notes),
+        )
+
+
+Net = TypeVar("Net", bound=ArmData)
+"""For functions that return the class that they were given."""

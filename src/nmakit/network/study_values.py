@@ -1,0 +1,153 @@
+"""A column's value for each study. A number that differs by arm, such as age, is averaged."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.errors import DataError
+from nmakit.headers.meaning import words_of
+from nmakit.network.arm_data import ArmData
+from nmakit.network.columns import (
+    by_arm,
+    column_name,
+    is_fixed_by_treatment,
+    is_missing,
+    one_per_group,
+    varies_within,
+)
+from nmakit.network.read_error import Fault, ReadError, choice
+from nmakit.notes import Note
+from nmakit.text.words import first_few, listed
+
+# A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
+_ROUNDING = 1e-11
+# Labels, and the extractors' private remarks, which must not find their way into a report.
+_NOT_COVARIATES = ("id", "code", "design", "comment", "comments", "note", "notes", "remarks")
+
+
+def covariate_names(net: ArmData) -> list[str]:
+    """The attributes that describe studies or their patients, and not treatments."""
+    return [
+        name
+        for name, values in net.attributes.items()
+        if name.casefold() not in _NOT_COVARIATES
+        and name not in net.mixed
+        and not is_missing(values).all()
+        and (
+            not varies_within(values, net.study).any()
+            or (values.dtype != object and varies_within(values, net.treatment).any())
+        )
+    ]
+
+
+def study_attribute(net: ArmData, name: str) -> NDArray[Any]:
+    """An attribute for display, which may be missing: the arms' mean, or their first text."""
+    values = net.attributes[name]
+    if values.dtype != object:
+        return _study_means(net, values)
+    first = one_per_group(values[::-1], net.study[::-1])
+    return np.where(is_missing(first), "(missing)", first)
+
+
+def by_study(net: ArmData, name: str) -> NDArray[Any]:
+    """A covariate for a model. Every study must have a value."""
+    if not _averaged(net, name).any():
+        return label_by_study(net, name)
+    means = _study_means(net, by_arm(net, name))
+    _require_known(net, name, np.isnan(means), net.studies)
+    return means
+
+
+def label_by_study(net: ArmData, name: str) -> NDArray[Any]:
+    """A column that must have one value in each study."""
+    return _one_value_each(net, name, net.study, net.studies, "study")
+
+
+def by_treatment(net: ArmData, name: str) -> NDArray[Any]:
+    """A column that must have one value for each treatment."""
+    return _one_value_each(net, name, net.treatment, net.treatments, "treatment")
+
+
+def averaging_notes(net: ArmData, names: Iterable[str]) -> list[Note]:
+    averaged = {name: _averaged(net, name) for name in names}
+    return [_averaging_note(net, name, marked) for name, marked in averaged.items() if marked.any()]
+
+
+def same_value(first: NDArray[Any], second: Any) -> Bools:
+    """Whether values are equal, or for numbers equal but for rounding."""
+    if first.dtype == object:
+        return np.asarray(first == second)
+    return np.asarray(np.abs(first - second) <= _ROUNDING * np.abs(first))
+
+
+def _one_value_each(
+    net: ArmData, name: str, group: Ints, labels: tuple[str, ...], kind: str
+) -> NDArray[Any]:
+    column = by_arm(net, name)
+    values = one_per_group(column, group)
+    _require_known(net, name, is_missing(values), labels)
+    if (differs := ~is_missing(column) & ~same_value(values[group], column)).any():
+        names = listed(labels[k] for k in np.unique(group[differs]))
+        raise DataError(f"{name} must have one value for each {kind}, but varies within {names}.")
+    return values
+
+
+def _require_known(net: ArmData, name: str, missing: Bools, labels: tuple[str, ...]) -> None:
+    if missing.any():
+        text = f"{name} is missing for {listed(np.array(labels)[missing])}."
+        leave_out = choice(f"Leave out the studies that lack {name}", drop_missing=[name])
+        choices = (leave_out,) if labels is net.studies and not missing.all() else ()
+        raise ReadError(net.source or "The network", [Fault(text, "Fill it in.", choices=choices)])
+
+
+def _averaged(net: ArmData, name: str) -> Bools:
+    """The studies whose arms differ in a number that describes their patients."""
+    header = column_name(net, name)
+    values = net.attributes.get(header)
+    if values is not None and values.dtype != object:
+        differs = varies_within(values, net.study)
+        if differs.any() and not _describes_treatments(net, header):
+            return differs
+    return np.zeros(len(net.studies), dtype=bool)
+
+
+def _describes_treatments(net: ArmData, header: str) -> bool:
+    """Like a dose, whose average over a drug and a placebo is nobody's dose."""
+    is_dose = bool({"dose", "dosage", "mg"} & set(words_of(header)))
+    return is_dose or is_fixed_by_treatment(net.attributes[header], net.treatment)
+
+
+def _study_means(net: ArmData, values: Floats) -> Floats:
+    """Each study's mean over the arms that have a value, by size. A shared value stays exact."""
+    given = ~np.isnan(values)
+    weights = np.where(given, _sizes(net)[0], 0)
+    lowest = np.fmin.reduceat(values, net.starts)
+    above = np.where(given, values - lowest[net.study], 0)
+    totals = np.bincount(net.study, weights)
+    return np.asarray(
+        lowest + np.bincount(net.study, weights * above) / np.where(totals, totals, 1)
+    )
+
+
+def _averaging_note(net: ArmData, name: str, averaged: Bools) -> Note:
+    def studies(marked: Bools) -> str:
+        return first_few([net.studies[study] for study in np.flatnonzero(marked)], 5)
+
+    unsized = averaged & ~_sizes(net)[1]
+    text = f"{name} differs between the arms of {studies(averaged)}, and was averaged over them"
+    if unsized.sum() == averaged.sum():
+        return Note("covariate-averaged", f"{text} equally, since their sizes are not given.")
+    but = f"; equally in {studies(unsized)}, whose sizes are not given" if unsized.any() else ""
+    return Note("covariate-averaged", f"{text} by size{but}.")
+
+
+def _sizes(net: ArmData) -> tuple[Floats, Bools]:
+    """Each arm's n, or else its person-time, or else 1; and the studies that have either."""
+    sizes, known = np.ones(len(net.study)), np.zeros(len(net.studies), dtype=bool)
+    for role in (role for role in ("exposure", "n") if role in net.values):
+        whole = np.bincount(net.study, np.isnan(net.values[role])) == 0
+        sizes, known = np.where(whole[net.study], net.values[role], sizes), known | whole
+    return sizes, known
