@@ -9,7 +9,7 @@ import pandas as pd
 
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc.nuts import sample
-from nmakit.engine.solve import Start, solve
+from nmakit.engine.solve import WarmStart, solve
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
 from nmakit.model.spec import Model, a_network
@@ -51,7 +51,7 @@ class FittedModel(Estimate):
         return cls._solved(net, build(net, model), None)
 
     @classmethod
-    def _solved(cls, net: Network, bound: BoundModel, start: Start | None) -> Self:
+    def _solved(cls, net: Network, bound: BoundModel, start: WarmStart | None) -> Self:
         model, lgm = bound.model, bound.lgm
         approximation = solve(lgm, laplace=model.method == "inla", start=start)
         if model.method != "mcmc":
@@ -95,7 +95,7 @@ class FittedModel(Estimate):
         if rows is None or not related:
             return self._solved(net, bound, None)
         assert isinstance(self.posterior, Approximation)
-        return self._solved(net, bound, Start(self.posterior, rows))
+        return self._solved(net, bound, WarmStart(self.posterior, rows))
 
     def priors(self) -> pd.DataFrame:
         """The priors in force, and which of them are defaults."""

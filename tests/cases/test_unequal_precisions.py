@@ -9,7 +9,7 @@ import pytest
 from shared_files import shared
 
 import nmakit as nk
-from nmakit.engine.gaussian import layout
+from nmakit.engine.gaussian import structure as structure
 
 CASES = Path(__file__).parent / "results"
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -105,7 +105,7 @@ def test_blocks_of_one_column_under_a_wide_prior_equal_the_dense_solution(monkey
     wide = nk.Priors(effect=nk.Normal(0, 100), inconsistency=nk.Normal(0, 100))
     model = {"inconsistency": nk.DesignByTreatment(), "priors": wide}
     blocked = nk.fit(net, **model)
-    monkeypatch.setattr(layout, "_UNBLOCKED_COLUMNS", np.inf)
+    monkeypatch.setattr(structure, "_UNBLOCKED_COLUMNS", np.inf)
     dense = nk.fit(net, **model)
-    assert (blocked.posterior.layout.width, dense.posterior.layout.width) == (1, 0)
+    assert (blocked.posterior.structure.width, dense.posterior.structure.width) == (1, 0)
     pd.testing.assert_frame_equal(blocked.inconsistency(), dense.inconsistency(), atol=1e-4)

@@ -28,8 +28,8 @@ class Dense:
 
 def condition(lgm, y, precision, hypers):
     """The posterior under sites exp(-precision (eta - y)^2 / 2)."""
-    x, rows = lgm.matrix(), len(lgm.group)
-    levels = np.eye(lgm.group.max() + 1)[lgm.group]
+    x, rows = lgm.matrix(), len(lgm.study)
+    levels = np.eye(lgm.study.max() + 1)[lgm.study]
     tau = np.append(hypers, 0.0)[lgm.row_hyper]
     to_eta = np.hstack([x, levels, np.diag(tau / 2**0.5)])
     sd = lgm.prior_sd * np.append(hypers, 1.0)[lgm.prior_hyper]

@@ -8,9 +8,9 @@ from shared_files import shared
 
 import nmakit as nk
 from nmakit.engine.ep.sites import run_ep
-from nmakit.engine.gaussian import layout as layouts
+from nmakit.engine.gaussian import structure as structures
 from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.integration import importance
 from nmakit.engine.latent_model import Hyper
 from nmakit.model.build import build
@@ -30,28 +30,28 @@ MODELS = {
 @pytest.mark.parametrize("model", MODELS)
 def test_elimination_equals_dense_algebra(model, sparse, monkeypatch):
     if sparse:
-        monkeypatch.setattr(layouts, "_DENSE_ENTRIES", 0)
-        monkeypatch.setattr(layouts, "_DENSE_ROWS", 0)
+        monkeypatch.setattr(structures, "_DENSE_ENTRIES", 0)
+        monkeypatch.setattr(structures, "_DENSE_ROWS", 0)
     lgm = build(nk.read(trials(1)), nk.Model(**MODELS[model])).lgm
     rng = np.random.default_rng(0)
     nodes = rng.uniform(0.02, 0.6, (70, len(lgm.hypers)))
     shape = (len(nodes), len(lgm.y))
     sites = Sites(rng.normal(size=shape), rng.uniform(0.5, 30, shape))
-    layout = Layout(lgm)
-    ours = ConditionalGaussian(layout, sites, nodes)
-    covariance = ours.precision.solve(np.eye(layout.size)[None])
-    size, gaps = len(layout.slot), []
+    structure = PrecisionStructure(lgm)
+    ours = ConditionalGaussian(structure, sites, nodes)
+    covariance = ours.precision.solve(np.eye(structure.size)[None])
+    size, gaps = len(structure.slot), []
     for node in range(3):
         oracle = dense.condition(lgm, sites.y[node], sites.precision[node], nodes[node])
         sd = oracle.eta_covariance.diagonal() ** 0.5
         close = {"rtol": 1e-5, "atol": 1e-5}
-        theta = ours.theta[node, layout.slot] + lgm.prior_mean
+        theta = ours.theta[node, structure.slot] + lgm.prior_mean
         np.testing.assert_allclose(theta, oracle.mean[:size], **close)
-        own = covariance[node][np.ix_(layout.slot, layout.slot)]
+        own = covariance[node][np.ix_(structure.slot, structure.slot)]
         np.testing.assert_allclose(own, oracle.covariance[:size, :size], **close)
         np.testing.assert_allclose(ours.mean[node], oracle.eta_mean, **close)
         np.testing.assert_allclose(ours.sd[node], sd, **close)
-        loadings = ours.loadings(covariance)[node][:, layout.slot] * sd[:, None]
+        loadings = ours.loadings(covariance)[node][:, structure.slot] * sd[:, None]
         np.testing.assert_allclose(loadings, oracle.to_eta @ oracle.covariance[:, :size], **close)
         gaps.append(ours.log_evidence[node] - oracle.log_evidence)
     assert np.ptp(gaps) < 1e-5
@@ -62,10 +62,10 @@ def test_sites_reach_the_fixed_point_of_textbook_ep(measure):
     frame = trials(2, "rate" if measure == "IRR" else "binary", studies=8, treatments=4)
     frame.loc[0, "events"] = 0
     lgm = build(nk.read(frame), nk.Model(measure=measure)).lgm
-    nodes, layout = np.array([[0.4]]), Layout(lgm)
+    nodes, structure = np.array([[0.4]]), PrecisionStructure(lgm)
     start = Sites(lgm.y[None], 1 / lgm.variance[None])
     ours = ConditionalGaussian(
-        layout, run_ep(layout, start, nodes, np.zeros(1), laplace=False).sites, nodes
+        structure, run_ep(structure, start, nodes, np.zeros(1), laplace=False).sites, nodes
     )
     oracle = dense.expectation_propagation(lgm, nodes[0])
     sd = oracle.eta_covariance.diagonal() ** 0.5
@@ -80,7 +80,7 @@ def test_three_variances_agree_with_a_full_grid():
     axis = (np.arange(size) + 0.5) / size
     nodes = np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3)
     sites = Sites(lgm.y[None], 1 / lgm.variance[None]).at(np.zeros(len(nodes), int))
-    log_mass = ConditionalGaussian(Layout(lgm), sites, nodes).log_evidence
+    log_mass = ConditionalGaussian(PrecisionStructure(lgm), sites, nodes).log_evidence
     mass = np.exp(log_mass - logsumexp(log_mass)).reshape((size,) * 3)
     for k, (_, row) in enumerate(fit.heterogeneity().iterrows()):
         below = np.append(0, np.moveaxis(mass, k, 0).sum(axis=(1, 2)).cumsum())
@@ -93,7 +93,7 @@ def test_working_in_batches_changes_nothing(monkeypatch):
     frame = trials(4, "binary")
     frame.loc[frame["treatment"] == "E", "events"] = 0
     whole = nk.fit(nk.read(frame))
-    monkeypatch.setattr(layouts, "_BATCH_ENTRIES", 3000)
+    monkeypatch.setattr(structures, "_BATCH_ENTRIES", 3000)
     parts = nk.fit(nk.read(frame))
     assert len(list(parts.posterior.batches())) > 1
     ours, theirs = parts.relative_effects(), whole.relative_effects()
@@ -118,7 +118,7 @@ def test_deviance_and_waic_equal_simulation(contrasts):
     if contrasts:
         columns = []
         for study in range(len(net.studies)):
-            first, *others = np.flatnonzero(lgm.group == study)
+            first, *others = np.flatnonzero(lgm.study == study)
             covariance = np.diag(lgm.variance[others]) + lgm.variance[first]
             normal = stats.multivariate_normal(cov=covariance)
             apart = residual[:, others] - residual[:, [first]]

@@ -46,12 +46,12 @@ def test_the_density_is_the_posterior_times_the_jacobian(model):
         state = target.state(position)
         theta = target.predictor.effects(state.vector, state.nodes)[0]
         u = state.spread * state.u
-        level = (state.eta - theta @ lgm.matrix().T - u)[..., lgm.starts]
-        return np.concatenate([state.nodes, theta, level, u], axis=-1)[:, 0]
+        intercept = (state.eta - theta @ lgm.matrix().T - u)[..., lgm.starts]
+        return np.concatenate([state.nodes, theta, intercept, u], axis=-1)[:, 0]
 
     def posterior(point):
-        sds, theta, level, u = np.split(point, np.cumsum([hypers, columns, len(lgm.starts)]))
-        eta = level[lgm.group] + lgm.matrix() @ theta + u
+        sds, theta, intercept, u = np.split(point, np.cumsum([hypers, columns, len(lgm.starts)]))
+        eta = intercept[lgm.study] + lgm.matrix() @ theta + u
         risk = np.exp(eta) if model == "risk ratio" else expit(eta)
         scale = lgm.prior_sd * np.append(sds, 1)[lgm.prior_hyper]
         return (

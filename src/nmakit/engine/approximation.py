@@ -10,7 +10,7 @@ from nmakit.arrays import Floats, Ints
 from nmakit.engine import deviance, draws
 from nmakit.engine.ep.sites import EPState
 from nmakit.engine.gaussian.conditional import ConditionalGaussian
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.integration.grid import Grid
 from nmakit.engine.integration.hyper_marginal import HyperMarginal
 from nmakit.engine.integration.thinning import influence
@@ -18,7 +18,7 @@ from nmakit.engine.marginals import by_node
 from nmakit.engine.marginals.by_node import Batch
 from nmakit.engine.marginals.mixture import Mixture
 from nmakit.engine.marginals.two_arm import TwoArmStudies
-from nmakit.engine.posterior import Pointwise, Quantities, Working
+from nmakit.engine.posterior import Pointwise, Quantities, WorkingData
 
 _NEGLIGIBLE = 0.001
 # The cost of margins grows with the square of the rows that are taken together.
@@ -29,10 +29,10 @@ _AT_ONCE = 64
 class Approximation:
     """A `Posterior`. `nodes` holds the hyperparameters' values, as (nodes, hypers)."""
 
-    layout: Layout
+    structure: PrecisionStructure
     nodes: Floats
     weights: Floats
-    settled: EPState
+    ep: EPState
     tables: tuple[HyperMarginal, ...]
     grid: Grid | None
     laplace: bool
@@ -50,13 +50,13 @@ class Approximation:
 
     def _batch(self, part: slice) -> Batch:
         at = self._kept[part]
-        settled = self.settled.at(at)
-        conditional = ConditionalGaussian(self.layout, settled.sites, self.nodes[at])
-        return Batch(conditional, settled, self._shares[part] * len(self._kept), self._studies)
+        ep = self.ep.at(at)
+        conditional = ConditionalGaussian(self.structure, ep.sites, self.nodes[at])
+        return Batch(conditional, ep, self._shares[part] * len(self._kept), self._studies)
 
     @cached_property
     def _studies(self) -> TwoArmStudies:
-        return TwoArmStudies(self.layout.lgm)
+        return TwoArmStudies(self.structure.lgm)
 
     @cached_property
     def _whole(self) -> Batch:
@@ -64,11 +64,11 @@ class Approximation:
 
     def batches(self) -> Iterable[Batch]:
         """Large problems are factorised again on each visit, to bound the memory."""
-        parts = self.layout.batches(len(self._kept))
+        parts = self.structure.batches(len(self._kept))
         return [self._whole] if len(parts) == 1 else map(self._batch, parts)
 
     def marginals(self, quantities: Quantities, noise: int | None = None) -> Mixture:
-        if not self.layout.stiff:
+        if not self.structure.stiff:
             return self._margins(quantities, noise)
         # A precise difference between two vague rows would be lost in their covariance.
         rows = np.split(quantities.rows, range(_AT_ONCE, len(quantities.plus), _AT_ONCE))
@@ -102,7 +102,7 @@ class Approximation:
         node = draws.allocate(self._shares, n)
         counts = np.bincount(node, minlength=len(self._shares))
         effects = draws.draw_effects(self.batches(), rows[order], counts, generator)
-        if self.settled.skew.size:
+        if self.ep.skew.size:
             marginals = self.marginals(Quantities.of(rows[order]))
             draws.match_margins(effects, counts, marginals, covariance[np.ix_(order, order)])
         effects = effects[:, np.argsort(order)] * rows.any(axis=1)
@@ -111,14 +111,14 @@ class Approximation:
         return effects[shuffled], hypers[shuffled]
 
     def pointwise(self) -> Pointwise:
-        return deviance.pointwise(self.layout.lgm, self.batches(), len(self._shares))
+        return deviance.pointwise(self.structure.lgm, self.batches(), len(self._shares))
 
-    def working(self) -> Working:
+    def working(self) -> WorkingData:
         medians = [table.quantile(np.array([0.5]))[0, 0] for table in self.tables]
         scales = [table.sd[0] for table in self.tables]
         nearest = (((self.nodes - medians) / scales) ** 2).sum(axis=1).argmin(keepdims=True)
         conditional = ConditionalGaussian(
-            self.layout, self.settled.sites.at(nearest), np.array([medians])
+            self.structure, self.ep.sites.at(nearest), np.array([medians])
         )
-        prior_sd = conditional.prior_sd[0, self.layout.slot]
-        return Working(conditional.observed[0], 1 / conditional.weight[0], prior_sd)
+        prior_sd = conditional.prior_sd[0, self.structure.slot]
+        return WorkingData(conditional.observed[0], 1 / conditional.weight[0], prior_sd)

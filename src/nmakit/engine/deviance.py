@@ -50,10 +50,10 @@ def pointwise(lgm: LatentGaussianModel, batches: Iterable[Batch], total: float) 
 
 def normal_points(lgm: LatentGaussianModel) -> list[tuple[Ints, int]]:
     """The normal rows as arrays of (points, rows per point), each with its artificial levels."""
-    single = np.flatnonzero(~lgm.only_contrasts[lgm.group])
+    single = np.flatnonzero(~lgm.only_contrasts[lgm.study])
     single = single[single >= lgm.likelihood_rows]
     points = [(single[:, None], 0)] if len(single) else []
-    sizes = np.bincount(lgm.group) * lgm.only_contrasts
+    sizes = np.bincount(lgm.study) * lgm.only_contrasts
     for size in np.unique(sizes[sizes > 0]):
         points.append((lgm.starts[sizes == size][:, None] + np.arange(size), 1))
     return points
@@ -61,8 +61,8 @@ def normal_points(lgm: LatentGaussianModel) -> list[tuple[Ints, int]]:
 
 def _add_likelihood_rows(terms: _ByNode, batch: Batch, weights: Floats) -> Floats:
     """Fill in the likelihood's rows, and return this batch's share of their mean fitted values."""
-    conditional, skewed = batch.conditional, batch.settled.skewed
-    likelihood = conditional.layout.lgm.likelihood
+    conditional, skewed = batch.conditional, batch.ep.skewed
+    likelihood = conditional.structure.lgm.likelihood
     assert likelihood is not None
     parts, order = [], []
     for kind in np.unique(skewed):
@@ -84,10 +84,10 @@ def _add_normal_points(
     terms: _ByNode, conditional: ConditionalGaussian, rows: Ints, levels: int
 ) -> None:
     """Moments of a quadratic form, less the independent chi-square of an artificial level."""
-    lgm = conditional.layout.lgm
+    lgm = conditional.structure.lgm
     sd = np.sqrt(lgm.variance[rows])
     residual = ((lgm.y[rows] - conditional.mean[:, rows]) / sd)[..., None]
-    covariance = conditional.group_covariance(rows) / (sd[:, :, None] * sd[:, None, :])
+    covariance = conditional.study_covariance(rows) / (sd[:, :, None] * sd[:, None, :])
     trace = covariance.trace(axis1=2, axis2=3)
     at = rows[:, 0]
     terms.mean[:, at] = -0.5 * ((residual**2).sum(axis=(2, 3)) + trace - levels)

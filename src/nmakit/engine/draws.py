@@ -39,7 +39,7 @@ def draw_effects(
         for node, count in zip(range(len(mean)), remaining, strict=False):
             if count:
                 directions = loadings[node] @ inverses[node].T
-                standard = _standard_draws(directions, batch.settled.skew[node], count, generator)
+                standard = _standard_draws(directions, batch.ep.skew[node], count, generator)
                 drawn.append(mean[node] + standard @ roots[node].T)
     return np.concatenate(drawn)
 

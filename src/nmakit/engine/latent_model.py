@@ -62,14 +62,14 @@ class Hyper:
     name: str
     prior: Density
     span: tuple[float, float]
-    bend: float
+    scale: float
     centre: float = 0.0
 
     def value(self, t: Floats) -> Floats:
-        return self.centre + self.bend * np.sinh(t)
+        return self.centre + self.scale * np.sinh(t)
 
     def position(self, value: tuple[float, float]) -> Floats:
-        t: Floats = np.arcsinh((np.array(value) - self.centre) / self.bend)
+        t: Floats = np.arcsinh((np.array(value) - self.centre) / self.scale)
         return t
 
     def log_prior(self, t: Floats) -> Floats:
@@ -108,7 +108,7 @@ class LatentGaussianModel:
             differences. They count as one point in WAIC, and the level adds no deviance.
     """
 
-    group: Ints
+    study: Ints
     column: Ints
     value: Floats
     prior_mean: Floats
@@ -126,7 +126,7 @@ class LatentGaussianModel:
     @cached_property
     def starts(self) -> Ints:
         """Each group's first row."""
-        return np.searchsorted(self.group, np.arange(len(self.only_contrasts)))
+        return np.searchsorted(self.study, np.arange(len(self.only_contrasts)))
 
     @property
     def likelihood_rows(self) -> int:
@@ -157,6 +157,6 @@ class LatentGaussianModel:
 
     def matrix(self) -> Floats:
         """(rows, columns): x, dense."""
-        x = np.zeros((len(self.group), len(self.prior_sd)))
+        x = np.zeros((len(self.study), len(self.prior_sd)))
         np.add.at(x, (np.arange(len(x))[:, None], self.column), self.value)
         return x

@@ -71,7 +71,7 @@ class Pointwise:
 
 
 @dataclass(frozen=True, eq=False)
-class Working:
+class WorkingData:
     """The data as normal observations of each row, at the hyperparameters' medians.
 
     `variance` includes the row's heterogeneity. For normal data these are the data themselves.
@@ -100,4 +100,4 @@ class Posterior(Protocol):
 
     def pointwise(self) -> Pointwise: ...
 
-    def working(self) -> Working: ...
+    def working(self) -> WorkingData: ...

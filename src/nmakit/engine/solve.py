@@ -8,7 +8,7 @@ from nmakit.arrays import Floats, Ints
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.ep.sites import EPState, run_ep
 from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.integration import importance
 from nmakit.engine.integration.grid import BELL, NEGLIGIBLE, Grid, find_box, judge
 from nmakit.engine.integration.hyper_marginal import HyperMarginal
@@ -26,7 +26,7 @@ _INLA_SKEW = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Start:
+class WarmStart:
     """A related posterior, and for each of the new problem's rows the row that it was there."""
 
     parent: Approximation
@@ -34,7 +34,7 @@ class Start:
 
 
 def solve(
-    lgm: LatentGaussianModel, *, laplace: bool = False, start: Start | None = None
+    lgm: LatentGaussianModel, *, laplace: bool = False, start: WarmStart | None = None
 ) -> Approximation:
     """By expectation propagation, or with `laplace` by INLA."""
     if laplace and lgm.peaks_at_ceiling.any():
@@ -58,38 +58,38 @@ def solve(
         warnings.append(
             "the numerical integration over the variances could not be made fine enough"
         )
-    if laplace and (weights @ np.abs(search.settled.skew)).max(initial=0) > _INLA_SKEW:
+    if laplace and (weights @ np.abs(search.ep.skew)).max(initial=0) > _INLA_SKEW:
         warnings.append('arms with very few events are too skewed for "inla", and "ep" does better')
-    if weights @ search.settled.unsettled > 0.002:
+    if weights @ search.ep.unsettled > 0.002:
         warnings.append("the approximation of the likelihood did not settle")
     return Approximation(
-        search.layout, search.nodes, weights, search.settled, tables, grid, laplace, tuple(warnings)
+        search.structure, search.nodes, weights, search.ep, tables, grid, laplace, tuple(warnings)
     )
 
 
 class _Search:
     """The log posterior of the hyperparameters. Remembers the last nodes that it settled."""
 
-    settled: EPState
+    ep: EPState
     nodes: Floats
 
     def __init__(self, lgm: LatentGaussianModel, laplace: bool) -> None:
         self.lgm, self.laplace = lgm, laplace
-        self.layout = Layout(lgm)
+        self.structure = PrecisionStructure(lgm)
         self._frozen = Sites(lgm.y[None, :], 1 / lgm.variance[None, :])
         self._inherited: Sites | None = None
         self.positions: Floats = np.zeros((0, len(lgm.hypers)))
 
-    def resume(self, start: Start) -> Grid | None:
+    def resume(self, start: WarmStart) -> Grid | None:
         """Take over the parent's sites, and return its grid if that has the same axes."""
         parent, count = start.parent, self.lgm.likelihood_rows
-        old = parent.settled.sites
+        old = parent.ep.sites
         y, precision = (np.repeat(a, len(old.y), axis=0) for a in vars(self._frozen).values())
         y[:, :count] = old.y[:, start.rows[:count]]
         precision[:, :count] = old.precision[:, start.rows[:count]]
         sites = Sites(y, precision)
         self._frozen = sites.at(parent.weights.argmax(0, keepdims=True))
-        if parent.layout.lgm.hypers != self.lgm.hypers or parent.grid is None:
+        if parent.structure.lgm.hypers != self.lgm.hypers or parent.grid is None:
             return None
         self._inherited = sites
         return parent.grid
@@ -111,9 +111,9 @@ class _Search:
         return log_prior + self._gaussian_evidence(sites, nodes)
 
     def _gaussian_evidence(self, sites: Sites, nodes: Floats) -> Floats:
-        batches = self.layout.batches(len(nodes))
+        batches = self.structure.batches(len(nodes))
         parts = [
-            ConditionalGaussian(self.layout, sites.at(b), nodes[b]).log_evidence for b in batches
+            ConditionalGaussian(self.structure, sites.at(b), nodes[b]).log_evidence for b in batches
         ]
         return np.concatenate(parts)
 
@@ -121,32 +121,34 @@ class _Search:
         """As `exact`, with each node starting from the sites of the nearest one settled last."""
         from scipy.spatial import KDTree
 
-        if len(self.positions) >= _MANY_NODES and self.settled.skewed.any():
+        if len(self.positions) >= _MANY_NODES and self.ep.skewed.any():
             scale = t.std(axis=0) + 1e-12
             nearest = KDTree(self.positions / scale).query(t / scale, eps=0.5)[1]
-            self._inherited = self.settled.sites.at(np.asarray(nearest))
+            self._inherited = self.ep.sites.at(np.asarray(nearest))
         return self.exact(t)
 
     def exact(self, t: Floats) -> Floats:
         self.positions = t
         self.nodes, log_prior, sites = self._place(t)
         if self.lgm.likelihood is None:
-            self.settled = EPState.exactly(sites, self._gaussian_evidence(sites, self.nodes))
-            return log_prior + self.settled.log_evidence
-        self.settled = EPState.join(
+            self.ep = EPState.exactly(sites, self._gaussian_evidence(sites, self.nodes))
+            return log_prior + self.ep.log_evidence
+        self.ep = EPState.join(
             [
-                run_ep(self.layout, sites.at(b), self.nodes[b], log_prior[b], laplace=self.laplace)
-                for b in self.layout.batches(len(t))
+                run_ep(
+                    self.structure, sites.at(b), self.nodes[b], log_prior[b], laplace=self.laplace
+                )
+                for b in self.structure.batches(len(t))
             ]
         )
-        log_density = log_prior + self.settled.log_evidence
-        self._frozen = self.settled.sites.at(log_density.argmax(0, keepdims=True))
+        log_density = log_prior + self.ep.log_evidence
+        self._frozen = self.ep.sites.at(log_density.argmax(0, keepdims=True))
         return log_density
 
 
 def _scattered(search: _Search) -> tuple[Floats, tuple[HyperMarginal, ...], bool]:
     """The margins come from all of the nodes, and the effects from a few that stand for them."""
-    hypers, costly = search.lgm.hypers, len(search.lgm.group) > _FEW_ROWS
+    hypers, costly = search.lgm.hypers, len(search.lgm.study) > _FEW_ROWS
     t, weights, tables, sound = importance.integrate(
         hypers, search.rough, search.nearby, costly=costly
     )

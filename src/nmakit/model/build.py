@@ -191,7 +191,7 @@ def _problem(
         for t, size in zip(terms, sizes, strict=True)
     ]
     return LatentGaussianModel(
-        group=arranged.group,
+        study=arranged.group,
         column=column,
         value=value,
         prior_mean=np.array([term.mean for term in terms], dtype=float).repeat(sizes),

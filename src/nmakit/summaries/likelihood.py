@@ -9,7 +9,7 @@ from nmakit.arrays import Floats, Ints
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.ep.sites import run_ep
 from nmakit.engine.gaussian.conditional import Sites
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.latent_model import NONE, LatentGaussianModel
 
 _PIN_VARIANCE = 1e-4
@@ -28,16 +28,18 @@ class MarginalLikelihood:
     def __init__(
         self, posterior: Approximation, row: Floats, noise: int | None, per: float, widening: Floats
     ):
-        lgm = posterior.layout.lgm
+        lgm = posterior.structure.lgm
         lgm = replace(lgm, prior_sd=lgm.prior_sd * widening)
         on_theta, on_hypers = np.split(row / per, [len(lgm.prior_sd)])
         kept, self._weights = _thinned(posterior.weights)
         self._nodes, self._per = posterior.nodes[kept], per
-        self._layout = Layout(_with_pin(lgm, on_theta, noise, _PIN_VARIANCE / per**2))
+        self._structure = PrecisionStructure(
+            _with_pin(lgm, on_theta, noise, _PIN_VARIANCE / per**2)
+        )
         self._from_hypers = self._nodes @ on_hypers
         self._prior_mean = on_theta @ lgm.prior_mean
         self._prior_variance = on_theta**2 @ lgm.prior_sd**2
-        own, pinned = posterior.settled.sites.at(kept), self._layout.lgm
+        own, pinned = posterior.ep.sites.at(kept), self._structure.lgm
         pin = np.ones((len(kept), 2))
         self._start = Sites(
             np.hstack([own.y, 0 * pin]), np.hstack([own.precision, pin / pinned.variance[-1]])
@@ -54,13 +56,13 @@ class MarginalLikelihood:
             self._start.y[:, -1] = held
             evidence = [
                 run_ep(
-                    self._layout,
+                    self._structure,
                     self._start.at(part),
                     self._nodes[part],
                     np.zeros(len(self._nodes[part])),
                     laplace=False,
                 ).log_evidence
-                for part in self._layout.batches(len(self._nodes))
+                for part in self._structure.batches(len(self._nodes))
             ]
             log_prior = -0.5 * (held - self._prior_mean) ** 2 / self._prior_variance
             self._known[value] = np.concatenate(evidence) - log_prior
@@ -87,7 +89,7 @@ def _with_pin(
     column[-1, : len(used)], value[-1, : len(used)] = used, row[used]
     return replace(
         lgm,
-        group=np.append(lgm.group, [lgm.group[-1] + 1] * 2),
+        study=np.append(lgm.study, [lgm.study[-1] + 1] * 2),
         column=column,
         value=value,
         block=np.where(np.isin(lgm.block, lgm.block[used]), NONE, lgm.block),

@@ -15,7 +15,7 @@ from scipy.special import chdtrc, ndtr
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.latent_model import NONE, LatentGaussianModel
-from nmakit.engine.posterior import Working
+from nmakit.engine.posterior import WorkingData
 from nmakit.engine.solve import solve
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
@@ -47,11 +47,11 @@ def between_designs(estimate: Estimate) -> dict[str, float]:
     penalty = _penalty(lgm, nodes, units, nuisance.shape[1])
     floor = max(_NEGLIGIBLE * weight[middle].min() ** 0.5, _ROUNDING * weight[middle].max() ** 0.5)
 
-    left = _whitened(nuisance, weight, lgm.group)
+    left = _whitened(nuisance, weight, lgm.study)
     before, rank_before = _sum_of_squares(np.concatenate([left, penalty], axis=1), floor)
     added = 0
     for rows, columns in _blocks(lgm):
-        own = _whitened(x[np.ix_(rows, columns)], weight[:, rows], lgm.group[rows])
+        own = _whitened(x[np.ix_(rows, columns)], weight[:, rows], lgm.study[rows])
         left[:, rows], rank = _residuals(own, left[:, rows], floor)
         added += rank
     after, rank_after = _sum_of_squares(np.concatenate([left, penalty], axis=1), floor)
@@ -92,7 +92,7 @@ def _variance_nodes(estimate: Estimate) -> tuple[Floats, Floats]:
 
 
 def _observations(
-    lgm: LatentGaussianModel, working: Working, nodes: Floats
+    lgm: LatentGaussianModel, working: WorkingData, nodes: Floats
 ) -> tuple[Floats, Floats]:
     """The rows as normal observations, and their (nodes, rows) weights.
 
@@ -138,7 +138,7 @@ def _penalty(lgm: LatentGaussianModel, nodes: Floats, units: Floats, width: int)
 def _blocks(lgm: LatentGaussianModel) -> list[tuple[Ints, Ints]]:
     """The rows and the inconsistency columns of each design that has any."""
     of_row = np.where(lgm.value != 0, lgm.block[lgm.column], NONE).max(axis=1)
-    of_row = np.maximum.reduceat(of_row, lgm.starts)[lgm.group]
+    of_row = np.maximum.reduceat(of_row, lgm.starts)[lgm.study]
     return [
         (np.flatnonzero(of_row == block), np.flatnonzero(lgm.block == block))
         for block in np.unique(of_row[of_row != NONE])

@@ -12,7 +12,7 @@ import numpy as np
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.latent_model import NONE
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
@@ -49,7 +49,7 @@ def hat(estimate: Estimate, rows: Floats) -> Hat:
             "With baseline risk an estimate depends on the studies' levels, and is no weighted sum "
             "of their contrasts, so it has no contributions or thresholds. Use leave_one_out."
         )
-    working, count = estimate.posterior.working(), len(lgm.group)
+    working, count = estimate.posterior.working(), len(lgm.study)
     given = replace(
         lgm,
         variance=working.variance,
@@ -57,13 +57,13 @@ def hat(estimate: Estimate, rows: Floats) -> Hat:
         prior_hyper=np.full_like(lgm.prior_hyper, NONE),
         row_hyper=np.full_like(lgm.row_hyper, NONE),
     )
-    layout, sites = Layout(given), Sites(working.y[None], 1 / working.variance[None])
-    conditional = ConditionalGaussian(layout, sites, np.zeros((1, 0)))
-    first, second, weight = layout.first, layout.second, conditional.pair_weight[0]
-    slotted = layout.slotted(rows[:, : len(lgm.prior_sd)])
+    structure, sites = PrecisionStructure(given), Sites(working.y[None], 1 / working.variance[None])
+    conditional = ConditionalGaussian(structure, sites, np.zeros((1, 0)))
+    first, second, weight = structure.first, structure.second, conditional.pair_weight[0]
+    slotted = structure.slotted(rows[:, : len(lgm.prior_sd)])
     apart = conditional.precision.pair_covariance(slotted.T[None])[0]
     # From each group's most precise row, so that the differences between precise rows survive.
-    origin = np.lexsort((working.variance, lgm.group))[lgm.starts][lgm.group]
+    origin = np.lexsort((working.variance, lgm.study))[lgm.starts][lgm.study]
     potential = np.zeros((count, len(rows)))
     for own, other, sign in ((first, second, 1), (second, first, -1)):
         potential[own[other == origin[own]]] = sign * apart[other == origin[own]]

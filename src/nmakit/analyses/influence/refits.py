@@ -3,7 +3,7 @@
 from nmakit.arrays import Ints
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.latent_model import LatentGaussianModel
-from nmakit.engine.solve import Start, solve
+from nmakit.engine.solve import WarmStart, solve
 from nmakit.fitting import FittedModel
 from nmakit.summaries.limits import with_limits
 
@@ -18,4 +18,4 @@ def deterministic(fit: FittedModel) -> FittedModel:
 def resolved(fit: FittedModel, lgm: LatentGaussianModel, rows: Ints) -> Approximation:
     """Solve a problem made of these `rows` of the fit's, starting from the fit's answer."""
     assert isinstance(fit.posterior, Approximation)
-    return solve(lgm, laplace=fit.model.method == "inla", start=Start(fit.posterior, rows))
+    return solve(lgm, laplace=fit.model.method == "inla", start=WarmStart(fit.posterior, rows))

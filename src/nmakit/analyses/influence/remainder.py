@@ -106,7 +106,7 @@ def _without(fit: FittedModel, drop: Bools) -> Remainder:
     all_arms = np.append(arms, ~drop[bound.rows.study[added]])
     rows = Rows(
         (np.cumsum(~drop) - 1)[bound.rows.study[kept]],
-        lgm.group,
+        lgm.study,
         (np.cumsum(all_arms) - 1)[bound.rows.arm[kept]],
         bound.rows.mix[kept],
         lgm.y,
@@ -125,20 +125,20 @@ def _without(fit: FittedModel, drop: Bools) -> Remainder:
 
 
 def _take_rows(lgm: LatentGaussianModel, kept: Ints) -> LatentGaussianModel:
-    groups, group = np.unique(lgm.group[kept], return_inverse=True)
+    studies, study = np.unique(lgm.study[kept], return_inverse=True)
     likelihood, baseline = lgm.likelihood, lgm.baseline
     counted = kept[kept < lgm.likelihood_rows]
     if baseline is not None:
         baseline = replace(baseline, rows=np.flatnonzero(np.isin(kept, baseline.rows)))
     return replace(
         lgm,
-        group=group,
+        study=study,
         column=lgm.column[kept],
         value=lgm.value[kept],
         row_hyper=lgm.row_hyper[kept],
         y=lgm.y[kept],
         variance=lgm.variance[kept],
-        only_contrasts=lgm.only_contrasts[groups],
+        only_contrasts=lgm.only_contrasts[studies],
         likelihood=likelihood.take(counted) if likelihood is not None and len(counted) else None,
         baseline=baseline,
     )

@@ -16,7 +16,7 @@ import numpy as np
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.ep.tilted import tilt
 from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 
 _POINTS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _TO_SERIES = (np.polynomial.hermite_e.hermevander(_POINTS, 4).T * _WEIGHTS / _WEIGHTS.sum()) / [
@@ -80,17 +80,17 @@ class _Proposal:
 
 
 def run_ep(
-    layout: Layout, sites: Sites, nodes: Floats, log_prior: Floats, *, laplace: bool
+    structure: PrecisionStructure, sites: Sites, nodes: Floats, log_prior: Floats, *, laplace: bool
 ) -> EPState:
     """Update all sites at once until they stop moving, wherever a node has any weight."""
-    count = layout.lgm.likelihood_rows
+    count = structure.lgm.likelihood_rows
     sites = Sites(sites.y.copy(), sites.precision.copy())
     skewed, skew = np.zeros(count, dtype=bool), np.empty((len(nodes), count))
     log_evidence, moved = np.empty((2, len(nodes)))
     active: slice | Ints = slice(None)
     step, previous = 1.0, np.inf
     for turn in range(_MOST_ROUNDS):
-        conditional = ConditionalGaussian(layout, sites.at(active), nodes[active])
+        conditional = ConditionalGaussian(structure, sites.at(active), nodes[active])
         update = _update(conditional, skewed, step, laplace)
         sites.y[active, :count], sites.precision[active, :count] = update.y, update.precision
         log_evidence[active], skew[active], moved[active] = (
@@ -135,7 +135,7 @@ def _update(conditional: ConditionalGaussian, skewed: Bools, step: float, laplac
         new.log_ratio += 0.5 * (linear * offset + curvature)
         if skewed.any():
             _by_quadrature(conditional, skewed, linear, curvature, new)
-            _blunt(new, conditional.layout.sharpest_sites * variance)
+            _blunt(new, conditional.structure.sharpest_sites * variance)
     pushed, sharpened = new.linear - linear, new.curvature - curvature
     # Skewed rows converge slowly, so the same move leaves them further from their goal.
     moved = np.sqrt((pushed**2 + 0.5 * sharpened**2) @ np.where(skewed | laplace, 9.0, 1.0))
@@ -158,16 +158,16 @@ def _blunt(new: _Proposal, sharpest: Floats) -> None:
 def _shared_skew(conditional: ConditionalGaussian, skew: Floats) -> Floats:
     """The leading term that matching rows one by one leaves out of the log evidence (Opper,
     Paquet and Winther 2013). Over dozens of sparse trials it adds up, and moves tau."""
-    layout = conditional.layout
-    pairs = np.searchsorted(layout.first, skew.shape[1])
+    structure = conditional.structure
+    pairs = np.searchsorted(structure.first, skew.shape[1])
     link = conditional.pair_correlation()[:, :pairs]
-    both = skew.take(layout.first[:pairs], 1) * skew.take(layout.second[:pairs], 1)
+    both = skew.take(structure.first[:pairs], 1) * skew.take(structure.second[:pairs], 1)
     term: Floats = np.vecdot(both, link * link * link) / 6
     return term
 
 
 def _series(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> Floats:
-    likelihood = conditional.layout.lgm.likelihood
+    likelihood = conditional.structure.lgm.likelihood
     assert likelihood is not None
     values = likelihood.log_density(mean + sd * _STENCIL, conditional.nodes)
     series: Floats = _TO_SERIES @ values.reshape(5, -1)
@@ -176,7 +176,7 @@ def _series(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> Float
 
 def _by_derivatives(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> _Proposal:
     """Newton's step. A mean that has overshot the ceiling is pulled back inside first."""
-    lgm = conditional.layout.lgm
+    lgm = conditional.structure.lgm
     assert lgm.likelihood is not None
     room = lgm.likelihood.ceiling - mean
     at = np.where(room > 1e-4, mean, lgm.y[: mean.shape[1]] / 4)
@@ -192,7 +192,7 @@ def _by_series(
     conditional: ConditionalGaussian, mean: Floats, sd: Floats, skewed: Bools
 ) -> _Proposal:
     """The site that matches to second order in a3. Marks in `skewed` where that is not enough."""
-    likelihood = conditional.layout.lgm.likelihood
+    likelihood = conditional.structure.lgm.likelihood
     assert likelihood is not None
     a0, a1, a2, a3, a4 = _series(conditional, mean, sd)
     skewed |= (np.abs(a3) + np.abs(a4)).max(axis=0) > _LARGEST_SERIES_TERMS

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 
 _LARGEST_SWEPT = 5
 _FEWEST_SWEPT = 64
@@ -14,22 +14,22 @@ _NEEDS_REFINEMENT = 1e6
 class Arrowhead:
     """The factorised precision of theta, from the `weight` of each pair of rows and the prior."""
 
-    def __init__(self, layout: Layout, weight: Floats, prior_sd: Floats) -> None:
-        entries, diagonal = (layout.products_transposed @ weight.T).T, prior_sd**-2
-        nodes, shared, width = len(entries), layout.shared, layout.width
-        self._layout = layout
+    def __init__(self, structure: PrecisionStructure, weight: Floats, prior_sd: Floats) -> None:
+        entries, diagonal = (structure.products_transposed @ weight.T).T, prior_sd**-2
+        nodes, shared, width = len(entries), structure.shared, structure.width
+        self._structure = structure
         corner = _with_diagonal(entries[:, : shared**2], diagonal[:, :shared])
         self.log_determinant = np.zeros(nodes)
-        if layout.blocks:
-            split = layout.size * shared
-            edge = entries[:, shared**2 : split].reshape(nodes, layout.blocks, width, shared)
+        if structure.blocks:
+            split = structure.size * shared
+            edge = entries[:, shared**2 : split].reshape(nodes, structure.blocks, width, shared)
             blocks = _with_diagonal(
                 entries[:, split:].reshape(-1, width**2), diagonal[:, shared:].reshape(-1, width)
             )
             inverse, log_determinants = _invert(blocks)
-            self._block_inverse = inverse.reshape(nodes, layout.blocks, width, width)
+            self._block_inverse = inverse.reshape(nodes, structure.blocks, width, width)
             reduced = self._block_inverse @ edge
-            if layout.sharpness > _NEEDS_REFINEMENT:
+            if structure.sharpness > _NEEDS_REFINEMENT:
                 missed = edge - blocks.reshape(self._block_inverse.shape) @ reduced
                 reduced += self._block_inverse @ missed
             self._reduced = reduced.reshape(nodes, -1, shared)
@@ -40,40 +40,42 @@ class Arrowhead:
 
     def solve(self, right: Floats) -> Floats:
         """covariance @ right, for `right` of (nodes or 1, slots, k)."""
-        layout = self._layout
-        if not layout.blocks:
+        structure = self._structure
+        if not structure.blocks:
             return self._corner_inverse @ right
-        top, rest = right[:, : layout.shared], right[:, layout.shared :]
+        top, rest = right[:, : structure.shared], right[:, structure.shared :]
         if not rest.any():
             top = self._corner_inverse @ top
             return np.concatenate([top, -self._reduced @ top], axis=1)
         top = self._corner_inverse @ (top - self._reduced.mT @ rest)
-        own = self._block_inverse @ rest.reshape(len(rest), layout.blocks, layout.width, -1)
+        own = self._block_inverse @ rest.reshape(len(rest), structure.blocks, structure.width, -1)
         return np.concatenate(
             [top, own.reshape(len(top), -1, top.shape[2]) - self._reduced @ top], 1
         )
 
     def pair_variance(self) -> Floats:
         """(nodes, pairs): the variance of (x_a - x_b) . theta."""
-        variance: Floats = (self._layout.products @ self._covariance_entries().T).T
+        variance: Floats = (self._structure.products @ self._covariance_entries().T).T
         return variance
 
     def pair_covariance(self, right: Floats) -> Floats:
         """(nodes, pairs, k): the covariance of (x_a - x_b) . theta with `right` . theta."""
-        by_row = self._layout.times(self.solve(right))
-        return by_row[:, self._layout.first] - by_row[:, self._layout.second]
+        by_row = self._structure.times(self.solve(right))
+        return by_row[:, self._structure.first] - by_row[:, self._structure.second]
 
     def _covariance_entries(self) -> Floats:
         """The covariance on the arrowhead, with the edge doubled to stand for its mirror too."""
-        layout, nodes = self._layout, len(self._corner_inverse)
+        structure, nodes = self._structure, len(self._corner_inverse)
         corner = self._corner_inverse.reshape(nodes, -1)
-        if not layout.blocks:
+        if not structure.blocks:
             return corner
-        entries = np.empty((nodes, layout.size * layout.shared + layout.blocks * layout.width**2))
-        shape = (nodes, layout.blocks, layout.width, layout.shared)
+        entries = np.empty(
+            (nodes, structure.size * structure.shared + structure.blocks * structure.width**2)
+        )
+        shape = (nodes, structure.blocks, structure.width, structure.shared)
         edge = self._reduced @ self._corner_inverse
         blocks = self._block_inverse + edge.reshape(shape) @ self._reduced.reshape(shape).mT
-        start, end = layout.shared**2, layout.size * layout.shared
+        start, end = structure.shared**2, structure.size * structure.shared
         entries[:, :start], entries[:, end:] = corner, blocks.reshape(nodes, -1)
         np.multiply(edge.reshape(nodes, -1), -2, out=entries[:, start:end])
         return entries

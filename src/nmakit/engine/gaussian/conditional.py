@@ -7,8 +7,8 @@ import numpy as np
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.gaussian.arrowhead import Arrowhead
-from nmakit.engine.gaussian.layout import Layout
 from nmakit.engine.gaussian.square_root import SquareRoot
+from nmakit.engine.gaussian.structure import PrecisionStructure
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,40 +29,44 @@ class ConditionalGaussian:
     Given f, its eta is normal with mean `_own_mean + gain * (f - observed)`.
     """
 
-    def __init__(self, layout: Layout, sites: Sites, nodes: Floats) -> None:
-        self.layout, self.sites, self.nodes = layout, sites, nodes
+    def __init__(self, structure: PrecisionStructure, sites: Sites, nodes: Floats) -> None:
+        self.structure, self.sites, self.nodes = structure, sites, nodes
         log_scale = self._observe()
-        total = layout.group_sums(self.weight)
+        total = structure.study_sums(self.weight)
         self.share = self.weight / total
-        self._level_variance = 1 / total
-        self.prior_sd = layout.prior_sd * _pick(nodes, layout.prior_hyper, 1.0)
-        pairs = self.weight.take(layout.first, axis=1) * self.share.take(layout.second, axis=1)
-        self.pair_weight, observed = pairs, self.observed - layout.offset
+        self._intercept_variance = 1 / total
+        self.prior_sd = structure.prior_sd * _pick(nodes, structure.prior_hyper, 1.0)
+        pairs = self.weight.take(structure.first, axis=1) * self.share.take(
+            structure.second, axis=1
+        )
+        self.pair_weight, observed = pairs, self.observed - structure.offset
         self.precision: Arrowhead | SquareRoot
         self.theta: Floats
         """Less its prior mean."""
-        if layout.stiff:
-            apart = observed.take(layout.first, axis=1) - observed.take(layout.second, axis=1)
-            self.precision = SquareRoot(layout, pairs, self.prior_sd, apart)
+        if structure.stiff:
+            apart = observed.take(structure.first, axis=1) - observed.take(structure.second, axis=1)
+            self.precision = SquareRoot(structure, pairs, self.prior_sd, apart)
             self.theta = self.precision.mode
         else:
-            self.precision = Arrowhead(layout, pairs, self.prior_sd)
-            gradient = (layout.x_transposed @ (self.weight * self._centre(observed)).T).T
+            self.precision = Arrowhead(structure, pairs, self.prior_sd)
+            gradient = (structure.x_transposed @ (self.weight * self._centre(observed)).T).T
             self.theta = self.precision.solve(gradient[:, :, None])[:, :, 0]
         # The misfit is summed from residuals, since expanding the square would cancel.
-        self._residual = self._centre(np.ascontiguousarray((layout.x @ self.theta.T).T) - observed)
+        self._residual = self._centre(
+            np.ascontiguousarray((structure.x @ self.theta.T).T) - observed
+        )
         misfit = np.log(sites.precision / self.weight) + self.weight * self._residual**2
         self.log_evidence: Floats = (
             log_scale
             - 0.5 * misfit.sum(axis=1)
-            - 0.5 * np.log(total.take(layout.lgm.starts, axis=1)).sum(axis=1)
+            - 0.5 * np.log(total.take(structure.lgm.starts, axis=1)).sum(axis=1)
             - 0.5 * self.precision.log_determinant
             - (np.log(self.prior_sd) + 0.5 * (self.theta / self.prior_sd) ** 2).sum(axis=1)
         )
 
     def _observe(self) -> Floats | float:
         """Integrate out u, and return the part of the log evidence that baseline priors add."""
-        lgm, sites, nodes = self.layout.lgm, self.sites, self.nodes
+        lgm, sites, nodes = self.structure.lgm, self.sites, self.nodes
         spread = _pick(nodes**2 / 2, lgm.row_hyper, 0.0)
         self.gain = 1 / (1 + sites.precision * spread)
         self.weight = sites.precision * self.gain
@@ -88,7 +92,7 @@ class ConditionalGaussian:
 
     def _centre(self, by_row: Floats) -> Floats:
         share = self.share if by_row.ndim == 2 else self.share[:, :, None]
-        return by_row - self.layout.group_sums(share * by_row)
+        return by_row - self.structure.study_sums(share * by_row)
 
     @cached_property
     def pair_variance(self) -> Floats:
@@ -98,10 +102,10 @@ class ConditionalGaussian:
     @cached_property
     def _theta_variance(self) -> Floats:
         """The variance of x . theta about its group's weighted mean, from those of the pairs."""
-        layout = self.layout
-        terms = self.share.take(layout.partner, 1) * self.pair_variance.take(layout.pair, 1)
-        distance = np.add.reduceat(terms, layout.partner_starts, axis=1)
-        return np.maximum(distance - 0.5 * layout.group_sums(self.share * distance), 0)
+        structure = self.structure
+        terms = self.share.take(structure.partner, 1) * self.pair_variance.take(structure.pair, 1)
+        distance = np.add.reduceat(terms, structure.partner_starts, axis=1)
+        return np.maximum(distance - 0.5 * structure.study_sums(self.share * distance), 0)
 
     @cached_property
     def mean(self) -> Floats:
@@ -111,13 +115,13 @@ class ConditionalGaussian:
     @cached_property
     def sd(self) -> Floats:
         """Of each row's eta."""
-        fitted = self._level_variance + self._theta_variance
+        fitted = self._intercept_variance + self._theta_variance
         return np.sqrt(self.gain**2 * fitted + self._own_variance)
 
     def pair_correlation(self) -> Floats:
         """(nodes, pairs): between the eta of two rows in one group."""
-        first, second = self.layout.first, self.layout.second
-        fitted, gain = self._level_variance + self._theta_variance, self.gain / self.sd
+        first, second = self.structure.first, self.structure.second
+        fitted, gain = self._intercept_variance + self._theta_variance, self.gain / self.sd
         shared = (fitted.take(first, 1) + fitted.take(second, 1) - self.pair_variance) / 2
         return shared * gain.take(first, 1) * gain.take(second, 1)
 
@@ -128,27 +132,29 @@ class ConditionalGaussian:
 
     def loadings(self, covariance: Floats) -> Floats:
         """From cov(theta, z) of (nodes, slots, k), to cov(eta / sd, z) of (nodes, rows, k)."""
-        return self._centre(self.layout.times(covariance)) * (self.gain / self.sd)[:, :, None]
+        return self._centre(self.structure.times(covariance)) * (self.gain / self.sd)[:, :, None]
 
     def correlation(self, rows: Ints) -> Floats:
         """(nodes, rows, rows): between the etas of a few rows."""
-        layout, group = self.layout, self.layout.lgm.group
-        together = group[:, None] == group[rows]
-        picks = (np.arange(len(group))[:, None] == rows) - together * self.share[:, :, None]
-        with_theta = self.precision.solve(layout.times(picks, transposed=True))
+        structure, study = self.structure, self.structure.lgm.study
+        together = study[:, None] == study[rows]
+        picks = (np.arange(len(study))[:, None] == rows) - together * self.share[:, :, None]
+        with_theta = self.precision.solve(structure.times(picks, transposed=True))
         scaled = (self.gain / self.sd)[:, rows]
-        of_level = together[rows] * (self._level_variance[:, rows] * scaled)[:, :, None]
-        correlation = (self.loadings(with_theta)[:, rows] + of_level) * scaled[:, None, :]
+        of_intercept = together[rows] * (self._intercept_variance[:, rows] * scaled)[:, :, None]
+        correlation = (self.loadings(with_theta)[:, rows] + of_intercept) * scaled[:, None, :]
         return np.where(np.eye(len(rows), dtype=bool), 1.0, correlation)
 
-    def group_covariance(self, rows: Ints) -> Floats:
+    def study_covariance(self, rows: Ints) -> Floats:
         """(nodes, groups, k, k): the covariance of eta for `rows`, whole groups of (groups, k)."""
         size = rows.shape[1]
         diagonal = np.eye(size, dtype=bool)
         partner = np.maximum(np.arange(size) - np.triu(~diagonal), 0)
-        pair = self.layout.pair[self.layout.partner_starts[rows][:, :, None] + partner * ~diagonal]
+        pair = self.structure.pair[
+            self.structure.partner_starts[rows][:, :, None] + partner * ~diagonal
+        ]
         apart = self.pair_variance[:, pair] * ~diagonal
-        fitted = (self._level_variance + self._theta_variance)[:, rows]
+        fitted = (self._intercept_variance + self._theta_variance)[:, rows]
         gain = self.gain[:, rows]
         shared = (fitted[..., None] + fitted[..., None, :] - apart) / 2
         own = self._own_variance[:, rows, None] * diagonal

@@ -8,7 +8,7 @@ direction that only vaguer rows inform (Hough and Vavasis 1997, SIAM J Matrix An
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.engine.gaussian.layout import Layout
+from nmakit.engine.gaussian.structure import PrecisionStructure
 
 
 class SquareRoot:
@@ -17,8 +17,10 @@ class SquareRoot:
     `mode` is theta less its prior mean, given that the pairs are observed to be so far `apart`.
     """
 
-    def __init__(self, layout: Layout, weight: Floats, prior_sd: Floats, apart: Floats) -> None:
-        basis, self._pairs, order = layout.graded
+    def __init__(
+        self, structure: PrecisionStructure, weight: Floats, prior_sd: Floats, apart: Floats
+    ) -> None:
+        basis, self._pairs, order = structure.graded
         count, size = self._pairs.shape
         stacked = np.zeros((len(weight), count + size, size + 1))
         stacked[:, :count, :size], stacked[:, :count, size] = self._pairs[order], apart[:, order]

@@ -20,24 +20,24 @@ class Batch:
     """Some of the nodes. `importance` is a node's weight relative to the average node's."""
 
     conditional: ConditionalGaussian
-    settled: EPState
+    ep: EPState
     importance: Floats
     studies: TwoArmStudies
 
     def joint(self, rows: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """For the rows z, by node: its mean, covariance, covariance with theta, and
         covariance with the standardised eta of the likelihood's rows."""
-        layout = self.conditional.layout
-        rows, on_hypers = rows[:, : len(layout.slot)], rows[:, len(layout.slot) :]
-        slotted = layout.slotted(rows)
+        structure = self.conditional.structure
+        rows, on_hypers = rows[:, : len(structure.slot)], rows[:, len(structure.slot) :]
+        slotted = structure.slotted(rows)
         with_theta = self.conditional.precision.solve(slotted.T[None])
-        mean = self.conditional.theta @ slotted.T + rows @ layout.lgm.prior_mean
+        mean = self.conditional.theta @ slotted.T + rows @ structure.lgm.prior_mean
         mean += self.conditional.nodes @ on_hypers.T
-        count = layout.lgm.likelihood_rows
+        count = structure.lgm.likelihood_rows
         loadings = np.zeros((len(mean), 0, len(rows)))
         if count:
             loadings = self.conditional.loadings(with_theta)[:, :count]
-            mean += (self.settled.shift[:, None, :] @ loadings)[:, 0]
+            mean += (self.ep.shift[:, None, :] @ loadings)[:, 0]
         return mean, slotted @ with_theta, with_theta, loadings
 
 
@@ -50,18 +50,18 @@ def components(batch: Batch, quantities: Quantities, noise: int | None, *, refin
         variance = variance + conditional.nodes[:, [noise]] ** 2
     constant = quantities.constant & (noise is None)
     scale = np.sqrt(np.where(constant, 1.0, np.maximum(variance, 1e-200)))
-    fixed_prior = (conditional.layout.prior_hyper < 0) / conditional.layout.prior_sd
+    fixed_prior = (conditional.structure.prior_hyper < 0) / conditional.structure.prior_sd
     from_prior = with_theta * fixed_prior[:, None]
     prior_variance = _of_differences(from_prior.mT @ from_prior, quantities)
     # Expanding (a - b)^3 makes the third cumulants of all pairs one matrix product.
-    cubes = (loadings**2 * batch.settled.skew[:, :, None]).mT @ loadings
+    cubes = (loadings**2 * batch.ep.skew[:, :, None]).mT @ loadings
     third = cubes[:, plus, plus] - cubes[:, minus, minus]
     skew = (third + 3 * (cubes[:, minus, plus] - cubes[:, plus, minus])) / scale**3
     warp = None
-    if refine and batch.settled.skew.size:
+    if refine and batch.ep.skew.size:
         warp = correct(
             conditional,
-            batch.settled,
+            batch.ep,
             batch.importance,
             batch.studies,
             quantities,

@@ -34,7 +34,7 @@ _FACTORS_AT_ONCE = 450
 
 def correct(
     conditional: ConditionalGaussian,
-    settled: EPState,
+    ep: EPState,
     importance: Floats,
     studies: TwoArmStudies,
     quantities: Quantities,
@@ -47,17 +47,17 @@ def correct(
     if not len(nodes):
         return None
     weights = importance / importance.sum()
-    if not settled.skewed.any() and (weights @ np.abs(skew)).max(initial=0) < _LARGE_SKEW:
+    if not ep.skewed.any() and (weights @ np.abs(skew)).max(initial=0) < _LARGE_SKEW:
         return None
     reach, dependence = (
-        conditional.reach()[:, : len(settled.skewed)],
-        _dependence(conditional, settled),
+        conditional.reach()[:, : len(ep.skewed)],
+        _dependence(conditional, ep),
     )
-    most = reach * (reach**2 * np.abs(settled.skew) + dependence)
+    most = reach * (reach**2 * np.abs(ep.skew) + dependence)
     rows = _with_partners(np.flatnonzero(weights @ most > _NOTABLE_SKEW), studies)
     loadings = loadings[:, rows]
     links = (loadings[..., quantities.plus] - loadings[..., quantities.minus]) / scale[:, None]
-    lent = links**2 * links * settled.skew[:, rows, None]
+    lent = links**2 * links * ep.skew[:, rows, None]
     typical = np.tensordot(weights, np.abs(lent) + np.abs(links) * dependence[:, rows, None], 1)
     which = np.flatnonzero((typical.sum(axis=0) > _LARGE_SKEW) & ~quantities.constant)
     if not len(which):
@@ -88,17 +88,17 @@ def correct(
     return warp
 
 
-def _dependence(conditional: ConditionalGaussian, settled: EPState) -> Floats:
+def _dependence(conditional: ConditionalGaussian, ep: EPState) -> Floats:
     """(nodes, rows): the error that a row makes jointly with its study's other skewed arms.
 
     A contrast's mean is off by about its correlation with the row, times skew^2 times the others'
     skew / 4. The result is 8 times that, so that 0.025 SD counts as a large skew.
     """
-    layout, skew = conditional.layout, np.abs(settled.skew)
-    starts = layout.partner_starts[: skew.shape[1]]
-    partners = int((layout.partner < skew.shape[1]).sum())
-    link = np.abs(conditional.pair_correlation()).take(layout.pair[:partners], 1)
-    others = np.add.reduceat(link**2 * link * skew.take(layout.partner[:partners], 1), starts, 1)
+    structure, skew = conditional.structure, np.abs(ep.skew)
+    starts = structure.partner_starts[: skew.shape[1]]
+    partners = int((structure.partner < skew.shape[1]).sum())
+    link = np.abs(conditional.pair_correlation()).take(structure.pair[:partners], 1)
+    others = np.add.reduceat(link**2 * link * skew.take(structure.partner[:partners], 1), starts, 1)
     return np.asarray(2 * skew**2 * others)
 
 

@@ -38,16 +38,16 @@ class TwoArmStudies:
 
     def __init__(self, lgm: LatentGaussianModel) -> None:
         self._problem, likelihood = lgm, lgm.likelihood
-        group = lgm.group[: lgm.likelihood_rows]
-        suitable = np.bincount(group)[group] == 2
+        study = lgm.study[: lgm.likelihood_rows]
+        suitable = np.bincount(study)[study] == 2
         suitable &= lgm.baseline is None and not (likelihood and likelihood.uses_hypers)
         if likelihood is not None and np.isfinite(likelihood.ceiling):
             # A far more precise arm makes the wall too sharp for the knots. It also leaves the
             # two arms nearly independent, so that they can be corrected one by one.
-            weight = 1 / lgm.variance[: len(group)]
-            share = weight / np.bincount(group, weight)[group]
+            weight = 1 / lgm.variance[: len(study)]
+            share = weight / np.bincount(study, weight)[study]
             suitable &= np.minimum(share, 1 - share) > _SMALLEST_SHARE
-        self.first: Ints = np.where(suitable, lgm.starts[group], NONE)
+        self.first: Ints = np.where(suitable, lgm.starts[study], NONE)
         self._cubics: dict[int, Floats] = {}
 
     def factors(self, first: Ints, sites: Sites) -> Factors:
@@ -95,8 +95,10 @@ class TwoArmStudies:
         one, other = lgm.likelihood.take(first), lgm.likelihood.take(first + 1)
         nodes = np.zeros((1, len(lgm.hypers)))
 
-        def joint(level: Floats) -> Floats:
-            return one.log_density(level + contrast, nodes) + other.log_density(level, nodes)
+        def joint(intercept: Floats) -> Floats:
+            return one.log_density(intercept + contrast, nodes) + other.log_density(
+                intercept, nodes
+            )
 
         # The integrand peaks between the levels that each arm would choose, or not far beyond.
         chosen = lgm.y[first] - contrast, lgm.y[first + 1]

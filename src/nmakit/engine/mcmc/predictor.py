@@ -18,7 +18,7 @@ def pick(nodes: Floats, positions: Ints, absent: float) -> Floats:
     return padded.take(positions, axis=-1)
 
 
-class FlatLevels:
+class FlatIntercepts:
     """The vector is theta, then each group's level.
 
     Theta is in units of its prior's SD while that is small, and of its data's once it is large,
@@ -28,8 +28,8 @@ class FlatLevels:
     def __init__(self, lgm: LatentGaussianModel, precision: Floats) -> None:
         self.lgm = lgm
         self.x = lgm.matrix()
-        self.columns, self.groups = len(lgm.prior_sd), len(lgm.starts)
-        self.size = self.columns + self.groups
+        self.columns, self.studies = len(lgm.prior_sd), len(lgm.starts)
+        self.size = self.columns + self.studies
         self._hierarchical = bool((lgm.prior_hyper >= 0).any())
         self._information = precision @ self.x**2
 
@@ -56,17 +56,17 @@ class FlatLevels:
 
     def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         """f, the scores, and the log Jacobian of the scores."""
-        level = vector[..., self.columns :].take(self.lgm.group, axis=-1)
+        intercept = vector[..., self.columns :].take(self.lgm.study, axis=-1)
         theta, scores, log_jacobian = self.effects(vector, nodes)
-        return level + theta @ self.x.T, scores, log_jacobian
+        return intercept + theta @ self.x.T, scores, log_jacobian
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
         """A gradient in the vector, from its parts through f and through the scores."""
-        by_level = np.add.reduceat(by_f, self.lgm.starts, axis=-1)
-        return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_level], -1)
+        by_intercept = np.add.reduceat(by_f, self.lgm.starts, axis=-1)
+        return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_intercept], -1)
 
 
-class _Levels(NamedTuple):
+class _BaselineTerms(NamedTuple):
     """By group, given the hyperparameters. `total` sums the `weight` of its other rows."""
 
     slope: Floats
@@ -79,7 +79,7 @@ class _Levels(NamedTuple):
     narrowing: Floats
 
 
-class BaselineLevels(FlatLevels):
+class BaselineIntercepts(FlatIntercepts):
     """The vector is theta as before, each baseline row's standardised u, and the baselines.
 
     Each group's baseline, and then its u, is measured from where the group's normal sites (`y`,
@@ -91,10 +91,10 @@ class BaselineLevels(FlatLevels):
     ) -> None:
         super().__init__(lgm, precision)
         self.baseline = baseline
-        self.x = self.x - self.x[baseline.rows][lgm.group]
-        self.size += self.groups
+        self.x = self.x - self.x[baseline.rows][lgm.study]
+        self.size += self.studies
         self._y, self._precision = y, precision
-        self._other = np.ones(len(lgm.group))
+        self._other = np.ones(len(lgm.study))
         self._other[baseline.rows] = 0
         free = lgm.prior_hyper < 0
         self._lifting = np.linalg.lstsq(self.x * free, self._other)[0] * free
@@ -112,7 +112,7 @@ class BaselineLevels(FlatLevels):
     def _sums(self, by_row: Floats) -> Floats:
         return np.add.reduceat(by_row, self.lgm.starts, axis=-1)
 
-    def _levels(self, nodes: Floats) -> _Levels:
+    def _terms(self, nodes: Floats) -> _BaselineTerms:
         baseline, spread = self.baseline, super().spread(nodes)
         slope, mean, sd = (nodes[..., [k]] for k in (baseline.slope, baseline.mean, baseline.sd))
         weight = self._other * self._precision / (1 + self._precision * spread**2)
@@ -120,31 +120,31 @@ class BaselineLevels(FlatLevels):
         left = 1 / (1 + total * spread**2)
         information = self._precision[baseline.rows] + (1 + slope) ** 2 * total * left
         narrowing = (1 + information * sd**2) ** -0.5
-        return _Levels(slope, mean, sd, spread, weight, total, np.sqrt(left), narrowing)
+        return _BaselineTerms(slope, mean, sd, spread, weight, total, np.sqrt(left), narrowing)
 
     def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
-        slope, mean, sd, spread, weight, total, u_narrowing, narrowing = self._levels(nodes)
+        slope, mean, sd, spread, weight, total, u_narrowing, narrowing = self._terms(nodes)
         theta, scores, log_jacobian = self.effects(vector, nodes)
-        rows, centre, group = self.baseline.rows, self.baseline.centre, self.lgm.group
+        rows, centre, study = self.baseline.rows, self.baseline.centre, self.lgm.study
         linear = theta @ self.x.T
         pull = self._sums(weight * (self._y - linear - mean - slope * (mean - centre)))
         push = self._precision[rows] * (self._y[rows] - mean) + (1 + slope) * u_narrowing**2 * pull
-        score = narrowing * (vector[..., -self.groups :] + narrowing * sd * push)
+        score = narrowing * (vector[..., -self.studies :] + narrowing * sd * push)
         pull = pull - total * (1 + slope) * sd * score
-        u = u_narrowing * (vector[..., self.columns : -self.groups] - u_narrowing * spread * pull)
+        u = u_narrowing * (vector[..., self.columns : -self.studies] - u_narrowing * spread * pull)
         b = mean + sd * score
         lift = slope * (b - centre) - spread * u
-        f = b[..., group] + self._other * lift[..., group] + linear
+        f = b[..., study] + self._other * lift[..., study] + linear
         scores = np.concatenate([scores, u, score], axis=-1)
         return f, scores, log_jacobian + np.log(narrowing * u_narrowing).sum(axis=-1)
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
-        slope, _, sd, spread, weight, total, u_narrowing, narrowing = self._levels(nodes)
+        slope, _, sd, spread, weight, total, u_narrowing, narrowing = self._terms(nodes)
         by_lift = self._sums(by_f * self._other)
-        by_u = u_narrowing * (by_scores[..., self.columns : -self.groups] - spread * by_lift)
+        by_u = u_narrowing * (by_scores[..., self.columns : -self.studies] - spread * by_lift)
         by_pull = -u_narrowing * spread * by_u
         by_b = by_f[..., self.baseline.rows] + (1 + slope) * (by_lift - total * by_pull)
-        by_own = narrowing * (by_scores[..., -self.groups :] + sd * by_b)
+        by_own = narrowing * (by_scores[..., -self.studies :] + sd * by_b)
         by_pull += narrowing * sd * (1 + slope) * u_narrowing**2 * by_own
-        by_linear = by_f - weight * by_pull[..., self.lgm.group]
+        by_linear = by_f - weight * by_pull[..., self.lgm.study]
         return np.concatenate([self._by_effects(by_linear, by_scores, nodes), by_u, by_own], -1)

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc import convergence
-from nmakit.engine.posterior import Marginals, Pointwise, Quantities, Working
+from nmakit.engine.posterior import Marginals, Pointwise, Quantities, WorkingData
 
 LARGEST_R_HAT = 1.01
 FEWEST_EFFECTIVE = 400
@@ -72,13 +72,13 @@ class Sample:
 
     @property
     def _hypers(self) -> Floats:
-        return self._pooled[:, len(self.guide.layout.lgm.prior_sd) :]
+        return self._pooled[:, len(self.guide.structure.lgm.prior_sd) :]
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         # Only differences between columns may be identified, and they can mix worse.
         each = np.eye(self.values.shape[2])
-        columns = len(self.guide.layout.lgm.prior_sd)
+        columns = len(self.guide.structure.lgm.prior_sd)
         draws = self.chains(np.vstack([each, each[1:columns] - each[0]]))
         r_hat = convergence.r_hat(draws).max()
         size = min(convergence.bulk_size(draws).min(), convergence.tail_size(draws).min())
@@ -113,5 +113,5 @@ class Sample:
     def pointwise(self) -> Pointwise:
         return self.measures
 
-    def working(self) -> Working:
+    def working(self) -> WorkingData:
         return self.guide.working()

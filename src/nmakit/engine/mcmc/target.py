@@ -14,7 +14,7 @@ from scipy.special import expit
 from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.latent_model import LatentGaussianModel
-from nmakit.engine.mcmc.predictor import BaselineLevels, FlatLevels
+from nmakit.engine.mcmc.predictor import BaselineIntercepts, FlatIntercepts
 from nmakit.engine.mcmc.whitening import HyperMap, Whitening
 
 _STEP = 1e-6
@@ -44,13 +44,13 @@ class State:
 
 class Target:
     def __init__(self, guide: Approximation) -> None:
-        self.lgm = lgm = guide.layout.lgm
-        sites, node = guide.settled.sites, guide.weights.argmax()
+        self.lgm = lgm = guide.structure.lgm
+        sites, node = guide.ep.sites, guide.weights.argmax()
         self._y, self._precision = y, precision = sites.y[node], sites.precision[node]
         self.predictor = (
-            BaselineLevels(lgm, lgm.baseline, y, precision)
+            BaselineIntercepts(lgm, lgm.baseline, y, precision)
             if lgm.baseline
-            else FlatLevels(lgm, precision)
+            else FlatIntercepts(lgm, precision)
         )
         self._hypers = HyperMap(guide)
         self._whitening = Whitening(self.predictor, self._hypers, y, precision)
@@ -131,10 +131,10 @@ class _Wall:
 
     def __init__(self, lgm: LatentGaussianModel, ceiling: float) -> None:
         self._ceiling, self._count = ceiling, lgm.likelihood_rows
-        self._group = lgm.group[: self._count]
+        self._study = lgm.study[: self._count]
         self._starts = lgm.starts[lgm.starts < self._count]
         sd = np.sqrt(lgm.variance[: self._count])
-        nearest = np.lexsort(((ceiling - lgm.y[: self._count]) / sd, self._group))
+        nearest = np.lexsort(((ceiling - lgm.y[: self._count]) / sd, self._study))
         self._softness = sd[nearest[self._starts]]
 
     def _excess(self, eta: Floats) -> tuple[Floats, Floats]:
@@ -146,14 +146,14 @@ class _Wall:
         excess = self._excess(unbounded)[1]
         drop = np.maximum(excess, 0) + np.log1p(np.exp(-np.abs(excess)))
         eta = unbounded.copy()
-        eta[..., : self._count] -= (self._softness * drop).take(self._group, axis=-1)
+        eta[..., : self._count] -= (self._softness * drop).take(self._study, axis=-1)
         return eta, -drop.sum(axis=-1)
 
     def backward(self, by_eta: Floats, unbounded: Floats) -> Floats:
         highest, excess = self._excess(unbounded)
         total = np.add.reduceat(by_eta[:, : self._count], self._starts, axis=-1)
         by_highest = -expit(excess) * (total + 1 / self._softness)
-        on_top = unbounded[:, : self._count] == highest.take(self._group, axis=-1)
+        on_top = unbounded[:, : self._count] == highest.take(self._study, axis=-1)
         gradient = by_eta.copy()
-        gradient[:, : self._count] += on_top * by_highest.take(self._group, axis=-1)
+        gradient[:, : self._count] += on_top * by_highest.take(self._study, axis=-1)
         return gradient

@@ -15,7 +15,7 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.integration.dependence import Dependence
 from nmakit.engine.integration.hyper_marginal import HyperMarginal
 from nmakit.engine.latent_model import Hyper
-from nmakit.engine.mcmc.predictor import FlatLevels
+from nmakit.engine.mcmc.predictor import FlatIntercepts
 
 _ANCHOR = 2.0
 _DEGREE = 4
@@ -77,11 +77,11 @@ class HyperMap:
     """From scores that are nearly independent standard normals, to the hyperparameters."""
 
     def __init__(self, guide: Approximation) -> None:
-        hypers = guide.layout.lgm.hypers
+        hypers = guide.structure.lgm.hypers
         self.size = len(hypers)
         self._axes = list(map(_Axis, hypers, guide.tables))
         self._dependence = Dependence()
-        if guide.layout.lgm.baseline:
+        if guide.structure.lgm.baseline:
             scores = np.column_stack(list(map(_Axis.score, self._axes, guide.nodes.T)))
             self._dependence = Dependence.fitted(scores, guide.weights)
 
@@ -102,7 +102,7 @@ class Whitening:
     """
 
     def __init__(
-        self, predictor: FlatLevels, hypers: HyperMap, y: Floats, precision: Floats
+        self, predictor: FlatIntercepts, hypers: HyperMap, y: Floats, precision: Floats
     ) -> None:
         self._pairs = (
             np.array([*combinations(range(hypers.size), 2)], dtype=np.intp).reshape(-1, 2).T
@@ -154,7 +154,7 @@ class Whitening:
 
 
 def _gaussian(
-    predictor: FlatLevels, node: Floats, y: Floats, precision: Floats
+    predictor: FlatIntercepts, node: Floats, y: Floats, precision: Floats
 ) -> tuple[Floats, Floats]:
     """The vector's mean, and the Cholesky factor of its precision."""
     f, scores, _ = predictor.forward(np.eye(predictor.size + 1, predictor.size), node)

@@ -32,7 +32,7 @@ _SHARPENING = 1e3
 _ROUNDING = 1e-13
 
 
-class Layout:
+class PrecisionStructure:
     """Columns sit in slots: `shared` ones first, then `blocks` of `width` each, padded.
 
     A `stiff` problem has data far too precise, beside its priors, for the normal equations.
@@ -46,9 +46,9 @@ class Layout:
         # Thousands of ordinary studies add up to as much, but none of them erases another.
         self.stiff = self.sharpness > _STIFF and bool(100 * by_pair.max() > _STIFF)
         self._place_columns()
-        rows = len(lgm.group)
+        rows = len(lgm.study)
         few = rows <= _DENSE_ROWS
-        self._together = 1.0 * (lgm.group[:, None] == lgm.group) if few else None
+        self._together = 1.0 * (lgm.study[:, None] == lgm.study) if few else None
         slots = self.slot[lgm.column]
         self.x = _matrix(np.arange(rows)[:, None], slots, lgm.value, (rows, self.size))
         self.products = self._products(slots)
@@ -80,15 +80,15 @@ class Layout:
 
     def _pair_rows(self) -> None:
         """List each row's partners in its group, and the unordered pairs among them."""
-        group, starts = self.lgm.group, self.lgm.starts
-        others = (np.bincount(group) - 1)[group]
+        study, starts = self.lgm.study, self.lgm.starts
+        others = (np.bincount(study) - 1)[study]
         self.partner_starts = np.cumsum(others) - others
-        row = np.repeat(np.arange(len(group)), others)
-        partner = starts[group[row]] + np.arange(len(row)) - self.partner_starts[row]
+        row = np.repeat(np.arange(len(study)), others)
+        partner = starts[study[row]] + np.arange(len(row)) - self.partner_starts[row]
         self.partner = partner + (partner >= row)
         forward = row < self.partner
         self.first, self.second = row[forward], self.partner[forward]
-        key = np.minimum(row, self.partner) * len(group) + np.maximum(row, self.partner)
+        key = np.minimum(row, self.partner) * len(study) + np.maximum(row, self.partner)
         self.pair = np.searchsorted(key[forward], key)
 
     def _products(self, slots: Ints) -> Any:
@@ -152,11 +152,11 @@ class Layout:
     @cached_property
     def _later_rows(self) -> list[tuple[Ints, Ints]]:
         """The groups that have a third row and those rows, then likewise for a fourth."""
-        sizes, starts = np.bincount(self.lgm.group), self.lgm.starts
+        sizes, starts = np.bincount(self.lgm.study), self.lgm.starts
         larger = (np.flatnonzero(sizes > k) for k in range(2, sizes.max()))
-        return [(groups, starts[groups] + k) for k, groups in enumerate(larger, 2)]
+        return [(studies, starts[studies] + k) for k, studies in enumerate(larger, 2)]
 
-    def group_sums(self, by_row: Floats) -> Floats:
+    def study_sums(self, by_row: Floats) -> Floats:
         """Sums along axis 1, repeated for each row of the group."""
         if self._together is not None:
             flat = by_row.ndim == 2
@@ -165,9 +165,9 @@ class Layout:
         starts = self.lgm.starts
         sums = by_row.take(starts, axis=1)
         sums += by_row.take(starts + 1, axis=1)
-        for groups, rows in self._later_rows:
-            sums[:, groups] += by_row.take(rows, axis=1)
-        return sums.take(self.lgm.group, axis=1)
+        for studies, rows in self._later_rows:
+            sums[:, studies] += by_row.take(rows, axis=1)
+        return sums.take(self.lgm.study, axis=1)
 
 
 def _pack(sizes: Ints, width: int) -> tuple[Ints, int]:
