@@ -21,3 +21,7 @@ class DataError(NmakitError):
 
 class ModelError(NmakitError):
     """The request makes no sense for these data, or cannot be met."""
+
+
+class ArgumentTypeError(ModelError, TypeError):
+    """An argument is of the wrong type, such as text in place of a number."""

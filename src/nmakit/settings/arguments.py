@@ -1,13 +1,15 @@
-"""Checks of what callers pass. Each takes an argument's name and value, and returns it plain."""
+"""Checks of single values. Each takes an argument's name and value, and returns the value as one
+of Python's own types."""
 
 import reprlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
 
-from nmakit.errors import ModelError
-from nmakit.text.words import listed
+from nmakit.errors import ArgumentTypeError, ModelError
+from nmakit.frozen import FrozenDict
+from nmakit.text.words import listed, suggestion
 
 Validator = Callable[[str, Any], Any]
 
@@ -18,15 +20,26 @@ _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 80
 
 
-def refusal(name: str, wanted: str, value: object) -> ModelError:
-    return ModelError(f"{name} must be {wanted}, not {_SHORT.repr(value)}.")
+def refusal(name: str, wanted: str, value: object, *, right_type: bool = False) -> ModelError:
+    error = ModelError if right_type else ArgumentTypeError
+    return error(f"{name} must be {wanted}, not {_SHORT.repr(value)}.")
 
 
-def whole_number(name: str, value: object, least: int, most: int = 2**64 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise refusal(name, f"a whole number, at least {least:,}", value)
+def refuse_unknown(given: Iterable[str], known: Sequence[str], subject: str) -> None:
+    if unknown := [name for name in given if name not in known]:
+        hint = suggestion(str(unknown[0]), known)
+        raise ArgumentTypeError(f"{subject} has no option {listed(unknown)}. {hint}")
+
+
+def is_number(value: object, kind: type = Real) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def whole_number(name: str, value: Any, least: int, most: int = 2**64 - 1) -> int:
+    if not (whole := is_number(value, Integral)) or value < least:
+        raise refusal(name, f"a whole number, at least {least:,}", value, right_type=whole)
     if int(value) > most:
-        raise refusal(name, f"at most {most:,}", value)
+        raise refusal(name, f"at most {most:,}", value, right_type=True)
     return int(value)
 
 
@@ -35,18 +48,14 @@ def real_number(name: str, value: Any, least: float = -LARGEST, most: float = LA
         raise refusal(name, "a number", value)
     number = int(value) if isinstance(value, Integral) else float(value)
     if not least <= number <= most:
-        raise refusal(name, f"a number from {least:g} to {most:g}", value)
+        raise refusal(name, f"a number from {least:g} to {most:g}", value, right_type=True)
     return float(number)
 
 
 def positive_number(name: str, value: Any) -> float:
     if not (is_number(value) and value > 0):
-        raise refusal(name, "a number above 0", value)
+        raise refusal(name, "a number above 0", value, right_type=is_number(value))
     return real_number(name, value, 1 / LARGEST)
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def switch(name: str, value: Any) -> bool:
@@ -67,34 +76,54 @@ def of_type(kind: Any, wanted: str) -> Validator:
 def text(name: str, value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise refusal(name, "text", value)
-    return value
+    return str(value)
 
 
 path = of_type(str | PathLike, "a path")
 
 
-def choice(name: str, value: object, choices: Iterable[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise refusal(name, f"one of {listed(map(repr, choices))}", value)
-    return value
+def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if isinstance(value, str) and value in choices:
+        return str(value)
+    from difflib import get_close_matches
+
+    quoted = listed((f'"{each}"' for each in choices), "or")
+    error = refusal(name, f"one of {quoted}", value, right_type=isinstance(value, str))
+    if isinstance(value, str) and (close := get_close_matches(value, choices, n=1)):
+        raise ModelError(f"{error} Did you mean '{close[0]}'?")
+    raise error
 
 
-def label(name: str, value: object) -> object:
-    """A name, which may be a numeric code."""
-    if isinstance(value, Iterable) and not isinstance(value, str):
+def label(name: str, value: Any) -> Any:
+    """Any one value, such as a name or a numeric code."""
+    if not isinstance(value, Hashable) or _is_collection(value):
         raise refusal(name, "a single value", value)
     return value
 
 
-def several(name: str, value: object, each: Validator = label) -> list[Any]:
-    """One value stands for a list of it."""
-    many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
-    values = value if many and isinstance(value, Iterable) else [value]
-    return [each(f"Each of {name}", entry) for entry in values]
+def scalar(name: str, value: Any) -> Any:
+    """One number or text, as Python's own type if it is NumPy's."""
+    if is_number(label(name, value)):
+        real_number(name, value)
+    return value.item() if hasattr(value, "item") else value
 
 
-def mapping(name: str, value: Any, each: Validator = label) -> dict[str, Any]:
+def several(name: str, value: Any, each: Validator = label) -> tuple[Any, ...]:
+    """A list of values, for which one value may stand."""
+    values = value if _is_collection(value) and not isinstance(value, bytes) else [value]
+    return tuple(each(f"Each entry of {name}", entry) for entry in values)
+
+
+def mapping(
+    name: str, value: Any, each: Validator = label, key: Validator = lambda _, key: str(key)
+) -> FrozenDict[Any, Any]:
     """Anything with `items` will do, such as a row of a frame."""
     if not hasattr(value, "items"):
         raise refusal(name, "a mapping from names to values", value)
-    return {str(key): each(f"{name} {key}", entry) for key, entry in value.items()}
+    return FrozenDict(
+        (key(f"Each key of {name}", k), each(f"{name}.{k}", entry)) for k, entry in value.items()
+    )
+
+
+def _is_collection(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)

@@ -1,0 +1,102 @@
+"""Checking a value against its annotation.
+
+msgspec reads the annotation: its types, choices, bounds and help. The values are checked here,
+because msgspec's own conversion refuses NumPy's numbers, and does not word its errors for users.
+"""
+
+from functools import cache, partial
+from typing import Annotated, Any
+
+from msgspec import Meta
+from msgspec import inspect as kinds
+
+from nmakit.errors import ArgumentTypeError, ModelError
+from nmakit.settings import arguments
+from nmakit.settings.arguments import LARGEST, Validator
+
+
+def about(help: str, metavar: str = "", *, flag: str = "") -> Meta:
+    """A setting's help, for use in `Annotated`.
+
+    Args:
+        metavar: What stands for the value in `--help`. Choices and integers need none.
+        flag: The flag's name, if it is not the setting's: the singular, for a repeated flag.
+    """
+    return Meta(description=help, extra={"metavar": metavar, "flag": flag})
+
+
+def checked_by(check: Validator) -> Meta:
+    """A check that takes the place of the type's own, for use in `Annotated`."""
+    return Meta(extra={"check": check})
+
+
+def as_data(kind: Any) -> Meta:
+    """The type in flags, TOML and JSON, for an `Annotated` that also allows Python's objects."""
+    return Meta(extra={"as_data": kind})
+
+
+def wanted(words: str) -> Meta:
+    """What an error says that the value must be, for use in `Annotated`."""
+    return Meta(extra={"wanted": words})
+
+
+def extras(annotation: Any) -> dict[str, Any]:
+    """What the functions above attached to an annotation. The last one wins."""
+    metadata = getattr(annotation, "__metadata__", ())
+    return {key: value for meta in metadata for key, value in (meta.extra or {}).items()}
+
+
+def data_type(annotation: Any) -> Any:
+    """The annotation, without the alternatives that only Python can give."""
+    kind = extras(annotation).get("as_data")
+    return Annotated[kind, *annotation.__metadata__] if kind else annotation
+
+
+@cache
+def validator(annotation: Any) -> Validator:
+    """The check of values that have this annotation."""
+    # The type of an object such as a network is beyond msgspec, so its own check is taken first.
+    own: Validator | None = extras(annotation).get("check")
+    return own or _validator(kinds.type_info(annotation))
+
+
+def _validator(kind: kinds.Type) -> Validator:
+    match kind:
+        case kinds.Metadata(extra={"check": own}):
+            return own  # type: ignore[no-any-return]
+        case kinds.Metadata(type=inner, extra={"wanted": words}):
+            return partial(_reworded, _validator(inner), words)
+        case kinds.Metadata(type=inner):
+            return _validator(inner)
+        case kinds.UnionType(types=(inner, kinds.NoneType()) | (kinds.NoneType(), inner)):
+            return partial(_optional, _validator(inner))
+        case kinds.UnionType():
+            return arguments.scalar
+        case kinds.BoolType():
+            return arguments.switch
+        case kinds.IntType(ge=int(least), le=most):
+            return partial(arguments.whole_number, least=least, most=most or 2**64 - 1)
+        case kinds.FloatType(ge=least, le=most):
+            least = -LARGEST if least is None else least
+            return partial(arguments.real_number, least=least, most=most or LARGEST)
+        case kinds.StrType():
+            return arguments.text
+        case kinds.LiteralType(values=choices):
+            return partial(arguments.choice, choices=[str(each) for each in choices])
+        case kinds.ListType(item_type=item):
+            return partial(arguments.several, each=_validator(item))
+        case kinds.DictType(value_type=item):
+            return partial(arguments.mapping, each=_validator(item))
+    raise NotImplementedError(f"{kind} needs bounds, or a check given with checked_by.")
+
+
+def _optional(check: Validator, name: str, value: object) -> Any:
+    return None if value is None else check(name, value)
+
+
+def _reworded(check: Validator, words: str, name: str, value: object) -> Any:
+    try:
+        return check(name, value)
+    except ModelError as error:
+        right_type = not isinstance(error, ArgumentTypeError)
+        raise arguments.refusal(name, words, value, right_type=right_type) from None

@@ -1,0 +1,103 @@
+"""Settings as the fields of frozen dataclasses, from which every interface is derived."""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, fields, replace
+from functools import cache, cached_property
+from typing import Any, ClassVar, Self
+
+from msgspec import inspect as kinds
+
+from nmakit.errors import ModelError, NmakitError
+from nmakit.settings.annotations import data_type, extras, validator
+from nmakit.settings.arguments import refuse_unknown
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One field of a declaration. A setting without a default has `dataclasses.MISSING`."""
+
+    name: str
+    annotation: Any
+    default: Any
+
+    @cached_property
+    def _layers(self) -> list[kinds.Type]:
+        """The type as plain data, and then what it is without its help and without None."""
+        layers = [kinds.type_info(data_type(self.annotation))]
+        while True:
+            match layers[-1]:
+                case (
+                    kinds.Metadata(type=inner)
+                    | kinds.UnionType(types=(inner, kinds.NoneType()) | (kinds.NoneType(), inner))
+                ):
+                    layers.append(inner)
+                case _:
+                    return layers
+
+    @property
+    def kind(self) -> kinds.Type:
+        """msgspec's description of a value, as flags, TOML and JSON give it."""
+        return self._layers[-1]
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        """What the value, or each entry of a list, may be. Empty if it is not a choice."""
+        return getattr(getattr(self.kind, "item_type", self.kind), "values", ())
+
+    @property
+    def help(self) -> str:
+        """Its description, and its default unless that is nothing."""
+        schemas = (getattr(layer, "extra_json_schema", None) or {} for layer in self._layers)
+        text: str = next(each["description"] for each in schemas if "description" in each)
+        default = ", ".join(self.default) if isinstance(self.default, tuple) else self.default
+        unset = default is False or default in (None, "", {}, MISSING)
+        return text if unset else f"{text} Default: {default}."
+
+    def spelling(self, key: str) -> str:
+        """The "metavar" or the "flag" that `about` gave it, if any."""
+        return str(extras(self.annotation).get(key, ""))
+
+
+@cache
+def settings_of(declaration: Any) -> Mapping[str, Setting]:
+    return {each.name: Setting(each.name, each.type, each.default) for each in fields(declaration)}
+
+
+def check_fields(options: Any) -> None:
+    """Check a frozen dataclass's fields, and make them plain. None asks for the default."""
+    for name, setting in settings_of(options.__class__).items():
+        value = getattr(options, name)
+        if value is None and setting.default is not MISSING:
+            object.__setattr__(options, name, setting.default)
+        elif value is not setting.default:
+            object.__setattr__(options, name, validator(setting.annotation)(name, value))
+
+
+@dataclass(frozen=True)
+class Options:
+    """Base of the declarations of settings, whose values are checked as they are made."""
+
+    _error: ClassVar[type[NmakitError]] = ModelError
+
+    def __post_init__(self) -> None:
+        try:
+            check_fields(self)
+        except ModelError as error:
+            raise error if isinstance(error, self._error) else self._error(*error.args) from None
+
+    def updated(self, keywords: Mapping[str, Any]) -> Self:
+        """A copy in which these keywords override the settings."""
+        refuse_unknown(keywords, list(vars(self)), type(self).__name__)
+        return replace(self, **keywords) if keywords else self
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        settings = settings_of(self.__class__)
+        return {name: v for name, v in vars(self).items() if v != settings[name].default}
+
+
+def plain_data(value: Any) -> Any:
+    """A setting's value with lists and dicts in place of tuples and frozen mappings."""
+    if isinstance(value, Mapping):
+        return {key: plain_data(each) for key, each in value.items()}
+    return [plain_data(each) for each in value] if isinstance(value, tuple) else value

@@ -1,0 +1,103 @@
+"""The settings of a model, and of the consistency check."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from nmakit.errors import ModelError
+from nmakit.frozen import FrozenDict
+from nmakit.settings.annotations import about, as_data, checked_by
+from nmakit.settings.arguments import several
+from nmakit.settings.declarations import Options
+from nmakit.settings.types import (
+    Chains,
+    CovariateValues,
+    DrawCount,
+    MeasureName,
+    Name,
+    Names,
+    Rule,
+    Seed,
+    SeparateTau,
+    as_measure,
+    as_name,
+)
+
+Effects = Literal["random", "fixed"]
+Interaction = Literal["common", "exchangeable", "independent", "class"]
+ClassEffects = Literal["exchangeable", "common", "independent"]
+Method = Literal["ep", "inla", "mcmc"]
+InconsistencyName = Literal["node-split", "unrelated-means", "design-by-treatment", "jackson"]
+
+
+def _distinct_names(name: str, given: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(several(name, given, as_name)))
+
+
+_DistinctNames = Annotated[Names, checked_by(_distinct_names)]
+Reference = Annotated[
+    Name | None, about("What the other treatments are compared with.", "TREATMENT")
+]
+ChosenMeasure = Annotated[
+    MeasureName | None,
+    checked_by(as_measure),
+    about("The effect measure. By default, the usual one for the data."),
+]
+# `Model` narrows these two types, whose classes need NumPy.
+ABOUT_INCONSISTENCY = about("Fit this inconsistency model.")
+ABOUT_PRIORS = about('Priors by parameter, such as "tau=uniform(0,5)".', "NAME=PRIOR", flag="prior")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    """The settings of `Model`, declared where the command line can load them quickly."""
+
+    reference: Reference = None
+    effects: Annotated[Effects, about("Whether effects vary between studies.")] = "random"
+    measure: ChosenMeasure = None
+    covariates: Annotated[
+        _DistinctNames, about("Study-level columns to regress on.", "COLUMN", flag="covariate")
+    ] = ()
+    centre: Annotated[
+        CovariateValues, about("A covariate's centre (its mean) or base level.", "NAME=VALUE")
+    ] = FrozenDict()
+    interaction: Annotated[Interaction, about("How the treatments' slopes relate.")] = "common"
+    inconsistency: Annotated[object, as_data(InconsistencyName), ABOUT_INCONSISTENCY] = None
+    priors: Annotated[object, as_data(Mapping[str, str]), ABOUT_PRIORS] = None
+    order: Annotated[
+        _DistinctNames, about("The order of treatments after the reference.", "TREATMENT")
+    ] = ()
+    classes: Annotated[str | None, about("The column of each treatment's class.", "COLUMN")] = None
+    class_effects: Annotated[ClassEffects, about("Effects within a class.")] = "exchangeable"
+    components: Annotated[bool, about('Give "A + B" the sum of the effects of A and B.')] = False
+    inactive: Annotated[Name | None, about("A component with no effect.", "COMPONENT")] = None
+    heterogeneity_by: Annotated[
+        str | None,
+        about(
+            'A tau for each group of studies: by a column, or by "comparator" for those with and '
+            "without the reference.",
+            "COLUMN|comparator",
+        ),
+    ] = None
+    baseline_risk: Annotated[bool, about("Regress on the latent risk under the reference.")] = False
+    method: Annotated[Method, about("How the posterior is computed.")] = "ep"
+    seed: Seed = 0
+    draws: Annotated[DrawCount, about("How many MCMC draws to make, over all chains.")] = 8000
+    chains: Chains = 4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.interaction == "class" and self.classes is None:
+            raise ModelError('interaction="class" needs classes=, the column that gives them.')
+        if self.components and self.classes is not None:
+            raise ModelError("Classes and components both set the treatments' effects: use one.")
+        if self.inactive is not None and not self.components:
+            raise ModelError("inactive names a component, so it needs components=True.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(Options):
+    """How the consistency check makes its node-splits."""
+
+    rule: Rule = "symmetric"
+    separate_tau: SeparateTau = False
