@@ -82,7 +82,7 @@ def chains_for(draws: int) -> int:
 def reported_rows(bound: BoundModel, *, all_pairs: bool = False) -> dict[str, Floats]:
     """The quantities that the tables show, less any that the model fixes. Hypers come last."""
     rows, names = parameter_rows(bound), bound.net.treatments
-    if all_pairs and bound.departure.comparisons is None:
+    if all_pairs and bound.inconsistency.comparisons is None:
         pairs = [pair for pair in bound.pairs("all") if pair[1] != bound.order[0]]
         labels = [f"d[{comparison_label(names[t], names[v])}]" for t, v in pairs]
         rows |= dict(zip(labels, bound.contrasts(pairs, bound.point()).rows, strict=True))

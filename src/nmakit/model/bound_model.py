@@ -47,7 +47,7 @@ class BoundModel:
     measure: Measure
     parameterisation: Parameterisation
     terms: tuple[Term, ...]
-    departure: InconsistencyTerms
+    inconsistency: InconsistencyTerms
     rows: Rows
     lgm: LatentGaussianModel
     priors: tuple[PriorInForce, ...]
@@ -145,7 +145,7 @@ class BoundModel:
 
         Unrelated means have only their own comparisons, all of which None gives.
         """
-        order, comparisons = self.order, self.departure.comparisons
+        order, comparisons = self.order, self.inconsistency.comparisons
         everything = versus == "all" and "all" not in self.net.treatments
         if comparisons is not None and (everything or versus is None):
             return list(comparisons.pairs)
@@ -182,7 +182,7 @@ class BoundModel:
     def contrasts(self, pairs: Sequence[Pair], estimand: Estimand) -> Quantities:
         """Treatment minus versus: its effect at a `point`, or one of the `slopes`."""
         plus, minus = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-        rows, comparisons = self.treatment_rows(estimand), self.departure.comparisons
+        rows, comparisons = self.treatment_rows(estimand), self.inconsistency.comparisons
         if comparisons is None:
             return Quantities(rows, plus, minus)
         signs = np.zeros((len(pairs), len(comparisons.pairs) + 1))
@@ -202,14 +202,14 @@ class BoundModel:
 
     def inconsistency_rows(self, estimand: Estimand) -> Floats:
         """(departure.reported, parameters): zeros where the model has no such term."""
-        reported, term = self.departure.reported, self.departure.term
-        signs = np.zeros((len(reported), len(term.labels) if term else 0))
-        for k, row in enumerate(reported):
+        factors, term = self.inconsistency.factors, self.inconsistency.term
+        signs = np.zeros((len(factors), len(term.labels) if term else 0))
+        for k, row in enumerate(factors):
             signs[k, row.plus] = 1
             if row.minus is not None:
                 signs[k, row.minus] = -1
         return self._rows(
-            len(reported), lambda t: signs if t.role == "inconsistency" else None, estimand
+            len(factors), lambda t: signs if t.role == "inconsistency" else None, estimand
         )
 
     def rows_in(self, other: "BoundModel") -> Ints | None:

@@ -43,13 +43,13 @@ def build(
     )
     for gap in range(2, len(net.categories)):
         context.resolver.sd("cut_gap", f"cut_gap[{net.categories[gap]}]", default=Uniform(0, 10))
-    departure = (
-        model.inconsistency.departure(context) if model.inconsistency else InconsistencyTerms()
+    inconsistency = (
+        model.inconsistency.terms(context) if model.inconsistency else InconsistencyTerms()
     )
-    tau = _heterogeneity(context, model, departure)
-    terms = effect_terms(context, model, departure.comparisons)
+    tau = _heterogeneity(context, model, inconsistency)
+    terms = effect_terms(context, model, inconsistency.comparisons)
     if model.inconsistency:
-        terms += inconsistency_terms(context, departure, model.inconsistency.on)
+        terms += inconsistency_terms(context, inconsistency, model.inconsistency.on)
     arranged, likelihood = rows.arrange(net, arms), arms.likelihood
     if model.baseline_risk:
         arranged, terms, likelihood = baseline_risk.with_reference_arms(
@@ -63,7 +63,7 @@ def build(
         *(note for note in unlogged_ratios(net, measure.name) if note not in net.notes),
         *averaging_notes(net, model.covariates),
         *arms.notes,
-        *departure.notes,
+        *inconsistency.notes,
         *_assumptions(model, parameterisation),
         *(_unequal_baselines(context, measure) if model.baseline_risk else ()),
         *selection.one_sided_notes(net, group),
@@ -75,7 +75,7 @@ def build(
         measure,
         parameterisation,
         tuple(terms),
-        departure,
+        inconsistency,
         arranged,
         lgm,
         priors,
@@ -145,9 +145,9 @@ def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> 
     return Parameterisation(order, units, parameterisation, baseline, observed)
 
 
-def _heterogeneity(context: BuildContext, model: Model, departure: InconsistencyTerms) -> Ints:
+def _heterogeneity(context: BuildContext, model: Model, inconsistency: InconsistencyTerms) -> Ints:
     """Add the taus, and return the position of each study's."""
-    net, resolver, groups = context.net, context.resolver, departure.tau_groups
+    net, resolver, groups = context.net, context.resolver, inconsistency.tau_groups
     if model.effects == "fixed":
         if groups or model.heterogeneity_by:
             raise ModelError('Separate heterogeneities need effects="random".')

@@ -10,7 +10,7 @@ from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
 from nmakit.model.covariates import Covariate, as_labels
-from nmakit.model.inconsistency.base import Comparisons
+from nmakit.model.inconsistency.base import UnrelatedComparisons
 from nmakit.model.spec import Model
 from nmakit.model.terms import HALF, Term
 from nmakit.network.study_values import by_treatment
@@ -29,7 +29,7 @@ class _Coding:
     labels: tuple[str, ...]
     loading: Floats
     anchor: int | None = None
-    comparisons: Comparisons | None = None
+    comparisons: UnrelatedComparisons | None = None
 
     def term(self, labels: tuple[str, ...], loading: Floats) -> Term:
         if self.comparisons is None:
@@ -54,7 +54,7 @@ class _Coding:
 
 
 def effect_terms(
-    context: BuildContext, model: Model, comparisons: Comparisons | None
+    context: BuildContext, model: Model, comparisons: UnrelatedComparisons | None
 ) -> list[Term]:
     """With `comparisons`, the inconsistency model says which of effects and slopes use them."""
     on = model.inconsistency.on if model.inconsistency and comparisons else None

@@ -50,10 +50,10 @@ def estimands(bound: BoundModel, at: Mapping[str, Any] | None = None) -> dict[st
 def terms(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
     bound, parts = estimate.bound, []
     for label, estimand in estimands(bound).items():
-        if comparisons := bound.departure.comparisons:
+        if comparisons := bound.inconsistency.comparisons:
             columns = contrast_columns(estimate, comparisons.pairs, estimand, level)
         else:
-            reported = bound.departure.reported
+            reported = bound.inconsistency.factors
             columns = {
                 name: labels([getattr(row, name) for row in reported])
                 for name in ("design", "treatment", "versus")
@@ -101,7 +101,7 @@ def split_is_outside(bound: BoundModel, estimand: Estimand) -> bool:
 
 
 def _split_pair(bound: BoundModel) -> Pair:
-    (split,), names = bound.departure.reported, bound.net.treatments
+    (split,), names = bound.inconsistency.factors, bound.net.treatments
     return names.index(split.treatment), names.index(split.versus)
 
 
@@ -118,7 +118,7 @@ def split_columns(
     rows = np.vstack([split_rows(bound, estimand) for estimand in chosen.values()])
     quantities = Quantities.of(rows)
     marginals = estimate.posterior.marginals(quantities)
-    (split,) = bound.departure.reported
+    (split,) = bound.inconsistency.factors
     evidence = labels(EVIDENCE * len(chosen))
     far = np.repeat(
         [split_is_outside(bound, estimand) for estimand in chosen.values()], len(EVIDENCE)

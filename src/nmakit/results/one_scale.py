@@ -8,7 +8,7 @@ from nmakit.text.labels import comparison_label
 
 def drops_consistency(bound: BoundModel) -> bool:
     """Jackson's model does not: its designs vary at random about one set of effects."""
-    return bound.model.inconsistency is not None and not bound.departure.random
+    return bound.model.inconsistency is not None and not bound.inconsistency.random
 
 
 def has_partial_effects(bound: BoundModel) -> bool:
@@ -16,7 +16,7 @@ def has_partial_effects(bound: BoundModel) -> bool:
 
     Unrelated means do not: each is the estimate from that comparison's own studies.
     """
-    return drops_consistency(bound) and bound.departure.comparisons is None
+    return drops_consistency(bound) and bound.inconsistency.comparisons is None
 
 
 def partial_effects_note(bound: BoundModel) -> str:

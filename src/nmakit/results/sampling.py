@@ -21,7 +21,7 @@ from nmakit.text.words import suggestion
 def parameter_rows(bound: BoundModel, at: Mapping[str, Any] | None = None) -> dict[str, Floats]:
     """d[treatment], beta[covariate, treatment] and omega[...], against the reference."""
     pairs, names = bound.pairs(), bound.net.treatments
-    unrelated = bound.departure.comparisons is not None
+    unrelated = bound.inconsistency.comparisons is not None
     labels = [comparison_label(names[t], names[v]) if unrelated else names[t] for t, v in pairs]
     effects = bound.contrasts(pairs, bound.point(at)).rows
     rows = {f"d[{label}]": row for label, row in zip(labels, effects, strict=True)}
@@ -33,10 +33,10 @@ def parameter_rows(bound: BoundModel, at: Mapping[str, Any] | None = None) -> di
             for covariate, slope in term.feature.covariate.slopes().items():
                 mean = rows.setdefault(f"beta_mean[{covariate}]", np.zeros(effects.shape[1]))
                 mean[span] = term.weight(slope)
-    for quantity, estimand in estimands(bound, at).items() if bound.departure.term else ():
+    for quantity, estimand in estimands(bound, at).items() if bound.inconsistency.term else ():
         prefix = "" if quantity == EFFECT else f"{quantity}, "
         for each, row in zip(
-            bound.departure.reported, bound.inconsistency_rows(estimand), strict=True
+            bound.inconsistency.factors, bound.inconsistency_rows(estimand), strict=True
         ):
             rows[
                 f"omega[{prefix}{each.design}: {comparison_label(each.treatment, each.versus)}]"
@@ -60,7 +60,7 @@ def treatment_draws(
     reference nor the labels.
     """
     bound = estimate.bound
-    if bound.departure.comparisons is not None:
+    if bound.inconsistency.comparisons is not None:
         raise ModelError(
             "Unrelated means do not put the treatments on one scale. Use another model."
         )

@@ -181,5 +181,5 @@ def global_figures(estimate: Estimate) -> dict[str, float]:
     bound = estimate.bound
     if not isinstance(bound.model.inconsistency, DesignByTreatment):
         raise ModelError("The global test belongs to the design-by-treatment model.")
-    count = len(bound.departure.reported) * len(estimands(bound))
+    count = len(bound.inconsistency.factors) * len(estimands(bound))
     return between_designs(estimate) | {"terms": count}

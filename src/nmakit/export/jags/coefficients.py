@@ -132,7 +132,7 @@ def _total(parts: Iterable[tuple[float, str]]) -> str:
 
 def _summed(bound: BoundModel, coefficient: Coefficient, blocks: tuple[Block, ...]) -> Section:
     parts, data, name = [], {}, coefficient.name
-    comparisons = bound.departure.comparisons if coefficient.by_comparison else None
+    comparisons = bound.inconsistency.comparisons if coefficient.by_comparison else None
     for k, weight in coefficient.parts.items():
         block = blocks[k]
         if comparisons is None or block.term.by_comparison:
@@ -143,15 +143,15 @@ def _summed(bound: BoundModel, coefficient: Coefficient, blocks: tuple[Block, ..
             data = {"later": pairs[:, 0], "earlier": pairs[:, 1]}
     body = [f"{name}[k] <- {_total(parts)}"]
     if coefficient.inconsistency:
-        assert bound.departure.term is not None
-        return Section(loop("k", 1, len(bound.departure.term.labels), body))
+        assert bound.inconsistency.term is not None
+        return Section(loop("k", 1, len(bound.inconsistency.term.labels), body))
     last = len(bound.order) if comparisons is None else len(comparisons.pairs) + 1
     return Section([f"{name}[1] <- 0", *loop("k", 2, last, body)], data)
 
 
 def _named(bound: BoundModel, coefficient: Coefficient) -> Section:
     """Which of the fit's effects or slopes the coefficient's entries are."""
-    name, comparisons = coefficient.name, bound.departure.comparisons
+    name, comparisons = coefficient.name, bound.inconsistency.comparisons
     prefix = f"beta[{coefficient.label}, " if coefficient.label else "d["
     if comparisons is None:
         labels = [bound.net.treatments[t] for t in bound.order[1:]]
@@ -182,15 +182,15 @@ def _mean_slope(coefficient: Coefficient, blocks: tuple[Block, ...]) -> Section:
 
 def _departures(bound: BoundModel, coefficient: Coefficient) -> Section:
     """The inconsistency terms as the fit reports them."""
-    name, reported = coefficient.name, bound.departure.reported
-    labels = [f"{row.design}: {row.treatment} vs {row.versus}" for row in reported]
-    nodes = [f"{name}[{row.plus + 1}]" for row in reported]
+    name, factors = coefficient.name, bound.inconsistency.factors
+    labels = [f"{row.design}: {row.treatment} vs {row.versus}" for row in factors]
+    nodes = [f"{name}[{row.plus + 1}]" for row in factors]
     section = Section()
-    if any(row.minus is not None for row in reported):
+    if any(row.minus is not None for row in factors):
         lines = [
             f"{name}.diff[{k}] <- {node}"
             + ("" if row.minus is None else f" - {name}[{row.minus + 1}]")
-            for k, (row, node) in enumerate(zip(reported, nodes, strict=True), 1)
+            for k, (row, node) in enumerate(zip(factors, nodes, strict=True), 1)
         ]
         nodes = [f"{name}.diff[{k}]" for k in range(1, len(nodes) + 1)]
         key = numbered(f"Entries of {name}.diff[]", labels)
@@ -203,7 +203,7 @@ def _departures(bound: BoundModel, coefficient: Coefficient) -> Section:
 
 
 def _split(bound: BoundModel, omega: str) -> Section:
-    (row,), suffix = bound.departure.reported, omega.removeprefix("omega")
+    (row,), suffix = bound.inconsistency.factors, omega.removeprefix("omega")
     t, v = (
         bound.order.index(bound.net.treatments.index(x)) + 1 for x in (row.treatment, row.versus)
     )

@@ -63,13 +63,13 @@ def _contrast(layout: Layout, coefficient: Coefficient) -> str:
 
 def _slots(layout: Layout) -> list[str]:
     """A suffix for each inconsistency term that one arm can have."""
-    term = layout.bound.departure.term
+    term = layout.bound.inconsistency.term
     width = 0 if term is None else term.column.shape[1]
     return [""] if width == 1 else [str(n + 1) for n in range(width)]
 
 
 def _departures(layout: Layout) -> Section:
-    if (term := layout.bound.departure.term) is None:
+    if (term := layout.bound.inconsistency.term) is None:
         return Section()
     data = {}
     for slot, n in enumerate(_slots(layout)):
@@ -80,7 +80,7 @@ def _departures(layout: Layout) -> Section:
 
 
 def _comparisons(layout: Layout) -> Section:
-    if (comparisons := layout.bound.departure.comparisons) is None:
+    if (comparisons := layout.bound.inconsistency.comparisons) is None:
         return Section()
     number = (comparisons.of_arm + 1) % (len(comparisons.pairs) + 1) + 1
     labels = ("(a study's baseline treatment, fixed at 0)", *comparisons.labels)

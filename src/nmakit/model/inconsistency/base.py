@@ -14,7 +14,7 @@ ON = ("both", "effect", "slope")
 
 
 @dataclass(frozen=True)
-class Reported:
+class InconsistencyFactor:
     """A row in the table of inconsistency terms: column `plus`, less column `minus` if any."""
 
     design: str
@@ -25,7 +25,7 @@ class Reported:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparisons:
+class UnrelatedComparisons:
     """Unrelated `pairs` of (treatment, versus). A baseline arm's `of_arm` is len(pairs)."""
 
     pairs: tuple[tuple[int, int], ...]
@@ -44,9 +44,9 @@ class InconsistencyTerms:
     """
 
     term: Term | None = None
-    reported: tuple[Reported, ...] = ()
+    factors: tuple[InconsistencyFactor, ...] = ()
     random: bool = False
-    comparisons: Comparisons | None = None
+    comparisons: UnrelatedComparisons | None = None
     tau_groups: tuple[tuple[str, ...], Ints] | None = None
     notes: tuple[Note, ...] = ()
 
@@ -62,18 +62,18 @@ class Inconsistency:
         if self.on not in ON:
             raise ModelError(f"on must be one of {ON}, not {self.on!r}.")
 
-    def departure(self, context: BuildContext) -> InconsistencyTerms:
+    def terms(self, context: BuildContext) -> InconsistencyTerms:
         raise NotImplementedError
 
 
 def inconsistency_terms(
-    context: BuildContext, departure: InconsistencyTerms, on: str
+    context: BuildContext, inconsistency: InconsistencyTerms, on: str
 ) -> list[Term]:
     """The departure's columns on the effects and on each slope, under their priors."""
     resolver, covariates, term = (
         context.resolver,
         context.parameterisation.covariates,
-        departure.term,
+        inconsistency.term,
     )
     if on == "slope" and not covariates:
         raise ModelError('on="slope" needs a covariate: without one there are no slopes.')
@@ -81,14 +81,14 @@ def inconsistency_terms(
         return []
     terms = []
     if on != "slope":
-        if departure.random:
+        if inconsistency.random:
             terms.append(replace(term, sd=HALF, hyper=resolver.sd("kappa", "kappa")))
         else:
             terms.append(
                 term.under(resolver.normal("inconsistency", "inconsistency", like="effect"))
             )
     for covariate in covariates if on != "effect" else ():
-        if departure.random:
+        if inconsistency.random:
             hyper = resolver.sd(
                 "kappa_slope", context.named("kappa_slope", covariate), covariate.sd
             )
@@ -98,10 +98,10 @@ def inconsistency_terms(
             sloped = term.under(
                 resolver.normal("slope_inconsistency", parameter, covariate.sd, "slope")
             )
-        explicit = not departure.random and (
+        explicit = not inconsistency.random and (
             resolver.given("slope") or resolver.given("slope_inconsistency")
         )
-        narrow = departure.random or resolver.given("inconsistency") or resolver.given("effect")
+        narrow = inconsistency.random or resolver.given("inconsistency") or resolver.given("effect")
         centred = on == "slope" or narrow
         terms += sloped.as_slopes(context.net, covariate, symmetric=not explicit, centred=centred)
     return terms

@@ -10,7 +10,7 @@ import numpy as np
 
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
-from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, Reported
+from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
 from nmakit.model.inconsistency.jackson import Jackson
 from nmakit.model.inconsistency.unrelated_means import order_note
 from nmakit.model.terms import Term
@@ -26,14 +26,14 @@ class DesignByTreatment(Inconsistency):
     on: str = "both"
     name = "design-by-treatment"
 
-    def departure(self, context: BuildContext) -> InconsistencyTerms:
+    def terms(self, context: BuildContext) -> InconsistencyTerms:
         net, names = context.net, context.net.treatments
         if reason := why_no_loop(net):
             raise ModelError(reason)
         designs, design = context.designs()
         part = np.arange(len(names))
         term_of = np.full((len(designs), len(names)), -1)
-        reported: list[Reported] = []
+        factors: list[InconsistencyFactor] = []
         block = []
         for position, (first, *others) in enumerate(designs):
             label = design_label(names[t] for t in (first, *others))
@@ -41,11 +41,13 @@ class DesignByTreatment(Inconsistency):
                 if part[treatment] != part[first]:
                     part[part == part[treatment]] = part[first]
                     continue
-                term_of[position, treatment] = len(reported)
-                reported.append(Reported(label, names[treatment], names[first], len(reported)))
+                term_of[position, treatment] = len(factors)
+                factors.append(
+                    InconsistencyFactor(label, names[treatment], names[first], len(factors))
+                )
                 block.append(position)
         column = term_of[design[net.study], net.treatment][:, None]
-        labels = tuple(f"{row.design}: {row.treatment}" for row in reported)
+        labels = tuple(f"{row.design}: {row.treatment}" for row in factors)
         term = Term(
             "inconsistency",
             labels,
@@ -53,7 +55,7 @@ class DesignByTreatment(Inconsistency):
             (column >= 0).astype(float),
             block=np.array(block),
         )
-        return InconsistencyTerms(term, tuple(reported), notes=(order_note(context),))
+        return InconsistencyTerms(term, tuple(factors), notes=(order_note(context),))
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,8 @@ class EveryDesign(Inconsistency):
     on: str = "both"
     name = "every-design"
 
-    def departure(self, context: BuildContext) -> InconsistencyTerms:
-        return replace(Jackson().departure(context), random=False)
+    def terms(self, context: BuildContext) -> InconsistencyTerms:
+        return replace(Jackson().terms(context), random=False)
 
 
 def why_no_loop(net: Network) -> str | None:

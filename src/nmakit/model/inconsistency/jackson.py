@@ -6,7 +6,7 @@ import numpy as np
 
 from nmakit.model.context import BuildContext
 from nmakit.model.covariates import as_labels
-from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, Reported
+from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
 from nmakit.model.terms import Term
 from nmakit.network.study_values import label_by_study
 
@@ -23,7 +23,7 @@ class Jackson(Inconsistency):
     on: str = "effect"
     name = "jackson"
 
-    def departure(self, context: BuildContext) -> InconsistencyTerms:
+    def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
         if self.designs is None:
             sets, design = context.designs()
@@ -34,8 +34,8 @@ class Jackson(Inconsistency):
         _, arm, column = np.unique(key, return_index=True, return_inverse=True)
         block, names = design[net.study[arm]], [net.treatments[t] for t in net.treatment[arm]]
         first = np.searchsorted(block, block).tolist()
-        reported = tuple(
-            Reported(labels[b], names[k], names[first[k]], k, first[k])
+        factors = tuple(
+            InconsistencyFactor(labels[b], names[k], names[first[k]], k, first[k])
             for k, b in enumerate(block.tolist())
             if k != first[k]
         )
@@ -45,4 +45,4 @@ class Jackson(Inconsistency):
         term = Term(
             "inconsistency", columns, column[:, None], np.ones((len(column), 1)), block=block
         )
-        return InconsistencyTerms(term, reported, random=True)
+        return InconsistencyTerms(term, factors, random=True)

@@ -7,7 +7,7 @@ import numpy as np
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext, find_treatment
-from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, Reported
+from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
 from nmakit.model.terms import Term
 from nmakit.network.graph import reachable, shared_studies
 from nmakit.network.network import Network
@@ -42,7 +42,7 @@ class NodeSplit(Inconsistency):
         if self.a == self.b:
             raise ModelError(f"A node-split needs two different treatments, not {self.a} twice.")
 
-    def departure(self, context: BuildContext) -> InconsistencyTerms:
+    def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
         pair = find_treatment(net, self.a), find_treatment(net, self.b)
         earlier, later = sorted(pair, key=lambda t: context.rank[t])
@@ -72,7 +72,7 @@ class NodeSplit(Inconsistency):
                 np.zeros(value.shape, np.intp),
                 value,
             ),
-            (Reported("direct - indirect", treatment, versus, 0),),
+            (InconsistencyFactor("direct - indirect", treatment, versus, 0),),
             tau_groups=groups if self.separate_tau else None,
             notes=(Note("node-split", text),),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.model.context import BuildContext
-from nmakit.model.inconsistency.base import Comparisons, Inconsistency, InconsistencyTerms
+from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, UnrelatedComparisons
 from nmakit.notes import Note
 from nmakit.text.labels import comparison_label
 
@@ -21,7 +21,7 @@ class UnrelatedMeans(Inconsistency):
     on: str = "both"
     name = "unrelated-means"
 
-    def departure(self, context: BuildContext) -> InconsistencyTerms:
+    def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
         rank = context.rank[net.treatment]
         baseline = np.minimum.reduceat(rank, net.starts)[net.study]
@@ -35,7 +35,7 @@ class UnrelatedMeans(Inconsistency):
         )
         labels = tuple(comparison_label(net.treatments[t], net.treatments[v]) for t, v in pairs)
         return InconsistencyTerms(
-            comparisons=Comparisons(pairs, labels, of_arm), notes=(order_note(context),)
+            comparisons=UnrelatedComparisons(pairs, labels, of_arm), notes=(order_note(context),)
         )
 
 
