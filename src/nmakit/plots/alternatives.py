@@ -1,7 +1,6 @@
 """An analysis against its alternatives: other models and priors, and each study left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,32 +11,28 @@ from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.errors import ModelError
 from nmakit.fitting import At, FittedModel
 from nmakit.plots.inputs import estimates_of, fit_of, of_treatments, quantity_of
-from nmakit.plots.intervals import Entry, draw_entries, entry_notes
-from nmakit.plots.lettering import SMALL, capitalised, height, wrap
+from nmakit.plots.intervals import Entry, Headings, draw_entries, entry_notes
+from nmakit.plots.lettering import SMALL, height, wrap
 from nmakit.plots.rows import GAP, Rows
 from nmakit.plots.scales import effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import BLUE, INK, SKY, VERMILION, Series, marks
-from nmakit.plots.wording import against, point_note, quantity_label, selection_note
+from nmakit.plots.style import BLUE, INK, SKY, VERMILION, Series
+from nmakit.plots.wording import point_note, quantity_label, selection_note
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.keywords import checked
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import NOT_ESTIMABLE, statements
 from nmakit.summaries.summary import uninformed
+from nmakit.text.effect_scale import EffectScale
+from nmakit.text.labels import comparison_label
+from nmakit.text.marks import marks
 from nmakit.text.numbers import percent
+from nmakit.text.words import capitalised
 
 _ACROSS = 3
 _MAIN = Series("Main analysis", INK, "D")
 _SAME = Series("No material change", BLUE, "o")
 _CHANGED = Series("Material change", VERMILION, "s")
-
-
-@dataclass(frozen=True)
-class _Words:
-    heading: str
-    axis: str
-    ratio: bool
-    level: float
 
 
 @checked()
@@ -52,12 +47,12 @@ def sensitivity(
     if not isinstance(result, SensitivityResult):
         kind = type(result).__name__
         raise ModelError(f"This figure needs the result of fit.sensitivity(), not a {kind}.")
-    measure = result.measure
-    words = _Words("Analysis", capitalised(measure.title), measure.ratio, result.level)
-    sheet, notes = _draw(result.table, words, treatments, most)
-    changes = result.changes[result.changes["quantity"] == "best"]
-    best = f"The best treatment changes in {len(changes)} of the analyses." * bool(len(changes))
-    return sheet.finish([*notes, best])
+    scale = EffectScale.of(result.measure, result.level)
+    headings = Headings("Analysis", capitalised(scale.title))
+    sheet, notes = _draw(result.table, headings, scale, treatments, most)
+    if changes := (result.changes["quantity"] == "best").sum():
+        notes.append(f"The best treatment changes in {changes} of the analyses.")
+    return sheet.finish(notes)
 
 
 @checked()
@@ -89,8 +84,8 @@ def leave_one_out(
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
-    words = _Words("Study left out", quantity_label(bound, quantity), bound.measure.ratio, level)
-    sheet, notes = _draw(table, words, treatments, most)
+    headings = Headings("Study left out", quantity_label(bound, quantity))
+    sheet, notes = _draw(table, headings, EffectScale.of(bound.measure, level), treatments, most)
     return sheet.finish([*notes, point_note(bound, at) if quantity == EFFECT else ""])
 
 
@@ -103,9 +98,16 @@ def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
 
 
 def _draw(
-    table: pd.DataFrame, words: _Words, treatments: Sequence[object] | None, most: int
+    table: pd.DataFrame,
+    headings: Headings,
+    shown: EffectScale,
+    treatments: Sequence[object] | None,
+    most: int,
 ) -> tuple[Sheet, list[str]]:
-    """`table` has every effect for one analysis after another, the main one first."""
+    """Draw a panel for each effect, with a row for each analysis. Returns the footnotes too.
+
+    `table` has every effect for one analysis after another, the main one first.
+    """
     table = of_treatments(table, treatments)
     count = int((table["kind"] == "main").sum())
     moved = table["change"].abs().mask(uninformed(table["flag"])).fillna(0).to_numpy()
@@ -120,32 +122,37 @@ def _draw(
     studies = ranked[single[ranked]][: max(most, 0)]
     analyses = np.concatenate([np.flatnonzero(~single), studies])
     columns = [table.iloc[analyses * count + effect] for effect in effects]
-    sheet, notes = Sheet(), []
+    sheet, cut = Sheet(), False
     sheet.key([_MAIN, _SAME, _CHANGED])
     for start in range(0, len(columns), _ACROSS):
-        notes += _block(sheet, columns[start : start + _ACROSS], words)
+        cut |= _draw_panels(sheet, columns[start : start + _ACROSS], headings, shown.ratio)
     return sheet, [
-        f"Medians and {percent(words.level)} credible intervals; the band is the main analysis's. "
+        f"Medians and {percent(shown.level)} credible intervals; the band is the main analysis's. "
         "A change is material if it is large, and not for merely crossing no effect.",
         selection_note(len(effects), count, "estimates", "those that move most"),
         selection_note(len(studies), single.sum(), "studies", "the most influential"),
-        *notes,
+        *entry_notes(statements(pd.concat(columns)), cut),
     ]
 
 
-def _block(sheet: Sheet, columns: Sequence[pd.DataFrame], words: _Words) -> list[str]:
-    names = [against(each["treatment"].iloc[0], each["versus"].iloc[0]) for each in columns]
+def _draw_panels(
+    sheet: Sheet, columns: Sequence[pd.DataFrame], headings: Headings, ratio: bool
+) -> bool:
+    """Draw panels side by side, and return whether any result ran off its axis."""
+    names = [
+        comparison_label(each["treatment"].iloc[0], each["versus"].iloc[0]) for each in columns
+    ]
     least = Rows.least_room(sheet) / len(columns) - 2 * GAP
     titles = [wrap(name, least, SMALL, bold=True) for name in names]
     above = max(height(title, SMALL) for title in titles)
-    rows = Rows.draw(sheet, words.heading, list(columns[0]["analysis"]), 13, above)
+    rows = Rows.draw(sheet, headings.labels, list(columns[0]["analysis"]), 13, above)
     share = (sheet.width - MARGIN - rows.left) / len(columns)
-    wide, below, notes = share - 1.5 * GAP, 0.0, []
+    wide, below, cut = share - 1.5 * GAP, 0.0, False
     panels = [rows.axes(x, x + wide) for x in rows.left + share * np.arange(len(columns))]
     for axes, title, table in zip(panels, titles, columns, strict=True):
         middle = sheet.boxes[axes].left + wide / 2
         sheet.text(middle, rows.edges[0] - 3, title, SMALL, True, ha="center", va="bottom")
-        scale = effect_scale(statements(table), words.ratio)
+        scale = effect_scale(statements(table), ratio)
         scale.apply(axes, "x", wide)
         scale.mark_no_effect(axes, "x")
         entries = [
@@ -156,14 +163,11 @@ def _block(sheet: Sheet, columns: Sequence[pd.DataFrame], words: _Words) -> list
         if not main.withheld:
             band = scale.shown([main.lower, main.upper])
             axes.axvspan(*band, color=SKY, alpha=0.2, linewidth=0, zorder=0)
-        known = np.array([not np.isnan([e.stated.lower, e.stated.upper]).all() for e in entries])
-        drawn = [entry for entry, has in zip(entries, known, strict=True) if has]
-        notes += entry_notes(drawn, draw_entries(axes, scale, drawn, rows.middles[known]))
-        for entry, has, y in zip(entries, known, rows.middles, strict=True):
-            if has:
-                sheet.text(sheet.boxes[axes].right + 2, y, marks(entry.stated.flags), SMALL)
-            else:
+        cut |= draw_entries(axes, scale, entries, rows.middles)
+        for entry, y in zip(entries, rows.middles, strict=True):
+            sheet.text(sheet.boxes[axes].right + 2, y, marks(*entry.stated.flags), SMALL)
+            if entry.is_blank:
                 sheet.text(middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=entry.series.colour)
-        below = max(below, sheet.x_label(axes, words.axis))
+        below = max(below, sheet.x_label(axes, headings.axis))
     sheet.y += below + 4
-    return notes
+    return cut

@@ -13,9 +13,10 @@ from nmakit.fitting import At, FittedModel
 from nmakit.plots.grids import draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of, of_treatments
 from nmakit.plots.scales import Scale
-from nmakit.plots.style import MARKS, flag_notes
-from nmakit.plots.wording import against, point_note, selection_note
+from nmakit.plots.wording import marked, point_note, selection_note
 from nmakit.settings.keywords import checked
+from nmakit.text.labels import comparison_label
+from nmakit.text.marks import legend
 
 _MOST_ESTIMATES = 12
 
@@ -60,7 +61,7 @@ def contributions(
         values = np.vstack([values, shares[rest].sum(axis=0)])
         colours = np.vstack([colours, np.full((1, *colours.shape[1:]), [0.9, 0.9, 0.9, 1])])
     headings = [
-        against(row["treatment"], row["versus"]) + MARKS[row["flag"]]
+        marked(comparison_label(row["treatment"], row["versus"]), row["flag"])
         for row in estimates.to_dict("records")
     ]
     sheet, axes = draw_grid(names, headings, colours, (np.clip(300 / len(columns), 24, 75), 12))
@@ -72,8 +73,8 @@ def contributions(
         [
             f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",
             "" if slope else point_note(fit.bound, at),
-            "Estimates to which no data contribute are left out." * (len(informed) < count),
+            "Estimates to which no data contribute are left out." if len(informed) < count else "",
             selection_note(len(columns), len(informed), "estimates", "the first"),
-            *flag_notes(estimates["flag"]),
+            *legend(estimates["flag"]),
         ]
     )

@@ -23,8 +23,9 @@ from nmakit.plots.rows import GAP, Rows, rectangles
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
 from nmakit.plots.style import BLUE, INK, Series
-from nmakit.plots.wording import against, selection_note
+from nmakit.plots.wording import selection_note
 from nmakit.settings.keywords import checked
+from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names
 
 _ACROSS = 3
@@ -45,7 +46,7 @@ def covariates(
     pairs = np.argwhere(shared)
     kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[: max(most, 1)])]
     members = net.incidence.T[kept[:, 0]] & net.incidence.T[kept[:, 1]]
-    labels = [against(net.treatments[a], net.treatments[b]) for a, b in kept]
+    labels = [comparison_label(net.treatments[a], net.treatments[b]) for a, b in kept]
     sheet = Sheet()
     for start in range(0, len(shown), _ACROSS):
         _block(sheet, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members)

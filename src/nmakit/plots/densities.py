@@ -26,10 +26,11 @@ from nmakit.plots.inputs import (
 from nmakit.plots.lettering import SMALL
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
 from nmakit.plots.scales import Scale
-from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, Series, flag_notes, marks
+from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, Series
 from nmakit.plots.wording import (
     ABOUT_P,
-    against,
+    NO_TEST,
+    marked,
     parameter_label,
     point_note,
     quantity_label,
@@ -44,12 +45,18 @@ from nmakit.summaries.flat_priors import bounded_marginals, under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
 from nmakit.summaries.summary import vague_rows
 from nmakit.text.flags import Flag
-from nmakit.text.numbers import probability
+from nmakit.text.labels import comparison_label
+from nmakit.text.marks import legend
+from nmakit.text.numbers import p_value
 from nmakit.text.words import as_names, first_few
 
 _POSTERIOR = Series("Posterior", BLUE, width=1.5)
 _PRIOR = Series("Prior", INK, dash=(0, (4, 2)), width=1.0)
 _POINTS = 120
+_ABOUT_MARKS = (
+    "The title's mark refers to a dotted curve, an upright line, or a missing curve whose shape "
+    "would come from a vague prior."
+)
 
 
 @checked()
@@ -65,7 +72,7 @@ def prior_posterior(fit: FittedModel, parameters: str | Sequence[str] | None = N
     stated = parameter_statements(fit)
     withheld = [name for name in known if parameters is None and stated[name].withheld]
     known = [name for name in known if name not in withheld]
-    left_out = f"Not drawn, for lack of an estimate: {first_few(withheld, 8)}." * bool(withheld)
+    left_out = f"Not drawn, for lack of an estimate: {first_few(withheld, 8)}." if withheld else ""
     names = known[:MOST_PANELS] if parameters is None else as_names(parameters)
     if not names:
         raise ModelError(left_out or "There is no parameter to draw.")
@@ -83,7 +90,7 @@ def prior_posterior(fit: FittedModel, parameters: str | Sequence[str] | None = N
     shown = len(names) if parameters is None else len(known)
     selection = selection_note(shown, len(known), "parameters", "the first")
     reading = "Each prior is drawn over its posterior's range, on the same scale of density."
-    return sheet.finish([reading, selection, left_out, *flag_notes(flags)])
+    return sheet.finish([reading, selection, left_out, *legend(flags)])
 
 
 def _distinct_parameters(bound: BoundModel) -> list[str]:
@@ -108,7 +115,7 @@ def _parameter_panel(
     else:
         scale = Scale.covering(values, ratio=bound.measure.ratio, pad=0.1)
         label = parameter_label(bound, name)
-    return Panel(name + marks(stated[name].flags), scale, label), (values, density)
+    return Panel(marked(name, *stated[name].flags), scale, label), (values, density)
 
 
 @checked()
@@ -129,7 +136,7 @@ def split_densities(
     flags = np.array([[row[f"{side}_flag"] for side in SIDES] for row in rows], dtype=object)
     panels = [
         Panel(
-            f"{against(row['treatment'], row['versus'])}{marks(own)} ({_p_text(row)})",
+            _split_title(row, own),
             Scale.covering(0.0, values[_informed(own)], ratio=bound.measure.ratio, pad=0.02),
             quantity_label(bound, row["quantity"]),
         )
@@ -141,19 +148,13 @@ def split_densities(
     for axes, panel, (values, density), own in zip(drawn, panels, curves, flags, strict=True):
         _draw_sides(axes, panel.x, values, density, own)
     where = point_note(bound) if EFFECT in set(splits["quantity"]) else ""
-    notes = [
-        ABOUT_P,
-        "The title's mark refers to a dotted curve, an upright line, or a missing curve whose "
-        "shape would come from a vague prior." * bool((flags != "").any()),
-    ]
-    return sheet.finish([*notes, where, selection, *flag_notes(flags.ravel())])
+    about_marks = _ABOUT_MARKS if (flags != "").any() else ""
+    return sheet.finish([ABOUT_P, about_marks, where, selection, *legend(flags.ravel())])
 
 
-def _p_text(row: dict[Any, Any]) -> str:
-    """Its spaces do not break."""
-    text = "" if has_no_p(row) else probability(row["p"])
-    words = f"p {text[0]} {text[1:]}" if text[:1] in ("<", ">") else f"p = {text}"
-    return words.replace(" ", "\N{NO-BREAK SPACE}") if text else "no test"
+def _split_title(row: dict[Any, Any], flags: Any) -> str:
+    test = NO_TEST if has_no_p(row) else p_value(row["p"]).replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{marked(comparison_label(row['treatment'], row['versus']), *flags)} ({test})"
 
 
 def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:

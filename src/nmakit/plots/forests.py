@@ -21,12 +21,15 @@ from nmakit.plots.inputs import (
 )
 from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
 from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import BLUE, MARKS, NETWORK, SIDES, Series, flag_notes
-from nmakit.plots.wording import ABOUT_P, against, model_note, point_note, quantity_label
+from nmakit.plots.style import BLUE, NETWORK, SIDES, Series
+from nmakit.plots.wording import ABOUT_P, NO_TEST, marked, model_note, point_note, quantity_label
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.keywords import checked
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import Statement
+from nmakit.text.effect_scale import EffectScale
+from nmakit.text.labels import comparison_label
+from nmakit.text.marks import legend
 from nmakit.text.numbers import probability
 
 _MOST_SPLITS = 16
@@ -73,21 +76,24 @@ def _compared(
     notes: Sequence[str],
     quantity: str = EFFECT,
 ) -> Figure:
-    """Summaries of the same comparisons, from one model or several."""
+    """A forest plot of the same comparisons, from one model or several."""
     first, axis = next(iter(tables.values())), quantity_label(fit.bound, quantity)
     if first["versus"].nunique() == 1:
         heading, labels = "Treatment", list(first["treatment"])
         axis += f" vs {first['versus'].iloc[0]}"
     else:
-        heading, labels = "Comparison", list(map(against, first["treatment"], first["versus"]))
+        heading, labels = (
+            "Comparison",
+            list(map(comparison_label, first["treatment"], first["versus"])),
+        )
     entries = [
         [Entry.of(series, row) for row in table.to_dict("records")]
         for series, table in tables.items()
     ]
     groups = list(map(Group, labels, zip(*entries, strict=True)))
     sheet = Sheet()
-    _, marks = draw_groups(sheet, groups, Headings(heading, axis, level), fit.bound.measure.ratio)
-    return sheet.finish([*notes, *marks])
+    scale = EffectScale.of(fit.bound.measure, level)
+    return sheet.finish([*notes, *draw_groups(sheet, groups, Headings(heading, axis), scale)])
 
 
 def _splits(check: CheckResult, quantity: str, comparisons: Comparisons, on: str | None) -> Figure:
@@ -99,17 +105,17 @@ def _splits(check: CheckResult, quantity: str, comparisons: Comparisons, on: str
     )
     groups = [
         Group(
-            against(row["treatment"], row["versus"]),
+            comparison_label(row["treatment"], row["versus"]),
             [Entry.of(series, row, side) for side, series in SIDES.items()],
-            ("" if has_no_p(row) else probability(row["p"])) + MARKS[row["flag"]],
+            marked(NO_TEST if has_no_p(row) else probability(row["p"]), row["flag"]),
         )
         for row in splits.to_dict("records")
     ]
     sheet = Sheet()
-    headings = Headings("Comparison", quantity_label(bound, quantity), check.level, "p")
-    _, marks = draw_groups(sheet, groups, headings, bound.measure.ratio)
+    headings = Headings("Comparison", quantity_label(bound, quantity), "p")
+    notes = draw_groups(sheet, groups, headings, EffectScale.of(bound.measure, check.level))
     where = point_note(bound) if quantity == EFFECT else ""
-    return sheet.finish([ABOUT_P, where, selection, *marks, *flag_notes(splits["flag"])])
+    return sheet.finish([ABOUT_P, where, selection, *notes, *legend(splits["flag"])])
 
 
 @checked()
@@ -122,9 +128,9 @@ def jackson(check: CheckResult, *, versus: object = None, at: At = None) -> Figu
     flags: list[str] = []
     for series, fit in fits.items():
         sds = with_limits(fit).heterogeneity(level=check.level).to_dict("index")
-        texts = [f"{name} {Statement.of(sd).text}{MARKS[sd['flag']]}" for name, sd in sds.items()]
+        texts = [marked(f"{name} {Statement.of(sd).text}", sd["flag"]) for name, sd in sds.items()]
         notes.append(f"{series.name}: {'; '.join(texts)}." if texts else "")
         flags += [sd["flag"] for sd in sds.values()]
     tables = {s: estimates_of(fit, EFFECT, versus, at, check.level) for s, fit in fits.items()}
-    notes += [point_note(check.fit.bound, at), *flag_notes(flags)]
+    notes += [point_note(check.fit.bound, at), *legend(flags)]
     return _compared(check.fit, tables, check.level, notes)

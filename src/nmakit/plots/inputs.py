@@ -17,10 +17,11 @@ from nmakit.results.choices import chosen_estimand
 from nmakit.results.inconsistency import EFFECT
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.summary import uninformed
+from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, listed, suggestion
 
 Comparisons = Sequence[tuple[str, str]] | Literal["all"] | None
-"""Pairs of treatments, every pair that the figure can show, or None for the most telling."""
+"""Pairs of treatments, every pair that the figure can show, or None for its default."""
 
 
 def network_of(given: object) -> Network:
@@ -110,13 +111,13 @@ def chosen_splits(
     if comparisons == "all":
         return splits, ""
     if comparisons is None:
-        telling = splits["p"].mask(uninformed(splits["flag"])).to_numpy().argsort(kind="stable")
-        wanted = list(dict.fromkeys(pairs[k] for k in telling))[:most]
+        by_p = splits["p"].mask(uninformed(splits["flag"])).to_numpy().argsort(kind="stable")
+        wanted = list(dict.fromkeys(pairs[k] for k in by_p))[:most]
         note = selection_note(len(wanted), len(set(pairs)), "split comparisons", "the smallest p")
     else:
         bound, note = check.fit.bound, ""
         names = bound.net.treatments
         wanted = [frozenset((names[a], names[b])) for a, b in named_pairs(bound, comparisons)]
-        if absent := [" vs ".join(sorted(pair)) for pair in wanted if pair not in pairs]:
+        if absent := [comparison_label(*sorted(pair)) for pair in wanted if pair not in pairs]:
             raise ModelError(f"The check has no node-split of {listed(absent)}.")
     return splits[[pair in wanted for pair in pairs]], note

@@ -9,20 +9,23 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from nmakit.arrays import Floats
+from nmakit.plots.lettering import SMALL
 from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import DOTTED, Series, flag_notes, marks
+from nmakit.plots.style import DOTTED, Series
+from nmakit.plots.wording import marked
 from nmakit.summaries.statements import Statement, remarks
+from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
-from nmakit.text.numbers import percent
+from nmakit.text.marks import legend
 
 _PITCH = 10.0
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One result as it is stated, on the link scale."""
+    """One result to draw, on the link scale, and the style to draw it in."""
 
     series: Series
     stated: Statement
@@ -31,6 +34,11 @@ class Entry:
     def of(cls, series: Series, summary: Mapping[Any, Any], prefix: str = "") -> "Entry":
         """From a table's row. A `prefix` names the median's column, and starts the others'."""
         return cls(series, Statement.of(summary, prefix))
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has neither an estimate nor a limit to draw."""
+        return bool(np.isnan([self.stated.lower, self.stated.upper]).all())
 
 
 @dataclass(frozen=True)
@@ -44,16 +52,17 @@ class Group:
 
 @dataclass(frozen=True)
 class Headings:
+    """The headings of the row labels, of the axis, and of the last column if there is one."""
+
     labels: str
     axis: str
-    level: float
     extra: str = ""
 
 
 def draw_groups(
-    sheet: Sheet, groups: Sequence[Group], headings: Headings, ratio: bool
-) -> tuple[Axes, list[str]]:
-    """Returns the axes, and the footnotes that the marks need."""
+    sheet: Sheet, groups: Sequence[Group], headings: Headings, shown: EffectScale
+) -> list[str]:
+    """Draw a forest plot, and return the footnotes that it needs."""
     entries = [entry for group in groups for entry in group.entries]
     kinds = list(dict.fromkeys(entry.series for entry in entries))
     if len(kinds) > 1:
@@ -64,39 +73,45 @@ def draw_groups(
     within = np.concatenate([np.arange(count) - (count - 1) / 2 for count in counts])
     y = rows.middles.repeat(counts) + within * _PITCH
     stated = [entry.stated for entry in entries]
-    scale = effect_scale(stated, ratio)
+    scale = effect_scale(stated, shown.ratio)
     right = sheet.width - MARGIN
     if headings.extra:
         right = rows.last_column(right, headings.extra, [group.extra for group in groups])
-    texts = [each.shown(ratio).text + marks(each.flags) for each in stated]
-    right = rows.last_column(right, f"Median ({percent(headings.level)} CrI)", texts, y)
+    texts = [marked(each.shown(shown.ratio).text, *each.flags) for each in stated]
+    right = rows.last_column(right, f"Median ({shown.credible})", texts, y)
     axes = rows.axes(rows.left, right)
     scale.apply(axes, "x", right - rows.left)
     scale.mark_no_effect(axes, "x")
     cut = draw_entries(axes, scale, entries, y)
+    for entry, middle in zip(entries, y, strict=True):
+        if len(kinds) > 1 and entry.is_blank:
+            # Nothing else would say which of the row's results this is.
+            sheet.text(rows.left, middle, entry.series.name, SMALL, color=entry.series.colour)
     sheet.y += sheet.x_label(axes, headings.axis)
-    return axes, entry_notes(entries, cut)
+    return entry_notes(stated, cut)
 
 
-def entry_notes(entries: Sequence[Entry], cut: bool) -> list[str]:
+def entry_notes(stated: Sequence[Statement], cut: bool) -> list[str]:
+    """The footnotes for these results, of which some run off the axis if `cut`."""
     return [
-        *flag_notes(flag for entry in entries for flag in entry.stated.flags),
-        *remarks(entry.stated for entry in entries),
-        "An arrow marks a result that runs off the axis." * cut,
+        *legend(flag for each in stated for flag in each.flags),
+        *remarks(stated),
+        "An arrow marks a result that runs off the axis." if cut else "",
     ]
 
 
 def _span(stated: Statement) -> tuple[float, float, float]:
-    """A side without a limit has no end."""
+    """The lower end, median and upper end to draw. An end without a limit is infinite."""
     if not stated.has_only_limits:
         return stated.lower, stated.median, stated.upper
     return np.fmax(stated.lower, -np.inf), np.nan, np.fmin(stated.upper, np.inf)
 
 
 def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) -> bool:
-    """Doubtful ones are hollow and dotted, and limits without an estimate are upright strokes.
+    """Draw medians and intervals at the heights `y`, and return whether any ran off the axis.
 
-    Returns whether any ran off the axis.
+    Flagged results are hollow and dotted, unless they are estimates under flat priors. A limit
+    without an estimate is an upright stroke.
     """
     values = np.array([_span(entry.stated) for entry in entries]).reshape(-1, 3)
     kinds = [(entry.series, entry.stated.flag not in ("", Flag.FLAT_PRIOR)) for entry in entries]
@@ -107,13 +122,14 @@ def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) 
             axes.plot(x, np.full(len(x), height), "|", markeredgewidth=1.3, **style)
     for series, flagged in dict.fromkeys(kinds):
         own = np.array([kind == (series, flagged) for kind in kinds])
+        suffix = " flagged" if flagged else ""
         ends = scale.shown(values[own][:, ::2].clip(scale.low, scale.high))
         lines = LineCollection(
             list(np.stack([ends, y[own, None].repeat(2, axis=1)], axis=-1)),
             colors=series.colour,
             linewidths=series.width,
             linestyles=[DOTTED if flagged else "solid"],
-            gid=f"{series.name} intervals" + " flagged" * flagged,
+            gid=f"{series.name} intervals{suffix}",
         )
         axes.add_collection(lines, autolim=False)
         axes.plot(
@@ -124,7 +140,7 @@ def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) 
             markersize=4.2,
             color=series.colour,
             markerfacecolor="white" if flagged else series.colour,
-            gid=f"{series.name} medians" + " flagged" * flagged,
+            gid=f"{series.name} medians{suffix}",
         )
     beyond = {"<": values[:, 0] < scale.low, ">": values[:, 2] > scale.high}
     for (arrow, cut), end in zip(beyond.items(), (scale.low, scale.high), strict=True):

@@ -13,11 +13,13 @@ from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.lettering import widest
 from nmakit.plots.scales import Scale
-from nmakit.plots.style import INK, flag_notes, marks
-from nmakit.plots.wording import model_note, point_note, quantity_label
+from nmakit.plots.style import INK
+from nmakit.plots.wording import marked, model_note, point_note, quantity_label
 from nmakit.settings.keywords import checked
 from nmakit.summaries.statements import Statement, remarks, statements
+from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
+from nmakit.text.marks import legend, marks
 from nmakit.text.numbers import aligned, percent
 
 # Light enough at both ends for black text.
@@ -42,52 +44,62 @@ def league(
     stated, count = statements(table.by_cell()), len(table.treatments)
     values = np.array([(s.median, s.lower, s.upper) for s in stated]).reshape(count, count, 3)
     median, flags = values[..., 0], table.flag.to_numpy()
-    ordinary = np.isfinite(median) & np.isin(flags, _ESTIMATED)
-    reach = float(np.abs(median[ordinary]).max(initial=0)) or 1.0
-    scale = Scale(-reach, reach, table.ratio)
-    colours = _COLOURS(scale.fraction(np.where(ordinary, median, 0)))
-    colours[~ordinary] = to_rgba("white")
-    colours[~ordinary & (flags != "")] = to_rgba(_FLAGGED)
-    clear = ordinary & (values[..., 1] * values[..., 2] > 0)
+    estimated = np.isfinite(median) & np.isin(flags, _ESTIMATED)
+    largest = float(np.abs(median[estimated]).max(initial=0)) or 1.0
+    scale = Scale(-largest, largest, table.ratio)
+    colours = _COLOURS(scale.fraction(np.where(estimated, median, 0)))
+    colours[~estimated] = to_rgba("white")
+    colours[~estimated & (flags != "")] = to_rgba(_FLAGGED)
+    excludes_null = estimated & (values[..., 1] * values[..., 2] > 0)
     texts = {
         (row, column): _text(stated[row * count + column].shown(table.ratio), count)
         for row, column in np.argwhere(~np.eye(count, dtype=bool))
     }
-    cell = (10.5, 10.5)
+    cell = (15.0 if any(texts.values()) else 10.5, 10.5)
     if count <= _MOST_WITH_MEDIANS:
         wide = widest(texts.values(), CELL_TEXT, bold=True) + 6
         cell = (max(wide, 60), 30) if count <= _MOST_WITH_INTERVALS else (max(wide, 30), 20)
     sheet, axes = draw_grid(table.treatments, table.treatments, colours, cell)
+    # A cell with both a triangle and a mark has them side by side.
+    triangle = excludes_null & (count > _MOST_WITH_MEDIANS)
+    shift = np.where(triangle & (flags != ""), 0.22, 0.0)
     for (row, column), text in texts.items():
         if text:
-            write_cell(axes, row, column, text, colours[row, column], bold=clear[row, column])
+            x, bold = (
+                column + shift[row, column],
+                excludes_null[row, column] and not triangle[row, column],
+            )
+            write_cell(axes, row, x, text, colours[row, column], bold=bold)
     if count > _MOST_WITH_MEDIANS:
-        _mark_signs(axes, median, clear)
+        _draw_triangles(axes, median, triangle, shift)
     draw_colour_bar(sheet, _COLOURS, scale, f"{quantity_label(fit.bound)}, row vs column")
-    notes = [_reading(count, percent(level), int(table.ratio)), point_note(fit.bound, at)]
-    notes += [model_note(fit.bound), *flag_notes(flag for each in stated for flag in each.flags)]
+    notes = [_reading(count, EffectScale.of(fit.bound.measure, level)), point_note(fit.bound, at)]
+    notes += [model_note(fit.bound), *legend(flag for each in stated for flag in each.flags)]
     return sheet.finish([*notes, *remarks(stated if count <= _MOST_WITH_INTERVALS else [])])
 
 
 def _text(stated: Statement, count: int) -> str:
-    """A small cell has only its mark, if its median could be mistaken for an estimate."""
-    mark, roomy = marks(stated.flags), count <= _MOST_WITH_INTERVALS
+    """A cell's text. A small cell has only a mark if its median would pass for an estimate."""
+    roomy = count <= _MOST_WITH_INTERVALS
     if stated.withheld and roomy:
-        return "\n".join(stated.text.rsplit(" ", 1)) + mark
+        return marked("\n".join(stated.text.rsplit(" ", 1)), *stated.flags)
     doubtful = stated.flag not in _ESTIMATED
     if stated.flag == Flag.FIXED or (doubtful and not roomy) or count > _MOST_WITH_MEDIANS:
-        return mark.strip()
+        return marks(*stated.flags)
     median, lower, upper = aligned(stated.median, stated.lower, stated.upper)
-    return f"{median}{mark}\n({lower}, {upper})" if roomy else median + mark
+    return marked(median, *stated.flags) + (f"\n({lower}, {upper})" if roomy else "")
 
 
-def _mark_signs(axes: Axes, median: Floats, clear: Bools) -> None:
+def _draw_triangles(axes: Axes, median: Floats, wanted: Bools, shift: Floats) -> None:
     for marker, side in ("^", median > 0), ("v", median < 0):
-        row, column = np.nonzero(clear & side)
-        axes.plot(column, row, marker, color=INK, markersize=3.5, markeredgewidth=0, gid=marker)
+        row, column = np.nonzero(wanted & side)
+        x = column - shift[row, column]
+        axes.plot(x, row, marker, color=INK, markersize=3.5, markeredgewidth=0, gid=marker)
 
 
-def _reading(count: int, level: str, none: int) -> str:
+def _reading(count: int, scale: EffectScale) -> str:
+    """The footnote on how to read a table of `count` treatments."""
+    level, none = percent(scale.level), scale.no_effect
     way = f"Above {none}, the row's treatment has more of the outcome than the column's."
     if count > _MOST_WITH_MEDIANS:
         return (

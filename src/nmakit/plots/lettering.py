@@ -97,7 +97,3 @@ def literal(text: str, size: float = SIZE, bold: bool = False) -> dict[str, Any]
         "parse_math": False,
         "usetex": False,
     }
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

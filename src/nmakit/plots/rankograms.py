@@ -14,14 +14,15 @@ from nmakit.plots.inputs import fit_of
 from nmakit.plots.rows import Rows
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import BLUE, MARKS, MUTED, flag_notes
-from nmakit.plots.wording import model_note, point_note
+from nmakit.plots.style import BLUE, MUTED
+from nmakit.plots.wording import marked, model_note, point_note
 from nmakit.results.contenders import TOO_FEW
 from nmakit.results.ranking import unranked
 from nmakit.settings.keywords import checked
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import uninformed
+from nmakit.text.marks import legend
 from nmakit.text.numbers import probability
 from nmakit.text.words import first_few
 
@@ -49,7 +50,7 @@ def rankogram(
     bars, count = probabilities.loc[ranks["treatment"]].to_numpy(), len(ranks)
     bars = bars.cumsum(axis=1) if cumulative else bars
     columns = {"SUCRA": ranks["sucra"].to_numpy(), "P(best)": ranks["prob_best"].to_numpy()}
-    reading = f"A bar is the probability of that rank{' or a better one' * cumulative}"
+    reading = "A bar is the probability of that rank" + (" or a better one" if cumulative else "")
     if count > _MOST_ON_ONE_SCALE and not cumulative:
         full = columns["Peak"] = bars.max(axis=1)
         reading += ". Each row has its own scale: Peak is its tallest bar."
@@ -58,9 +59,9 @@ def rankogram(
         reading += f"; one that fills its row is {full[0]:g}."
     sheet, tall = Sheet(), float(np.clip(300 / count, 13, 44))
     rows = Rows.draw(sheet, "Treatment", list(ranks["treatment"]), tall)
-    right, marks = sheet.width - MARGIN, [MARKS[flag] for flag in ranks["flag"]]
+    right = sheet.width - MARGIN
     for heading, values in columns.items():
-        texts = [probability(value) + mark for value, mark in zip(values, marks, strict=True)]
+        texts = list(map(marked, map(probability, values), ranks["flag"]))
         right = rows.last_column(right, heading, texts)
     axes = rows.axes(rows.left, right)
     _label_ranks(axes, count, right - rows.left)
@@ -68,7 +69,7 @@ def rankogram(
     _draw_bars(axes, rows.edges[1:] - 1, heights, uninformed(ranks["flag"]).to_numpy())
     sheet.y += sheet.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
     notes = [reading, *left, point_note(fit.bound, at), model_note(fit.bound)]
-    return sheet.finish([*notes, *flag_notes(ranks["flag"])])
+    return sheet.finish([*notes, *legend(ranks["flag"])])
 
 
 def _unranked(fit: FittedModel, at: At) -> list[str]:
@@ -92,7 +93,7 @@ def _label_ranks(axes: Axes, count: int, length: float) -> None:
 
 
 def _draw_bars(axes: Axes, floors: Floats, heights: Floats, flagged: Bools) -> None:
-    """One outline for each row, which draws much faster than a rectangle for each bar."""
+    """Draw the bars as one outline a row, which is much faster than a rectangle for each."""
     count = len(floors)
     x = (np.arange(1, count + 1)[:, None] + 0.42 * np.array([-1, -1, 1, 1])).ravel()
     y = floors[:, None] - (heights[..., None] * [0, 1, 1, 0]).reshape(count, -1)

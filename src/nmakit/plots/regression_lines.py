@@ -22,9 +22,9 @@ from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
 from nmakit.plots.scales import Scale, effect_scale
 from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, Series, flag_notes, marks
+from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, Series
 from nmakit.plots.wording import (
-    against,
+    marked,
     model_note,
     observed_note,
     point_note,
@@ -37,15 +37,28 @@ from nmakit.settings.keywords import checked
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import restated, statements
 from nmakit.summaries.summary import Columns, flat_rows, stack, uninformed, vague_rows
+from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
+from nmakit.text.labels import comparison_label
+from nmakit.text.marks import legend
 from nmakit.text.numbers import percent
 from nmakit.text.words import suggestion
 
 _POINTS = 21
+_ABOUT_BASELINES = (
+    "Bubbles are at the observed baselines, whose errors also enter the observed effects; the "
+    "lines allow for that. Studies without {} are not drawn."
+)
+_ABOUT_MARKS = (
+    "The title's mark refers to a dotted line or, where there is no line, to an effect that is "
+    "not estimable."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class _Comparison:
+    """One comparison's effects along the covariate, from each source of evidence."""
+
     treatment: str
     versus: str
     curves: dict[Series, Columns]
@@ -53,6 +66,10 @@ class _Comparison:
     @property
     def flags(self) -> list[str]:
         return [flag for curve in self.curves.values() for flag in curve["flag"]]
+
+    @property
+    def title(self) -> str:
+        return marked(comparison_label(self.treatment, self.versus), *self.flags)
 
 
 @checked()
@@ -139,7 +156,7 @@ def _by_level(
 ) -> tuple[Sheet, list[str]]:
     groups = [
         Group(
-            f"{against(each.treatment, each.versus)}: {value}",
+            f"{comparison_label(each.treatment, each.versus)}: {value}",
             [
                 Entry.of(series, {key: column[k] for key, column in curve.items()})
                 for series, curve in each.curves.items()
@@ -148,8 +165,8 @@ def _by_level(
         for each in shown
         for k, value in enumerate(levels)
     ]
-    sheet, headings = Sheet(), Headings(f"Comparison: {name}", quantity_label(bound), level)
-    return sheet, draw_groups(sheet, groups, headings, bound.measure.ratio)[1]
+    sheet, headings = Sheet(), Headings(f"Comparison: {name}", quantity_label(bound))
+    return sheet, draw_groups(sheet, groups, headings, EffectScale.of(bound.measure, level))
 
 
 def _along(
@@ -161,16 +178,7 @@ def _along(
     label = name
     if baseline:
         label, across = _baseline_axis(bound, across)
-    panels = [
-        Panel(
-            against(c.treatment, c.versus) + marks(c.flags),
-            across,
-            label,
-            up,
-            quantity_label(bound),
-        )
-        for c in shown
-    ]
+    panels = [Panel(each.title, across, label, up, quantity_label(bound)) for each in shown]
     sheet = sheet_for(len(panels))
     sheet.key([*(Series(s.name, s.colour, dash=s.dash) for s in shown[0].curves), BUBBLE])
     drawn = draw_panels(sheet, panels, 135)
@@ -183,11 +191,9 @@ def _along(
     return sheet, [
         f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
         f"study's precision. {observed_note(bound)}",
-        "Bubbles are at the observed baselines, whose errors also enter the observed effects; the "
-        f"lines allow for that. Studies without {bound.reference} are not drawn." * baseline,
-        "The title's mark refers to a dotted line or, where there is no line, to an effect that is "
-        "not estimable." * bool(flags - {"", Flag.FIXED}),
-        *flag_notes(flags),
+        _ABOUT_BASELINES.format(bound.reference) if baseline else "",
+        _ABOUT_MARKS if flags - {Flag.NONE, Flag.FIXED} else "",
+        *legend(flags),
     ]
 
 
@@ -198,7 +204,7 @@ def _baseline_axis(bound: BoundModel, scale: Scale) -> tuple[str, Scale]:
 
 
 def _vertical(bound: BoundModel, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
-    """Over the bubbles and the network's bands, and a little way after a split's steeper lines."""
+    """The effect axis: it covers the bubbles and the network's bands, and part of steeper lines."""
     pooled = [stated for each in shown for stated in statements(each.curves[NETWORK])]
     estimates = [table["estimate"] for table in bubbles]
     least = effect_scale(pooled, bound.measure.ratio, *estimates)
@@ -210,7 +216,7 @@ def _vertical(bound: BoundModel, shown: list[_Comparison], bubbles: list[pd.Data
 
 
 def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Columns) -> None:
-    """Nothing is drawn where it would come from a vague prior."""
+    """Draw a line and its band, except where they would come from a vague prior."""
     lower, median, upper = map(scale.shown, restated(curve).values())
     withheld = vague_rows(curve) & ~flat_rows(curve)
     plain = np.isin(curve["flag"], ["", Flag.FIXED, Flag.FLAT_PRIOR])

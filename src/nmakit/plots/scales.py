@@ -15,6 +15,7 @@ from nmakit.plots.lettering import SMALL, widest, width
 from nmakit.plots.style import RULE
 from nmakit.summaries.statements import Statement
 from nmakit.summaries.summary import uninformed
+from nmakit.text.effect_scale import from_link
 from nmakit.text.flags import Flag
 
 _LARGEST_LOG = 200.0
@@ -24,7 +25,13 @@ _MOST_TICKS = 8
 
 @dataclass(frozen=True)
 class Scale:
-    """From `low` to `high` on the link scale. A `ratio` is drawn exponentiated, on a log axis."""
+    """The range of an axis, and its ticks.
+
+    Attributes:
+        low, high: Its ends, on the link scale.
+        ratio: Whether values are logs of ratios, to be drawn as ratios on a log axis.
+        whole: Whether ticks must be whole numbers.
+    """
 
     low: float
     high: float
@@ -33,6 +40,7 @@ class Scale:
 
     @classmethod
     def covering(cls, *values: ArrayLike, ratio: bool = False, pad: float = 0.06) -> "Scale":
+        """The range of the finite values, with a share `pad` of it to spare at each end."""
         known = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in values])
         known = known[np.isfinite(known)]
         if ratio:
@@ -42,8 +50,9 @@ class Scale:
         return cls(low - spare, high + spare, ratio)
 
     def shown(self, values: ArrayLike) -> Floats:
-        link = np.asarray(values, dtype=float)
-        return np.asarray(np.exp(link.clip(-_LARGEST_LOG, _LARGEST_LOG)) if self.ratio else link)
+        """Values on the link scale in the axis's own units, kept finite so that they draw."""
+        most = _LARGEST_LOG if self.ratio else np.inf
+        return from_link(np.clip(np.asarray(values, dtype=float), -most, most), self.ratio)
 
     def fraction(self, values: ArrayLike) -> Floats:
         """How far along the axis each value on the link scale lies."""
@@ -64,6 +73,7 @@ class Scale:
         return finer[[0, -1]]
 
     def _candidates(self) -> Iterator[Floats]:
+        """Sets of round values, from the finest to the coarsest."""
         low, high = self.shown([self.low, self.high])
         if not self.ratio or high / low < 3.5:
             unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
@@ -84,6 +94,7 @@ class Scale:
         return widest(map(tick_label, self.ticks(length, "y")), SMALL) + 8
 
     def apply(self, axes: Axes, side: Literal["x", "y"], length: float) -> None:
+        """Give one axis of `axes`, which is `length` points long, this range and its ticks."""
         axis = axes.xaxis if side == "x" else axes.yaxis
         if self.ratio:
             axes.set(**{f"{side}scale": "log"})
@@ -111,7 +122,10 @@ def tick_label(value: float, _position: int | None = None) -> str:
 
 
 def effect_scale(stated: Sequence[Statement], ratio: bool, *also: ArrayLike) -> Scale:
-    """Over no effect and the limits, except those from a prior, which would squash the others."""
+    """An axis that covers no effect, the intervals and the values in `also`.
+
+    Intervals that reflect a prior are left out, because they would squash the others.
+    """
     from_data = [
         each
         for each in stated

@@ -16,35 +16,26 @@ from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import (
-    BLUE,
-    DOTTED,
-    GREEN,
-    INK,
-    MUTED,
-    ORANGE,
-    PURPLE,
-    RULE,
-    VERMILION,
-    Series,
-)
-from nmakit.plots.wording import against, observed_note, quantity_label
+from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, Series
+from nmakit.plots.wording import observed_note, quantity_label
 from nmakit.results.observed import comparison_adjusted
 from nmakit.settings.arguments import text
 from nmakit.settings.keywords import checked
+from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, suggestion
 
 _WIDTH = 380.0
 _POOR_FIT = 3
+"""A data point's share of the DIC above which it is, by convention, said to fit poorly."""
 _NOTABLE_CHANGE = 1.0
+"""A judgement: the deviance of one data point that fits well."""
 _Z = 1.96
-_LOOKS = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (ORANGE, "D"), (PURPLE, "v"), (INK, "P"))
 
 
 def _named_scatter(
     panel: Panel, values: tuple[Floats, Floats], studies: Sequence[str], notable: Floats
 ) -> tuple[Sheet, Axes]:
-    """Studies whose `notable` is above 0 are named, the highest first."""
+    """A scatter plot that names the studies whose `notable` is above 0, the highest first."""
     assert panel.y is not None
     sheet = Sheet(_WIDTH)
     (axes,) = draw_panels(sheet, [panel], 270)
@@ -121,25 +112,24 @@ def funnel(fit: FittedModel, *, order: Sequence[str] = ()) -> Figure:
     bound = fit_of(fit).bound
     table = comparison_adjusted(bound, as_names(order))
     x, se = table["adjusted"].to_numpy(), table["se"].to_numpy()
-    deepest = 1.06 * se.max()
-    reach = 1.04 * max(np.abs(x).max(), _Z * deepest)
-    across, ratio = Scale(-reach, reach, bound.measure.ratio), bound.measure.ratio
+    largest_se = 1.06 * se.max()
+    half_width = 1.04 * max(np.abs(x).max(), _Z * largest_se)
+    across, ratio = Scale(-half_width, half_width, bound.measure.ratio), bound.measure.ratio
     label = f"{quantity_label(bound)}, relative to its comparison's mean"
-    panel = Panel(
-        "", across, label, Scale(0, deepest), "Standard error" + " of the log ratio" * ratio
-    )
-    names = np.array(list(map(against, table["treatment"], table["versus"])), dtype=object)
+    se_label = "Standard error of the log ratio" if ratio else "Standard error"
+    panel = Panel("", across, label, Scale(0, largest_se), se_label)
+    names = np.array(list(map(comparison_label, table["treatment"], table["versus"])), dtype=object)
     groups = _funnel_groups(names)
     sheet = Sheet(_WIDTH + 60)
     sheet.key([series for series, _ in groups])
     (axes,) = draw_panels(sheet, [panel], 240)
     axes.invert_yaxis()
     across.mark_no_effect(axes, "x")
-    edge = across.shown([-_Z * deepest, 0, _Z * deepest])
-    axes.plot(edge, [deepest, 0, deepest], color=RULE, linewidth=0.8, linestyle=(0, (4, 2)))
+    edge = across.shown([-_Z * largest_se, 0, _Z * largest_se])
+    axes.plot(edge, [largest_se, 0, largest_se], color=RULE, linewidth=0.8, linestyle=(0, (4, 2)))
     for series, own in reversed(groups):
-        look = {"color": series.colour, "mfc": series.fill or series.colour, "gid": series.name}
-        axes.plot(across.shown(x[own]), se[own], series.marker, ms=4, mew=0.6, **look)
+        style = {"color": series.colour, "mfc": series.fill or series.colour, "gid": series.name}
+        axes.plot(across.shown(x[own]), se[own], series.marker, ms=4, mew=0.6, **style)
     origin = "the order given" if order else "the model's order, which starts with the reference"
     return sheet.finish(
         [
@@ -153,12 +143,12 @@ def funnel(fit: FittedModel, *, order: Sequence[str] = ()) -> Figure:
 
 
 def _funnel_groups(names: np.ndarray) -> list[tuple[Series, np.ndarray]]:
-    """The most studied comparisons each have a look, and the rest share one."""
+    """Each style and its points. Only the most studied comparisons have a style of their own."""
     distinct, counts = np.unique(names, return_counts=True)
-    most = distinct[np.argsort(-counts, kind="stable")][: len(_LOOKS)]
+    most = distinct[np.argsort(-counts, kind="stable")][: len(MARKERS)]
     groups = [
         (Series(name, colour, marker, "none"), names == name)
-        for name, (colour, marker) in zip(most, _LOOKS, strict=False)
+        for name, (colour, marker) in zip(most, MARKERS, strict=False)
     ]
     if (rest := ~np.isin(names, most)).any():
         groups.append((Series("Other comparisons", MUTED, "o", "none", fill="none"), rest))

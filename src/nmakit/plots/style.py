@@ -1,10 +1,7 @@
-"""Colours and marks. Series differ in shape and dash as well as hue, for printing in grey."""
+"""Colours and line styles. Series differ in shape and dash as well as hue, for printing in grey."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
-
-from nmakit.text.flags import Flag
 
 INK = "#1a1a1a"
 MUTED = "#595959"
@@ -18,11 +15,18 @@ GREEN = "#009e73"
 ORANGE = "#e69f00"
 SKY = "#56b4e9"
 PURPLE = "#cc79a7"
+MARKERS = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (ORANGE, "D"), (PURPLE, "v"), (INK, "P"))
+LINE_COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 
 
 @dataclass(frozen=True)
 class Series:
-    """How one kind of estimate is drawn, and its name in the key."""
+    """How one kind of estimate is drawn, and its name in the key.
+
+    Attributes:
+        marker, dash: A matplotlib marker and line style.
+        fill: The marker's colour inside, if that is not `colour`.
+    """
 
     name: str
     colour: str = INK
@@ -47,36 +51,3 @@ INDIRECT = Series("Indirect", VERMILION, "s", (0, (4, 1.2, 1, 1.2)))
 NETWORK = Series("Network", INK, "D")
 SIDES = {"direct": DIRECT, "indirect": INDIRECT, "network": NETWORK}
 DOTTED = (0, (1, 1.6))
-
-MARKS = {"": ""} | {
-    flag: "\N{NO-BREAK SPACE}" + mark
-    for flag, mark in (
-        (Flag.FIXED, "§"),
-        (Flag.PRIOR_ONLY, "†"),
-        (Flag.ONE_SIDED, "‡"),
-        (Flag.EXTRAPOLATED, "¶"),
-        (Flag.FLAT_PRIOR, "‖"),
-    )
-}
-"""What follows a flagged result, by flag."""
-
-
-def marks(flags: Iterable[str]) -> str:
-    present = set(flags)
-    return "".join(mark for flag, mark in MARKS.items() if flag in present)
-
-
-def flag_notes(flags: Iterable[str]) -> list[str]:
-    """What the marks of these flags mean."""
-    present = set(flags)
-    return [
-        f"{MARKS[flag].strip()} {flag.meaning.capitalize()}."
-        for flag in (
-            Flag.FIXED,
-            Flag.PRIOR_ONLY,
-            Flag.ONE_SIDED,
-            Flag.EXTRAPOLATED,
-            Flag.FLAT_PRIOR,
-        )
-        if flag in present
-    ]

@@ -17,10 +17,12 @@ from nmakit.plots.lettering import SMALL, height, widest, wrap
 from nmakit.plots.rows import GAP, Rows, rectangles
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import INK, MARKS, VERMILION, Series, flag_notes
-from nmakit.plots.wording import against, point_note, quantity_label, selection_note
+from nmakit.plots.style import INK, VERMILION, Series
+from nmakit.plots.wording import marked, point_note, quantity_label, selection_note
 from nmakit.settings.keywords import checked
 from nmakit.summaries.statements import Statement
+from nmakit.text.labels import comparison_label
+from nmakit.text.marks import legend
 from nmakit.text.numbers import percent
 
 _STABLE = Series("The best treatment stays the same", "#b5dcf3", width=8)
@@ -69,17 +71,16 @@ def thresholds(
             "" if table["exact"].all() else "The thresholds are linear approximations.",
             point_note(fit.bound, at),
             selection_note(len(table), len(whole), things, "the nearest to a threshold"),
-            *flag_notes(table["flag"]),
+            *legend(table["flag"]),
         ]
     )
 
 
 def _rows(sheet: Sheet, table: pd.DataFrame, by: str) -> tuple[Rows, Axes]:
-    """The labels, and on each side of the axes the treatment that would take over there."""
+    """Draw the labels, and on each side of the axes the treatment that would take over there."""
     labels = [
         (f"{row['study']}: " if by == "study" else "")
-        + against(row["treatment"], row["versus"])
-        + MARKS[row["flag"]]
+        + marked(comparison_label(row["treatment"], row["versus"]), row["flag"])
         for row in table.to_dict("records")
     ]
     below, above = (
@@ -98,7 +99,7 @@ def _rows(sheet: Sheet, table: pd.DataFrame, by: str) -> tuple[Rows, Axes]:
 
 
 def _draw_bars(rows: Rows, axes: Axes, table: pd.DataFrame, ratio: bool) -> None:
-    """The axis stretches only to thresholds that are near the data."""
+    """Draw the bars and estimates, on an axis that covers only the thresholds near the data."""
     data = Scale.covering(0.0, table["lower"], table["upper"], pad=0.5)
     stable = table[["stable_lower", "stable_upper"]].to_numpy()
     near = stable[(stable > data.low) & (stable < data.high)]

@@ -12,24 +12,12 @@ from nmakit.plots.inputs import fit_of
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.scales import Scale
 from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import (
-    BLUE,
-    GREEN,
-    INK,
-    MARKS,
-    ORANGE,
-    PURPLE,
-    SKY,
-    VERMILION,
-    Series,
-    flag_notes,
-)
-from nmakit.plots.wording import parameter_label, selection_note
+from nmakit.plots.style import LINE_COLOURS, Series
+from nmakit.plots.wording import marked, parameter_label, selection_note
 from nmakit.results.parameters import parameter_statements
 from nmakit.settings.keywords import checked
+from nmakit.text.marks import legend
 from nmakit.text.words import as_names, suggestion
-
-_COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 
 
 @checked()
@@ -49,7 +37,7 @@ def trace(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Fi
         if name not in known:
             raise ModelError(f"No parameter called {name!r} was drawn. {suggestion(name, known)}")
     chains = {
-        Series(f"Chain {number}", _COLOURS[k % len(_COLOURS)]): own
+        Series(f"Chain {number}", LINE_COLOURS[k % len(LINE_COLOURS)]): own
         for k, (number, own) in enumerate(draws.groupby("chain"))
     }
     stated = parameter_statements(fit)
@@ -59,11 +47,8 @@ def trace(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Fi
         scale = Scale.covering(draws[name], ratio=bound.measure.ratio and linear, pad=0.02)
         label = f"Draw (R-hat {figures[name]['r_hat']:.3f}, ESS {figures[name]['ess_bulk']:,.0f})"
         along = Scale(0, draws["draw"].max(), whole=True)
-        panels.append(
-            Panel(
-                name + MARKS[stated[name].flag], along, label, scale, parameter_label(bound, name)
-            )
-        )
+        title = marked(name, stated[name].flag)
+        panels.append(Panel(title, along, label, scale, parameter_label(bound, name)))
     sheet = Sheet()
     sheet.key(list(chains))
     drawn = draw_panels(sheet, panels, 90, min(len(names), 2))
@@ -73,4 +58,4 @@ def trace(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Fi
             style: dict[str, Any] = series.line | {"linewidth": 0.3, "alpha": 0.75}
             axes.plot(np.asarray(own["draw"]), panel.y.shown(own[name]), **style)
     notes = [f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection]
-    return sheet.finish([*notes, *flag_notes(stated[name].flag for name in names)])
+    return sheet.finish([*notes, *legend(stated[name].flag for name in names)])

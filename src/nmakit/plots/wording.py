@@ -1,18 +1,23 @@
-"""The words that several figures share."""
+"""The axis labels and footnotes that several figures share."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from nmakit.model.bound_model import BoundModel
-from nmakit.plots.lettering import capitalised
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import partial_effects_note
+from nmakit.text.effect_scale import EffectScale
+from nmakit.text.marks import marks
+from nmakit.text.words import capitalised
 
 ABOUT_P = "p compares direct with indirect evidence, without adjustment for multiple tests."
+NO_TEST = "no test"
 
 
-def against(treatment: str, versus: str) -> str:
-    return f"{treatment} vs {versus}"
+def marked(text: str, *flags: str) -> str:
+    """The text with the marks of these flags, which a space keeps from being read as digits."""
+    mark = marks(*flags)
+    return f"{text}\N{NO-BREAK SPACE}{mark}".lstrip() if mark else text
 
 
 def quantity_label(bound: BoundModel, quantity: str = EFFECT) -> str:
@@ -25,24 +30,25 @@ def quantity_label(bound: BoundModel, quantity: str = EFFECT) -> str:
 
 
 def change_label(bound: BoundModel) -> str:
-    title = bound.measure.title
-    return f"Ratio of {title}s" if bound.measure.ratio else f"Change in {title}"
+    """The scale of a difference between two effects, such as "Ratio of odds ratios"."""
+    return capitalised(EffectScale.of(bound.measure).contrast)
 
 
 def point_note(bound: BoundModel, at: Mapping[str, Any] | None = None, but: str = "") -> str:
-    """Where the covariates are held, if there are any."""
+    """A footnote with the values at which the covariates are held, `but` one, if there are any."""
     held = bound.point_label(at, but)
     return f"Effects are at {held}." if held else ""
 
 
 def selection_note(shown: int, total: int, things: str, criterion: str) -> str:
+    """A footnote for a figure that shows only some of the `things`."""
     if shown >= total:
         return ""
     return f"Showing {shown} of {total} {things}: {criterion}."
 
 
 def observed_note(bound: BoundModel) -> str:
-    """How the studies' own estimates depart from their raw data."""
+    """A footnote on any change that was made to the raw data to draw the studies' own estimates."""
     net, bounds = bound.net, bound.measure.bounds
     if bound.lgm.likelihood is None or bounds is None:
         return ""

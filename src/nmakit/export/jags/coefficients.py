@@ -18,6 +18,7 @@ from nmakit.model.covariates import Covariate, Estimand, Slope
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.model.terms import Term
 from nmakit.network.study_values import by_study
+from nmakit.text.labels import comparison_label
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +184,7 @@ def _mean_slope(coefficient: Coefficient, blocks: tuple[Block, ...]) -> Section:
 def _departures(bound: BoundModel, coefficient: Coefficient) -> Section:
     """The inconsistency terms as the fit reports them."""
     name, factors = coefficient.name, bound.inconsistency.factors
-    labels = [f"{row.design}: {row.treatment} vs {row.versus}" for row in factors]
+    labels = [f"{row.design}: {comparison_label(row.treatment, row.versus)}" for row in factors]
     nodes = [f"{name}[{row.plus + 1}]" for row in factors]
     section = Section()
     if any(row.minus is not None for row in factors):

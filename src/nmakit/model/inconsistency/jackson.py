@@ -9,6 +9,7 @@ from nmakit.model.covariates import as_labels
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
 from nmakit.model.terms import Term
 from nmakit.network.study_values import label_by_study
+from nmakit.text.labels import design_label
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Jackson(Inconsistency):
         net = context.net
         if self.designs is None:
             sets, design = context.designs()
-            labels = tuple(" / ".join(net.treatments[t] for t in each) for each in sets)
+            labels = tuple(design_label(net.treatments[t] for t in each) for each in sets)
         else:
             labels, design = as_labels(label_by_study(net, self.designs))
         key = design[net.study] * (context.rank.max() + 1) + context.rank[net.treatment]
