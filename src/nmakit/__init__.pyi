@@ -37,6 +37,6 @@ from .network.description import Description as Description
 from .network.network import Network as Network
 from .network.read_error import ReadError as ReadError
 from .notes import Note as Note
-from .readers.reading import read as read
+from .readers.read import read as read
 from .results.league import League as League
 from .version import __version__ as __version__

@@ -12,7 +12,7 @@ import pytest
 from data.checks import notes, refused, sample, warnings
 
 import nmakit as nk
-from nmakit.readers import limits
+from nmakit.readers import size_limits
 
 CLEAN = """study,treatment,events,n,age
 Ash,Placebo,30,1200,52.5
@@ -235,7 +235,7 @@ def test_what_is_not_a_table_is_refused(source):
     ],
 )
 def test_limits(limit, value, what, read_text, monkeypatch):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(size_limits, limit, value)
     with refused(f"more than {value} {what}"):
         read_text(CLEAN)
 
@@ -251,7 +251,7 @@ def test_a_small_workbook_with_a_far_cell_is_refused(cell, read_text):
 
 
 def test_a_small_workbook_that_unpacks_to_a_huge_one_is_refused(read_text, monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(size_limits, "UNPACKED_BYTES", 1_000_000)
     stream = io.BytesIO(saved(workbook(Data=ROWS)))
     with zipfile.ZipFile(stream, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet9.xml", b"<row/>" * 200_000)

@@ -17,7 +17,7 @@ __all__ = ["EXAMPLES", "Example", "example"]
 def example(name: str, **options: Any) -> "Network":
     """A bundled network, with any `options` of `read`. `EXAMPLES` describes and credits each."""
     # Listing the examples needs no pandas.
-    from nmakit.readers.reading import read
+    from nmakit.readers.read import read
 
     if not isinstance(name, str) or name not in EXAMPLES:
         raise DataError(f"There is no example {name!r}. The examples are {listed(EXAMPLES)}.")

@@ -18,7 +18,7 @@ VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se", "diff", "varian
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadRecord:
     """How a table became a network.
 
     Attributes:
@@ -40,7 +40,7 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
-class Mixed:
+class MixedColumn:
     """A column of numbers that is kept as text because of some stray cells.
 
     Attributes:
@@ -99,8 +99,8 @@ class ArmData:
     source: str = ""
     notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()
-    mixed: Mapping[str, Mixed] = field(default_factory=dict)
-    as_read: Reading | None = None
+    mixed: Mapping[str, MixedColumn] = field(default_factory=dict)
+    as_read: ReadRecord | None = None
 
     def __post_init__(self) -> None:
         for name in ("study", "treatment", "is_contrast", "counts"):

@@ -1,1 +1,10 @@
-"""From files and frames to a checked `Network`."""
+"""From a file or a frame to a checked `Network`. `read.read` runs these steps in order:
+
+    files       open the source                 -> `RawTable`, of the `cells` as typed
+    columns     recognise each column's role    -> `Layout`
+    rows        assign the rows to studies      -> `Sheet`
+    layouts     reshape, and read `contrasts`   -> `Arms`
+    assemble    run `checks`, add `covariates`  -> `Network`
+
+Every step adds its faults, questions and notes to one `ReadIssues`.
+"""

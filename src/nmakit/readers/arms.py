@@ -1,115 +1,15 @@
 """A table reshaped to one entry per arm, still tied to the cells that it came from."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.errors import DataError
-from nmakit.headers.meaning import meaning
-from nmakit.network.edits import dropped_note
 from nmakit.network.read_error import Choice, choice
-from nmakit.readers.findings import Findings
-from nmakit.readers.layout import Layout
-from nmakit.readers.numbers import NumberReader
-from nmakit.readers.options import Options
-from nmakit.readers.table import Column, Table
-from nmakit.text.cells import MISSING
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """A recognised table, with each row's study and all that is needed to read its cells."""
-
-    table: Table
-    layout: Layout
-    study: Column
-    options: Options
-    found: Findings
-    numbers: NumberReader
-
-    def treatment(self, arm: int) -> Column:
-        return self.table.columns[self.layout.headers["treatment", arm]]
-
-    def treatments(self) -> set[str]:
-        columns = (self.treatment(arm).compacted() for arm in self.layout.arm_numbers)
-        return {text for column in columns for text in column.texts} - MISSING
-
-    def with_rows(self, keep: Bools) -> "Sheet":
-        if keep.all():
-            return self
-        table = self.table.take(keep)
-        numbers = NumberReader(table, self.options.decimal)
-        return replace(self, table=table, study=self.study.take(keep).compacted(), numbers=numbers)
-
-    def without(self, rows: Bools, why: str) -> "Sheet":
-        """Without the studies of these rows, and with a note that names them."""
-        if not rows.any():
-            return self
-        if rows.all():
-            raise DataError(f"Every study of {self.table.source} would be dropped {why}.")
-        kept = self.with_rows(~rows)
-        studies = sorted(self.study.take(rows).compacted().texts)
-        lost = sorted(self.treatments() - kept.treatments())
-        self.found.notes.append(dropped_note(studies, why, lost))
-        return kept
-
-    @cached_property
-    def _rows_by_study(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self.study.codes, kind="stable")
-        return order, np.append(0, np.cumsum(np.bincount(self.study.codes)))
-
-    def rows_of(self, study: int | np.intp) -> Ints:
-        order, bounds = self._rows_by_study
-        return order[bounds[study] : bounds[study + 1]]
-
-    def complain(
-        self,
-        rows: Ints,
-        text: str,
-        remedy: str,
-        choices: Iterable[Choice] = (),
-        *,
-        treatment: str = "",
-        header: str | None = None,
-    ) -> None:
-        """Record a fault in some rows of one study."""
-        study = self.study[rows[0]]
-        parts = [
-            self.table.place(*rows),
-            f"study {study}",
-            treatment,
-            header and f"column '{header}'",
-        ]
-        place = ", ".join(filter(None, parts))
-        cells = self.table.cells(rows, header)
-        self.found.fault(f"{place[0].upper()}{place[1:]}: {text}.", remedy, study, cells, choices)
-
-    def complain_of_cells(
-        self,
-        wrong: Bools,
-        header: str,
-        text: Callable[[int], str],
-        remedy: str,
-        choices: Iterable[Choice] = (),
-    ) -> None:
-        for row in np.flatnonzero(wrong).tolist():
-            self.complain(np.array([row]), text(row), remedy, choices, header=header)
-
-    def as_separate_trials(self, study: int | np.intp) -> list[Choice]:
-        """A choice for each id column that differs between the study's rows."""
-        rows = self.rows_of(study)
-        return [
-            choice(
-                f"They are separate trials, which '{name}' tells apart", columns={"substudy": name}
-            )
-            for name in self.layout.extras
-            if meaning(name).role == "study"
-            and len(set(self.table.columns[name].codes[rows])) > 1
-            and self.options.columns.get("substudy") != name
-        ]
+from nmakit.readers.cells.raw_table import RawColumn
+from nmakit.readers.sheet import Sheet
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,13 +19,13 @@ class Arms:
     Attributes:
         row, number: Each arm's row of the table, and the number in its columns' names, or 0.
         covariance: By study, for contrasts that arm variances cannot describe.
-        example, direction: For the `Reading`.
+        example, direction: For the `ReadRecord`.
     """
 
     sheet: Sheet
     row: Ints
     number: Ints
-    treatment: Column
+    treatment: RawColumn
     values: Mapping[str, Floats]
     covariance: Mapping[int, Floats] = field(default_factory=dict)
     measure: str | None = None
@@ -168,7 +68,7 @@ class Arms:
             group = np.flatnonzero(studies & (self.sizes == size))
             yield group, self.starts[group, None] + np.arange(size)
 
-    def complain(
+    def reject(
         self,
         wrong: Bools,
         role: str,
@@ -181,7 +81,7 @@ class Arms:
             header = self.sheet.layout.header(role, int(self.number[arm]))
             rows, name = self.row[[arm]], self.treatment[arm]
             ways = [*choices, *self._without(role)]
-            self.sheet.complain(rows, text(arm), remedy, ways, treatment=name, header=header)
+            self.sheet.reject(rows, text(arm), remedy, ways, treatment=name, header=header)
 
     def _without(self, role: str) -> list[Choice]:
         """A column that the outcome can do without may only happen to have a known name."""
@@ -194,7 +94,7 @@ class Arms:
             return []
         return [choice(f"That column is not the {role}", columns={role: ""})]
 
-    def complain_of_study(
+    def reject_study(
         self, study: int | np.intp, text: str, remedy: str, choices: Iterable[Choice] = ()
     ) -> None:
-        self.sheet.complain(self.sheet.rows_of(study), text, remedy, choices)
+        self.sheet.reject(self.sheet.rows_of(study), text, remedy, choices)

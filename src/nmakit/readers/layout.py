@@ -6,7 +6,7 @@ from typing import Literal
 
 from nmakit.errors import DataError
 from nmakit.network.names import find_header
-from nmakit.readers.table import Table
+from nmakit.readers.cells.raw_table import RawTable
 from nmakit.text.words import suggestion
 
 Slot = tuple[str, int]
@@ -60,7 +60,7 @@ def category_key(position: int) -> str:
     return f"category {position}"
 
 
-def require_header(name: str, table: Table) -> str:
+def require_header(name: str, table: RawTable) -> str:
     if header := find_header(name, table.columns):
         return header
     raise DataError(f"{table.source} has no column '{name}'. {suggestion(name, [*table.columns])}")

@@ -1,10 +1,10 @@
 """What was read: each column's role, and the same in a sentence or two for every output."""
 
 from nmakit.headers.meaning import meaning
-from nmakit.network.arm_data import Reading
-from nmakit.readers.arms import Arms, Sheet
+from nmakit.network.arm_data import ReadRecord
+from nmakit.readers.arms import Arms
 from nmakit.readers.layout import slot_name
-from nmakit.text.cells import brief
+from nmakit.readers.sheet import Sheet
 from nmakit.text.words import listed
 
 _OF_EFFECTS = ("diff", "ratio", "se_diff", "variance", "lower", "upper", "interval", "level")
@@ -21,15 +21,7 @@ _OUTCOME_ROLES = (
 )
 
 
-def effect_in_words(sheet: Sheet, row: int, arm: int, measure: str | None) -> str:
-    """A cell with what it is: "HR 0.62", "log OR -0.41"."""
-    header = sheet.layout.effect(arm) or ""
-    typed = brief(sheet.table.columns[header][row])
-    is_ratio = measure and ("ratio", arm) in sheet.layout.headers
-    return f"{measure if is_ratio else header} {typed}"
-
-
-def record(arms: Arms, has_arms: bool, has_effects: bool) -> Reading:
+def record(arms: Arms, has_arms: bool, has_effects: bool) -> ReadRecord:
     """Columns of a kind that no study was analysed by are marked as unused."""
     sheet, layout = arms.sheet, arms.sheet.layout
     roles: dict[str, str] = {}
@@ -57,7 +49,7 @@ def record(arms: Arms, has_arms: bool, has_effects: bool) -> Reading:
         terms = (f"'{k}' is {' or '.join(v) or 'empty'}" for k, v in sheet.options.where.items())
         outcome += f"; rows where {listed(terms)}"
     pairs = tuple((role, header) for header in sheet.table.columns if (role := roles[header]))
-    return Reading(pairs, outcome, arms.example if has_effects else "", arms.direction)
+    return ReadRecord(pairs, outcome, arms.example if has_effects else "", arms.direction)
 
 
 def _called(sheet: Sheet, role: str, header: str) -> str:

@@ -64,7 +64,7 @@ class Analysis:
         return Request(**self.settings("report"))
 
     def to_network(self) -> "Network":
-        from nmakit.readers.reading import read
+        from nmakit.readers.read import read
 
         options, model = self.settings("read"), self.settings("model")
         if model.get("components"):

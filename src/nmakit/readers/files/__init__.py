@@ -1,1 +1,1 @@
-"""Each kind of source, turned into a `Table`."""
+"""Each kind of file or frame, read as a table of cells."""

@@ -12,11 +12,11 @@ from nmakit.arrays import Ints
 from nmakit.errors import DataError
 from nmakit.headers.meaning import COVARIATE_PREFIX, meaning
 from nmakit.network.read_error import Cell
-from nmakit.readers import limits
-from nmakit.readers.files.grid import as_table
+from nmakit.readers import size_limits
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
+from nmakit.readers.files.find_table import as_table
 from nmakit.readers.files.pool import BATCH, Pool
-from nmakit.readers.findings import Findings
-from nmakit.readers.table import Column, Table
+from nmakit.readers.issues import ReadIssues
 from nmakit.text.cells import MISSING
 
 _NAME = re.compile(r"[^\s\[]+(?:\[[^\]]*\])?")
@@ -25,7 +25,7 @@ _ARM_COUNT = "Make na the number of arms in the row, and fill the unused arms wi
 
 
 @dataclass
-class _Block:
+class _Section:
     """The rows under one header. A file has two blocks when it mixes arms and contrasts."""
 
     names: list[str]
@@ -33,98 +33,100 @@ class _Block:
     lines: list[int] = field(default_factory=list)
 
 
-def read_bugs(text: str, found: Findings) -> Table:
+def read_bugs(text: str, issues: ReadIssues) -> RawTable:
     pool = Pool()
-    blocks = _blocks(text, pool, found)
-    lines = np.array([line for block in blocks for line in block.lines], dtype=np.intp)
+    sections = _sections(text, pool, issues)
+    lines = np.array([line for section in sections for line in section.lines], dtype=np.intp)
     if not len(lines):
-        found.raise_problems()
-        raise DataError(f"{found.source} has no data rows.")
-    columns = _joined(blocks, pool, found.source)
+        issues.stop_if_any()
+        raise DataError(f"{issues.source} has no data rows.")
+    columns = _joined(sections, pool, issues.source)
     # To BUGS each row is a study, so a column with repeats does not name them.
     named = [name for name in columns if meaning(name).role == "study" and meaning(name).plain]
     study = next((name for name in named if len(columns[name].texts) == len(lines)), None)
     if study is None:
         study = "study"
         columns = {f"{COVARIATE_PREFIX * (k in named)}{k}": each for k, each in columns.items()}
-        labels = _study_names([comment for block in blocks for comment in block.comments])
-        columns = {study: Column(np.arange(len(labels)), labels)} | columns
-    _without_padding(columns, columns[study], lines, found)
-    table = as_table(list(columns), list(columns.values()), lines, found, "line")
+        labels = _study_names([comment for section in sections for comment in section.comments])
+        columns = {study: RawColumn(np.arange(len(labels)), labels)} | columns
+    _without_padding(columns, columns[study], lines, issues)
+    table = as_table(list(columns), list(columns.values()), lines, issues, "line")
     return replace(table, separator=" ")
 
 
-def _blocks(text: str, pool: Pool, found: Findings) -> list[_Block]:
-    limits.refuse_above(limits.ROWS, max(text.count("\n"), text.count("\r")), "rows", found.source)
-    blocks: list[_Block] = []
-    block = None
+def _sections(text: str, pool: Pool, issues: ReadIssues) -> list[_Section]:
+    size_limits.refuse_above(
+        size_limits.ROWS, max(text.count("\n"), text.count("\r")), "rows", issues.source
+    )
+    sections: list[_Section] = []
+    section = None
     outside = []
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         data, _, comment = line.partition("#")
-        cells = data.split(maxsplit=limits.COLUMNS)
+        cells = data.split(maxsplit=size_limits.COLUMNS)
         if not cells:
             continue
         if "[" in data:
-            block = _Block([_column_name(name) for name in _NAME.findall(data)])
-            blocks.append(block)
-        elif block is None or "=" in data:
+            section = _Section([_column_name(name) for name in _NAME.findall(data)])
+            sections.append(section)
+        elif section is None or "=" in data:
             outside.append(data)
-        elif len(cells) == len(block.names):
+        elif len(cells) == len(section.names):
             pool.pending += cells
-            block.comments.append(comment)
-            block.lines.append(number)
+            section.comments.append(comment)
+            section.lines.append(number)
             if len(pool.pending) > BATCH:
                 pool.pack()
         elif cells[0].upper() == "END":
-            block = None
+            section = None
         else:
             name = f", study {comment.strip()}" if comment.strip() else ""
-            found.fault(
-                f"Line {number}{name}: {len(cells)} values, but the header has {len(block.names)}.",
+            issues.fault(
+                f"Line {number}{name}: {len(cells)} values, but the header has {len(section.names)}.",
                 "Give every row a value for each column, with NA for unused arms, and put a # "
                 "before the study's name.",
                 cells=[Cell(number)],
             )
     pool.close()
-    _check_study_count(" ".join(outside), sum(len(block.lines) for block in blocks), found)
-    return blocks
+    _check_study_count(" ".join(outside), sum(len(section.lines) for section in sections), issues)
+    return sections
 
 
 def _column_name(name: str) -> str:
     return name.replace(" ", "").replace(".a[", "[").removesuffix("[]")
 
 
-def _check_study_count(preamble: str, rows: int, found: Findings) -> None:
+def _check_study_count(preamble: str, rows: int, issues: ReadIssues) -> None:
     stated = sum(map(int, _STUDY_COUNT.findall(preamble)))
-    if stated and stated != rows and not found.faults:
-        found.fault(
+    if stated and stated != rows and not issues.faults:
+        issues.fault(
             f"The list of constants says that there are {stated} studies, but {rows} rows follow.",
             "Correct ns, or look for a row that was lost or lies below END.",
         )
 
 
-def _joined(blocks: list[_Block], pool: Pool, source: str) -> dict[str, Column]:
-    rows = sum(len(block.lines) for block in blocks)
-    limits.refuse_large_table(rows, len({name for b in blocks for name in b.names}), source)
+def _joined(sections: list[_Section], pool: Pool, source: str) -> dict[str, RawColumn]:
+    rows = sum(len(section.lines) for section in sections)
+    size_limits.refuse_large_table(rows, len({name for b in sections for name in b.names}), source)
     positions: dict[str, Ints] = {}
     top = start = 0
-    for block in blocks:
-        if twice := [name for name, count in Counter(block.names).items() if count > 1]:
+    for section in sections:
+        if twice := [name for name, count in Counter(section.names).items() if count > 1]:
             raise DataError(f"{source} has more than one column called '{twice[0]}'. Keep one.")
-        firsts = start + len(block.names) * np.arange(len(block.lines))
-        for position, name in enumerate(block.names):
-            if len(blocks) > 1 and name.startswith("y[") and "y[,1]" not in block.names:
+        firsts = start + len(section.names) * np.arange(len(section.lines))
+        for position, name in enumerate(section.names):
+            if len(sections) > 1 and name.startswith("y[") and "y[,1]" not in section.names:
                 name = f"diff{name[1:]}"
             column = positions.setdefault(name, np.full(rows, -1))
             column[top : top + len(firsts)] = firsts + position
         top += len(firsts)
-        start += len(firsts) * len(block.names)
+        start += len(firsts) * len(section.names)
     return {name: pool.column(column) for name, column in positions.items()}
 
 
 def _study_names(comments: list[str]) -> NDArray[np.object_]:
     """The comments, made distinct: to BUGS each row is a study, whatever is written beside it."""
-    tidy = Column.of_texts(
+    tidy = RawColumn.of_texts(
         np.array([comment.strip("# \t\n") for comment in comments], dtype=object)
     )
     names = tidy.texts[tidy.codes].tolist()
@@ -138,7 +140,7 @@ def _study_names(comments: list[str]) -> NDArray[np.object_]:
 
 
 def _without_padding(
-    columns: dict[str, Column], study: Column, lines: Ints, found: Findings
+    columns: dict[str, RawColumn], study: RawColumn, lines: Ints, issues: ReadIssues
 ) -> None:
     """Empty the unused arms, whose n is often a dummy 1, and hold `na` against the rest."""
     stated = columns.pop("na", None)
@@ -151,7 +153,7 @@ def _without_padding(
         for name in (name for name in names if known[name].role in telling):
             used |= ~columns[name].among(MISSING)
         if stated is not None:  # An arm that na counts is reported on, however empty it is.
-            used |= stated.among(map(str, range(arm, limits.ARMS_PER_STUDY)))
+            used |= stated.among(map(str, range(arm, size_limits.ARMS_PER_STUDY)))
         count += used
         for name in names:
             empty = ~used | (columns[name].among(MISSING) & (known[name].role == "treatment"))
@@ -162,7 +164,7 @@ def _without_padding(
         [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in stated.texts]
     )
     for row in np.flatnonzero(expected[stated.codes] != count):
-        found.fault(
+        issues.fault(
             f"Line {lines[row]}, study {study[row]}, column 'na': na is {stated[row]}, but the row "
             f"has {count[row]} arms.",
             _ARM_COUNT,

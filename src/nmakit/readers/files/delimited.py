@@ -14,26 +14,28 @@ from nmakit.arrays import Ints
 from nmakit.errors import DataError
 from nmakit.network.read_error import Cell
 from nmakit.notes import Note
-from nmakit.readers import limits
-from nmakit.readers.files.grid import SEARCHED_ROWS, Header, as_table, find_header_row
+from nmakit.readers import size_limits
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
+from nmakit.readers.files.find_table import SEARCHED_ROWS, HeaderRow, as_table, find_header_row
 from nmakit.readers.files.pool import BATCH, Pool
-from nmakit.readers.findings import Findings
+from nmakit.readers.issues import ReadIssues
 from nmakit.readers.options import Options
-from nmakit.readers.table import Column, Table
 
 _SEPARATORS = ",;\t| "
 _SEARCHED_CHARACTERS = 200_000
 
 
-def read_delimited(text: str, options: Options, found: Findings) -> Table:
+def read_delimited(text: str, options: Options, issues: ReadIssues) -> RawTable:
     text = _with_plain_quotes(text)
     separator, header = _find_header(text[:_SEARCHED_CHARACTERS], options)
-    limits.refuse_above(limits.CELLS, text.count(separator), "cells", found.source)
-    pool, widths, lines = _split(text, separator, found.source)
+    size_limits.refuse_above(size_limits.CELLS, text.count(separator), "cells", issues.source)
+    pool, widths, lines = _split(text, separator, issues.source)
     if len(widths) <= header.row + 1:
-        raise DataError(f"{found.source} has no data rows.")
+        raise DataError(f"{issues.source} has no data rows.")
     starts = np.cumsum(widths) - widths
-    limits.refuse_large_table(len(starts) - header.row - 1, int(widths[header.row]), found.source)
+    size_limits.refuse_large_table(
+        len(starts) - header.row - 1, int(widths[header.row]), issues.source
+    )
     names = pool.texts(starts[header.row] + np.arange(widths[header.row]))
     titles = [pool.texts(starts[row] + np.arange(widths[row])) for row in range(header.row)]
     starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
@@ -41,15 +43,15 @@ def read_delimited(text: str, options: Options, found: Findings) -> Table:
         names = ["", *names]
     for row in np.flatnonzero(widths > len(names)).tolist():
         if "".join(pool.texts(slice(starts[row] + len(names), starts[row] + widths[row]))).strip():
-            found.fault(
+            issues.fault(
                 f"Line {lines[row]} has {widths[row]} cells, but the header has {len(names)}.",
                 f"Put quotes round any name or number that contains {separator!r}, and give every "
                 "column a header.",
                 cells=[Cell(int(lines[row]))],
             )
-    found.raise_problems()
+    issues.stop_if_any()
     columns = [pool.column(np.where(widths > k, starts + k, -1)) for k in range(len(names))]
-    table = as_table(names, columns, lines, found, "line", titles)
+    table = as_table(names, columns, lines, issues, "line", titles)
     named = max(position for position, name in enumerate(names) if name.strip()) + 1
     short = np.flatnonzero(widths[np.searchsorted(lines, table.lines)] < named)
     return replace(table, separator=separator, notes=(*table.notes, *_short_rows(table, short)))
@@ -60,13 +62,13 @@ def _with_plain_quotes(text: str) -> str:
     return text.replace('\\"', '""') if re.search(r'\\"[^\s",;|]', text) else text
 
 
-def _has_row_names(text: str, first: Column) -> bool:
+def _has_row_names(text: str, first: RawColumn) -> bool:
     """R's write.table starts each row with a name of its own in quotes, and gives it no header."""
     quoted = re.findall(r'[\r\n]"[^"\r\n]+"[^\r\n]*[^\r\n,;|\s]\r?$', text, re.MULTILINE)
     return len(quoted) >= len(first.texts) == len(first.codes)
 
 
-def _short_rows(table: Table, rows: Ints) -> list[Note]:
+def _short_rows(table: RawTable, rows: Ints) -> list[Note]:
     """A few short rows may have lost a cell; many are a habit of leaving out empty ones."""
     if not 0 < len(rows) < min(len(table) / 3, 20):
         return []
@@ -83,9 +85,9 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[s
     return csv.reader(stream, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
-def _find_header(start: str, options: Options) -> tuple[str, Header]:
+def _find_header(start: str, options: Options) -> tuple[str, HeaderRow]:
     """The separator is the one under which some row reads as a header."""
-    best = ",", Header(0, 0)
+    best = ",", HeaderRow(0, 0)
     for separator in _SEPARATORS:
         if separator in start and (separator != " " or best[1].score < 0.6):
             with suppress(csv.Error):
@@ -102,7 +104,7 @@ def _split(text: str, separator: str, source: str) -> tuple[Pool, Ints, Ints]:
     # Being strict catches a quote that is never closed, which would swallow the rows below it.
     reader = _rows(_without_space_after_quotes(text, separator), separator, strict=True)
     try:
-        for row in islice(reader, limits.ROWS + SEARCHED_ROWS + 1):
+        for row in islice(reader, size_limits.ROWS + SEARCHED_ROWS + 1):
             cells += row
             widths.append(len(row))
             last_lines.append(reader.line_num)  # type: ignore[attr-defined]
@@ -113,7 +115,7 @@ def _split(text: str, separator: str, source: str) -> tuple[Pool, Ints, Ints]:
             f"{source}, line {last_lines[-1] + 1}: the row cannot be split into cells ({error}). "
             "Look for a quotation mark that is not closed, or that has text after it."
         ) from None
-    limits.refuse_above(limits.ROWS, len(widths) - SEARCHED_ROWS, "rows", source)
+    size_limits.refuse_above(size_limits.ROWS, len(widths) - SEARCHED_ROWS, "rows", source)
     pool.close()
     return pool, np.array(widths, dtype=np.intp), np.array(last_lines[:-1], dtype=np.intp) + 1
 

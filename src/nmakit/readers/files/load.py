@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from nmakit.errors import DataError
-from nmakit.readers import limits
+from nmakit.readers import size_limits
+from nmakit.readers.cells.raw_table import RawTable
 from nmakit.readers.files.delimited import read_delimited
 from nmakit.readers.files.frames import read_frame
-from nmakit.readers.findings import Findings
+from nmakit.readers.issues import ReadIssues
 from nmakit.readers.options import Options
-from nmakit.readers.table import Table
 
 
 class Frame(Protocol):
@@ -42,39 +42,39 @@ def load(
     *,
     sheet: str | int | None = None,
     encoding: str | None = None,
-) -> Table:
+) -> RawTable:
     if not isinstance(source, str | os.PathLike):
         library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
         if not library & {"pandas", "polars"} or len(getattr(source, "shape", ())) != 2:
             kind = type(source).__name__
             raise DataError(f"Expected a path, or a pandas or polars DataFrame, but got {kind}.")
-        return read_frame(source, Findings("The data frame"))
-    found = Findings(source_name(source))
-    content = _read_bytes(found.source)
+        return read_frame(source, ReadIssues("The data frame"))
+    issues = ReadIssues(source_name(source))
+    content = _read_bytes(issues.source)
     if content.startswith((_ZIP, _COMPOUND_FILE)):
         from nmakit.readers.files.workbook import read_workbook
 
-        return read_workbook(content, sheet, options, found)
+        return read_workbook(content, sheet, options, issues)
     if sheet is not None:
-        raise DataError(f"{found.source} is not a workbook, so it has no sheet {sheet!r}.")
-    text = _decode(content, encoding, found)
+        raise DataError(f"{issues.source} is not a workbook, so it has no sheet {sheet!r}.")
+    text = _decode(content, encoding, issues)
     if _BUGS_HEADER.search(text, endpos=100_000):
         from nmakit.readers.files.bugs import read_bugs
 
-        return read_bugs(text, found)
-    return read_delimited(text, options, found)
+        return read_bugs(text, issues)
+    return read_delimited(text, options, issues)
 
 
 def _read_bytes(path: str) -> bytes:
     try:
         file = Path(path).expanduser()
-        limits.refuse_above(limits.FILE_BYTES, file.stat().st_size, "bytes", path)
+        size_limits.refuse_above(size_limits.FILE_BYTES, file.stat().st_size, "bytes", path)
         with file.open("rb") as stream:
-            content = stream.read(limits.FILE_BYTES + 1)  # A pipe has no size to look up.
+            content = stream.read(size_limits.FILE_BYTES + 1)  # A pipe has no size to look up.
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", error)
         raise DataError(f"Cannot open {path}: {reason}.{_hint(path)}") from None
-    limits.refuse_above(limits.FILE_BYTES, len(content), "bytes", path)
+    size_limits.refuse_above(size_limits.FILE_BYTES, len(content), "bytes", path)
     return content
 
 
@@ -86,26 +86,26 @@ def _hint(path: str) -> str:
     return f' For a bundled example, use nmakit.example("{name}"), or example:{name} in a command.'
 
 
-def _decode(content: bytes, encoding: str | None, found: Findings) -> str:
+def _decode(content: bytes, encoding: str | None, issues: ReadIssues) -> str:
     import chardet
 
     used = (
         encoding
-        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=limits.FILE_BYTES)[
+        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=size_limits.FILE_BYTES)[
             "encoding"
         ]
     )
     if used is None:
-        raise DataError(f"{found.source} is neither text nor a workbook. Save it as CSV or .xlsx.")
+        raise DataError(f"{issues.source} is neither text nor a workbook. Save it as CSV or .xlsx.")
     try:
         text = content.decode(used)
     except (UnicodeError, LookupError) as error:
         raise DataError(
-            f"{found.source} cannot be read as {used} ({error}). Save it as CSV UTF-8, or give "
+            f"{issues.source} cannot be read as {used} ({error}). Save it as CSV UTF-8, or give "
             "the setting 'encoding' its name."
         ) from None
     if not encoding and not used.lower().startswith("utf") and not text.isascii():
-        found.note(
+        issues.note(
             "encoding",
             f"The file is not Unicode and was read as {used}; if names look wrong, give the "
             "setting 'encoding' the right one.",

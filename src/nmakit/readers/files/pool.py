@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.arrays import Ints
-from nmakit.readers.table import Column
+from nmakit.readers.cells.raw_table import RawColumn
 
 # Few enough cells to stay in the processor's cache.
 BATCH = 20_000
@@ -38,9 +38,9 @@ class Pool:
     def texts(self, positions: Ints | slice) -> list[str]:
         return list(self._texts[0][self._codes[0][positions]])
 
-    def column(self, positions: Ints) -> Column:
+    def column(self, positions: Ints) -> RawColumn:
         codes, distinct = pd.factorize(self._codes[0][positions])
-        return Column.of_texts(_side_by_side(self._texts[0][distinct])).take(codes)
+        return RawColumn.of_texts(_side_by_side(self._texts[0][distinct])).take(codes)
 
 
 def _side_by_side(texts: NDArray[np.object_]) -> NDArray[np.object_]:

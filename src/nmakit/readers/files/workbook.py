@@ -18,13 +18,13 @@ from python_calamine import (
 from nmakit.errors import DataError
 from nmakit.network.read_error import Cell, choice
 from nmakit.notes import Note
-from nmakit.readers import limits
-from nmakit.readers.files.archive import survey
-from nmakit.readers.files.grid import SEARCHED_ROWS, Header, as_table, find_header_row
-from nmakit.readers.files.sheet_facts import SheetFacts
-from nmakit.readers.findings import Findings
+from nmakit.readers import size_limits
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
+from nmakit.readers.files.find_table import SEARCHED_ROWS, HeaderRow, as_table, find_header_row
+from nmakit.readers.files.workbook_details import SheetDetails
+from nmakit.readers.files.workbook_size import inspect_workbook
+from nmakit.readers.issues import ReadIssues
 from nmakit.readers.options import Options
-from nmakit.readers.table import Column, Table
 from nmakit.text.cells import cell_text
 from nmakit.text.words import listed
 
@@ -35,47 +35,49 @@ _ROLES_OF_A_TABLE = 2
 
 
 def read_workbook(
-    content: bytes, wanted: str | int | None, options: Options, found: Findings
-) -> Table:
-    with _unreadable_as_error(found.source):
-        facts_of = survey(content, found.source)
+    content: bytes, wanted: str | int | None, options: Options, issues: ReadIssues
+) -> RawTable:
+    with _unreadable_as_error(issues.source):
+        details_of = inspect_workbook(content, issues.source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if wanted is None:
-            name = _sheet_with_trials(book, options, found)
+            name = _sheet_with_trials(book, options, issues)
         else:
-            name = _named_sheet(book.sheet_names, wanted, found.source)
-        facts = facts_of(name)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=facts.merged is None)
-        found = replace(found, source=f"{found.source} (sheet '{name}')")
-        cells = _cells(sheet, found.source)
-        merged = sheet.merged_cell_ranges if facts.merged is None else facts.merged
+            name = _named_sheet(book.sheet_names, wanted, issues.source)
+        details = details_of(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=details.merged is None)
+        issues = replace(issues, source=f"{issues.source} (sheet '{name}')")
+        cells = _cells(sheet, issues.source)
+        merged = sheet.merged_cell_ranges if details.merged is None else details.merged
     header = _header(cells[:SEARCHED_ROWS].tolist(), options).row
     if len(cells) <= header + 1:
-        raise DataError(f"{found.source} has no data rows.")
+        raise DataError(f"{issues.source} has no data rows.")
     names = [cell_text(cell) for cell in cells[header]]
-    _refuse_uncalculated(facts, names, header, found)
-    _spread_merged(cells, merged, header, found)
-    columns = [Column.of_values(column) for column in cells[header + 1 :].T]
+    _refuse_uncalculated(details, names, header, issues)
+    _spread_merged(cells, merged, header, issues)
+    columns = [RawColumn.of_values(column) for column in cells[header + 1 :].T]
     titles = [[cell_text(cell) for cell in row] for row in cells[:header]]
-    table = as_table(names, columns, np.arange(header + 1, len(cells)) + 1, found, "row", titles)
-    return replace(table, notes=(*table.notes, *_hidden_rows(table, facts)))
+    table = as_table(names, columns, np.arange(header + 1, len(cells)) + 1, issues, "row", titles)
+    return replace(table, notes=(*table.notes, *_hidden_rows(table, details)))
 
 
-def _refuse_uncalculated(facts: SheetFacts, names: list[str], header: int, found: Findings) -> None:
+def _refuse_uncalculated(
+    details: SheetDetails, names: list[str], header: int, issues: ReadIssues
+) -> None:
     """A program that writes formulas leaves them empty, or 0, until a spreadsheet opens them."""
-    for row, column, formula in facts.uncalculated:
+    for row, column, formula in details.uncalculated:
         if row > header and column < len(names) and names[column]:
-            found.fault(
+            issues.fault(
                 f"Row {row + 1}, column '{names[column]}': the formula {formula[:60]} was never "
                 "calculated.",
                 "Open the workbook in a spreadsheet program, recalculate it and save it.",
                 cells=[Cell(row + 1, names[column])],
             )
-    found.raise_problems()
+    issues.stop_if_any()
 
 
-def _hidden_rows(table: Table, facts: SheetFacts) -> list[Note]:
-    rows = np.flatnonzero(np.isin(table.lines - 1, facts.hidden))
+def _hidden_rows(table: RawTable, details: SheetDetails) -> list[Note]:
+    rows = np.flatnonzero(np.isin(table.lines - 1, details.hidden))
     if not len(rows):
         return []
     which = table.place(*rows) if len(rows) <= 20 else f"{len(rows):,} in all"
@@ -110,7 +112,7 @@ def _named_sheet(names: Sequence[str], wanted: str | int, source: str) -> str:
     )
 
 
-def _sheet_with_trials(book: CalamineWorkbook, options: Options, found: Findings) -> str:
+def _sheet_with_trials(book: CalamineWorkbook, options: Options, issues: ReadIssues) -> str:
     names = [
         sheet.name
         for sheet in book.sheets_metadata
@@ -129,26 +131,26 @@ def _sheet_with_trials(book: CalamineWorkbook, options: Options, found: Findings
         or filled
     )
     if not fitting:
-        raise DataError(f"{found.source} has no data rows.")
+        raise DataError(f"{issues.source} has no data rows.")
     if len(fitting) > 1:
-        found.ask(
+        issues.ask(
             f"Several sheets could hold the data: {listed(map(repr, fitting))}. Which is wanted?",
             [choice(f"Sheet '{name}'", sheet=name) for name in fitting],
         )
-        found.stop()
+        issues.stop()
     if len(filled) > 1:
-        found.note("sheet-chosen", f"Sheet '{fitting[0]}' was read; no other looks like trials.")
+        issues.note("sheet-chosen", f"Sheet '{fitting[0]}' was read; no other looks like trials.")
     return fitting[0]
 
 
-def _header(rows: Sequence[Sequence[object]], options: Options) -> Header:
+def _header(rows: Sequence[Sequence[object]], options: Options) -> HeaderRow:
     return find_header_row(([cell_text(cell) for cell in row] for row in rows), options)
 
 
 def _cells(sheet: CalamineSheet, source: str) -> NDArray[np.object_]:
     """From A1, with errors such as #DIV/0! as text, lest they pass for empty cells."""
     last_row, last_column = sheet.end or (0, 0)
-    limits.refuse_large_table(last_row + 1, last_column + 1, source)
+    size_limits.refuse_large_table(last_row + 1, last_column + 1, source)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     cells = np.array(rows or [[""]], dtype=object)
     if CellError in set(map(type, cells.flat)):
@@ -160,7 +162,7 @@ def _spread_merged(
     cells: NDArray[np.object_],
     merged: Sequence[tuple[tuple[int, int], tuple[int, int]]],
     header: int,
-    found: Findings,
+    issues: ReadIssues,
 ) -> None:
     """A cell merged over several rows belongs to each of them that has anything else."""
     in_use = (cells != "").any(axis=1) if merged else np.zeros(0, dtype=bool)
@@ -170,6 +172,6 @@ def _spread_merged(
             cells[top : bottom + 1, column][in_use[top : bottom + 1]] = cells[top, column]
             spread[f"'{cell_text(cells[header, column])}'"] = None
     if spread:
-        found.note(
+        issues.note(
             "merged-cells", f"Merged cells under {listed(spread)} were read on each of their rows."
         )

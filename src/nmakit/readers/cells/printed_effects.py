@@ -1,0 +1,63 @@
+"""Effects as papers print them in one cell: "0.8 (0.6 to 1.1)", "0.6-1.1", "1.00 (ref)"."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from nmakit.headers.ci_levels import SHARE, level_mentioned
+from nmakit.readers.cells.raw_table import RawColumn
+
+_NUMBER = r"([-+\u2212\u2013]?[0-9]*[.,\u00b7]?[0-9]+)"
+_LEVEL = rf"(?:({SHARE}) ?% ?C[Ir]I?[:,]? ?)?"
+_LIMITS = rf"{_LEVEL}{_NUMBER}(?: ?(?:to|;|-|\u2013|\u2014|~) ?| ?, |,(?=.*\.)){_NUMBER}"
+_INTERVAL = re.compile(rf"()[(\[]? ?{_LIMITS} ?[)\]]?")
+_WITH_INTERVAL = re.compile(rf"{_NUMBER} ?[(\[] ?{_LIMITS} ?[)\]]")
+_REFERENCE = re.compile(r"(?:[01](?:[.,]0+)? )?\(?(?:ref\.?|reference|baseline)\)?", re.IGNORECASE)
+
+
+class PrintedEffects(NamedTuple):
+    """The parts of each cell, blank where it has none."""
+
+    estimate: RawColumn
+    level: RawColumn
+    lower: RawColumn
+    upper: RawColumn
+
+
+def has_interval(text: str) -> bool:
+    return _WITH_INTERVAL.fullmatch(text) is not None
+
+
+def with_intervals(column: RawColumn) -> PrintedEffects | None:
+    """None for a column of bare numbers. A cell of no known form stays whole, as the estimate."""
+    joined = "".join(column.texts.tolist()).lower()
+    if not any(sign in joined for sign in ("(", "[", "ref", "base")):
+        return None
+    return _split(column, _WITH_INTERVAL, 0)
+
+
+def levels(column: RawColumn) -> RawColumn:
+    """Cells such as "90% CI" as their numbers. Among such remarks, any other gives no level."""
+    texts = column.texts.tolist()
+    if any(found := [level_mentioned(text) for text in texts]):
+        texts = [
+            f"{100 * level:g}" if level else text * bool(re.fullmatch(rf"{_NUMBER} ?%?", text))
+            for text, level in zip(texts, found, strict=True)
+        ]
+    return RawColumn.of_texts(np.array(texts, dtype=object)).take(column.codes)
+
+
+def intervals(column: RawColumn) -> PrintedEffects:
+    """A cell of no known form stays whole, as the lower limit."""
+    return _split(column, _INTERVAL, 2)
+
+
+def _split(column: RawColumn, pattern: re.Pattern[str], rest: int) -> PrintedEffects:
+    parts = np.full((pattern.groups, len(column.texts)), "", dtype=object)
+    for index, text in enumerate(column.texts):
+        if match := pattern.fullmatch(text):
+            parts[:, index] = match.groups("")
+        elif not _REFERENCE.fullmatch(text):
+            parts[rest, index] = text
+    return PrintedEffects(*(RawColumn.of_texts(part).take(column.codes) for part in parts))

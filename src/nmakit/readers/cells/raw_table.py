@@ -1,0 +1,152 @@
+"""A table of cells as the user typed them, whatever kind of file they came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.network.read_error import Cell, Fault
+from nmakit.notes import Note
+from nmakit.text.cells import cell_text, tidy_text
+from nmakit.text.words import listed
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """Cells as codes into their distinct texts, so that each text is worked on once.
+
+    Attributes:
+        stored: For each text, the number that a workbook or frame held, or NaN.
+        trimmed: The texts that were typed with stray spaces.
+    """
+
+    codes: Ints
+    texts: NDArray[np.object_]
+    stored: Floats | None = None
+    trimmed: tuple[str, ...] = ()
+
+    @classmethod
+    def of_texts(cls, cells: NDArray[np.object_]) -> "RawColumn":
+        return cls._tidied(*pd.factorize(cells))
+
+    @classmethod
+    def of_values(cls, cells: NDArray[Any]) -> "RawColumn":
+        """From cells of any type, with None or NaN for blanks."""
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
+        distinct = values.tolist()
+        texts = np.array([cell_text(value) for value in distinct], dtype=object)
+        stored = np.array([value if isinstance(value, float) else np.nan for value in distinct])
+        return cls._tidied(codes, texts, stored, merge=cells.dtype == object)
+
+    @classmethod
+    def _tidied(
+        cls, codes: Ints, typed: Any, stored: Floats | None = None, *, merge: bool = False
+    ) -> "RawColumn":
+        joined = "|".join(["", *typed.tolist(), ""])
+        plain = joined.isascii() and joined.isprintable()
+        if plain and not merge and not any(gap in joined for gap in ("  ", " |", "| ")):
+            return cls(codes, typed, stored)
+        tidy = np.array([tidy_text(text) for text in typed], dtype=object)
+        trimmed = [
+            new
+            for old, new in zip(typed, tidy, strict=True)
+            if new and new != old and new != unicodedata.normalize("NFC", old)
+        ]
+        merged, texts = pd.factorize(tidy)
+        if stored is not None:
+            numbers = np.full(len(texts), np.nan)
+            np.fmax.at(numbers, merged, stored)
+            stored = numbers
+        return cls(merged[codes], np.asarray(texts), stored, tuple(dict.fromkeys(trimmed)))
+
+    @classmethod
+    def stacked(cls, columns: Sequence["RawColumn"]) -> "RawColumn":
+        """Columns of labels, one below the other."""
+        merged, texts = pd.factorize(np.concatenate([column.texts for column in columns]))
+        offsets = np.cumsum([0, *(len(column.texts) for column in columns)])
+        codes = [merged[column.codes + at] for column, at in zip(columns, offsets, strict=False)]
+        trimmed = dict.fromkeys(text for column in columns for text in column.trimmed)
+        return cls(np.concatenate(codes), np.asarray(texts), None, tuple(trimmed))
+
+    def __getitem__(self, row: int | np.integer[Any]) -> str:
+        return str(self.texts[self.codes[row]])
+
+    def take(self, rows: Ints | Bools) -> "RawColumn":
+        return replace(self, codes=self.codes[rows])
+
+    def compacted(self) -> "RawColumn":
+        """Without the texts that no cell holds."""
+        used = np.bincount(self.codes, minlength=len(self.texts)) > 0
+        if used.all():
+            return self
+        stored = None if self.stored is None else self.stored[used]
+        return RawColumn((np.cumsum(used) - 1)[self.codes], self.texts[used], stored, self.trimmed)
+
+    def emptied(self, cells: Bools) -> "RawColumn":
+        """With the marked cells made blank."""
+        if not cells.any():
+            return self
+        codes = np.where(cells, len(self.texts), self.codes)
+        merged, texts = pd.factorize(np.append(self.texts, ""))
+        stored = None if self.stored is None else np.append(self.stored, np.nan)[: len(texts)]
+        return RawColumn(merged[codes], np.asarray(texts), stored, self.trimmed).compacted()
+
+    def same_as(self, other: "RawColumn") -> bool:
+        return np.array_equal(self.texts[self.codes], other.texts[other.codes])
+
+    def where(self, test: Callable[[str], object]) -> Bools:
+        """For each cell, whether its text passes the test."""
+        passed = np.fromiter(map(bool, map(test, self.texts.tolist())), bool, len(self.texts))
+        return passed[self.codes]
+
+    def among(self, texts: Iterable[str]) -> Bools:
+        """For each cell, whether it is one of `texts`."""
+        return self.where(frozenset(texts).__contains__)
+
+    @cached_property
+    def blank(self) -> Bools:
+        blank: Bools = (self.texts == "")[self.codes]
+        return blank
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """Named columns, and where the user finds each row.
+
+    Attributes:
+        source: The file and sheet, as messages name them.
+        lines: Each row's number, counted in `unit`s: lines of a text file, rows of a sheet.
+        separator: What parted the cells of a text file, which hints at its decimal mark.
+        captions: The titles above it and the footnotes below.
+    """
+
+    source: str
+    columns: Mapping[str, RawColumn]
+    lines: Ints
+    unit: str = "line"
+    separator: str = ""
+    captions: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    faults: tuple[Fault, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def take(self, rows: Ints | Bools) -> "RawTable":
+        columns = {name: column.take(rows).compacted() for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def cells(self, rows: Iterable[int | np.integer[Any]], *headers: str | None) -> list[Cell]:
+        """Whole rows, if no header is given."""
+        return [Cell(int(self.lines[row]), name) for row in rows for name in headers or [None]]
+
+    def place(self, *rows: int | np.integer[Any]) -> str:
+        """Rows in the user's terms: "line 4", "lines 2 and 8"."""
+        numbers = sorted({int(self.lines[row]) for row in rows})
+        return f"{self.unit}{'s' if len(numbers) > 1 else ''} {listed(numbers)}"

@@ -1,0 +1,1 @@
+"""Checks of the arms' values, and of the network as a whole."""

@@ -1,0 +1,1 @@
+"""Recognising each column's role, from its header and its values."""

@@ -1,0 +1,277 @@
+"""Every set of columns that could be the outcome, and whether its values bear that out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, product
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats
+from nmakit.headers.meaning import EFFECT_ROLES, is_of_logs, words_of
+from nmakit.headers.vocabulary import ASIDES, MEASURES, OF_PATIENTS
+from nmakit.readers.cells.printed_effects import intervals
+from nmakit.readers.columns.arm_sizes import is_total_of
+from nmakit.readers.columns.arrangements import Arrangement
+from nmakit.readers.columns.groups import ColumnGroup, column_groups
+from nmakit.readers.columns.profile import TableProfile, is_possible, mostly
+from nmakit.readers.layout import Slot
+
+SPREADS = ("sd", "se", "se_diff", "variance", "lower", "upper", "interval")
+# Enough for any real table, and a bound on the work for one with hundreds of alike headers.
+_MOST_WAYS = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A `head` (events, a mean or an effect) with the columns that go with it, by role.
+
+    Attributes:
+        lacks: The roles that it needs and has no column for.
+        fits: Whether the values bear it out.
+    """
+
+    arrangement: Arrangement
+    head: ColumnGroup
+    others: Mapping[str, ColumnGroup]
+    lacks: tuple[str, ...]
+    fits: bool
+
+    @property
+    def is_effect(self) -> bool:
+        return self.head.role in EFFECT_ROLES
+
+    @cached_property
+    def slots(self) -> dict[Slot, str]:
+        slots = self.head.slots()
+        for role, group in self.others.items():
+            slots |= group.slots(role)
+        return slots
+
+    @property
+    def describes_patients(self) -> bool:
+        return not self.head.stated and self.head.meaning.of_patients
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it would give way to an outcome that is named plainly."""
+        known = self.head.meaning
+        spreads = [group for role, group in self.others.items() if role in SPREADS]
+        borrows = spreads and not any(group.meaning.words & known.words for group in spreads)
+        return not self.head.sure and bool(known.vague or known.words & ASIDES or borrows)
+
+
+@dataclass(frozen=True, eq=False)
+class OutcomeSearch:
+    """The columns of one arrangement."""
+
+    profile: TableProfile
+    arrangement: Arrangement
+
+    @cached_property
+    def of_rows(self) -> list[ColumnGroup]:
+        return column_groups(self.profile, self.arrangement, by_arm=False)
+
+    @cached_property
+    def of_arms(self) -> list[ColumnGroup]:
+        if self.arrangement.shape == "arms":
+            return self.of_rows
+        return column_groups(self.profile, self.arrangement, by_arm=True)
+
+    @property
+    def of_effects(self) -> list[ColumnGroup]:
+        return self.of_rows if self.arrangement.shape == "pairs" else self.of_arms
+
+    def values(self, group: ColumnGroup) -> Floats:
+        return group.values(self.profile, [0] if 0 in group.headers else self.arrangement.arms)
+
+    def is_possible(self, group: ColumnGroup, role: str = "") -> bool:
+        return is_possible(role or group.role, self.values(group.as_role(role) if role else group))
+
+    def candidates(self) -> Iterator[Candidate]:
+        for head in self.of_arms:
+            if head.role in ("events", "mean") and not self._is_y_of_differences(head):
+                yield from islice(self._of_arms(head), _MOST_WAYS)
+        for head in self.of_effects:
+            if head.role in EFFECT_ROLES:
+                yield from islice(self._of_effects(head), _MOST_WAYS)
+            elif self._is_y_of_differences(head):
+                yield from islice(self._of_effects(head.as_role("diff")), _MOST_WAYS)
+
+    def _is_y_of_differences(self, head: ColumnGroup) -> bool:
+        """BUGS, Stata and multinma call both means and differences y."""
+        if head.role != "mean" or head.meaning.name != "y" or head.stated:
+            return False
+        if self.arrangement.shape == "studies" and 1 not in head.headers:
+            return True
+        if any(other.role in EFFECT_ROLES and other.sure for other in self.of_effects):
+            return False
+        if self.arrangement.shape == "pairs":
+            return 0 in head.headers
+        return self.has_baselines(np.isnan(self.values(head)), np.isfinite(self.values(head)))
+
+    def has_baselines(self, blank: Bools, given: Bools) -> bool:
+        """Whether most studies with effects have an arm without one. Both are (arms, rows)."""
+        study = self.profile.study
+        if self.arrangement.shape == "studies":
+            return mostly(blank[0], given.sum(axis=0) > 0)
+        if study is None:
+            return bool(blank.any())
+        blanks, effects = (np.bincount(study.codes, marked[0]) for marked in (blank, given))
+        return mostly(blanks > 0, effects > 0)
+
+    def companions(
+        self, head: ColumnGroup, *roles: str, pool: list[ColumnGroup] | None = None
+    ) -> list[ColumnGroup]:
+        """The columns of these roles whose headers could be about `head`, by their values too."""
+        pool = (self.of_rows if 0 in head.headers else self.of_arms) if pool is None else pool
+        named = [group for group in pool if group.role in roles]
+        if stated := [group for group in named if group.stated]:
+            return stated[:1]
+        if not named:
+            return []
+        about = _subjects(head)
+        matching = [group for group in named if group.meaning.words <= about] or [
+            group
+            for group in named
+            if group.meaning.bracketed
+            and not group.meaning.words & (OF_PATIENTS | ASIDES)
+            and not head.meaning.words
+        ]
+        if roles[0] in SPREADS and matching:  # "SD change" is surer than "SD", for "Mean change".
+            most = max(len(group.meaning.words & head.meaning.words) for group in matching)
+            matching = [f for f in matching if len(f.meaning.words & head.meaning.words) == most]
+        if roles[0] == "interval":
+            return matching
+        possible = [group for group in matching if self.is_possible(group)]
+        # A column that is needed and plainly named stays, so that its bad cells are reported.
+        needed = roles[0] in ("n", "sd", "se", "se_diff", "lower", "upper")
+        return possible or [group for group in matching if needed and group.sure][:1]
+
+    def sizes(self, head: ColumnGroup) -> list[ColumnGroup]:
+        """The columns that could be each arm's n, less those that are the whole trial's."""
+        sizes = self.companions(head, "n", pool=self.of_arms)
+        if len(sizes) > 1 and self.arrangement.shape == "arms":
+            sizes = [
+                size
+                for size in sizes
+                if not any(is_total_of(self.profile, size.first, other.first) for other in sizes)
+            ]
+        if head.role == "events" and len(sizes) > 1:
+            sizes = [size for size in sizes if self.is_size_for(size, head)] or sizes
+        return sizes
+
+    def is_size_for(self, size: ColumnGroup, count: ColumnGroup) -> bool:
+        n, events = self.values(size.as_role("n")), self.values(count.as_role("events"))
+        return mostly(events <= n, np.isfinite(events + n))
+
+    def _of_arms(self, head: ColumnGroup) -> Iterator[Candidate]:
+        ways = {"n": self.sizes(head)}
+        if head.role == "events":
+            ways["exposure"] = self.companions(head, "exposure")
+            ways["time"] = self.companions(head, "time") or self.companions(
+                head, "time", pool=self.of_rows
+            )
+        else:
+            ways["sd"] = self.companions(head, "sd")
+            has_effect = any(group.role in EFFECT_ROLES for group in self.of_effects)
+            ways["se"] = self.companions(head, "se") or (
+                [] if has_effect and ways["sd"] else self.companions(head, "se_diff")
+            )
+        for role, instead in (("n", "exposure"), ("n", "se"), ("sd", "se")):
+            if role in ways and any(map(self.is_possible, ways.get(instead, ()))):
+                ways[role] = [
+                    f for f in ways[role] if f.stated or not self.profile.is_text(f.first)
+                ]
+        possible = self.is_possible(head) and self._is_of_arms(head)
+        for others in _combinations(ways):
+            if head.role == "events":
+                lacks = [] if others else ["n"]
+                within = (
+                    "exposure" in others or "n" not in others or self.is_size_for(others["n"], head)
+                )
+                fits = possible and within
+            else:
+                lacks = [] if "se" in others else [r for r in ("sd", "n") if r not in others]
+                spreads = [others[role] for role in ("sd", "se") if role in others]
+                fits = possible and (not spreads or any(map(self.is_possible, spreads)))
+            yield Candidate(self.arrangement, head, others, tuple(lacks), fits)
+
+    def _is_of_arms(self, head: ColumnGroup) -> bool:
+        """A number that no study's arms differ in describes the study, as its total does."""
+        if self.arrangement.shape != "arms":
+            return len(head.headers) > 1
+        varies = self.profile.varies(head.first)
+        return len(varies) < 2 or bool(varies.any())
+
+    def _of_effects(self, head: ColumnGroup) -> Iterator[Candidate]:
+        estimate = self.values(head)
+        limits = [
+            {"lower": lower, "upper": upper}
+            for lower in self.companions(head, "lower")
+            for upper in self.companions(head, "upper")
+        ] + [{"interval": each} for each in self.companions(head, "interval")]
+        around = [each for each in limits if self.surround(each, estimate)]
+        errors = self.companions(head, "se_diff") or self.companions(head, "se")
+        ways = {
+            "se_diff": errors,
+            "variance": self.companions(head, "variance"),
+            "covariance": self.companions(head, "covariance", pool=self._typed_covariance()),
+        }
+        if self.arrangement.shape == "studies":
+            ways["baseline_variance"] = self.companions(
+                head, "baseline_variance", pool=self.of_rows
+            )
+        printed = any(self.profile.estimates(name)[1] for name in head.headers.values())
+        precise = bool(around or errors or ways["variance"] or printed)
+        if not precise:
+            around = [each for each in limits if all(f.sure for f in each.values())][:1]
+        blank = np.isnan(estimate) | (estimate == (head.role == "ratio"))
+        baselines = self.has_baselines(blank, np.isfinite(estimate) & ~blank)
+        if self.arrangement.shape == "pairs":
+            missing = np.isnan(estimate)
+            placed = not (mostly(self.profile.sizes > 1) and self.has_baselines(missing, ~missing))
+        else:
+            placed = baselines or bool(blank.all())
+        fits = placed and (precise or not around) and is_possible(head.role, estimate)
+        for bounds, others in product(around or [{}], _combinations(ways)):
+            if head.role == "ratio" and (printed or bounds):
+                others = {r: f for r, f in others.items() if not self._is_spare(f, bounds, r)}
+            known = printed or bounds or {"se_diff", "variance"} & others.keys()
+            yield Candidate(self.arrangement, head, others | bounds, () if known else ("se",), fits)
+
+    def _typed_covariance(self) -> list[ColumnGroup]:
+        """Its cells are rows of a matrix, which no test of numbers would pass."""
+        return [replace(f, stated=True) for f in self.of_rows if f.role == "covariance" and f.sure]
+
+    def _is_spare(self, group: ColumnGroup, bounds: Mapping[str, ColumnGroup], role: str) -> bool:
+        """An se that may be the ratio's or its log's, where the limits make it needless."""
+        if role not in ("se_diff", "variance") or group.stated or is_of_logs(group.first):
+            return False
+        if "lower" not in bounds:
+            return True
+        return not (np.isfinite(self.values(group)) & np.isnan(self.values(bounds["lower"]))).any()
+
+    def surround(self, limits: Mapping[str, ColumnGroup], estimate: Floats) -> bool:
+        if "interval" in limits:
+            cells = intervals(self.profile.table.columns[limits["interval"].first])
+            return not cells.upper.blank.all()
+        lower, upper = self.values(limits["lower"]), self.values(limits["upper"])
+        return mostly(
+            (lower <= estimate) & (estimate <= upper), np.isfinite(lower + upper + estimate)
+        )
+
+
+def _subjects(head: ColumnGroup) -> frozenset[str]:
+    """The words that another header may use to say that it is about this one."""
+    known = head.meaning
+    words = {*known.words, *words_of(head.first), known.name, head.role}
+    if head.role in EFFECT_ROLES:
+        words |= {name.casefold() for name in ([known.measure] if known.measure else MEASURES)}
+    return frozenset(words)
+
+
+def _combinations(ways: Mapping[str, list[ColumnGroup]]) -> Iterator[dict[str, ColumnGroup]]:
+    roles = [role for role in ways if ways[role]]
+    for chosen in islice(product(*(ways[role] for role in roles)), _MOST_WAYS):
+        yield dict(zip(roles, chosen, strict=True))

@@ -1,0 +1,99 @@
+"""The columns of an ordered outcome: whether its counts are cumulative, and which is their n."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from nmakit.headers.meaning import Meaning, folded
+from nmakit.network.read_error import choice
+from nmakit.readers.columns import missing_roles
+from nmakit.readers.columns.arm_sizes import ask_size
+from nmakit.readers.columns.candidates import OutcomeSearch
+from nmakit.readers.columns.groups import ColumnGroup
+from nmakit.readers.columns.profile import mostly
+from nmakit.readers.layout import Slot, category_key
+
+_REACHED = re.compile(
+    r"respon[sd]|remi[st]|recover|improv|cure|healed|at.?least|or.(?:more|better)|[>\u2265]",
+    re.IGNORECASE,
+)
+_FELL_SHORT = re.compile(
+    r"<|(?<![a-z])(?:no[nt]?|un|without)[ _.-]?(?:respon|remi|recover|improv|cure|healed)",
+    re.IGNORECASE,
+)
+
+
+def ordered_slots(search: OutcomeSearch, taken: set[str]) -> dict[Slot, str]:
+    """Categories add up to n. Counts by threshold fall as it rises, and n is not their sum."""
+    profile, options = search.profile, search.profile.options
+    slots = [(category_key(position), 0) for position in range(len(options.ordered))]
+    headers = {slot: profile.stated[slot] for slot in slots}
+    counts = np.array([profile.values(name, "n") for name in headers.values()])
+    head = ColumnGroup({0: headers[slots[0]]}, Meaning("events"))
+    named = search.sizes(head)
+    sizes = named or missing_roles.could_be_sizes(search, head, taken | set(headers.values()))
+    if options.cumulative:
+        if len(named) == 1:
+            return headers | named[0].slots()
+        if sizes:
+            ask_size(profile, sizes)
+        else:
+            profile.issues.fault(
+                "Cumulative counts need each arm's size.", "Add a column called n."
+            )
+        return headers
+    sums = [
+        f
+        for f in sizes
+        if mostly(np.nansum(counts, axis=0) == profile.values(f.first, "n"), share=0.49)
+    ]
+    falling = mostly((counts > np.fmin.accumulate(counts)).sum(axis=0) == 0, share=0.9)
+    if sizes and falling and not sums:
+        row = profile.example_row(headers.values())
+        choices = [
+            choice(
+                "They are cumulative: those at or above each threshold, "
+                f"of {profile.quote(row, [f.first])}",
+                cumulative=True,
+                **({} if len(named) == 1 else {"columns": {"n": f.first}}),
+            )
+            for f in sizes
+        ]
+        if not profile.stated.get(("n", 0)):
+            choices.append(
+                choice("They count each patient once, and leave none out", columns={"n": ""})
+            )
+        if profile.stated.get(("n", 0)) != "":
+            profile.issues.ask(
+                f"The ordered counts fall from each column to the next, and do not add up to the "
+                f"arm's size. {profile.locate(row)} has {profile.quote(row, headers.values())}.",
+                choices,
+                profile.cells(row, headers.values()),
+            )
+    elif (
+        falling
+        and ("n", 0) not in profile.stated
+        and not sums
+        and _are_thresholds(headers.values())
+    ):
+        profile.issues.ask(
+            f"The ordered counts fall as the threshold rises. {profile.locate(0)} has "
+            f"{profile.quote(0, headers.values())}.",
+            [choice("They count each patient once, and leave none out", columns={"n": ""})],
+            profile.cells(0, headers.values()),
+            "If they are cumulative, add each arm's size under n and use the setting 'cumulative': "
+            "the table does not say how many reached no threshold.",
+        )
+    size = [group for group in sums if group in named] or named
+    return headers | (size[0].slots() if size else {})
+
+
+def _are_thresholds(headers: Iterable[str]) -> bool:
+    """Like ACR20 and ACR50, or response and remission, with nothing for those who reached none."""
+    names = list(headers)
+    if _FELL_SHORT.search(names[0]) and not all(map(_FELL_SHORT.search, names)):
+        return False
+    numbered = [name for name in names if not _REACHED.search(name)]
+    parts = [re.fullmatch(r"(\D*)[1-9][0-9]0?(\D*)", folded(name)) for name in numbered]
+    return all(parts) and len({part[1] for part in parts if part}) <= 1

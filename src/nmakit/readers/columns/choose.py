@@ -1,0 +1,323 @@
+"""From every reading of a table to the one that is left, or to a question."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.headers.meaning import EFFECT_ROLES, folded, numbered
+from nmakit.headers.vocabulary import ASIDES, OF_RESULTS
+from nmakit.network.read_error import choice
+from nmakit.readers.columns import missing_roles
+from nmakit.readers.columns.arm_sizes import (
+    ask_if_sd_and_se_differ,
+    ask_if_trial_total,
+    ask_size,
+    confirm_exposure,
+)
+from nmakit.readers.columns.arrangements import Arrangement, arrangements, choose_treatment_columns
+from nmakit.readers.columns.candidates import Candidate, OutcomeSearch
+from nmakit.readers.columns.categories import ordered_slots
+from nmakit.readers.columns.groups import ColumnGroup
+from nmakit.readers.columns.profile import TableProfile
+from nmakit.readers.columns.qualifiers import ask_if_spreads_mixed, qualifier_slots
+from nmakit.readers.columns.spare_arms import ask_if_spare_arm
+from nmakit.readers.layout import Layout, Slot, slot_name
+from nmakit.text.cells import MISSING
+from nmakit.text.words import listed
+
+# What netmeta's pairwise() adds beside the data.
+_BY_PRODUCTS = {"incr", "norig"}
+_KINDS = {"events": "Counts", "mean": "Means", "diff": "Differences", "ratio": "Ratios"}
+
+
+def choose_layout(profile: TableProfile, study: str | None) -> Layout:
+    """Raises with every question about the columns, unless one reading is left."""
+    searches = {each: OutcomeSearch(profile, each) for each in arrangements(profile)}
+    headers: dict[Slot, str] = {("study", 0): study} if study else {}
+    if profile.options.ordered:
+        (search,) = searches.values()
+        chosen: list[Candidate] = []
+    else:
+        candidates = [each for search in searches.values() for each in search.candidates()]
+        chosen = _outcome(profile, _without_single_arm_columns(candidates, searches))
+        likeliest = _likeliest(list(searches.values()))
+        if chosen and chosen[0].lacks and not chosen[0].arrangement.fits and likeliest.fits:
+            chosen = []
+        search = searches[chosen[0].arrangement if chosen else likeliest]
+    arrangement = search.arrangement
+    headers |= choose_treatment_columns(profile, arrangement)
+    for candidate in chosen:
+        headers |= candidate.slots
+    if profile.options.ordered:
+        headers |= ordered_slots(search, set(headers.values()))
+    elif chosen and chosen[0].is_effect:
+        headers |= _sizes_of_contrasts(search, chosen[0].head)
+    if any(candidate.is_effect for candidate in chosen):
+        headers |= qualifier_slots(profile, headers)
+    _ask_for_the_rest(search, chosen, headers)
+    if not profile.issues.questions and not profile.issues.faults[len(profile.table.faults) :]:
+        ask_if_spare_arm(profile, headers)
+        ask_if_trial_total(profile, headers)
+        ask_if_sd_and_se_differ(profile, headers)
+        ask_if_spreads_mixed(profile, headers)
+        confirm_exposure(profile, headers)
+    if profile.issues.questions or profile.issues.faults[len(profile.table.faults) :]:
+        profile.issues.stop()
+    stated = frozenset(role for (role, _), name in profile.stated.items() if name)
+    extras = _extras(profile, arrangement, headers)
+    return Layout(
+        arrangement.shape, headers, extras, stated, arrangement.marks, arrangement.compared
+    )
+
+
+def _without_single_arm_columns(
+    candidates: list[Candidate], ways: Iterable[Arrangement]
+) -> list[Candidate]:
+    """Where a row names several treatments, one arm's columns are not an outcome of their own."""
+    if not any(way.shape != "arms" and way.named and way.fits for way in ways):
+        return candidates
+    wide = [c for c in candidates if c.arrangement.shape != "arms" and c.fits]
+    parts = {name for c in wide if 0 not in c.head.headers for name in c.head.headers.values()}
+    return [c for c in candidates if c.arrangement.shape != "arms" or c.head.first not in parts]
+
+
+def _narrowed(pool: list[Candidate], test: Callable[[Candidate], object]) -> list[Candidate]:
+    return [candidate for candidate in pool if test(candidate)] or pool
+
+
+def _outcome(profile: TableProfile, candidates: list[Candidate]) -> list[Candidate]:
+    """Arm results, effects, or one of each in that order. Empty if no header names an outcome."""
+    candidates = _as_stated(profile, candidates)
+    # Values can rule a name out, but a plain name with no rival stays, to have its cells checked.
+    pool = [c for c in candidates if not c.describes_patients and (c.fits or c.head.sure)]
+    pool = [c for c in pool if c.head.stated or _has_content(profile, c)] or pool
+    named = pool
+    pool = _narrowed(pool, lambda c: c.arrangement.fits and not c.lacks and c.fits)
+    pool = _narrowed(pool, lambda c: c.arrangement.named and not c.lacks and c.fits)
+    pool = _narrowed(pool, lambda c: not c.lacks)
+    pool = _narrowed(pool, lambda c: c.arrangement.fits)
+    pool = _narrowed(pool, lambda c: c.arrangement.named)
+    pool = _narrowed(pool, lambda c: c.fits)
+    if any(candidate.head.sure for candidate in pool):
+        pool = [candidate for candidate in pool if not candidate.is_aside]
+    wanted = profile.options.measure
+    pool = _narrowed(pool, lambda c: not wanted or c.head.meaning.measure in (None, wanted))
+    if not pool or pool[0].lacks or not pool[0].arrangement.named:
+        return pool[:1]
+    kinds = [_distinct(profile, [c for c in pool if c.is_effect == each]) for each in (False, True)]
+    arms, effects = kinds
+    if any(candidate.arrangement is not pool[0].arrangement for candidate in arms + effects):
+        _ask_which(profile, arms + effects)
+        return pool[:1]
+    # Rival columns of one kind do not matter to a user who has asked for the other.
+    if (
+        len(arms) > 1
+        and effects
+        and (effects[0].head.stated or profile.options.prefer == "contrasts")
+    ):
+        arms = []
+    if len(effects) > 1 and arms and (arms[0].head.stated or profile.options.prefer == "arms"):
+        effects = []
+    if len(arms) > 1 or len(effects) > 1:
+        _ask_which(profile, arms + effects)
+    elif arms and not effects:
+        effects = [c for c in named if c.is_effect and _fills_gaps(profile, c, arms[0])]
+    chosen = arms[:1] + effects[:1]
+    if not profile.issues.questions and not any(candidate.head.sure for candidate in chosen):
+        _confirm(profile, chosen[0], named)
+    return chosen
+
+
+def _as_stated(profile: TableProfile, candidates: list[Candidate]) -> list[Candidate]:
+    """A stated column puts aside the other columns of its kind, and the other arrangements."""
+    stated = [candidate for candidate in candidates if candidate.head.stated]
+    if not stated:
+        return candidates
+    return [
+        candidate
+        for candidate in candidates
+        if candidate.head.stated
+        or (
+            candidate.head.sure
+            and not any(each.lacks for each in stated)
+            and all(each.is_effect != candidate.is_effect for each in stated)
+            and any(each.arrangement is candidate.arrangement for each in stated)
+            and all(each.fits for each in stated)
+        )
+    ]
+
+
+def _has_content(profile: TableProfile, candidate: Candidate) -> bool:
+    return not np.isnan(candidate.head.values(profile)).all()
+
+
+def _fills_gaps(profile: TableProfile, effect: Candidate, arms: Candidate) -> bool:
+    """Effects, however faulty, in the rows that have no arm results."""
+    if effect.arrangement is not arms.arrangement or effect.lacks or not effect.head.sure:
+        return False
+    own, other = (~np.isnan(each.head.values(profile)).all(axis=0) for each in (effect, arms))
+    return bool(own.any() and not (own & other).any())
+
+
+def _distinct(profile: TableProfile, pool: list[Candidate]) -> list[Candidate]:
+    """One candidate for each set of numbers. A ratio and its log are the same numbers."""
+    kept: list[Candidate] = []
+    for candidate in pool:
+        if not any(_same(profile, candidate, other) for other in kept):
+            kept.append(candidate)
+    return kept
+
+
+def _same(profile: TableProfile, one: Candidate, other: Candidate) -> bool:
+    if one.arrangement is not other.arrangement:
+        return False
+    if {one.head.role, other.head.role} == set(EFFECT_ROLES):
+        logs, ratios = (
+            c.head.values(profile) for c in sorted((one, other), key=lambda c: c.head.role)
+        )
+        # Two printed decimals in each.
+        return logs.shape == ratios.shape and np.allclose(np.exp(logs), ratios, 0.011, 0.006, True)
+
+    def alike(slot: Slot) -> bool:
+        first, second = one.slots[slot], other.slots[slot]
+        a, b = profile.values(first, slot[0]), profile.values(second, slot[0])
+        if np.isinf(a).any():
+            return profile.table.columns[first].same_as(profile.table.columns[second])
+        return np.array_equal(a, b, equal_nan=True)
+
+    return one.slots.keys() == other.slots.keys() and all(map(alike, one.slots))
+
+
+def _ask_which(profile: TableProfile, rivals: Sequence[Candidate]) -> None:
+    """Each choice states the columns in which the rivals differ."""
+    rivals = rivals[: missing_roles.MOST_CHOICES]
+    shared = set.intersection(*(set(rival.slots.items()) for rival in rivals))
+    own = [{s: name for s, name in r.slots.items() if (s, name) not in shared} for r in rivals]
+    row = profile.example_row({name: 0 for slots in own for name in slots.values()})
+    one_arrangement = len({rival.arrangement for rival in rivals}) == 1
+    one_head = one_arrangement and len({rival.head.first for rival in rivals}) == 1
+    both_kinds = len({rival.is_effect for rival in rivals}) > 1
+    choices = []
+    for rival, slots in zip(rivals, own, strict=True):
+        arm = min(arm for _, arm in slots or rival.slots)
+        shown = profile.quote(row, [n for (_, k), n in (slots or rival.slots).items() if k == arm])
+        columns = {slot_name(slot): name for slot, name in (slots or rival.slots).items()}
+        prefer = {"prefer": "contrasts" if rival.is_effect else "arms"} if both_kinds else {}
+        says = shown if one_head else f"{_KINDS[rival.head.role]}: {shown}"
+        if not one_arrangement:
+            columns |= rival.arrangement.selected_by
+            says += (
+                f", for {profile.quote(row, filter(None, rival.arrangement.selected_by.values()))}"
+            )
+        choices.append(choice(says, columns=columns, **prefer))
+    roles = listed(
+        dict.fromkeys(role.replace("se_diff", "se") for slots in own for role, _ in slots)
+    )
+    if roles in ("exposure", "time") and "n" in rivals[0].others:
+        choices.append(choice("None of them", columns={roles: ""}))
+    what = f"column is the {roles}" if one_head else "columns are the outcome"
+    profile.issues.ask(
+        f"Which {what}? For {profile.locate(row)} it could be:",
+        choices,
+        profile.cells(row, [name for slots in own for name in slots.values()]),
+    )
+
+
+def _confirm(profile: TableProfile, candidate: Candidate, named: list[Candidate]) -> None:
+    """An outcome whose name is not plain is taken only if nothing else could be meant."""
+    search, known = OutcomeSearch(profile, candidate.arrangement), candidate.head.meaning
+    others = [c.head for c in named if c.head.sure and len(c.head.meaning.name) > 2]
+    if not (candidate.is_effect or known.bracketed or known.words & OF_RESULTS):
+        taken = {*candidate.slots.values(), *profile.named("study", "treatment")}
+        others += [
+            group.as_role("events")
+            for group in missing_roles.could_be_events(search, taken)
+            if not group.meaning.of_patients
+            and (0 not in group.headers or profile.varies(group.first).any())
+        ]
+    if candidate.head.role == "mean":
+        others += _means_of_spare_spreads(search, candidate)
+    heads = list({head.first: head for head in (candidate.head, *others)}.values())
+    if len(heads) > 1:
+        _ask_which(profile, [replace(candidate, head=head, others={}) for head in heads])
+
+
+def _means_of_spare_spreads(search: OutcomeSearch, candidate: Candidate) -> list[ColumnGroup]:
+    """An SD that is left over shows that the column before it is a mean too."""
+    order, used = list(search.profile.table.columns), set(candidate.slots.values())
+    before = {
+        order[order.index(group.first) - 1]
+        for group in search.of_arms
+        if group.role in ("sd", "se") and group.first not in used and not group.meaning.of_patients
+    }
+    return [
+        group.as_role("mean")
+        for group in search.of_arms
+        if group.first in before - used
+        and not (group.role or group.meaning.of_patients or group.meaning.words & ASIDES)
+        and search.is_possible(group, "mean")
+    ]
+
+
+def _likeliest(searches: list[OutcomeSearch]) -> Arrangement:
+    """Where no header names an outcome: by the treatments' columns and the rows per study."""
+    each = [search.arrangement for search in searches]
+    return max(
+        each, key=lambda one: (one.named and one.fits, one.fits and one.shape != "arms", one.named)
+    )
+
+
+def _sizes_of_contrasts(search: OutcomeSearch, head: ColumnGroup) -> dict[Slot, str]:
+    """Arm sizes change no contrast, so a doubtful one is left out unless it is needed."""
+    sizes = [group for group in search.sizes(head) if search.is_possible(group) or group.stated]
+    if len(sizes) > 1 and search.profile.options.correlation == "arm-sizes":
+        ask_size(search.profile, sizes)
+    return sizes[0].slots() if len(sizes) == 1 else {}
+
+
+def _ask_for_the_rest(
+    search: OutcomeSearch, chosen: list[Candidate], headers: dict[Slot, str]
+) -> None:
+    profile, arrangement = search.profile, search.arrangement
+    taken = {*headers.values(), *profile.stated.values()}
+    if profile.study is None:
+        missing_roles.ask_study(profile, taken, arrangement.shape == "arms")
+    if not arrangement.named:
+        if profile.options.ordered and profile.named("treatment"):
+            profile.issues.fault("An ordered outcome needs one row per arm.", "Reshape the table.")
+        else:
+            missing_roles.ask_treatments(search, taken)
+    if profile.options.ordered:
+        return
+    if not chosen:
+        missing_roles.ask_outcome(search, taken)
+    elif chosen[0].lacks:
+        missing_roles.ask_companions(search, chosen[0], taken)
+    elif len(chosen) == 1 and arrangement.shape != "arms" and 0 not in chosen[0].head.headers:
+        needed = [chosen[0].head.role] + ["n"] * (chosen[0].others.keys() == {"n"})
+        for arm in arrangement.arms[chosen[0].is_effect :]:
+            treatment = headers.get(("treatment", arm))
+            if treatment and not profile.table.columns[treatment].among(MISSING).all():
+                for role in (role for role in needed if (role, arm) not in headers):
+                    missing_roles.ask_for_arm(search, (role, arm), taken)
+
+
+def _extras(
+    profile: TableProfile, arrangement: Arrangement, headers: dict[Slot, str]
+) -> tuple[str, ...]:
+    """The columns without a role, less copies of those that have one."""
+    columns = profile.table.columns
+
+    def is_idle(name: str) -> bool:
+        known = profile.meanings[name]
+        if arrangement.shape == "pairs" and (
+            numbered(folded(name))[0] in _BY_PRODUCTS
+            or (known.arm > 2 and known.plain)
+            or name.endswith(".orig")
+        ):
+            return True
+        used = headers.get((known.role, arrangement.marks.get(known.mark, 0)))
+        return used is not None and columns[name].same_as(columns[used])
+
+    return tuple(name for name in columns if name not in headers.values() and not is_idle(name))

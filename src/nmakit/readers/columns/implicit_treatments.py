@@ -1,0 +1,135 @@
+"""Treatments that have no column of their own: Stata's dA, nA, dB, nB, and cells of "A vs B"."""
+
+import re
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+
+from nmakit.headers.vocabulary import FIRST_SIDE, OF_PATIENTS, OF_RESULTS, ROLE_OF, SECOND_SIDE
+from nmakit.network.read_error import choice
+from nmakit.readers.cells.raw_table import RawColumn
+from nmakit.readers.columns.arrangements import VERSUS
+from nmakit.readers.columns.profile import TableProfile, mostly
+from nmakit.readers.columns.studies import is_year
+from nmakit.readers.layout import Slot
+from nmakit.text.cells import MISSING
+from nmakit.text.words import listed
+
+_ROLE = "(?P<role>events?|responders|total|mean|sd|se|d|r|n)"
+_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (f"{_ROLE}[_. ]?(?P<arm>.+)", f"(?P<arm>.+)[_. ]{_ROLE}")
+]
+_COMPLETE = ({"events", "n"}, {"mean", "sd", "n"}, {"mean", "se"})
+
+
+def with_treatment_columns(profile: TableProfile) -> TableProfile:
+    """With a column, and a stated role, for each treatment that the table names in such a way."""
+    if any(name for (role, _), name in profile.stated.items() if role == "treatment"):
+        return profile
+    named = [k for k in profile.meanings.values() if k.role == "treatment" and k.plain]
+    if any(known.mark for known in named):
+        return profile
+    return (not named and _from_comparisons(profile)) or _from_suffixes(profile) or profile
+
+
+def _extended(
+    profile: TableProfile, columns: dict[str, RawColumn], slots: dict[Slot, str]
+) -> TableProfile:
+    table = replace(profile.table, columns={**profile.table.columns, **columns})
+    stated = {slot: name for slot, name in profile.stated.items() if slot[0] != "treatment"}
+    return replace(profile, table=table, stated=slots | stated)
+
+
+def _from_comparisons(profile: TableProfile) -> TableProfile | None:
+    fitting = [
+        name
+        for name, column in profile.table.columns.items()
+        if VERSUS.search(column[0])
+        and column.where(lambda text: len(VERSUS.split(text)) == 2)[~column.blank].all()
+    ]
+    if len(fitting) != 1 or profile.options.ordered:
+        return None
+    column = profile.table.columns[fitting[0]]
+    sides = np.array([[*VERSUS.split(text), ""][:2] for text in column.texts], dtype=object)
+    names = f"{fitting[0]} (first)", f"{fitting[0]} (second)"
+    columns = {
+        name: RawColumn.of_texts(sides[:, k]).take(column.codes) for k, name in enumerate(names)
+    }
+    return _extended(profile, columns, {("treatment", 0): names[0], ("comparator", 0): names[1]})
+
+
+def suffixed_arms(profile: TableProfile) -> dict[str, dict[str, str]]:
+    """Each role's column, by the name in its header; empty unless a row is a study of such arms."""
+    if mostly(profile.sizes > 1):
+        return {}
+    return _headed_arms(profile, _FORMS[0]) or _headed_arms(profile, _FORMS[1])
+
+
+def _headed_arms(profile: TableProfile, form: re.Pattern[str]) -> dict[str, dict[str, str]]:
+    arms: dict[str, dict[str, str]] = {}
+    for name in profile.table.columns:
+        is_arms = not profile.meanings[name].words & (OF_PATIENTS | OF_RESULTS)
+        if is_arms and (match := form.fullmatch(name)) and not profile.is_stated(name):
+            roles = arms.setdefault(match["arm"], {})
+            if roles.setdefault(ROLE_OF[match["role"].casefold()], name) != name:
+                return {}
+    kinds = [kind for kind in _COMPLETE if sum(kind <= roles.keys() for roles in arms.values()) > 1]
+    if not kinds or len({"events" in kind for kind in kinds}) > 1:
+        return {}
+    return {suffix: roles for suffix, roles in arms.items() if kinds[0] <= roles.keys()}
+
+
+def _ask_where_named(profile: TableProfile, suffixes: list[str], column: str) -> NoReturn:
+    profile.issues.ask(
+        f"What names the treatments? For {profile.locate(0)} it could be:",
+        [
+            choice(profile.quote(0, [column]), columns={"treatment": column}),
+            choice(f"The headers: {listed(suffixes)}", columns={"treatment": ""}),
+        ],
+        profile.cells(0, [column]),
+    )
+    profile.issues.stop()
+
+
+def _from_suffixes(profile: TableProfile) -> TableProfile | None:
+    arms = suffixed_arms(profile)
+    if not arms or profile.options.ordered:
+        return None
+    columns = profile.table.columns
+    present = np.array(
+        [
+            np.any([~columns[name].among(MISSING) for name in roles.values()], axis=0)
+            for roles in arms.values()
+        ]
+    )
+    # Arms that are only counted off fill a row from the left, and are named somewhere else.
+    gaps = bool((~present[:-1] & present[1:]).any())
+    counted_off = all(
+        len(suffix) == 1 or suffix.casefold() in FIRST_SIDE | SECOND_SIDE for suffix in arms
+    )
+    own = {name for roles in arms.values() for name in roles.values()}
+    could_be_names = [
+        name
+        for name in columns.keys() - own
+        if profile.meanings[name].role != "study"
+        and profile.is_label(name)
+        and not is_year(profile, name)
+    ]
+    in_doubt = could_be_names if counted_off else profile.named("treatment")
+    gaps &= len(arms) > 2  # Of two arms, a gap is only a result that was not reported.
+    confirmed = profile.stated.get(("treatment", 0)) == ""
+    rivals = [name for name in profile.named("treatment") if profile.is_text(name)]
+    if gaps and rivals and not confirmed:  # The suffixes may as well be outcomes.
+        _ask_where_named(profile, list(arms), rivals[0])
+    if not (gaps or confirmed) and (in_doubt or (counted_off and len(arms) > 2)):
+        return None
+    added: dict[str, RawColumn] = {}
+    slots: dict[Slot, str] = {}
+    for arm, (suffix, roles) in enumerate(arms.items(), start=1):
+        slots |= {(role, arm): name for role, name in roles.items()}
+        slots["treatment", arm] = name = f"{suffix} (from the headers)"
+        texts = np.array(["", suffix], dtype=object)
+        added[name] = RawColumn(present[arm - 1].astype(np.intp), texts).compacted()
+    return _extended(profile, added, slots)

@@ -1,0 +1,330 @@
+"""Questions about roles that no header names, offering the columns whose values would do."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, permutations, product
+
+import numpy as np
+
+from nmakit.network.read_error import Choice, Fault, choice
+from nmakit.readers.cells.printed_effects import intervals
+from nmakit.readers.columns.arrangements import could_name_arms
+from nmakit.readers.columns.candidates import SPREADS, Candidate, OutcomeSearch
+from nmakit.readers.columns.groups import ColumnGroup
+from nmakit.readers.columns.implicit_treatments import suffixed_arms
+from nmakit.readers.columns.profile import TableProfile, mostly
+from nmakit.readers.columns.studies import is_year
+from nmakit.readers.layout import Slot, slot_name
+from nmakit.text.cells import MISSING
+from nmakit.text.words import listed
+
+MOST_CHOICES = 12
+# A column with a plain name for one of these is offered for no other role.
+_SETTLED = (*SPREADS, "study", "n", "exposure", "level", "covariance", "baseline_variance")
+_WORDS = {"events": "events", "mean": "a mean", "diff": "a difference", "ratio": "a ratio"}
+
+
+def _ask(
+    profile: TableProfile, what: str, choices: Sequence[Choice], remedy: str, roles: Iterable[str]
+) -> None:
+    """Where no column would do, the message shows how any could be given the `roles`."""
+    shown = choices[:MOST_CHOICES]
+    headers = [name for each in shown for name in each.settings.get("columns", {}).values() if name]
+    text = f"There is no column for {what}."
+    if shown:
+        text += f" For {profile.locate(_row(profile))} it could be:"
+        remedy = "Any other column can be named in the same way." * (len(choices) > len(shown))
+        profile.issues.ask(text, shown, profile.cells(_row(profile), headers), remedy)
+        return
+    text += f" The columns are {listed(map(repr, profile.table.columns))}."
+    form = {"columns": dict.fromkeys(roles, "NAME")}
+    profile.issues.faults.append(Fault(text, remedy, form=form))
+
+
+def _roles(search: OutcomeSearch, *roles: str) -> list[str]:
+    """With each arm's number, where a row has several."""
+    return [slot_name((role, arm)) for arm in search.arrangement.arms for role in roles]
+
+
+def _row(profile: TableProfile) -> int:
+    return profile.example_row(profile.table.columns)
+
+
+def offered(profile: TableProfile, slots: Mapping[Slot, str], says: str = "") -> Choice:
+    row = _row(profile)
+    names = [name for name in slots.values() if profile.table.columns[name][row] not in MISSING]
+    shown = profile.quote(row, names[:4] or list(slots.values())[:1])
+    return choice(says + shown, columns={slot_name(slot): name for slot, name in slots.items()})
+
+
+def ask_study(profile: TableProfile, taken: set[str], by_row: bool) -> None:
+    """A study of several rows has them together, and a study of one row has a name of its own."""
+    rows = len(profile.table)
+
+    def fits(name: str) -> bool:
+        column = profile.table.columns[name]
+        codes = column.codes[~column.blank]
+        together = np.count_nonzero(np.diff(codes)) < 0.7 * rows or len(codes) < 0.7 * rows
+        return len(column.texts) > 1 and bool(together if by_row else len(column.texts) > rows / 3)
+
+    names = [name for name in profile.table.columns if name not in taken and profile.is_label(name)]
+    names = [name for name in names if not profile.meanings[name].of_patients]
+    names = sorted(filter(fits, names), key=lambda name: not profile.is_text(name)) or names
+    choices = [offered(profile, {("study", 0): name}) for name in names]
+    _ask(profile, "the study", choices, "Add a column called study.", ["study"])
+
+
+def ask_treatments(search: OutcomeSearch, taken: set[str]) -> None:
+    profile, arrangement = search.profile, search.arrangement
+    arms = [arm for arm, names in arrangement.treatments.items() if not names]
+    roles = [slot_name(("treatment", arm), arrangement.compared) for arm in arms]
+    free = [
+        name
+        for name in profile.table.columns
+        if name not in taken and profile.is_label(name) and not is_year(profile, name)
+    ]
+    coded = [
+        name for name in free if profile.meanings[name].role in ("", "treatment", "comparator")
+    ]
+    names = [name for name in free if profile.is_text(name)] or coded
+    ways: list[Sequence[str]]
+    if arrangement.shape == "arms":
+        ways = [[name] for name in [n for n in could_name_arms(profile) if n in free] or names]
+    else:
+        ways = [
+            [group.headers[arm] for arm in arms]
+            for group in search.of_arms
+            if all(group.headers.get(arm) in free for arm in arms)
+            and (profile.is_text(group.first) or group.first in names)
+        ]
+        # Named treatments first: "Intervention" and "Control", beside n1 and n2.
+        names = [n for n in names if n in profile.named("treatment", "comparator")] or names
+        ways = ways or [*islice(permutations(names[: max(4, len(arms))], len(arms)), MOST_CHOICES)]
+    row = _row(profile)
+    choices = [
+        choice(
+            listed(
+                f"{role} is {profile.quote(row, [n])}" for role, n in zip(roles, way, strict=True)
+            ),
+            columns=dict(zip(roles, way, strict=True)),
+        )
+        for way in ways
+    ]
+    settled = profile.options.ordered or ("treatment", 0) in profile.stated
+    if not settled and (suffixes := suffixed_arms(profile)):
+        says = f"The headers name them: {listed(suffixes)}, in every study"
+        numbered = all(map(str.isdecimal, suffixes))  # More likely the arms' numbers than names.
+        choices.insert(len(choices) * numbered, choice(says, columns={"treatment": ""}))
+    what = "the treatment" if arms == [0] else listed(roles)
+    _ask(profile, what, choices, f"Add {listed(roles)} to the table.", roles)
+
+
+def _free(search: OutcomeSearch, pool: list[ColumnGroup], taken: set[str]) -> list[ColumnGroup]:
+    """Columns of numbers with no other use; those that describe patients come last."""
+    profile, arms = search.profile, search.arrangement.arms
+    free = [
+        group
+        for group in pool
+        if not taken & set(group.headers.values())
+        and not group.stated
+        and not (group.sure and group.role in _SETTLED and group.meaning.name != "e")
+        and (0 in group.headers or arms[1] in group.headers)
+        and not is_year(profile, group.first)
+    ]
+    return sorted(free, key=lambda group: group.meaning.of_patients)
+
+
+def _of_arms(search: OutcomeSearch, taken: set[str], role: str) -> list[ColumnGroup]:
+    fitting = [f for f in _free(search, search.of_arms, taken) if search.is_possible(f, role)]
+    if search.arrangement.shape != "arms":
+        return fitting
+    return [f for f in fitting if search.profile.varies(f.first).any()] or fitting
+
+
+def could_be_events(search: OutcomeSearch, taken: set[str]) -> list[ColumnGroup]:
+    sizes = [group for group in search.of_arms if group.role == "n" and group.sure]
+    rated = any(f.role == "exposure" and f.meaning.name != "e" for f in search.of_arms)
+    return [
+        group
+        for group in _of_arms(search, taken, "events")
+        if rated or not sizes or any(search.is_size_for(size, group) for size in sizes)
+    ]
+
+
+def ask_outcome(search: OutcomeSearch, taken: set[str]) -> None:
+    remedy = "Add events and n; or mean, sd and n; or an effect with its se or its limits."
+    named = {group.role for group in search.of_arms if group.sure}
+    roles = _roles(search, "mean" if named & {"sd", "se"} else "events")
+    if not named & {"n", "sd", "exposure"} and search.arrangement.shape == "pairs":
+        roles = ["diff"]
+    choices = _could_be_outcomes(search, taken)
+    _ask(search.profile, "the outcome", choices, remedy + _bad_cell(search), roles)
+
+
+def _could_be_outcomes(search: OutcomeSearch, taken: set[str]) -> list[Choice]:
+    """The kind of outcome offered is the kind that the other columns go with."""
+    profile = search.profile
+    of_arms = {group.role for group in search.of_arms if not group.meaning.of_patients}
+    effects = list(_could_be_effects(search, taken))
+    counts = could_be_events(search, taken)
+    means = [] if effects and "sd" not in of_arms else _of_arms(search, taken, "mean")
+    means = [group for group in means if group.role not in SPREADS]
+    if of_arms & {"sd", "se"}:
+        kinds = {"mean": means}
+    else:
+        fractional = [group for group in means if not search.is_possible(group, "events")]
+        # "Baseline mean" beside "Baseline SD" is a mean, even in whole numbers.
+        spread = {f.meaning.words for f in search.of_arms if f.role in ("sd", "se")}
+        named = [f for f in means if f.role == "mean" and f.meaning.words in spread]
+        kinds = {
+            "events": [f for f in counts if f not in named and not (named and f.role in SPREADS)],
+            "mean": named if counts and "n" in of_arms else [*dict.fromkeys(named + fractional)],
+        }
+    heads = effects + [group.as_role(role) for role, found in kinds.items() for group in found]
+    choices = [
+        offered(profile, head.slots(), f"{_WORDS[head.role].capitalize()}: ") for head in heads
+    ]
+    if "events" in kinds:
+        choices = [*_could_be_ordered(search, counts), *choices, *_n_of_n(search, taken, counts)]
+    return choices
+
+
+def _n_of_n(search: OutcomeSearch, taken: set[str], counts: list[ColumnGroup]) -> Iterator[Choice]:
+    """Papers write n/N, where n counts the events."""
+    sizes = [group for group in search.of_arms if group.role == "n" and not group.stated]
+    totals = [f for f in search.of_arms if f.role == "n"] + _of_arms(search, taken, "n") * (
+        not counts
+    )
+    for part, whole in product(sizes, totals):
+        if (
+            part.meaning.name == "n"
+            and search.is_size_for(whole, part)
+            and not search.is_size_for(part, whole)
+        ):
+            yield offered(search.profile, part.slots("events") | whole.slots("n"), "Events of n: ")
+
+
+def _bad_cell(search: OutcomeSearch) -> str:
+    """A cell such as "12/60" or "4.5 (1.2)", which holds the outcome but is not one number."""
+    profile, row = search.profile, _row(search.profile)
+    for name, column in profile.table.columns.items():
+        text = column[row]
+        if text[-1:] and text.lstrip("-\u2212")[:1].isdigit() and profile.is_text(name):
+            return f" Give each number a cell of its own, unlike '{text[:40]}' under '{name}'."
+    return ""
+
+
+def _could_be_effects(search: OutcomeSearch, taken: set[str]) -> Iterator[ColumnGroup]:
+    pool, by_pair = search.of_effects, search.arrangement.shape == "pairs"
+    limits = {f.role: f for f in reversed(pool) if f.role in ("lower", "upper")}
+    for group in (group for group in _free(search, pool, taken) if group.role not in SPREADS):
+        values = search.values(group.as_role("diff"))
+        given = np.isfinite(values)
+        printed = search.profile.estimates(group.first)[1]
+        if not mostly(given, ~np.isnan(values)) or (values[given] % 1 == 0).all():
+            continue
+        if not by_pair and not search.has_baselines(np.isnan(values), given):
+            continue
+        if len(limits) == 2 and not printed and not search.surround(limits, values):
+            continue
+        if (values[given] > 0).all():
+            yield group.as_role("ratio")
+        yield group.as_role("diff")
+
+
+def _could_be_ordered(search: OutcomeSearch, counts: list[ColumnGroup]) -> Iterator[Choice]:
+    """Neighbouring counts that add up to n, or that fall as thresholds rise."""
+    profile = search.profile
+    sizes = [group.first for group in search.of_arms if group.role == "n" and group.sure]
+    if search.arrangement.shape != "arms" or not sizes:
+        return
+    order = list(profile.table.columns)
+    names = sorted((f.first for f in counts if not f.meaning.of_patients), key=order.index)
+    values = np.array([profile.values(name, "n") for name in names])
+    for end in range(len(names), 1, -1):
+        shown = profile.quote(_row(profile), names[:end])
+        if (np.nansum(values[:end], axis=0) == profile.values(sizes[0], "n")).all():
+            yield choice(f"Ordered categories: {shown}", ordered=names[:end])
+            return
+        stems = {profile.meanings[name].words for name in names[:end]}
+        if len(stems) == 1 and not (np.diff(values[:end], axis=0) > 0).any():
+            says = f"Those who reached each threshold: {shown}"
+            yield choice(says, ordered=names[:end], cumulative=True)
+            return
+
+
+def ask_companions(search: OutcomeSearch, outcome: Candidate, taken: set[str]) -> None:
+    profile, head = search.profile, outcome.head
+    for role in outcome.lacks:
+        ways: list[dict[Slot, str]]
+        if outcome.is_effect:
+            what, ways = "the se or the limits", list(_could_be_errors(search, head, taken))
+        elif role == "sd":
+            spreads = _of_arms(search, taken, "sd")
+            what, ways = "the sd or the se", [f.slots(r) for f in spreads for r in ("sd", "se")]
+        else:
+            what, ways = (
+                "the n",
+                [group.slots("n") for group in could_be_sizes(search, head, taken)],
+            )
+            if head.role == "events":
+                times = _of_arms(search, taken, "exposure")
+                what = "the n or the exposure"
+                ways += [
+                    f.slots("exposure") for f in times if f.slots("n") not in ways or not ways[1:]
+                ]
+        choices = [offered(profile, way, f"{listed({r: 0 for r, _ in way})}: ") for way in ways]
+        if not head.stated and not (choices and outcome.fits):  # Its name may mislead.
+            others = _could_be_outcomes(search, taken - {*head.headers.values()})
+            same = {slot_name(slot): name for slot, name in head.slots().items()}
+            if others := [each for each in others if each.settings.get("columns") != same]:
+                _ask(profile, "the outcome", others, "", ())
+                return
+        roles = [slot_name((role, arm)) for arm in head.headers]
+        remedy = f"Add {what}.{_bad_cell(search)}"
+        _ask(profile, f"{what} of '{head.first}'", choices, remedy, roles)
+
+
+def could_be_sizes(search: OutcomeSearch, head: ColumnGroup, taken: set[str]) -> list[ColumnGroup]:
+    free = _free(search, search.of_arms, taken)
+    sizes = [group for group in free if search.is_possible(group, "n")]
+    sizes = [group for group in sizes if head.role != "events" or search.is_size_for(group, head)]
+    return [group for group in sizes if not group.meaning.of_patients]
+
+
+def _could_be_errors(
+    search: OutcomeSearch, head: ColumnGroup, taken: set[str]
+) -> Iterator[dict[Slot, str]]:
+    estimate = search.values(head)
+    pool = [f for f in search.of_effects if not taken & set(f.headers.values()) and not f.stated]
+    numeric = [group for group in pool if search.is_possible(group, "mean")][:30]
+    bounding = set()
+    for lower, upper in permutations(numeric, 2):
+        low, high = search.values(lower.as_role("lower")), search.values(upper.as_role("upper"))
+        place = (estimate - low) / (high - low)
+        if mostly((low < high) & (place > 0.1) & (place < 0.7), np.isfinite(place), 0.9):
+            bounding |= {lower, upper}
+            yield lower.slots("lower") | upper.slots("upper")
+    for group in pool:
+        cells = search.profile.table.columns[group.first]
+        if group not in numeric and mostly(~intervals(cells).upper.blank, ~cells.blank):
+            yield group.slots("interval")
+        elif group in numeric and group not in bounding and search.is_possible(group, "sd"):
+            is_other = group.role in ("lower", "upper", "sd") or group.meaning.of_patients
+            if not (is_other or search.is_possible(group, "n")):
+                yield group.slots("se")
+
+
+def ask_for_arm(search: OutcomeSearch, slot: Slot, taken: set[str]) -> None:
+    """One arm lacks a column that the others have."""
+    profile = search.profile
+    names = [
+        name
+        for name in profile.table.columns
+        if name not in taken and not profile.is_text(name) and not is_year(profile, name)
+    ]
+    names = [
+        n for n in names if search.arrangement.marks.get(profile.meanings[n].mark) == slot[1]
+    ] or names
+    choices = [offered(profile, {slot: name}) for name in names]
+    role = slot_name(slot)
+    _ask(profile, role, choices, f"Add a column called {role}.", [role])

@@ -1,0 +1,171 @@
+"""A table's headers and values, in the forms that readings are tested against."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.headers.meaning import Meaning, meanings_of, words_of
+from nmakit.network.read_error import Cell
+from nmakit.readers.cells.numbers import NumberReader, is_ambiguous
+from nmakit.readers.cells.printed_effects import with_intervals
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
+from nmakit.readers.issues import ReadIssues
+from nmakit.readers.layout import Slot
+from nmakit.readers.options import Options
+from nmakit.text.cells import MISSING, brief, is_unreported
+from nmakit.text.words import listed
+
+_SAMPLED_TEXTS = 30
+
+
+def mostly(passed: Bools, among: Bools | None = None, share: float = 0.5) -> bool:
+    """Tests go by the majority, so that a slip in one cell is reported and changes no reading."""
+    passed = passed if among is None else passed[among]
+    return bool(np.count_nonzero(passed) > share * passed.size)
+
+
+def joint_codes(*codes: Ints) -> Ints:
+    """Codes for each combination of several codes, from 0 in order of appearance."""
+    key = np.ravel_multi_index(codes, [int(each.max()) + 1 for each in codes])
+    return pd.factorize(key)[0]
+
+
+def count_distinct(group: Ints, codes: Ints) -> Ints:
+    """For each group, how many different codes it holds."""
+    both = joint_codes(group, codes)
+    owner = np.zeros(both.max() + 1, dtype=np.intp)
+    owner[both] = group
+    return np.bincount(owner, minlength=group.max() + 1)
+
+
+def is_possible(role: str, values: Floats) -> bool:
+    """Whether a column's numbers are mostly of the kind that the role takes."""
+    fine = np.isfinite(values)
+    if role in ("events", "n"):
+        fine &= values == np.round(values)
+    if role in ("events", "se", "se_diff", "variance", "baseline_variance"):
+        fine &= values >= 0
+    elif role in ("n", "sd", "exposure", "time", "ratio"):
+        fine &= values > 0
+    return mostly(fine, ~np.isnan(values))
+
+
+@dataclass(frozen=True, eq=False)
+class TableProfile:
+    """`study` is the column that names the studies, before any that share a name are parted."""
+
+    table: RawTable
+    numbers: NumberReader
+    options: Options
+    stated: Mapping[Slot, str]
+    issues: ReadIssues
+    study: RawColumn | None = None
+    _values: dict[tuple[str, bool], Floats] = field(default_factory=dict)
+
+    @cached_property
+    def meanings(self) -> dict[str, Meaning]:
+        """By header. A stated role replaces the header's own, and a role taken away is no one's."""
+        meanings = meanings_of(self.table.columns)
+        for name, known in meanings.items():
+            denied = "se" if known.role == "se_diff" and ("se", 0) in self.stated else known.role
+            if "" in (self.stated.get((denied, 0)), self.stated.get((denied, known.arm))):
+                meanings[name] = Meaning(mark=known.mark, words=frozenset(words_of(name)))
+        for (role, arm), name in self.stated.items():
+            if name:
+                own = meanings[name]
+                alias = own.name if own.role == role else ""
+                meanings[name] = replace(
+                    own, role=role, name=alias, mark=str(arm or ""), vague=False
+                )
+        return meanings
+
+    def is_stated(self, header: str) -> bool:
+        return header in self.stated.values()
+
+    def named(self, *roles: str) -> list[str]:
+        """The columns whose headers suggest one of the roles, surest first."""
+        names = [name for name, known in self.meanings.items() if known.role in roles]
+        return sorted(names, key=lambda name: (not self.is_stated(name), self.meanings[name].rank))
+
+    def values(self, header: str, role: str = "") -> Floats:
+        """NaN where there is no result, and infinite where there is other text."""
+        whole = role in ("events", "n")
+        if (header, whole) not in self._values:
+            self._values[header, whole] = self._read(self.table.columns[header], whole)
+        return self._values[header, whole]
+
+    def _read(self, column: RawColumn, whole: bool) -> Floats:
+        texts = column.texts[:_SAMPLED_TEXTS]
+        if len(column.texts) > len(texts) and not any(t[-1:] and t[0] in _STARTS for t in texts):
+            return np.where(column.among(MISSING), np.nan, np.inf)
+        values = self.numbers.read(column, whole=whole)
+        if np.isinf(values).any():
+            values[np.isinf(values) & column.where(is_unreported)] = np.nan
+            # The open decimal mark is asked about later, if the column is used.
+            if (open_ := np.isinf(values) & column.where(is_ambiguous)).any():
+                values[open_] = NumberReader(self.table, ".").read(column)[open_]
+        return values
+
+    def estimates(self, header: str) -> tuple[Floats, bool]:
+        """An effect column's numbers, and whether its cells also hold their intervals."""
+        printed = with_intervals(self.table.columns[header])
+        if printed is None:
+            return self.values(header), False
+        return self._read(printed.estimate, False), not printed.lower.blank.all()
+
+    def is_text(self, header: str) -> bool:
+        values = self.values(header)
+        return mostly(np.isinf(values), ~np.isnan(values))
+
+    def is_label(self, header: str) -> bool:
+        """Names or whole-number codes, as opposed to measurements."""
+        column = self.table.columns[header]
+        return self.is_text(header) or (
+            not column.blank.all() and is_possible("events", self.values(header))
+        )
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of rows of each study."""
+        return np.zeros(0, dtype=np.intp) if self.study is None else np.bincount(self.study.codes)
+
+    def varies(self, header: str) -> Bools:
+        """For each study of several rows, whether the column differs among them."""
+        if self.study is None:
+            return np.ones(1, dtype=bool)
+        study, codes = self.study.codes, self.table.columns[header].codes
+        last = np.zeros(len(self.sizes), dtype=np.intp)
+        last[study] = codes
+        return np.asarray(np.bincount(study, codes != last[study])[self.sizes > 1] > 0)
+
+    def example_row(self, headers: Iterable[str]) -> int:
+        """The first of the rows that best show how the columns differ."""
+        columns = [self.table.columns[name] for name in headers]
+
+        def shown(row: int) -> tuple[int, int]:
+            texts = [column[row] for column in columns if column[row] not in MISSING]
+            return len(texts), len(set(texts))
+
+        return max(range(min(len(self.table), 50)), key=shown)
+
+    def locate(self, row: int) -> str:
+        """A row in words: "Alderby (line 2)"."""
+        place = self.table.place(row)
+        return f"{self.study[row]} ({place})" if self.study and self.study[row] else place
+
+    def quote(self, row: int, headers: Iterable[str]) -> str:
+        """Cells in words: "59 under 'r' and 87 under 'n'"."""
+        return listed(
+            f"{brief(self.table.columns[name][row]) or 'nothing'} under '{name}'"
+            for name in headers
+        )
+
+    def cells(self, row: int, headers: Iterable[str]) -> list[Cell]:
+        return self.table.cells([row], *dict.fromkeys(headers))
+
+
+_STARTS = frozenset("0123456789+-.,\u2212\u2013") | {chr(0xFF10 + digit) for digit in range(10)}

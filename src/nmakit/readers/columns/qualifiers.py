@@ -1,0 +1,107 @@
+"""Columns that qualify each row's result: its measure, its kind of spread, its interval's level."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from nmakit.headers.ci_levels import SHARE, level_mentioned
+from nmakit.headers.meaning import folded, measure_in, words_of
+from nmakit.headers.vocabulary import ROLE_OF
+from nmakit.network.read_error import choice
+from nmakit.readers.cells.printed_effects import levels
+from nmakit.readers.columns.profile import TableProfile, mostly
+from nmakit.readers.layout import Slot
+from nmakit.text.cells import MISSING
+
+# Neither kind of column has more different cells than this.
+_MOST_TEXTS = 30
+_ROUND_LEVELS = (80, 90, 95, 97.5, 99)
+_LEVEL_ALONE = re.compile(rf"{SHARE} ?%? ?(?:C[Ir]I?)?")
+
+
+def qualifier_slots(profile: TableProfile, headers: Mapping[Slot, str]) -> dict[Slot, str]:
+    free = _free(profile, headers)
+    has_limits = any(role in ("lower", "interval", "ratio") for role, _ in headers) or any(
+        profile.estimates(name)[1] for (role, _), name in headers.items() if role == "diff"
+    )
+    found: dict[Slot, str] = {}
+    for role, search in (("measure", _measures), ("level", _levels)):
+        name = profile.stated.get((role, 0))
+        if name is None and (has_limits or role == "measure"):
+            name = search(profile, free)
+        found |= {(role, 0): name} if name else {}
+    return found
+
+
+def ask_if_spreads_mixed(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
+    """A column that says, row by row, whether the spread is an SD or an SE."""
+    used = {role: name for (role, _), name in reversed([*headers.items()]) if role in ("sd", "se")}
+    if len(used) != 1 or profile.stated.get(("measure", 0)) == "":
+        return
+    ((role, header),) = used.items()
+    other = "se" if role == "sd" else "sd"
+    for name in _free(profile, headers):
+        column = profile.table.columns[name]
+        if len(column.texts) >= _MOST_TEXTS:
+            continue
+        wrong = column.where(lambda text: ROLE_OF.get(folded(text)) == other)
+        right = column.where(lambda text: ROLE_OF.get(folded(text)) == role)
+        if wrong.any() and mostly(wrong | right, ~column.among(MISSING)):
+            row = int(wrong.argmax())
+            profile.issues.ask(
+                f"Is every value under '{header}' an {role.upper()}? {profile.locate(row)} has "
+                f"{profile.quote(row, [header, name])}.",
+                [choice(f"Yes, whatever '{name}' says", columns={"measure": ""})],
+                profile.cells(row, [header, name]),
+                "Otherwise put the SDs in a column called sd, and the SEs in one called se.",
+            )
+
+
+def _free(profile: TableProfile, headers: Mapping[Slot, str]) -> list[str]:
+    taken = {*headers.values(), *profile.stated.values()}
+    return [name for name in profile.table.columns if name not in taken]
+
+
+def _measures(profile: TableProfile, names: list[str]) -> str | None:
+    for name in names:
+        column = profile.table.columns[name]
+        share = 0.5 if profile.meanings[name].role == "measure" else 0.9
+        if len(column.texts) < _MOST_TEXTS and mostly(
+            column.where(measure_in), ~column.among(MISSING), share
+        ):
+            return name
+    return None
+
+
+def _levels(profile: TableProfile, names: list[str]) -> str | None:
+    """Numbers such as 90 and 95 under an unfamiliar name, and remarks, are asked about."""
+    doubtful = []
+    for name in names:
+        column = profile.table.columns[name]
+        few, mentions = len(column.texts) < _MOST_TEXTS, level_mentioned("\n".join(column.texts))
+        if not (few or mentions):
+            continue
+        values = profile.numbers.read(levels(column))
+        values, given = np.where(values < 1, 100 * values, values), ~np.isnan(values)
+        if "alpha" in words_of(name) and (unusual := given & (values != 5) & (values <= 20)).any():
+            doubtful.append((name, int(unusual.argmax()), False))
+        if not mostly((values >= 50) & (values < 100), given):
+            continue
+        is_named = profile.meanings[name].role in ("level", "interval")
+        only_levels = mentions and mostly(column.where(_LEVEL_ALONE.fullmatch), given, 0.99)
+        if only_levels or (is_named and mostly(values >= 80, given)):
+            return name
+        unusual = given & (values != 95)
+        if unusual.any() and (mentions or mostly(np.isin(values, _ROUND_LEVELS), given, 0.7)):
+            doubtful.append((name, int(unusual.argmax()), True))
+    for name, row, usable in doubtful[:1]:
+        profile.issues.ask(
+            f"Does column '{name}' give the level of the confidence intervals? "
+            f"{profile.locate(row)} has '{profile.table.columns[name][row][:80]}'.",
+            [choice("Yes, for each row", columns={"level": name})] * usable
+            + [choice("No", columns={"level": ""})],
+            profile.cells(row, [name]),
+            "" if usable else "If so, add a column called level, with values such as 90 and 95.",
+        )
+    return None

@@ -1,0 +1,1 @@
+"""Effects that are given in place of arm results: their scale, direction and covariance."""

@@ -1,0 +1,109 @@
+"""Which way a pair's effect points."""
+
+import re
+
+import numpy as np
+
+from nmakit.headers.meaning import arms_compared_in, folded, meaning
+from nmakit.network.read_error import choice
+from nmakit.readers.options import DIRECTIONS, FIRST_VS_SECOND, SECOND_VS_FIRST
+from nmakit.readers.sheet import Sheet
+
+_AGAINST = r"\s*(?: - |\bvs\b\.?|\bversus\b)\s*"
+
+
+def direction_of(sheet: Sheet, signs: set[int] | None, row: int, measure: str | None) -> str:
+    """As stated, or as the headers and the values agree; otherwise it is asked about on `row`.
+
+    `signs` are those with which the effects agree with any arm results beside them.
+    """
+    stated, header = sheet.options.direction, sheet.layout.effect(_arm(sheet)) or ""
+    shown = {DIRECTIONS[sign < 0] for sign in signs} if signs and len(signs) == 1 else set()
+    shown |= _by_convention(sheet) | _by_labels(sheet)
+    if arms := arms_compared_in(header):
+        shown.add(DIRECTIONS[arms[0] - 1])
+    if stated == SECOND_VS_FIRST and sheet.layout.compared:
+        _ask_about_order(sheet, row, measure)
+    if stated and shown and stated not in shown and not sheet.layout.stated & {"comparator"}:
+        text = (
+            f"As asked, {sheet.study[row]} was read as {_in_words(sheet, row, stated, measure)}. "
+            "A table like this one means the reverse; check the direction against the paper."
+        )
+        sheet.issues.note("direction-unusual", text, warning=True)
+    if stated or len(shown) == 1:
+        return stated or shown.pop()
+    why = "The table points both ways" if shown else "Programs differ in this"
+    sheet.issues.ask(
+        f"In which direction do the effects under '{header}' point? {why}. "
+        f"{sheet.study[row]} ({sheet.table.place(row)}) could mean:",
+        [choice(_in_words(sheet, row, each, measure), direction=each) for each in DIRECTIONS],
+        sheet.table.cells([row], *(sheet.layout.headers["treatment", k] for k in (1, 2)), header),
+    )
+    return FIRST_VS_SECOND
+
+
+def _arm(sheet: Sheet) -> int:
+    """The number in the effect's header: none for a pair, and 2 where a row is a study."""
+    return 0 if sheet.layout.shape == "pairs" else 2
+
+
+def ends(sheet: Sheet, row: int, direction: str) -> tuple[str, str]:
+    """The treatment of a row's effect, and the one that it is against."""
+    first, second = sheet.treatment(1)[row], sheet.treatment(2)[row]
+    return (first, second) if direction == FIRST_VS_SECOND else (second, first)
+
+
+def _in_words(sheet: Sheet, row: int, direction: str, measure: str | None) -> str:
+    treatment, versus = ends(sheet, row, direction)
+    return f"{sheet.effect_in_words(row, _arm(sheet), measure)} for {treatment} against {versus}"
+
+
+def _by_convention(sheet: Sheet) -> set[str]:
+    """netmeta and CINeMA take the first less the second; BUGS code and Stata, the reverse."""
+    layout = sheet.layout
+    treatments = [layout.headers["treatment", arm] for arm in (1, 2)]
+    names = [folded(name) for name in treatments]
+    effect, se = folded(layout.effect() or ""), folded(layout.header("se_diff") or "")
+    if layout.compared:
+        return {FIRST_VS_SECOND}
+    if all(name.endswith("]") for name in treatments) or treatments == ["_t1", "_t2"]:
+        return {SECOND_VS_FIRST}
+    if layout.shape == "studies":  # BUGS's y2; and with a y3, the first arm must be the baseline.
+        is_y = meaning(layout.effect(2) or "").name == "y"
+        return {SECOND_VS_FIRST} if is_y or layout.effect(3) else set()
+    netmeta = names == ["treat1", "treat2"] and (effect == "te" or se == "sete")
+    has_id = "id" in map(folded, sheet.table.columns)
+    cinema = names == ["t1", "t2"] and (effect, se) == ("effect", "se") and has_id
+    return {FIRST_VS_SECOND} if netmeta or cinema else set()
+
+
+def _by_labels(sheet: Sheet) -> set[str]:
+    """Stata's `_contrast`, "B - A". Others' labels of a comparison may only list its arms."""
+    shown = set()
+    for name in (name for name in sheet.layout.extras if folded(name) == "contrast"):
+        rows = np.arange(min(len(sheet.table), 200)).tolist()
+        sides = [tuple(re.split(_AGAINST, sheet.table.columns[name][row])) for row in rows]
+        if sides == [ends(sheet, row, SECOND_VS_FIRST) for row in rows]:
+            shown.add(SECOND_VS_FIRST)
+    return shown
+
+
+def _ask_about_order(sheet: Sheet, row: int, measure: str | None) -> None:
+    """With the comparator's column on the left, "second" could mean either."""
+    treatment, comparator = (sheet.layout.headers["treatment", arm] for arm in (1, 2))
+    order = list(sheet.table.columns)
+    if order.index(comparator) < order.index(treatment):
+        swapped = {"treatment": comparator, "comparator": treatment}
+        sheet.issues.ask(
+            f"The direction is unclear, since '{treatment}' counts as the first treatment but "
+            f"stands second. {sheet.study[row]} ({sheet.table.place(row)}) could mean:",
+            [
+                choice(_in_words(sheet, row, FIRST_VS_SECOND, measure), direction=FIRST_VS_SECOND),
+                choice(
+                    _in_words(sheet, row, SECOND_VS_FIRST, measure),
+                    direction=FIRST_VS_SECOND,
+                    columns=swapped,
+                ),
+            ],
+            sheet.table.cells([row], treatment, comparator),
+        )

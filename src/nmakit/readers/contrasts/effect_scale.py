@@ -1,0 +1,106 @@
+"""Which measure a column of effects holds, and whether as ratios or as their logs."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.headers.meaning import is_of_logs, meaning, measure_in
+from nmakit.headers.vocabulary import RATIO_MEASURES
+from nmakit.network.read_error import Cell, Choice, choice
+from nmakit.readers.layout import slot_name
+from nmakit.readers.sheet import Sheet
+from nmakit.text.cells import MISSING
+
+_NAMES = {"OR": "Odds", "RR": "Risk", "HR": "Hazard", "IRR": "Rate"}
+
+
+def declared_measure(sheet: Sheet, header: str) -> str | None:
+    """By the header, by a column that gives each row's, or as stated."""
+    stated = sheet.options.measure
+    for source, named in ((header, meaning(header).measure), _measure_of_rows(sheet)):
+        if named and stated and named != stated:
+            sheet.issues.ask(
+                f"Column '{source}' holds the measure {named}, but {stated} was asked for. One "
+                "cannot be worked out from the other without arm results.",
+                [choice(f"Analyse the effects as {named}", measure=named)]
+                * (stated == sheet.options.measure),
+                [Cell(None, source)],
+                "Make the two agree.",
+            )
+            sheet.issues.stop()
+        stated = named or stated
+    return stated
+
+
+def _measure_of_rows(sheet: Sheet) -> tuple[str, str | None]:
+    header = sheet.layout.header("measure")
+    if header is None:
+        return "", None
+    column = sheet.table.columns[header]
+    kinds: dict[tuple[str, str], list[str]] = {}
+    for text in (text for text in column.compacted().texts if text not in MISSING):
+        kinds.setdefault(measure_in(text) or (text, ""), []).append(text)
+    if len(kinds) < 2:
+        return header, next((measure for measure, role in kinds if role), None)
+    rows = [int(column.among(texts).argmax()) for texts in kinds.values()]
+    choices = [
+        choice(
+            f"Only the rows marked {texts[0]}, such as {sheet.study[row]} "
+            f"({sheet.table.place(row)})",
+            where={header: texts if len(texts) > 1 else texts[0]},
+        )
+        for texts, row in zip(kinds.values(), rows, strict=True)
+    ]
+    if all(role == "ratio" for _, role in kinds):
+        choices.append(choice("Every row, as if they were one measure", columns={"measure": ""}))
+    text = f"Column '{header}' marks the effects as different measures. Which are wanted?"
+    sheet.issues.ask(text, choices, sheet.table.cells(rows, header))
+    sheet.issues.stop()
+
+
+def holds_ratios(sheet: Sheet, arm: int, typed: Floats, measure: str | None) -> bool:
+    """Under a name such as "effect", the intervals show whether these are ratios or logs."""
+    header = sheet.layout.effect(arm) or ""
+    if ("ratio", arm) in sheet.layout.headers:
+        return True
+    estimate, lower, upper = typed[:, np.isfinite(typed).all(axis=0) & (typed[1] < typed[2])]
+    if not len(lower) or (lower < 0).any() or meaning(header).measure or is_of_logs(header):
+        return False
+    as_typed = np.mean(abs(estimate - (lower + upper) / 2) / (upper - lower))
+    lower = np.maximum(lower, upper / 1000)  # A limit may have been rounded to 0.00.
+    as_logs = np.mean(abs(np.log(estimate / np.sqrt(lower * upper)) / np.log(upper / lower)))
+    if measure in RATIO_MEASURES and as_logs <= as_typed + 0.02:
+        return True
+    open_ = measure in RATIO_MEASURES or (measure is None and as_typed > 2 * as_logs + 0.01)
+    if open_ and "diff" not in sheet.layout.stated:
+        own = {slot[1]: name for slot, name in sheet.layout.headers.items() if slot[0] == "diff"}
+        as_diff, as_ratio = (
+            {slot_name((role, k)): name for k, name in own.items()} for role in ("diff", "ratio")
+        )
+        ratios = [choice("They are ratios", columns=as_ratio)] if measure else _kinds_of_ratio()
+        _ask(
+            sheet,
+            header,
+            f"It is unclear whether column '{header}' holds ratios: every limit is positive, and "
+            f"the intervals are symmetric {'as typed' if measure else 'only as logs'}.",
+            [*ratios, choice("They are differences, or logs of ratios", columns=as_diff)],
+        )
+    return False
+
+
+def ask_kind_of_ratio(sheet: Sheet, header: str) -> NoReturn:
+    _ask(sheet, header, f"Column '{header}' holds ratios, but of which kind?", _kinds_of_ratio())
+
+
+def _kinds_of_ratio() -> list[Choice]:
+    return [choice(f"{_NAMES[measure]} ratios", measure=measure) for measure in RATIO_MEASURES]
+
+
+def _ask(sheet: Sheet, header: str, text: str, choices: list[Choice]) -> NoReturn:
+    row = int(sheet.table.columns[header].blank.argmin())
+    example = (
+        f"{sheet.study[row]} ({sheet.table.place(row)}) has {sheet.table.columns[header][row]}"
+    )
+    sheet.issues.ask(f"{text} {example}.", choices, sheet.table.cells([row], header))
+    sheet.issues.stop()

@@ -1,0 +1,225 @@
+"""Finding the table among a file's cells: below its titles and above its footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from nmakit.arrays import Bools, Ints
+from nmakit.errors import DataError
+from nmakit.headers.meaning import meaning
+from nmakit.readers.cells.printed_effects import has_interval
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
+from nmakit.readers.cells.total_labels import is_total
+from nmakit.readers.issues import ReadIssues
+from nmakit.readers.options import Options
+from nmakit.text.cells import tidy_text
+
+SEARCHED_ROWS = 100
+_LONGEST_HEADER = 200
+_RESULTS = ("events", "mean", "sd", "se", "n")
+_NUMBER = re.compile(r"[-+\u2212]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
+
+
+@dataclass(frozen=True)
+class HeaderRow:
+    """The row that looks most like a header. A `score` of 2 or more names that many roles."""
+
+    row: int
+    score: float
+
+
+def find_header_row(rows: Iterable[Sequence[str]], options: Options) -> HeaderRow:
+    """The row that names most roles, of those above the data."""
+    stated = {
+        tidy_text(name).casefold()
+        for name in (*options.columns.values(), *options.ordered, *options.where)
+    }
+    best, width = HeaderRow(0, 0), 0
+    for index, row in enumerate(rows):
+        names = [tidy_text(cell) for cell in row[:1000] if 0 < len(cell) < _LONGEST_HEADER]
+        if _is_data(names, stated):
+            if width > 2 and len(names) >= width - 1 and best.row == index - 1:
+                break
+            if not best.score:
+                best = HeaderRow(index, len(names) / (len(names) + 1) / 100)
+            continue
+        roles = _roles(names)
+        score: float = len(roles | (stated & {name.casefold() for name in names if name}))
+        if score < 2:  # Failing known names, the first of the widest rows.
+            score = len(names) / (len(names) + 1)
+        if score > best.score and (width < 3 or score > 2 or best.score >= 2 or len(names) > width):
+            best, width = HeaderRow(index, score), len(names)
+        if {"study", "treatment"} <= roles and score > 2:
+            break
+    return best
+
+
+def _roles(names: Sequence[str]) -> set[str]:
+    known = [meaning(name) for name in names if not _NUMBER.fullmatch(name)]
+    return {
+        each.role
+        for each in known
+        if (each.plain and not (each.role == "study" and each.mark))
+        or each.role in ("events", "mean", "sd", "diff", "ratio")
+    }
+
+
+def _is_data(cells: Sequence[str], stated: set[str]) -> bool:
+    """A header may call a few columns by numbers, such as years, but then it names the others."""
+    if any(map(has_interval, cells)):
+        return True
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell) and cell not in stated]
+    return len(numbers) > 1 and len(_roles(cells) - {"comparator"}) < 2
+
+
+def as_table(
+    names: Sequence[str],
+    columns: Sequence[RawColumn],
+    lines: Ints,
+    issues: ReadIssues,
+    unit: str,
+    titles: Sequence[Sequence[str]] = (),
+) -> RawTable:
+    """The rows below a header, less any that are plainly not data. `titles` are those above."""
+    names = [tidy_text(name) for name in names]
+    for above in reversed(titles):
+        names = _under_titles_of_patients(names, [tidy_text(cell) for cell in above])
+    if len(lines) > 1 and (joined := _with_second_row(names, [column[0] for column in columns])):
+        rest = np.arange(1, len(lines))
+        names, columns, lines = joined, [c.take(rest).compacted() for c in columns], lines[1:]
+    names = _numbered_by_arm(names)
+    if _is_data(names, set()) and not any(meaning(name).role == "n" for name in names):
+        raise DataError(
+            f"{issues.source} has no header: it starts with data, {', '.join(names[:6])}. Add a row "
+            "that names the columns, such as study, treatment, events and n."
+        )
+    named = _named_columns(names, columns, issues)
+    table = RawTable(issues.source, named, lines, unit)
+    keep, remarks = _data_rows(table, issues) if named and len(lines) else (np.zeros(0, bool), [])
+    if not keep.any():
+        raise DataError(f"{issues.source} has no data rows.")
+    first_named = next(index for index, name in enumerate(names) if name)
+    for position, (name, column) in enumerate(zip(names, columns, strict=True)):
+        if not name and position > first_named and not column.blank.all():
+            issues.note(
+                "unnamed-column",
+                f"Column {position + 1} has no header and was ignored, although "
+                f"{table.place(np.argmin(column.blank))} has something in it.",
+                warning=True,
+            )
+    table = table if keep.all() else table.take(keep)
+    captions = tuple(filter(None, map(tidy_text, chain(*titles, remarks))))
+    return replace(table, captions=captions, notes=tuple(issues.notes), faults=tuple(issues.faults))
+
+
+def _under_titles_of_patients(names: list[str], above: list[str]) -> list[str]:
+    """With a title such as "Baseline" joined to the results that it stands over."""
+    titled = list(names)
+    for start, title in enumerate(above[: len(names)]):
+        if not 0 < len(title) < _LONGEST_HEADER or not meaning(f"{title} mean").of_patients:
+            continue
+        seen = set()
+        for at in range(start, len(names)):
+            known = meaning(names[at])
+            ended = at > start and any(above[at : at + 1])
+            if ended or known in seen or known.words or known.role not in _RESULTS:
+                break
+            seen.add(known)
+            if known.role != "n":  # An arm's size serves any outcome.
+                titled[at] = f"{title} {names[at]}"
+    # Repeated headers are rivals, and are asked about, or else they are one for each arm.
+    return titled if len(set(titled)) == len(set(names)) else names
+
+
+def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
+    """A header of two rows, in which "Control" stands over both "Events" and "Total"."""
+    if all(top) or below[0] or any(_NUMBER.fullmatch(cell) for cell in below):
+        return None
+    if len(_roles([cell for cell in below if cell])) < 2:
+        return None
+    over = [next(filter(None, top[at::-1]), "") for at in range(len(top))]
+    cells = zip(top, over, below, strict=True)
+    return [f"{group} {name}".strip() if name else own for own, group, name in cells]
+
+
+def _numbered_by_arm(names: list[str]) -> list[str]:
+    """ "Treatment, N, Events, Treatment, N, Events" is a set of columns for each arm."""
+    typed, stems = names, [re.sub(r"\.[1-9]$", "", name) for name in names]
+    # pandas numbers the repeats from the second on: "N", "N.1".
+    if all(stem in typed[: at + 1] for at, stem in enumerate(stems)):
+        names = stems
+    uses = Counter(names)
+    most = {meaning(name).role: uses[name] for name in sorted(uses, key=uses.__getitem__)}
+    arms = most.get("treatment", 0)
+    if arms == 1 and "comparator" in most and most.get("n") == 2:
+        arms = 2
+    seen: Counter[str] = Counter()
+    numbered = []
+    for name, own in zip(names, typed, strict=True):
+        seen[name] += 1
+        numbered.append(f"{name} {seen[name]}" if name and uses[name] == arms > 1 else own)
+    return numbered
+
+
+def _named_columns(
+    names: Sequence[str], columns: Sequence[RawColumn], issues: ReadIssues
+) -> dict[str, RawColumn]:
+    named: dict[str, RawColumn] = {}
+    for position, (name, column) in enumerate(zip(names, columns, strict=True), start=1):
+        if name in named:
+            if named[name].same_as(column):
+                continue
+            name = f"{name} (column {position})"
+            issues.note("column-renamed", f"A column with a repeated header is called '{name}'.")
+        if name:
+            named[name] = column
+    return named
+
+
+def _data_rows(table: RawTable, issues: ReadIssues) -> tuple[Bools, list[str]]:
+    """Not blank rows, copies of the header, or remarks; and the text of those."""
+    filled = np.sum([~column.blank for column in table.columns.values()], axis=0)
+    repeats = np.ones(len(table), dtype=bool)
+    for name, column in table.columns.items():
+        if repeats.any():
+            repeats &= (column.texts == name)[column.codes]
+    keep, remarks = (filled > 0) & ~repeats, []
+    if len(table.columns) > 2 and (filled[keep] > 1).any():
+        for row in _remarks(table, keep, filled):
+            text = " ".join(filter(None, (column[row] for column in table.columns.values())))
+            issues.note(
+                "row-skipped", f"{table.place(row).capitalize()} was skipped: '{text[:80]}'."
+            )
+            keep[row] = False
+            remarks.append(text)
+    return keep, remarks
+
+
+def _remarks(table: RawTable, rows: Bools, filled: Ints) -> Iterator[int]:
+    """A row of units below the header, and totals and footnotes below the data."""
+    columns = table.columns.values()
+    roles = {name: known.role for name in table.columns if (known := meaning(name)).role}
+    treatments = [table.columns[name] for name, role in roles.items() if role == "treatment"]
+
+    def is_alone(row: int) -> bool:
+        return all((c.codes == c.codes[row]).sum() == 1 for c in columns if c[row])
+
+    def cells(row: int) -> list[str]:
+        return [column[row] for column in columns if column[row]] or [""]
+
+    def lacks_treatment(row: int) -> bool:
+        return bool(treatments) and not any(column[row] for column in treatments)
+
+    first, *others = np.flatnonzero(rows).tolist()
+    unnamed = not any(table.columns[name][first] for name, role in roles.items() if role == "study")
+    if unnamed and lacks_treatment(first) and not any(c[-1].isdigit() for c in cells(first)):
+        yield first
+    for row in reversed(others[-SEARCHED_ROWS:]):
+        sums = is_total(cells(row)[0]) and lacks_treatment(row)
+        if not (sums or (filled[row] == 1 and is_alone(row))):
+            break
+        yield row

@@ -1,0 +1,129 @@
+"""What calamine does not tell of a sheet: hidden rows, and formulas without a result."""
+
+import html
+import io
+import posixpath
+import re
+import zipfile
+from dataclasses import dataclass, field
+from typing import IO
+from xml.parsers import expat
+
+from nmakit.errors import DataError
+from nmakit.readers import size_limits
+
+Place = tuple[int, int]
+
+_HIDDEN_ROW = re.compile(
+    rb"""<(?:\w+:)?row\b(?=[^<>]*\shidden=["'](?:1|true))[^<>]*?\sr=["']([0-9]+)"""
+)
+_FORMULA = re.compile(
+    rb"""<(?:\w+:)?c\b([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*?(?:/>|>([^<]*)</[^<>]*>)\s*(?:<(?:\w+:)?v>([^<]*))?"""
+)
+_PLACE = re.compile(rb"""\sr=["']([A-Z]+)([0-9]+)""")
+
+
+@dataclass
+class SheetDetails:
+    """Rows and columns count from 0. `merged` is None where calamine knows the merged cells."""
+
+    hidden: list[int] = field(default_factory=list)
+    uncalculated: list[tuple[int, int, str]] = field(default_factory=list)
+    merged: list[tuple[Place, Place]] | None = None
+
+
+def column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
+
+
+def _parser(source: str) -> "expat.XMLParserType":
+    """No workbook declares entities, which could expand without limit."""
+
+    def refuse(*_: object) -> None:
+        raise DataError(f"{source} is not a workbook as spreadsheet programs save them.")
+
+    parser = expat.ParserCreate()
+    parser.EntityDeclHandler = refuse
+    return parser
+
+
+def _local(attributes: dict[str, str]) -> dict[str, str]:
+    return {name.rpartition(":")[2]: value for name, value in attributes.items()}
+
+
+def _elements(archive: zipfile.ZipFile, member: str) -> list[dict[str, str]]:
+    """The attributes of each element."""
+    found: list[dict[str, str]] = []
+    parser = _parser(member)
+    parser.StartElementHandler = lambda _, attributes: found.append(_local(attributes))
+    parser.Parse(archive.read(member), True)
+    return found
+
+
+def xlsx_details(archive: zipfile.ZipFile, book: str, name: str) -> SheetDetails:
+    folder, file = posixpath.split(book)
+    elements = _elements(archive, book)
+    link = next(each["id"] for each in elements if each.get("name") == name and "id" in each)
+    links = _elements(archive, posixpath.join(folder, "_rels", f"{file}.rels"))
+    target = next(each["Target"] for each in links if each.get("Id") == link)
+    xml = archive.read(posixpath.join(folder, target).lstrip("/"))
+    hidden = [int(row) - 1 for row in _HIDDEN_ROW.findall(xml)] if b"hidden=" in xml else []
+    formulas = _FORMULA.findall(xml) if re.search(rb"[<:]f[ >]", xml) else []
+    # XlsxWriter stores 0 for every formula, and asks for them all to be calculated on opening.
+    stand_ins = any(each.get("fullCalcOnLoad") in ("1", "true") for each in elements) and all(
+        value in (b"", b"0") for _, _, value in formulas
+    )
+    uncalculated = [
+        (int(place[2]) - 1, column_number(place[1]) - 1, f"={html.unescape(formula.decode())}")
+        for attributes, formula, value in formulas
+        if (stand_ins or not value) and b't="str"' not in attributes
+        if (place := _PLACE.search(attributes))
+    ]
+    return SheetDetails(hidden, uncalculated)
+
+
+def xls_details(content: bytes, name: str) -> SheetDetails:
+    import xlrd  # type: ignore[import-untyped]
+
+    book = xlrd.open_workbook(
+        file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO()
+    )
+    rows = book.sheet_by_name(name).rowinfo_map
+    return SheetDetails([row for row in rows if rows[row].hidden])
+
+
+def ods_details(stream: IO[bytes], source: str) -> dict[str, SheetDetails]:
+    """Also refuses a sheet that is too large: one repeated row may stand for a million."""
+    sheets: dict[str, SheetDetails] = {}
+    details, row, rows, column, widest, hidden = SheetDetails(), 0, 0, 0, 0, False
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal details, row, rows, column, widest, hidden
+        own = _local(attributes)
+        if tag == "table:table":
+            details = sheets[own.get("name", "")] = SheetDetails(merged=[])
+            row = rows = widest = 0
+        elif tag == "table:table-row":
+            row, rows, column = row + rows, max(int(own.get("number-rows-repeated", 1)), 1), 0
+            hidden = own.get("visibility", "visible") != "visible"
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            end = column + max(int(own.get("number-columns-repeated", 1)), 1)
+            has_value = any(name == "value-type" or name.endswith("value") for name in own)
+            if has_value or "formula" in own:
+                widest = max(widest, end)
+                size_limits.refuse_large_table(row + rows, widest, f"A sheet of {source}")
+                details.hidden += range(row, row + rows) if hidden else ()
+                hidden = False
+            if "formula" in own and not has_value:
+                details.uncalculated.append((row, column, own["formula"].removeprefix("of:")))
+            if details.merged is not None and "number-rows-spanned" in own:
+                down, across = (
+                    int(own.get(f"number-{way}-spanned", 1)) for way in ("rows", "columns")
+                )
+                details.merged.append(((row, column), (row + down - 1, column + across - 1)))
+            column = end
+
+    parser = _parser(source)
+    parser.StartElementHandler = start
+    parser.ParseFile(stream)
+    return sheets

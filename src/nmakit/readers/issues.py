@@ -1,0 +1,58 @@
+"""Faults, questions and notes gathered while reading, so that one error can list them all."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from nmakit.network.read_error import Cell, Choice, Fault, Question, ReadError
+from nmakit.notes import Note
+
+
+@dataclass
+class ReadIssues:
+    """What one reading of `source` has turned up so far."""
+
+    source: str
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+    def fault(
+        self,
+        text: str,
+        remedy: str,
+        study: str | None = None,
+        cells: Iterable[Cell] = (),
+        choices: Iterable[Choice] = (),
+    ) -> None:
+        self.faults.append(Fault(text, remedy, study, tuple(cells), tuple(choices)))
+
+    def ask(
+        self, text: str, choices: Iterable[Choice], cells: Iterable[Cell] = (), remedy: str = ""
+    ) -> None:
+        """A question with nothing to choose from is a fault."""
+        if choices := tuple(choices):
+            self.questions.append(Question(text, choices, tuple(dict.fromkeys(cells)), remedy))
+        else:
+            self.fault(text, remedy, cells=cells)
+
+    def note(self, code: str, text: str, *, warning: bool = False) -> None:
+        self.notes.append(Note(code, text, warning))
+
+    def discard_faults(self, studies: Collection[str]) -> None:
+        """Forget the faults of studies that have been dropped."""
+        dropped = set(studies)
+        self.faults = [fault for fault in self.faults if fault.study not in dropped]
+
+    def stop(self) -> NoReturn:
+        faults, questions = dict.fromkeys(self.faults), dict.fromkeys(self.questions)
+        raise ReadError(self.source, [*faults], [*questions])
+
+    def stop_if_asked(self) -> None:
+        """What follows depends on the answers."""
+        if self.questions:
+            self.stop()
+
+    def stop_if_any(self) -> None:
+        if self.faults or self.questions:
+            self.stop()

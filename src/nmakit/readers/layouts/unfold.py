@@ -1,0 +1,123 @@
+"""Arms from rows that hold one arm each, or several in numbered columns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.readers import size_limits
+from nmakit.readers.arms import Arms
+from nmakit.readers.cells.numbers import UNREADABLE
+from nmakit.readers.cells.raw_table import RawColumn
+from nmakit.readers.cells.spellings import merge_spellings
+from nmakit.readers.columns.studies import note_trimmed
+from nmakit.readers.contrasts.effects import read_effects
+from nmakit.readers.layout import category_key
+from nmakit.readers.sheet import Sheet
+from nmakit.text.cells import MISSING
+
+ARM_VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se")
+ONE_ROW_EACH = (
+    "If the rows are separate trials, give each a name of its own, such as 2004a and 2004b. If "
+    "they are one trial, give each arm's result once: on one row, or on a row per arm."
+)
+
+
+def unfold(sheet: Sheet) -> Arms:
+    """Every arm in every row. An arm of a pair appears once for each row that it is in."""
+    numbers = sheet.layout.arm_numbers
+    rows = len(sheet.table)
+    blocks, measures = zip(*(_read_block(sheet, arm) for arm in numbers), strict=True)
+    blank = np.full(rows, np.nan)
+    roles = dict.fromkeys(role for block in blocks for role in block)
+    values = {role: np.concatenate([block.get(role, blank) for block in blocks]) for role in roles}
+    treatment = RawColumn.stacked([sheet.treatment(arm) for arm in numbers])
+    note_trimmed(treatment, "treatment", sheet.issues)
+    row, number = np.tile(np.arange(rows), len(numbers)), np.repeat(numbers, rows)
+    values |= {role: v[row] for role, v in _read_shared(sheet).items() if role not in values}
+    used = np.flatnonzero(_is_arm(sheet, treatment, number, values))
+    used = used[np.argsort(sheet.study.codes[row[used]] * rows + row[used], kind="stable")]
+    arms = Arms(
+        sheet,
+        row[used],
+        number[used],
+        _merge_spellings(sheet, treatment.take(used), row[used]),
+        {role: column[used] for role, column in values.items()},
+        measure=next(filter(None, measures), sheet.options.measure),
+    )
+    _check_names(arms)
+    return _with_baseline_variance(arms)
+
+
+def _read_block(sheet: Sheet, arm: int) -> tuple[dict[str, Floats], str | None]:
+    values = sheet.read_roles(ARM_VALUES, arm)
+    for key in map(category_key, range(len(sheet.options.ordered))):
+        header = sheet.layout.headers[key, 0]
+        values[key] = sheet.read_cells(header, sheet.table.columns[header], whole=True)
+    effects = read_effects(sheet, arm)
+    if effects is None:
+        return values, None
+    return values | {"diff": effects.diff, "se_diff": effects.se}, effects.measure
+
+
+def _read_shared(sheet: Sheet) -> dict[str, Floats]:
+    """What a row with several arms gives once for them all."""
+    several = sheet.layout.shape != "arms"
+    return sheet.read_roles(("time", "baseline_variance"), 0) if several else {}
+
+
+def _is_arm(sheet: Sheet, treatment: RawColumn, number: Ints, values: dict[str, Floats]) -> Bools:
+    """Among several arms, a treatment of NA with no numbers beside it is only padding."""
+    used = ~treatment.among(MISSING) | (sheet.layout.shape != "studies")
+    used |= (number == 1) & (~treatment.blank | ("diff" in values))
+    for role in values.keys() - {"time", "baseline_variance"}:
+        used |= ~np.isnan(values[role])
+    return used
+
+
+def _merge_spellings(sheet: Sheet, treatment: RawColumn, row: Ints) -> RawColumn:
+    """Spellings that one study compares with each other, such as codes a and A, stay apart."""
+
+    def never_together(codes: list[int]) -> bool:
+        own = np.isin(treatment.codes, codes)
+        study = sheet.study.codes[row[own]]
+        return len(set(zip(study, treatment.codes[own], strict=True))) == len(set(study))
+
+    treatment, notes = merge_spellings(treatment, "treatment", never_together)
+    sheet.issues.notes += notes
+    return treatment
+
+
+def _check_names(arms: Arms) -> None:
+    source = arms.sheet.table.source
+    size_limits.refuse_above(
+        size_limits.TREATMENTS, len(arms.treatment.compacted().texts), "treatments", source
+    )
+    for arm in np.flatnonzero(arms.treatment.blank):
+        header = arms.sheet.layout.header("treatment", int(arms.number[arm]))
+        arms.sheet.reject(
+            arms.row[[arm]],
+            "no treatment is named",
+            "Name the treatment of every arm. By default pandas reads the names NA and None as "
+            "missing: give nmakit the file itself.",
+            header=header,
+        )
+    if arms.sheet.layout.shape == "studies":
+        for study in np.flatnonzero(np.bincount(arms.sheet.study.codes) > 1):
+            choices = arms.sheet.as_separate_trials(study)
+            arms.reject_study(study, "the study has more than one row", ONE_ROW_EACH, choices)
+
+
+def _with_baseline_variance(arms: Arms) -> Arms:
+    """BUGS's V is the variance of the baseline arm, where other layouts give its se."""
+    if "baseline_variance" not in arms.values:
+        return arms
+    values = dict(arms.values)
+    variance = values.pop("baseline_variance")
+    baseline = (arms.number == 1) & ~arms.has("se_diff") & ("diff" in values)
+    negative = baseline & (variance < 0)
+    arms.reject(
+        negative, "baseline_variance", lambda _: "a variance cannot be negative", "Correct it."
+    )
+    se = np.where(negative, UNREADABLE, np.sqrt(variance))
+    return replace(arms, values=values | {"se_diff": np.where(baseline, se, arms.get("se_diff"))})

@@ -1,0 +1,1 @@
+"""Deciding which study each row belongs to, and which rows are left out."""

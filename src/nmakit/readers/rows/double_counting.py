@@ -1,0 +1,235 @@
+"""Rows under one name that are several trials, or one trial's patients counted several times."""
+
+import re
+from itertools import combinations, islice
+
+import numpy as np
+
+from nmakit.arrays import Bools, Ints
+from nmakit.headers.meaning import COVARIATE_PREFIX, folded, words_of
+from nmakit.headers.vocabulary import OF_STACKS
+from nmakit.network.read_error import Choice, choice
+from nmakit.readers.cells.raw_table import RawColumn
+from nmakit.readers.cells.spellings import merge_spellings
+from nmakit.readers.columns.profile import TableProfile, count_distinct, joint_codes, mostly
+from nmakit.readers.layout import Layout
+from nmakit.readers.rows.analysis_sets import EVERYONE, analysis_set, in_several_sets
+from nmakit.readers.rows.study_rows import StudyRows
+from nmakit.text.cells import MISSING
+from nmakit.text.words import first_few, listed
+
+_MOST_VALUES = 20
+_COMBINED = re.compile(r"\b(?:total|overall|pooled|combined|all|both|any)\b", re.IGNORECASE)
+_REMARKS = frozenset({"comment", "comments", "note", "notes", "remark", "remarks"})
+
+
+def note_several_outcomes(profile: TableProfile, layout: Layout) -> None:
+    """Each trial may have its own name for one outcome, so this is no refusal."""
+    for name in (name for name in layout.extras if folded(name) in ("outcome", "endpoint")):
+        texts = sorted(set(merge_spellings(profile.table.columns[name], name)[0].texts) - MISSING)
+        if len(texts) > 1 and profile.is_text(name):
+            text = f"Rows were read together whatever their '{name}': {first_few(texts, 4)}."
+            # Means may be of one outcome on several scales.
+            profile.issues.note("outcomes-pooled", text, warning=layout.has("events"))
+
+
+def ask_if_stacked(rows: StudyRows, *, by_name: bool) -> None:
+    """`by_name` looks only at columns called outcome, time point, subgroup and the like."""
+    if not rows.repeated.any():
+        return
+    profile, layout = rows.profile, rows.layout
+    remarks = [layout.headers.get((role, 0)) for role in ("time", "measure")]
+    ranked = []
+    for name in (*layout.extras, *filter(None, remarks)):
+        words, column = set(words_of(name)), rows.column(name)
+        if "dose" in words or name.startswith(COVARIATE_PREFIX):
+            continue
+        if len(profile.options.where.get(name, ())) == 1:
+            continue
+        parted = rows.repeated & (count_distinct(rows.subject, column.codes)[rows.subject] > 1)
+        if not parted.any():
+            continue
+        named = bool(words & OF_STACKS) and not words & _REMARKS
+        if not named and (sets := in_several_sets(rows.subject, column)).any():
+            # These wait until ids and years have parted the trials, unless the user has.
+            parted, named = sets, ("substudy", 0) in profile.stated
+        elif layout.shape == "arms":
+            whole = rows.whole_trials(name)[1][rows.study.codes]
+            by_value = parted & (whole | _is_blank_or_whole(rows, column))
+            # A treatment's two arms may well differ in their length, but not in their outcome.
+            parted = (
+                parted if named and profile.is_text(name) and not words & _LENGTHS else by_value
+            )
+        elif not named and not (profile.is_label(name) and len(column.texts) < len(column.codes)):
+            continue
+        if parted.any() and named == by_name:
+            ranked.append(
+                (-parted.sum(), not profile.is_text(name), len(column.texts), name, parted)
+            )
+    if ranked:
+        *_, name, parted = min(ranked, key=lambda each: each[:4])
+        _ask_which_rows(rows, name, parted)
+    elif not by_name and layout.shape == "arms" and len(rows.study.texts) > 1:
+        _ask_if_all_repeat(rows)
+
+
+_LENGTHS = OF_STACKS - {
+    "outcome",
+    "outcomes",
+    "endpoint",
+    "subgroup",
+    "population",
+    "analysis",
+    "timepoint",
+}
+
+
+def _is_blank_or_whole(rows: StudyRows, column: RawColumn) -> Bools:
+    """For the rows of studies whose every part, the blank one too, compares treatments."""
+    part = joint_codes(rows.study.codes, column.codes)
+    alone = count_distinct(part, rows.treatments[0])[part] < 2
+    return np.asarray(np.bincount(rows.study.codes, alone)[rows.study.codes] == 0)
+
+
+def _ask_which_rows(rows: StudyRows, header: str, parted: Bools) -> None:
+    profile, study = rows.profile, rows.study
+    column = merge_spellings(rows.column(header), header)[0]
+    first = int(parted.argmax())
+    twins = np.flatnonzero(rows.subject == rows.subject[first])
+    words, stacked = set(words_of(header)), np.unique(column.codes[parted])
+    of_sets = any(analysis_set(column[row]) for row in twins)
+    remedy = ""
+    if words & _REMARKS or (of_sets and not words & OF_STACKS):
+        choices = _leaving_out_rivals(rows, header, column, twins)
+        if len(choices) < 2:
+            remedy = f"To choose others, fill in '{header}' alike for every arm of an analysis."
+        overlap = of_sets
+    else:
+        choices = _one_value_each(rows, header, column, stacked)
+        overlap = any(EVERYONE.fullmatch(column.texts[code]) for code in stacked)
+    sampled = [np.flatnonzero(study.codes == each) for each in np.unique(study.codes[parted])[:20]]
+    shared = np.array([rows.share_patients(own, header) for own in sampled])
+    could_be_apart = not (words & OF_STACKS - {"subgroup", "population", "stratum"} or overlap)
+    # Two real trials may well be of one size, but not under name after name.
+    if could_be_apart and not (mostly(shared) and (words & OF_STACKS or shared.sum() > 1)):
+        says = "Every row, as separate trials that have no patient in common"
+        choices.append(choice(says, columns={"substudy": header}))
+        if rows.layout.shape == "arms" and not words & OF_STACKS:
+            says = "Every row, as arms of one trial that have no patient in common"
+            choices.append(choice(says, columns={"substudy": rows.parted_by}))
+    about = " and ".join(
+        profile.table.columns[rows.layout.headers["treatment", arm]][first]
+        for arm in rows.layout.arm_numbers[:2]
+    )
+    values = listed(dict.fromkeys(f"'{column[row]}'" for row in twins[:5]))
+    profile.issues.ask(
+        f"{study[first]} has {about} on {profile.table.place(*twins[:5])}, where column "
+        f"'{header}' is {values}. Taken together they could count patients twice. Which rows are "
+        "wanted?",
+        choices,
+        profile.table.cells(twins, header),
+        remedy,
+    )
+
+
+def _share_of_studies(rows: StudyRows, kept: Bools) -> str:
+    return f"{len(np.unique(rows.study.codes[kept]))} of {len(rows.study.texts)} studies"
+
+
+def _one_value_each(rows: StudyRows, header: str, column: RawColumn, stacked: Ints) -> list[Choice]:
+    uses = np.bincount(column.codes, minlength=len(column.texts))
+    choices = []
+    for code in sorted(stacked.tolist(), key=lambda code: (-uses[code], code))[:_MOST_VALUES]:
+        text, share = str(column.texts[code]), _share_of_studies(rows, column.codes == code)
+        says = f"Only where '{header}' is {text or 'empty'}, in {share}"
+        choices.append(choice(says, where={header: text}))
+    return choices
+
+
+def _leaving_out_rivals(
+    rows: StudyRows, header: str, column: RawColumn, twins: Ints
+) -> list[Choice]:
+    """A remark is about its own trial, so trials with any other remark, or none, are kept."""
+    rivals = list(dict.fromkeys(column[row] for row in twins))
+    own = rows.study.codes == rows.study.codes[twins[0]]
+    choices = []
+    for text in rivals[:_MOST_VALUES]:
+        dropped = [rival for rival in rivals if rival != text]
+        kept = ~column.among(dropped)
+        # Each arm must be left, and only those with this remark may still be repeated.
+        others = np.bincount(rows.subject[own & kept & ~column.among([text])], minlength=1)
+        if others.max() > 1 or set(rows.subject[own]) - set(rows.subject[own & kept]):
+            continue
+        values = column.take(kept).compacted().texts.tolist()
+        says = (
+            f"Those where it is {text or 'empty'}, leaving out every row where it is "
+            f"{' or '.join(each or 'empty' for each in dropped)}, which keeps "
+            f"{_share_of_studies(rows, kept)}"
+        )
+        choices.append(choice(says, where={header: values if values[1:] else text}))
+    return choices
+
+
+def ask_if_arms_combined(rows: StudyRows) -> None:
+    """Papers report "All active doses" beside the doses themselves."""
+    profile, headers = rows.profile, rows.layout.headers
+    treatment = profile.table.columns[headers["treatment", 0]]
+    labelled = treatment.where(_COMBINED.search)
+    if not labelled.any() or ("n", 0) not in headers:
+        return
+    names = [headers[role, 0] for role in ("n", "events") if (role, 0) in headers]
+    counts = np.array([profile.values(name, "n") for name in names])
+    sums = {}
+    for row in np.flatnonzero(labelled).tolist():
+        others = np.flatnonzero((rows.study.codes == rows.study.codes[row]) & ~labelled).tolist()
+        # It covers the arms but the controls, of which there are two at most.
+        for part in (
+            p for out in range(3) for p in combinations(others, max(len(others) - out, 2))
+        ):
+            if (counts[:, part].sum(axis=1) == counts[:, row]).all():
+                sums[row] = part
+    for row, part in islice(sums.items(), 1):
+        dropped = {treatment[each] for each in sums}
+        kept = [text for text in treatment.texts.tolist() if text not in dropped]
+        everywhere = treatment.among(dropped).sum() == len(sums)
+        profile.issues.ask(
+            f"{treatment[row]} in {profile.locate(row)} has {profile.quote(row, names)}, the sum "
+            f"of {listed(treatment[each] for each in part)}. Are they the same patients?",
+            [choice("Yes: leave such rows out", where={headers["treatment", 0]: kept})]
+            * bool(everywhere)
+            + [choice("No: it is an arm of its own", columns={"substudy": rows.parted_by})],
+            profile.table.cells([row, *part], *names),
+            "" if everywhere else "If so, delete the row.",
+        )
+
+
+def _ask_if_all_repeat(rows: StudyRows) -> None:
+    """Stacked tables that no column tells apart."""
+    study = rows.study.codes
+    doubled = np.bincount(study, ~rows.repeated) == 0
+    if not mostly(doubled):
+        doubled &= _has_sizes_again(rows)
+    if doubled.any():
+        twins = np.flatnonzero(rows.subject == rows.subject[doubled[study].argmax()])
+        rows.profile.issues.ask(
+            f"{rows.study[twins[0]]} has each of its treatments more than once, as on "
+            f"{rows.profile.table.place(*twins[:5])}.",
+            [
+                choice(
+                    "They are separate arms, with no patient in common",
+                    columns={"substudy": rows.parted_by},
+                )
+            ],
+            rows.profile.table.cells(twins),
+            "If they are several outcomes or time points, add a column that says which is which.",
+        )
+
+
+def _has_sizes_again(rows: StudyRows) -> Bools:
+    """By study: whether its treatments differ in size, but each has one size on all its rows."""
+    study, header = rows.study.codes, rows.layout.headers.get(("n", 0))
+    if header is None:
+        return np.zeros(study.max() + 1, dtype=bool)
+    n = rows.profile.table.columns[header].codes
+    varying = np.bincount(study, count_distinct(rows.subject, n)[rows.subject] > 1)
+    return np.asarray((varying == 0) & (count_distinct(study, n) > 1))

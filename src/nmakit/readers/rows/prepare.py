@@ -1,0 +1,81 @@
+"""From a table of cells to a `Sheet`: its columns recognised, and its unwanted rows left out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.network.names import positions
+from nmakit.readers.cells.numbers import NumberReader
+from nmakit.readers.cells.raw_table import RawTable
+from nmakit.readers.columns.choose import choose_layout
+from nmakit.readers.columns.implicit_treatments import with_treatment_columns
+from nmakit.readers.columns.profile import TableProfile
+from nmakit.readers.columns.stated import stated_slots
+from nmakit.readers.columns.studies import (
+    choose_study_column,
+    filled_down,
+    merge_study_spellings,
+    note_trimmed,
+)
+from nmakit.readers.issues import ReadIssues
+from nmakit.readers.options import Options
+from nmakit.readers.rows.shared_names import separate_studies
+from nmakit.readers.rows.subgroups import ask_if_subgroups
+from nmakit.readers.rows.totals import without_totals
+from nmakit.readers.rows.unreported import without_unreported
+from nmakit.readers.rows.where import select_rows
+from nmakit.readers.sheet import Sheet
+
+
+def prepare_sheet(
+    table: RawTable, options: Options, issues: ReadIssues, drop: Sequence[str]
+) -> Sheet:
+    """Settle the columns and the studies, and leave out the rows that are not wanted.
+
+    Studies are dropped before their cells are read, so that their faults do not matter.
+    """
+    stated = stated_slots(table, options, issues)
+    profile = TableProfile(table, NumberReader(table, options.decimal), options, stated, issues)
+    if options.where:
+        table = select_rows(profile)
+        profile = TableProfile(table, NumberReader(table, options.decimal), options, stated, issues)
+    header = choose_study_column(profile)
+    if header is not None:
+        profile = replace(profile, study=filled_down(table.columns[header]))
+    profile = with_treatment_columns(profile)
+    layout = choose_layout(profile, header)
+    typed = study = table.columns[layout.headers["study", 0]]
+    note_trimmed(typed, "study", issues)
+    if layout.shape != "studies" and (study := filled_down(typed)) is not typed:
+        text = f"Rows with nothing under '{header}' were taken to belong to the study above them."
+        issues.note("studies-filled", text)
+    study = merge_study_spellings(study, issues) if layout.shape == "arms" else study
+    sheet = Sheet(profile.table, layout, study, options, issues, profile.numbers)
+    # A name may stand for all the trials that share it, or be that of one once they are parted.
+    early = [name for name in drop if name in study.texts]
+    sheet = without_totals(sheet.without(study.among(early), "on request") if early else sheet)
+    if sheet.table is not profile.table:
+        profile = TableProfile(
+            sheet.table, sheet.numbers, options, profile.stated, issues, sheet.study
+        )
+    sheet = _with_named_rows(replace(sheet, study=separate_studies(profile, layout, sheet.study)))
+    if late := [name for name in drop if name not in early]:
+        codes = positions(late, sheet.study.texts.tolist(), "study")
+        sheet = sheet.without(np.isin(sheet.study.codes, codes), "on request")
+    ask_if_subgroups(sheet)
+    issues.stop_if_asked()
+    return without_unreported(sheet) if options.drop_unreported else sheet
+
+
+def _with_named_rows(sheet: Sheet) -> Sheet:
+    table, header = sheet.table, sheet.layout.headers["study", 0]
+    for row in np.flatnonzero(sheet.study.blank):
+        sheet.issues.fault(
+            f"{table.place(row).capitalize()}, column '{header}': no study is named.",
+            "Name the study on every row, and delete rows that are not trial data.",
+            cells=table.cells([row], header),
+        )
+    if sheet.study.blank.all():
+        sheet.issues.stop()
+    return sheet.with_rows(~sheet.study.blank)

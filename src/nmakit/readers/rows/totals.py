@@ -1,0 +1,88 @@
+"""Rows that sum or pool the others, and would count their patients twice."""
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats
+from nmakit.network.read_error import choice
+from nmakit.readers.cells.total_labels import labelled_as_total
+from nmakit.readers.sheet import Sheet
+from nmakit.text.words import listed
+
+# With fewer, a trial could match the others' sums by chance.
+_LEAST_SUMMED = 3
+
+
+def without_totals(sheet: Sheet) -> Sheet:
+    """A trial may be called TOTAL, and an arm Combined, so their numbers are tested too."""
+    n, events = (_counts(sheet, role) for role in ("n", "events"))
+    of_table = _called_totals(sheet, n) | _sums_of_the_rest(sheet, n, events)
+    skip = of_table | _of_a_study(sheet, n, events)
+    if not skip.any() or skip.all():
+        return sheet
+    rows = np.flatnonzero(skip)[:20]
+    treatment = sheet.treatment(sheet.layout.arm_numbers[0])
+    labels = {f"'{(of_table[row] and sheet.study[row]) or treatment[row]}'": 0 for row in rows}
+    sheet.issues.note(
+        "totals-skipped",
+        f"Totals of other rows were left out: {listed(labels)} on {sheet.table.place(*rows)}.",
+    )
+    return sheet.with_rows(~skip)
+
+
+def _counts(sheet: Sheet, role: str) -> Floats:
+    """Of each row's first arm, and NaN where there is no number."""
+    header = sheet.layout.headers.get((role, sheet.layout.arm_numbers[0]))
+    if header is None:
+        return np.full(len(sheet.table), np.nan)
+    values = sheet.numbers.read(sheet.table.columns[header], whole=True)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _called_totals(sheet: Sheet, n: Floats) -> Bools:
+    treatment = sheet.treatment(sheet.layout.arm_numbers[0]).codes
+    names = (text for k in sheet.layout.arm_numbers for text in sheet.treatment(k).texts)
+    labelled = labelled_as_total(sheet.study, names)
+    if not labelled.any():
+        return labelled
+    others = np.nan_to_num(np.where(labelled, 0, n))
+    sums = np.bincount(treatment, others)
+    smallest = np.full(len(sums), np.nan)
+    np.fmin.at(smallest, treatment[~labelled], n[~labelled])
+    for study in np.unique(sheet.study.codes[labelled]):
+        rows, name = sheet.rows_of(study), sheet.study.texts[study]
+        if ((n[rows] == sums[treatment[rows]]) | (n[rows] == others.sum())).all():
+            continue
+        if (n[rows] < smallest[treatment[rows]]).any():
+            labelled[rows] = False
+        elif name.isupper():
+            labelled[rows] = False
+            sheet.issues.ask(
+                f"Is {name} ({sheet.table.place(*rows)}) a trial, or a total of other rows?",
+                [choice("It is a total", drop_studies=[name])],
+                sheet.table.cells(rows, sheet.layout.headers["study", 0]),
+                f"If it is a trial, add its year to its name, as in '{name} 2015'.",
+            )
+    return labelled
+
+
+def _sums_of_the_rest(sheet: Sheet, n: Floats, events: Floats) -> Bools:
+    """Under any label: rows whose n and events are those of all their treatment's other rows."""
+    study, treatment = sheet.study.codes, sheet.treatment(sheet.layout.arm_numbers[0]).codes
+    half = (2 * n == np.bincount(treatment, n)[treatment]) & (events > 0)
+    half &= 2 * events == np.bincount(treatment, events)[treatment]
+    summed = np.bincount(study, np.bincount(treatment)[treatment] - 1) - np.bincount(study) + 1
+    return np.asarray(((np.bincount(study, ~half) == 0) & (summed >= _LEAST_SUMMED))[study])
+
+
+def _of_a_study(sheet: Sheet, n: Floats, events: Floats) -> Bools:
+    """A row such as "Total" among a study's arms, whose counts are the sums of theirs."""
+    if (
+        sheet.layout.shape != "arms"
+        or not (labelled := labelled_as_total(sheet.treatment(0))).any()
+    ):
+        return np.zeros(len(sheet.table), dtype=bool)
+    study, others = sheet.study.codes, np.where(labelled, 0, n)
+    of_study = n == np.bincount(study, others)[study]
+    of_study &= ~(abs(events - np.bincount(study, np.where(labelled, 0, events))[study]) > 0)
+    several = np.bincount(study, ~labelled)[study] > 1
+    return np.asarray(labelled & several & (of_study | (n == others.sum())))

@@ -1,1 +1,0 @@
-"""Each shape of table, turned into arms."""

@@ -1,0 +1,157 @@
+"""A table whose columns are recognised and whose rows are assigned to studies."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from nmakit.arrays import Bools, Floats, Ints
+from nmakit.errors import DataError
+from nmakit.headers.meaning import meaning
+from nmakit.network.edits import dropped_note
+from nmakit.network.read_error import Choice, choice
+from nmakit.readers.cells.numbers import NumberReader, is_ambiguous
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
+from nmakit.readers.issues import ReadIssues
+from nmakit.readers.layout import Layout
+from nmakit.readers.options import Options
+from nmakit.text.cells import MISSING, brief, is_unreported
+
+LEAVE_OUT = choice("Leave out the arms that have no result", drop_unreported=True)
+_MARKS = (
+    choice("A point parts decimals, and a comma thousands", decimal="."),
+    choice("A comma parts decimals, and a point thousands", decimal=","),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A recognised table, with each row's study and all that is needed to read its cells."""
+
+    table: RawTable
+    layout: Layout
+    study: RawColumn
+    options: Options
+    issues: ReadIssues
+    numbers: NumberReader
+
+    def treatment(self, arm: int) -> RawColumn:
+        return self.table.columns[self.layout.headers["treatment", arm]]
+
+    def treatments(self) -> set[str]:
+        columns = (self.treatment(arm).compacted() for arm in self.layout.arm_numbers)
+        return {text for column in columns for text in column.texts} - MISSING
+
+    def with_rows(self, keep: Bools) -> "Sheet":
+        if keep.all():
+            return self
+        table = self.table.take(keep)
+        numbers = NumberReader(table, self.options.decimal)
+        return replace(self, table=table, study=self.study.take(keep).compacted(), numbers=numbers)
+
+    def without(self, rows: Bools, why: str) -> "Sheet":
+        """Without the studies of these rows, and with a note that names them."""
+        if not rows.any():
+            return self
+        if rows.all():
+            raise DataError(f"Every study of {self.table.source} would be dropped {why}.")
+        kept = self.with_rows(~rows)
+        studies = sorted(self.study.take(rows).compacted().texts)
+        lost = sorted(self.treatments() - kept.treatments())
+        self.issues.notes.append(dropped_note(studies, why, lost))
+        return kept
+
+    @cached_property
+    def _rows_by_study(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.study.codes, kind="stable")
+        return order, np.append(0, np.cumsum(np.bincount(self.study.codes)))
+
+    def rows_of(self, study: int | np.intp) -> Ints:
+        order, bounds = self._rows_by_study
+        return order[bounds[study] : bounds[study + 1]]
+
+    def reject(
+        self,
+        rows: Ints,
+        text: str,
+        remedy: str,
+        choices: Iterable[Choice] = (),
+        *,
+        treatment: str = "",
+        header: str | None = None,
+    ) -> None:
+        """Record a fault in some rows of one study."""
+        study = self.study[rows[0]]
+        parts = [
+            self.table.place(*rows),
+            f"study {study}",
+            treatment,
+            header and f"column '{header}'",
+        ]
+        place = ", ".join(filter(None, parts))
+        cells = self.table.cells(rows, header)
+        self.issues.fault(f"{place[0].upper()}{place[1:]}: {text}.", remedy, study, cells, choices)
+
+    def reject_cells(
+        self,
+        wrong: Bools,
+        header: str,
+        text: Callable[[int], str],
+        remedy: str,
+        choices: Iterable[Choice] = (),
+    ) -> None:
+        for row in np.flatnonzero(wrong).tolist():
+            self.reject(np.array([row]), text(row), remedy, choices, header=header)
+
+    def as_separate_trials(self, study: int | np.intp) -> list[Choice]:
+        """A choice for each id column that differs between the study's rows."""
+        rows = self.rows_of(study)
+        return [
+            choice(
+                f"They are separate trials, which '{name}' tells apart", columns={"substudy": name}
+            )
+            for name in self.layout.extras
+            if meaning(name).role == "study"
+            and len(set(self.table.columns[name].codes[rows])) > 1
+            and self.options.columns.get("substudy") != name
+        ]
+
+    def read_cells(self, header: str, column: RawColumn, *, whole: bool = False) -> Floats:
+        """`column` is the one under `header`, or a part of each of its cells."""
+        values = self.numbers.read(column, whole=whole)
+        for row in np.flatnonzero(np.isinf(values)).tolist():
+            typed = self.table.columns[header][row]
+            text = f"'{typed}' is not a number"
+            if is_ambiguous(column[row]):
+                text = f"the mark in '{typed}' could part decimals or thousands"
+                remedy, choices = "Say which, or remove thousands separators.", list(_MARKS)
+            elif is_unreported(typed):
+                remedy, choices = "Fill in the result, if it can be found.", [LEAVE_OUT]
+            else:
+                remedy = "Give each cell one plain number, without footnote marks or brackets."
+                choices = [choice("Leave out such studies", drop_studies=[self.study[row]])]
+            treatment = self._treatment_of(header, row)
+            self.reject(np.array([row]), text, remedy, choices, treatment=treatment, header=header)
+        return values
+
+    def read_roles(self, roles: Iterable[str], arm: int) -> dict[str, Floats]:
+        """Those of the roles that have a column for this arm number."""
+        return {
+            role: self.read_cells(header, self.table.columns[header], whole=role in ("events", "n"))
+            for role in roles
+            if (header := self.layout.headers.get((role, arm)))
+        }
+
+    def _treatment_of(self, header: str, row: int) -> str:
+        headers = self.layout.headers
+        arm = next((arm for (_, arm), name in headers.items() if name == header), 0)
+        treatment = headers.get(("treatment", arm))
+        return self.table.columns[treatment][row] if treatment else ""
+
+    def effect_in_words(self, row: int, arm: int, measure: str | None) -> str:
+        """A cell with what it is: "HR 0.62", "log OR -0.41"."""
+        header = self.layout.effect(arm) or ""
+        typed = brief(self.table.columns[header][row])
+        is_ratio = measure and ("ratio", arm) in self.layout.headers
+        return f"{measure if is_ratio else header} {typed}"
