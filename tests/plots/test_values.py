@@ -8,7 +8,7 @@ from scipy import integrate, stats
 from shared_files import require, shared
 
 import nmakit as nk
-from nmakit.plots.scales import Scale, tick_label
+from nmakit.plots.axis_scale import AxisScale, tick_label
 from nmakit.results.observed import comparison_adjusted, observed_contrasts
 from nmakit.results.prior_density import prior_density
 
@@ -325,7 +325,7 @@ def test_traces_are_the_chains(smoking):
 def test_every_axis_has_distinct_ticks(ratio, length):
     for reach in np.geomspace(1e-7, 60, 70):
         for low, high in (-reach, reach), (-reach / 20, reach), (0.3 * reach, reach):
-            ticks = Scale(low, high, ratio).ticks(length, "x")
+            ticks = AxisScale(low, high, ratio).ticks(length, "x")
             labels = [tick_label(tick) for tick in ticks]
             assert len(set(labels)) == len(labels) >= 2
             values = [float(label.replace("\N{MINUS SIGN}", "-")) for label in labels]

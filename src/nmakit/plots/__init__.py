@@ -3,7 +3,6 @@
 A figure that has no meaning for its input raises a `ModelError` that says why.
 """
 
-from nmakit.plots.alternatives import leave_one_out, sensitivity
 from nmakit.plots.contribution_map import contributions
 from nmakit.plots.covariate_spread import covariates
 from nmakit.plots.densities import prior_posterior, split_densities
@@ -13,6 +12,7 @@ from nmakit.plots.network_graph import network
 from nmakit.plots.output import render
 from nmakit.plots.rankograms import rankogram
 from nmakit.plots.regression_lines import regression
+from nmakit.plots.sensitivity_forests import leave_one_out, sensitivity
 from nmakit.plots.study_points import deviance, funnel, leverage
 from nmakit.plots.threshold_bars import thresholds
 from nmakit.plots.traces import trace

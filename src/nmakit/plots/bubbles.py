@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from nmakit.model.bound_model import BoundModel
-from nmakit.plots.scales import Scale
-from nmakit.plots.style import BLUE, Series
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.style import BLUE, SeriesStyle
 from nmakit.results.observed import observed_contrasts, study_covariate
 
-BUBBLE = Series("Study of this comparison", BLUE, "o", "none", fill="none")
+BUBBLE = SeriesStyle("Study of this comparison", BLUE, "o", "none", fill="none")
 
 # Areas, in square points.
 _LARGEST, _MEAN, _SMALLEST = 260.0, 40.0, 4.0
@@ -33,7 +33,7 @@ def study_bubbles(
 
 
 def draw_bubbles(
-    panels: Sequence[Axes], tables: Sequence[pd.DataFrame], x: Scale, y: Scale
+    panels: Sequence[Axes], tables: Sequence[pd.DataFrame], x: AxisScale, y: AxisScale
 ) -> None:
     """Areas are in proportion to precision, in the same unit for all panels."""
     precision = np.concatenate([table["se"].to_numpy() ** -2 for table in tables])

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from nmakit.analyses.contributions.shares import contributions as contribution_shares
 from nmakit.errors import ModelError
 from nmakit.fitting import At, FittedModel
-from nmakit.plots.grids import draw_colour_bar, draw_grid, write_cell
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.captions import marked, point_note, selection_note
+from nmakit.plots.heat_map import draw_colour_bar, draw_heat_map, write_cell
 from nmakit.plots.inputs import fit_of, of_treatments
-from nmakit.plots.scales import Scale
-from nmakit.plots.wording import marked, point_note, selection_note
 from nmakit.settings.keywords import checked
 from nmakit.text.labels import comparison_label
 from nmakit.text.marks import legend
@@ -54,7 +54,7 @@ def contributions(
     largest = np.argsort(-shares.max(axis=1), kind="stable")
     kept, rest = np.sort(largest[: max(most, 1)]), largest[max(most, 1) :]
     names, values = [sources[k] for k in kept], shares[kept]
-    scale = Scale(0, min(10 * np.ceil(values.max() / 10), 100))
+    scale = AxisScale(0, min(10 * np.ceil(values.max() / 10), 100))
     colours = colormaps["Blues"](scale.fraction(values))
     if len(rest):
         names.append(f"{len(rest)} more, together")
@@ -64,12 +64,14 @@ def contributions(
         marked(comparison_label(row["treatment"], row["versus"]), row["flag"])
         for row in estimates.to_dict("records")
     ]
-    sheet, axes = draw_grid(names, headings, colours, (np.clip(300 / len(columns), 24, 75), 12))
+    canvas, axes = draw_heat_map(
+        names, headings, colours, (np.clip(300 / len(columns), 24, 75), 12)
+    )
     for row, column in np.argwhere(values >= 1):
         write_cell(axes, row, column, f"{values[row, column]:.0f}", colours[row, column])
-    draw_colour_bar(sheet, colormaps["Blues"], scale, "Share of the estimate (%)")
+    draw_colour_bar(canvas, colormaps["Blues"], scale, "Share of the estimate (%)")
     what = "slope" + (f" on {slope}" if slope is not True else "") if slope else "relative effect"
-    return sheet.finish(
+    return canvas.finish(
         [
             f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",
             "" if slope else point_note(fit.bound, at),

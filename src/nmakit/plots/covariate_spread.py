@@ -18,20 +18,20 @@ from nmakit.network.graph import shared_studies
 from nmakit.network.names import positions
 from nmakit.network.network import Network
 from nmakit.network.study_values import covariate_names, study_attribute
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.captions import selection_note
 from nmakit.plots.inputs import network_of
-from nmakit.plots.rows import GAP, Rows, rectangles
-from nmakit.plots.scales import Scale
-from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import BLUE, INK, Series
-from nmakit.plots.wording import selection_note
+from nmakit.plots.striped_rows import GAP, StripedRows, rectangles
+from nmakit.plots.style import BLUE, INK, SeriesStyle
 from nmakit.settings.keywords import checked
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names
 
 _ACROSS = 3
 _MOST_LEVELS = 8
-_STUDY = Series("Study", BLUE, "o", "none", fill="none")
-_MEAN = Series("Mean of the comparison's studies", INK, "|", "none")
+_STUDY = SeriesStyle("Study", BLUE, "o", "none", fill="none")
+_MEAN = SeriesStyle("Mean of the comparison's studies", INK, "|", "none")
 
 
 @checked()
@@ -47,11 +47,11 @@ def covariates(
     kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[: max(most, 1)])]
     members = net.incidence.T[kept[:, 0]] & net.incidence.T[kept[:, 1]]
     labels = [comparison_label(net.treatments[a], net.treatments[b]) for a, b in kept]
-    sheet = Sheet()
+    canvas = Canvas()
     for start in range(0, len(shown), _ACROSS):
-        _block(sheet, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members)
+        _block(canvas, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members)
     missing = {n: np.isnan(values[n]).sum() for n in shown if values[n].dtype != object}
-    return sheet.finish(
+    return canvas.finish(
         [
             *(f"Studies without {name}: {count}." for name, count in missing.items() if count),
             selection_note(len(kept), len(pairs), "comparisons", "the most studies"),
@@ -82,30 +82,30 @@ def _drawable(values: NDArray[Any]) -> bool:
 
 
 def _block(
-    sheet: Sheet, values: dict[str, NDArray[Any]], labels: list[str], members: Bools
+    canvas: Canvas, values: dict[str, NDArray[Any]], labels: list[str], members: Bools
 ) -> None:
     if any(column.dtype != object for column in values.values()):
-        sheet.key([_STUDY, _MEAN])
+        canvas.key([_STUDY, _MEAN])
     for name, column in values.items():
         if column.dtype == object:
-            sheet.key(_levels(name, column))
-    rows = Rows.draw(sheet, "Comparison", labels, 15)
+            canvas.key(_levels(name, column))
+    rows = StripedRows.draw(canvas, "Comparison", labels, 15)
     counts = [str(count) for count in members.sum(axis=1)]
-    right = rows.last_column(sheet.width - MARGIN, "Studies", counts)
+    right = rows.last_column(canvas.width - MARGIN, "Studies", counts)
     share = (right - rows.left + 2 * GAP) / len(values)
     wide = share - 2 * GAP
     panels = [rows.axes(x, x + wide) for x in rows.left + share * np.arange(len(values))]
     below = 0.0
     for axes, (name, column) in zip(panels, values.items(), strict=True):
         if column.dtype == object:
-            Scale(0, 100).apply(axes, "x", wide)
+            AxisScale(0, 100).apply(axes, "x", wide)
             _bars(axes, name, column, members, rows.middles)
             name = f"{name} (% of studies)"
         else:
-            Scale.covering(column, pad=0.08).apply(axes, "x", wide)
+            AxisScale.covering(column, pad=0.08).apply(axes, "x", wide)
             _dots(axes, column, members, rows.middles)
-        below = max(below, sheet.x_label(axes, name))
-    sheet.y += below + 4
+        below = max(below, canvas.x_label(axes, name))
+    canvas.y += below + 4
 
 
 def _dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
@@ -117,11 +117,11 @@ def _dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
     axes.plot(means, y[some], "|", color=INK, ms=11, mew=1.4, gid="means")
 
 
-def _levels(name: str, values: NDArray[Any]) -> list[Series]:
+def _levels(name: str, values: NDArray[Any]) -> list[SeriesStyle]:
     levels, _ = as_labels(values)
     colours = colormaps["viridis"](np.linspace(0.05, 0.95, len(levels)))
     return [
-        Series(f"{name}: {level}", to_hex(colour), width=7)
+        SeriesStyle(f"{name}: {level}", to_hex(colour), width=7)
         for level, colour in zip(levels, colours, strict=True)
     ]
 

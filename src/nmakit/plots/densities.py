@@ -15,19 +15,8 @@ from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
-from nmakit.plots.inputs import (
-    Comparisons,
-    check_of,
-    chosen_splits,
-    fit_of,
-    named_pairs,
-    splits_on,
-)
-from nmakit.plots.lettering import SMALL
-from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
-from nmakit.plots.scales import Scale
-from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, Series
-from nmakit.plots.wording import (
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.captions import (
     ABOUT_P,
     NO_TEST,
     marked,
@@ -36,6 +25,17 @@ from nmakit.plots.wording import (
     quantity_label,
     selection_note,
 )
+from nmakit.plots.inputs import (
+    ComparisonChoice,
+    check_of,
+    chosen_splits,
+    fit_of,
+    named_pairs,
+    splits_on,
+)
+from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
+from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, SeriesStyle
+from nmakit.plots.text_metrics import SMALL
 from nmakit.results.inconsistency import EFFECT, estimands, split_rows
 from nmakit.results.parameters import parameter_statements
 from nmakit.results.prior_density import prior_density
@@ -50,8 +50,8 @@ from nmakit.text.marks import legend
 from nmakit.text.numbers import p_value
 from nmakit.text.words import as_names, first_few
 
-_POSTERIOR = Series("Posterior", BLUE, width=1.5)
-_PRIOR = Series("Prior", INK, dash=(0, (4, 2)), width=1.0)
+_POSTERIOR = SeriesStyle("Posterior", BLUE, width=1.5)
+_PRIOR = SeriesStyle("Prior", INK, dash=(0, (4, 2)), width=1.0)
 _POINTS = 120
 _ABOUT_MARKS = (
     "The title's mark refers to a dotted curve, an upright line, or a missing curve whose shape "
@@ -78,9 +78,9 @@ def prior_posterior(fit: FittedModel, parameters: str | Sequence[str] | None = N
         raise ModelError(left_out or "There is no parameter to draw.")
     panels, curves = zip(*(_parameter_panel(fit, name, stated) for name in names), strict=True)
     flags = [flag for name in names for flag in stated[name].flags]
-    sheet = sheet_for(len(panels))
-    sheet.key([_POSTERIOR, _PRIOR])
-    drawn = draw_panels(sheet, panels, 120)
+    canvas = canvas_for(len(panels))
+    canvas.key([_POSTERIOR, _PRIOR])
+    drawn = draw_panels(canvas, panels, 120)
     for axes, panel, name, (values, density) in zip(drawn, panels, names, curves, strict=True):
         grid = np.linspace(panel.x.low, panel.x.high, 2 * _POINTS + 1)[1:-1]
         prior = prior_density(bound, name, grid)
@@ -90,7 +90,7 @@ def prior_posterior(fit: FittedModel, parameters: str | Sequence[str] | None = N
     shown = len(names) if parameters is None else len(known)
     selection = selection_note(shown, len(known), "parameters", "the first")
     reading = "Each prior is drawn over its posterior's range, on the same scale of density."
-    return sheet.finish([reading, selection, left_out, *legend(flags)])
+    return canvas.finish([reading, selection, left_out, *legend(flags)])
 
 
 def _distinct_parameters(bound: BoundModel) -> list[str]:
@@ -109,18 +109,18 @@ def _parameter_panel(
     (values,), (density,) = densities(marginals, _POINTS)
     if name in bound.hypers:
         prior = bound.lgm.hypers[bound.hypers.index(name)].prior
-        scale = Scale.covering(values, pad=0.1)
-        scale = Scale(0.0, scale.high) if prior.support[0] >= 0 else scale
+        scale = AxisScale.covering(values, pad=0.1)
+        scale = AxisScale(0.0, scale.high) if prior.support[0] >= 0 else scale
         label = f"Value (prior: {prior})"
     else:
-        scale = Scale.covering(values, ratio=bound.measure.ratio, pad=0.1)
+        scale = AxisScale.covering(values, ratio=bound.measure.ratio, pad=0.1)
         label = parameter_label(bound, name)
     return Panel(marked(name, *stated[name].flags), scale, label), (values, density)
 
 
 @checked()
 def split_densities(
-    check: CheckResult, *, comparisons: Comparisons = None, on: str | None = None
+    check: CheckResult, *, comparisons: ComparisonChoice = None, on: str | None = None
 ) -> Figure:
     """Direct, indirect and network posteriors of each split effect and slope.
 
@@ -137,19 +137,19 @@ def split_densities(
     panels = [
         Panel(
             _split_title(row, own),
-            Scale.covering(0.0, values[_informed(own)], ratio=bound.measure.ratio, pad=0.02),
+            AxisScale.covering(0.0, values[_informed(own)], ratio=bound.measure.ratio, pad=0.02),
             quantity_label(bound, row["quantity"]),
         )
         for row, (values, _), own in zip(rows, curves, flags, strict=True)
     ]
-    sheet = sheet_for(len(panels))
-    sheet.key([Series(each.name, each.colour, dash=each.dash) for each in SIDES.values()])
-    drawn = draw_panels(sheet, panels, 90, quantities if quantities in (2, 3) else None)
+    canvas = canvas_for(len(panels))
+    canvas.key([SeriesStyle(each.name, each.colour, dash=each.dash) for each in SIDES.values()])
+    drawn = draw_panels(canvas, panels, 90, quantities if quantities in (2, 3) else None)
     for axes, panel, (values, density), own in zip(drawn, panels, curves, flags, strict=True):
         _draw_sides(axes, panel.x, values, density, own)
     where = point_note(bound) if EFFECT in set(splits["quantity"]) else ""
     about_marks = _ABOUT_MARKS if (flags != "").any() else ""
-    return sheet.finish([ABOUT_P, about_marks, where, selection, *legend(flags.ravel())])
+    return canvas.finish([ABOUT_P, about_marks, where, selection, *legend(flags.ravel())])
 
 
 def _split_title(row: dict[Any, Any], flags: Any) -> str:
@@ -183,7 +183,7 @@ def _sides(check: CheckResult, split: FittedModel, row: dict[Any, Any]) -> tuple
     return values, density
 
 
-def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags: Any) -> None:
+def _draw_sides(axes: Axes, scale: AxisScale, values: Floats, density: Floats, flags: Any) -> None:
     top = 1.06 * density[_informed(flags)].max() or 1.0
     axes.set_ylim(0, top)
     if not density.any():
@@ -199,6 +199,6 @@ def _draw_sides(axes: Axes, scale: Scale, values: Floats, density: Floats, flags
             _curve(axes, series, scale.shown(x), y)
 
 
-def _curve(axes: Axes, series: Series, x: Floats, density: Floats) -> None:
+def _curve(axes: Axes, series: SeriesStyle, x: Floats, density: Floats) -> None:
     axes.plot(x, density, **series.line)
     axes.fill([x[0], *x, x[-1]], [0, *density, 0], color=series.colour, alpha=0.1, linewidth=0)

@@ -9,8 +9,10 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.errors import ModelError
 from nmakit.fitting import At, FittedModel
+from nmakit.plots.canvas import Canvas
+from nmakit.plots.captions import ABOUT_P, NO_TEST, marked, model_note, point_note, quantity_label
 from nmakit.plots.inputs import (
-    Comparisons,
+    ComparisonChoice,
     check_of,
     chosen_splits,
     estimates_of,
@@ -19,10 +21,8 @@ from nmakit.plots.inputs import (
     splits_on,
     why_not,
 )
-from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
-from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import BLUE, NETWORK, SIDES, Series
-from nmakit.plots.wording import ABOUT_P, NO_TEST, marked, model_note, point_note, quantity_label
+from nmakit.plots.intervals import ForestHeadings, ForestRow, PlottedResult, draw_forest
+from nmakit.plots.style import BLUE, NETWORK, SIDES, SeriesStyle
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.keywords import checked
 from nmakit.summaries.limits import with_limits
@@ -33,8 +33,8 @@ from nmakit.text.marks import legend
 from nmakit.text.numbers import probability
 
 _MOST_SPLITS = 16
-_CONSISTENCY = Series("Consistency model", NETWORK.colour, "D")
-_JACKSON = Series("Jackson's inconsistency model", BLUE, "o")
+_CONSISTENCY = SeriesStyle("Consistency model", NETWORK.colour, "D")
+_JACKSON = SeriesStyle("Jackson's inconsistency model", BLUE, "o")
 
 
 @checked()
@@ -45,7 +45,7 @@ def forest(
     at: At = None,
     slope: str | bool | None = None,
     level: float | None = None,
-    comparisons: Comparisons = None,
+    comparisons: ComparisonChoice = None,
     on: str | None = None,
 ) -> Figure:
     """A fit's relative effects, or a check's direct, indirect and network estimates.
@@ -71,7 +71,7 @@ def forest(
 
 def _compared(
     fit: FittedModel,
-    tables: dict[Series, pd.DataFrame],
+    tables: dict[SeriesStyle, pd.DataFrame],
     level: float,
     notes: Sequence[str],
     quantity: str = EFFECT,
@@ -87,16 +87,20 @@ def _compared(
             list(map(comparison_label, first["treatment"], first["versus"])),
         )
     entries = [
-        [Entry.of(series, row) for row in table.to_dict("records")]
+        [PlottedResult.of(series, row) for row in table.to_dict("records")]
         for series, table in tables.items()
     ]
-    groups = list(map(Group, labels, zip(*entries, strict=True)))
-    sheet = Sheet()
+    groups = list(map(ForestRow, labels, zip(*entries, strict=True)))
+    canvas = Canvas()
     scale = EffectScale.of(fit.bound.measure, level)
-    return sheet.finish([*notes, *draw_groups(sheet, groups, Headings(heading, axis), scale)])
+    return canvas.finish(
+        [*notes, *draw_forest(canvas, groups, ForestHeadings(heading, axis), scale)]
+    )
 
 
-def _splits(check: CheckResult, quantity: str, comparisons: Comparisons, on: str | None) -> Figure:
+def _splits(
+    check: CheckResult, quantity: str, comparisons: ComparisonChoice, on: str | None
+) -> Figure:
     bound, splits = check.fit.bound, splits_on(check, on)
     if not (splits["quantity"] == quantity).any():
         raise ModelError(f"These node-splits do not split {quantity}.")
@@ -104,18 +108,18 @@ def _splits(check: CheckResult, quantity: str, comparisons: Comparisons, on: str
         check, splits[splits["quantity"] == quantity], comparisons, _MOST_SPLITS
     )
     groups = [
-        Group(
+        ForestRow(
             comparison_label(row["treatment"], row["versus"]),
-            [Entry.of(series, row, side) for side, series in SIDES.items()],
+            [PlottedResult.of(series, row, side) for side, series in SIDES.items()],
             marked(NO_TEST if has_no_p(row) else probability(row["p"]), row["flag"]),
         )
         for row in splits.to_dict("records")
     ]
-    sheet = Sheet()
-    headings = Headings("Comparison", quantity_label(bound, quantity), "p")
-    notes = draw_groups(sheet, groups, headings, EffectScale.of(bound.measure, check.level))
+    canvas = Canvas()
+    headings = ForestHeadings("Comparison", quantity_label(bound, quantity), "p")
+    notes = draw_forest(canvas, groups, headings, EffectScale.of(bound.measure, check.level))
     where = point_note(bound) if quantity == EFFECT else ""
-    return sheet.finish([ABOUT_P, where, selection, *notes, *legend(splits["flag"])])
+    return canvas.finish([ABOUT_P, where, selection, *notes, *legend(splits["flag"])])
 
 
 @checked()

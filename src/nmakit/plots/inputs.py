@@ -12,7 +12,7 @@ from nmakit.fitting import At, FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.context import find_treatment
 from nmakit.network.network import Network
-from nmakit.plots.wording import selection_note
+from nmakit.plots.captions import selection_note
 from nmakit.results.choices import chosen_estimand
 from nmakit.results.inconsistency import EFFECT
 from nmakit.summaries.limits import with_limits
@@ -20,7 +20,7 @@ from nmakit.summaries.summary import uninformed
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, listed, suggestion
 
-Comparisons = Sequence[tuple[str, str]] | Literal["all"] | None
+ComparisonChoice = Sequence[tuple[str, str]] | Literal["all"] | None
 """Pairs of treatments, every pair that the figure can show, or None for its default."""
 
 
@@ -104,7 +104,7 @@ def splits_on(check: CheckResult, on: str | None) -> pd.DataFrame:
 
 
 def chosen_splits(
-    check: CheckResult, splits: pd.DataFrame, comparisons: Comparisons, most: int
+    check: CheckResult, splits: pd.DataFrame, comparisons: ComparisonChoice, most: int
 ) -> tuple[pd.DataFrame, str]:
     """The rows of the chosen comparisons, and a footnote if that is not all of them."""
     pairs = [frozenset(pair) for pair in zip(splits["treatment"], splits["versus"], strict=True)]

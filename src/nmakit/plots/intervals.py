@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from nmakit.arrays import Floats
-from nmakit.plots.lettering import SMALL
-from nmakit.plots.rows import Rows
-from nmakit.plots.scales import Scale, effect_scale
-from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import DOTTED, Series
-from nmakit.plots.wording import marked
+from nmakit.plots.axis_scale import AxisScale, effect_axis
+from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.captions import marked
+from nmakit.plots.striped_rows import StripedRows
+from nmakit.plots.style import DOTTED, SeriesStyle
+from nmakit.plots.text_metrics import SMALL
 from nmakit.summaries.statements import Statement, remarks
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
@@ -24,14 +24,16 @@ _PITCH = 10.0
 
 
 @dataclass(frozen=True)
-class Entry:
+class PlottedResult:
     """One result to draw, on the link scale, and the style to draw it in."""
 
-    series: Series
+    series: SeriesStyle
     stated: Statement
 
     @classmethod
-    def of(cls, series: Series, summary: Mapping[Any, Any], prefix: str = "") -> "Entry":
+    def of(
+        cls, series: SeriesStyle, summary: Mapping[Any, Any], prefix: str = ""
+    ) -> "PlottedResult":
         """From a table's row. A `prefix` names the median's column, and starts the others'."""
         return cls(series, Statement.of(summary, prefix))
 
@@ -42,16 +44,16 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Group:
+class ForestRow:
     """The estimates of one row, and its text in the last column."""
 
     label: str
-    entries: Sequence[Entry]
+    entries: Sequence[PlottedResult]
     extra: str = ""
 
 
 @dataclass(frozen=True)
-class Headings:
+class ForestHeadings:
     """The headings of the row labels, of the axis, and of the last column if there is one."""
 
     labels: str
@@ -59,22 +61,24 @@ class Headings:
     extra: str = ""
 
 
-def draw_groups(
-    sheet: Sheet, groups: Sequence[Group], headings: Headings, shown: EffectScale
+def draw_forest(
+    canvas: Canvas, groups: Sequence[ForestRow], headings: ForestHeadings, shown: EffectScale
 ) -> list[str]:
     """Draw a forest plot, and return the footnotes that it needs."""
     entries = [entry for group in groups for entry in group.entries]
     kinds = list(dict.fromkeys(entry.series for entry in entries))
     if len(kinds) > 1:
-        sheet.key([replace(kind, dash="solid") for kind in kinds])
+        canvas.key([replace(kind, dash="solid") for kind in kinds])
     counts = np.array([len(group.entries) for group in groups])
     spare = 7 if len(entries) <= 16 else 3
-    rows = Rows.draw(sheet, headings.labels, [g.label for g in groups], counts * _PITCH + spare)
+    rows = StripedRows.draw(
+        canvas, headings.labels, [g.label for g in groups], counts * _PITCH + spare
+    )
     within = np.concatenate([np.arange(count) - (count - 1) / 2 for count in counts])
     y = rows.middles.repeat(counts) + within * _PITCH
     stated = [entry.stated for entry in entries]
-    scale = effect_scale(stated, shown.ratio)
-    right = sheet.width - MARGIN
+    scale = effect_axis(stated, shown.ratio)
+    right = canvas.width - MARGIN
     if headings.extra:
         right = rows.last_column(right, headings.extra, [group.extra for group in groups])
     texts = [marked(each.shown(shown.ratio).text, *each.flags) for each in stated]
@@ -82,16 +86,16 @@ def draw_groups(
     axes = rows.axes(rows.left, right)
     scale.apply(axes, "x", right - rows.left)
     scale.mark_no_effect(axes, "x")
-    cut = draw_entries(axes, scale, entries, y)
+    cut = draw_intervals(axes, scale, entries, y)
     for entry, middle in zip(entries, y, strict=True):
         if len(kinds) > 1 and entry.is_blank:
             # Nothing else would say which of the row's results this is.
-            sheet.text(rows.left, middle, entry.series.name, SMALL, color=entry.series.colour)
-    sheet.y += sheet.x_label(axes, headings.axis)
-    return entry_notes(stated, cut)
+            canvas.text(rows.left, middle, entry.series.name, SMALL, color=entry.series.colour)
+    canvas.y += canvas.x_label(axes, headings.axis)
+    return interval_notes(stated, cut)
 
 
-def entry_notes(stated: Sequence[Statement], cut: bool) -> list[str]:
+def interval_notes(stated: Sequence[Statement], cut: bool) -> list[str]:
     """The footnotes for these results, of which some run off the axis if `cut`."""
     return [
         *legend(flag for each in stated for flag in each.flags),
@@ -107,7 +111,9 @@ def _span(stated: Statement) -> tuple[float, float, float]:
     return np.fmax(stated.lower, -np.inf), np.nan, np.fmin(stated.upper, np.inf)
 
 
-def draw_entries(axes: Axes, scale: Scale, entries: Sequence[Entry], y: Floats) -> bool:
+def draw_intervals(
+    axes: Axes, scale: AxisScale, entries: Sequence[PlottedResult], y: Floats
+) -> bool:
     """Draw medians and intervals at the heights `y`, and return whether any ran off the axis.
 
     Flagged results are hollow and dotted, unless they are estimates under flat priors. A limit

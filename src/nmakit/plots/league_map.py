@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
 from nmakit.fitting import At, FittedModel
-from nmakit.plots.grids import CELL_TEXT, draw_colour_bar, draw_grid, write_cell
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.captions import marked, model_note, point_note, quantity_label
+from nmakit.plots.heat_map import CELL_TEXT, draw_colour_bar, draw_heat_map, write_cell
 from nmakit.plots.inputs import fit_of
-from nmakit.plots.lettering import widest
-from nmakit.plots.scales import Scale
 from nmakit.plots.style import INK
-from nmakit.plots.wording import marked, model_note, point_note, quantity_label
+from nmakit.plots.text_metrics import widest
 from nmakit.settings.keywords import checked
 from nmakit.summaries.statements import Statement, remarks, statements
 from nmakit.text.effect_scale import EffectScale
@@ -46,7 +46,7 @@ def league(
     median, flags = values[..., 0], table.flag.to_numpy()
     estimated = np.isfinite(median) & np.isin(flags, _ESTIMATED)
     largest = float(np.abs(median[estimated]).max(initial=0)) or 1.0
-    scale = Scale(-largest, largest, table.ratio)
+    scale = AxisScale(-largest, largest, table.ratio)
     colours = _COLOURS(scale.fraction(np.where(estimated, median, 0)))
     colours[~estimated] = to_rgba("white")
     colours[~estimated & (flags != "")] = to_rgba(_FLAGGED)
@@ -59,7 +59,7 @@ def league(
     if count <= _MOST_WITH_MEDIANS:
         wide = widest(texts.values(), CELL_TEXT, bold=True) + 6
         cell = (max(wide, 60), 30) if count <= _MOST_WITH_INTERVALS else (max(wide, 30), 20)
-    sheet, axes = draw_grid(table.treatments, table.treatments, colours, cell)
+    canvas, axes = draw_heat_map(table.treatments, table.treatments, colours, cell)
     # A cell with both a triangle and a mark has them side by side.
     triangle = excludes_null & (count > _MOST_WITH_MEDIANS)
     shift = np.where(triangle & (flags != ""), 0.22, 0.0)
@@ -72,10 +72,10 @@ def league(
             write_cell(axes, row, x, text, colours[row, column], bold=bold)
     if count > _MOST_WITH_MEDIANS:
         _draw_triangles(axes, median, triangle, shift)
-    draw_colour_bar(sheet, _COLOURS, scale, f"{quantity_label(fit.bound)}, row vs column")
+    draw_colour_bar(canvas, _COLOURS, scale, f"{quantity_label(fit.bound)}, row vs column")
     notes = [_reading(count, EffectScale.of(fit.bound.measure, level)), point_note(fit.bound, at)]
     notes += [model_note(fit.bound), *legend(flag for each in stated for flag in each.flags)]
-    return sheet.finish([*notes, *remarks(stated if count <= _MOST_WITH_INTERVALS else [])])
+    return canvas.finish([*notes, *remarks(stated if count <= _MOST_WITH_INTERVALS else [])])
 
 
 def _text(stated: Statement, count: int) -> str:

@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from nmakit.arrays import Floats, Ints
 from nmakit.network.graph import shared_studies
 from nmakit.network.network import Network
+from nmakit.plots.canvas import MARGIN, NARROW_WIDTH, Box, Canvas
 from nmakit.plots.inputs import network_of
-from nmakit.plots.lettering import SIZE, SMALL, height, literal, width, wrap
-from nmakit.plots.sheet import MARGIN, NARROW_WIDTH, Box, Sheet
 from nmakit.plots.style import BLUE, INK
+from nmakit.plots.text_metrics import SIZE, SMALL, height, text_style, width, wrap
 from nmakit.settings.keywords import checked
 
 # Ways to keep labels level, in order: their greatest width, and how much the circle grows.
@@ -28,7 +28,7 @@ _EDGE = "#9aa5ad"
 
 
 @dataclass(frozen=True, eq=False)
-class _Circle:
+class _CircleLayout:
     """Nodes and their labels, in points from the centre, with y downwards."""
 
     labels: list[str]
@@ -40,7 +40,7 @@ class _Circle:
     @classmethod
     def of(
         cls, names: Sequence[str], amounts: Floats, size: float, room: float, growth: float
-    ) -> "_Circle":
+    ) -> "_CircleLayout":
         labels = [wrap(name, room, size) for name in names]
         extents = np.array([(width(label, size), height(label, size)) for label in labels])
         angles, radius = _around(extents[:, 1] + 2)
@@ -83,10 +83,10 @@ def network(net: Network) -> Figure:
     net = network_of(net)
     shared, (amount, unit) = shared_studies(net.incidence), _amounts(net)
     size = SIZE if len(shared) <= 24 else SMALL
-    options = [_Circle.of(net.treatments, amount, size, *attempt) for attempt in _ATTEMPTS]
+    options = [_CircleLayout.of(net.treatments, amount, size, *attempt) for attempt in _ATTEMPTS]
     circle = next((each for each in options if not each.radial), options[0])
     nodes, radii = circle.outward * circle.radius, circle.radii
-    sheet, axes = _canvas(circle.reach)
+    canvas, axes = _blank_canvas(circle.reach)
     pairs = np.argwhere(np.triu(shared, 1))
     studies = shared[pairs[:, 0], pairs[:, 1]]
     _draw_edges(axes, nodes[pairs], studies, min(7.0, 0.6 * radii.max()))
@@ -95,10 +95,15 @@ def network(net: Network) -> Figure:
     )
     for label, (x, y), direction in zip(circle.labels, circle.anchors, circle.outward, strict=True):
         axes.text(
-            x, y, label, color=INK, **_alignment(direction, circle.radial), **literal(label, size)
+            x,
+            y,
+            label,
+            color=INK,
+            **_alignment(direction, circle.radial),
+            **text_style(label, size),
         )
     written = ", written on it" if len(pairs) <= _MOST_COUNTED else f" (at most {studies.max()})"
-    return sheet.finish(
+    return canvas.finish(
         [
             f"A circle's area shows the number of {unit} (at most {amount.max():,.0f}). "
             f"A line's width shows the number of studies{written}."
@@ -143,16 +148,16 @@ def _alignment(outward: Floats, radial: bool) -> dict[str, Any]:
     }
 
 
-def _canvas(reach: Floats) -> tuple[Sheet, Axes]:
+def _blank_canvas(reach: Floats) -> tuple[Canvas, Axes]:
     """Axes in points, with y downwards, that hold everything within `reach`."""
     (left, top), (right, bottom) = reach.min(axis=0) - 2, reach.max(axis=0) + 2
-    sheet = Sheet(max(right - left + 2 * MARGIN, NARROW_WIDTH))
-    box = Box((sheet.width - right + left) / 2, sheet.y, right - left, bottom - top)
-    axes = sheet.axes(box)
+    canvas = Canvas(max(right - left + 2 * MARGIN, NARROW_WIDTH))
+    box = Box((canvas.width - right + left) / 2, canvas.y, right - left, bottom - top)
+    axes = canvas.axes(box)
     axes.set(xlim=(left, right), ylim=(bottom, top))
     axes.set_axis_off()
-    sheet.y = box.bottom + 4
-    return sheet, axes
+    canvas.y = box.bottom + 4
+    return canvas, axes
 
 
 def _draw_edges(axes: Axes, ends: Floats, studies: Ints, thickest: float) -> None:
@@ -162,7 +167,7 @@ def _draw_edges(axes: Axes, ends: Floats, studies: Ints, thickest: float) -> Non
         return
     plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": _EDGE, "lw": 0.5}
     for (x, y), count in zip(_clear_spots(ends), studies, strict=True):
-        style = literal(str(count), SMALL)
+        style = text_style(str(count), SMALL)
         axes.text(x, y, str(count), ha="center", va="center", color=INK, bbox=plate, **style)
 
 

@@ -7,7 +7,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from nmakit.errors import ModelError
-from nmakit.plots.lettering import FAMILY
+from nmakit.plots.text_metrics import FAMILY
 from nmakit.settings.arguments import of_type
 from nmakit.settings.keywords import checked
 

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from nmakit.arrays import Floats
-from nmakit.plots.lettering import SMALL, height, width, wrap
-from nmakit.plots.scales import Scale
-from nmakit.plots.sheet import Box, Sheet
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.canvas import Box, Canvas
 from nmakit.plots.style import RULE
+from nmakit.plots.text_metrics import SMALL, height, width, wrap
 
 MOST_NAMED = 8
 _DIRECTIONS = ((1, 0), (-1, 0), (1, -1), (-1, -1), (0, -1), (1, 1), (-1, 1), (0, 1))
@@ -18,17 +18,17 @@ _DISTANCES = (6, 12, 20, 32, 48)
 _DOT = 5.0
 
 
-def positions(box: Box, x: Scale, y: Scale, values: tuple[Floats, Floats]) -> Floats:
-    """(points, 2) on the sheet."""
+def positions(box: Box, x: AxisScale, y: AxisScale, values: tuple[Floats, Floats]) -> Floats:
+    """(points, 2) on the canvas."""
     across, up = x.fraction(values[0]), y.fraction(values[1])
     return np.column_stack([box.left + across * box.width, box.bottom - up * box.height])
 
 
 def name_points(
-    sheet: Sheet, axes: Axes, points: Floats, names: Sequence[str], wanted: Sequence[int]
+    canvas: Canvas, axes: Axes, points: Floats, names: Sequence[str], wanted: Sequence[int]
 ) -> list[int]:
     """The first of those `wanted` get the best places. Returns those that found one."""
-    frame, leaders, named = sheet.boxes[axes], [], []
+    frame, leaders, named = canvas.boxes[axes], [], []
     taken: list[Box] = []
     for index in wanted[:MOST_NAMED]:
         text = wrap(names[index], 100, SMALL)
@@ -36,11 +36,11 @@ def name_points(
             if _free(box, frame, points) and not any(box.overlaps(other) for other in taken):
                 taken.append(box)
                 named.append(index)
-                sheet.text(box.left, box.top + box.height / 2, text, SMALL)
+                canvas.text(box.left, box.top + box.height / 2, text, SMALL)
                 nearest = points[index].clip([box.left, box.top], [box.right, box.bottom])
                 leaders.append(np.array([points[index], nearest]))
                 break
-    sheet.add(LineCollection(leaders, colors=RULE, linewidths=0.5, zorder=-1))
+    canvas.add(LineCollection(leaders, colors=RULE, linewidths=0.5, zorder=-1))
     return named
 
 

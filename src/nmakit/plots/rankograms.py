@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import At, FittedModel
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.captions import marked, model_note, point_note
 from nmakit.plots.inputs import fit_of
-from nmakit.plots.rows import Rows
-from nmakit.plots.scales import Scale
-from nmakit.plots.sheet import MARGIN, Sheet
+from nmakit.plots.striped_rows import StripedRows
 from nmakit.plots.style import BLUE, MUTED
-from nmakit.plots.wording import marked, model_note, point_note
 from nmakit.results.contenders import TOO_FEW
 from nmakit.results.ranking import unranked
 from nmakit.settings.keywords import checked
@@ -57,9 +57,9 @@ def rankogram(
     else:
         full = np.full(count, min(np.ceil(10 * bars.max()) / 10, 1.0))
         reading += f"; one that fills its row is {full[0]:g}."
-    sheet, tall = Sheet(), float(np.clip(300 / count, 13, 44))
-    rows = Rows.draw(sheet, "Treatment", list(ranks["treatment"]), tall)
-    right = sheet.width - MARGIN
+    canvas, tall = Canvas(), float(np.clip(300 / count, 13, 44))
+    rows = StripedRows.draw(canvas, "Treatment", list(ranks["treatment"]), tall)
+    right = canvas.width - MARGIN
     for heading, values in columns.items():
         texts = list(map(marked, map(probability, values), ranks["flag"]))
         right = rows.last_column(right, heading, texts)
@@ -67,9 +67,9 @@ def rankogram(
     _label_ranks(axes, count, right - rows.left)
     heights = (tall - 3) * bars / full[:, None]
     _draw_bars(axes, rows.edges[1:] - 1, heights, uninformed(ranks["flag"]).to_numpy())
-    sheet.y += sheet.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
+    canvas.y += canvas.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
     notes = [reading, *left, point_note(fit.bound, at), model_note(fit.bound)]
-    return sheet.finish([*notes, *legend(ranks["flag"])])
+    return canvas.finish([*notes, *legend(ranks["flag"])])
 
 
 def _unranked(fit: FittedModel, at: At) -> list[str]:
@@ -87,7 +87,7 @@ def _unranked(fit: FittedModel, at: At) -> list[str]:
 
 
 def _label_ranks(axes: Axes, count: int, length: float) -> None:
-    Scale(0.4, count + 0.6, whole=True).apply(axes, "x", length)
+    AxisScale(0.4, count + 0.6, whole=True).apply(axes, "x", length)
     round_ones = [1, *axes.get_xticks()[axes.get_xticks() > 2]]
     axes.set_xticks(range(1, count + 1) if length / count > 12 else round_ones)
 

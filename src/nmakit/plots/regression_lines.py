@@ -16,14 +16,10 @@ from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.baseline_scale import Level
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
+from nmakit.plots.axis_scale import AxisScale, effect_axis
 from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
-from nmakit.plots.inputs import Comparisons, chosen_splits, fit_of, named_pairs, splits_on
-from nmakit.plots.intervals import Entry, Group, Headings, draw_groups
-from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels, sheet_for
-from nmakit.plots.scales import Scale, effect_scale
-from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, Series
-from nmakit.plots.wording import (
+from nmakit.plots.canvas import Canvas
+from nmakit.plots.captions import (
     marked,
     model_note,
     observed_note,
@@ -31,6 +27,10 @@ from nmakit.plots.wording import (
     quantity_label,
     selection_note,
 )
+from nmakit.plots.inputs import ComparisonChoice, chosen_splits, fit_of, named_pairs, splits_on
+from nmakit.plots.intervals import ForestHeadings, ForestRow, PlottedResult, draw_forest
+from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
+from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, SeriesStyle
 from nmakit.results.curves import Points, effect_curve, split_curves
 from nmakit.results.observed import study_covariate
 from nmakit.settings.keywords import checked
@@ -56,12 +56,12 @@ _ABOUT_MARKS = (
 
 
 @dataclass(frozen=True, eq=False)
-class _Comparison:
+class _EffectCurves:
     """One comparison's effects along the covariate, from each source of evidence."""
 
     treatment: str
     versus: str
-    curves: dict[Series, Columns]
+    curves: dict[SeriesStyle, Columns]
 
     @property
     def flags(self) -> list[str]:
@@ -77,7 +77,7 @@ def regression(
     result: FittedModel | CheckResult,
     covariate: str | None = None,
     *,
-    comparisons: Comparisons = None,
+    comparisons: ComparisonChoice = None,
     at: At = None,
     level: float = 0.95,
     on: str | None = None,
@@ -107,8 +107,8 @@ def regression(
         fit = with_limits(fit_of(result), bool(bound.covariates[name].levels))
         shown, selection = _of_fit(fit, comparisons, points, level)
     draw = _by_level if bound.covariates[name].levels else _along
-    sheet, notes = draw(bound, name, values, shown, level)
-    return sheet.finish([*notes, point_note(bound, at, but=name), model_note(bound), selection])
+    canvas, notes = draw(bound, name, values, shown, level)
+    return canvas.finish([*notes, point_note(bound, at, but=name), model_note(bound), selection])
 
 
 def _covariate(bound: BoundModel, name: str | None) -> str:
@@ -121,8 +121,8 @@ def _covariate(bound: BoundModel, name: str | None) -> str:
 
 
 def _of_fit(
-    fit: FittedModel, comparisons: Comparisons, points: Points, level: float
-) -> tuple[list[_Comparison], str]:
+    fit: FittedModel, comparisons: ComparisonChoice, points: Points, level: float
+) -> tuple[list[_EffectCurves], str]:
     bound, note = fit.bound, ""
     pairs, names = bound.pairs(), bound.net.treatments
     if comparisons is None:
@@ -133,62 +133,62 @@ def _of_fit(
     elif comparisons != "all":
         pairs = named_pairs(bound, comparisons)
     return [
-        _Comparison(names[t], names[v], {NETWORK: effect_curve(fit, (t, v), points, level)})
+        _EffectCurves(names[t], names[v], {NETWORK: effect_curve(fit, (t, v), points, level)})
         for t, v in pairs
     ], note
 
 
 def _of_check(
-    check: CheckResult, comparisons: Comparisons, on: str | None, points: Points, level: float
-) -> tuple[list[_Comparison], str]:
+    check: CheckResult, comparisons: ComparisonChoice, on: str | None, points: Points, level: float
+) -> tuple[list[_EffectCurves], str]:
     splits, note = chosen_splits(check, splits_on(check, on), comparisons, MOST_PANELS)
     shown = []
     for a, b, kind in dict.fromkeys(splits[["treatment", "versus", "on"]].itertuples(index=False)):
         pair: Pair = named_pairs(check.fit.bound, [(a, b)])[0]
         direct, indirect = split_curves(check.split_fit(a, b, kind), points, level)
         pooled = effect_curve(check.fit, pair, points, level)
-        shown.append(_Comparison(a, b, {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}))
+        shown.append(_EffectCurves(a, b, {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}))
     return shown, note
 
 
 def _by_level(
-    bound: BoundModel, name: str, levels: Any, shown: list[_Comparison], level: float
-) -> tuple[Sheet, list[str]]:
+    bound: BoundModel, name: str, levels: Any, shown: list[_EffectCurves], level: float
+) -> tuple[Canvas, list[str]]:
     groups = [
-        Group(
+        ForestRow(
             f"{comparison_label(each.treatment, each.versus)}: {value}",
             [
-                Entry.of(series, {key: column[k] for key, column in curve.items()})
+                PlottedResult.of(series, {key: column[k] for key, column in curve.items()})
                 for series, curve in each.curves.items()
             ],
         )
         for each in shown
         for k, value in enumerate(levels)
     ]
-    sheet, headings = Sheet(), Headings(f"Comparison: {name}", quantity_label(bound))
-    return sheet, draw_groups(sheet, groups, headings, EffectScale.of(bound.measure, level))
+    canvas, headings = Canvas(), ForestHeadings(f"Comparison: {name}", quantity_label(bound))
+    return canvas, draw_forest(canvas, groups, headings, EffectScale.of(bound.measure, level))
 
 
 def _along(
-    bound: BoundModel, name: str, x: Floats, shown: list[_Comparison], level: float
-) -> tuple[Sheet, list[str]]:
+    bound: BoundModel, name: str, x: Floats, shown: list[_EffectCurves], level: float
+) -> tuple[Canvas, list[str]]:
     bubbles = study_bubbles(bound, name, [(each.treatment, each.versus) for each in shown])
-    across, up = Scale.covering(x, pad=0.07), _vertical(bound, shown, bubbles)
+    across, up = AxisScale.covering(x, pad=0.07), _vertical(bound, shown, bubbles)
     baseline = name == BASELINE and bound.model.baseline_risk
     label = name
     if baseline:
         label, across = _baseline_axis(bound, across)
     panels = [Panel(each.title, across, label, up, quantity_label(bound)) for each in shown]
-    sheet = sheet_for(len(panels))
-    sheet.key([*(Series(s.name, s.colour, dash=s.dash) for s in shown[0].curves), BUBBLE])
-    drawn = draw_panels(sheet, panels, 135)
+    canvas = canvas_for(len(panels))
+    canvas.key([*(SeriesStyle(s.name, s.colour, dash=s.dash) for s in shown[0].curves), BUBBLE])
+    drawn = draw_panels(canvas, panels, 135)
     for axes, each in zip(drawn, shown, strict=True):
         up.mark_no_effect(axes, "y")
         for series, curve in each.curves.items():
             _draw_curve(axes, series, across.shown(x), up, curve)
     draw_bubbles(drawn, bubbles, across, up)
     flags = {flag for each in shown for flag in each.flags}
-    return sheet, [
+    return canvas, [
         f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
         f"study's precision. {observed_note(bound)}",
         _ABOUT_BASELINES.format(bound.reference) if baseline else "",
@@ -197,25 +197,29 @@ def _along(
     ]
 
 
-def _baseline_axis(bound: BoundModel, scale: Scale) -> tuple[str, Scale]:
+def _baseline_axis(bound: BoundModel, scale: AxisScale) -> tuple[str, AxisScale]:
     what = {"OR": "odds", "RR": "risk", "HR": "hazard", "IRR": "rate", "RD": "risk", "MD": "mean"}
     label = f"Baseline {what.get(bound.measure.name, 'level')} on {bound.reference}"
-    return label, Scale(scale.low, scale.high, bound.measure.ratio)
+    return label, AxisScale(scale.low, scale.high, bound.measure.ratio)
 
 
-def _vertical(bound: BoundModel, shown: list[_Comparison], bubbles: list[pd.DataFrame]) -> Scale:
+def _vertical(
+    bound: BoundModel, shown: list[_EffectCurves], bubbles: list[pd.DataFrame]
+) -> AxisScale:
     """The effect axis: it covers the bubbles and the network's bands, and part of steeper lines."""
     pooled = [stated for each in shown for stated in statements(each.curves[NETWORK])]
     estimates = [table["estimate"] for table in bubbles]
-    least = effect_scale(pooled, bound.measure.ratio, *estimates)
+    least = effect_axis(pooled, bound.measure.ratio, *estimates)
     curves = stack([curve for each in shown for curve in each.curves.values()])
     spare = 0.5 * (least.high - least.low)
     lines = restated(curves)["median"][np.isin(curves["flag"], ["", Flag.FLAT_PRIOR])]
     lines = lines.clip(least.low - spare, least.high + spare)
-    return effect_scale(pooled, bound.measure.ratio, *estimates, lines)
+    return effect_axis(pooled, bound.measure.ratio, *estimates, lines)
 
 
-def _draw_curve(axes: Axes, series: Series, x: Floats, scale: Scale, curve: Columns) -> None:
+def _draw_curve(
+    axes: Axes, series: SeriesStyle, x: Floats, scale: AxisScale, curve: Columns
+) -> None:
     """Draw a line and its band, except where they would come from a vague prior."""
     lower, median, upper = map(scale.shown, restated(curve).values())
     withheld = vague_rows(curve) & ~flat_rows(curve)

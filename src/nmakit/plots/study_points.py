@@ -11,13 +11,13 @@ from nmakit.analyses.consistency.records import CONSISTENCY
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.canvas import Canvas
+from nmakit.plots.captions import observed_note, quantity_label
 from nmakit.plots.inputs import check_of, fit_of, why_not
 from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
-from nmakit.plots.scales import Scale
-from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, Series
-from nmakit.plots.wording import observed_note, quantity_label
+from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, SeriesStyle
 from nmakit.results.observed import comparison_adjusted
 from nmakit.settings.arguments import text
 from nmakit.settings.keywords import checked
@@ -34,17 +34,17 @@ _Z = 1.96
 
 def _named_scatter(
     panel: Panel, values: tuple[Floats, Floats], studies: Sequence[str], notable: Floats
-) -> tuple[Sheet, Axes]:
+) -> tuple[Canvas, Axes]:
     """A scatter plot that names the studies whose `notable` is above 0, the highest first."""
     assert panel.y is not None
-    sheet = Sheet(_WIDTH)
-    (axes,) = draw_panels(sheet, [panel], 270)
+    canvas = Canvas(_WIDTH)
+    (axes,) = draw_panels(canvas, [panel], 270)
     axes.plot(*values, "o", color=BLUE, ms=4, mec="white", mew=0.4, zorder=3, gid="studies")
-    points = positions(sheet.boxes[axes], panel.x, panel.y, values)
+    points = positions(canvas.boxes[axes], panel.x, panel.y, values)
     wanted = np.argsort(-notable, kind="stable")[: (notable > 0).sum()]
-    named = name_points(sheet, axes, points, studies, wanted.tolist())
+    named = name_points(canvas, axes, points, studies, wanted.tolist())
     axes.plot(values[0][named], values[1][named], "s", color=VERMILION, ms=4, zorder=4)
-    return sheet, axes
+    return canvas, axes
 
 
 @checked()
@@ -55,17 +55,17 @@ def leverage(fit: FittedModel) -> Figure:
     x, y = misfit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
     panel = Panel(
         "",
-        Scale(0, 1.25 * max(x.max(), 1.7)),
+        AxisScale(0, 1.25 * max(x.max(), 1.7)),
         "Square root of residual deviance per data point",
-        Scale(min(y.min(), 0) - 0.03, 1.1 * max(y.max(), 1.2)),
+        AxisScale(min(y.min(), 0) - 0.03, 1.1 * max(y.max(), 1.2)),
         "Leverage per data point",
     )
-    sheet, axes = _named_scatter(panel, (x, y), list(table["study"]), misfit + y - _POOR_FIT)
+    canvas, axes = _named_scatter(panel, (x, y), list(table["study"]), misfit + y - _POOR_FIT)
     for total in range(1, _POOR_FIT + 1):
         along = np.linspace(0, total**0.5, 40)
         dash = "solid" if total == _POOR_FIT else DOTTED
         axes.plot(along, total - along**2, color=RULE, linewidth=0.8, linestyle=dash)
-    return sheet.finish(
+    return canvas.finish(
         [
             "A point is a study. On the curves, each data point adds 1, 2 and 3 to the DIC. "
             f"Studies beyond the solid one fit poorly; up to {MOST_NAMED} of them are named."
@@ -89,12 +89,12 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
     if model not in known:
         raise ModelError(f"The check has no model {model!r}. {suggestion(model, as_names(known))}")
     x, y = check.deviances[CONSISTENCY].to_numpy(), check.deviances[model].to_numpy()
-    scale = Scale(0, 1.08 * max(x.max(), y.max()))
+    scale = AxisScale(0, 1.08 * max(x.max(), y.max()))
     panel = Panel("", scale, "Residual deviance: consistency", scale, f"Residual deviance: {model}")
     studies = list(check.deviances.index)
-    sheet, axes = _named_scatter(panel, (x, y), studies, np.abs(x - y) - _NOTABLE_CHANGE)
+    canvas, axes = _named_scatter(panel, (x, y), studies, np.abs(x - y) - _NOTABLE_CHANGE)
     axes.plot([0, scale.high], [0, scale.high], color=RULE, linewidth=0.8)
-    return sheet.finish(
+    return canvas.finish(
         [
             "A point is a study. Those below the line fit better when consistency is relaxed. "
             f"Up to {MOST_NAMED} whose deviance changes by more than {_NOTABLE_CHANGE:g} are named."
@@ -114,15 +114,15 @@ def funnel(fit: FittedModel, *, order: Sequence[str] = ()) -> Figure:
     x, se = table["adjusted"].to_numpy(), table["se"].to_numpy()
     largest_se = 1.06 * se.max()
     half_width = 1.04 * max(np.abs(x).max(), _Z * largest_se)
-    across, ratio = Scale(-half_width, half_width, bound.measure.ratio), bound.measure.ratio
+    across, ratio = AxisScale(-half_width, half_width, bound.measure.ratio), bound.measure.ratio
     label = f"{quantity_label(bound)}, relative to its comparison's mean"
     se_label = "Standard error of the log ratio" if ratio else "Standard error"
-    panel = Panel("", across, label, Scale(0, largest_se), se_label)
+    panel = Panel("", across, label, AxisScale(0, largest_se), se_label)
     names = np.array(list(map(comparison_label, table["treatment"], table["versus"])), dtype=object)
     groups = _funnel_groups(names)
-    sheet = Sheet(_WIDTH + 60)
-    sheet.key([series for series, _ in groups])
-    (axes,) = draw_panels(sheet, [panel], 240)
+    canvas = Canvas(_WIDTH + 60)
+    canvas.key([series for series, _ in groups])
+    (axes,) = draw_panels(canvas, [panel], 240)
     axes.invert_yaxis()
     across.mark_no_effect(axes, "x")
     edge = across.shown([-_Z * largest_se, 0, _Z * largest_se])
@@ -131,7 +131,7 @@ def funnel(fit: FittedModel, *, order: Sequence[str] = ()) -> Figure:
         style = {"color": series.colour, "mfc": series.fill or series.colour, "gid": series.name}
         axes.plot(across.shown(x[own]), se[own], series.marker, ms=4, mew=0.6, **style)
     origin = "the order given" if order else "the model's order, which starts with the reference"
-    return sheet.finish(
+    return canvas.finish(
         [
             "A point is a pair of arms, against the inverse-variance mean of its comparison. "
             "Comparisons with one study are left out. Without heterogeneity, about 95% of points "
@@ -142,14 +142,14 @@ def funnel(fit: FittedModel, *, order: Sequence[str] = ()) -> Figure:
     )
 
 
-def _funnel_groups(names: np.ndarray) -> list[tuple[Series, np.ndarray]]:
+def _funnel_groups(names: np.ndarray) -> list[tuple[SeriesStyle, np.ndarray]]:
     """Each style and its points. Only the most studied comparisons have a style of their own."""
     distinct, counts = np.unique(names, return_counts=True)
     most = distinct[np.argsort(-counts, kind="stable")][: len(MARKERS)]
     groups = [
-        (Series(name, colour, marker, "none"), names == name)
+        (SeriesStyle(name, colour, marker, "none"), names == name)
         for name, (colour, marker) in zip(most, MARKERS, strict=False)
     ]
     if (rest := ~np.isin(names, most)).any():
-        groups.append((Series("Other comparisons", MUTED, "o", "none", fill="none"), rest))
+        groups.append((SeriesStyle("Other comparisons", MUTED, "o", "none", fill="none"), rest))
     return groups

@@ -20,7 +20,7 @@ LINE_COLOURS = (INK, BLUE, VERMILION, SKY, GREEN, PURPLE, ORANGE)
 
 
 @dataclass(frozen=True)
-class Series:
+class SeriesStyle:
     """How one kind of estimate is drawn, and its name in the key.
 
     Attributes:
@@ -46,8 +46,8 @@ class Series:
         }
 
 
-DIRECT = Series("Direct", BLUE, "o", (0, (4, 1.5)))
-INDIRECT = Series("Indirect", VERMILION, "s", (0, (4, 1.2, 1, 1.2)))
-NETWORK = Series("Network", INK, "D")
+DIRECT = SeriesStyle("Direct", BLUE, "o", (0, (4, 1.5)))
+INDIRECT = SeriesStyle("Indirect", VERMILION, "s", (0, (4, 1.2, 1, 1.2)))
+NETWORK = SeriesStyle("Network", INK, "D")
 SIDES = {"direct": DIRECT, "indirect": INDIRECT, "network": NETWORK}
 DOTTED = (0, (1, 1.6))

@@ -11,23 +11,23 @@ from nmakit.analyses.thresholds import refitted
 from nmakit.analyses.thresholds.linear import nearest_first
 from nmakit.errors import ModelError
 from nmakit.fitting import At, FittedModel
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.captions import marked, point_note, quantity_label, selection_note
 from nmakit.plots.inputs import fit_of
-from nmakit.plots.intervals import Entry, draw_entries
-from nmakit.plots.lettering import SMALL, height, widest, wrap
-from nmakit.plots.rows import GAP, Rows, rectangles
-from nmakit.plots.scales import Scale
-from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import INK, VERMILION, Series
-from nmakit.plots.wording import marked, point_note, quantity_label, selection_note
+from nmakit.plots.intervals import PlottedResult, draw_intervals
+from nmakit.plots.striped_rows import GAP, StripedRows, rectangles
+from nmakit.plots.style import INK, VERMILION, SeriesStyle
+from nmakit.plots.text_metrics import SMALL, height, widest, wrap
 from nmakit.settings.keywords import checked
 from nmakit.summaries.statements import Statement
 from nmakit.text.labels import comparison_label
 from nmakit.text.marks import legend
 from nmakit.text.numbers import percent
 
-_STABLE = Series("The best treatment stays the same", "#b5dcf3", width=8)
-_WITHIN = Series("Estimate and interval", INK, "o")
-_CROSSING = Series("Interval crosses a threshold", VERMILION, "s")
+_STABLE = SeriesStyle("The best treatment stays the same", "#b5dcf3", width=8)
+_WITHIN = SeriesStyle("Estimate and interval", INK, "o")
+_CROSSING = SeriesStyle("Interval crosses a threshold", VERMILION, "s")
 _NAME_ROOM = 72.0
 
 
@@ -56,14 +56,14 @@ def thresholds(
     elif not {by, "shift_down"} <= set(whole) or (whole["shift_down"] > 0).any():
         raise ModelError(f"table must come from fit.thresholds(by={by!r}), not exponentiated.")
     table = nearest_first(whole)[: max(most, 1)]
-    sheet = Sheet()
-    sheet.paragraph(f"Best treatment: {table['best'].iloc[0]}", bold=True)
-    sheet.key([_STABLE, _WITHIN, _CROSSING])
-    rows, axes = _rows(sheet, table, by)
+    canvas = Canvas()
+    canvas.paragraph(f"Best treatment: {table['best'].iloc[0]}", bold=True)
+    canvas.key([_STABLE, _WITHIN, _CROSSING])
+    rows, axes = _rows(canvas, table, by)
     _draw_bars(rows, axes, table, fit.bound.measure.ratio)
-    sheet.y += sheet.x_label(axes, quantity_label(fit.bound))
+    canvas.y += canvas.x_label(axes, quantity_label(fit.bound))
     things = "study contrasts" if by == "study" else "comparisons"
-    return sheet.finish(
+    return canvas.finish(
         [
             f"Each estimate, with its {percent(level)} confidence interval, could move anywhere in "
             f"its bar without changing which treatment has the best posterior mean ({better} is "
@@ -76,7 +76,7 @@ def thresholds(
     )
 
 
-def _rows(sheet: Sheet, table: pd.DataFrame, by: str) -> tuple[Rows, Axes]:
+def _rows(canvas: Canvas, table: pd.DataFrame, by: str) -> tuple[StripedRows, Axes]:
     """Draw the labels, and on each side of the axes the treatment that would take over there."""
     labels = [
         (f"{row['study']}: " if by == "study" else "")
@@ -90,21 +90,21 @@ def _rows(sheet: Sheet, table: pd.DataFrame, by: str) -> tuple[Rows, Axes]:
     tall = [
         max(height(a, SMALL), height(b, SMALL), 11) + 3 for a, b in zip(below, above, strict=True)
     ]
-    rows = Rows.draw(sheet, by.capitalize(), labels, tall, height("\n", SMALL), size=SMALL)
+    rows = StripedRows.draw(canvas, by.capitalize(), labels, tall, height("\n", SMALL), size=SMALL)
     heading = "New best\nif lower"
     rows.column(rows.left, heading, below, "left")
     left = rows.left + max(widest(below, SMALL), widest([heading], SMALL, bold=True)) + GAP
-    right = rows.last_column(sheet.width - MARGIN, "New best\nif higher", above)
+    right = rows.last_column(canvas.width - MARGIN, "New best\nif higher", above)
     return rows, rows.axes(left, right)
 
 
-def _draw_bars(rows: Rows, axes: Axes, table: pd.DataFrame, ratio: bool) -> None:
+def _draw_bars(rows: StripedRows, axes: Axes, table: pd.DataFrame, ratio: bool) -> None:
     """Draw the bars and estimates, on an axis that covers only the thresholds near the data."""
-    data = Scale.covering(0.0, table["lower"], table["upper"], pad=0.5)
+    data = AxisScale.covering(0.0, table["lower"], table["upper"], pad=0.5)
     stable = table[["stable_lower", "stable_upper"]].to_numpy()
     near = stable[(stable > data.low) & (stable < data.high)]
-    scale = Scale.covering(0.0, table["lower"], table["upper"], near, ratio=ratio)
-    scale.apply(axes, "x", rows.sheet.boxes[axes].width)
+    scale = AxisScale.covering(0.0, table["lower"], table["upper"], near, ratio=ratio)
+    scale.apply(axes, "x", rows.canvas.boxes[axes].width)
     scale.mark_no_effect(axes, "x")
     ends, y = scale.shown(stable.clip(scale.low, scale.high)), rows.middles
     bars = list(rectangles(ends[:, 0], ends[:, 1], y - 4.5, y + 4.5))
@@ -113,10 +113,10 @@ def _draw_bars(rows: Rows, axes: Axes, table: pd.DataFrame, ratio: bool) -> None
         autolim=False,
     )
     entries = [
-        Entry(
+        PlottedResult(
             _CROSSING if row["sensitive"] else _WITHIN,
             Statement(row["estimate"], row["lower"], row["upper"]),
         )
         for row in table.to_dict("records")
     ]
-    draw_entries(axes, scale, entries, y)
+    draw_intervals(axes, scale, entries, y)

@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.canvas import Canvas
+from nmakit.plots.captions import marked, parameter_label, selection_note
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
-from nmakit.plots.scales import Scale
-from nmakit.plots.sheet import Sheet
-from nmakit.plots.style import LINE_COLOURS, Series
-from nmakit.plots.wording import marked, parameter_label, selection_note
+from nmakit.plots.style import LINE_COLOURS, SeriesStyle
 from nmakit.results.parameters import parameter_statements
 from nmakit.settings.keywords import checked
 from nmakit.text.marks import legend
@@ -37,25 +37,25 @@ def trace(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Fi
         if name not in known:
             raise ModelError(f"No parameter called {name!r} was drawn. {suggestion(name, known)}")
     chains = {
-        Series(f"Chain {number}", LINE_COLOURS[k % len(LINE_COLOURS)]): own
+        SeriesStyle(f"Chain {number}", LINE_COLOURS[k % len(LINE_COLOURS)]): own
         for k, (number, own) in enumerate(draws.groupby("chain"))
     }
     stated = parameter_statements(fit)
     figures, panels = checks.to_dict("index"), []
     for name in names:
         linear = name not in bound.hypers
-        scale = Scale.covering(draws[name], ratio=bound.measure.ratio and linear, pad=0.02)
+        scale = AxisScale.covering(draws[name], ratio=bound.measure.ratio and linear, pad=0.02)
         label = f"Draw (R-hat {figures[name]['r_hat']:.3f}, ESS {figures[name]['ess_bulk']:,.0f})"
-        along = Scale(0, draws["draw"].max(), whole=True)
+        along = AxisScale(0, draws["draw"].max(), whole=True)
         title = marked(name, stated[name].flag)
         panels.append(Panel(title, along, label, scale, parameter_label(bound, name)))
-    sheet = Sheet()
-    sheet.key(list(chains))
-    drawn = draw_panels(sheet, panels, 90, min(len(names), 2))
+    canvas = Canvas()
+    canvas.key(list(chains))
+    drawn = draw_panels(canvas, panels, 90, min(len(names), 2))
     for axes, panel, name in zip(drawn, panels, names, strict=True):
         assert panel.y is not None
         for series, own in chains.items():
             style: dict[str, Any] = series.line | {"linewidth": 0.3, "alpha": 0.75}
             axes.plot(np.asarray(own["draw"]), panel.y.shown(own[name]), **style)
     notes = [f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection]
-    return sheet.finish([*notes, *legend(stated[name].flag for name in names)])
+    return canvas.finish([*notes, *legend(stated[name].flag for name in names)])

@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
-from nmakit.plots.lettering import FAMILY, SIZE, SMALL, height, literal, width, wrap
 from nmakit.plots.output import NotebookFigure
-from nmakit.plots.style import INK, MUTED, Series
+from nmakit.plots.style import INK, MUTED, SeriesStyle
+from nmakit.plots.text_metrics import FAMILY, SIZE, SMALL, height, text_style, width, wrap
 
 FULL_WIDTH = 504.0
 """Seven inches: both columns of a journal's page."""
@@ -43,7 +43,7 @@ class Box:
         return across and self.top < other.bottom and other.top < self.bottom
 
 
-class Sheet:
+class Canvas:
     """`y` is the top of the space that is still free."""
 
     def __init__(self, width: float = FULL_WIDTH) -> None:
@@ -60,11 +60,11 @@ class Sheet:
         """`text` must have been through `wrap` if it is the user's."""
         if text:
             style = {"color": INK, "va": "center", "rotation_mode": "anchor"} | style
-            style |= literal(text, size, bold)
+            style |= text_style(text, size, bold)
             self.figure.text(x, y, text, transform=self._points, **style)
 
     def add(self, collection: Collection) -> None:
-        """Shapes whose coordinates are the sheet's."""
+        """Shapes whose coordinates are the canvas's."""
         collection.set_transform(self._points)
         self.figure.add_artist(collection)
 
@@ -73,8 +73,8 @@ class Sheet:
         self.text(MARGIN, self.y, wrapped, size, bold, va="top", **style)
         self.y += height(wrapped, size) + 2
 
-    def key(self, entries: Sequence[Series]) -> None:
-        """A legend that runs across the sheet."""
+    def key(self, entries: Sequence[SeriesStyle]) -> None:
+        """A legend that runs across the canvas."""
         x, tallest = MARGIN, 0.0
         for entry in entries:
             name = wrap(entry.name, self.width - 2 * MARGIN - _SWATCH - 4)
@@ -85,7 +85,7 @@ class Sheet:
             x, tallest = x + _SWATCH + width(name) + 16, max(tallest, height(name))
         self.y += tallest + 8
 
-    def _swatch(self, x: float, y: float, entry: Series) -> None:
+    def _swatch(self, x: float, y: float, entry: SeriesStyle) -> None:
         line = Line2D(
             [x, x + _SWATCH / 2, x + _SWATCH],
             [y] * 3,
@@ -125,7 +125,9 @@ class Sheet:
         return axes
 
     def title(self, axes: Axes, wrapped: str) -> None:
-        axes.set_title(wrapped, loc="left", pad=5, y=1.0, color=INK, **literal(wrapped, SIZE, True))
+        axes.set_title(
+            wrapped, loc="left", pad=5, y=1.0, color=INK, **text_style(wrapped, SIZE, True)
+        )
 
     def x_label(self, axes: Axes, text: str, below: float = TICK_ROOM) -> float:
         """Returns the height that the ticks and the label take."""
@@ -157,4 +159,4 @@ class Sheet:
 
 
 def _label(label: Text, wrapped: str) -> None:
-    label.set(text=wrapped, color=INK, **literal(wrapped))
+    label.set(text=wrapped, color=INK, **text_style(wrapped))

@@ -10,14 +10,14 @@ from nmakit.analyses.influence import leave_one_out as influence
 from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.errors import ModelError
 from nmakit.fitting import At, FittedModel
+from nmakit.plots.axis_scale import effect_axis
+from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.captions import point_note, quantity_label, selection_note
 from nmakit.plots.inputs import estimates_of, fit_of, of_treatments, quantity_of
-from nmakit.plots.intervals import Entry, Headings, draw_entries, entry_notes
-from nmakit.plots.lettering import SMALL, height, wrap
-from nmakit.plots.rows import GAP, Rows
-from nmakit.plots.scales import effect_scale
-from nmakit.plots.sheet import MARGIN, Sheet
-from nmakit.plots.style import BLUE, INK, SKY, VERMILION, Series
-from nmakit.plots.wording import point_note, quantity_label, selection_note
+from nmakit.plots.intervals import ForestHeadings, PlottedResult, draw_intervals, interval_notes
+from nmakit.plots.striped_rows import GAP, StripedRows
+from nmakit.plots.style import BLUE, INK, SKY, VERMILION, SeriesStyle
+from nmakit.plots.text_metrics import SMALL, height, wrap
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.keywords import checked
 from nmakit.summaries.limits import with_limits
@@ -30,9 +30,9 @@ from nmakit.text.numbers import percent
 from nmakit.text.words import capitalised
 
 _ACROSS = 3
-_MAIN = Series("Main analysis", INK, "D")
-_SAME = Series("No material change", BLUE, "o")
-_CHANGED = Series("Material change", VERMILION, "s")
+_MAIN = SeriesStyle("Main analysis", INK, "D")
+_SAME = SeriesStyle("No material change", BLUE, "o")
+_CHANGED = SeriesStyle("Material change", VERMILION, "s")
 
 
 @checked()
@@ -48,11 +48,11 @@ def sensitivity(
         kind = type(result).__name__
         raise ModelError(f"This figure needs the result of fit.sensitivity(), not a {kind}.")
     scale = EffectScale.of(result.measure, result.level)
-    headings = Headings("Analysis", capitalised(scale.title))
-    sheet, notes = _draw(result.table, headings, scale, treatments, most)
+    headings = ForestHeadings("Analysis", capitalised(scale.title))
+    canvas, notes = _draw(result.table, headings, scale, treatments, most)
     if changes := (result.changes["quantity"] == "best").sum():
         notes.append(f"The best treatment changes in {changes} of the analyses.")
-    return sheet.finish(notes)
+    return canvas.finish(notes)
 
 
 @checked()
@@ -84,9 +84,9 @@ def leave_one_out(
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
-    headings = Headings("Study left out", quantity_label(bound, quantity))
-    sheet, notes = _draw(table, headings, EffectScale.of(bound.measure, level), treatments, most)
-    return sheet.finish([*notes, point_note(bound, at) if quantity == EFFECT else ""])
+    headings = ForestHeadings("Study left out", quantity_label(bound, quantity))
+    canvas, notes = _draw(table, headings, EffectScale.of(bound.measure, level), treatments, most)
+    return canvas.finish([*notes, point_note(bound, at) if quantity == EFFECT else ""])
 
 
 def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
@@ -99,11 +99,11 @@ def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
 
 def _draw(
     table: pd.DataFrame,
-    headings: Headings,
+    headings: ForestHeadings,
     shown: EffectScale,
     treatments: Sequence[object] | None,
     most: int,
-) -> tuple[Sheet, list[str]]:
+) -> tuple[Canvas, list[str]]:
     """Draw a panel for each effect, with a row for each analysis. Returns the footnotes too.
 
     `table` has every effect for one analysis after another, the main one first.
@@ -122,52 +122,54 @@ def _draw(
     studies = ranked[single[ranked]][: max(most, 0)]
     analyses = np.concatenate([np.flatnonzero(~single), studies])
     columns = [table.iloc[analyses * count + effect] for effect in effects]
-    sheet, cut = Sheet(), False
-    sheet.key([_MAIN, _SAME, _CHANGED])
+    canvas, cut = Canvas(), False
+    canvas.key([_MAIN, _SAME, _CHANGED])
     for start in range(0, len(columns), _ACROSS):
-        cut |= _draw_panels(sheet, columns[start : start + _ACROSS], headings, shown.ratio)
-    return sheet, [
+        cut |= _draw_panels(canvas, columns[start : start + _ACROSS], headings, shown.ratio)
+    return canvas, [
         f"Medians and {percent(shown.level)} credible intervals; the band is the main analysis's. "
         "A change is material if it is large, and not for merely crossing no effect.",
         selection_note(len(effects), count, "estimates", "those that move most"),
         selection_note(len(studies), single.sum(), "studies", "the most influential"),
-        *entry_notes(statements(pd.concat(columns)), cut),
+        *interval_notes(statements(pd.concat(columns)), cut),
     ]
 
 
 def _draw_panels(
-    sheet: Sheet, columns: Sequence[pd.DataFrame], headings: Headings, ratio: bool
+    canvas: Canvas, columns: Sequence[pd.DataFrame], headings: ForestHeadings, ratio: bool
 ) -> bool:
     """Draw panels side by side, and return whether any result ran off its axis."""
     names = [
         comparison_label(each["treatment"].iloc[0], each["versus"].iloc[0]) for each in columns
     ]
-    least = Rows.least_room(sheet) / len(columns) - 2 * GAP
+    least = StripedRows.least_room(canvas) / len(columns) - 2 * GAP
     titles = [wrap(name, least, SMALL, bold=True) for name in names]
     above = max(height(title, SMALL) for title in titles)
-    rows = Rows.draw(sheet, headings.labels, list(columns[0]["analysis"]), 13, above)
-    share = (sheet.width - MARGIN - rows.left) / len(columns)
+    rows = StripedRows.draw(canvas, headings.labels, list(columns[0]["analysis"]), 13, above)
+    share = (canvas.width - MARGIN - rows.left) / len(columns)
     wide, below, cut = share - 1.5 * GAP, 0.0, False
     panels = [rows.axes(x, x + wide) for x in rows.left + share * np.arange(len(columns))]
     for axes, title, table in zip(panels, titles, columns, strict=True):
-        middle = sheet.boxes[axes].left + wide / 2
-        sheet.text(middle, rows.edges[0] - 3, title, SMALL, True, ha="center", va="bottom")
-        scale = effect_scale(statements(table), ratio)
+        middle = canvas.boxes[axes].left + wide / 2
+        canvas.text(middle, rows.edges[0] - 3, title, SMALL, True, ha="center", va="bottom")
+        scale = effect_axis(statements(table), ratio)
         scale.apply(axes, "x", wide)
         scale.mark_no_effect(axes, "x")
         entries = [
-            Entry.of(_MAIN if row["kind"] == "main" else _CHANGED if row["changed"] else _SAME, row)
+            PlottedResult.of(
+                _MAIN if row["kind"] == "main" else _CHANGED if row["changed"] else _SAME, row
+            )
             for row in table.to_dict("records")
         ]
         main = entries[0].stated
         if not main.withheld:
             band = scale.shown([main.lower, main.upper])
             axes.axvspan(*band, color=SKY, alpha=0.2, linewidth=0, zorder=0)
-        cut |= draw_entries(axes, scale, entries, rows.middles)
+        cut |= draw_intervals(axes, scale, entries, rows.middles)
         for entry, y in zip(entries, rows.middles, strict=True):
-            sheet.text(sheet.boxes[axes].right + 2, y, marks(*entry.stated.flags), SMALL)
+            canvas.text(canvas.boxes[axes].right + 2, y, marks(*entry.stated.flags), SMALL)
             if entry.is_blank:
-                sheet.text(middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=entry.series.colour)
-        below = max(below, sheet.x_label(axes, headings.axis))
-    sheet.y += below + 4
+                canvas.text(middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=entry.series.colour)
+        below = max(below, canvas.x_label(axes, headings.axis))
+    canvas.y += below + 4
     return cut

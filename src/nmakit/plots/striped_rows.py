@@ -1,4 +1,4 @@
-"""Labelled, striped rows that run across a sheet, with axes and columns of text on them."""
+"""Labelled, striped rows that run across a canvas, with axes and columns of text on them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,19 +9,19 @@ from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
 from nmakit.arrays import Floats
-from nmakit.plots.lettering import SIZE, SMALL, height, widest, wrap
-from nmakit.plots.sheet import MARGIN, Box, Sheet
+from nmakit.plots.canvas import MARGIN, Box, Canvas
 from nmakit.plots.style import STRIPE
+from nmakit.plots.text_metrics import SIZE, SMALL, height, widest, wrap
 
 GAP = 9.0
 _LABEL_SHARE = 0.34
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """`edges` bound the rows, down the sheet. The labels end at `left`."""
+class StripedRows:
+    """`edges` bound the rows, down the canvas. The labels end at `left`."""
 
-    sheet: Sheet
+    canvas: Canvas
     edges: Floats
     left: float
     size: float
@@ -29,33 +29,33 @@ class Rows:
     @classmethod
     def draw(
         cls,
-        sheet: Sheet,
+        canvas: Canvas,
         heading: str,
         labels: Sequence[str],
         least: ArrayLike,
         above: float = 0,
         size: float | None = None,
-    ) -> "Rows":
+    ) -> "StripedRows":
         """Rows of at `least` these heights, with room `above` them for taller headings."""
         size = size or (SIZE if len(labels) <= 24 else SMALL)
-        room = sheet.width * _LABEL_SHARE
+        room = canvas.width * _LABEL_SHARE
         heading = wrap(heading, room, size, bold=True)
         wrapped = [wrap(label, room, size) for label in labels]
         heights = np.maximum([height(label, size) + 3 for label in wrapped], least)
-        top = sheet.y + max(height(heading, size), above) + 3
+        top = canvas.y + max(height(heading, size), above) + 3
         left = MARGIN + 3 + max(widest(wrapped, size), widest([heading], size, bold=True)) + GAP
-        rows = cls(sheet, top + np.append(0, heights.cumsum()), left, size)
-        edges, right = rows.edges, sheet.width - MARGIN
+        rows = cls(canvas, top + np.append(0, heights.cumsum()), left, size)
+        edges, right = rows.edges, canvas.width - MARGIN
         stripes = rectangles(MARGIN, right, edges[:-1:2], edges[1::2])
-        sheet.add(PolyCollection(list(stripes), facecolor=STRIPE, linewidth=0, zorder=-1))
+        canvas.add(PolyCollection(list(stripes), facecolor=STRIPE, linewidth=0, zorder=-1))
         rows.column(MARGIN + 3, heading, wrapped, ha="left")
-        sheet.y = float(edges[-1])
+        canvas.y = float(edges[-1])
         return rows
 
     @staticmethod
-    def least_room(sheet: Sheet) -> float:
+    def least_room(canvas: Canvas) -> float:
         """The width that is left beside the longest labels."""
-        return sheet.width * (1 - _LABEL_SHARE) - 2 * MARGIN - GAP - 3
+        return canvas.width * (1 - _LABEL_SHARE) - 2 * MARGIN - GAP - 3
 
     @property
     def middles(self) -> Floats:
@@ -64,9 +64,9 @@ class Rows:
     def column(
         self, x: float, heading: str, texts: Sequence[str], ha: str, at: Floats | None = None
     ) -> None:
-        self.sheet.text(x, self.edges[0] - 3, heading, self.size, True, ha=ha, va="bottom")
+        self.canvas.text(x, self.edges[0] - 3, heading, self.size, True, ha=ha, va="bottom")
         for y, text in zip(self.middles if at is None else at, texts, strict=True):
-            self.sheet.text(x, y, text, self.size, ha=ha)
+            self.canvas.text(x, y, text, self.size, ha=ha)
 
     def last_column(
         self, right: float, heading: str, texts: Sequence[str], at: Floats | None = None
@@ -77,9 +77,9 @@ class Rows:
         return right - 3 - needed - GAP
 
     def axes(self, left: float, right: float) -> Axes:
-        """Across all rows. Its y coordinates are the sheet's."""
+        """Across all rows. Its y coordinates are the canvas's."""
         top, bottom = float(self.edges[0]), float(self.edges[-1])
-        axes = self.sheet.axes(Box(left, top, right - left, bottom - top), y_axis=False)
+        axes = self.canvas.axes(Box(left, top, right - left, bottom - top), y_axis=False)
         axes.set_ylim(bottom, top)
         return axes
 

@@ -11,8 +11,8 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from numpy.typing import ArrayLike
 
 from nmakit.arrays import Floats
-from nmakit.plots.lettering import SMALL, widest, width
 from nmakit.plots.style import RULE
+from nmakit.plots.text_metrics import SMALL, widest, width
 from nmakit.summaries.statements import Statement
 from nmakit.summaries.summary import uninformed
 from nmakit.text.effect_scale import from_link
@@ -24,7 +24,7 @@ _MOST_TICKS = 8
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     """The range of an axis, and its ticks.
 
     Attributes:
@@ -39,7 +39,7 @@ class Scale:
     whole: bool = False
 
     @classmethod
-    def covering(cls, *values: ArrayLike, ratio: bool = False, pad: float = 0.06) -> "Scale":
+    def covering(cls, *values: ArrayLike, ratio: bool = False, pad: float = 0.06) -> "AxisScale":
         """The range of the finite values, with a share `pad` of it to spare at each end."""
         known = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in values])
         known = known[np.isfinite(known)]
@@ -121,7 +121,7 @@ def tick_label(value: float, _position: int | None = None) -> str:
     return text.replace("-", "\N{MINUS SIGN}")
 
 
-def effect_scale(stated: Sequence[Statement], ratio: bool, *also: ArrayLike) -> Scale:
+def effect_axis(stated: Sequence[Statement], ratio: bool, *also: ArrayLike) -> AxisScale:
     """An axis that covers no effect, the intervals and the values in `also`.
 
     Intervals that reflect a prior are left out, because they would squash the others.
@@ -134,4 +134,4 @@ def effect_scale(stated: Sequence[Statement], ratio: bool, *also: ArrayLike) -> 
     ends = [(each.lower, each.upper) for each in from_data or stated]
     lone = any(math.isnan(lower) != math.isnan(upper) for lower, upper in ends)
     # A lone limit needs room for the line that runs from it.
-    return Scale.covering(0.0, ends, *also, ratio=ratio, pad=0.2 if lone else 0.06)
+    return AxisScale.covering(0.0, ends, *also, ratio=ratio, pad=0.2 if lone else 0.06)

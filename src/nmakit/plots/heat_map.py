@@ -9,20 +9,20 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Colormap
 
 from nmakit.arrays import Floats
-from nmakit.plots.lettering import LEADING, SIZE, SMALL, height, literal, widest, wrap
-from nmakit.plots.rows import rectangles
-from nmakit.plots.scales import Scale
-from nmakit.plots.sheet import MARGIN, NARROW_WIDTH, Box, Sheet
+from nmakit.plots.axis_scale import AxisScale
+from nmakit.plots.canvas import MARGIN, NARROW_WIDTH, Box, Canvas
+from nmakit.plots.striped_rows import rectangles
 from nmakit.plots.style import INK
+from nmakit.plots.text_metrics import LEADING, SIZE, SMALL, height, text_style, widest, wrap
 
 CELL_TEXT = 6.5
 _NAME_ROOM = 190.0
 _BAR = 200.0
 
 
-def draw_grid(
+def draw_heat_map(
     rows: Sequence[str], columns: Sequence[str], colours: Floats, cell: tuple[float, float]
-) -> tuple[Sheet, Axes]:
+) -> tuple[Canvas, Axes]:
     """`colours` is (rows, columns, RGBA). `cell` is the least width and height, in points."""
     size = SIZE if max(len(rows), len(columns)) <= 10 else SMALL
     room = _NAME_ROOM if cell[1] < 2 * size * LEADING else 0.6 * _NAME_ROOM
@@ -36,29 +36,29 @@ def draw_grid(
     above = deepest if level else widest(column_names, size)
     left += max(NARROW_WIDTH - MARGIN - left - wide * len(columns), 0) / 2
     box = Box(left, MARGIN + above + 4, wide * len(columns), tall * len(rows))
-    sheet = Sheet(max(box.right + MARGIN, NARROW_WIDTH))
+    canvas = Canvas(max(box.right + MARGIN, NARROW_WIDTH))
     for k, name in enumerate(row_names):
-        sheet.text(left - 4, box.top + (k + 0.5) * tall, name, size, ha="right")
+        canvas.text(left - 4, box.top + (k + 0.5) * tall, name, size, ha="right")
     style: dict[str, Any] = {"ha": "center", "va": "bottom"} if level else {"rotation": 90}
     for k, name in enumerate(column_names):
-        sheet.text(left + (k + 0.5) * wide, box.top - 4, name, size, **style)
-    axes = sheet.axes(box)
+        canvas.text(left + (k + 0.5) * wide, box.top - 4, name, size, **style)
+    axes = canvas.axes(box)
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
     axes.set_axis_off()
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
     axes.pcolormesh(*edges, colours, edgecolors="white", linewidth=0.4, antialiased=True)
-    sheet.y = box.bottom + 10
-    return sheet, axes
+    canvas.y = box.bottom + 10
+    return canvas, axes
 
 
 def write_cell(axes: Axes, row: int, column: float, text: str, colour: Floats, **font: Any) -> None:
     dark = colour[:3] @ [0.3, 0.59, 0.11] < 0.45
-    style = literal(text, CELL_TEXT, **font)
+    style = text_style(text, CELL_TEXT, **font)
     axes.text(column, row, text, ha="center", va="center", color="white" if dark else INK, **style)
 
 
-def draw_colour_bar(sheet: Sheet, colours: Colormap, scale: Scale, label: str) -> None:
-    axes = sheet.axes(Box((sheet.width - _BAR) / 2, sheet.y, _BAR, 7), y_axis=False)
+def draw_colour_bar(canvas: Canvas, colours: Colormap, scale: AxisScale, label: str) -> None:
+    axes = canvas.axes(Box((canvas.width - _BAR) / 2, canvas.y, _BAR, 7), y_axis=False)
     scale.apply(axes, "x", _BAR)
     edges = scale.shown(np.linspace(scale.low, scale.high, 42))
     shades = colours(np.linspace(0, 1, len(edges) - 1))
@@ -66,4 +66,4 @@ def draw_colour_bar(sheet: Sheet, colours: Colormap, scale: Scale, label: str) -
     axes.add_collection(
         PolyCollection(steps, facecolors=shades, edgecolors=shades, linewidths=0.3), autolim=False
     )
-    sheet.y += 7 + sheet.x_label(axes, label)
+    canvas.y += 7 + canvas.x_label(axes, label)

@@ -87,7 +87,7 @@ def _letters_in(path: str) -> frozenset[int]:
         return frozenset()
 
 
-def literal(text: str, size: float = SIZE, bold: bool = False) -> dict[str, Any]:
+def text_style(text: str, size: float = SIZE, bold: bool = False) -> dict[str, Any]:
     """The keywords under which matplotlib draws `text` as typed, and as it was measured."""
     others = () if text.isascii() else map(_family_with, text)
     return {
