@@ -1,9 +1,8 @@
 """A fitted model, with the tables that need nothing but its posterior."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Self, Unpack
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from nmakit.engine.mcmc.nuts import sample
 from nmakit.engine.solve import WarmStart, solve
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
-from nmakit.model.spec import Model, a_network
+from nmakit.model.spec import A_NETWORK, Model, ModelKeywords
 from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.results import (
@@ -28,11 +27,11 @@ from nmakit.results import (
 )
 from nmakit.results.choices import chosen_estimand
 from nmakit.results.league import League
-from nmakit.settings.keywords import checked, checked_methods
+from nmakit.settings.model import ModelOptions
+from nmakit.settings.signatures import checked, checked_methods
+from nmakit.settings.types import At, Better, DrawCount, Level, Seed, Slope, Treatments, Versus
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.summary import frame
-
-At = Mapping[str, Any] | None
 
 
 @checked_methods
@@ -77,14 +76,16 @@ class FittedModel(Estimate):
         """What was dropped, assumed or is doubtful, the network's notes included."""
         return (*self.bound.notes, *notes.posterior_notes(self))
 
-    @checked(net=a_network)
-    def refit(self, net: Network | None = None, **changes: Any) -> Self:
+    @checked(ModelOptions)
+    def refit(
+        self, net: Annotated[Network | None, A_NETWORK] = None, **changes: Unpack[ModelKeywords]
+    ) -> Self:
         """Fit again with other keywords, or to some of the studies.
 
         The default priors' scale, the centre and the order of treatments stay as they are here,
         unless a change concerns them. The search starts from this fit's answer.
         """
-        net, model = net or self.net, Model.from_dict(vars(self.model) | changes)
+        net, model = net or self.net, self.model.updated(changes)
         relearnt = ("reference", "order", "measure", "covariates", "centre", "baseline_risk")
         same = all(getattr(model, name) == getattr(self.model, name) for name in relearnt)
         if not same:
@@ -104,10 +105,10 @@ class FittedModel(Estimate):
 
     def relative_effects(
         self,
-        versus: object = None,
+        versus: Versus = None,
         at: At = None,
         *,
-        level: float = 0.95,
+        level: Level = 0.95,
         exponentiate: bool = False,
     ) -> pd.DataFrame:
         """Treatment minus `versus`: the reference, a name, or "all" for each pair once."""
@@ -115,11 +116,11 @@ class FittedModel(Estimate):
 
     def limits(
         self,
-        versus: object = None,
+        versus: Versus = None,
         at: At = None,
         *,
-        slope: str | bool | None = None,
-        level: float = 0.95,
+        slope: Slope = None,
+        level: Level = 0.95,
         exponentiate: bool = False,
     ) -> pd.DataFrame:
         """The `lower` and `upper` limits that outputs print, for the effects or for a `slope`.
@@ -131,29 +132,29 @@ class FittedModel(Estimate):
         return effects.data_limits(self, versus, estimand, level, exponentiate)
 
     def slopes(
-        self, versus: object = None, *, level: float = 0.95, exponentiate: bool = False
+        self, versus: Versus = None, *, level: Level = 0.95, exponentiate: bool = False
     ) -> pd.DataFrame:
         """The change in each relative effect per natural unit of each covariate."""
         return effects.slopes(self, versus, level, exponentiate)
 
-    def group_effects(self, *, level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+    def group_effects(self, *, level: Level = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """The effect of each component, or of each class against the reference's class."""
         return effects.group_effects(self, level, exponentiate)
 
-    def heterogeneity(self, *, level: float = 0.95) -> pd.DataFrame:
+    def heterogeneity(self, *, level: Level = 0.95) -> pd.DataFrame:
         """The standard deviations that the model has: `tau`, `kappa`, `slope_sd` and the like."""
         return effects.hyper_table(self, effects.variance_names(self.bound), level)
 
-    def hyperparameters(self, *, level: float = 0.95) -> pd.DataFrame:
+    def hyperparameters(self, *, level: Level = 0.95) -> pd.DataFrame:
         """Those standard deviations, with any gaps between cut points and baseline-risk terms."""
         return effects.hyper_table(self, self.bound.hypers, level)
 
-    def inconsistency(self, *, level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+    def inconsistency(self, *, level: Level = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """The model's inconsistency terms; for unrelated means, each comparison's own estimate."""
         return inconsistency.terms(self, level, exponentiate)
 
     def split(
-        self, at: At = None, *, level: float = 0.95, exponentiate: bool = False
+        self, at: At = None, *, level: Level = 0.95, exponentiate: bool = False
     ) -> pd.DataFrame:
         """A node-split's direct and indirect estimates, and their difference with its p."""
         return inconsistency.split(self, at, level, exponentiate)
@@ -166,19 +167,19 @@ class FittedModel(Estimate):
         """Each study's `data_points`, `residual_deviance` and `leverage` (its share of pD)."""
         return deviance.by_study(self)
 
-    def draws(self, n: int = 10_000, seed: int = 0, at: At = None) -> pd.DataFrame:
+    def draws(self, n: DrawCount = 10_000, seed: Seed = 0, at: At = None) -> pd.DataFrame:
         """Joint posterior draws on the link scale, a column per parameter."""
         return sampling.draws(self, n, seed, at)
 
     def ranks(
         self,
-        better: str,
+        better: Better,
         at: At = None,
-        treatments: Sequence[object] | None = None,
+        treatments: Treatments = None,
         *,
-        level: float = 0.95,
-        n: int = ranking.DRAWS,
-        seed: int = 0,
+        level: Level = 0.95,
+        n: DrawCount = ranking.DRAWS,
+        seed: Seed = 0,
     ) -> pd.DataFrame:
         """`prob_best, sucra, mean_rank` and a rank interval. `better` is "lower" or "higher".
 
@@ -188,28 +189,28 @@ class FittedModel(Estimate):
 
     def rank_probabilities(
         self,
-        better: str,
+        better: Better,
         at: At = None,
-        treatments: Sequence[object] | None = None,
+        treatments: Treatments = None,
         *,
-        n: int = ranking.DRAWS,
-        seed: int = 0,
+        n: DrawCount = ranking.DRAWS,
+        seed: Seed = 0,
     ) -> pd.DataFrame:
         """Each treatment's chance of each rank, where 1 is the best. `ranks` has their flags."""
         return ranking.rank_probabilities(self, better, at, treatments, n, seed)
 
     def league(
-        self, at: At = None, treatments: Sequence[object] | None = None, *, level: float = 0.95
+        self, at: At = None, treatments: Treatments = None, *, level: Level = 0.95
     ) -> League:
         """Each row's treatment against each column's, in the order of `treatments`."""
         return league.league(self, at, level, treatments)
 
     def prediction(
         self,
-        versus: object = None,
+        versus: Versus = None,
         at: At = None,
         *,
-        level: float = 0.95,
+        level: Level = 0.95,
         exponentiate: bool = False,
     ) -> pd.DataFrame:
         """The true effect in a new study (of a new design, in Jackson's model).
@@ -219,7 +220,7 @@ class FittedModel(Estimate):
         return prediction.prediction(self, versus, at, level, exponentiate)
 
     def exceedance(
-        self, threshold: float, versus: object = None, at: At = None, *, new_study: bool = False
+        self, threshold: float, versus: Versus = None, at: At = None, *, new_study: bool = False
     ) -> pd.DataFrame:
         """`prob_below` and `prob_above` a threshold, which for a ratio measure is a ratio."""
         return prediction.exceedance(self, threshold, versus, at, new_study)

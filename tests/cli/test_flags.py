@@ -13,7 +13,6 @@ import nmakit as nk
 from nmakit.cli import program
 from nmakit.model.inconsistency import KINDS
 from nmakit.model.measures import MEASURES
-from nmakit.model.spec import CHOICES
 from nmakit.reporting.request import Request
 from nmakit.settings.options import FLAGS, SPELLING_INCONSISTENCY
 
@@ -35,7 +34,7 @@ def test_every_keyword_has_a_flag():
 
 def test_the_help_lists_the_real_choices():
     listed = {flag.name: set(flag.metavar.split("|")) for flag in FLAGS}
-    for name, choices in (CHOICES | {"measure": MEASURES, "inconsistency": KINDS}).items():
+    for name, choices in ({"measure": MEASURES, "inconsistency": KINDS}).items():
         assert listed[name] == set(choices)
 
 

@@ -79,7 +79,7 @@ def _candidates(request: Model, held: Collection[str]) -> list[Model]:
     for effects in [request.effects] if "effects" in held else _EFFECTS:
         by = request.heterogeneity_by if effects == "random" else None
         changes = {"effects": effects, "heterogeneity_by": by}
-        models += [Model.from_dict(vars(request) | changes | {"interaction": s}) for s in slopes]
+        models += [request.updated(changes | {"interaction": s}) for s in slopes]
     return models
 
 

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 from nmakit.analyses import comparison
 from nmakit.analyses.comparison import ComparisonResult
 from nmakit.api.fit import Fit
 from nmakit.documents.blocks import Document
 from nmakit.documents.displayed import Displayed
-from nmakit.model.spec import Model, a_model, a_network
-from nmakit.network.network import Network
-from nmakit.settings.keywords import checked
+from nmakit.model.spec import GivenModel, GivenNetwork, ModelKeywords, merged
+from nmakit.settings.model import ModelOptions
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import Jobs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,22 +28,34 @@ class Comparison(Displayed, ComparisonResult):
         return documents.of_comparison(self)
 
 
-@checked(net=a_network, model=a_model)
+@checked(ModelOptions)
 def compare_models(
-    net: Network,
-    model: Model | None = None,
+    net: GivenNetwork,
+    model: GivenModel = None,
     /,
     *,
-    jobs: int | None = None,
+    jobs: Jobs = None,
     progress: bool | None = None,
-    **keywords: Any,
+    **keywords: Unpack[ModelKeywords],
 ) -> Comparison:
-    """Choose the simplest model whose DIC is within 3 of the lowest (Donegan et al 2019).
+    """Fit fixed and random effects under each assumption on the slopes, and choose by DIC.
 
-    Takes the keywords of `fit`. Giving `effects` or `interaction` holds that choice still.
+    The choice is the simplest model whose DIC is within 3 of the lowest (Donegan et al 2019).
+    Giving `effects` or `interaction` holds that choice still, as a keyword or in `model`. A `Model`
+    cannot tell a default from a choice, so hold "random" or "common" with the keyword.
+
+    Args:
+        net: The trials, from `read` or `example`.
+        model: A `Model`, which any keyword that is given too overrides.
+        jobs: How many processes share the fits; -1 uses every core.
+        progress: Whether to show a progress bar. By default, only when the work is slow.
+
+    Returns:
+        A `Comparison`, with a `table` of the models and the `chosen` fit.
     """
-    request = Model.from_dict(vars(model or Model()) | keywords)
+    request = merged(model, keywords)
+    held = {*keywords, *request.changes()}
     found = comparison.compare_models(
-        partial(Fit.of, net), request, keywords, jobs=jobs, progress=progress
+        partial(Fit.of, net), request, held, jobs=jobs, progress=progress
     )
     return Comparison(**vars(found))

@@ -1,16 +1,17 @@
 """`check_consistency`, and the `Check` that it returns."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Unpack, cast
 
 from nmakit.analyses.consistency import run
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.api.fit import Fit
 from nmakit.documents.blocks import Document
 from nmakit.documents.displayed import Displayed
-from nmakit.model.spec import Model, a_model, a_network
-from nmakit.network.network import Network
-from nmakit.settings.keywords import checked, checked_methods
+from nmakit.model.spec import ConsistencyKeywords, GivenModel, GivenNetwork, merged
+from nmakit.settings.model import CheckOptions, ModelOptions
+from nmakit.settings.signatures import checked, checked_methods
+from nmakit.settings.types import Jobs, Level, Name, Rule
 
 
 @checked_methods
@@ -54,36 +55,39 @@ class Check(Displayed, CheckResult):
 
         return documents.of_check(self, Request(), conclusion_first=True)
 
-    def split_fit(self, a: str, b: str, on: str = "both") -> Fit:
+    def split_fit(self, a: Name, b: Name, on: str = "both") -> Fit:
         """The node-split behind some rows of `splits`, fitted again."""
         return cast(Fit, super().split_fit(a, b, on))
 
 
-@checked(net=a_network, model=a_model)
+@checked(ModelOptions, CheckOptions)
 def check_consistency(
-    net: Network,
-    model: Model | None = None,
+    net: GivenNetwork,
+    model: GivenModel = None,
     /,
     *,
-    rule: str = "symmetric",
+    rule: Rule = "symmetric",
     separate_tau: bool = False,
-    level: float = 0.95,
-    jobs: int | None = None,
+    level: Level = 0.95,
+    jobs: Jobs = None,
     progress: bool | None = None,
-    **keywords: Any,
+    **keywords: Unpack[ConsistencyKeywords],
 ) -> Check:
-    """Fit the node-split, unrelated-means, design-by-treatment and Jackson models.
+    """Compare direct with indirect evidence, for the effects and for any slopes.
 
-    Takes the keywords of `fit`, less `inconsistency`.
+    It fits the node-split, unrelated-means, design-by-treatment and Jackson models.
 
     Args:
-        rule: How a node-split treats multi-arm trials: "symmetric" or "baseline".
-        separate_tau: Whether direct and indirect studies each have their own tau.
-        level: The probability of the intervals.
-        jobs: How many processes fit the models; -1 uses every core.
-        progress: Whether to show a progress bar. By default, only when the check is slow.
+        net: The trials, from `read` or `example`.
+        model: A `Model`, which any keyword that is given too overrides.
+        level: The probability of the credible intervals.
+        jobs: How many processes share the fits; -1 uses every core.
+        progress: Whether to show a progress bar. By default, only when the work is slow.
+
+    Returns:
+        A `Check`, with a `conclusion` and the tables that it rests on.
     """
-    model = Model.from_dict(vars(model or Model()) | keywords)
+    model = merged(model, keywords)
     run.check_request(model, rule, separate_tau, level)
     found = run.check_consistency(
         Fit.of(net, model),

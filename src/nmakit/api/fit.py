@@ -3,36 +3,100 @@
 Analyses and reporting are imported on first use, so that a plain fit does not load them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack, overload
 
 import pandas as pd
 
 from nmakit.analyses.absolute import effects as absolute
 from nmakit.documents.blocks import Document
 from nmakit.documents.displayed import Displayed
-from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.model.distributions import Normal
-from nmakit.model.spec import Model, a_model
+from nmakit.model.inconsistency import Inconsistency
+from nmakit.model.priors import Priors
+from nmakit.model.spec import GivenModel, GivenNetwork, Model, ModelKeywords, merged
 from nmakit.network.network import Network
-from nmakit.settings.keywords import checked, checked_methods
+from nmakit.settings.annotations import checked_by
+from nmakit.settings.arguments import anything, several
+from nmakit.settings.model import InconsistencyName, ModelOptions
+from nmakit.settings.signatures import checked, checked_methods
+from nmakit.settings.types import (
+    At,
+    Better,
+    By,
+    Chains,
+    DrawCount,
+    Exclude,
+    Iterations,
+    Jobs,
+    Level,
+    MeasureName,
+    Seed,
+    Slope,
+    Time,
+    Treatments,
+    Versus,
+    number_or_text,
+)
 
 if TYPE_CHECKING:
     from nmakit.api.robustness import Sensitivity, Verification
     from nmakit.export.jags.files import JagsExport
 
 
-@checked(model=a_model)
-def fit(net: Network, model: Model | None = None, /, **keywords: Any) -> "Fit":
+def _other_priors(name: str, given: object) -> object:
+    return given if isinstance(given, Mapping) else several(name, given, anything)
+
+
+_GivenBaseline = Annotated[float | Normal | str, checked_by(number_or_text)]
+_OtherPriors = Annotated[
+    Priors | Sequence[Priors] | Mapping[str, Any] | None, checked_by(_other_priors)
+]
+
+
+# Editors read this form, so it restates the keywords. A test holds it to `ModelOptions`.
+@overload
+def fit(
+    net: Network,
+    /,
+    *,
+    reference: str | None = None,
+    effects: Literal["random", "fixed"] = "random",
+    measure: MeasureName | None = None,
+    covariates: Sequence[str] = (),
+    centre: Mapping[str, float | str] = {},
+    interaction: Literal["common", "exchangeable", "independent", "class"] = "common",
+    inconsistency: Inconsistency | InconsistencyName | Mapping[str, Any] | None = None,
+    priors: Priors | Mapping[str, Any] | None = None,
+    order: Sequence[str] = (),
+    classes: str | None = None,
+    class_effects: Literal["exchangeable", "common", "independent"] = "exchangeable",
+    components: bool = False,
+    inactive: str | None = None,
+    heterogeneity_by: str | None = None,
+    baseline_risk: bool = False,
+    method: Literal["ep", "inla", "mcmc"] = "ep",
+    seed: int = 0,
+    draws: int = 8000,
+    chains: int = 4,
+) -> "Fit": ...
+@overload
+def fit(net: Network, model: Model | None, /, **keywords: Unpack[ModelKeywords]) -> "Fit": ...
+@checked(ModelOptions)
+def fit(net: GivenNetwork, model: GivenModel = None, /, **keywords: Unpack[ModelKeywords]) -> "Fit":
     """Fit a network meta-analysis or meta-regression.
 
-    The keywords are those of `Model`. They override a `model` that is given too.
+    Args:
+        net: The trials, from `read` or `example`.
+        model: A `Model`, which holds the keywords below as one value. Any keyword that is given
+            too overrides it.
+
+    Returns:
+        A `Fit`, whose methods give the tables of results.
     """
-    if not isinstance(net, Network):
-        raise ModelError(f"fit needs a network from nmakit.read, not a {type(net).__name__}.")
-    return Fit.of(net, Model.from_dict(vars(model) | keywords if model else keywords))
+    return Fit.of(net, merged(model, keywords))
 
 
 @checked_methods
@@ -59,7 +123,7 @@ class Fit(Displayed, FittedModel):
 
         return global_test(self)
 
-    def to_arviz(self, n: int = 2500, seed: int = 0) -> Any:
+    def to_arviz(self, n: DrawCount = 2500, seed: Seed = 0) -> Any:
         """The sampler's chains for ArviZ or, for other methods, chains of `n` independent draws."""
         from nmakit.export.arviz import to_arviz
 
@@ -67,14 +131,14 @@ class Fit(Displayed, FittedModel):
 
     def absolute_effects(
         self,
-        baseline: float | Normal | str = "pooled",
-        versus: object = None,
+        baseline: _GivenBaseline = "pooled",
+        versus: Versus = None,
         at: At = None,
         *,
-        time: float | None = None,
-        level: float = 0.95,
-        n: int = absolute.DRAWS,
-        seed: int = 0,
+        time: Time = None,
+        level: Level = 0.95,
+        n: DrawCount = absolute.DRAWS,
+        seed: Seed = 0,
     ) -> pd.DataFrame:
         """Risks, rates or means, with differences from `versus` and numbers needed to treat.
 
@@ -90,19 +154,21 @@ class Fit(Displayed, FittedModel):
 
     def absolute_draws(
         self,
-        baseline: float | Normal | str = "pooled",
-        versus: object = None,
+        baseline: _GivenBaseline = "pooled",
+        versus: Versus = None,
         at: At = None,
         *,
-        time: float | None = None,
-        n: int = absolute.DRAWS,
-        seed: int = 0,
+        time: Time = None,
+        n: DrawCount = absolute.DRAWS,
+        seed: Seed = 0,
     ) -> pd.DataFrame:
         """The joint draws behind `absolute_effects`, a column per treatment."""
         request = absolute.Request(baseline, versus, at, time, n, seed)
         return absolute.absolute_draws(self, self.net, request)
 
-    def verify(self, draws: int = 12_000, seed: int = 0, *, level: float = 0.95) -> "Verification":
+    def verify(
+        self, draws: DrawCount = 12_000, seed: Seed = 0, *, level: Level = 0.95
+    ) -> "Verification":
         """Run exact MCMC on the same model, and compare the quantiles of every parameter."""
         from nmakit.analyses.verification import verify
         from nmakit.api.robustness import Verification
@@ -111,13 +177,13 @@ class Fit(Displayed, FittedModel):
 
     def contributions(
         self,
-        by: str = "study",
-        versus: object = None,
+        by: By = "study",
+        versus: Versus = None,
         at: At = None,
         *,
-        slope: str | bool | None = None,
-        method: str | None = None,
-        ties: str = "shared",
+        slope: Slope = None,
+        method: Literal["shortest-path", "random-walk", "weights"] | None = None,
+        ties: Literal["shared", "names"] = "shared",
     ) -> pd.DataFrame:
         """The `share` of each "study" or "comparison" in each effect, or in a covariate's `slope`.
 
@@ -131,13 +197,13 @@ class Fit(Displayed, FittedModel):
 
     def leave_one_out(
         self,
-        versus: object = None,
+        versus: Versus = None,
         at: At = None,
         *,
-        slope: str | bool | None = None,
-        level: float = 0.95,
+        slope: Slope = None,
+        level: Level = 0.95,
         exponentiate: bool = False,
-        jobs: int | None = None,
+        jobs: Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """The effects, or a `slope`, without each `study`. A `note` explains any that are NaN."""
@@ -157,9 +223,9 @@ class Fit(Displayed, FittedModel):
     def outliers(
         self,
         *,
-        level: float = 0.95,
+        level: Level = 0.95,
         exponentiate: bool = False,
-        jobs: int | None = None,
+        jobs: Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """Each study's `observed` result, what the others `predicted`, and a `p` for the gap."""
@@ -169,15 +235,15 @@ class Fit(Displayed, FittedModel):
 
     def sensitivity(
         self,
-        better: str | None = None,
-        exclude: Any = None,
-        priors: Any = None,
+        better: Better | None = None,
+        exclude: Exclude = None,
+        priors: _OtherPriors = None,
         *,
         studies: bool = True,
-        versus: object = None,
+        versus: Versus = None,
         at: At = None,
-        level: float = 0.95,
-        jobs: int | None = None,
+        level: Level = 0.95,
+        jobs: Jobs = None,
         progress: bool | None = None,
     ) -> "Sensitivity":
         """Fixed against random effects, other `priors`, each of the `studies` left out, and those
@@ -201,15 +267,15 @@ class Fit(Displayed, FittedModel):
 
     def thresholds(
         self,
-        better: str,
-        by: str = "study",
+        better: Better,
+        by: By = "study",
         *,
         at: At = None,
-        treatments: Sequence[object] | None = None,
+        treatments: Treatments = None,
         refit: bool | None = None,
-        level: float = 0.95,
+        level: Level = 0.95,
         exponentiate: bool = False,
-        jobs: int | None = None,
+        jobs: Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """How far each "study" or "comparison" must move to change the best posterior mean.
@@ -232,7 +298,12 @@ class Fit(Displayed, FittedModel):
         )
 
     def to_jags(
-        self, *, chains: int = 4, burn_in: int = 10_000, iterations: int = 50_000, thin: int = 5
+        self,
+        *,
+        chains: Chains = 4,
+        burn_in: Iterations = 10_000,
+        iterations: Iterations = 50_000,
+        thin: Iterations = 5,
     ) -> "JagsExport":
         """This model as BUGS code, with data, initial values and a script for JAGS."""
         from nmakit.export.jags.files import to_jags

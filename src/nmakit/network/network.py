@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
 
 import pandas as pd
 
@@ -12,8 +12,9 @@ from nmakit.network.arm_data import ArmData
 from nmakit.network.description import Description, describe
 from nmakit.network.digest import digest
 from nmakit.network.summary import summary_html, summary_lines
+from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import mapping
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
 from nmakit.text.printable import for_console, for_notebook
 from nmakit.text.words import as_names
 
@@ -69,8 +70,8 @@ class Network(ArmData):
         """
         return edits.rechecked(edits.drop_missing(self, as_names(*covariates)))
 
-    @checked(names=mapping)
-    def rename_treatments(self, names: Mapping[str, str]) -> Self:
+    @checked()
+    def rename_treatments(self, names: Annotated[Mapping[str, str], checked_by(mapping)]) -> Self:
         """Rename treatments, or merge them by giving them one name.
 
         Args:

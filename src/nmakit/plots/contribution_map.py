@@ -1,20 +1,18 @@
 """Each study's or comparison's share in each estimate, as a heat map."""
 
-from collections.abc import Sequence
-
 import numpy as np
-import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from nmakit.analyses.contributions.shares import contributions as contribution_shares
 from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.captions import marked, point_note, selection_note
 from nmakit.plots.heat_map import draw_colour_bar, draw_heat_map, write_cell
-from nmakit.plots.inputs import fit_of, of_treatments
-from nmakit.settings.keywords import checked
+from nmakit.plots.inputs import GivenTable, fit_of, of_treatments
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import At, By, Count, Slope, Treatments, Versus
 from nmakit.text.labels import comparison_label
 from nmakit.text.marks import legend
 
@@ -24,14 +22,14 @@ _MOST_ESTIMATES = 12
 @checked()
 def contributions(
     fit: FittedModel,
-    by: str = "study",
+    by: By = "study",
     *,
-    versus: object = None,
-    treatments: Sequence[object] | None = None,
+    versus: Versus = None,
+    treatments: Treatments = None,
     at: At = None,
-    slope: str | bool | None = None,
-    most: int = 24,
-    table: pd.DataFrame | None = None,
+    slope: Slope = None,
+    most: Count = 24,
+    table: GivenTable = None,
 ) -> Figure:
     """The `most` weighty studies or comparisons, for the first twelve estimates or `treatments`.
 

@@ -24,7 +24,8 @@ from nmakit.plots.captions import selection_note
 from nmakit.plots.inputs import network_of
 from nmakit.plots.striped_rows import GAP, StripedRows, rectangles
 from nmakit.plots.style import BLUE, INK, SeriesStyle
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import Count, Names
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names
 
@@ -35,9 +36,7 @@ _MEAN = SeriesStyle("Mean of the comparison's studies", INK, "|", "none")
 
 
 @checked()
-def covariates(
-    net: Network, covariates: str | Sequence[str] | None = None, *, most: int = 30
-) -> Figure:
+def covariates(net: Network, covariates: Names | None = None, *, most: Count = 30) -> Figure:
     """Each study's `covariates`, by default three, for the `most` studied comparisons."""
     net, names = network_of(net), covariates or None
     values = _candidates(net, names)

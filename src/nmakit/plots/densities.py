@@ -1,6 +1,6 @@
 """Posterior densities: against their priors, and from direct and indirect evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -40,7 +40,8 @@ from nmakit.results.inconsistency import EFFECT, estimands, split_rows
 from nmakit.results.parameters import parameter_statements
 from nmakit.results.prior_density import prior_density
 from nmakit.results.sampling import densities, marginal, parameter_rows
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import Names, On
 from nmakit.summaries.flat_priors import bounded_marginals, under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
 from nmakit.summaries.summary import vague_rows
@@ -60,7 +61,7 @@ _ABOUT_MARKS = (
 
 
 @checked()
-def prior_posterior(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Figure:
+def prior_posterior(fit: FittedModel, parameters: Names | None = None) -> Figure:
     """Priors against posteriors, for `parameters` named as in `fit.draws()`.
 
     By default those are the standard deviations or, if the model has none, the effects and slopes,
@@ -120,7 +121,7 @@ def _parameter_panel(
 
 @checked()
 def split_densities(
-    check: CheckResult, *, comparisons: ComparisonChoice = None, on: str | None = None
+    check: CheckResult, *, comparisons: ComparisonChoice = None, on: On | None = None
 ) -> Figure:
     """Direct, indirect and network posteriors of each split effect and slope.
 

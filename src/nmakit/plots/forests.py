@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import ABOUT_P, NO_TEST, marked, model_note, point_note, quantity_label
 from nmakit.plots.inputs import (
@@ -24,7 +24,8 @@ from nmakit.plots.inputs import (
 from nmakit.plots.intervals import ForestHeadings, ForestRow, PlottedResult, draw_forest
 from nmakit.plots.style import BLUE, NETWORK, SIDES, SeriesStyle
 from nmakit.results.inconsistency import EFFECT
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import At, Level, On, Slope, Versus
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import Statement
 from nmakit.text.effect_scale import EffectScale
@@ -41,12 +42,12 @@ _JACKSON = SeriesStyle("Jackson's inconsistency model", BLUE, "o")
 def forest(
     result: FittedModel | CheckResult,
     *,
-    versus: object = None,
+    versus: Versus = None,
     at: At = None,
-    slope: str | bool | None = None,
-    level: float | None = None,
+    slope: Slope = None,
+    level: Level | None = None,
     comparisons: ComparisonChoice = None,
-    on: str | None = None,
+    on: On | None = None,
 ) -> Figure:
     """A fit's relative effects, or a check's direct, indirect and network estimates.
 
@@ -123,7 +124,7 @@ def _splits(
 
 
 @checked()
-def jackson(check: CheckResult, *, versus: object = None, at: At = None) -> Figure:
+def jackson(check: CheckResult, *, versus: Versus = None, at: At = None) -> Figure:
     """The relative effects with and without Jackson's random inconsistency terms."""
     check = check_of(check)
     if check.jackson is None:

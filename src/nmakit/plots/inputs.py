@@ -1,26 +1,43 @@
 """What a figure was given, and which comparisons it should show."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import splits_with_limits
 from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.context import find_treatment
 from nmakit.network.network import Network
 from nmakit.plots.captions import selection_note
 from nmakit.results.choices import chosen_estimand
 from nmakit.results.inconsistency import EFFECT
+from nmakit.settings.annotations import checked_by
+from nmakit.settings.arguments import anything, refusal, several
+from nmakit.settings.types import At, Versus
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.summary import uninformed
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, listed, suggestion
 
-ComparisonChoice = Sequence[tuple[str, str]] | Literal["all"] | None
+
+def _comparisons(name: str, given: object) -> object:
+    return given if isinstance(given, str) else several(name, given, anything)
+
+
+def _table(name: str, given: object) -> object:
+    if not hasattr(given, "columns"):
+        raise refusal(name, "the frame that the fit's method of this name returns", given)
+    return given
+
+
+GivenTable = Annotated[pd.DataFrame | None, checked_by(_table)]
+ComparisonChoice = Annotated[
+    Sequence[tuple[str, str]] | Literal["all"] | None, checked_by(_comparisons)
+]
 """Pairs of treatments, every pair that the figure can show, or None for its default."""
 
 
@@ -55,7 +72,7 @@ def quantity_of(bound: BoundModel, slope: str | bool | None, at: At) -> str:
 
 
 def estimates_of(
-    fit: FittedModel, quantity: str, versus: object, at: At, level: float
+    fit: FittedModel, quantity: str, versus: Versus, at: At, level: float
 ) -> pd.DataFrame:
     fit = with_limits(fit)
     if quantity == EFFECT:

@@ -1,21 +1,20 @@
 """The league table as a heat map."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.captions import marked, model_note, point_note, quantity_label
 from nmakit.plots.heat_map import CELL_TEXT, draw_colour_bar, draw_heat_map, write_cell
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.style import INK
 from nmakit.plots.text_metrics import widest
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import At, Level, Treatments
 from nmakit.summaries.statements import Statement, remarks, statements
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
@@ -35,8 +34,8 @@ def league(
     fit: FittedModel,
     *,
     at: At = None,
-    treatments: Sequence[object] | None = None,
-    level: float = 0.95,
+    treatments: Treatments = None,
+    level: Level = 0.95,
 ) -> Figure:
     """Each row's treatment against each column's. The more treatments, the less a cell says."""
     fit = fit_of(fit)

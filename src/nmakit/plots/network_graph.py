@@ -18,7 +18,7 @@ from nmakit.plots.canvas import MARGIN, NARROW_WIDTH, Box, Canvas
 from nmakit.plots.inputs import network_of
 from nmakit.plots.style import BLUE, INK
 from nmakit.plots.text_metrics import SIZE, SMALL, height, text_style, width, wrap
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
 
 # Ways to keep labels level, in order: their greatest width, and how much the circle grows.
 _ATTEMPTS = ((112.0, 1.0), (72.0, 1.0), (112.0, 1.25), (72.0, 1.25))

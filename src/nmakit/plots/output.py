@@ -1,15 +1,17 @@
 """Figures as bytes, and in notebooks."""
 
 from io import BytesIO
-from typing import Any
+from typing import Annotated, Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from msgspec import Meta
 
-from nmakit.errors import ModelError
 from nmakit.plots.text_metrics import FAMILY
+from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import of_type
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import FigureFormat
 
 _UNDATED: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
@@ -26,11 +28,14 @@ _SETTINGS: Any = {
 }
 
 
-@checked(figure=of_type(Figure, "a matplotlib Figure"))
-def render(figure: Figure, kind: str = "svg", *, dpi: float = 300) -> bytes:
+@checked()
+def render(
+    figure: Annotated[Figure, checked_by(of_type(Figure, "a matplotlib Figure"))],
+    kind: FigureFormat = "svg",
+    *,
+    dpi: Annotated[float, Meta(ge=10, le=1200)] = 300,  # Journals ask for 1,200 at most.
+) -> bytes:
     """The figure as an "svg", "pdf" or "png" file: the same bytes on every run."""
-    if kind not in _UNDATED:
-        raise ModelError(f"A figure can be rendered as one of {tuple(_UNDATED)}, not {kind!r}.")
     file = BytesIO()
     with rc_context(_SETTINGS):
         figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind], facecolor="white")

@@ -1,7 +1,5 @@
 """Each treatment's probability of each rank."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -9,7 +7,7 @@ from matplotlib.figure import Figure
 
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import MARGIN, Canvas
 from nmakit.plots.captions import marked, model_note, point_note
@@ -18,7 +16,8 @@ from nmakit.plots.striped_rows import StripedRows
 from nmakit.plots.style import BLUE, MUTED
 from nmakit.results.contenders import TOO_FEW
 from nmakit.results.ranking import unranked
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import At, Better, Treatments
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import uninformed
@@ -33,10 +32,10 @@ _MOST_UNRANKED = 8
 @checked()
 def rankogram(
     fit: FittedModel,
-    better: str,
+    better: Better,
     *,
     at: At = None,
-    treatments: Sequence[object] | None = None,
+    treatments: Treatments = None,
     cumulative: bool = False,
 ) -> Figure:
     """A row of bars for each treatment, best first. `cumulative` gives "this rank or better"."""

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
+from nmakit.model import baseline_scale
 from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.baseline_scale import Level
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
 from nmakit.plots.axis_scale import AxisScale, effect_axis
@@ -33,7 +33,8 @@ from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
 from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, SeriesStyle
 from nmakit.results.curves import Points, effect_curve, split_curves
 from nmakit.results.observed import study_covariate
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import At, Level, On
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import restated, statements
 from nmakit.summaries.summary import Columns, flat_rows, stack, uninformed, vague_rows
@@ -79,8 +80,8 @@ def regression(
     *,
     comparisons: ComparisonChoice = None,
     at: At = None,
-    level: float = 0.95,
-    on: str | None = None,
+    level: Level = 0.95,
+    on: On | None = None,
 ) -> Figure:
     """Effects along a covariate: a fit's, or a check's from direct, indirect and all evidence.
 
@@ -99,7 +100,8 @@ def regression(
         values = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
     latent = name == BASELINE and bound.model.baseline_risk
     points = [
-        {**(at or {}), name: Level.from_link(bound.measure, x) if latent else x} for x in values
+        {**(at or {}), name: baseline_scale.Level.from_link(bound.measure, x) if latent else x}
+        for x in values
     ]
     if isinstance(result, CheckResult) and len(result.splits):
         shown, selection = _of_check(result, comparisons, on, points, level)

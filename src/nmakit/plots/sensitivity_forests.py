@@ -9,17 +9,18 @@ from matplotlib.figure import Figure
 from nmakit.analyses.influence import leave_one_out as influence
 from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import effect_axis
 from nmakit.plots.canvas import MARGIN, Canvas
 from nmakit.plots.captions import point_note, quantity_label, selection_note
-from nmakit.plots.inputs import estimates_of, fit_of, of_treatments, quantity_of
+from nmakit.plots.inputs import GivenTable, estimates_of, fit_of, of_treatments, quantity_of
 from nmakit.plots.intervals import ForestHeadings, PlottedResult, draw_intervals, interval_notes
 from nmakit.plots.striped_rows import GAP, StripedRows
 from nmakit.plots.style import BLUE, INK, SKY, VERMILION, SeriesStyle
 from nmakit.plots.text_metrics import SMALL, height, wrap
 from nmakit.results.inconsistency import EFFECT
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import At, Count, Jobs, Level, Slope, Treatments, Versus
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import NOT_ESTIMABLE, statements
 from nmakit.summaries.summary import uninformed
@@ -37,7 +38,7 @@ _CHANGED = SeriesStyle("Material change", VERMILION, "s")
 
 @checked()
 def sensitivity(
-    result: SensitivityResult, *, treatments: Sequence[object] | None = None, most: int = 8
+    result: SensitivityResult, *, treatments: Treatments = None, most: Count = 8
 ) -> Figure:
     """Relative effects under each analysis of `fit.sensitivity()`.
 
@@ -59,14 +60,14 @@ def sensitivity(
 def leave_one_out(
     fit: FittedModel,
     *,
-    versus: object = None,
-    treatments: Sequence[object] | None = None,
+    versus: Versus = None,
+    treatments: Treatments = None,
     at: At = None,
-    slope: str | bool | None = None,
-    level: float = 0.95,
-    most: int = 24,
-    jobs: int | None = None,
-    table: pd.DataFrame | None = None,
+    slope: Slope = None,
+    level: Level = 0.95,
+    most: Count = 24,
+    jobs: Jobs = None,
+    table: GivenTable = None,
 ) -> Figure:
     """Relative effects, or a `slope`, without each of the `most` influential studies.
 

@@ -19,8 +19,8 @@ from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
 from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, SeriesStyle
 from nmakit.results.observed import comparison_adjusted
-from nmakit.settings.arguments import text
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import Names
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, suggestion
 
@@ -73,7 +73,7 @@ def leverage(fit: FittedModel) -> Figure:
     )
 
 
-@checked(model=text)
+@checked()
 def deviance(check: CheckResult, model: str | None = None) -> Figure:
     """Each study's residual deviance under an inconsistency model and under consistency.
 
@@ -103,7 +103,7 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
 
 
 @checked()
-def funnel(fit: FittedModel, *, order: Sequence[str] = ()) -> Figure:
+def funnel(fit: FittedModel, *, order: Names = ()) -> Figure:
     """The comparison-adjusted funnel plot.
 
     Each study compares a later treatment in `order` with an earlier one. Asymmetry has a meaning

@@ -1,7 +1,5 @@
 """How far each study or comparison could move before another treatment became the best."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -10,16 +8,17 @@ from matplotlib.figure import Figure
 from nmakit.analyses.thresholds import refitted
 from nmakit.analyses.thresholds.linear import nearest_first
 from nmakit.errors import ModelError
-from nmakit.fitting import At, FittedModel
+from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import MARGIN, Canvas
 from nmakit.plots.captions import marked, point_note, quantity_label, selection_note
-from nmakit.plots.inputs import fit_of
+from nmakit.plots.inputs import GivenTable, fit_of
 from nmakit.plots.intervals import PlottedResult, draw_intervals
 from nmakit.plots.striped_rows import GAP, StripedRows, rectangles
 from nmakit.plots.style import INK, VERMILION, SeriesStyle
 from nmakit.plots.text_metrics import SMALL, height, widest, wrap
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import At, Better, By, Count, Level, Treatments
 from nmakit.summaries.statements import Statement
 from nmakit.text.labels import comparison_label
 from nmakit.text.marks import legend
@@ -34,15 +33,15 @@ _NAME_ROOM = 72.0
 @checked()
 def thresholds(
     fit: FittedModel,
-    better: str,
-    by: str = "study",
+    better: Better,
+    by: By = "study",
     *,
     at: At = None,
-    level: float = 0.95,
-    most: int = 20,
-    treatments: Sequence[object] | None = None,
+    level: Level = 0.95,
+    most: Count = 20,
+    treatments: Treatments = None,
     refit: bool | None = None,
-    table: pd.DataFrame | None = None,
+    table: GivenTable = None,
 ) -> Figure:
     """The `most` sensitive studies or comparisons. The other arguments are `fit.thresholds`'s.
 

@@ -1,6 +1,5 @@
 """An MCMC fit's draws in order, chain by chain."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,14 @@ from nmakit.plots.inputs import fit_of
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.style import LINE_COLOURS, SeriesStyle
 from nmakit.results.parameters import parameter_statements
-from nmakit.settings.keywords import checked
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import Names
 from nmakit.text.marks import legend
 from nmakit.text.words import as_names, suggestion
 
 
 @checked()
-def trace(fit: FittedModel, parameters: str | Sequence[str] | None = None) -> Figure:
+def trace(fit: FittedModel, parameters: Names | None = None) -> Figure:
     """Traces of `parameters`, named as in `fit.draws()`: by default, the six that mix worst."""
     fit = fit_of(fit)
     bound, draws, checks = fit.bound, fit.chains(), fit.diagnostics()

@@ -13,6 +13,7 @@ from nmakit.results.choices import direction
 from nmakit.settings.arguments import Validator, choice, path, several, text
 from nmakit.settings.keywords import CHECKS, check_fields
 from nmakit.settings.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair
+from nmakit.settings.types import FigureFormat
 from nmakit.text.words import as_names, suggestion
 
 
@@ -67,7 +68,7 @@ class Request:
     title: str | None = None
     output: Sequence[StrPath] = ()
     figures: StrPath | None = None
-    figure_formats: Sequence[str] = FIGURE_FORMATS
+    figure_formats: Sequence[FigureFormat] = ("svg", "pdf", "png")
 
     def __post_init__(self) -> None:
         check_fields(self, **_CHECKS)

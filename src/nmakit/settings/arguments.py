@@ -94,6 +94,10 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
     raise error
 
 
+def anything(_: str, value: object) -> object:
+    return value
+
+
 def label(name: str, value: Any) -> Any:
     """Any one value, such as a name or a numeric code."""
     if not isinstance(value, Hashable) or _is_collection(value):

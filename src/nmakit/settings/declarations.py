@@ -1,7 +1,7 @@
 """Settings as the fields of frozen dataclasses, from which every interface is derived."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, fields
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
@@ -59,7 +59,7 @@ class Setting:
 
 
 @cache
-def settings_of(declaration: Any) -> Mapping[str, Setting]:
+def settings_of(declaration: type) -> Mapping[str, Setting]:
     return {each.name: Setting(each.name, each.type, each.default) for each in fields(declaration)}
 
 
@@ -87,13 +87,15 @@ class Options:
 
     def updated(self, keywords: Mapping[str, Any]) -> Self:
         """A copy in which these keywords override the settings."""
+        if not keywords:
+            return self
         refuse_unknown(keywords, list(vars(self)), type(self).__name__)
-        return replace(self, **keywords) if keywords else self
+        return type(self)(**vars(self) | dict(keywords))
 
     def changes(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
-        settings = settings_of(self.__class__)
-        return {name: v for name, v in vars(self).items() if v != settings[name].default}
+        defaults = {each.name: each.default for each in fields(self)}
+        return {name: value for name, value in vars(self).items() if value != defaults[name]}
 
 
 def plain_data(value: Any) -> Any:

@@ -43,9 +43,6 @@ ChosenMeasure = Annotated[
     checked_by(as_measure),
     about("The effect measure. By default, the usual one for the data."),
 ]
-# `Model` narrows these two types, whose classes need NumPy.
-ABOUT_INCONSISTENCY = about("Fit this inconsistency model.")
-ABOUT_PRIORS = about('Priors by parameter, such as "tau=uniform(0,5)".', "NAME=PRIOR", flag="prior")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,8 +59,15 @@ class ModelOptions(Options):
         CovariateValues, about("A covariate's centre (its mean) or base level.", "NAME=VALUE")
     ] = FrozenDict()
     interaction: Annotated[Interaction, about("How the treatments' slopes relate.")] = "common"
-    inconsistency: Annotated[object, as_data(InconsistencyName), ABOUT_INCONSISTENCY] = None
-    priors: Annotated[object, as_data(Mapping[str, str]), ABOUT_PRIORS] = None
+    # `Model` narrows these two types, whose classes need NumPy.
+    inconsistency: Annotated[
+        object, as_data(InconsistencyName | None), about("Fit this inconsistency model.")
+    ] = None
+    priors: Annotated[
+        object,
+        as_data(Mapping[str, str] | None),
+        about('Priors by parameter, such as "tau=uniform(0,5)".', "NAME=PRIOR", flag="prior"),
+    ] = None
     order: Annotated[
         _DistinctNames, about("The order of treatments after the reference.", "TREATMENT")
     ] = ()

@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar, get_args, get_or
 
 from nmakit.settings.annotations import validator
 from nmakit.settings.arguments import refuse_unknown
-from nmakit.settings.declarations import Options, Setting, settings_of
+from nmakit.settings.declarations import Setting, settings_of
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
 def checked(
-    *declarations: type[Options],
+    *declarations: type,
 ) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
     """Check a public function's arguments against their annotations, and refuse unknown keywords.
 
@@ -68,11 +68,15 @@ def checked_methods(kind: type[_Result]) -> type[_Result]:
     return kind
 
 
-def documented(kind: type[_Result]) -> type[_Result]:
-    """Have `help` list the settings of a public dataclass, with their types and help."""
-    kind.__doc__ = _with_help(kind.__doc__, "Attributes", settings_of(kind).values())
-    vars(kind.__init__)["__signature__"] = _spelt_out(signature(kind.__init__), {})
-    return kind
+def documented(declaration: type) -> Callable[[type[_Result]], type[_Result]]:
+    """Have `help` list a public dataclass's settings, with plain types and the declared help."""
+
+    def decorate(kind: type[_Result]) -> type[_Result]:
+        kind.__doc__ = _with_help(kind.__doc__, "Attributes", settings_of(declaration).values())
+        vars(kind.__init__)["__signature__"] = _spelt_out(signature(kind.__init__), {})
+        return kind
+
+    return decorate
 
 
 def _describes_data(annotation: Any) -> bool:

@@ -15,6 +15,7 @@ from nmakit.settings.annotations import about, as_data, checked_by, wanted
 from nmakit.settings.arguments import is_number, refusal, several
 
 MeasureName = Literal["OR", "RR", "HR", "RD", "IRR", "MD", "SMD", "probit"]
+FigureFormat = Literal["svg", "pdf", "png"]
 
 
 def as_name(name: str, value: object) -> str:

@@ -56,7 +56,8 @@ def pooled(
         name = "IRR"
     paired, known = _with_stand_ins(net, own, name)
     measure = choose_measure(paired, name)
-    model = Model(reference="known", measure=name, priors=_priors(bound, paired, measure, known))
+    priors = _priors(bound, paired, measure, known)
+    model = Model.from_dict({"reference": "known", "measure": name, "priors": priors})
     arms = build(paired, model)
     estimate = Estimate(arms, solve(arms.lgm))
     own_mean = contrast_columns(estimate, arms.pairs(), {})

@@ -1,6 +1,6 @@
 """`simulate`: seeded networks of trials with a known truth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -23,14 +23,12 @@ from nmakit.model import rows
 from nmakit.model.context import find_treatment
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.scale import units
-from nmakit.model.spec import a_measure
 from nmakit.network.network import Network
-from nmakit.settings.arguments import real_number, whole_number
-from nmakit.settings.keywords import SIMULATION, checked
+from nmakit.settings.arguments import real_number
+from nmakit.settings.signatures import checked
+from nmakit.settings.simulation import ByTreatment, SimulatedOutcome, SimulationOptions
+from nmakit.settings.types import MeasureName
 from nmakit.text.words import listed
-
-ByTreatment = float | Sequence[float] | Mapping[str, float]
-
 
 _NEW: dict[str, Any] = {
     "studies": 30,
@@ -44,18 +42,18 @@ _BASELINES = {"binary": 0.2, "rate": 0.2, "ordered": 0.5}
 _CUT_GAP = 0.8
 
 
-@checked(measure=a_measure, **SIMULATION)
+@checked(SimulationOptions)
 def simulate(
     like: Network | FittedModel | None = None,
     /,
     *,
     studies: int | None = None,
     treatments: int | None = None,
-    outcome: str | None = None,
+    outcome: SimulatedOutcome | None = None,
     multi_arm: float | None = None,
     patients: int | None = None,
     categories: int | None = None,
-    measure: str | None = None,
+    measure: MeasureName | None = None,
     reference: str | None = None,
     effects: ByTreatment | None = None,
     tau: float | None = None,
@@ -69,30 +67,20 @@ def simulate(
     slope_inconsistency: ByPair | None = None,
     seed: int = 0,
 ) -> Network:
-    """A network of simulated trials. Effects and SDs are on the link scale.
+    """Simulate a network of trials with a known truth. Effects and SDs are on the link scale.
+
+    Defaults are in units: 1 on log scales, the outcome's scale for mean differences, and 0.1 for
+    risk differences. `effects` and `slope` are one number for all treatments, one for each, or a
+    mapping in which the rest are 0. Each inconsistency is a mapping `{(a, b): amount}`.
 
     Args:
         like: A network whose studies, arms, sizes, covariates and risk levels are kept, or a fit,
             whose estimates are the truth as well. Without one, the network is drawn at random.
-        studies, treatments, outcome, multi_arm, patients, categories: For a random network: 30
-            studies of 5 treatments; "binary" (or "rate", "continuous", "ordered", "contrast");
-            0.15 with three or four arms; a median of 100 patients an arm; 3 ordered categories.
-        reference: What effects and slopes are against: by default the first treatment.
-        effects: One number for all, one for each treatment, or a mapping in which the rest are 0.
-            By default they fall evenly from 0 to -0.5 units. A unit is 1 on log scales, the
-            outcome's scale for mean differences, and 0.1 for risk differences.
-        tau: The SD of effects between studies: by default 0.2 units.
-        covariate: A numeric column of `like`, or the name of a new standard normal one ("x" for
-            True). Effects are those at its mean.
-        slope: The change in each effect per unit of the covariate, in the forms of `effects`.
-        baseline, baseline_sd: The typical risk, rate or mean on the reference, and its SD between
-            studies on the link scale.
-        baseline_slope: The change in every effect per unit of the reference's linear predictor.
-        kappa: The SD of random inconsistency between designs.
-        inconsistency, slope_inconsistency: `{(a, b): amount}` adds to the effect or the slope of a
-            against b, in the studies that have both.
+
+    Returns:
+        A `Network`, which is the same for the same `seed`.
     """
-    random = np.random.default_rng(whole_number("seed", seed, 0))
+    random = np.random.default_rng(seed)
     shape = dict(
         zip(_NEW, (studies, treatments, outcome, multi_arm, patients, categories), strict=True)
     )
@@ -106,9 +94,7 @@ def simulate(
         if covariate is True or (not covariate and (slope is not None or slope_inconsistency)):
             covariate = "x"
         net = _skeleton(like, shape, covariate or None, random)
-        chosen = choose_measure(
-            net, measure.upper().replace("PROBIT", "probit") if measure else None
-        )
+        chosen = choose_measure(net, measure)
         if net.outcome == "contrast" and measure:
             net = replace(net, measure=chosen.name)
         unit = _unit(net, chosen, own=like is not None)
@@ -121,11 +107,9 @@ def simulate(
         if like is not None and baseline is None and baseline_sd is None:
             level = observed_levels(net, chosen, effect)
         else:
-            spread = real_number(
-                "baseline_sd", 0.5 * unit if baseline_sd is None else baseline_sd, 0
-            )
+            spread = 0.5 * unit if baseline_sd is None else baseline_sd
             level = random.normal(_typical_level(chosen, baseline), spread, len(net.studies))
-        rise = real_number("baseline_slope", baseline_slope or 0)
+        rise = baseline_slope or 0.0
         predictor = arm_predictor(net, level, effect, rise * (level - level.mean()), anchor)
         gaps = np.full(max(len(net.categories) - 2, 0), _CUT_GAP)
         taus = np.full(len(net.studies), 0.2 * unit)
@@ -137,8 +121,7 @@ def simulate(
         if not isinstance(covariate, str):
             raise ModelError("slope_inconsistency needs covariate=, the column that it multiplies.")
         predictor = predictor + departures(net, slope_inconsistency) * centred(net, covariate)
-    taus = truth.tau if tau is None else np.full(len(net.studies), real_number("tau", tau, 0))
-    kappa = real_number("kappa", kappa, 0)
+    taus = truth.tau if tau is None else np.full(len(net.studies), tau)
     return replace(truth, predictor=predictor, tau=taus, kappa=kappa).draw(random)
 
 
@@ -190,7 +173,7 @@ def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floa
 def _typical_level(measure: Measure, baseline: float | None) -> float:
     natural = _BASELINES.get(measure.outcome, 0.0) if baseline is None else baseline
     with np.errstate(all="ignore"):
-        level = float(measure.link(np.array(real_number("baseline", natural))))
+        level = float(measure.link(np.array(natural)))
     if not np.isfinite(level) or (measure.outcome == "binary" and not 0 < natural < 1):
         raise ModelError(f"baseline is the reference's risk or rate, so it cannot be {baseline}.")
     return level

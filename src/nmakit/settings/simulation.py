@@ -1,0 +1,115 @@
+"""The settings of a simulated network, and of a study of the consistency check's power."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from nmakit.settings.annotations import about, checked_by
+from nmakit.settings.arguments import anything, mapping, of_type, real_number, refusal, several
+from nmakit.settings.declarations import Options
+from nmakit.settings.model import ChosenMeasure, Reference
+from nmakit.settings.types import Seed
+
+
+def _pair(name: str, value: object) -> tuple[Any, ...]:
+    if len(pair := several(name, value)) != 2:
+        raise refusal(name, 'a pair of treatments, such as ("A", "B")', value)
+    return pair
+
+
+SimulatedOutcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
+# Its check needs the number of treatments, so `simulate` makes it.
+ByTreatment = Annotated[float | Sequence[float] | Mapping[str, float], checked_by(anything)]
+_ByPair = Annotated[
+    Mapping[tuple[str, str], float] | None,
+    checked_by(partial(mapping, each=real_number, key=_pair)),
+]
+_Sd = Annotated[float, Meta(ge=0)]
+_Several = Annotated[int, Meta(ge=2)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationOptions(Options):
+    """The keywords of `simulate`. None leaves a value to the network or fit that is copied."""
+
+    # A random network is drawn from a table of studies by treatments, which these keep to 400 MB.
+    studies: Annotated[
+        Annotated[int, Meta(ge=1, le=100_000)] | None, about("How many studies (30).")
+    ] = None
+    treatments: Annotated[
+        Annotated[_Several, Meta(le=500)] | None, about("How many treatments (5).")
+    ] = None
+    outcome: Annotated[SimulatedOutcome | None, about("The kind of data (binary).")] = None
+    multi_arm: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None,
+        about("The share of studies with three or four arms (0.15).", "SHARE"),
+    ] = None
+    patients: Annotated[
+        Annotated[_Several, Meta(le=10**9)] | None, about("The median size of an arm (100).")
+    ] = None
+    categories: Annotated[
+        Annotated[_Several, Meta(le=100)] | None, about("How many ordered categories (3).")
+    ] = None
+    measure: ChosenMeasure = None
+    reference: Reference = None
+    effects: Annotated[
+        ByTreatment | None,
+        about(
+            "The true effects (evenly from 0 to -0.5 units).", "[TREATMENT=]VALUE", flag="effect"
+        ),
+    ] = None
+    tau: Annotated[_Sd | None, about("The true SD of effects between studies (0.2 units).")] = None
+    covariate: Annotated[
+        str | bool | None,
+        checked_by(of_type(str | bool, "a column's name, or True")),
+        about('A numeric column, or a new standard normal one ("x" for True).', "COLUMN"),
+    ] = None
+    slope: Annotated[
+        ByTreatment | None,
+        about(
+            "The change in effects per unit of the covariate, from its mean.", "[TREATMENT=]VALUE"
+        ),
+    ] = None
+    baseline: Annotated[float | None, about("The reference's typical risk, rate or mean.")] = None
+    baseline_sd: Annotated[_Sd | None, about("That baseline's SD between studies.")] = None
+    baseline_slope: Annotated[
+        float | None, about("The change in every effect per unit of that baseline.")
+    ] = None
+    kappa: Annotated[_Sd, about("The true SD of inconsistency between designs.")] = 0.0
+    inconsistency: Annotated[
+        _ByPair, about("Add this to the effect of A against B, in studies with both.", "A B AMOUNT")
+    ] = None
+    slope_inconsistency: Annotated[
+        _ByPair, about("Add this to the slope of A against B, in studies with both.", "A B AMOUNT")
+    ] = None
+    seed: Seed = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PowerOptions(Options):
+    """The keywords of `power` that say what to plant."""
+
+    size: Annotated[
+        Sequence[float] | None,
+        about(
+            "Direct less indirect, on the link scale. By default half the outcome's scale (0.5 for "
+            "log ratios), and for a slope that much per SD of the covariate."
+        ),
+    ] = None
+    pairs: Annotated[
+        Sequence[Annotated[tuple[str, str], checked_by(_pair)]] | None,
+        about(
+            "The comparisons to make inconsistent; by default all on a loop.", "A B", flag="pair"
+        ),
+    ] = None
+    slope: Annotated[
+        str | None, about("Plant it in this slope, and not in the effect.", "COVARIATE")
+    ] = None
+    simulations: Annotated[
+        int,
+        Meta(ge=1, le=100_000),  # Power then has an error of 0.002 at most.
+        about("How many simulations for each row."),
+    ] = 100
