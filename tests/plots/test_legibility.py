@@ -151,6 +151,38 @@ def test_many_long_names(monkeypatch):
         assert_legible(figure, monkeypatch)
 
 
+def sparse(ordinary):
+    """Y has no events and lies on a loop, and a vague prior would move Z's estimate."""
+    studies = [{"P": (20, 100), f"X{k}": (10, 100)} for k in range(ordinary)]
+    studies += [{"P": (6, 100), "Y": (0, 100)}, {"X0": (6, 100), "Y": (0, 100)}]
+    studies += [{"P": (500, 1000), "Z": (1, 1000)}]
+    rows = [(k, name, *arm) for k, arms in enumerate(studies) for name, arm in arms.items()]
+    return nk.read(pd.DataFrame(rows, columns=["study", "treatment", "events", "n"]))
+
+
+@pytest.mark.parametrize("ordinary", [2, 8, 16])
+def test_a_league_maps_marks_cover_nothing(ordinary, monkeypatch):
+    figure = nk.plots.league(nk.fit(sparse(ordinary), effects="fixed"))
+    assert_legible(figure, monkeypatch)
+    axes = figure.axes[0]
+    marked = [text for text in axes.texts if "‖" in text.get_text()]
+    triangles = [point for line in axes.lines for point in line.get_xydata()]
+    assert marked and bool(triangles) == (ordinary == 16)
+    for point in triangles:
+        x, y = axes.transData.transform(point)
+        assert not any(text.get_window_extent().padded(2.5).contains(x, y) for text in marked)
+
+
+def test_a_forest_plot_names_each_side_that_it_cannot_draw(monkeypatch):
+    check = checked(sparse(1), effects="fixed")
+    figure = nk.plots.forest(check)
+    assert_legible(figure, monkeypatch)
+    texts = [text.get_text() for text in figure.texts]
+    blank = sum(text.startswith("not estimable") for text in texts)
+    in_key = 3
+    assert 0 < blank == sum(text in ("Direct", "Indirect", "Network") for text in texts) - in_key
+
+
 def test_a_users_style_changes_no_layout_and_is_left_alone(smoking, monkeypatch):
     style = {"font.size": 22, "font.family": "serif", "figure.constrained_layout.use": True}
     with matplotlib.rc_context(style):
