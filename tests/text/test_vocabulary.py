@@ -45,7 +45,7 @@ def test_p_is_never_rounded_to_certainty(p, text):
     ("name", "model", "title"),
     [
         ("bcg", {"covariates": "latitude", "reference": "Unvaccinated"}, "latitude"),
-        ("malaria", {"covariates": "age", "reference": "artesunate"}, "age"),
+        ("malaria", {"covariates": "age", "reference": "Artesunate"}, "age"),
         ("smoking", {"baseline_risk": True, "reference": "No contact"}, "baseline[a-z ]*"),
     ],
 )

@@ -31,9 +31,20 @@ def contributions(
     most: Count = 24,
     table: GivenTable = None,
 ) -> Figure:
-    """The `most` weighty studies or comparisons, for the first twelve estimates or `treatments`.
+    """Draw a heat map of each study's or comparison's share in each estimate.
 
-    `table` is what `fit.contributions` gave for the same arguments, and saves computing it again.
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+        by: The unit of evidence: "study" or "comparison".
+        versus: What effects are against: a treatment, or "all". By default the reference.
+        treatments: Only these treatments' estimates. By default, the first twelve.
+        at: Covariates' values, such as {"age": 60}. By default the centre.
+        slope: A covariate, to draw its slopes in place of the effects.
+        most: How many rows to draw, by their largest share. The rest are summed in one.
+        table: What `fit.contributions` gave for the same arguments, to save computing it again.
+
+    Returns:
+        A figure with a column for each estimate, and a row for each study or comparison.
     """
     fit = fit_of(fit)
     if table is None:

@@ -37,7 +37,16 @@ _MEAN = SeriesStyle("Mean of the comparison's studies", INK, "|", "none")
 
 @checked()
 def covariates(net: Network, covariates: Names | None = None, *, most: Count = 30) -> Figure:
-    """Each study's `covariates`, by default three, for the `most` studied comparisons."""
+    """Draw the studies' covariates in each direct comparison, to judge transitivity.
+
+    Args:
+        net: A network, or a fit or check, whose network is drawn.
+        covariates: The columns to draw. By default, the first three.
+        most: How many comparisons to draw, by their number of studies.
+
+    Returns:
+        A figure with a panel for each covariate, and a row for each comparison.
+    """
     net, names = network_of(net), covariates or None
     values = _candidates(net, names)
     shown = list(values)[: _ACROSS if names is None else None]

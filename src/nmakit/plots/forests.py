@@ -49,12 +49,22 @@ def forest(
     comparisons: ComparisonChoice = None,
     on: On | None = None,
 ) -> Figure:
-    """A fit's relative effects, or a check's direct, indirect and network estimates.
+    """Draw a forest plot of a fit's relative effects, or of a check's node-splits.
 
     Args:
+        result: The result of `nk.fit` or of `nk.check_consistency`.
+        versus: For a fit, what effects are against: a treatment, or "all". By default the
+            reference.
+        at: For a fit, covariates' values, such as {"age": 60}. By default the centre.
         slope: A covariate, to draw its slopes in place of the effects.
-        versus, at, level: For a fit, as in `relative_effects`.
-        comparisons, on: For a check, which node-splits: by default up to 16, of the smallest p.
+        level: For a fit, the probability of the intervals. By default 0.95.
+        comparisons: For a check, pairs such as [("B", "A")], or "all". By default, the 16 with the
+            smallest p.
+        on: For a check, which kind of node-split. By default, that which splits everything.
+
+    Returns:
+        A figure with a row for each comparison. A check's rows have the direct, indirect and
+        network estimates, and p.
     """
     fit = fit_of(result)
     quantity = quantity_of(fit.bound, slope, at)
@@ -125,7 +135,16 @@ def _splits(
 
 @checked()
 def jackson(check: CheckResult, *, versus: Versus = None, at: At = None) -> Figure:
-    """The relative effects with and without Jackson's random inconsistency terms."""
+    """Draw a forest plot of the relative effects under consistency and under Jackson's model.
+
+    Args:
+        check: The result of `nk.check_consistency`.
+        versus: What effects are against: a treatment, or "all". By default the reference.
+        at: Covariates' values, such as {"age": 60}. By default the centre.
+
+    Returns:
+        A figure with a row for each comparison, and each model's SDs in a footnote.
+    """
     check = check_of(check)
     if check.jackson is None:
         raise ModelError(f"Jackson's model was not fitted. {why_not(check, 'jackson')}")

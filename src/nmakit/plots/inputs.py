@@ -1,4 +1,4 @@
-"""What a figure was given, and which comparisons it should show."""
+"""The arguments of figures: their types, and the results that they select."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -74,6 +74,7 @@ def quantity_of(bound: BoundModel, slope: str | bool | None, at: At) -> str:
 def estimates_of(
     fit: FittedModel, quantity: str, versus: Versus, at: At, level: float
 ) -> pd.DataFrame:
+    """The summaries of the effects, or of one slope, with any limits that the data set."""
     fit = with_limits(fit)
     if quantity == EFFECT:
         return fit.relative_effects(versus, at, level=level)
@@ -82,6 +83,7 @@ def estimates_of(
 
 
 def named_pairs(bound: BoundModel, comparisons: Sequence[Sequence[str]]) -> list[Pair]:
+    """The positions of pairs of treatments that are given by name."""
     pairs = all(isinstance(each, tuple | list) and len(each) == 2 for each in comparisons)
     if not comparisons or not pairs or any(str(a) == str(b) for a, b in comparisons):
         raise ModelError(

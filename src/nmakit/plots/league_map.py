@@ -37,7 +37,18 @@ def league(
     treatments: Treatments = None,
     level: Level = 0.95,
 ) -> Figure:
-    """Each row's treatment against each column's. The more treatments, the less a cell says."""
+    """Draw the league table as a heat map: each row's treatment against each column's.
+
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+        at: Covariates' values, such as {"age": 60}. By default the centre.
+        treatments: Only these treatments, in this order.
+        level: The probability of the intervals.
+
+    Returns:
+        A figure whose cells have intervals for up to 7 treatments, medians for up to 16, and only
+        colours and signs for more.
+    """
     fit = fit_of(fit)
     table = fit.league(at=at, level=level, treatments=treatments)
     stated, count = statements(table.by_cell()), len(table.treatments)

@@ -79,7 +79,15 @@ class _CircleLayout:
 
 @checked()
 def network(net: Network) -> Figure:
-    """Treatments, sized by patients or studies, and the direct comparisons that join them."""
+    """Draw the network as a graph of treatments and the direct comparisons that join them.
+
+    Args:
+        net: A network, or a fit or check, whose network is drawn.
+
+    Returns:
+        A figure in which a circle's area shows patients, or else studies, and a line's width shows
+        studies.
+    """
     net = network_of(net)
     shared, (amount, unit) = shared_studies(net.incidence), _amounts(net)
     size = SIZE if len(shared) <= 24 else SMALL

@@ -35,7 +35,16 @@ def render(
     *,
     dpi: Annotated[float, Meta(ge=10, le=1200)] = 300,  # Journals ask for 1,200 at most.
 ) -> bytes:
-    """The figure as an "svg", "pdf" or "png" file: the same bytes on every run."""
+    """Turn a figure into a file, with the same bytes on every run.
+
+    Args:
+        figure: A matplotlib figure.
+        kind: The file's format.
+        dpi: The resolution of a PNG, in dots per inch.
+
+    Returns:
+        The file's contents. In SVG and PDF, text stays text.
+    """
     file = BytesIO()
     with rc_context(_SETTINGS):
         figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind], facecolor="white")

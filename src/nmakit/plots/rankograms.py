@@ -38,7 +38,18 @@ def rankogram(
     treatments: Treatments = None,
     cumulative: bool = False,
 ) -> Figure:
-    """A row of bars for each treatment, best first. `cumulative` gives "this rank or better"."""
+    """Draw each treatment's probability of each rank.
+
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+        better: Whether "lower" or "higher" outcomes are good.
+        at: Covariates' values, such as {"age": 60}. By default the centre.
+        treatments: Rank only these. By default, those that the data inform.
+        cumulative: Whether a bar is the probability of that rank or a better one.
+
+    Returns:
+        A figure with a row of bars for each treatment, the best first.
+    """
     fit = fit_of(fit)
     probabilities = fit.rank_probabilities(better=better, at=at, treatments=treatments)
     ranks = fit.ranks(better=better, at=at, treatments=treatments)

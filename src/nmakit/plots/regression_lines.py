@@ -83,14 +83,22 @@ def regression(
     level: Level = 0.95,
     on: On | None = None,
 ) -> Figure:
-    """Effects along a covariate: a fit's, or a check's from direct, indirect and all evidence.
+    """Draw relative effects against a covariate, with the studies as bubbles.
+
+    A check gives a line each for the direct, indirect and network evidence.
 
     Args:
-        covariate: By default the first. "baseline" is baseline risk. A categorical one is drawn
-            as a forest plot of its levels.
-        comparisons: By default six: a fit's most studied, or a check's with the smallest p.
-        at: Values for the other covariates.
-        on: Which of a check's node-splits to draw.
+        result: The result of `nk.fit` or of `nk.check_consistency`.
+        covariate: By default the model's first. "baseline" is baseline risk.
+        comparisons: Pairs such as [("B", "A")], or "all". By default six: a fit's most studied, or
+            a check's with the smallest p.
+        at: Values for the other covariates. By default the centre.
+        level: The probability of the bands.
+        on: For a check, which kind of node-split. By default, that which splits everything.
+
+    Returns:
+        A figure with a panel for each comparison or, for a categorical covariate, a forest plot of
+        its levels.
     """
     bound = fit_of(result).bound
     name = _covariate(bound, covariate)

@@ -40,10 +40,15 @@ _CHANGED = SeriesStyle("Material change", VERMILION, "s")
 def sensitivity(
     result: SensitivityResult, *, treatments: Treatments = None, most: Count = 8
 ) -> Figure:
-    """Relative effects under each analysis of `fit.sensitivity()`.
+    """Draw forest plots of the relative effects under each sensitivity analysis.
 
-    By default, for the three effects that move most. Of the analyses that leave out one study,
-    the `most` influential are drawn.
+    Args:
+        result: The result of `fit.sensitivity()`.
+        treatments: Only these treatments' effects. By default, the three that move most.
+        most: How many of the analyses that leave out one study to draw, by influence.
+
+    Returns:
+        A figure with a panel for each effect, and a row for each analysis.
     """
     if not isinstance(result, SensitivityResult):
         kind = type(result).__name__
@@ -69,10 +74,21 @@ def leave_one_out(
     jobs: Jobs = None,
     table: GivenTable = None,
 ) -> Figure:
-    """Relative effects, or a `slope`, without each of the `most` influential studies.
+    """Draw forest plots of the relative effects without each study in turn.
 
-    By default, for the three estimates that move most. `table` is what `fit.leave_one_out` gave
-    for the same arguments, and saves its refits.
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+        versus: What effects are against: a treatment, or "all". By default the reference.
+        treatments: Only these treatments' effects. By default, the three that move most.
+        at: Covariates' values, such as {"age": 60}. By default the centre.
+        slope: A covariate, to draw its slopes in place of the effects.
+        level: The probability of the intervals.
+        most: How many studies to draw, by influence.
+        jobs: How many processes share the refits.
+        table: What `fit.leave_one_out` gave for the same arguments, to save its refits.
+
+    Returns:
+        A figure with a panel for each effect, and a row for each study left out.
     """
     fit = fit_of(fit)
     bound, quantity = fit.bound, quantity_of(fit.bound, slope, at)

@@ -49,7 +49,14 @@ def _named_scatter(
 
 @checked()
 def leverage(fit: FittedModel) -> Figure:
-    """Each study's leverage against its deviance, per data point."""
+    """Draw each study's leverage against its residual deviance, both per data point.
+
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+
+    Returns:
+        A scatter plot that names the studies that fit worst.
+    """
     table = fit_of(fit).deviances()
     misfit = (table["residual_deviance"] / table["data_points"]).to_numpy()
     x, y = misfit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
@@ -75,9 +82,14 @@ def leverage(fit: FittedModel) -> Figure:
 
 @checked()
 def deviance(check: CheckResult, model: str | None = None) -> Figure:
-    """Each study's residual deviance under an inconsistency model and under consistency.
+    """Draw each study's residual deviance under an inconsistency model against consistency.
 
-    `model` is a column of `check.deviances`, and by default the unrelated-means model.
+    Args:
+        check: The result of `nk.check_consistency`.
+        model: A column of `check.deviances`. By default, the unrelated-means model.
+
+    Returns:
+        A scatter plot that names the studies whose deviance changes most.
     """
     check = check_of(check)
     known = [name for name in check.deviances if name != CONSISTENCY]
@@ -104,10 +116,16 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
 
 @checked()
 def funnel(fit: FittedModel, *, order: Names = ()) -> Figure:
-    """The comparison-adjusted funnel plot.
+    """Draw the comparison-adjusted funnel plot.
 
-    Each study compares a later treatment in `order` with an earlier one. Asymmetry has a meaning
-    only if that order has, such as oldest to newest. The default is the model's, reference first.
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+        order: The treatments in order. Each study compares a later one with an earlier one, so
+            asymmetry has a meaning only if the order has, such as oldest to newest. By default the
+            model's, with the reference first.
+
+    Returns:
+        A scatter plot with a point for each pair of arms in comparisons with two or more studies.
     """
     bound = fit_of(fit).bound
     table = comparison_adjusted(bound, as_names(order))

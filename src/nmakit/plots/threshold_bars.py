@@ -43,9 +43,21 @@ def thresholds(
     refit: bool | None = None,
     table: GivenTable = None,
 ) -> Figure:
-    """The `most` sensitive studies or comparisons. The other arguments are `fit.thresholds`'s.
+    """Draw how far each result could move before another treatment became the best.
 
-    `table` is what that gave for the same arguments, and saves its refits.
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+        better: Whether "lower" or "higher" outcomes are good.
+        by: The unit of evidence: "study" or "comparison".
+        at: Covariates' values, such as {"age": 60}. By default the centre.
+        level: The probability of the intervals.
+        most: How many rows to draw.
+        treatments: Choose the best among only these.
+        refit: As in `fit.thresholds`: whether to refit, or to use a linear approximation.
+        table: What `fit.thresholds` gave for the same arguments, to save its refits.
+
+    Returns:
+        A figure with a row for each study contrast or comparison, the nearest to a threshold first.
     """
     fit, whole = fit_of(fit), table
     if whole is None:

@@ -22,7 +22,16 @@ from nmakit.text.words import as_names, suggestion
 
 @checked()
 def trace(fit: FittedModel, parameters: Names | None = None) -> Figure:
-    """Traces of `parameters`, named as in `fit.draws()`: by default, the six that mix worst."""
+    """Draw an MCMC fit's draws in order, chain by chain.
+
+    Args:
+        fit: The result of `nk.fit` with `method="mcmc"`.
+        parameters: Names of columns of `fit.draws()`. By default, the six with the smallest
+            effective sample sizes.
+
+    Returns:
+        A figure with a panel for each parameter.
+    """
     fit = fit_of(fit)
     bound, draws, checks = fit.bound, fit.chains(), fit.diagnostics()
     known, selection = list(checks.index), ""
