@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nmakit.export.jags.blocks import Block
-from nmakit.export.jags.layout import Layout
+from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.syntax import Section, comment, loop, number, numbered
+from nmakit.export.jags.vectors import ParameterVector
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.covariates import Covariate, Estimand, Slope
 from nmakit.model.inconsistency import NodeSplit
@@ -42,18 +42,18 @@ class Coefficient:
 @dataclass(frozen=True, eq=False)
 class Regression:
     coefficients: tuple[Coefficient, ...]
-    blocks: tuple[Block, ...]
+    vectors: tuple[ParameterVector, ...]
     covariates: Section
 
 
-def regression(layout: Layout) -> Regression:
-    bound = layout.bound
+def regression(table: ArmTable) -> Regression:
+    bound = table.bound
     slopes = [(c, *item) for c in bound.parameterisation.covariates for item in c.slopes().items()]
     estimands: list[tuple[str, str, Estimand, str]] = [("d", "", bound.point(), "")]
     covariates = Section()
     for place, (covariate, label, slope) in enumerate(slopes, 1):
         suffix = str(place) if len(slopes) > 1 else ""
-        multiplier, section = _covariate(layout, covariate, slope, suffix)
+        multiplier, section = _covariate(table, covariate, slope, suffix)
         estimands.append((f"beta{suffix}", label, slope, multiplier))
         covariates += section
     coefficients = []
@@ -70,11 +70,11 @@ def regression(layout: Layout) -> Regression:
                 coefficients.append(
                     Coefficient(name, label, estimand, parts, multiplier, inconsistency, unrelated)
                 )
-    return Regression(tuple(coefficients), _blocks(bound, coefficients), covariates)
+    return Regression(tuple(coefficients), _vectors(bound, coefficients), covariates)
 
 
-def _covariate(layout: Layout, covariate: Covariate, slope: Slope, n: str) -> tuple[str, Section]:
-    values = by_study(layout.bound.net, covariate.name)[layout.studies]
+def _covariate(table: ArmTable, covariate: Covariate, slope: Slope, n: str) -> tuple[str, Section]:
+    values = by_study(table.bound.net, covariate.name)[table.studies]
     if slope.level is None:
         key = f"x{n}[i] is {covariate.name}, and mx{n} its centre; beta{n} is the slope per unit"
         data = {f"x{n}": values, f"mx{n}": covariate.centre}
@@ -86,19 +86,19 @@ def _covariate(layout: Layout, covariate: Covariate, slope: Slope, n: str) -> tu
     return f"x{n}[i]", Section(data={f"x{n}": values == slope.level}, key=["#", comment(key)])
 
 
-def _blocks(bound: BoundModel, coefficients: list[Coefficient]) -> tuple[Block, ...]:
+def _vectors(bound: BoundModel, coefficients: list[Coefficient]) -> tuple[ParameterVector, ...]:
     """A block that is a coefficient by itself takes its name. The rest are named by kind."""
-    blocks = [Block(bound, term, _kind(bound, term)) for term in bound.terms]
-    for k, block in enumerate(blocks):
+    vectors = [ParameterVector(bound, term, _kind(bound, term)) for term in bound.terms]
+    for k, vector in enumerate(vectors):
         users = [each for each in coefficients if k in each.parts]
-        if block.plain and len(users) == 1 and users[0].parts == {k: 1}:
-            blocks[k] = replace(block, name=users[0].name)
-    total, seen = Counter(block.name for block in blocks), Counter[str]()
-    for k, block in enumerate(blocks):
-        if total[block.name] > 1:
-            seen[block.name] += 1
-            blocks[k] = replace(block, name=f"{block.name}{seen[block.name]}")
-    return tuple(blocks)
+        if vector.plain and len(users) == 1 and users[0].parts == {k: 1}:
+            vectors[k] = replace(vector, name=users[0].name)
+    total, seen = Counter(vector.name for vector in vectors), Counter[str]()
+    for k, vector in enumerate(vectors):
+        if total[vector.name] > 1:
+            seen[vector.name] += 1
+            vectors[k] = replace(vector, name=f"{vector.name}{seen[vector.name]}")
+    return tuple(vectors)
 
 
 def _kind(bound: BoundModel, term: Term) -> str:
@@ -106,20 +106,20 @@ def _kind(bound: BoundModel, term: Term) -> str:
         return "departure"
     if term.hyper is not None:
         return f"{term.role}.deviation"
-    return "B" if term.role == "slope" and Block(bound, term, "").scalar else term.role
+    return "B" if term.role == "slope" and ParameterVector(bound, term, "").scalar else term.role
 
 
 def definitions(bound: BoundModel, model: Regression) -> Section:
     """The priors, and the coefficients that follow from them."""
-    section = sum((block.section() for block in model.blocks), model.covariates)
+    section = sum((vector.section() for vector in model.vectors), model.covariates)
     for coefficient in model.coefficients:
         section += Section(monitors=[coefficient.name])
-        if all(block.name != coefficient.name for block in model.blocks):
-            section += _summed(bound, coefficient, model.blocks)
+        if all(vector.name != coefficient.name for vector in model.vectors):
+            section += _summed(bound, coefficient, model.vectors)
         if coefficient.inconsistency:
-            section += _departures(bound, coefficient)
+            section += _inconsistency(bound, coefficient)
         else:
-            section += _named(bound, coefficient) + _mean_slope(coefficient, model.blocks)
+            section += _named(bound, coefficient) + _mean_slope(coefficient, model.vectors)
     return section
 
 
@@ -131,16 +131,18 @@ def _total(parts: Iterable[tuple[float, str]]) -> str:
     return text.removeprefix("+ ")
 
 
-def _summed(bound: BoundModel, coefficient: Coefficient, blocks: tuple[Block, ...]) -> Section:
+def _summed(
+    bound: BoundModel, coefficient: Coefficient, vectors: tuple[ParameterVector, ...]
+) -> Section:
     parts, data, name = [], {}, coefficient.name
     comparisons = bound.inconsistency.comparisons if coefficient.by_comparison else None
     for k, weight in coefficient.parts.items():
-        block = blocks[k]
-        if comparisons is None or block.term.by_comparison:
-            parts += [(weight * sign, text) for sign, text in block.relative()]
+        vector = vectors[k]
+        if comparisons is None or vector.term.by_comparison:
+            parts += [(weight * sign, text) for sign, text in vector.relative()]
         else:
-            parts += [(weight, block.at("later[k]")), (-weight, block.at("earlier[k]"))]
-            pairs = np.vstack([[1, 1], Layout(bound).number[np.array(comparisons.pairs)]])
+            parts += [(weight, vector.at("later[k]")), (-weight, vector.at("earlier[k]"))]
+            pairs = np.vstack([[1, 1], ArmTable(bound).number[np.array(comparisons.pairs)]])
             data = {"later": pairs[:, 0], "earlier": pairs[:, 1]}
     body = [f"{name}[k] <- {_total(parts)}"]
     if coefficient.inconsistency:
@@ -159,7 +161,7 @@ def _named(bound: BoundModel, coefficient: Coefficient) -> Section:
         return Section(nodes={f"{prefix}{x}]": f"{name}[{k}]" for k, x in enumerate(labels, 2)})
     lines, monitors = [], []
     if not coefficient.by_comparison:
-        pairs = Layout(bound).number[np.array(comparisons.pairs)]
+        pairs = ArmTable(bound).number[np.array(comparisons.pairs)]
         own, name = name, f"{name}.pair"
         lines = [f"{name}[1] <- 0"]
         lines += [f"{name}[{k}] <- {own}[{t}] - {own}[{v}]" for k, (t, v) in enumerate(pairs, 2)]
@@ -168,11 +170,11 @@ def _named(bound: BoundModel, coefficient: Coefficient) -> Section:
     return Section(lines, nodes=nodes, monitors=monitors)
 
 
-def _mean_slope(coefficient: Coefficient, blocks: tuple[Block, ...]) -> Section:
+def _mean_slope(coefficient: Coefficient, vectors: tuple[ParameterVector, ...]) -> Section:
     means = [
-        (weight, blocks[k].name if blocks[k].scalar else f"{blocks[k].name}[2]")
+        (weight, vectors[k].name if vectors[k].scalar else f"{vectors[k].name}[2]")
         for k, weight in coefficient.parts.items()
-        if coefficient.label and blocks[k].term.labels == ("mean",)
+        if coefficient.label and vectors[k].term.labels == ("mean",)
     ]
     if not means:
         return Section()
@@ -181,7 +183,7 @@ def _mean_slope(coefficient: Coefficient, blocks: tuple[Block, ...]) -> Section:
     return Section([f"{node} <- {_total(means)}"], nodes=nodes, monitors=[node])
 
 
-def _departures(bound: BoundModel, coefficient: Coefficient) -> Section:
+def _inconsistency(bound: BoundModel, coefficient: Coefficient) -> Section:
     """The inconsistency terms as the fit reports them."""
     name, factors = coefficient.name, bound.inconsistency.factors
     labels = [f"{row.design}: {comparison_label(row.treatment, row.versus)}" for row in factors]

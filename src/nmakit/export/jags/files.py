@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.coefficients import definitions, regression
 from nmakit.export.jags.hypers import hyper_priors
-from nmakit.export.jags.layout import Layout
+from nmakit.export.jags.initial_values import initial_values
 from nmakit.export.jags.likelihood import likelihood
-from nmakit.export.jags.starts import initial_values
 from nmakit.export.jags.study_effects import study_effects
 from nmakit.export.jags.syntax import Section, comment, dump, indented, paragraph
 from nmakit.model.bound_model import BoundModel
@@ -48,12 +48,12 @@ def to_jags(bound: BoundModel, chains: int, burn_in: int, iterations: int, thin:
     settings = {"chains": chains, "burn_in": burn_in, "iterations": iterations, "thin": thin}
     for name, value in settings.items():
         whole_number(name, value, 1)
-    layout = Layout(bound)
-    model, gap = regression(layout), Section([""])
+    table = ArmTable(bound)
+    model, gap = regression(table), Section([""])
     whole = (
-        likelihood(layout)
+        likelihood(table)
         + gap
-        + study_effects(layout, model)
+        + study_effects(table, model)
         + Section(["", comment("Priors. dnorm takes a mean and a precision, 1 / variance.")])
         + definitions(bound, model)
         + hyper_priors(bound)
@@ -61,7 +61,7 @@ def to_jags(bound: BoundModel, chains: int, burn_in: int, iterations: int, thin:
     lines = [*_heading(bound), "", "model {", *indented(whole.lines), "}", "", "# Key", *whole.key]
     rng = np.random.default_rng(bound.own_seed(bound.model.seed))
     inits = tuple(
-        dump(initial_values(layout, model.blocks, rng))
+        dump(initial_values(table, model.vectors, rng))
         + f'.RNG.name <- "base::Mersenne-Twister"\n.RNG.seed <- {rng.integers(1, 2**31)}\n'
         for _ in range(chains)
     )

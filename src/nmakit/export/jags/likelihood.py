@@ -4,22 +4,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nmakit.arrays import Floats
-from nmakit.export.jags.layout import Layout
+from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.syntax import Section, comment, loop, number, paragraph, precision
 
 # Flat levels become normal, with an SD at least this many times any level that the data suggest.
 _FLAT = 100
 
 
-def likelihood(layout: Layout) -> Section:
+def likelihood(table: ArmTable) -> Section:
     total = Section(
         ["totresdev <- sum(resdev[])  # total residual deviance"], monitors=["totresdev"]
     )
-    return _arm_results(layout) + _contrasts(layout) + total
+    return _arm_results(table) + _contrasts(table) + total
 
 
-def _arm_results(layout: Layout) -> Section:
-    bound, count = layout.bound, int(layout.has_level.sum())
+def _arm_results(table: ArmTable) -> Section:
+    bound, count = table.bound, int(table.has_intercept.sum())
     if not count:
         return Section()
     net = bound.net
@@ -29,16 +29,16 @@ def _arm_results(layout: Layout) -> Section:
     for name, values in code.data.items():
         by_arm = np.full((len(own), *values.shape[1:]), np.nan)
         by_arm[own] = values
-        data[name] = layout.table(by_arm)[:count]
+        data[name] = table.of(by_arm)[:count]
     predictor = ["eta[i,k] <- mu[i] + delta[i,k]"]
-    if np.isfinite(layout.ceiling):
-        limit = number(layout.ceiling)
+    if np.isfinite(table.ceiling):
+        limit = number(table.ceiling)
         predictor.append(
             f"valid[i,k] ~ dbern(step({limit} - eta[i,k]))  # 1: eta is at most {limit}"
         )
-        data["valid"] = layout.table(np.ones(len(own)), 1)[:count]
-    if len(layout.lacking):
-        first, data["first"] = "first[i]", 1.0 + np.isin(layout.studies, layout.lacking)
+        data["valid"] = table.of(np.ones(len(own)), 1)[:count]
+    if len(table.lacking):
+        first, data["first"] = "first[i]", 1.0 + np.isin(table.studies, table.lacking)
         arm_loops = [
             *loop("k", 1, "na[i]", predictor),
             comment("first[i] is 2 where the study lacks the reference, and arm 1 is unobserved"),
@@ -46,25 +46,25 @@ def _arm_results(layout: Layout) -> Section:
         ]
     else:
         first, arm_loops = "1", loop("k", 1, "na[i]", [*predictor, *code.lines])
-    body = [_level(layout, arms.y), *arm_loops, f"resdev[i] <- sum(dev[i,{first}:na[i]])"]
+    body = [_intercept(table, arms.y), *arm_loops, f"resdev[i] <- sum(dev[i,{first}:na[i]])"]
     lines = [
         *(line for note in arms.notes for line in paragraph(str(note))),
-        *loop("i", 1, "ns" if layout.has_level.all() else count, body),
+        *loop("i", 1, "ns" if table.has_intercept.all() else count, body),
         *code.once,
     ]
     return Section([comment(f"Arm results: {bound.measure.description}"), *lines], data)
 
 
-def _level(layout: Layout, observed: Floats) -> str:
-    if layout.bound.lgm.baseline is not None:
+def _intercept(table: ArmTable, observed: Floats) -> str:
+    if table.bound.lgm.baseline is not None:
         return "mu[i] ~ dnorm(baseline.mean, pow(baseline.sd, -2))  # the reference arm's level"
-    reach = _FLAT * max(layout.bound.parameterisation.units.scale, np.abs(observed).max())
+    reach = _FLAT * max(table.bound.parameterisation.units.scale, np.abs(observed).max())
     sd = 10 ** np.ceil(np.log10(reach))
     return f"mu[i] ~ dnorm(0, {precision(sd)})  # the study's level, in effect flat"
 
 
-def _contrasts(layout: Layout) -> Section:
-    rows = np.flatnonzero(~layout.has_level)
+def _contrasts(table: ArmTable) -> Section:
+    rows = np.flatnonzero(~table.has_intercept)
     if not len(rows):
         return Section()
     lines = [comment("Contrasts: dy[i,k] is arm k minus arm 1, with sampling covariance V[i,,]")]
@@ -78,25 +78,25 @@ def _contrasts(layout: Layout) -> Section:
         "e[i,2:na[i]] <- dy[i,2:na[i]] - delta[i,2:na[i]]",
         "resdev[i] <- inprod(e[i,2:na[i]], P[i,2:na[i],2:na[i]] %*% e[i,2:na[i]])",
     ]
-    data, net = _against_first_arms(layout), layout.bound.net
-    if not net.is_contrast[layout.studies[rows]].all():
-        data["levels"] = (~net.is_contrast[layout.studies]).astype(float)
+    data, net = _against_first_arms(table), table.bound.net
+    if not net.is_contrast[table.studies[rows]].all():
+        data["levels"] = (~net.is_contrast[table.studies]).astype(float)
         several.append("  + levels[i]  # 1 for a study of arm results: its level's mean deviance")
-    two_arms = layout.sizes[rows] == 2
+    two_arms = table.sizes[rows] == 2
     for some, body in ((rows[two_arms], one), (rows[~two_arms], several)):
         if len(some):
             lines += loop("i", some[0] + 1, some[-1] + 1, body)
     return Section(lines, data)
 
 
-def _against_first_arms(layout: Layout) -> dict[str, Floats]:
+def _against_first_arms(table: ArmTable) -> dict[str, Floats]:
     """The contrasts and their covariance, whichever arm the study took as its baseline."""
-    net, arms, (count, width) = layout.bound.net, layout.observed, layout.arm.shape
+    net, arms, (count, width) = table.bound.net, table.observed, table.arm.shape
     dy, v = np.full((count, width), np.nan), np.full((count, width, width), np.nan)
-    for row in np.flatnonzero(~layout.has_level):
-        study, size = int(layout.studies[row]), layout.sizes[row]
+    for row in np.flatnonzero(~table.has_intercept):
+        study, size = int(table.studies[row]), table.sizes[row]
         own = slice(net.starts[study], net.starts[study] + size)
-        picks = np.eye(size)[layout.arm[row, :size] - own.start]
+        picks = np.eye(size)[table.arm[row, :size] - own.start]
         contrast = picks[1:] - picks[0]
         covariance = arms.covariance.get(study, np.diag(arms.variance[own]))
         dy[row, 1:size] = contrast @ arms.y[own]

@@ -3,32 +3,32 @@
 import numpy as np
 
 from nmakit.engine.latent_model import NONE
+from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.coefficients import Coefficient, Regression
 from nmakit.export.jags.hypers import hyper_nodes
-from nmakit.export.jags.layout import Layout
 from nmakit.export.jags.syntax import Section, comment, loop, numbered
 
 
-def study_effects(layout: Layout, model: Regression) -> Section:
-    bound, net = layout.bound, layout.bound.net
+def study_effects(table: ArmTable, model: Regression) -> Section:
+    bound, net = table.bound, table.bound.net
     section = Section(
-        data={"ns": len(layout.studies), "na": layout.sizes},
+        data={"ns": len(table.studies), "na": table.sizes},
         key=[
             *numbered("Treatments, t[i,k]", (net.treatments[t] for t in bound.order)),
-            *numbered("Studies, i", (net.studies[s] for s in layout.studies)),
+            *numbered("Studies, i", (net.studies[s] for s in table.studies)),
         ],
     )
     if not all(each.by_comparison for each in model.coefficients):
-        section += Section(data={"t": layout.table(layout.number[net.treatment], 1)})
-    section += _comparisons(layout) + _departures(layout)
-    parts = [_contrast(layout, coefficient) for coefficient in model.coefficients]
+        section += Section(data={"t": table.of(table.number[net.treatment], 1)})
+    section += _comparisons(table) + _inconsistency(table)
+    parts = [_contrast(table, coefficient) for coefficient in model.coefficients]
     if (baseline := bound.lgm.baseline) is not None:
         parts.append("baseline.slope * (mu[i] - baseline.centre)")
         section += Section(data={"baseline.centre": baseline.centre})
     if (bound.lgm.row_hyper == NONE).all():
         title, starts, body = "Fixed effects", [], _assignment("delta[i,k]", parts)
     else:
-        sd, groups = _heterogeneity(layout)
+        sd, groups = _heterogeneity(table)
         section += groups
         title, starts = "Random effects", ["w[i,1] <- 0"]
         body = [
@@ -46,14 +46,14 @@ def _assignment(node: str, parts: list[str]) -> list[str]:
     return [f"{node} <- {parts[0]}", *(f"  + {part}" for part in parts[1:])]
 
 
-def _contrast(layout: Layout, coefficient: Coefficient) -> str:
+def _contrast(table: ArmTable, coefficient: Coefficient) -> str:
     name = coefficient.name
     if coefficient.inconsistency:
         arms = [
-            " + ".join(f"share{n}[i,{k}] * {name}[term{n}[i,{k}]]" for n in _slots(layout))
+            " + ".join(f"share{n}[i,{k}] * {name}[term{n}[i,{k}]]" for n in _slots(table))
             for k in "k1"
         ]
-        text = " - ".join(f"({arm})" if len(_slots(layout)) > 1 else arm for arm in arms)
+        text = " - ".join(f"({arm})" if len(_slots(table)) > 1 else arm for arm in arms)
     elif coefficient.by_comparison:
         text = f"{name}[comparison[i,k]]"
     else:
@@ -61,41 +61,41 @@ def _contrast(layout: Layout, coefficient: Coefficient) -> str:
     return f"({text}) * {coefficient.multiplier}" if coefficient.multiplier else text
 
 
-def _slots(layout: Layout) -> list[str]:
+def _slots(table: ArmTable) -> list[str]:
     """A suffix for each inconsistency term that one arm can have."""
-    term = layout.bound.inconsistency.term
+    term = table.bound.inconsistency.term
     width = 0 if term is None else term.column.shape[1]
     return [""] if width == 1 else [str(n + 1) for n in range(width)]
 
 
-def _departures(layout: Layout) -> Section:
-    if (term := layout.bound.inconsistency.term) is None:
+def _inconsistency(table: ArmTable) -> Section:
+    if (term := table.bound.inconsistency.term) is None:
         return Section()
     data = {}
-    for slot, n in enumerate(_slots(layout)):
-        data[f"term{n}"] = layout.table(term.column[:, slot] + 1, 1)
-        data[f"share{n}"] = layout.table(term.value[:, slot], 0)
+    for slot, n in enumerate(_slots(table)):
+        data[f"term{n}"] = table.of(term.column[:, slot] + 1, 1)
+        data[f"share{n}"] = table.of(term.value[:, slot], 0)
     title = "Inconsistency terms, omega[]: an arm takes share[i,k] of number term[i,k]"
     return Section(data=data, key=numbered(title, term.labels))
 
 
-def _comparisons(layout: Layout) -> Section:
-    if (comparisons := layout.bound.inconsistency.comparisons) is None:
+def _comparisons(table: ArmTable) -> Section:
+    if (comparisons := table.bound.inconsistency.comparisons) is None:
         return Section()
     number = (comparisons.of_arm + 1) % (len(comparisons.pairs) + 1) + 1
     labels = ("(a study's baseline treatment, fixed at 0)", *comparisons.labels)
     key = numbered("Unrelated comparisons, comparison[i,k]", labels)
-    return Section(data={"comparison": layout.table(number)}, key=key)
+    return Section(data={"comparison": table.of(number)}, key=key)
 
 
-def _heterogeneity(layout: Layout) -> tuple[str, Section]:
+def _heterogeneity(table: ArmTable) -> tuple[str, Section]:
     """The expression for study i's SD."""
-    bound = layout.bound
-    position = np.zeros(len(layout.studies), dtype=np.intp)
+    bound = table.bound
+    position = np.zeros(len(table.studies), dtype=np.intp)
     position[bound.rows.study] = bound.lgm.row_hyper
     taus = [k for k, name in enumerate(bound.hypers) if name.partition("[")[0] == "tau"]
     if len(taus) == 1:
         return hyper_nodes(bound)[bound.hypers[taus[0]]], Section()
     return "sd[group[i]]", Section(
-        data={"group": np.searchsorted(taus, position[layout.studies]) + 1}
+        data={"group": np.searchsorted(taus, position[table.studies]) + 1}
     )

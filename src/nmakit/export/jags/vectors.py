@@ -15,7 +15,7 @@ _ZERO = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class ParameterVector:
     """A term's units are treatments or comparisons. Unit 1 is the reference, or no comparison."""
 
     bound: BoundModel

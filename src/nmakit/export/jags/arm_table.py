@@ -15,7 +15,7 @@ NO_ARM = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ArmTable:
     """Arms are in the order of treatments, so that a study's first arm is its baseline.
 
     Regression on baseline risk gives a study that lacks the reference an unobserved arm of it.
@@ -70,7 +70,7 @@ class Layout:
         return np.asarray((self.arm != NO_ARM).sum(axis=1))
 
     @cached_property
-    def has_level(self) -> Bools:
+    def has_intercept(self) -> Bools:
         """Which rows have arm results, and so a `mu`."""
         return ~self._as_contrasts[self.studies]
 
@@ -80,7 +80,7 @@ class Layout:
         likelihood = self.bound.lgm.likelihood
         return np.inf if likelihood is None else likelihood.ceiling
 
-    def table(self, by_arm: ArrayLike, unobserved: float = np.nan) -> Floats:
+    def of(self, by_arm: ArrayLike, unobserved: float = np.nan) -> Floats:
         """Values by arm as (studies, most arms, ...), with NaN in the empty cells."""
         values = np.asarray(by_arm, dtype=float)
         added = len(self.bound.net.study) + len(self.lacking) - len(values)

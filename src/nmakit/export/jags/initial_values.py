@@ -6,9 +6,9 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.engine.latent_model import NONE
-from nmakit.export.jags.blocks import Block
+from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.hypers import hyper_nodes, sampled
-from nmakit.export.jags.layout import Layout
+from nmakit.export.jags.vectors import ParameterVector
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.terms import Term
@@ -19,20 +19,22 @@ Values = dict[str, Floats | float]
 _SCATTER = 0.5
 
 
-def initial_values(layout: Layout, blocks: Sequence[Block], rng: np.random.Generator) -> Values:
-    bound = layout.bound
+def initial_values(
+    table: ArmTable, vectors: Sequence[ParameterVector], rng: np.random.Generator
+) -> Values:
+    bound = table.bound
     values: Values = {}
     predictor = np.zeros(len(bound.terms[0].column))
-    for block in blocks:
-        term = block.term
+    for vector in vectors:
+        term = vector.term
         reach = min(_SCATTER * _unit(bound, term), np.inf if term.hyper else term.sd)
         theta = rng.uniform(-reach, reach, len(term.labels))
-        values |= block.values(theta)
+        values |= vector.values(theta)
         predictor += (term.value * theta[term.column]).sum(axis=1)
     hypers = _hypers(bound, rng)
     values |= _as_variables(bound, hypers)
-    by_arm = layout.table(predictor)
-    return values | _studies(layout, by_arm - by_arm[:, :1], hypers, rng)
+    by_arm = table.of(predictor)
+    return values | _studies(table, by_arm - by_arm[:, :1], hypers, rng)
 
 
 def _unit(bound: BoundModel, term: Term) -> float:
@@ -64,18 +66,18 @@ def _as_variables(bound: BoundModel, hypers: list[float]) -> Values:
 
 
 def _studies(
-    layout: Layout, delta: Floats, hypers: list[float], rng: np.random.Generator
+    table: ArmTable, delta: Floats, hypers: list[float], rng: np.random.Generator
 ) -> Values:
     """No arm starts above the study's highest result, where a risk could reach 1."""
-    bound, baseline = layout.bound, layout.bound.lgm.baseline
-    observed = layout.table(rows.observe(bound.net, bound.measure).y)
+    bound, baseline = table.bound, table.bound.lgm.baseline
+    observed = table.of(rows.observe(bound.net, bound.measure).y)
     reach = _SCATTER * bound.parameterisation.units.scale
     slope, centre = (hypers[baseline.slope], baseline.centre) if baseline else (0.0, 0.0)
     mu = np.nanmean(observed - delta, axis=1) + rng.uniform(-reach, reach, len(delta))
     highest = np.nanmax(observed, axis=1)
     others = (highest - np.nanmax(delta[:, 1:], axis=1) + slope * centre) / (1 + slope)
     mu = np.minimum(mu, np.minimum(highest, others))
-    values: Values = {"mu": mu[layout.has_level]} if layout.has_level.any() else {}
+    values: Values = {"mu": mu[table.has_intercept]} if table.has_intercept.any() else {}
     if (bound.lgm.row_hyper != NONE).any():
         values["delta"] = random = delta + slope * (mu - centre)[:, None]
         random[:, 0] = np.nan
