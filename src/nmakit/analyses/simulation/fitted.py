@@ -1,6 +1,6 @@
 """A fit's estimates as the truth of a simulation."""
 
-from nmakit.analyses.simulation.predictors import arm_predictor, observed_levels
+from nmakit.analyses.simulation.predictors import arm_predictor, observed_intercepts
 from nmakit.analyses.simulation.truth import Truth
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
@@ -31,11 +31,14 @@ def fitted_truth(fit: FittedModel) -> Truth:
     medians = fit.hyperparameters()["median"]
     tau = study_taus(fit)
     gaps = medians.to_numpy(float)[: max(len(net.categories) - 2, 0)]
-    level = observed_levels(net, bound.measure, effect)
+    intercept = observed_intercepts(net, bound.measure, effect)
     if bound.parameterisation.baseline is None:
-        return Truth(net, bound.measure, level[net.study] + effect, tau, 0.0, gaps)
+        return Truth(net, bound.measure, intercept[net.study] + effect, tau, 0.0, gaps)
     # Observed levels carry sampling error, so they are rescaled to the fitted distribution.
-    level = medians["baseline_mean"] + medians["baseline_sd"] * (level - level.mean()) / level.std()
-    rise = medians["baseline_slope"] * (level - bound.parameterisation.baseline)
-    predictor = arm_predictor(net, level, effect, rise, bound.order[0])
+    intercept = (
+        medians["baseline_mean"]
+        + medians["baseline_sd"] * (intercept - intercept.mean()) / intercept.std()
+    )
+    rise = medians["baseline_slope"] * (intercept - bound.parameterisation.baseline)
+    predictor = arm_predictor(net, intercept, effect, rise, bound.order[0])
     return Truth(net, bound.measure, predictor, tau, 0.0, gaps, bound.order[0])

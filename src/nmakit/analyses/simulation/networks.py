@@ -11,8 +11,8 @@ from nmakit.analyses.simulation.predictors import (
     ByPair,
     arm_predictor,
     centred,
-    departures,
-    observed_levels,
+    observed_intercepts,
+    planted_inconsistency,
 )
 from nmakit.analyses.simulation.skeleton import random_skeleton
 from nmakit.analyses.simulation.truth import Truth
@@ -105,22 +105,28 @@ def simulate(
         if covariate and slope is not None:
             effect = effect + _by_arm(net, "slope", slope, anchor) * centred(net, covariate)
         if like is not None and baseline is None and baseline_sd is None:
-            level = observed_levels(net, chosen, effect)
+            intercept = observed_intercepts(net, chosen, effect)
         else:
             spread = 0.5 * unit if baseline_sd is None else baseline_sd
-            level = random.normal(_typical_level(chosen, baseline), spread, len(net.studies))
+            intercept = random.normal(
+                _typical_intercept(chosen, baseline), spread, len(net.studies)
+            )
         rise = baseline_slope or 0.0
-        predictor = arm_predictor(net, level, effect, rise * (level - level.mean()), anchor)
+        predictor = arm_predictor(
+            net, intercept, effect, rise * (intercept - intercept.mean()), anchor
+        )
         gaps = np.full(max(len(net.categories) - 2, 0), _CUT_GAP)
         taus = np.full(len(net.studies), 0.2 * unit)
         held = None if baseline_slope is None else anchor
         truth = Truth(net, chosen, predictor, taus, 0.0, gaps, held)
     net = truth.skeleton
-    predictor = truth.predictor + departures(net, inconsistency or {})
+    predictor = truth.predictor + planted_inconsistency(net, inconsistency or {})
     if slope_inconsistency:
         if not isinstance(covariate, str):
             raise ModelError("slope_inconsistency needs covariate=, the column that it multiplies.")
-        predictor = predictor + departures(net, slope_inconsistency) * centred(net, covariate)
+        predictor = predictor + planted_inconsistency(net, slope_inconsistency) * centred(
+            net, covariate
+        )
     taus = truth.tau if tau is None else np.full(len(net.studies), tau)
     return replace(truth, predictor=predictor, tau=taus, kappa=kappa).draw(random)
 
@@ -170,10 +176,10 @@ def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floa
     return np.asarray(values - values[reference])[net.treatment]
 
 
-def _typical_level(measure: Measure, baseline: float | None) -> float:
+def _typical_intercept(measure: Measure, baseline: float | None) -> float:
     natural = _BASELINES.get(measure.outcome, 0.0) if baseline is None else baseline
     with np.errstate(all="ignore"):
-        level = float(measure.link(np.array(natural)))
-    if not np.isfinite(level) or (measure.outcome == "binary" and not 0 < natural < 1):
+        intercept = float(measure.link(np.array(natural)))
+    if not np.isfinite(intercept) or (measure.outcome == "binary" and not 0 < natural < 1):
         raise ModelError(f"baseline is the reference's risk or rate, so it cannot be {baseline}.")
-    return level
+    return intercept

@@ -12,7 +12,7 @@ from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
 from nmakit.analyses.consistency.holm import ALPHA
 from nmakit.analyses.consistency.run import check_consistency
 from nmakit.analyses.simulation.fitted import fitted_truth
-from nmakit.analyses.simulation.predictors import centred, departures
+from nmakit.analyses.simulation.predictors import centred, planted_inconsistency
 from nmakit.analyses.simulation.truth import Truth
 from nmakit.errors import ModelError, NmakitError
 from nmakit.fitting import FittedModel
@@ -21,14 +21,14 @@ from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EFFECT
 
-Pair = tuple[str, str]
+NamedPair = tuple[str, str]
 
 
 def power(
     fitted: FittedModel,
     *,
     size: float | Sequence[float] | None,
-    pairs: Sequence[Pair] | None,
+    pairs: Sequence[NamedPair] | None,
     slope: str | None,
     count: int,
     seed: int,
@@ -44,7 +44,10 @@ def power(
     sizes = np.atleast_1d(usual if size is None else size).tolist()
     cases = [(pair, each) for pair in _pairs(fitted, pairs) for each in sizes]
     truths = [truth] + [
-        replace(truth, predictor=truth.predictor + by_arm * departures(bound.net, {pair: each}))
+        replace(
+            truth,
+            predictor=truth.predictor + by_arm * planted_inconsistency(bound.net, {pair: each}),
+        )
         for pair, each in cases
     ]
     cases.insert(0, (("", ""), 0.0))
@@ -68,13 +71,13 @@ def power(
     )
 
 
-def _pairs(fitted: FittedModel, given: Sequence[Pair] | None) -> list[Pair]:
-    net, rank = fitted.bound.net, fitted.bound.parameterisation.order.index
-    possible = [(a, b) if rank(a) > rank(b) else (b, a) for a, b in splittable(net)]
+def _pairs(fitted: FittedModel, given: Sequence[NamedPair] | None) -> list[NamedPair]:
+    net, position = fitted.bound.net, fitted.bound.parameterisation.order.index
+    possible = [(a, b) if position(a) > position(b) else (b, a) for a, b in splittable(net)]
     if not possible:
         raise ModelError("No comparison has both direct and indirect evidence to disagree.")
     if given is None:
-        return sorted(possible, key=lambda pair: (rank(pair[1]), rank(pair[0])))
+        return sorted(possible, key=lambda pair: (position(pair[1]), position(pair[0])))
     chosen = []
     for pair in given:
         if isinstance(pair, str) or len(pair) != 2:
@@ -88,7 +91,7 @@ def _pairs(fitted: FittedModel, given: Sequence[Pair] | None) -> list[Pair]:
 
 def _simulated_check(
     model: Model,
-    planted: Sequence[tuple[Truth, Pair]],
+    planted: Sequence[tuple[Truth, NamedPair]],
     quantity: str,
     seed: int,
     item: tuple[int, int],

@@ -16,7 +16,7 @@ from nmakit.settings.arguments import real_number
 ByPair = Mapping[tuple[str, str], float]
 
 
-def departures(net: Network, amounts: ByPair) -> Floats:
+def planted_inconsistency(net: Network, amounts: ByPair) -> Floats:
     """By arm: half of each amount up on a and half down on b, in the studies that have both."""
     shift = np.zeros(len(net.study))
     if not isinstance(amounts, Mapping) or any(
@@ -41,13 +41,15 @@ def centred(net: Network, covariate: str) -> Floats:
     return np.asarray(values - values.mean())[net.study]
 
 
-def observed_levels(net: Network, measure: Measure, effect: Floats) -> Floats:
+def observed_intercepts(net: Network, measure: Measure, effect: Floats) -> Floats:
     """Each study's linear predictor on the reference, as its results suggest."""
     residual = rows.observe(net, measure).y - effect
     return np.bincount(net.study, residual) / np.bincount(net.study)
 
 
 def arm_predictor(
-    net: Network, level: Floats, effect: Floats, rise: Floats, reference: int
+    net: Network, intercept: Floats, effect: Floats, rise: Floats, reference: int
 ) -> Floats:
-    return np.asarray(level[net.study] + effect + rise[net.study] * (net.treatment != reference))
+    return np.asarray(
+        intercept[net.study] + effect + rise[net.study] * (net.treatment != reference)
+    )

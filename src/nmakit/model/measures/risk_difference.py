@@ -13,7 +13,7 @@ from nmakit.notes import Note
 _ARM_EVENTS = 100
 # Similar studies' level is worth this many events beside a study's own. Fewer let zero cells back
 # into the weights, and more hide real differences between baselines.
-_LEVEL_EVENTS = 4
+_INTERCEPT_EVENTS = 4
 
 _NOTE = Note(
     "normal-approximation",
@@ -49,11 +49,11 @@ def _expected_risks(net: Network, observed: Floats, n: Floats) -> Floats:
     effect = common_effects(net, observed, n)
     # With inverse-variance weights, a study's level is uncorrelated with its contrasts.
     weight = n / _bernoulli(inside(treatment_means(observed)))
-    level = study_means(net, observed - effect, weight)
-    usual = study_means(net, treatment_means(level), weight)
+    intercept = study_means(net, observed - effect, weight)
+    usual = study_means(net, treatment_means(intercept), weight)
     size = np.bincount(net.study, n).astype(float)[net.study]
     spread = size / np.bincount(net.study, weight)[net.study]
-    risk = _drawn_to(level, usual, size, spread, _LEVEL_EVENTS) + effect
+    risk = _drawn_to(intercept, usual, size, spread, _INTERCEPT_EVENTS) + effect
     # A common difference can imply a risk beyond 0 or 1 in a study with an extreme level.
     overall = study_means(net, risk, n).clip(0, 1)
     return inside(risk.clip(overall / 10, 1 - (1 - overall) / 10))
