@@ -14,7 +14,7 @@ from scipy.special import expit, ndtr
 from scipy.stats import kstest
 
 import nmakit as nk
-from nmakit.results.sampling import marginal
+from nmakit.results.densities import marginal
 
 _EFFECT, _TAU, _SLOPE, _SLOPE_SD, _CUT_GAP = 0.7, 0.5, 0.3, 0.3, 1.0
 PRIORS = nk.Priors(

@@ -15,15 +15,16 @@ from nmakit.model.spec import A_NETWORK, Model, ModelKeywords
 from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.results import (
+    densities,
     deviance,
     diagnostics,
+    draws,
     effects,
     inconsistency,
     league,
     notes,
     prediction,
     ranking,
-    sampling,
 )
 from nmakit.results.choices import chosen_estimand
 from nmakit.results.league import League
@@ -31,7 +32,6 @@ from nmakit.settings.model import ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
 from nmakit.settings.types import At, Better, DrawCount, Level, Seed, Slope, Treatments, Versus
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.summary import frame
 
 
 @checked_methods
@@ -169,7 +169,7 @@ class FittedModel(Estimate):
 
     def draws(self, n: DrawCount = 10_000, seed: Seed = 0, at: At = None) -> pd.DataFrame:
         """Joint posterior draws on the link scale, a column per parameter."""
-        return sampling.draws(self, n, seed, at)
+        return draws.draws(self, n, seed, at)
 
     def ranks(
         self,
@@ -235,5 +235,4 @@ class FittedModel(Estimate):
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
         """The marginal `density` at each `value` of a parameter, named as in `draws`."""
-        value, density = sampling.densities(sampling.marginal(self, parameter, at))
-        return frame({"value": value[0], "density": density[0]})
+        return densities.density(self, parameter, at)

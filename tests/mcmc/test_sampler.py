@@ -10,7 +10,7 @@ from scipy import stats
 from shared_files import require
 
 import nmakit as nk
-from nmakit.results.sampling import marginal
+from nmakit.results.densities import marginal
 
 TAILS = np.array([0.025, 0.5, 0.975])
 MANY = {"method": "mcmc", "chains": 24}

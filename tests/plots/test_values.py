@@ -9,8 +9,8 @@ from shared_files import require, shared
 
 import nmakit as nk
 from nmakit.plots.axis_scale import AxisScale, tick_label
+from nmakit.results.densities import prior_density
 from nmakit.results.observed import comparison_adjusted, observed_contrasts
-from nmakit.results.prior_density import prior_density
 
 
 def drawn(axes, gid):

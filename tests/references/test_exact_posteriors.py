@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from references.exact import NAMES, excess, fit_like, load, parameters
 
-from nmakit.results.sampling import marginal
+from nmakit.results.densities import marginal
 
 PROBABILITIES = np.array([0.025, 0.5, 0.975])
 

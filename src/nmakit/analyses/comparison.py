@@ -14,7 +14,7 @@ from nmakit.fitting import FittedModel
 from nmakit.model.covariates import Estimand
 from nmakit.model.spec import Model
 from nmakit.notes import Note
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_summary
 
 _NARROW_MISS = 1.0
 """A DIC this near to the cut-off is within half a parameter's worth of it."""
@@ -133,11 +133,11 @@ def _changes(own: FittedModel, other: FittedModel) -> Iterator[tuple[float, str]
     measure, pairs = bound.measure, bound.pairs(None)
     estimands: list[tuple[str | None, Estimand]] = [(None, bound.point()), *bound.slopes.items()]
     for covariate, estimand in estimands:
-        before, after = (contrast_columns(each, pairs, estimand) for each in (own, other))
+        before, after = (contrast_summary(each, pairs, estimand) for each in (own, other))
         found = shifts(before, after, ratio=is_ratio(measure, estimand))
         for k in np.flatnonzero(found.material).tolist():
-            name = estimate_name(measure, covariate, before["treatment"][k], before["versus"][k])
-            was, now = (estimate_text(measure, columns, k) for columns in (before, after))
+            name = estimate_name(measure, covariate, *(bound.net.treatments[t] for t in pairs[k]))
+            was, now = (estimate_text(measure, each, k) for each in (before, after))
             text = (
                 f"The choice matters: {name} is {was}, but {now} in the {_name(other.model)}, "
                 "whose DIC is similar."

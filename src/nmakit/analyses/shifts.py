@@ -12,8 +12,8 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.measures import Measure
-from nmakit.summaries.statements import NOT_ESTIMABLE, restated, statements
-from nmakit.summaries.summary import Columns, uninformed
+from nmakit.summaries.statements import NOT_ESTIMABLE
+from nmakit.summaries.typed_summary import Summary
 from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import percent
 
@@ -29,8 +29,6 @@ _INFLUENTIAL_SDS = 1.0
 
 BELOW, ABOVE, UNCLEAR, UNKNOWN = "lower", "higher", "unclear", NOT_ESTIMABLE
 MOVED, CROSSED, WIDER, NARROWER, KNOWN = "moved", "crossed", "wider", "narrower", "estimable"
-
-_COMPARED = ("sd", "lower", "median", "upper")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,44 +58,40 @@ def is_ratio(measure: Measure, estimand: Estimand) -> bool:
     return measure.ratio and not isinstance(estimand, Slope)
 
 
-def estimable(columns: Columns) -> Bools:
-    return np.asarray(~np.isnan(columns["median"]) & ~uninformed(columns["flag"]))
+def estimable(summary: Summary) -> Bools:
+    return ~np.isnan(summary.median) & ~summary.uninformed
 
 
-def verdicts(columns: Columns) -> np.ndarray:
+def verdicts(summary: Summary) -> np.ndarray:
     """Where each interval lies against no effect."""
-    verdict = np.full(len(columns["flag"]), UNCLEAR, dtype=object)
-    ends = restated(columns)
-    verdict[ends["upper"] < 0] = BELOW
-    verdict[ends["lower"] > 0] = ABOVE
-    verdict[~estimable(columns)] = UNKNOWN
+    verdict = np.full(len(summary), UNCLEAR, dtype=object)
+    lower, _, upper = summary.shown_quantiles.T
+    verdict[upper < 0] = BELOW
+    verdict[lower > 0] = ABOVE
+    verdict[~estimable(summary)] = UNKNOWN
     return verdict
 
 
-def shifts(before: Columns, after: Columns, *, ratio: bool) -> Shifts:
-    """Both are summaries on the link scale. `after` may repeat the rows of `before` many times."""
-    was, now = np.resize(estimable(before), len(after["flag"])), estimable(after)
-    before, after = before | restated(before), after | restated(after)
-    before = {name: np.resize(before[name], len(after["flag"])) for name in _COMPARED}
-    least = _least_move(before["sd"], ratio=ratio)
+def shifts(before: Summary, after: Summary, *, ratio: bool) -> Shifts:
+    """How each estimate changes. `after` may repeat the rows of `before` many times."""
+    before = before[np.arange(len(after)) % len(before)]
+    was, now = estimable(before), estimable(after)
+    old, new = before.shown_quantiles.T, after.shown_quantiles.T
     with np.errstate(divide="ignore", invalid="ignore"):  # An estimate that is fixed has no width.
-        moves = {
-            end: np.abs(after[end] - before[end]) / least for end in ("lower", "median", "upper")
-        }
-        widths = (after["upper"] - after["lower"]) / (before["upper"] - before["lower"])
-        width = np.log(widths) / log(WIDTH_FACTOR)
+        of_lower, of_median, of_upper = np.abs(new - old) / _least_move(before.sd, ratio=ratio)
+        width = np.log((new[2] - new[0]) / (old[2] - old[0])) / log(WIDTH_FACTOR)
     crossing = np.fmax(
-        np.where((before["lower"] > 0) != (after["lower"] > 0), moves["lower"], 0),
-        np.where((before["upper"] < 0) != (after["upper"] < 0), moves["upper"], 0),
+        np.where((old[0] > 0) != (new[0] > 0), of_lower, 0),
+        np.where((old[2] < 0) != (new[2] < 0), of_upper, 0),
     )
-    moved = np.fmax(moves["median"], crossing)
+    moved = np.fmax(of_median, crossing)
     size = np.where(moved >= 1, moved, np.fmax(moved, np.abs(width)))
     what = np.select(
         [was & ~now, ~was & now, ~was | (size < 1), crossing >= 1, moved >= 1, width > 0],
         [UNKNOWN, KNOWN, "", CROSSED, MOVED, WIDER],
         NARROWER,
     )
-    size, move = (np.where(was & now, each, np.nan) for each in (size, moves["median"]))
+    size, move = (np.where(was & now, each, np.nan) for each in (size, of_median))
     return Shifts(what.astype(object), size, move)
 
 
@@ -129,8 +123,8 @@ def estimate_name(measure: Measure, covariate: str | None, treatment: str, versu
     return f"the {what} for {comparison_label(treatment, versus)}"
 
 
-def estimate_text(measure: Measure, columns: Columns, row: int) -> str:
+def estimate_text(measure: Measure, summary: Summary, row: int) -> str:
     """Such as "2.70 (1.10, 6.63)", or "not estimable"."""
-    stated = statements(columns)[row]
-    known = estimable(columns)[row] or stated.has_only_limits
+    stated = summary.statements()[row]
+    known = estimable(summary)[row] or stated.has_only_limits
     return stated.shown(measure.ratio).text if known else UNKNOWN

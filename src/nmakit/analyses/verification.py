@@ -11,10 +11,8 @@ from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.inconsistency import NodeSplit
-from nmakit.results import inconsistency
-from nmakit.results.diagnostics import hyper_rows, sample_of
-from nmakit.results.sampling import parameter_rows
+from nmakit.results.diagnostics import sample_of
+from nmakit.results.parameters import hyper_rows, parameter_rows
 from nmakit.summaries.summary import tail_probabilities
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
@@ -81,15 +79,11 @@ def chains_for(draws: int) -> int:
 
 def reported_rows(bound: BoundModel, *, all_pairs: bool = False) -> dict[str, Floats]:
     """The quantities that the tables show, less any that the model fixes. Hypers come last."""
-    rows, names = parameter_rows(bound), bound.net.treatments
+    rows, names = parameter_rows(bound, split_sides=True), bound.net.treatments
     if all_pairs and bound.inconsistency.comparisons is None:
         pairs = [pair for pair in bound.pairs("all") if pair[1] != bound.order[0]]
         labels = [f"d[{comparison_label(names[t], names[v])}]" for t, v in pairs]
         rows |= dict(zip(labels, bound.contrasts(pairs, bound.point()).rows, strict=True))
-    if isinstance(bound.model.inconsistency, NodeSplit):
-        for label, estimand in inconsistency.estimands(bound).items():
-            direct, indirect, _ = inconsistency.split_rows(bound, estimand)
-            rows |= {f"direct[{label}]": direct, f"indirect[{label}]": indirect}
     return {name: row for name, row in rows.items() if row.any()} | hyper_rows(bound)
 
 

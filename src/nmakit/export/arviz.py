@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from nmakit.errors import ModelError
-from nmakit.results import diagnostics, sampling
+from nmakit.results import diagnostics
+from nmakit.results.draws import draws as posterior_draws
 from nmakit.summaries.estimate import Estimate
 
 _DIMENSIONS = {"d": "treatment"}
@@ -22,7 +23,7 @@ def to_arviz(estimate: Estimate, n: int, seed: int) -> Any:
     if estimate.bound.model.method == "mcmc":
         draws = diagnostics.chains(estimate, None).drop(columns=["chain", "draw"])
     else:
-        draws = sampling.draws(estimate, n * chains, seed, None)
+        draws = posterior_draws(estimate, n * chains, seed, None)
     columns: dict[str, list[str]] = {}
     for name in draws.columns:
         columns.setdefault(name.partition("[")[0], []).append(name)

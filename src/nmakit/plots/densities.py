@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.arrays import Floats
-from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
@@ -36,15 +35,12 @@ from nmakit.plots.inputs import (
 from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
 from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, SeriesStyle
 from nmakit.plots.text_metrics import SMALL
-from nmakit.results.inconsistency import EFFECT, estimands, split_rows
-from nmakit.results.parameters import parameter_statements
-from nmakit.results.prior_density import prior_density
-from nmakit.results.sampling import densities, marginal, parameter_rows
+from nmakit.results.densities import prior_density, shown_density
+from nmakit.results.inconsistency import EFFECT, estimands, split_quantities
+from nmakit.results.parameters import parameter_rows, parameter_statements
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Names, On
-from nmakit.summaries.flat_priors import bounded_marginals, under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
-from nmakit.summaries.summary import vague_rows
 from nmakit.text.flags import Flag
 from nmakit.text.labels import comparison_label
 from nmakit.text.marks import legend
@@ -103,11 +99,9 @@ def _distinct_parameters(bound: BoundModel) -> list[str]:
 def _parameter_panel(
     fit: FittedModel, name: str, stated: Mapping[str, Statement]
 ) -> tuple[Panel, tuple[Floats, Floats]]:
-    flat = name in stated and stated[name].flat
-    bound, marginals = fit.bound, marginal(under_flat_priors(fit) if flat else fit, name)
-    if marginals.sd[0] == 0:
+    bound, (values, density) = fit.bound, shown_density(fit, name, stated.get(name), _POINTS)
+    if stated[name].flag == Flag.FIXED:
         raise ModelError(f"The model fixes {name}, so it has no density.")
-    (values,), (density,) = densities(marginals, _POINTS)
     if name in bound.hypers:
         prior = bound.lgm.hypers[bound.hypers.index(name)].prior
         scale = AxisScale.covering(values, pad=0.1)
@@ -171,16 +165,14 @@ def _sides(check: CheckResult, split: FittedModel, row: dict[Any, Any]) -> tuple
     """(sides, points) values and densities, which are NaN for a side that is not estimable."""
     bound, estimand = check.fit.bound, estimands(split.bound)[row["quantity"]]
     pair = named_pairs(bound, [(row["treatment"], row["versus"])])
-    rows = [*split_rows(split.bound, estimand)[:2], bound.contrasts(pair, estimand).rows[0]]
+    rows = [
+        *split_quantities(split.bound, estimand).rows[:2],
+        bound.contrasts(pair, estimand).rows[0],
+    ]
     values, density = np.full((len(SIDES), _POINTS), np.nan), np.zeros((len(SIDES), _POINTS))
     for k, (side, fit) in enumerate(zip(SIDES, (split, split, check.fit), strict=True)):
-        if not vague_rows(row, f"{side}_"):
-            marginals = fit.posterior.marginals(Quantities.of(rows[k][None]))
-        else:
-            marginals, bounded = bounded_marginals(fit, rows[k][None])
-            if not bounded[0]:
-                continue
-        (values[k],), (density[k],) = densities(marginals, _POINTS)
+        if not (stated := Statement.of(row, side)).withheld:
+            values[k], density[k] = shown_density(fit, rows[k], stated, _POINTS)
     return values, density
 
 

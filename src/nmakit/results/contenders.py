@@ -6,7 +6,6 @@ flat priors, so that neither the width of a vague prior nor the reference change
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +13,12 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.choices import chosen
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_summary
 from nmakit.results.one_scale import require_one_scale
+from nmakit.summaries.cutoffs import WIDEST_RANKED
 from nmakit.summaries.estimate import Estimate, cached
-from nmakit.summaries.flat_priors import WIDEST_INFORMED, approximated, under_flat_priors
-from nmakit.summaries.summary import uninformed
+from nmakit.summaries.flat_priors import under_flat_priors, under_own_priors
+from nmakit.summaries.summary import Flags, uninformed
 from nmakit.text.flags import Flag
 
 Point = Mapping[str, float | str]
@@ -46,7 +46,7 @@ class Contenders:
 
     treatments: Ints
     ranked: Bools
-    flags: Any
+    flags: Flags
     anchor: int
     source: Estimate
 
@@ -72,12 +72,12 @@ def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: 
     bound, treatments = estimate.bound, np.array(asked)
     rows = bound.treatment_rows(point)[treatments]
     unit = np.array([row_units(bound, rows - row) for row in rows])
-    judge = approximated(estimate)
+    judge = under_own_priors(estimate)
     own = flat = _all_pairs(judge, rows)
     if vague_columns(bound).any() and (own[1] > _WORTH_FLATTENING * unit).any():
         judge = under_flat_priors(estimate)
         flat = _all_pairs(judge, rows)
-    linked = flat[1] <= WIDEST_INFORMED * unit
+    linked = flat[1] <= WIDEST_RANKED * unit
     if bound.bounded_group is not None:
         linked &= bound.bounded_group[treatments, None] == bound.bounded_group[treatments]
     studies = bound.net.incidence[:, treatments].sum(axis=0)
@@ -85,7 +85,7 @@ def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: 
         0
     ]
     pairs = [(t, asked[anchor]) for t in asked]
-    flags = contrast_columns(judge, pairs, point)["flag"]
+    flags = contrast_summary(judge, pairs, point).flag
     informed = linked[anchor] & ~uninformed(flags)
     flags[~informed & ~uninformed(flags)] = Flag.PRIOR_ONLY
     if informed.sum() < 2:

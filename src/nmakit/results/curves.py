@@ -3,38 +3,35 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from nmakit.engine.posterior import Quantities
 from nmakit.model.bound_model import Pair
-from nmakit.model.ranges import extrapolated
-from nmakit.results.effects import one_sided
-from nmakit.results.inconsistency import split_is_outside, split_rows
+from nmakit.results.inconsistency import split_quantities
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.flags import flagged_summary
+from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.summarise import summarise
 from nmakit.summaries.summary import Columns
 
 Points = Sequence[Mapping[str, Any]]
 """Values of covariates, each as for `at=`."""
 
 
-def effect_curve(estimate: Estimate, pair: Pair, points: Points, level: float) -> Columns:
+def effect_curve(
+    estimate: Estimate, pair: Pair, points: Points, level: float, *, limits: bool = False
+) -> Columns:
     """The summary of one relative effect, with an entry for each point."""
     bound = estimate.bound
-    estimands = [bound.point(at) for at in points]
-    rows = np.vstack([bound.contrasts([pair], estimand).rows for estimand in estimands])
-    far = np.concatenate([extrapolated(bound, [pair], estimand) for estimand in estimands])
-    known = one_sided(bound, [pair] * len(points))
-    return flagged_summary(estimate, Quantities.of(rows), level, known, far)
+    parts = [ReportedQuantities.of_pairs(bound, [pair], bound.point(at)) for at in points]
+    return _curve(estimate, parts, level, limits)
 
 
 def split_curves(estimate: Estimate, points: Points, level: float) -> tuple[Columns, Columns]:
-    """Likewise a node-split's direct and indirect estimates."""
-    bound = estimate.bound
-    estimands = [bound.point(at) for at in points]
-    rows = np.stack([split_rows(bound, estimand) for estimand in estimands], axis=1)
-    far = np.array([split_is_outside(bound, estimand) for estimand in estimands])
-    direct, indirect = (
-        flagged_summary(estimate, Quantities.of(side), level, None, far) for side in rows[:2]
-    )
-    return direct, indirect
+    """The same for a node-split's direct and indirect estimates."""
+    splits = [split_quantities(estimate.bound, estimate.bound.point(at)) for at in points]
+    direct, indirect = [each[:1] for each in splits], [each[1:2] for each in splits]
+    return _curve(estimate, direct, level, False), _curve(estimate, indirect, level, False)
+
+
+def _curve(
+    estimate: Estimate, parts: Sequence[ReportedQuantities], level: float, limits: bool
+) -> Columns:
+    quantities = ReportedQuantities.concatenate(parts)
+    return summarise(estimate, quantities, level, limits=limits).columns()

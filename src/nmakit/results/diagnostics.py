@@ -10,8 +10,7 @@ from nmakit.arrays import Floats
 from nmakit.engine.mcmc import convergence
 from nmakit.engine.mcmc.sample import Sample
 from nmakit.errors import ModelError
-from nmakit.model.bound_model import BoundModel
-from nmakit.results.sampling import parameter_rows
+from nmakit.results.parameters import hyper_rows, parameter_rows
 from nmakit.summaries.estimate import Estimate
 
 
@@ -22,11 +21,6 @@ def sample_of(estimate: Estimate) -> Sample:
             'simulate. Fit with method="mcmc", or use verify() to compare the two.'
         )
     return estimate.posterior
-
-
-def hyper_rows(bound: BoundModel) -> dict[str, Floats]:
-    columns, count = len(bound.lgm.prior_sd), len(bound.hypers)
-    return dict(zip(bound.hypers, np.eye(count, columns + count, columns), strict=True))
 
 
 def _by_parameter(estimate: Estimate, at: Mapping[str, Any] | None) -> tuple[list[str], Floats]:

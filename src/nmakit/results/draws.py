@@ -1,20 +1,59 @@
-"""Draws for results that are not linear in the parameters, with little Monte Carlo error."""
+"""Joint draws from the posterior, for users and for results that are not linear in it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.posterior import Marginals, Quantities
+from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
+from nmakit.results.parameters import parameter_rows
+from nmakit.settings.arguments import whole_number
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.summary import Columns, tail_probabilities
 
 _SCORES = np.linspace(-4.5, 4.5, 91)
-# Two outcomes' draws share their random numbers once in this many rows.
-_FEWEST = 1000
+
+_FEWEST_DRAWS = 1000
+"""Draws of two outcomes share their random numbers once in this many rows."""
+
+
+def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
+    """A row for each draw, and a column for each parameter."""
+    rows = parameter_rows(estimate.bound, at)
+    made, order = draw_order(estimate.bound, whole_number("n", n, 1), seed)
+    values = estimate.posterior.draw(np.array(list(rows.values())), made, seed)
+    return pd.DataFrame(np.hstack(values)[order], columns=[*rows, *estimate.bound.hypers])
+
+
+def treatment_draws(
+    estimate: Estimate, treatments: Sequence[int], n: int, seed: int, at: Mapping[str, Any] | None
+) -> tuple[Floats, Floats]:
+    """(n, treatments) effects from a common origin, and the hyperparameters.
+
+    The origin is the treatment best linked to the rest, so the draws depend on neither the
+    reference nor the labels.
+    """
+    bound = estimate.bound
+    if bound.inconsistency.comparisons is not None:
+        raise ModelError(
+            "Unrelated means do not put the treatments on one scale. Use another model."
+        )
+    rows = bound.treatment_rows(bound.point(at))[list(treatments)]
+    origin = _best_linked(estimate, rows)
+    return estimate.posterior.draw(rows - rows[origin], whole_number("n", n, 1), seed)
+
+
+def _best_linked(estimate: Estimate, rows: Floats) -> int:
+    """Which of these treatments' rows has the most precise contrasts with the others."""
+    mean, covariance = estimate.posterior.moments(rows - rows[0])
+    apart = covariance.diagonal() - 2 * covariance.mean(axis=1)
+    central = np.flatnonzero(apart <= apart.min() + 1e-6 * covariance.max())
+    return int(central[mean[central].argmin()])
 
 
 def normal_scores(n: int) -> Floats:
@@ -27,13 +66,13 @@ def shuffled_scores(n: int, seed: int, stream: int) -> Floats:
     return np.random.default_rng([seed, stream + 1]).permutation(normal_scores(n))
 
 
-def deal(bound: BoundModel, n: int, seed: int) -> tuple[int, Ints]:
+def draw_order(bound: BoundModel, n: int, seed: int) -> tuple[int, Ints]:
     """How many draws to make, and which `n` of them to hand out in what order.
 
     The order is the data's own, so draws of different data are independent under one seed, while
     their summaries depend on the posterior alone. MCMC has a seed of the data's own already.
     """
-    made = n if bound.model.method == "mcmc" else max(n, _FEWEST)
+    made = n if bound.model.method == "mcmc" else max(n, _FEWEST_DRAWS)
     return made, np.random.default_rng(bound.own_seed(seed)).permutation(made)[:n]
 
 
@@ -43,18 +82,13 @@ def contrast_draws(
     """(n, pairs) joint draws whose quantiles are those of the tables, and the hyperparameters."""
     rows = estimate.bound.contrasts(pairs, estimand).rows
     effects, hypers = estimate.posterior.draw(rows, n, seed)
-    _put_on_margins(effects, estimate.posterior.marginals(Quantities.of(rows)))
+    _match_marginals(effects, estimate.posterior.marginals(Quantities.of(rows)))
     return effects, hypers
 
 
-def _put_on_margins(draws: Floats, marginals: Marginals) -> None:
+def _match_marginals(draws: Floats, marginals: Marginals) -> None:
+    """Replace each column by its marginal's quantiles, in the same order. That keeps the
+    dependence, and takes most of the Monte Carlo error away."""
     scores = normal_scores(len(draws))
     for column, quantiles in zip(draws.T, marginals.quantile(ndtr(_SCORES)), strict=True):
         column[column.argsort()] = np.interp(scores, _SCORES, quantiles)
-
-
-def summarise_draws(draws: Floats, level: float) -> Columns:
-    """The summary columns of (n, k) draws."""
-    lower, median, upper = np.quantile(draws, tail_probabilities(level), axis=0)
-    sd = (draws - median).std(axis=0)
-    return {"mean": draws.mean(axis=0), "sd": sd, "lower": lower, "median": median, "upper": upper}

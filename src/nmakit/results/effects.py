@@ -6,32 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Bools, Floats
-from nmakit.engine.posterior import Quantities
+from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
-from nmakit.model.ranges import beyond_range, extrapolated
-from nmakit.model.vague import vague_prior
+from nmakit.model.ranges import beyond_range
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.flags import flagged_summary
-from nmakit.summaries.flat_priors import hyper_is_vague, under_flat_priors
-from nmakit.summaries.limits import with_limits
-from nmakit.summaries.statements import statements
+from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.summarise import summarise, summarise_hyper
 from nmakit.summaries.summary import (
-    SAME_AS_PRIOR,
     SUMMARY,
-    VAGUE,
+    USUAL_LEVEL,
     Columns,
-    as_data,
     frame,
     labels,
     scaled_frame,
     stack,
-    summarise,
-    vague_rows,
 )
+from nmakit.summaries.typed_summary import Summary
 from nmakit.text.flags import Flag
 
 _NOT_VARIANCES = ("baseline_slope", "baseline_mean", "cut_gap")
@@ -45,59 +38,55 @@ def pair_labels(bound: BoundModel, pairs: Sequence[Pair]) -> Columns:
     }
 
 
-def one_sided(bound: BoundModel, pairs: Sequence[Pair]) -> Bools | None:
-    if bound.bounded_group is None or not pairs:
-        return None
-    treatment, versus = bound.bounded_group[np.array(pairs).T]
-    return np.asarray(treatment != versus)
-
-
-def outside(bound: BoundModel, pairs: Sequence[Pair], estimand: Estimand) -> Bools | None:
-    """Which of the pairs' effects are extrapolated. A slope never is."""
-    return (
-        None
-        if isinstance(estimand, Slope) or not estimand
-        else extrapolated(bound, pairs, estimand)
-    )
-
-
-def contrast_columns(
-    estimate: Estimate, pairs: Sequence[Pair], estimand: Estimand, level: float = 0.95
-) -> Columns:
-    """Labels, summary and flag for the pairs' effects at a point, or for one of their slopes."""
+def contrast_summary(
+    estimate: Estimate,
+    pairs: Sequence[Pair],
+    estimand: Estimand,
+    level: float = USUAL_LEVEL,
+    *,
+    limits: bool = False,
+) -> Summary:
+    """The pairs' effects at a point, or one of their slopes. `limits` is as for `summarise`."""
     bound = estimate.bound
     if estimand == Slope(BASELINE) and bound.lgm.baseline:
-        return pair_labels(bound, pairs) | _baseline_slopes(estimate, pairs, level)
-    contrasts = bound.contrasts(pairs, estimand)
-    known = None if isinstance(estimand, Slope) else one_sided(bound, pairs)
-    summary = flagged_summary(estimate, contrasts, level, known, outside(bound, pairs, estimand))
-    return pair_labels(bound, pairs) | summary
+        return _baseline_slopes(estimate, pairs, level)
+    quantities = ReportedQuantities.of_pairs(bound, pairs, estimand)
+    return summarise(estimate, quantities, level, limits=limits)
 
 
 def data_limits(
     estimate: Estimate, versus: object, estimand: Estimand, level: float, exponentiate: bool
 ) -> pd.DataFrame:
     bound = estimate.bound
-    columns = contrast_columns(with_limits(estimate), bound.pairs(versus), estimand, level)
-    lower, upper = np.array([(each.lower, each.upper) for each in statements(columns)]).T
-    limits = {"lower": lower, "upper": upper, "flag": columns["flag"]}
-    labelled = pair_labels(bound, bound.pairs(versus)) | limits
+    pairs = bound.pairs(versus)
+    summary = contrast_summary(estimate, pairs, estimand, level, limits=True)
+    lower, upper = np.array([(each.lower, each.upper) for each in summary.statements()]).T
+    labelled = pair_labels(bound, pairs) | {"lower": lower, "upper": upper, "flag": summary.flag}
     return scaled_frame(labelled, bound.measure, exponentiate, ("lower", "upper"))
 
 
 def relative_effects(
     estimate: Estimate,
-    versus: object,
-    at: Mapping[str, Any] | None,
-    level: float,
-    exponentiate: bool,
+    versus: object = None,
+    at: Mapping[str, Any] | None = None,
+    level: float = USUAL_LEVEL,
+    exponentiate: bool = False,
+    *,
+    limits: bool = False,
 ) -> pd.DataFrame:
-    bound = estimate.bound
-    columns = contrast_columns(estimate, bound.pairs(versus), bound.point(at), level)
-    return scaled_frame(columns, bound.measure, exponentiate)
+    bound, pairs = estimate.bound, estimate.bound.pairs(versus)
+    summary = contrast_summary(estimate, pairs, bound.point(at), level, limits=limits)
+    return scaled_frame(pair_labels(bound, pairs) | summary.columns(), bound.measure, exponentiate)
 
 
-def slopes(estimate: Estimate, versus: object, level: float, exponentiate: bool) -> pd.DataFrame:
+def slopes(
+    estimate: Estimate,
+    versus: object = None,
+    level: float = USUAL_LEVEL,
+    exponentiate: bool = False,
+    *,
+    limits: bool = False,
+) -> pd.DataFrame:
     bound = estimate.bound
     if not bound.slopes:
         return pd.DataFrame(columns=["covariate", "treatment", "versus", *SUMMARY, "flag"])
@@ -105,46 +94,25 @@ def slopes(estimate: Estimate, versus: object, level: float, exponentiate: bool)
     columns = stack(
         [
             {"covariate": labels([label] * len(pairs))}
-            | contrast_columns(estimate, pairs, slope, level)
+            | pair_labels(bound, pairs)
+            | contrast_summary(estimate, pairs, slope, level, limits=limits).columns()
             for label, slope in bound.slopes.items()
         ]
     )
     return scaled_frame(columns, bound.measure, exponentiate)
 
 
-def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) -> Columns:
+def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) -> Summary:
+    """All treatments share one slope against the reference, which is a hyperparameter."""
     reference = estimate.bound.order[0]
     sign = np.array([float(v == reference) - float(t == reference) for t, v in pairs])
-    own = hyper_columns(estimate, "baseline_slope", level)
-    ends = sign * own["lower"], sign * own["upper"]
-    return {
-        "mean": sign * own["mean"],
-        "sd": np.abs(sign) * own["sd"],
-        "lower": np.minimum(*ends),
-        "median": sign * own["median"],
-        "upper": np.maximum(*ends),
-        "flag": np.where(sign == 0, Flag.FIXED, own["flag"]),
-    } | ({VAGUE: sign != 0} if vague_rows(own)[0] else {})
-
-
-def hyper_columns(estimate: Estimate, name: str, level: float = 0.95) -> Columns:
-    summary, vague = _hyper_summary(estimate, name, level), np.array([True])
-    if not hyper_is_vague(estimate, name):
-        return summary
-    if vague_prior(estimate.bound, name) is not None:
-        return summary | {"flag": labels([Flag.PRIOR_ONLY]), VAGUE: vague}
-    flat = _hyper_summary(under_flat_priors(estimate), name, level)
-    return (
-        summary
-        | {"flag": labels([flat["flag"][0] or Flag.FLAT_PRIOR]), VAGUE: vague}
-        | as_data(flat, vague)
-    )
-
-
-def _hyper_summary(estimate: Estimate, name: str, level: float) -> Columns:
-    marginals = estimate.posterior.hyper(estimate.bound.hypers.index(name))
-    flag = Flag.PRIOR_ONLY if marginals.prior_share[0] > SAME_AS_PRIOR else ""
-    return summarise(marginals, level) | {"flag": labels([flag])}
+    own, varies = summarise_hyper(estimate, "baseline_slope", level), sign != 0
+    lower, median, upper = np.sort(np.outer(sign, [own.lower, own.median, own.upper])).T
+    flag, from_data = np.where(varies, own.flag, Flag.FIXED), None
+    if own.from_data is not None and varies.any():
+        from_data = np.sort(np.outer(np.where(varies, sign, np.nan), own.from_data))
+    mean, sd = sign * own.mean, varies * own.sd
+    return Summary(mean, sd, lower, median, upper, flag, varies & own.vague, from_data)
 
 
 def variance_names(bound: BoundModel) -> list[str]:
@@ -152,7 +120,7 @@ def variance_names(bound: BoundModel) -> list[str]:
 
 
 def hyper_table(estimate: Estimate, names: Sequence[str], level: float) -> pd.DataFrame:
-    parts = [hyper_columns(estimate, name, level) for name in names]
+    parts = [summarise_hyper(estimate, name, level).columns() for name in names]
     table = frame(stack(parts)) if parts else pd.DataFrame(columns=[*SUMMARY, "flag"])
     return table.set_axis(pd.Index(names, name="parameter"))
 
@@ -166,7 +134,9 @@ def study_taus(estimate: Estimate) -> Floats:
     return tau
 
 
-def group_effects(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
+def group_effects(
+    estimate: Estimate, level: float, exponentiate: bool = False, *, limits: bool = False
+) -> pd.DataFrame:
     """The effect of each component, or of each class against the reference's, at the centre."""
     bound, model = estimate.bound, estimate.bound.model
     if not bound.shares_effects:
@@ -188,6 +158,7 @@ def group_effects(estimate: Estimate, level: float, exponentiate: bool) -> pd.Da
     if not model.components:
         members |= (main.loading == main.loading[bound.order[0]]).all(axis=1)
     far = ~(members @ ~beyond) if model.components else members @ beyond
-    columns = flagged_summary(estimate, Quantities.of(rows[shown]), level, extrapolated=far)
+    quantities = ReportedQuantities.of_rows(rows[shown], extrapolated=far)
+    columns = summarise(estimate, quantities, level, limits=limits).columns()
     columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns
     return scaled_frame(columns, bound.measure, exponentiate)

@@ -1,37 +1,33 @@
 """A model's inconsistency terms, the two sides of a node-split, and the global test."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools, Floats
-from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.model.inconsistency import NodeSplit
-from nmakit.results.effects import contrast_columns, outside
+from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.exchangeable import flag_borrowed
-from nmakit.summaries.flags import flagged_summary
+from nmakit.summaries.exchangeable import uninformed_exchangeable
 from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.summarise import by_prior_share, summarise
 from nmakit.summaries.summary import (
-    VAGUE,
+    USUAL_LEVEL,
     Columns,
     as_data,
-    flat_rows,
     labels,
     scaled_frame,
     stack,
-    summarise,
     two_sided_p,
-    uninformed,
 )
-
-# The cost of margins grows with the square of the rows that are taken together.
-_TERMS_AT_ONCE = 64
+from nmakit.summaries.typed_summary import Summary
 
 EFFECT = "effect"
 EVIDENCE = ("direct", "indirect", "difference")
@@ -47,57 +43,59 @@ def estimands(bound: BoundModel, at: Mapping[str, Any] | None = None) -> dict[st
     return {**effect, **slopes}
 
 
-def terms(estimate: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
+def terms(
+    estimate: Estimate, level: float, exponentiate: bool = False, *, limits: bool = False
+) -> pd.DataFrame:
     bound, parts = estimate.bound, []
     for label, estimand in estimands(bound).items():
         if comparisons := bound.inconsistency.comparisons:
-            columns = contrast_columns(estimate, comparisons.pairs, estimand, level)
+            summary = contrast_summary(estimate, comparisons.pairs, estimand, level, limits=limits)
+            columns = pair_labels(bound, comparisons.pairs) | summary.columns()
         else:
             reported = bound.inconsistency.factors
             columns = {
                 name: labels([getattr(row, name) for row in reported])
                 for name in ("design", "treatment", "versus")
             }
-            rows = bound.inconsistency_rows(estimand)
-            starts = range(0, len(rows), _TERMS_AT_ONCE)
-            columns |= stack(
-                [_term_columns(estimate, rows[k : k + _TERMS_AT_ONCE], level) for k in starts]
-            )
+            batches = term_quantities(bound, estimand).batches()
+            columns |= stack([_term_columns(estimate, each, level, limits) for each in batches])
         parts.append({"quantity": labels([label] * len(columns["mean"]))} | columns)
     columns = stack(parts)
     return scaled_frame(columns, bound.measure, exponentiate)
 
 
-def _term_columns(estimate: Estimate, rows: Floats, level: float) -> Columns:
-    quantities = Quantities.of(rows)
-    marginals = estimate.posterior.marginals(quantities)
-    summary = flagged_summary(estimate, quantities, level, marginals=marginals)
-    return (
-        summary | {"p": two_sided_p(marginals)} | _flat_p(estimate, quantities, flat_rows(summary))
-    )
+def term_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantities:
+    """The inconsistency terms. A node-split's is its difference, and is flagged as that is."""
+    if isinstance(bound.model.inconsistency, NodeSplit):
+        return split_quantities(bound, estimand)[2:]
+    return ReportedQuantities.of_rows(bound.inconsistency_rows(estimand))
 
 
-def _flat_p(estimate: Estimate, quantities: Quantities, rows: Bools) -> Columns:
+def _term_columns(
+    estimate: Estimate, quantities: ReportedQuantities, level: float, limits: bool
+) -> Columns:
+    marginals = estimate.posterior.marginals(quantities.linear)
+    summary = summarise(estimate, quantities, level, limits=limits, marginals=marginals)
+    p = {"p": two_sided_p(marginals)} | _flat_p(estimate, quantities, summary.flat)
+    return summary.columns() | p
+
+
+def _flat_p(estimate: Estimate, quantities: ReportedQuantities, rows: Bools) -> Columns:
     """The p that goes with an estimate under flat priors."""
     if not rows.any():
         return {}
-    marginals = under_flat_priors(estimate).posterior.marginals(quantities)
+    marginals = under_flat_priors(estimate).posterior.marginals(quantities.linear)
     return as_data({"p": two_sided_p(marginals)}, rows, ["p"])
 
 
-def split_rows(bound: BoundModel, estimand: Estimand) -> Floats:
-    """(3, parameters): a node-split's direct and indirect estimates, and their difference."""
+def split_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantities:
+    """A node-split's direct and indirect estimates, and their difference."""
     if not isinstance(bound.model.inconsistency, NodeSplit):
         raise ModelError("Only a node-split model has direct and indirect estimates.")
-    indirect = bound.contrasts([_split_pair(bound)], estimand).rows
+    indirect = ReportedQuantities.of_pairs(bound, [_split_pair(bound)], estimand)
     difference = bound.inconsistency_rows(estimand)
-    return np.vstack([indirect + difference, indirect, difference])
-
-
-def split_is_outside(bound: BoundModel, estimand: Estimand) -> bool:
-    """Whether the split comparison is extrapolated."""
-    far = outside(bound, [_split_pair(bound)], estimand)
-    return far is not None and bool(far[0])
+    rows = np.vstack([indirect.rows + difference, indirect.rows, difference])
+    return ReportedQuantities.of_rows(rows, extrapolated=indirect.extrapolated)
 
 
 def _split_pair(bound: BoundModel) -> Pair:
@@ -105,43 +103,60 @@ def _split_pair(bound: BoundModel) -> Pair:
     return names.index(split.treatment), names.index(split.versus)
 
 
-def split_columns(
-    estimate: Estimate, at: Mapping[str, Any] | None = None, level: float = 0.95
-) -> Columns:
-    """Three rows for each quantity that was split, in the order of EVIDENCE.
+@dataclass(frozen=True, eq=False)
+class SplitSummary:
+    """A node-split's results, with three rows for each quantity, in the order of EVIDENCE.
 
-    A row is `testable` unless it mostly rests on a prior. A vague prior that only trims its tail
-    leaves a valid test.
+    Attributes:
+        rows: Those three, by the quantity's label.
+        p: Of each row against 0.
+        testable: Whether the data say more of each row than the prior does.
     """
-    bound = estimate.bound
-    chosen = estimands(bound, at)
-    rows = np.vstack([split_rows(bound, estimand) for estimand in chosen.values()])
-    quantities = Quantities.of(rows)
-    marginals = estimate.posterior.marginals(quantities)
-    (split,) = bound.inconsistency.factors
-    evidence = labels(EVIDENCE * len(chosen))
-    far = np.repeat(
-        [split_is_outside(bound, estimand) for estimand in chosen.values()], len(EVIDENCE)
-    )
-    summary = flagged_summary(estimate, quantities, level, None, far, marginals)
-    firm = summary
-    if VAGUE in summary:
-        firm = flag_borrowed(estimate, quantities, summarise(marginals))
-    return {
-        "treatment": labels([split.treatment] * len(rows)),
-        "versus": labels([split.versus] * len(rows)),
-        "quantity": labels(list(chosen)).repeat(len(EVIDENCE)),
-        "evidence": evidence,
-        **summary,
-        "p": np.where(evidence == "difference", two_sided_p(marginals), np.nan),
-        **_flat_p(estimate, quantities, flat_rows(summary) & (evidence == "difference")),
-        "testable": ~uninformed(firm["flag"]),
-    }
+
+    rows: Mapping[str, slice]
+    quantities: ReportedQuantities
+    summary: Summary
+    p: Floats
+    testable: Bools
+
+
+def summarise_split(
+    estimate: Estimate,
+    at: Mapping[str, Any] | None = None,
+    level: float = USUAL_LEVEL,
+    *,
+    limits: bool = False,
+) -> SplitSummary:
+    bound, chosen = estimate.bound, estimands(estimate.bound, at)
+    rows = {label: slice(3 * k, 3 * k + 3) for k, label in enumerate(chosen)}
+    parts = [split_quantities(bound, estimand) for estimand in chosen.values()]
+    quantities = ReportedQuantities.concatenate(parts)
+    marginals = estimate.posterior.marginals(quantities.linear)
+    summary = summarise(estimate, quantities, level, limits=limits, marginals=marginals)
+    untestable = summary.uninformed
+    if summary.vague.any():
+        first = by_prior_share(quantities, marginals)
+        untestable = first.uninformed | uninformed_exchangeable(estimate, quantities.linear, first)
+    return SplitSummary(rows, quantities, summary, two_sided_p(marginals), ~untestable)
 
 
 def split(
-    estimate: Estimate, at: Mapping[str, Any] | None, level: float, exponentiate: bool
+    estimate: Estimate,
+    at: Mapping[str, Any] | None,
+    level: float,
+    exponentiate: bool = False,
+    *,
+    limits: bool = False,
 ) -> pd.DataFrame:
-    columns = split_columns(estimate, at, level)
-    del columns["testable"]
-    return scaled_frame(columns, estimate.bound.measure, exponentiate)
+    bound, found = estimate.bound, summarise_split(estimate, at, level, limits=limits)
+    evidence = labels(EVIDENCE * len(found.rows))
+    tested = evidence == "difference"
+    columns = {
+        **pair_labels(bound, [_split_pair(bound)] * len(evidence)),
+        "quantity": labels(list(found.rows)).repeat(len(EVIDENCE)),
+        "evidence": evidence,
+        **found.summary.columns(),
+        "p": np.where(tested, found.p, np.nan),
+        **_flat_p(estimate, found.quantities, found.summary.flat & tested),
+    }
+    return scaled_frame(columns, bound.measure, exponentiate)

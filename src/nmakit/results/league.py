@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmakit.arrays import Floats
 from nmakit.results.choices import chosen
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_summary
 from nmakit.results.one_scale import require_one_scale
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
-from nmakit.summaries.summary import FROM_DATA, VAGUE, Columns
+from nmakit.summaries.summary import FROM_DATA, VAGUE, Columns, plain_flags
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.numbers import percent
 from nmakit.text.printable import for_console, for_notebook
@@ -82,7 +82,7 @@ def league(
     require_one_scale(bound, "league table")
     positions, point = chosen(bound, treatments), bound.point(at)
     pairs = list(combinations(positions, 2))
-    columns = contrast_columns(with_limits(estimate), pairs, point, level)
+    summary = contrast_summary(estimate, pairs, point, level, limits=True)
     place = {t: k for k, t in enumerate(positions)}
     row, column = np.array([[place[t], place[v]] for t, v in pairs], np.intp).reshape(-1, 2).T
     names = tuple(bound.net.treatments[t] for t in positions)
@@ -94,21 +94,20 @@ def league(
             cells, index=pd.Index(names, name="treatment"), columns=pd.Index(names, name="versus")
         )
 
-    lower, median, upper = FROM_DATA
-    vague_cells: Columns = {}
-    if VAGUE in columns:
-        vague_cells = {
-            VAGUE: square(columns[VAGUE], columns[VAGUE], False),
-            lower: square(columns[lower], -columns[upper]),
-            median: square(columns[median], -columns[median]),
-            upper: square(columns[upper], -columns[lower]),
-        }
+    def quantiles(lower: Floats, median: Floats, upper: Floats) -> list[pd.DataFrame]:
+        return [square(lower, -upper), square(median, -median), square(upper, -lower)]
+
+    lower, median, upper = quantiles(summary.lower, summary.median, summary.upper)
+    flag, vague_cells = plain_flags(summary.flag), {}
+    if summary.vague.any():
+        vague_cells[VAGUE] = square(summary.vague, summary.vague, False)
+        vague_cells |= zip(FROM_DATA, quantiles(*summary.data_quantiles.T), strict=True)
     return League(
         treatments=names,
-        median=square(columns["median"], -columns["median"]),
-        lower=square(columns["lower"], -columns["upper"]),
-        upper=square(columns["upper"], -columns["lower"]),
-        flag=square(columns["flag"], columns["flag"], ""),
+        median=median,
+        lower=lower,
+        upper=upper,
+        flag=square(flag, flag, ""),
         ratio=bound.measure.ratio,
         orientation=_orientation(estimate, point, level),
         _vague_cells={name: cells.to_numpy().ravel() for name, cells in vague_cells.items()},

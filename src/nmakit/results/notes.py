@@ -1,15 +1,17 @@
 """Notes on what the posterior shows: results that rest on the prior, and doubtful computation."""
 
+from itertools import compress
+
 import numpy as np
 
-from nmakit.model.covariates import Estimand
+from nmakit.model.covariates import Estimand, Slope
 from nmakit.notes import Note
-from nmakit.results.effects import contrast_columns, hyper_columns, one_sided
+from nmakit.results.effects import contrast_summary
 from nmakit.results.misfit import misfit
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.limits import with_limits
-from nmakit.summaries.statements import REMEDY, statements
-from nmakit.summaries.summary import uninformed
+from nmakit.summaries.quantities import one_sided_pairs
+from nmakit.summaries.statements import REMEDY
+from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
 from nmakit.text.words import first_few, listed
 
@@ -23,6 +25,10 @@ _MEANINGS = {
     "slope_sd": "the spread of the slopes",
     "class_sd": "the spread within classes",
 }
+_REASONS = {
+    Flag.PRIOR_ONLY: "rests on the prior, since the data say too little about it",
+    Flag.ONE_SIDED: "is bounded by the data on one side only, and otherwise rests on the prior",
+}
 
 
 def posterior_notes(estimate: Estimate) -> list[Note]:
@@ -35,15 +41,17 @@ def posterior_notes(estimate: Estimate) -> list[Note]:
         for doubt in estimate.posterior.warnings
     ]
     notes += _poor_fit(estimate)
-    notes += _uninformed(estimate, "effect", bound.point())
+    # At another value of the covariates, the data may well inform the same effect.
+    effect = "effect at the centre" if bound.slopes else "effect"
+    notes += _uninformed(estimate, effect, bound.point())
     for label, slope in bound.slopes.items():
         notes += _uninformed(estimate, f"slope on {label}", slope)
     for name in bound.hypers:
-        if uninformed((columns := hyper_columns(estimate, name))["flag"][0]):
+        if (summary := summarise_hyper(estimate, name)).uninformed[0]:
             meaning = _MEANINGS.get(name.partition("[")[0])
             subject = f"{meaning} ({name})" if meaning else name
             text = f"The data say almost nothing about {subject}: its posterior is its prior."
-            if statements(columns)[0].withheld:
+            if summary.statements()[0].withheld:
                 text = f"The estimate of {subject} would depend on the width of a vague prior. "
                 text += f"{REMEDY} for it."
             notes.append(Note("variance-from-prior", text, warning=True))
@@ -66,26 +74,20 @@ def _poor_fit(estimate: Estimate) -> list[Note]:
 
 
 def _uninformed(estimate: Estimate, quantity: str, estimand: Estimand) -> list[Note]:
-    bound = estimate.bound
-    columns = contrast_columns(with_limits(estimate, False), bound.pairs(), estimand)
-    names = columns["treatment"] + " against " + columns["versus"]
-    reasons = {Flag.PRIOR_ONLY: "rests on the prior, since the data say too little about it"}
-    reasons[Flag.ONE_SIDED] = (
-        "is bounded by the data on one side only, and otherwise rests on the prior"
-    )
-    # The design has its own note on what arms without events leave unbounded.
-    noted = one_sided(bound, bound.pairs()) if quantity == "effect" else None
-    new = np.ones(len(names), dtype=bool) if noted is None else ~noted
-    withheld = np.array([each.withheld for each in statements(columns)], dtype=bool)
-    remedy = f" {REMEDY} for the {'effects' if quantity == 'effect' else 'slopes'}."
-    if bound.model.baseline_risk and uninformed(hyper_columns(estimate, "baseline_slope")["flag"]):
-        remedy = f" {REMEDY} for baseline_slope."
-    # At another value of the covariates, the data may well inform the same effect.
-    if quantity == "effect" and bound.slopes:
-        quantity = "effect at the centre"
-    notes = []
-    for flag, reason in reasons.items():
-        if (flagged := new & (columns["flag"] == flag)).any():
-            text = f"The {quantity} for {listed(names[flagged])} {reason}."
-            notes.append(Note("from-prior", text + remedy * any(withheld[flagged]), warning=True))
+    bound, pairs, notes = estimate.bound, estimate.bound.pairs(), []
+    summary, names = contrast_summary(estimate, pairs, estimand), bound.net.treatments
+    if isinstance(estimand, Slope):
+        noted, prior = np.zeros(len(pairs), dtype=bool), "the slopes"
+    else:
+        # The bound model has its own note on what arms without events leave unbounded.
+        noted, prior = one_sided_pairs(bound, pairs), "the effects"
+    if bound.model.baseline_risk and summarise_hyper(estimate, "baseline_slope").uninformed[0]:
+        prior = "baseline_slope"
+    for flag, reason in _REASONS.items():
+        if (flagged := ~noted & (summary.flag == flag)).any():
+            which = listed(f"{names[t]} against {names[v]}" for t, v in compress(pairs, flagged))
+            text = f"The {quantity} for {which} {reason}."
+            if (flagged & summary.vague & ~summary.flat).any():
+                text += f" {REMEDY} for {prior}."
+            notes.append(Note("from-prior", text, warning=True))
     return notes

@@ -1,35 +1,82 @@
-"""The flags of parameters under the names that draws give them."""
+"""The parameters under the names that draws give them, and what the tables say of each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.engine.posterior import Quantities
-from nmakit.results.effects import contrast_columns, hyper_columns
-from nmakit.results.sampling import parameter_rows
+from nmakit.model.bound_model import BoundModel
+from nmakit.model.inconsistency import NodeSplit
+from nmakit.results.inconsistency import EFFECT, estimands, split_quantities, term_quantities
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.flags import flagged_summary
-from nmakit.summaries.statements import Statement, statements
+from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.statements import Statement
+from nmakit.summaries.summarise import summarise, summarise_hyper
+from nmakit.text.labels import comparison_label
 
-_ROWS_AT_ONCE = 64
+_Named = Iterator[tuple[list[str], ReportedQuantities]]
+"""Groups of quantities, each with their names."""
+
+
+def parameter_rows(
+    bound: BoundModel, at: Mapping[str, Any] | None = None, *, split_sides: bool = False
+) -> dict[str, Floats]:
+    """The weights that define each effect, slope and inconsistency term, by name.
+
+    `split_sides` adds a node-split's direct and indirect estimates.
+    """
+    groups = [*_parameters(bound, at), *(_split_sides(bound, at) if split_sides else ())]
+    return {name: row for names, own in groups for name, row in zip(names, own.rows, strict=True)}
+
+
+def hyper_rows(bound: BoundModel) -> dict[str, Floats]:
+    """The same for the hyperparameters."""
+    columns, count = len(bound.lgm.prior_sd), len(bound.hypers)
+    return dict(zip(bound.hypers, np.eye(count, columns + count, columns), strict=True))
 
 
 def parameter_statements(
-    estimate: Estimate,
-    at: Mapping[str, Any] | None = None,
-    more: Mapping[str, Floats] | None = None,
+    estimate: Estimate, at: Mapping[str, Any] | None = None
 ) -> dict[str, Statement]:
-    """For every column of `draws`, and any `more` rows, what the tables would say of it."""
-    bound = estimate.bound
-    rows, pairs = parameter_rows(bound, at), bound.pairs()
-    effects = statements(contrast_columns(estimate, pairs, bound.point(at)))
-    found = dict(zip(rows, effects, strict=False))
-    found |= {name: statements(hyper_columns(estimate, name))[0] for name in bound.hypers}
-    rest = [(name, row) for name, row in {**rows, **(more or {})}.items() if name not in found]
-    for start in range(0, len(rest), _ROWS_AT_ONCE):
-        names, part = zip(*rest[start : start + _ROWS_AT_ONCE], strict=True)
-        summary = flagged_summary(estimate, Quantities.of(np.array(part)), 0.95)
-        found |= dict(zip(names, statements(summary), strict=True))
+    """One for every column of `draws`, and for the sides of a node-split."""
+    bound, found = estimate.bound, {}
+    for name in bound.hypers:
+        (found[name],) = summarise_hyper(estimate, name).statements()
+    for names, quantities in *_parameters(bound, at), *_split_sides(bound, at):
+        summaries = (summarise(estimate, batch) for batch in quantities.batches())
+        found |= zip(names, (s for each in summaries for s in each.statements()), strict=True)
     return found
+
+
+def _parameters(bound: BoundModel, at: Mapping[str, Any] | None) -> _Named:
+    """d[treatment], beta[covariate, treatment], beta_mean[covariate] and omega[...]."""
+    pairs, names = bound.pairs(), bound.net.treatments
+    unrelated = bound.inconsistency.comparisons is not None
+    labels = [comparison_label(names[t], names[v]) if unrelated else names[t] for t, v in pairs]
+    effects = ReportedQuantities.of_pairs(bound, pairs, bound.point(at))
+    yield [f"d[{label}]" for label in labels], effects
+    for covariate, slope in bound.observed_slopes.items():
+        slopes = ReportedQuantities.of_pairs(bound, pairs, slope)
+        yield [f"beta[{covariate}, {label}]" for label in labels], slopes
+    means: dict[str, Floats] = {}
+    for term, span in zip(bound.terms, bound.spans, strict=True):
+        if term.labels == ("mean",) and term.feature is not None:
+            for covariate, slope in term.feature.covariate.slopes().items():
+                mean = means.setdefault(f"beta_mean[{covariate}]", np.zeros(effects.rows.shape[1]))
+                mean[span] = term.weight(slope)
+    if means:
+        yield list(means), ReportedQuantities.of_rows(np.array(list(means.values())))
+    factors = [
+        f"{each.design}: {comparison_label(each.treatment, each.versus)}"
+        for each in bound.inconsistency.factors
+    ]
+    for quantity, estimand in estimands(bound, at).items() if bound.inconsistency.term else ():
+        prefix = "" if quantity == EFFECT else f"{quantity}, "
+        yield [f"omega[{prefix}{each}]" for each in factors], term_quantities(bound, estimand)
+
+
+def _split_sides(bound: BoundModel, at: Mapping[str, Any] | None) -> _Named:
+    if isinstance(bound.model.inconsistency, NodeSplit):
+        for label, estimand in estimands(bound, at).items():
+            yield [f"direct[{label}]", f"indirect[{label}]"], split_quantities(bound, estimand)[:2]

@@ -1,40 +1,37 @@
 """The true effect in a new study, and the probability that an effect passes a threshold."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools, Floats
-from nmakit.engine.posterior import Marginals
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.results.draws import contrast_draws, shuffled_scores, summarise_draws
-from nmakit.results.effects import contrast_columns, hyper_columns, pair_labels
+from nmakit.results.draws import contrast_draws, shuffled_scores
+from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.results.one_scale import require_whole_effects
 from nmakit.settings.arguments import real_number
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.flags import moved
-from nmakit.summaries.flat_priors import strains_variances, under_flat_priors
-from nmakit.summaries.limits import data_columns, with_limits
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.limits import with_one_sided_limits
+from nmakit.summaries.summarise import summarise_hyper
 from nmakit.summaries.summary import (
-    FROM_DATA,
-    QUANTILES,
+    USUAL_LEVEL,
     VAGUE,
     Columns,
+    Flags,
     as_data,
-    flat_rows,
     frame,
     labels,
     scaled_frame,
     stack,
-    summarise,
-    uninformed,
-    vague_rows,
 )
+from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.vague_priors import may_move_variances, prediction_moves
 from nmakit.text.flags import Flag
 
 _DRAWS = 100_000
@@ -53,6 +50,10 @@ class _NewStudy:
     pairs: Sequence[Pair]
     weights: Mapping[str, float]
 
+    def labels(self, bound: BoundModel) -> Columns:
+        group = {} if self.group is None else {"group": labels([self.group] * len(self.pairs))}
+        return pair_labels(bound, self.pairs) | group
+
 
 def prediction(
     estimate: Estimate,
@@ -60,16 +61,32 @@ def prediction(
     at: Mapping[str, Any] | None = None,
     level: float = 0.95,
     exponentiate: bool = False,
+    *,
+    limits: bool = False,
 ) -> pd.DataFrame:
-    columns = _in_new_studies(
-        estimate,
-        versus,
-        estimate.bound.point(at),
-        level,
-        lambda marginals: summarise(marginals, level),
-        lambda draws: summarise_draws(draws, level),
-    )
-    return scaled_frame(columns, estimate.bound.measure, exponentiate)
+    bound, point, parts = estimate.bound, estimate.bound.point(at), []
+    require_whole_effects(bound, "predictions")
+    limits = limits or estimate.finds_limits
+
+    def summary(source: Estimate, study: _NewStudy) -> Summary:
+        if (noise := _noise(bound, study)) is None:
+            draws = _noisy_draws(source, study, point)
+            return Summary.concatenate([Summary.of_draws(each, level) for each in draws])
+        marginals = source.posterior.marginals(bound.contrasts(study.pairs, point), noise)
+        return Summary.unflagged(marginals, level)
+
+    for study in _new_studies(bound, bound.pairs(versus), point):
+        flag, vague, flat = _flags(estimate, study, point, level)
+        found = replace(summary(estimate, study), flag=flag, vague=vague)
+        if flat.any():
+            quantiles = summary(under_flat_priors(estimate), study).quantiles
+            found = replace(found, from_data=np.where(flat[:, None], quantiles, np.nan))
+        if limits and vague.any() and (noise := _noise(bound, study)) is not None:
+            rows, known = bound.contrasts(study.pairs, point).rows, found.data_quantiles
+            from_data = with_one_sided_limits(estimate, rows, vague, known, level, noise)
+            found = replace(found, from_data=from_data)
+        parts.append(study.labels(bound) | found.columns())
+    return scaled_frame(stack(parts), bound.measure, exponentiate)
 
 
 def exceedance(
@@ -83,27 +100,29 @@ def exceedance(
     require_whole_effects(bound, "probabilities of passing a threshold")
     limit, point = _on_link_scale(bound, threshold), bound.point(at)
 
-    def sides(below: Floats, above: Floats) -> Columns:
-        given = np.full(len(below), float(threshold))
-        return {"threshold": given, "prob_below": below, "prob_above": above}
+    def sides(source: Estimate, study: _NewStudy) -> Columns:
+        if (noise := _noise(bound, study)) is None and new_study:
+            draws = _noisy_draws(source, study, point)
+            return stack([_sides((each < limit).mean(0), (each > limit).mean(0)) for each in draws])
+        marginals = source.posterior.marginals(bound.contrasts(study.pairs, point), noise)
+        below = np.clip(marginals.cdf(np.full((len(study.pairs), 1), limit))[:, 0], 0, 1)
+        return _sides(np.where(marginals.sd == 0, marginals.mean < limit, below), 1 - below)
 
-    def exactly(marginals: Marginals) -> Columns:
-        below = np.clip(marginals.cdf(np.full((len(marginals.sd), 1), limit))[:, 0], 0, 1)
-        return sides(np.where(marginals.sd == 0, marginals.mean < limit, below), 1 - below)
+    pairs, parts = bound.pairs(versus), []
+    for study in _new_studies(bound, pairs, point) if new_study else [_NewStudy(None, pairs, {})]:
+        flag, vague, flat = _flags(estimate, study, point, USUAL_LEVEL)
+        columns = study.labels(bound) | {"threshold": np.full(len(pairs), float(threshold))}
+        columns |= sides(estimate, study) | {"flag": flag}
+        if vague.any():
+            columns[VAGUE] = vague
+        if flat.any():
+            columns |= as_data(sides(under_flat_priors(estimate), study), flat, SIDES)
+        parts.append(columns)
+    return frame(stack(parts))
 
-    def by_draws(draws: Floats) -> Columns:
-        return sides((draws < limit).mean(axis=0), (draws > limit).mean(axis=0))
 
-    if new_study:
-        return frame(_in_new_studies(estimate, versus, point, None, exactly, by_draws))
-    pairs = bound.pairs(versus)
-    contrasts, effects = bound.contrasts(pairs, point), _effects(estimate, pairs, point)
-    columns = exactly(estimate.posterior.marginals(contrasts))
-    columns |= {name: effects[name] for name in ("flag", VAGUE) if name in effects}
-    if (flat := flat_rows(effects)).any():
-        found = exactly(under_flat_priors(estimate).posterior.marginals(contrasts))
-        columns |= as_data(found, flat, SIDES)
-    return frame(pair_labels(bound, pairs) | columns)
+def _sides(below: Floats, above: Floats) -> Columns:
+    return dict(zip(SIDES, (below, above), strict=True))
 
 
 def _on_link_scale(bound: BoundModel, threshold: float) -> float:
@@ -116,62 +135,13 @@ def _on_link_scale(bound: BoundModel, threshold: float) -> float:
     return math.log(threshold) if bound.measure.ratio else float(threshold)
 
 
-def _in_new_studies(
-    estimate: Estimate,
-    versus: object,
-    point: Point,
-    level: float | None,
-    exactly: Callable[[Marginals], Columns],
-    by_draws: Callable[[Floats], Columns],
-) -> Columns:
-    """`level` is that of the summary, and None for probabilities."""
-    bound, parts = estimate.bound, []
-    require_whole_effects(bound, "predictions")
-    for study in _new_studies(bound, bound.pairs(versus), point):
-        rows, noise = bound.contrasts(study.pairs, point).rows, _noise(bound, study)
-        effects = _effects(estimate, study.pairs, point)
-        vague, flat = vague_rows(effects), flat_rows(effects)
-        # A vague prior can move a prediction through tau, where it leaves the effect in place.
-        if noise is not None and not vague.all() and strains_variances(estimate):
-            flat[~vague] = moved(estimate, rows[~vague], level or 0.95, noise)
-            vague |= flat
-        found = _predicted(estimate, study, point, exactly, by_draws)
-        found["flag"] = _flags(estimate, study, effects["flag"], flat)
-        found |= {VAGUE: vague} if vague.any() else {}
-        if flat.any():
-            other = _predicted(under_flat_priors(estimate), study, point, exactly, by_draws)
-            found |= as_data(other, flat, QUANTILES if level else SIDES)
-        if level and noise is not None and vague.any():
-            known = np.column_stack([found.get(k, np.full(len(rows), np.nan)) for k in FROM_DATA])
-            found |= data_columns(estimate, rows, vague, known, level, noise)
-        group = {} if study.group is None else {"group": labels([study.group] * len(study.pairs))}
-        parts.append(pair_labels(bound, study.pairs) | group | found)
-    return stack(parts)
-
-
-def _predicted(
-    estimate: Estimate,
-    study: _NewStudy,
-    point: Point,
-    exactly: Callable[[Marginals], Columns],
-    by_draws: Callable[[Floats], Columns],
-) -> Columns:
-    """One SD is integrated with the posterior. Several are added to joint draws."""
-    if (noise := _noise(estimate.bound, study)) is None:
-        return stack([by_draws(draws) for draws in _noisy_draws(estimate, study, point)])
-    return exactly(
-        estimate.posterior.marginals(estimate.bound.contrasts(study.pairs, point), noise)
-    )
-
-
 def _noise(bound: BoundModel, study: _NewStudy) -> int | None:
-    """The position of the SD that is the whole spread, if one is."""
+    """The position of the SD that is the whole spread, if one is.
+
+    The posterior integrates over one such SD exactly. Several are added to joint draws.
+    """
     alone = list(study.weights.values()) == [1]
     return bound.hypers.index(next(iter(study.weights))) if alone else None
-
-
-def _effects(estimate: Estimate, pairs: Sequence[Pair], point: Point) -> Columns:
-    return contrast_columns(with_limits(estimate, False), pairs, point)
 
 
 def _new_studies(bound: BoundModel, pairs: Sequence[Pair], point: Point) -> list[_NewStudy]:
@@ -202,10 +172,24 @@ def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator
         yield np.vstack([effects + noise, effects - noise])
 
 
-def _flags(estimate: Estimate, study: _NewStudy, of_effects: Any, flat: Bools) -> Any:
-    """A prediction rests on the prior if its mean does, or if its spread does."""
-    flags = np.where(np.isin(of_effects, [Flag.FIXED, Flag.FLAT_PRIOR]), "", of_effects)
-    if any(uninformed(hyper_columns(estimate, name)["flag"][0]) for name in study.weights):
-        flags[flags == ""] = Flag.PRIOR_ONLY
-    flags[flat & (flags == "")] = Flag.FLAT_PRIOR
-    return flags
+def _flags(
+    estimate: Estimate, study: _NewStudy, point: Point, level: float
+) -> tuple[Flags, Bools, Bools]:
+    """The predictions' flags, which of them are vague, and which are shown under flat priors.
+
+    A prediction rests on the prior if its mean does, or if its spread does.
+    """
+    effects = contrast_summary(estimate, study.pairs, point)
+    flag, vague, flat = effects.flag, effects.vague, effects.flat
+    if not study.weights:
+        return flag, vague, flat
+    noise = _noise(estimate.bound, study)
+    # A vague prior can move a prediction through tau, where it leaves the effect in place.
+    if noise is not None and not vague.all() and may_move_variances(estimate):
+        rows = estimate.bound.contrasts(study.pairs, point).rows
+        flat[~vague] = prediction_moves(estimate, rows[~vague], level, noise)
+    flag[(flag == Flag.FIXED) | (flag == Flag.FLAT_PRIOR)] = Flag.NONE
+    if any(summarise_hyper(estimate, name).uninformed[0] for name in study.weights):
+        flag[flag == Flag.NONE] = Flag.PRIOR_ONLY
+    flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
+    return flag, vague | flat, flat

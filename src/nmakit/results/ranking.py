@@ -9,11 +9,11 @@ import pandas as pd
 from nmakit.arrays import Floats, Ints
 from nmakit.results.choices import direction
 from nmakit.results.contenders import contenders
-from nmakit.results.effects import contrast_columns
-from nmakit.results.sampling import treatment_draws
+from nmakit.results.draws import treatment_draws
+from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.settings.arguments import whole_number
 from nmakit.summaries.estimate import Estimate, cached
-from nmakit.summaries.summary import frame, labels, tail_probabilities
+from nmakit.summaries.summary import frame, labels, plain_flags, tail_probabilities
 
 DRAWS = 60_000
 """A probability's Monte Carlo standard error is then at most 0.002."""
@@ -74,7 +74,7 @@ def ranks(
     )
     found = found.set_axis(np.flatnonzero(among.ranked)).reindex(pd.RangeIndex(len(table)))
     found.insert(0, "treatment", labels(list(table.index)))
-    return found.assign(flag=among.flags.copy())
+    return found.assign(flag=plain_flags(among.flags))
 
 
 def unranked(
@@ -89,7 +89,11 @@ def unranked(
     left = among.treatments[~among.ranked]
     if not len(left):
         return pd.DataFrame()
-    columns = contrast_columns(estimate, [(t, versus) for t in left.tolist()], point, level)
+    pairs = [(t, versus) for t in left.tolist()]
+    columns = (
+        pair_labels(bound, pairs)
+        | contrast_summary(estimate, pairs, point, level, limits=True).columns()
+    )
     totals = {
         name: np.bincount(net.treatment, net.values[name], len(net.treatments))[left]
         for name in ("events", "n", "exposure")

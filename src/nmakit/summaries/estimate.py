@@ -1,4 +1,4 @@
-"""A design with its posterior: what every table is computed from."""
+"""A bound model with its posterior: what every table is computed from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,11 +14,11 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`memory` keeps costly results. `finds_limits` is set by `limits.with_limits`."""
+    """A bound model and its posterior. `cache` keeps costly results that derive from them."""
 
     bound: BoundModel
     posterior: Posterior
-    memory: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     finds_limits: bool = field(default=False, init=False, repr=False)
 
 
@@ -32,10 +32,10 @@ def cached(
     key = f"_{compute.__module__}.{compute.__name__}"
 
     @wraps(compute)
-    def recall(estimate: Estimate, /, *arguments: *Arguments) -> Result:
-        latest: tuple[object, Result] | None = estimate.memory.get(key)
+    def lookup(estimate: Estimate, /, *arguments: *Arguments) -> Result:
+        latest: tuple[object, Result] | None = estimate.cache.get(key)
         if latest is None or latest[0] != arguments:
-            latest = estimate.memory[key] = arguments, compute(estimate, *arguments)
+            latest = estimate.cache[key] = arguments, compute(estimate, *arguments)
         return latest[1]
 
-    return recall
+    return lookup

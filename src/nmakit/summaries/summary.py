@@ -1,10 +1,11 @@
 """The columns that summarise a posterior, and the flag for one that the data do not inform."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Marginals
@@ -26,14 +27,13 @@ FROM_DATA = ("data_lower", "data_median", "data_upper")
 """A row that the data bound on both sides has all three, from the fit under flat priors."""
 LIMITS = FROM_DATA[::2]
 
-MOSTLY_PRIOR = 0.5
-SAME_AS_PRIOR = 0.88
-"""The overlap of prior and posterior above which the data have said next to nothing."""
-
-_PARTLY_PRIOR = 0.1
-_LOPSIDED = 0.1
+USUAL_LEVEL = 0.95
 
 Columns = dict[str, Any]
+"""A table before it is made a frame: its arrays by name."""
+
+Flags = NDArray[np.object_]
+"""An array of values of `Flag`."""
 
 
 def uninformed(flags: Any) -> Any:
@@ -68,19 +68,6 @@ def tail_probabilities(level: float) -> Floats:
     return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 
-def summarise(marginals: Marginals, level: float = 0.95, one_sided: Bools | None = None) -> Columns:
-    """The summary and `flag` columns. `one_sided` marks what is already known to be so."""
-    lower, median, upper = marginals.quantile(tail_probabilities(level)).T
-    mean, sd, share = marginals.mean, marginals.sd, marginals.prior_share
-    flag = np.full(len(mean), "", dtype=object)
-    flag[share > MOSTLY_PRIOR] = Flag.PRIOR_ONLY
-    flag[(share > _PARTLY_PRIOR) & (np.abs(mean - median) > _LOPSIDED * sd)] = Flag.ONE_SIDED
-    if one_sided is not None:
-        flag[one_sided] = Flag.ONE_SIDED
-    flag[sd == 0] = Flag.FIXED
-    return {"mean": mean, "sd": sd, "lower": lower, "median": median, "upper": upper, "flag": flag}
-
-
 def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY) -> Columns:
     """Exponentiate a summary. The mean becomes the geometric mean, and sd stays on the log scale.
 
@@ -96,17 +83,15 @@ def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY
 
 
 def stack(parts: Sequence[Columns]) -> Columns:
+    """One table below another. A part may lack VAGUE and the DATA columns."""
+
     def column(part: Columns, name: str) -> Any:
         if name in part:
             return part[name]
         return np.full(len(part["flag"]), False if name == VAGUE else np.nan)
 
-    optional = (name for part in parts for name in part if name == VAGUE or name.startswith(DATA))
-    names = [*parts[0], *optional]
-    return {
-        name: np.concatenate([column(part, name) for part in parts])
-        for name in dict.fromkeys(names)
-    }
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {name: np.concatenate([column(part, name) for part in parts]) for name in names}
 
 
 def labels(names: Sequence[str]) -> Any:
@@ -114,7 +99,14 @@ def labels(names: Sequence[str]) -> Any:
 
 
 def frame(columns: Columns) -> pd.DataFrame:
+    """The table that users get, whose flags are plain strings."""
+    if "flag" in columns:
+        columns = columns | {"flag": plain_flags(columns["flag"])}
     return pd.DataFrame(columns, copy=False)
+
+
+def plain_flags(flags: Iterable[str]) -> Flags:
+    return np.array([str(flag) for flag in flags], dtype=object)
 
 
 def scaled_frame(

@@ -22,26 +22,26 @@ from nmakit.model.distributions import Normal, parse
 from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
 from nmakit.model.periods import is_timed
 from nmakit.network.network import Network
-from nmakit.results.draws import contrast_draws, deal, shuffled_scores, summarise_draws
-from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.draws import contrast_draws, draw_order, shuffled_scores
+from nmakit.results.effects import contrast_summary
 from nmakit.results.one_scale import require_whole_effects
 from nmakit.settings.arguments import whole_number
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.summarise import summarise_hyper
 from nmakit.summaries.summary import (
     FROM_DATA,
     LIMITS,
     QUANTILES,
+    SUMMARY,
     VAGUE,
     Columns,
-    flat_rows,
     frame,
     labels,
     stack,
     tail_probabilities,
-    uninformed,
-    vague_rows,
 )
+from nmakit.summaries.typed_summary import Summary
 from nmakit.text.flags import Flag
 from nmakit.text.numbers import number
 
@@ -81,10 +81,10 @@ class _Predictors:
 
 
 def absolute_effects(
-    estimate: Estimate, net: Network, request: Request, level: float = 0.95
+    estimate: Estimate, net: Network, request: Request, level: float = 0.95, *, limits: bool = False
 ) -> pd.DataFrame:
     """`net` is the network before any study was left out."""
-    bound, found = estimate.bound, _predictors(estimate, net, request, level)
+    bound, found = estimate.bound, _predictors(estimate, net, request, level, limits)
     quantity, count, parts = QUANTITIES[bound.measure.outcome], len(found.treatments), []
     if quantity == "rate" and request.time is not None:
         quantity = "events"
@@ -115,11 +115,11 @@ def absolute_effects(
 
 
 def absolute_draws(estimate: Estimate, net: Network, request: Request) -> pd.DataFrame:
-    made, dealt = deal(estimate.bound, whole_number("n", request.n, 1), request.seed)
+    made, order = draw_order(estimate.bound, whole_number("n", request.n, 1), request.seed)
     found = _predictors(estimate, net, replace(request, n=made))
     names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
     values = [_natural(estimate.bound, found.draws - cut) for cut in found.cuts.values()]
-    return pd.DataFrame(np.hstack(values)[dealt], columns=names)
+    return pd.DataFrame(np.hstack(values)[order], columns=names)
 
 
 def _outcomes(
@@ -131,11 +131,14 @@ def _outcomes(
 ) -> Columns:
     """The summary of each treatment's outcome, and its difference from the first's."""
     values = natural(found.draws - cut)
-    difference = summarise_draws(values - values[:, :1], level)
-    columns = summarise_draws(values, level)
-    columns |= {"versus": labels(found.treatments[:1] * len(found.treatments))}
-    columns |= {"difference": difference["median"]}
-    columns |= {f"difference_{end}": difference[end] for end in ("lower", "upper")}
+    summary = Summary.of_draws(values, level)
+    difference = Summary.of_draws(values - values[:, :1], level)
+    columns = {name: getattr(summary, name) for name in SUMMARY} | {
+        "versus": labels(found.treatments[:1] * len(found.treatments)),
+        "difference": difference.median,
+        "difference_lower": difference.lower,
+        "difference_upper": difference.upper,
+    }
     columns |= needed_to_treat(difference) if risks else {}
     # A limit on an effect, taken with the same end of the baseline, is one on the outcome.
     for name, tail in zip(found.limits, tail_probabilities(level)[::2], strict=False):
@@ -180,7 +183,7 @@ def _capped(bound: BoundModel, predictors: Floats) -> Columns:
 
 
 def _predictors(
-    estimate: Estimate, net: Network, request: Request, level: float = 0.95
+    estimate: Estimate, net: Network, request: Request, level: float = 0.95, limits: bool = False
 ) -> _Predictors:
     bound, versus = estimate.bound, request.versus
     require_whole_effects(bound, "absolute effects")
@@ -207,19 +210,21 @@ def _predictors(
         distance = baseline.draws - on_link_scale(point[BASELINE])
         effects += (hypers["baseline_slope"] * distance)[:, None]
         point[BASELINE] = Level.from_link(bound.measure, float(np.median(baseline.draws)))
-    relative = contrast_columns(estimate, pairs, point, level)
-    limited = () if baseline.vague else [name for name in LIMITS if name in relative]
+    relative = contrast_summary(estimate, pairs, point, level, limits=limits)
+    ends = {}
+    if relative.from_data is not None and not baseline.vague:
+        ends = dict(zip(LIMITS, relative.from_data.T[::2], strict=True))
     gaps = [draws[:, None] for name, draws in hypers.items() if name.startswith("cut_gap")]
     cuts = [0.0, *np.cumsum(gaps, axis=0)]
     return _Predictors(
         treatments=[treatment, *(bound.net.treatments[t] for t, _ in pairs)],
         draws=(baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), effects]),
         cuts=dict(zip(bound.net.categories[1:] or [""], cuts, strict=True)),
-        flags=[baseline.flag, *(_joint_flag(flag, baseline.flag) for flag in relative["flag"])],
+        flags=[baseline.flag, *(_joint_flag(flag, baseline.flag) for flag in relative.flag)],
         source=baseline.source,
-        vague=np.append(False, vague_rows(relative)) | baseline.vague,
-        limits={name: np.append(np.nan, relative[name]) for name in limited},
-        flat=np.append(False, flat_rows(relative) & (not baseline.vague)),
+        vague=np.append(False, relative.vague) | baseline.vague,
+        limits={name: np.append(np.nan, end) for name, end in ends.items()},
+        flat=np.append(False, relative.flat & (not baseline.vague)),
     )
 
 
@@ -289,6 +294,6 @@ def _latent_baseline(
     bound = estimate.bound
     period = period_of(bound.net, bound.measure, bound.net.treatment == bound.order[0])
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
-    mean, sd = (hyper_columns(estimate, f"baseline_{name}") for name in ("mean", "sd"))
-    flag = Flag.PRIOR_ONLY if uninformed(mean["flag"][0]) or uninformed(sd["flag"][0]) else ""
-    return Baseline(draws, source, flag, bool(vague_rows(mean)[0]))
+    mean, sd = (summarise_hyper(estimate, f"baseline_{name}") for name in ("mean", "sd"))
+    flag = Flag.PRIOR_ONLY if mean.uninformed[0] or sd.uninformed[0] else Flag.NONE
+    return Baseline(draws, source, flag, bool(mean.vague[0]))

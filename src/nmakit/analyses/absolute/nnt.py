@@ -9,12 +9,13 @@ import math
 import numpy as np
 
 from nmakit.summaries.summary import Columns, labels
+from nmakit.summaries.typed_summary import Summary
 from nmakit.text.numbers import number
 
 
-def needed_to_treat(difference: Columns) -> Columns:
+def needed_to_treat(difference: Summary) -> Columns:
     """`nnt` is signed like the difference: patients treated for one more event, or one fewer."""
-    median, lower, upper = (difference[name] for name in ("median", "lower", "upper"))
+    median, lower, upper = difference.median, difference.lower, difference.upper
     nnt = np.divide(1, median, out=np.full(len(median), np.nan), where=median != 0)
     texts = [in_words(*each) for each in zip(median, lower, upper, strict=True)]
     return {"nnt": nnt, "nnt_text": labels(texts)}

@@ -24,10 +24,10 @@ from nmakit.model.scale import centre_and_spread
 from nmakit.model.spec import Model
 from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, shuffled_scores
-from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.effects import contrast_summary
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
+from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
 from nmakit.text.words import listed
 
@@ -60,8 +60,8 @@ def pooled(
     model = Model.from_dict({"reference": "known", "measure": name, "priors": priors})
     arms = build(paired, model)
     estimate = Estimate(arms, solve(arms.lgm))
-    own_mean = contrast_columns(estimate, arms.pairs(), {})
-    if flat := bool(flat_rows(own_mean)[0]):
+    own_mean = contrast_summary(estimate, arms.pairs(), {})
+    if flat := bool(own_mean.flat[0]):
         estimate = under_flat_priors(estimate)
     mean, sd = contrast_draws(estimate, arms.pairs(), {}, n, seed + 1)
     draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
@@ -72,10 +72,10 @@ def pooled(
         f"random-effects model of the {own.sum()} {treatment} arm{'s' * int(own.sum() > 1)} "
         f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
     )
-    flag = own_mean["flag"][0]
-    if not uninformed(flag) and uninformed(hyper_columns(estimate, "tau")["flag"][0]):
+    flag = own_mean.flag[0]
+    if not own_mean.uninformed[0] and summarise_hyper(estimate, "tau").uninformed[0]:
         flag = Flag.PRIOR_ONLY
-    return Baseline(draws, source, flag, bool(vague_rows(own_mean)[0]) and not flat)
+    return Baseline(draws, source, flag, bool(own_mean.vague[0]) and not flat)
 
 
 def period_of(net: Network, measure: Measure, arms: Bools) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isnan
 from typing import Any
 
 from nmakit.analyses.consistency.holm import ALPHA, GLOBAL_SHARE, POWER, Family
@@ -111,7 +112,7 @@ class Conclusion:
         if test := family.global_test:
             sentences.append(f"{self.words.global_test(test)}.")
         tested = [split for split in family.splits if not split.flag]
-        if sized := [split for split in tested if not split.difference.vague]:
+        if sized := [split for split in tested if not isnan(split.difference_sd)]:
             sizes = [
                 self._detectable(own)
                 for quantity in (EFFECT, *self.bound.slopes)
@@ -121,7 +122,7 @@ class Conclusion:
                 f"To be found with {percent(POWER)} power, direct and indirect evidence would "
                 f"have to differ {listed(sizes)}."
             )
-        if weak := [split.pair for split in tested if split.difference.vague]:
+        if weak := [split.pair for split in tested if isnan(split.difference_sd)]:
             sentences.append(
                 f"For {self.words.named(weak)}, the data are so few that even a very large "
                 "disagreement could be missed."

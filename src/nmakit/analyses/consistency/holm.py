@@ -56,14 +56,11 @@ class Family:
         return self.p_adjusted(test) < ALPHA
 
     def detectable(self, split: Split) -> float:
-        """The true difference that this split would find with POWER, after the adjustment.
-
-        It is NaN where a vague prior narrows the difference, which would make it seem smaller.
-        """
-        if split.flag or split.difference.vague:
+        """The true difference that this split would find with POWER, after the adjustment."""
+        if split.flag:
             return nan
         alpha = ALPHA * _share(identity(split, self.loops), self.adjusted)
-        return float(ndtri(1 - alpha / 2) + ndtri(POWER)) * split.difference.sd
+        return float(ndtri(1 - alpha / 2) + ndtri(POWER)) * split.difference_sd
 
 
 def _adjusted(p: Mapping[Hashable, float]) -> dict[Hashable, float]:

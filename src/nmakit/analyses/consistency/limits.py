@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
-from nmakit.results.effects import contrast_columns
-from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
-from nmakit.summaries.limits import with_limits
-from nmakit.summaries.summary import FROM_DATA, Columns, uninformed, vague_rows
+from nmakit.results.effects import contrast_summary
+from nmakit.results.inconsistency import EFFECT, EVIDENCE, SplitSummary, summarise_split
+from nmakit.summaries.summary import FROM_DATA, uninformed, vague_rows
+from nmakit.summaries.typed_summary import Summary
 
 
 def splits_with_limits(check: CheckResult) -> pd.DataFrame:
@@ -18,16 +18,16 @@ def splits_with_limits(check: CheckResult) -> pd.DataFrame:
     found: dict[tuple[int, str], float] = {}
     for label, row in zip(splits.index, splits.to_dict("records"), strict=True):
         if any(vague_rows(row, f"{side}_") for side in EVIDENCE):
-            columns = _split(check, row["treatment"], row["versus"], row["on"])
-            first = columns["quantity"].tolist().index(row["quantity"])
+            split = _split(check, row["treatment"], row["versus"], row["on"])
+            sides = split.summary[split.rows[row["quantity"]]]
             for k, side in enumerate(EVIDENCE):
-                found |= _limits(label, side, columns, first + k)
+                found |= _limits(label, side, sides, k)
         if vague_rows(row, "network_"):
             bound = check.fit.bound
             t, v = (bound.net.treatments.index(row[end]) for end in ("treatment", "versus"))
             estimand = bound.point() if row["quantity"] == EFFECT else bound.slopes[row["quantity"]]
-            columns = contrast_columns(with_limits(check.fit), [(t, v)], estimand, check.level)
-            found |= _limits(label, "network", columns, 0)
+            summary = contrast_summary(check.fit, [(t, v)], estimand, check.level, limits=True)
+            found |= _limits(label, "network", summary, 0)
     return splits.join(pd.Series(found).unstack()) if found else splits
 
 
@@ -36,16 +36,16 @@ def has_no_p(splits: Any) -> Any:
     return vague_rows(splits, "difference_") & uninformed(np.asarray(splits.get("flag", "")))
 
 
-def _split(check: CheckResult, a: str, b: str, on: str) -> Columns:
-    key, memory = (
-        (__name__, a, b, on, check.rule, check.separate_tau, check.level),
-        check.fit.memory,
-    )
-    if key not in memory:
-        memory[key] = split_columns(with_limits(check.split_fit(a, b, on)), None, check.level)
-    columns: Columns = memory[key]
-    return columns
+def _split(check: CheckResult, a: str, b: str, on: str) -> SplitSummary:
+    """A node-split's results with limits, which tables and figures share."""
+    key, cache = (__name__, a, b, on, check.rule, check.separate_tau, check.level), check.fit.cache
+    if key not in cache:
+        fit = check.split_fit(a, b, on)
+        cache[key] = summarise_split(fit, None, check.level, limits=True)
+    split: SplitSummary = cache[key]
+    return split
 
 
-def _limits(label: int, side: str, columns: Columns, row: int) -> dict[tuple[int, str], float]:
-    return {(label, f"{side}_{name}"): columns[name][row] for name in FROM_DATA if name in columns}
+def _limits(label: int, side: str, summary: Summary, row: int) -> dict[tuple[int, str], float]:
+    limits = zip(FROM_DATA, summary.data_quantiles[row], strict=True)
+    return {(label, f"{side}_{name}"): limit for name, limit in limits}

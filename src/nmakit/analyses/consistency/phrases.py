@@ -42,13 +42,13 @@ class Phrases:
         first, named = ranked[0], dict.fromkeys(split.pair for split in ranked)
         subject = f"the slope on {first.quantity}" if first.is_slope else "the effect"
         which = f"{comparison_label(*first.pair)}: " if len(named) > 1 else ""
-        direct, indirect = (self.value(first, s.median) for s in (first.direct, first.indirect))
+        direct, indirect = (self.value(first, median) for median in first.sides.median[:2])
         unit = self.per(first.quantity)
         title = self.bound.measure.title
         pairs = self.named(named) if certain else listed(starmap(comparison_label, named))
         verb = "disagree" if certain else "may disagree"
         sides = f"{title} {direct}{unit} directly, {indirect} indirectly; "
-        if first.direct.vague or first.indirect.vague:
+        if first.sides.vague[:2].any():
             sides = ""
         return (
             f"Direct and indirect evidence {verb} on {subject} for {pairs} "

@@ -1,7 +1,7 @@
 """The little that is kept of each fitted model, so that hundreds of fits need not be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import Inconsistency, NodeSplit
 from nmakit.model.priors import PriorInForce
 from nmakit.results.deviance import study_deviances, totals
-from nmakit.results.effects import hyper_columns, variance_names
-from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_columns
-from nmakit.summaries.statements import statements
-from nmakit.summaries.summary import FROM_DATA, uninformed, vague_rows
+from nmakit.results.effects import variance_names
+from nmakit.results.inconsistency import EFFECT, summarise_split
+from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.summary import uninformed
+from nmakit.summaries.typed_summary import Summary
 from nmakit.text.flags import Flag
 from nmakit.text.labels import comparison_label
 
@@ -24,54 +25,28 @@ MEANINGFUL_DIC = 3.0
 
 
 @dataclass(frozen=True)
-class Interval:
-    """On the link scale. It is `vague` if its numbers depend on the width of a vague prior.
-
-    `from_data` has then its quantiles under flat priors, or NaN.
-    """
-
-    median: float
-    lower: float
-    upper: float
-    sd: float
-    flag: str
-    vague: bool
-    testable: bool
-    from_data: tuple[float, ...]
-
-    @classmethod
-    def at(cls, columns: dict[str, Any], row: int) -> "Interval":
-        median, lower, upper, sd = (
-            float(columns[name][row]) for name in ("median", "lower", "upper", "sd")
-        )
-        flag, vague = columns["flag"][row], bool(vague_rows(columns)[row])
-        testable = columns["testable"][row] if "testable" in columns else not uninformed(flag)
-        from_data = tuple(
-            float(columns[name][row]) if name in columns else np.nan for name in FROM_DATA
-        )
-        return cls(median, lower, upper, sd, flag, vague, bool(testable), from_data)
-
-
-@dataclass(frozen=True)
 class Split:
-    """One quantity of one node-split. `assuming` says what else a difference could be due to."""
+    """One quantity of one node-split.
+
+    Attributes:
+        sides: The direct and indirect estimates and their difference.
+        flag: Why there is no test. A side that is fixed or extrapolated still gives one.
+        assuming: What else a difference could be due to.
+    """
 
     treatment: str
     versus: str
     on: str
     quantity: str
-    direct: Interval
-    indirect: Interval
-    difference: Interval
+    sides: Summary = field(compare=False)
     p: float
+    flag: str
     assuming: tuple[str, ...]
 
     @property
-    def flag(self) -> str:
-        """Why there is no test. A side that is fixed or extrapolated still gives one."""
-        sides = self.direct, self.indirect, self.difference
-        flags = (side.flag for side in sides if not side.testable)
-        return next((flag if uninformed(flag) else Flag.PRIOR_ONLY for flag in flags), "")
+    def difference_sd(self) -> float:
+        """NaN where a vague prior narrows the difference, which would make it seem smaller."""
+        return np.nan if self.sides.vague[2] else float(self.sides.sd[2])
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -140,12 +115,12 @@ def fit_figures(fit: FittedModel) -> dict[str, Any]:
 
     A median that a vague prior would move is that under flat priors.
     """
-    variances = {name: hyper_columns(fit, name) for name in variance_names(fit.bound)}
+    variances = {name: summarise_hyper(fit, name) for name in variance_names(fit.bound)}
     return {
         **totals(fit),
         "tau": np.nan,
-        **{name: statements(each)[0].median for name, each in variances.items()},
-        "flag": Flag.worst(each["flag"][0] for each in variances.values()).value,
+        **{name: each.statements()[0].median for name, each in variances.items()},
+        "flag": Flag.worst(each.flag[0] for each in variances.values()).value,
     }
 
 
@@ -184,22 +159,16 @@ def relaxed(fit: FittedModel, tests: Sequence[Split | GlobalTest], delta_dic: fl
 
 
 def splits_of(fit: FittedModel, level: float) -> list[Split]:
-    assert fit.model.inconsistency is not None
-    columns, count = split_columns(fit, None, level), len(EVIDENCE)
-    return [
-        Split(
-            columns["treatment"][k],
-            columns["versus"][k],
-            fit.model.inconsistency.on,
-            columns["quantity"][k],
-            Interval.at(columns, k),
-            Interval.at(columns, k + 1),
-            Interval.at(columns, k + 2),
-            float(columns["p"][k + 2]),
-            assumptions(fit),
-        )
-        for k in range(0, len(columns["p"]), count)
-    ]
+    kind, found, splits = fit.model.inconsistency, summarise_split(fit, None, level), []
+    assert kind is not None
+    (term,) = fit.bound.inconsistency.factors
+    for quantity, rows in found.rows.items():
+        sides, p, flag = found.summary[rows], float(found.p[rows][-1]), Flag.NONE
+        if len(untestable := sides.flag[~found.testable[rows]]):
+            flag = untestable[0] if uninformed(untestable[0]) else Flag.PRIOR_ONLY
+        where = term.treatment, term.versus, kind.on, quantity
+        splits.append(Split(*where, sides, p, str(flag), assumptions(fit)))
+    return splits
 
 
 def assumptions(fit: FittedModel) -> tuple[str, ...]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from nmakit.analyses.consistency.holm import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Plan
-from nmakit.analyses.consistency.records import Interval, Split
+from nmakit.analyses.consistency.records import Split
 from nmakit.analyses.consistency.signs import Sign
 from nmakit.fitting import FittedModel
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT
+from nmakit.summaries.typed_summary import Summary
 
 _LETTERS = "ABCDEFGH"
 
@@ -67,15 +68,15 @@ class Scenario:
 
 def pooled(
     fit: FittedModel, pairs: Sequence[Pair], quantity: str, level: float
-) -> dict[Pair, Interval]:
+) -> dict[Pair, Summary]:
     """Each pair's effect or slope from all the evidence."""
     if not pairs:
         return {}
     bound, names = fit.bound, fit.bound.net.treatments
     estimand = bound.point() if quantity == EFFECT else bound.slopes[quantity]
     codes = [(names.index(t), names.index(v)) for t, v in pairs]
-    columns = contrast_columns(fit, codes, estimand, level)
-    return {pair: Interval.at(columns, k) for k, pair in enumerate(pairs)}
+    summary = contrast_summary(fit, codes, estimand, level)
+    return {pair: summary[k : k + 1] for k, pair in enumerate(pairs)}
 
 
 def scenarios(
@@ -99,8 +100,8 @@ def scenarios(
         parents = dict.fromkeys((plan.free, plan.fallback))
         slopes = [pooled(parent, pairs, label, 1 - ALPHA) for parent in parents]
         for pair in pairs:
-            slope = next((each[pair] for each in slopes if not each[pair].flag), None)
-            interaction = None if slope is None else not slope.lower <= 0 <= slope.upper
+            slope = next((each[pair] for each in slopes if not each[pair].flag[0]), None)
+            interaction = None if slope is None else not slope.lower[0] <= 0 <= slope.upper[0]
             tests = splits.get((pair, EFFECT)), splits.get((pair, label))
             assuming = (c for test in tests if test and verdict(test) for c in test.assuming)
             found.append(

@@ -8,13 +8,14 @@ import pandas as pd
 
 from nmakit.analyses.consistency.holm import Family
 from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.records import GlobalTest, Interval, Scored, Skipped, Split
+from nmakit.analyses.consistency.records import GlobalTest, Scored, Skipped, Split
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.signs import Signs
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.deviance import data_points
 from nmakit.results.inconsistency import EVIDENCE
 from nmakit.summaries.summary import FROM_DATA
+from nmakit.summaries.typed_summary import Summary
 
 Row = Mapping[str, Any]
 
@@ -59,11 +60,11 @@ def models(scored: Sequence[Scored]) -> pd.DataFrame:
 def splits(
     reported: Sequence[Split],
     families: Mapping[str, Family],
-    network: Mapping[str, Mapping[Pair, Interval]],
+    network: Mapping[str, Mapping[Pair, Summary]],
 ) -> pd.DataFrame:
     rows = (
         _split_row(split, families[split.on])
-        | _interval("network", network[split.quantity][split.pair])
+        | _side("network", network[split.quantity][split.pair], 0)
         for split in reported
     )
     return table(rows, (*_SPLIT, *_NETWORK))
@@ -155,21 +156,21 @@ def priors(scored: Sequence[Scored]) -> pd.DataFrame:
     return table(rows, ("parameter", "prior", "default"))
 
 
-def _interval(name: str, interval: Interval) -> dict[str, Any]:
-    limits = {
-        f"{name}_{end}": limit for end, limit in zip(FROM_DATA, interval.from_data, strict=True)
-    }
-    return {name + suffix: getattr(interval, part) for part, suffix in _PARTS.items()} | limits
+def _side(name: str, summary: Summary, row: int) -> dict[str, Any]:
+    """One row of a summary, as the columns that start with this name."""
+    cells = {name + suffix: getattr(summary, part).item(row) for part, suffix in _PARTS.items()}
+    limits = zip(FROM_DATA, summary.data_quantiles[row].tolist(), strict=True)
+    flag = {f"{name}_flag": str(summary.flag[row])}
+    return cells | flag | {f"{name}_{end}": limit for end, limit in limits}
 
 
 def _split_row(split: Split, family: Family) -> dict[str, Any]:
     row = vars(split) | {
         "p_adjusted": family.p_adjusted(split),
         "detectable": family.detectable(split),
-        "flag": split.flag,
     }
-    for side in EVIDENCE:
-        row |= _interval(side, getattr(split, side))
+    for k, side in enumerate(EVIDENCE):
+        row |= _side(side, split.sides, k)
     return row
 
 

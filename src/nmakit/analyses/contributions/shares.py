@@ -13,7 +13,7 @@ from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
 from nmakit.results.choices import checked_unit, chosen_estimand
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.summary import Columns, frame, labels
 from nmakit.text.labels import comparison_label
@@ -50,11 +50,11 @@ def contributions(
     total = amounts.sum(axis=1, keepdims=True)
     per = 1.0 if isinstance(estimand, Mapping) else bound.covariates[estimand.covariate].sd
     shares = amounts / np.where(total * per > _NO_WEIGHT, total, np.nan)
-    estimates = contrast_columns(estimate, pairs, estimand)
+    flags = contrast_summary(estimate, pairs, estimand).flag
     count = shares.shape[1]
-    columns = {name: estimates[name].repeat(count) for name in ("treatment", "versus")}
+    columns = {name: each.repeat(count) for name, each in pair_labels(bound, pairs).items()}
     columns |= {name: np.tile(column, len(pairs)) for name, column in sources.items()}
-    columns |= {"share": shares.ravel(), "flag": estimates["flag"].repeat(count)}
+    columns |= {"share": shares.ravel(), "flag": flags.repeat(count)}
     return frame(columns if by == "study" else columns | {"method": method})
 
 

@@ -11,12 +11,14 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.influence.remainder import without_studies
 from nmakit.analyses.shifts import is_ratio, shifts
+from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.choices import chosen_estimand
-from nmakit.results.effects import contrast_columns
-from nmakit.summaries.summary import Columns, as_ratios, frame, labels, stack
+from nmakit.results.effects import contrast_summary, pair_labels
+from nmakit.summaries.summary import as_ratios, labels, scaled_frame
+from nmakit.summaries.typed_summary import Summary
 
 
 def leave_one_out(
@@ -27,32 +29,44 @@ def leave_one_out(
     slope: str | bool | None = None,
     level: float,
     exponentiate: bool = False,
+    limits: bool = False,
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
+    limits = limits or fit.finds_limits
     fit = deterministic(fit)
     pairs, estimand = fit.bound.pairs(versus), chosen_estimand(fit.bound, slope, at)
-    whole, studies = contrast_columns(fit, pairs, estimand, level), fit.net.studies
+    whole, studies = contrast_summary(fit, pairs, estimand, level), fit.net.studies
     if exponentiate:
-        as_ratios(whole, fit.bound.measure)  # To refuse before the work, not after it.
-    task = partial(_estimates, fit, pairs, estimand, level)
-    columns = stack(run_all(task, studies, jobs=jobs, progress=progress, label="Leaving out"))
-    change = change_in_sds(columns, whole)
-    changed = shifts(whole, columns, ratio=is_ratio(fit.bound.measure, estimand)).material
-    columns = as_ratios(columns, fit.bound.measure) if exponentiate else columns
-    note = columns.pop("note")
-    study = labels(studies).repeat(len(pairs))
-    return frame({"study": study, **columns, "change": change, "note": note, "changed": changed})
+        as_ratios({}, fit.bound.measure)  # To refuse before the work, not after it.
+    task = partial(_without_study, fit, pairs, estimand, level, limits)
+    found = run_all(task, studies, jobs=jobs, progress=progress, label="Leaving out")
+    summaries, notes = zip(*found, strict=True)
+    summary = Summary.concatenate(summaries)
+    columns = {
+        "study": labels(studies).repeat(len(pairs)),
+        **pair_labels(fit.bound, pairs * len(studies)),
+        **summary.columns(),
+        "change": change_in_sds(summary, whole),
+        "note": labels(notes).repeat(len(pairs)),
+        "changed": shifts(whole, summary, ratio=is_ratio(fit.bound.measure, estimand)).material,
+    }
+    return scaled_frame(columns, fit.bound.measure, exponentiate)
 
 
-def change_in_sds(stacked: Columns, whole: Columns) -> Any:
+def change_in_sds(stacked: Summary, whole: Summary) -> Floats:
     """How far each median is from that of the whole fit, in the whole fit's posterior SDs."""
-    moved = stacked["median"].reshape(-1, len(whole["median"])) - whole["median"]
-    return (moved / np.where(whole["sd"] > 0, whole["sd"], 1)).ravel()
+    moved = stacked.median.reshape(-1, len(whole)) - whole.median
+    return (moved / np.where(whole.sd > 0, whole.sd, 1)).ravel()
 
 
-def _estimates(
-    fit: FittedModel, pairs: Sequence[Pair], estimand: Estimand, level: float, study: str
-) -> Columns:
+def _without_study(
+    fit: FittedModel,
+    pairs: Sequence[Pair],
+    estimand: Estimand,
+    level: float,
+    limits: bool,
+    study: str,
+) -> tuple[Summary, str]:
     remainder, note = without_studies(fit, [study])
-    return remainder.contrasts(pairs, estimand, level) | {"note": labels([note] * len(pairs))}
+    return remainder.contrasts(pairs, estimand, level, limits=limits), note

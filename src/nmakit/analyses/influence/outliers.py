@@ -13,23 +13,19 @@ from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.influence.remainder import without_studies
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.latent_model import NONE
-from nmakit.engine.posterior import Marginals, Quantities
+from nmakit.engine.posterior import Marginals
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model import rows
 from nmakit.model.measures.base import ArmEstimates
-from nmakit.results.effects import one_sided
-from nmakit.summaries.flags import flagged_summary
 from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.quantities import ReportedQuantities, one_sided_pairs
+from nmakit.summaries.summarise import by_prior_share, summarise
 from nmakit.summaries.summary import (
     FROM_DATA,
     VAGUE,
-    flat_rows,
     scaled_frame,
-    summarise,
     tail_probabilities,
-    uninformed,
-    vague_rows,
 )
 from nmakit.text.flags import Flag
 
@@ -82,14 +78,16 @@ def _check(
     first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
     rank = bound.arm_places
     first, second = np.where(rank[first] > rank[second], [first, second], [second, first])
-    quantities = Quantities.of(arm_rows(bound, first) - arm_rows(bound, second))
+    pairs = np.column_stack([net.treatment[first], net.treatment[second]])
+    quantities = ReportedQuantities.of_rows(
+        arm_rows(bound, first) - arm_rows(bound, second),
+        one_sided=one_sided_pairs(remainder.estimate.bound, pairs.tolist()),
+    )
     tau = int(bound.lgm.row_hyper[bound.rows.study == position][0])
     noise = None if tau == NONE else tau
-    true = remainder.estimate.posterior.marginals(quantities, noise)
-    pairs = np.column_stack([net.treatment[first], net.treatment[second]])
-    unbounded = one_sided(remainder.estimate.bound, pairs.tolist())
-    firm = summarise(true, one_sided=unbounded)
-    tested = ~remainder.unknown(pairs.tolist(), firm) & ~uninformed(firm["flag"])
+    true = remainder.estimate.posterior.marginals(quantities.linear, noise)
+    screened = by_prior_share(quantities, true)
+    tested = ~remainder.unknown(pairs.tolist(), screened.flag) & ~screened.uninformed
     if not tested.any():
         return blank | {"note": f"The other studies cannot predict it. {note}".strip()}
     observed, se = arms.y[first] - arms.y[second], np.sqrt(variance)
@@ -98,13 +96,13 @@ def _check(
     p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
-    summary = flagged_summary(remainder.estimate, quantities, 0.95, unbounded, marginals=true)
-    if flat_rows(summary)[k]:
-        flat = under_flat_priors(remainder.estimate).posterior.marginals(quantities, noise)
+    summary = summarise(remainder.estimate, quantities, marginals=true)
+    if summary.flat[k]:
+        flat = under_flat_priors(remainder.estimate).posterior.marginals(quantities.linear, noise)
         values, mass = _points(flat, observed, se)
         blank |= zip(FROM_DATA, _with_error(values[k], mass[k], se[k], tails), strict=True)
     return blank | {
-        VAGUE: bool(vague_rows(summary)[k]),
+        VAGUE: bool(summary.vague[k]),
         "treatment": net.treatments[pairs[k, 0]],
         "versus": net.treatments[pairs[k, 1]],
         "observed": observed[k],
@@ -112,7 +110,7 @@ def _check(
         "lower": lower,
         "upper": upper,
         "p": min(1.0, p[k] * tested.sum()),
-        "flag": summary["flag"][k] if summary["sd"][k] else "",
+        "flag": summary.flag[k] if summary.sd[k] else Flag.NONE,
     }
 
 

@@ -5,14 +5,11 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.solve import WarmStart, solve
 from nmakit.fitting import FittedModel
-from nmakit.summaries.limits import with_limits
 
 
 def deterministic(fit: FittedModel) -> FittedModel:
     """Sampling noise would pass for an effect of leaving a study out, so refits never sample."""
-    if fit.model.method != "mcmc":
-        return fit
-    return with_limits(fit.refit(method="ep"), fit.finds_limits)
+    return fit.refit(method="ep") if fit.model.method == "mcmc" else fit
 
 
 def resolved(fit: FittedModel, lgm: LatentGaussianModel, rows: Ints) -> Approximation:

@@ -16,13 +16,13 @@ from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.fitting import FittedModel
 from nmakit.model import selection
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import Estimand
+from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.rows import Rows
 from nmakit.network.graph import connected_parts
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_summary
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.limits import with_limits
-from nmakit.summaries.summary import SUMMARY, Columns, labels
+from nmakit.summaries.summary import SUMMARY, Flags, labels
+from nmakit.summaries.typed_summary import Summary
 from nmakit.text.flags import Flag
 from nmakit.text.words import listed
 
@@ -43,26 +43,26 @@ class Remainder:
             return np.arange(len(self.whole.net.treatments))
         return connected_parts(self.estimate.bound.net)
 
-    def unknown(self, pairs: Sequence[Pair], flag: Columns) -> Bools:
+    def unknown(self, pairs: Sequence[Pair], flag: Flags) -> Bools:
         """Which pairs nothing links: no chain of studies, and no class or component either."""
         treatment, versus = self.part[np.array(pairs).T]
-        apart: Bools = (treatment != versus) & (flag["flag"] != Flag.FIXED)
-        return apart & (flag["flag"] == Flag.PRIOR_ONLY) if self.whole.shares_effects else apart
+        apart: Bools = (treatment != versus) & (flag != Flag.FIXED)
+        return apart & (flag == Flag.PRIOR_ONLY) if self.whole.shares_effects else apart
 
-    def contrasts(self, pairs: Sequence[Pair], estimand: Estimand, level: float) -> Columns:
-        """Summaries, which are NaN and flagged for the `unknown` pairs."""
+    def contrasts(
+        self, pairs: Sequence[Pair], estimand: Estimand, level: float, *, limits: bool
+    ) -> Summary:
+        """The pairs' summaries, which are NaN and flagged for those that are `unknown`."""
         if self.estimate is None:
-            names = labels(self.whole.net.treatments)[np.array(pairs).T]
-            empty = {name: np.full(len(pairs), np.nan) for name in SUMMARY}
-            flag = labels([Flag.PRIOR_ONLY] * len(pairs))
-            return {"treatment": names[0], "versus": names[1], **empty, "flag": flag}
-        columns = contrast_columns(self.estimate, pairs, estimand, level)
+            empty, flag = np.full(len(pairs), np.nan), labels([Flag.PRIOR_ONLY] * len(pairs))
+            return Summary(empty, empty, empty, empty, empty, flag, np.zeros(len(pairs), bool))
+        summary = contrast_summary(self.estimate, pairs, estimand, level, limits=limits)
         # A shared slope needs no link between the two treatments: its own flag speaks for it.
-        if not self.part.any() or not isinstance(estimand, dict):
-            return columns
-        unknown = self.unknown(pairs, columns)
-        blanked = {name: np.where(unknown, np.nan, columns[name]) for name in SUMMARY}
-        return columns | blanked | {"flag": np.where(unknown, Flag.PRIOR_ONLY, columns["flag"])}
+        if not self.part.any() or isinstance(estimand, Slope):
+            return summary
+        unknown = self.unknown(pairs, summary.flag)
+        blanked = {name: np.where(unknown, np.nan, getattr(summary, name)) for name in SUMMARY}
+        return replace(summary, **blanked, flag=np.where(unknown, Flag.PRIOR_ONLY, summary.flag))
 
     def note(self) -> str:
         """Sentences on what was lost, or "" if nothing was."""
@@ -120,8 +120,7 @@ def _without(fit: FittedModel, drop: Bools) -> Remainder:
     free = not (bound.shares_effects or fit.model.baseline_risk)
     group = selection.bounded_groups(net, bound.measure) if free else None
     left = replace(bound, net=net, terms=terms, rows=rows, lgm=lgm, bounded_group=group)
-    estimate = Estimate(left, resolved(fit, lgm, kept))
-    return Remainder(bound, with_limits(estimate, fit.finds_limits))
+    return Remainder(bound, Estimate(left, resolved(fit, lgm, kept)))
 
 
 def _take_rows(lgm: LatentGaussianModel, kept: Ints) -> LatentGaussianModel:

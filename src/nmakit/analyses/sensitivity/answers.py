@@ -8,7 +8,6 @@ import numpy as np
 
 from nmakit.analyses.influence.remainder import Remainder, without_studies
 from nmakit.analyses.sensitivity.scenarios import Scenario
-from nmakit.analyses.shifts import verdicts
 from nmakit.analyses.thresholds.decision import decide
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
@@ -16,11 +15,10 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.notes import Note
 from nmakit.results.contenders import contenders_among
-from nmakit.results.effects import contrast_columns, hyper_columns
+from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT
-from nmakit.summaries.limits import with_limits
-from nmakit.summaries.statements import statements
-from nmakit.summaries.summary import Columns
+from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.typed_summary import Summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +36,12 @@ class Answer:
     """If another treatment is `best`, its `lead` over the main analysis's best: there, and here."""
 
     scenario: Scenario
-    columns: dict[str, Columns]
+    summaries: dict[str, Summary]
     tau: float
     best: tuple[int, ...]
     flag: str
     note: str
-    lead: tuple[Columns, Columns] | None
+    lead: tuple[Summary, Summary] | None
 
 
 def quantities_of(
@@ -69,25 +67,21 @@ def answer_for(fit: FittedModel, question: Question, scenario: Scenario) -> Answ
             if scenario.kind != "effects":
                 raise
             return Note("analysis-skipped", f"{scenario.name} could not be fitted. {error}")
-        remainder = Remainder(fit.bound, with_limits(other))
+        remainder = Remainder(fit.bound, other)
         note = remainder.note()
-    columns = {
-        name: _with_verdict(remainder.contrasts(pairs, estimand, question.level))
+    summaries = {
+        name: remainder.contrasts(pairs, estimand, question.level, limits=True)
         for name, (estimand, pairs) in question.quantities.items()
     }
     estimate, tau = remainder.estimate, np.nan
     if estimate is not None and "tau" in estimate.bound.hypers:
-        tau = statements(hyper_columns(estimate, "tau"))[0].median
+        tau = summarise_hyper(estimate, "tau").statements()[0].median
     best, flag = _best(remainder, question)
     lead = None
     if best and question.favourite is not None and question.favourite not in best:
         asked = [(best[0], question.favourite)], question.quantities[EFFECT][0], question.level
-        lead = (contrast_columns(fit, *asked), remainder.contrasts(*asked))
-    return Answer(scenario, columns, tau, best, flag, f"{scenario.note} {note}".strip(), lead)
-
-
-def _with_verdict(columns: Columns) -> Columns:
-    return columns | {"verdict": verdicts(columns)}
+        lead = contrast_summary(fit, *asked, limits=True), remainder.contrasts(*asked, limits=True)
+    return Answer(scenario, summaries, tau, best, flag, f"{scenario.note} {note}".strip(), lead)
 
 
 def _best(remainder: Remainder, question: Question) -> tuple[tuple[int, ...], str]:
@@ -101,7 +95,7 @@ def _best(remainder: Remainder, question: Question) -> tuple[tuple[int, ...], st
     among = np.array(estimate.bound.order)
     if question.favourite is not None and remainder.part.any():
         pairs = [(t, question.favourite) for t in among.tolist()]
-        among = among[~remainder.unknown(pairs, contrast_columns(estimate, pairs, point))]
+        among = among[~remainder.unknown(pairs, contrast_summary(estimate, pairs, point).flag)]
     if len(among) < 2:
         return (), ""
     assert not isinstance(point, Slope)

@@ -11,8 +11,7 @@ from nmakit.analyses.sensitivity.answers import Answer, Question
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures import Measure
 from nmakit.results.inconsistency import EFFECT
-from nmakit.summaries.statements import statements
-from nmakit.summaries.summary import Columns
+from nmakit.summaries.typed_summary import Summary
 from nmakit.text.words import listed
 
 BEST = "best"
@@ -61,19 +60,19 @@ def _of_estimates(
     bound: BoundModel, question: Question, main: Answer, answer: Answer
 ) -> Iterator[Change]:
     measure = bound.measure
-    for quantity, after in answer.columns.items():
-        before, estimand = main.columns[quantity], question.quantities[quantity][0]
+    for quantity, after in answer.summaries.items():
+        before, (estimand, pairs) = main.summaries[quantity], question.quantities[quantity]
         found = s.shifts(before, after, ratio=s.is_ratio(measure, estimand))
         for k in np.flatnonzero(found.material).tolist():
-            treatment, versus, what = after["treatment"][k], after["versus"][k], found.what[k]
+            (treatment, versus), what = (bound.net.treatments[t] for t in pairs[k]), found.what[k]
             covariate = None if quantity == EFFECT else quantity
             subject = s.estimate_name(measure, covariate, treatment, versus)
             yield {
                 "quantity": quantity,
                 "treatment": treatment,
                 "versus": versus,
-                "before": before["verdict"][k],
-                "after": after["verdict"][k],
+                "before": s.verdicts(before)[k],
+                "after": s.verdicts(after)[k],
                 "clause": f"{subject} {_course(measure, before, after, k, what)}",
                 "what": what,
                 "size": found.size[k],
@@ -96,15 +95,16 @@ def _of_best(bound: BoundModel, main: Answer, answer: Answer) -> Iterator[Change
     found = s.shifts(before, after, ratio=bound.measure.ratio)
     what = found.what[0]
     if found.move[0] >= 1 or what in (s.KNOWN, s.UNKNOWN):
-        pair = {name: after[name][0] for name in ("treatment", "versus")}
+        names = bound.net.treatments
+        pair = {"treatment": names[answer.best[0]], "versus": names[main.best[0]]}
         subject = s.estimate_name(bound.measure, None, **pair)
         course = _course(bound.measure, before, after, 0, s.MOVED)
         text = f"the best treatment is {new}, not {old}; {subject} {course}"
         yield row | pair | {"clause": text, "size": found.move[0], **_numbers(before, after, 0)}
 
 
-def _course(measure: Measure, before: Columns, after: Columns, row: int, what: str) -> str:
-    was, now = (s.estimate_text(measure, columns, row) for columns in (before, after))
+def _course(measure: Measure, before: Summary, after: Summary, row: int, what: str) -> str:
+    was, now = (s.estimate_text(measure, each, row) for each in (before, after))
     return f"goes from {was} to {now}" + _remarks(measure).get(what, "")
 
 
@@ -116,12 +116,12 @@ def _remarks(measure: Measure) -> Mapping[str, str]:
     }
 
 
-def _numbers(before: Columns, after: Columns, row: int) -> dict[str, Any]:
+def _numbers(before: Summary, after: Summary, row: int) -> dict[str, Any]:
     """Numbers that rest on the prior are left out."""
     numbers: dict[str, Any] = {}
-    for side, columns in ("main", before), ("other", after):
-        stated = statements(columns)[row]
-        known = s.estimable(columns)[row] or stated.has_only_limits
+    for side, summary in ("main", before), ("other", after):
+        stated = summary.statements()[row]
+        known = s.estimable(summary)[row] or stated.has_only_limits
         numbers |= {f"{side}_{end}": getattr(stated, end) if known else np.nan for end in _ENDS}
         numbers[f"{side}_flag"] = stated.flag
     return numbers

@@ -19,15 +19,16 @@ from nmakit.analyses.sensitivity.changes import (
 from nmakit.analyses.sensitivity.conclusion import conclusion
 from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.analyses.sensitivity.scenarios import Exclusions, OtherPriors, scenarios
-from nmakit.analyses.shifts import is_ratio, shifts
+from nmakit.analyses.shifts import is_ratio, shifts, verdicts
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.notes import Note
 from nmakit.results.choices import direction
+from nmakit.results.effects import pair_labels
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import require_one_scale
-from nmakit.summaries.limits import with_limits
 from nmakit.summaries.summary import Columns, frame, labels, stack
+from nmakit.summaries.typed_summary import Summary
 
 
 def sensitivity(
@@ -43,7 +44,7 @@ def sensitivity(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> SensitivityResult:
-    sampled, fit = fit.model.method == "mcmc", with_limits(deterministic(fit))
+    sampled, fit = fit.model.method == "mcmc", deterministic(fit)
     bound, sign = fit.bound, None if better is None else direction(better)
     if sign:
         require_one_scale(bound, "best treatment")
@@ -61,10 +62,7 @@ def sensitivity(
     by_analysis = [differences(bound, question, main, answer) for answer in answers]
     analyses = _overview(bound, answers, [len(each) for each in by_analysis])
     changes = largest_first([row for each in by_analysis for row in each])
-    tables = {
-        name: _table(answers, name, ratio=is_ratio(bound.measure, estimand))
-        for name, (estimand, _) in quantities.items()
-    }
+    tables = {name: _table(bound, question, answers, name) for name in quantities}
     table = frame(tables.pop(EFFECT))
     slopes = [{"covariate": labels([name] * len(t["kind"]))} | t for name, t in tables.items()]
     return SensitivityResult(
@@ -81,16 +79,19 @@ def sensitivity(
     )
 
 
-def _table(answers: Sequence[Answer], quantity: str, *, ratio: bool) -> Columns:
-    main, columns = answers[0].columns[quantity], stack([a.columns[quantity] for a in answers])
-    count, verdict = len(main["flag"]), columns.pop("verdict")
+def _table(
+    bound: BoundModel, question: Question, answers: Sequence[Answer], quantity: str
+) -> Columns:
+    (estimand, pairs), main = question.quantities[quantity], answers[0].summaries[quantity]
+    summary, count = Summary.concatenate([each.summaries[quantity] for each in answers]), len(pairs)
     return {
         "kind": labels([answer.scenario.kind for answer in answers]).repeat(count),
         "analysis": labels([answer.scenario.name for answer in answers]).repeat(count),
-        **columns,
-        "change": change_in_sds(columns, main),
-        "verdict": verdict,
-        "changed": shifts(main, columns, ratio=ratio).material,
+        **pair_labels(bound, list(pairs) * len(answers)),
+        **summary.columns(),
+        "change": change_in_sds(summary, main),
+        "verdict": verdicts(summary),
+        "changed": shifts(main, summary, ratio=is_ratio(bound.measure, estimand)).material,
     }
 
 

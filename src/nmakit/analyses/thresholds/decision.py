@@ -1,12 +1,12 @@
 """The treatment with the best posterior mean, and its lead over each of the others."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.covariates import Estimand
-from nmakit.results.effects import contrast_columns
+from nmakit.results.effects import contrast_summary
 from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.summary import Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +17,10 @@ class Decision:
     rivals: Ints
     leads: Floats
 
-    def flags(self, estimate: Estimate, point: Estimand) -> Any:
+    def flags(self, estimate: Estimate, point: Estimand) -> Flags:
         """The flag of each lead."""
         pairs = [(int(self.best[0]), rival) for rival in self.rivals.tolist()]
-        return contrast_columns(estimate, pairs, point)["flag"]
+        return contrast_summary(estimate, pairs, point).flag
 
 
 def decide(estimate: Estimate, point: Estimand, treatments: Ints, sign: int) -> Decision:

@@ -68,7 +68,5 @@ def verification_blocks(result: "VerificationResult") -> list[Block]:
 
 def _statements(result: "VerificationResult") -> list[Statement]:
     """For each row, what the fit's own tables say of its parameter."""
-    from nmakit.analyses.verification import reported_rows
-
-    stated = parameter_statements(result.fit, more=reported_rows(result.fit.bound))
+    stated = parameter_statements(result.fit)
     return [stated[name] for name in result.table["parameter"]]

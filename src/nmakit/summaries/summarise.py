@@ -1,0 +1,89 @@
+"""The flag rule: from a posterior to the flagged summary of some quantities, or a hyperparameter.
+
+Every table, sentence and figure takes its flags from here, or derives them from these.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nmakit.engine.posterior import Marginals
+from nmakit.model.vague import vague_prior
+from nmakit.summaries import cutoffs
+from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.exchangeable import uninformed_exchangeable
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.limits import with_one_sided_limits
+from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.summary import USUAL_LEVEL, labels, uninformed
+from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.vague_priors import hyper_is_vague, vague_results
+from nmakit.text.flags import Flag
+
+
+def summarise(
+    estimate: Estimate,
+    quantities: ReportedQuantities,
+    level: float = USUAL_LEVEL,
+    *,
+    limits: bool = False,
+    marginals: Marginals | None = None,
+) -> Summary:
+    """The quantities' posterior summaries and flags.
+
+    Args:
+        limits: Whether to find the limit that the data set on each result without an estimate.
+            That takes several refits, so it is for tables that are laid out for people.
+        marginals: Those of the quantities, if the caller has computed them.
+    """
+    limits = limits or estimate.finds_limits
+    marginals = marginals or estimate.posterior.marginals(quantities.linear)
+    summary = by_prior_share(quantities, marginals, level)
+    vague, from_data = vague_results(estimate, quantities, marginals, summary, level)
+    flag, flat = summary.flag, ~np.isnan(from_data[:, 1])
+    flag[vague & ~uninformed(flag)] = Flag.PRIOR_ONLY
+    flag[flat] = Flag.NONE
+    # A result has room for one flag, so each of these goes only where there is none yet.
+    flag[uninformed_exchangeable(estimate, quantities.linear, summary)] = Flag.PRIOR_ONLY
+    flag[quantities.extrapolated & (flag == Flag.NONE)] = Flag.EXTRAPOLATED
+    flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
+    if not vague.any():
+        return summary
+    if limits:
+        from_data = with_one_sided_limits(estimate, quantities.rows, vague, from_data, level)
+    return replace(summary, vague=vague, from_data=from_data if limits or flat.any() else None)
+
+
+def summarise_hyper(estimate: Estimate, name: str, level: float = USUAL_LEVEL) -> Summary:
+    """The summary and flag of one hyperparameter."""
+    summary, vague = _hyper_by_overlap(estimate, name, level), np.array([True])
+    if not hyper_is_vague(estimate, name):
+        return summary
+    if vague_prior(estimate.bound, name) is not None:
+        return replace(summary, flag=labels([Flag.PRIOR_ONLY]), vague=vague)
+    flat = _hyper_by_overlap(under_flat_priors(estimate), name, level)
+    flag = labels([flat.flag[0] or Flag.FLAT_PRIOR])
+    return replace(summary, flag=flag, vague=vague, from_data=flat.quantiles)
+
+
+def by_prior_share(
+    quantities: ReportedQuantities, marginals: Marginals, level: float = USUAL_LEVEL
+) -> Summary:
+    """The first step of `summarise`, which flags what the prior decides more than the data do.
+
+    These flags are not for showing. They say what can be tested, since a vague prior that only
+    trims a tail leaves a valid test.
+    """
+    summary, share = Summary.unflagged(marginals, level), marginals.prior_share
+    skewed = np.abs(summary.mean - summary.median) > cutoffs.ONE_SIDED_SKEW * summary.sd
+    summary.flag[share > cutoffs.MOSTLY_PRIOR] = Flag.PRIOR_ONLY
+    summary.flag[quantities.one_sided | (skewed & (share > cutoffs.PARTLY_PRIOR))] = Flag.ONE_SIDED
+    summary.flag[summary.sd == 0] = Flag.FIXED
+    return summary
+
+
+def _hyper_by_overlap(estimate: Estimate, name: str, level: float) -> Summary:
+    marginals = estimate.posterior.hyper(estimate.bound.hypers.index(name))
+    summary = Summary.unflagged(marginals, level)
+    summary.flag[marginals.prior_share > cutoffs.SAME_AS_PRIOR] = Flag.PRIOR_ONLY
+    return summary
