@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 from typing import Any
 
-from nmakit.analyses.consistency.holm import ALPHA, GLOBAL_SHARE, POWER, Family
+from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, Family
 from nmakit.analyses.consistency.phrases import Phrases
 from nmakit.analyses.consistency.possible import not_counted, possible
 from nmakit.analyses.consistency.records import Split

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 
-from nmakit.analyses.consistency.holm import Family, Test
+from nmakit.analyses.consistency.family import Family, Test
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Split
 from nmakit.model.bound_model import BoundModel

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from nmakit.analyses.consistency.holm import ALPHA, Family
+from nmakit.analyses.consistency.family import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.phrases import Phrases
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, GlobalTest, Split

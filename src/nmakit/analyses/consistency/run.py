@@ -7,7 +7,7 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
-from nmakit.analyses.consistency.holm import Family, Test
+from nmakit.analyses.consistency.family import Family, Test
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Outcome, Plan, Task, fallback_fit, free_fit, perform
 from nmakit.analyses.consistency.records import Scored, Skipped

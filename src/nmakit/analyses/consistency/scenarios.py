@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nmakit.analyses.consistency.holm import ALPHA, Family
+from nmakit.analyses.consistency.family import ALPHA, Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.plan import Plan
 from nmakit.analyses.consistency.records import Split

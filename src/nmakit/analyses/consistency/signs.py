@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import nan
 
-from nmakit.analyses.consistency.holm import ALPHA, Family, Test, counts, identity
+from nmakit.analyses.consistency.family import ALPHA, Family, Test, counts, identity
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, Relaxed, Split
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit

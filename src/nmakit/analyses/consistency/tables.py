@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses.consistency.holm import Family
+from nmakit.analyses.consistency.family import Family
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Scored, Skipped, Split
 from nmakit.analyses.consistency.scenarios import Scenario

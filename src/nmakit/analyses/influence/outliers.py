@@ -9,6 +9,7 @@ from scipy.special import ndtr
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.contributions.hat import arm_rows
+from nmakit.analyses.holm import holm
 from nmakit.analyses.influence.refits import deterministic
 from nmakit.analyses.influence.remainder import without_studies
 from nmakit.arrays import Floats, Ints
@@ -52,7 +53,7 @@ def outliers(
     task = partial(_check, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
     columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
-    adjusted = _holm(np.array(columns["p"]))
+    adjusted = holm(np.array(columns["p"]))
     last = {name: columns.pop(name) for name in ("flag", "note", VAGUE, *FROM_DATA)}
     if not any(last[VAGUE]):
         last = {name: last[name] for name in ("flag", "note")}
@@ -130,10 +131,3 @@ def _with_error(values: Floats, mass: Floats, se: float, tails: Floats) -> Float
     mean = mass @ values
     grid = mean + np.sqrt(mass @ (values - mean) ** 2 + se**2) * _SCORES
     return np.asarray(np.interp(tails, ndtr((grid[:, None] - values) / se) @ mass, grid))
-
-
-def _holm(p: Floats) -> Floats:
-    order = np.argsort(p)[: np.isfinite(p).sum()]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(0, 1)
-    return adjusted

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
-from nmakit.analyses.consistency.holm import ALPHA
+from nmakit.analyses.consistency.family import ALPHA
 from nmakit.analyses.consistency.run import check_consistency
 from nmakit.analyses.simulation.fitted import fitted_truth
 from nmakit.analyses.simulation.predictors import centred, planted_inconsistency

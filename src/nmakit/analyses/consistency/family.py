@@ -1,21 +1,26 @@
-"""Allowing for multiple testing, by Holm's method with weights.
+"""The family of tests that a check's verdict rests on, adjusted together by Holm's method.
 
 The global test has a fixed share of alpha, so that the many splits of a large network cannot swamp
 it. The splits divide the rest equally. A test that rejects passes its share on to those left.
 """
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import nan
 
+import numpy as np
 from scipy.special import ndtri
 
 from nmakit.analyses.consistency.loops import Pair
 from nmakit.analyses.consistency.records import GlobalTest, Split
+from nmakit.analyses.holm import alpha_shares, holm
 
-ALPHA = 0.05
-POWER = 0.8
+ALPHA, POWER = 0.05, 0.8
+"""The conventional ones."""
+
 GLOBAL_SHARE = 0.5
+"""A judgement: the global test and the splits together have equal chances."""
+
 _GLOBAL = "global"
 
 Test = Split | GlobalTest
@@ -23,10 +28,17 @@ Test = Split | GlobalTest
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """Tests that are judged together. Flagged splits are `members`, but are not counted."""
+    """Tests that are judged together.
+
+    Attributes:
+        members: All of them. Flagged splits are members, but are not counted.
+        adjusted, shares: The adjusted p and the part of alpha of each distinct test, by `identity`.
+        loops: For each pair, a number that it shares with those whose splits are the same model.
+    """
 
     members: Sequence[Test]
     adjusted: Mapping[Hashable, float]
+    shares: Mapping[Hashable, float]
     loops: Mapping[Pair, int]
 
     @classmethod
@@ -35,7 +47,13 @@ class Family:
         for test in filter(counts, members):
             key = identity(test, loops)
             distinct[key] = max(test.p, distinct.get(key, 0.0))
-        return cls(members, _adjusted(distinct), loops)
+        p = np.array(list(distinct.values()))
+        reserved = np.array([GLOBAL_SHARE if key == _GLOBAL else 0.0 for key in distinct])
+        adjusted, shares = (
+            dict(zip(distinct, values.tolist(), strict=True))
+            for values in (holm(p, reserved), alpha_shares(np.isfinite(p), reserved))
+        )
+        return cls(members, adjusted, shares, loops)
 
     @property
     def size(self) -> int:
@@ -59,25 +77,8 @@ class Family:
         """The true difference that this split would find with POWER, after the adjustment."""
         if split.flag:
             return nan
-        alpha = ALPHA * _share(identity(split, self.loops), self.adjusted)
+        alpha = ALPHA * self.shares[identity(split, self.loops)]
         return float(ndtri(1 - alpha / 2) + ndtri(POWER)) * split.difference_sd
-
-
-def _adjusted(p: Mapping[Hashable, float]) -> dict[Hashable, float]:
-    left, adjusted, level = dict(p), {}, 0.0
-    while left:
-        needed = {key: value / _share(key, left) for key, value in left.items()}
-        key = min(needed, key=needed.__getitem__)
-        adjusted[key] = level = min(max(level, needed[key]), 1.0)
-        del left[key]
-    return adjusted
-
-
-def _share(key: Hashable, among: Collection[Hashable]) -> float:
-    """One test's part of alpha."""
-    if _GLOBAL not in among or len(among) == 1:
-        return 1 / len(among)
-    return GLOBAL_SHARE if key == _GLOBAL else (1 - GLOBAL_SHARE) / (len(among) - 1)
 
 
 def counts(test: Test) -> bool:
