@@ -112,7 +112,9 @@ def with_reference_arms(
     real = arm < len(net.study)
     source = np.where(real, arm, 0)
     y = np.where(real, rows.y[source], context.parameterisation.observed_baseline)
-    variance = np.where(real, rows.variance[source], _UNOBSERVED * context.resolver.units.scale**2)
+    variance = np.where(
+        real, rows.variance[source], _UNOBSERVED * context.resolver.scales.outcome**2
+    )
     rows = Rows(
         study[arm],
         study[arm],
@@ -153,7 +155,7 @@ def baseline(context: BuildContext, rows: Rows) -> BaselineRegression:
     treatment = np.append(net.treatment, context.reference)
     own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == context.reference)
     usual, spread = centre_and_spread(rows.y[own], rows.variance[own])
-    spread = max(resolver.units.scale, spread)
+    spread = max(resolver.scales.outcome, spread)
     names = (
         resolver.location("baseline_slope", Normal(0, VAGUE), 0.5),
         resolver.location("baseline_mean", Normal(usual, VAGUE * spread), spread),

@@ -87,7 +87,7 @@ class BoundModel:
                 sd=1.0,
                 mean=self.parameterisation.observed_baseline,
                 measure=self.measure,
-                scale=self.parameterisation.units.scale,
+                scale=self.parameterisation.scales.outcome,
                 timed=is_timed(self.net),
             )
         return covariates

@@ -39,7 +39,7 @@ def build(
             parameterisation, order=tuple(dict.fromkeys((*parameterisation.order, *net.treatments)))
         )
     context = BuildContext(
-        net, parameterisation, PriorResolver(model.priors, parameterisation.units, measure.name)
+        net, parameterisation, PriorResolver(model.priors, parameterisation.scales, measure.name)
     )
     for gap in range(2, len(net.categories)):
         context.resolver.sd("cut_gap", f"cut_gap[{net.categories[gap]}]", default=Uniform(0, 10))
@@ -127,7 +127,7 @@ def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> 
         reference = net.treatments[0 if coded else int(net.incidence.sum(axis=0).argmax())]
     order = tuple(dict.fromkeys((reference, *model.order, *net.treatments)))
     centres, baseline, observed = dict(model.centre), None, 0.0
-    units = scale.units(net, measure, arms)
+    scales = scale.scales(net, measure, arms)
     if model.baseline_risk:
         if baseline_risk.BASELINE in model.covariates:
             raise ModelError(
@@ -135,14 +135,16 @@ def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> 
             )
         observed = baseline_risk.observed_centre(net, arms, net.treatments.index(reference))
         usual, name = Level.from_link(measure, observed), baseline_risk.BASELINE
-        risk = BaselineCovariate(name, usual, 1.0, (), observed, measure=measure, scale=units.scale)
+        risk = BaselineCovariate(
+            name, usual, 1.0, (), observed, measure=measure, scale=scales.outcome
+        )
         baseline = risk.checked(centres.pop(name, usual)).link
     parameterisation = tuple(
         covariates.learn(net, name, centres.pop(name, None)) for name in model.covariates
     )
     if centres:
         raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
-    return Parameterisation(order, units, parameterisation, baseline, observed)
+    return Parameterisation(order, scales, parameterisation, baseline, observed)
 
 
 def _heterogeneity(context: BuildContext, model: Model, inconsistency: InconsistencyTerms) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
 from nmakit.model.covariates import Covariate
-from nmakit.model.priors import PriorResolver, Units
+from nmakit.model.priors import PriorResolver, Scales
 from nmakit.network.network import Network
 from nmakit.text.words import suggestion
 
@@ -22,7 +22,7 @@ class Parameterisation:
     """
 
     order: tuple[str, ...]
-    units: Units
+    scales: Scales
     covariates: tuple[Covariate, ...]
     baseline: float | None = None
     observed_baseline: float = 0.0

@@ -93,7 +93,7 @@ def _widening(context: BuildContext, centred: bool) -> float:
     if parameterisation.baseline is not None:
         distances.append(
             (parameterisation.baseline - parameterisation.observed_baseline)
-            / parameterisation.units.scale
+            / parameterisation.scales.outcome
         )
     return math.hypot(1, *distances)
 

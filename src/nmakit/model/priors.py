@@ -89,17 +89,17 @@ class PriorInForce:
 
 
 @dataclass(frozen=True)
-class Units:
+class Scales:
     """The sizes that default priors and grids follow, in the outcome's units.
 
     Attributes:
-        scale: The outcome's scale s.
-        effect_scale: That of the vague priors: s, or more where one effect dwarfs the rest.
+        outcome: The outcome's scale s.
+        effect: That of the vague priors: s, or more where one effect dwarfs the rest.
         finest: The smallest SD that the data could notice.
     """
 
-    scale: float
-    effect_scale: float
+    outcome: float
+    effect: float
     finest: float
 
 
@@ -108,7 +108,7 @@ class PriorResolver:
     """Hands out the priors as a model is built, and records those that it used."""
 
     priors: Priors
-    units: Units
+    scales: Scales
     measure: str
     used: dict[str, PriorInForce] = field(default_factory=dict)
     hypers: dict[str, Hyper] = field(default_factory=dict)
@@ -131,11 +131,11 @@ class PriorResolver:
     ) -> Normal:
         """The default is vague `per` that much of a covariate, or as wide as the prior `like`."""
         model = getattr(self.priors, like) if like else None
-        default = Normal(0, model.sd if model else VAGUE * self.units.effect_scale / per)
+        default = Normal(0, model.sd if model else VAGUE * self.scales.effect / per)
         prior = self.choose(role, parameter, default)
         assert isinstance(prior, Normal)
         # A fit starts at the prior's mean, and from this far the data are lost in rounding.
-        if abs(prior.mean) > 1e9 * self.units.scale / per:
+        if abs(prior.mean) > 1e9 * self.scales.outcome / per:
             raise ModelError(f"The prior for {role}, {prior}, is centred too far from the data.")
         return prior
 
@@ -143,10 +143,10 @@ class PriorResolver:
         self, role: str, name: str, per: float = 1.0, default: Distribution | None = None
     ) -> str:
         """Add a positive hyperparameter, and return its name."""
-        prior = self.choose(role, name, default or HalfNormal(self.units.scale / per))
+        prior = self.choose(role, name, default or HalfNormal(self.scales.outcome / per))
         low, high = prior.span
         # The axis must not depend on the scale s, which differs between layouts of the same data.
-        bend = low if prior.logarithmic else min(self.units.finest / per, high / 16)
+        bend = low if prior.logarithmic else min(self.scales.finest / per, high / 16)
         self.hypers[name] = Hyper(name, prior, (low, high), bend)
         return name
 

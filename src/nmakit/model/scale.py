@@ -5,7 +5,7 @@ import numpy as np
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import ArmEstimates
-from nmakit.model.priors import VAGUE, Units
+from nmakit.model.priors import VAGUE, Scales
 from nmakit.model.rows import arm_pairs
 from nmakit.network.network import Network
 
@@ -18,13 +18,13 @@ _CLEAR, _FEW = 3.0, 10
 _ODD = 10.0
 
 
-def units(net: Network, measure: Measure, arms: ArmEstimates) -> Units:
+def scales(net: Network, measure: Measure, arms: ArmEstimates) -> Scales:
     first, second, variance = arm_pairs(net, arms)
     study = net.study[first]
     runner_up = _runner_up(net, study, variance)
     finest = max(float(variance.min()), runner_up / _ODD**2) ** 0.5
     if measure.unitless:
-        return Units(1.0, 1.0, finest)
+        return Scales(1.0, 1.0, finest)
     squares, share = (arms.y[first] - arms.y[second]) ** 2, 1 / np.bincount(study)[study]
     weights = _weights(variance, share, runner_up)
     clear = squares > _CLEAR**2 * variance
@@ -39,7 +39,7 @@ def units(net: Network, measure: Measure, arms: ArmEstimates) -> Units:
         total = max(known.sum(), weights.sum() / len(net.studies) / 2)
         scale = max(scale, float(known @ np.nan_to_num(patients) / total) ** 0.5)
     ends = net.treatment[first], net.treatment[second]
-    return Units(scale, _effect_scale(scale, ends, squares, variance, clear), finest)
+    return Scales(scale, _effect_scale(scale, ends, squares, variance, clear), finest)
 
 
 def centre_and_spread(y: Floats, variance: Floats) -> tuple[float, float]:

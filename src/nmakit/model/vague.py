@@ -19,7 +19,7 @@ FLAT = 100.0
 
 def column_units(bound: BoundModel) -> Floats:
     """The size of a large effect in each column: the outcome's scale, per SD of any covariate."""
-    units = np.full(len(bound.lgm.prior_sd), bound.parameterisation.units.effect_scale)
+    units = np.full(len(bound.lgm.prior_sd), bound.parameterisation.scales.effect)
     for term, span in zip(bound.terms, bound.spans, strict=True):
         if term.feature is not None:
             units[span] /= term.feature.covariate.sd
@@ -41,7 +41,7 @@ def vague_columns(bound: BoundModel) -> Bools:
 def vague_prior(bound: BoundModel, hyper: str) -> Normal | None:
     """Only the slope and the mean of baseline risk can have one. The slope has no units."""
     prior = bound.lgm.hypers[bound.hypers.index(hyper)].prior
-    unit = 1.0 if hyper == "baseline_slope" else bound.parameterisation.units.scale
+    unit = 1.0 if hyper == "baseline_slope" else bound.parameterisation.scales.outcome
     return prior if isinstance(prior, Normal) and prior.sd >= NARROWEST * unit else None
 
 

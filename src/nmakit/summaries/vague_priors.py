@@ -118,7 +118,7 @@ def may_move_variances(estimate: Estimate) -> bool:
         return False
     precision = (units / lgm.prior_sd[vague]) ** 2
     pull = np.abs(_from_prior_means(estimate) / units) @ precision / 2
-    span = max(spans) / bound.parameterisation.units.effect_scale**2
+    span = max(spans) / bound.parameterisation.scales.effect**2
     return bool((precision.sum() + pull**2) * span / 2 > _REFIT_TILT)
 
 

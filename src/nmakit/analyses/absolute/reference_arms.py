@@ -168,7 +168,7 @@ def _priors(bound: BoundModel, paired: Network, measure: Measure, known: float) 
     """The user's for baselines, or the defaults that regression on baseline risk has."""
     arms, given = measure.observe(paired), bound.model.priors
     centre, spread = centre_and_spread(arms.y[1::2], arms.variance[1::2])
-    spread = max(1.0 if measure.unitless else bound.parameterisation.units.scale, spread)
+    spread = max(1.0 if measure.unitless else bound.parameterisation.scales.outcome, spread)
     mean = given.baseline_mean or Normal(centre, VAGUE * spread)
     assert isinstance(mean, Normal)
     return Priors(

@@ -74,7 +74,9 @@ def _default_priors(fit: FittedModel) -> list[Priors]:
     """A tighter and a wider prior than the default, for each kind of parameter."""
     parameterisation = fit.bound.parameterisation
 
-    def rounded(multiple: float, per: float, scale: float = parameterisation.units.scale) -> float:
+    def rounded(
+        multiple: float, per: float, scale: float = parameterisation.scales.outcome
+    ) -> float:
         return float(f"{multiple * scale / per:.2g}")
 
     def spreads(per: float = 1.0) -> list[Distribution]:
@@ -82,8 +84,7 @@ def _default_priors(fit: FittedModel) -> list[Priors]:
 
     def locations(per: float = 1.0) -> list[Distribution]:
         return [
-            Normal(0, rounded(each, per, parameterisation.units.effect_scale))
-            for each in (2.5, 100)
+            Normal(0, rounded(each, per, parameterisation.scales.effect)) for each in (2.5, 100)
         ]
 
     options = {"tau": spreads(), "kappa": spreads(), "class_sd": spreads(), "effect": locations()}

@@ -22,7 +22,7 @@ from nmakit.fitting import FittedModel
 from nmakit.model import rows
 from nmakit.model.context import find_treatment
 from nmakit.model.measures import Measure, choose_measure
-from nmakit.model.scale import units
+from nmakit.model.scale import scales
 from nmakit.network.network import Network
 from nmakit.settings.arguments import real_number
 from nmakit.settings.signatures import checked
@@ -159,7 +159,7 @@ def _refuse(source: str, keywords: Mapping[str, object]) -> None:
 def _unit(net: Network, measure: Measure, *, own: bool) -> float:
     if measure.name == "RD":
         return 0.1
-    return units(net, measure, rows.observe(net, measure)).scale if own else 1.0
+    return scales(net, measure, rows.observe(net, measure)).outcome if own else 1.0
 
 
 def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floats:

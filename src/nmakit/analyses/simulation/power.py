@@ -40,7 +40,7 @@ def power(
     if slope is not None and slope not in fitted.model.covariates:
         raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
     by_arm = 1.0 if slope is None else centred(bound.net, slope)
-    usual = bound.parameterisation.units.scale / 2 / (bound.covariates[slope].sd if slope else 1)
+    usual = bound.parameterisation.scales.outcome / 2 / (bound.covariates[slope].sd if slope else 1)
     sizes = np.atleast_1d(usual if size is None else size).tolist()
     cases = [(pair, each) for pair in _pairs(fitted, pairs) for each in sizes]
     truths = [truth] + [

@@ -143,7 +143,7 @@ class _Search:
             return posterior.moments(rows)[0]
 
         reach = _FARTHEST_NORMAL if bound.lgm.likelihood is None else _FARTHEST_COUNTS
-        farthest = reach * bound.parameterisation.units.scale
+        farthest = reach * bound.parameterisation.scales.outcome
         near, far = 0.0, min(max(abs(linear), 1e-9 * farthest), farthest)
         while leads(far).min() > 0:
             if far == farthest:

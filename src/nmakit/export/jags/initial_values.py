@@ -39,11 +39,11 @@ def initial_values(
 
 def _unit(bound: BoundModel, term: Term) -> float:
     """The size of a parameter that moves some arm by the outcome's scale."""
-    return bound.parameterisation.units.scale / (float(np.abs(term.value).max()) or 1.0)
+    return bound.parameterisation.scales.outcome / (float(np.abs(term.value).max()) or 1.0)
 
 
 def _hypers(bound: BoundModel, rng: np.random.Generator) -> list[float]:
-    scale, values = bound.parameterisation.units.scale, []
+    scale, values = bound.parameterisation.scales.outcome, []
     units = {term.hyper: _unit(bound, term) for term in bound.terms}
     for hyper in bound.lgm.hypers:
         low, high = hyper.span
@@ -71,7 +71,7 @@ def _studies(
     """No arm starts above the study's highest result, where a risk could reach 1."""
     bound, baseline = table.bound, table.bound.lgm.baseline
     observed = table.of(rows.observe(bound.net, bound.measure).y)
-    reach = _SCATTER * bound.parameterisation.units.scale
+    reach = _SCATTER * bound.parameterisation.scales.outcome
     slope, centre = (hypers[baseline.slope], baseline.centre) if baseline else (0.0, 0.0)
     mu = np.nanmean(observed - delta, axis=1) + rng.uniform(-reach, reach, len(delta))
     highest = np.nanmax(observed, axis=1)

@@ -58,7 +58,7 @@ def _arm_results(table: ArmTable) -> Section:
 def _intercept(table: ArmTable, observed: Floats) -> str:
     if table.bound.lgm.baseline is not None:
         return "mu[i] ~ dnorm(baseline.mean, pow(baseline.sd, -2))  # the reference arm's level"
-    reach = _FLAT * max(table.bound.parameterisation.units.scale, np.abs(observed).max())
+    reach = _FLAT * max(table.bound.parameterisation.scales.outcome, np.abs(observed).max())
     sd = 10 ** np.ceil(np.log10(reach))
     return f"mu[i] ~ dnorm(0, {precision(sd)})  # the study's level, in effect flat"
 
