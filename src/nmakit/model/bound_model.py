@@ -111,7 +111,7 @@ class BoundModel:
         return self.model.components or self.model.groups_effects
 
     @cached_property
-    def arm_places(self) -> Ints:
+    def arm_positions(self) -> Ints:
         """The place of each arm's treatment in the order."""
         return np.argsort(self.order)[self.net.treatment]
 

@@ -37,14 +37,14 @@ class BuildContext:
     resolver: PriorResolver
 
     @cached_property
-    def rank(self) -> Ints:
+    def position(self) -> Ints:
         """Each treatment's place in the order."""
         place = {name: k for k, name in enumerate(self.parameterisation.order)}
         return np.array([place[name] for name in self.net.treatments])
 
     @property
     def reference(self) -> int:
-        return int(self.rank.argmin())
+        return int(self.position.argmin())
 
     def named(self, role: str, covariate: Covariate) -> str:
         """A hyperparameter's name, which gives its covariate only if there are several."""
@@ -56,13 +56,13 @@ class BuildContext:
         Those with the reference come first, then those with fewer arms, then by the order.
         """
         net = self.net
-        ranks = self.rank[net.treatment].tolist()
+        ranks = self.position[net.treatment].tolist()
         ends = [*net.starts.tolist(), len(ranks)]
         own = [tuple(sorted(set(ranks[a:b]))) for a, b in pairwise(ends)]
-        first = int(self.rank.min())
+        first = int(self.position.min())
         distinct = sorted(set(own), key=lambda design: (design[0] != first, len(design), design))
         position = {design: k for k, design in enumerate(distinct)}
-        treatment = {int(place): t for t, place in enumerate(self.rank)}
+        treatment = {int(place): t for t, place in enumerate(self.position)}
         designs = [tuple(treatment[place] for place in design) for design in distinct]
         return designs, np.array([position[design] for design in own])
 

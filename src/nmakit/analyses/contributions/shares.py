@@ -61,7 +61,7 @@ def contributions(
 def direct_comparisons(bound: BoundModel, first: Ints, second: Ints) -> tuple[Ints, Ints, Floats]:
     """For pairs of arms on different treatments: the (comparisons, 2) treatments and what they
     are versus, each pair's comparison, and the sign that turns first less second into it."""
-    order, rank = np.array(bound.order), bound.arm_places
+    order, rank = np.array(bound.order), bound.arm_positions
     a, b = rank[first], rank[second]
     keys, member = np.unique(np.minimum(a, b) * len(order) + np.maximum(a, b), return_inverse=True)
     ends = order[np.column_stack([keys % len(order), keys // len(order)])]

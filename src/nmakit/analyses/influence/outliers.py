@@ -77,7 +77,7 @@ def _check(
         return blank
     position = net.studies.index(study)
     first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
-    rank = bound.arm_places
+    rank = bound.arm_positions
     first, second = np.where(rank[first] > rank[second], [first, second], [second, first])
     pairs = np.column_stack([net.treatment[first], net.treatment[second]])
     quantities = ReportedQuantities.of_rows(

@@ -63,7 +63,7 @@ def _studies(bound: BoundModel) -> Evidence:
     net, arms = bound.net, rows.observe(bound.net, bound.measure)
     first, second, variance = rows.arm_pairs(net, arms)
     others = (np.bincount(net.study) - 1)[net.study]
-    rank = bound.arm_places
+    rank = bound.arm_positions
     shown = np.ones(len(others), dtype=bool)
     two = others[first] == 1
     shown[np.where(rank[first] <= rank[second], first, second)[two]] = False

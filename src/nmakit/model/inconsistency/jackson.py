@@ -31,7 +31,7 @@ class Jackson(Inconsistency):
             labels = tuple(design_label(net.treatments[t] for t in each) for each in sets)
         else:
             labels, design = as_labels(label_by_study(net, self.designs))
-        key = design[net.study] * (context.rank.max() + 1) + context.rank[net.treatment]
+        key = design[net.study] * (context.position.max() + 1) + context.position[net.treatment]
         _, arm, column = np.unique(key, return_index=True, return_inverse=True)
         block, names = design[net.study[arm]], [net.treatments[t] for t in net.treatment[arm]]
         first = np.searchsorted(block, block).tolist()

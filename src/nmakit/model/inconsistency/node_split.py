@@ -45,7 +45,7 @@ class NodeSplit(Inconsistency):
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
         pair = find_treatment(net, self.a), find_treatment(net, self.b)
-        earlier, later = sorted(pair, key=lambda t: context.rank[t])
+        earlier, later = sorted(pair, key=lambda t: context.position[t])
         direct = net.incidence[:, earlier] & net.incidence[:, later]
         if not direct.any():
             raise ModelError(

@@ -23,13 +23,13 @@ class UnrelatedMeans(Inconsistency):
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
-        rank = context.rank[net.treatment]
+        rank = context.position[net.treatment]
         baseline = np.minimum.reduceat(rank, net.starts)[net.study]
         places = int(rank.max()) + 1
         keys, of_arm = np.unique(
             np.where(rank == baseline, places**2, baseline * places + rank), return_inverse=True
         )
-        treatment = {int(place): t for t, place in enumerate(context.rank)}
+        treatment = {int(place): t for t, place in enumerate(context.position)}
         pairs = tuple(
             (treatment[key % places], treatment[key // places]) for key in keys[:-1].tolist()
         )
