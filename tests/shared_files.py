@@ -1,11 +1,14 @@
-"""Published data and reference results, which live beside the checkout and not in it."""
+"""Where the tests' published data are, and what happens when something optional is missing."""
 
 import os
 from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+TESTS = Path(__file__).resolve().parent
+SHARED = TESTS.parents[1] / "shared"
+TRIALS = TESTS / "references" / "trials"
+INPUTS = TESTS / "data" / "inputs"
 
 
 def require(available, what):
@@ -15,5 +18,6 @@ def require(available, what):
 
 
 def shared(path):
-    require(SHARED.is_dir(), "the published data in ../shared")
+    """A file of other people's material, which is kept beside the checkout and not in it."""
+    require(SHARED.is_dir(), "the outside data in ../shared")
     return SHARED / path

@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 import numpy as np
+from shared_files import INPUTS, TRIALS
 
 import nmakit as nk
 
 HERE = Path(__file__).parent
 NAMES = sorted(path.stem for path in (HERE / "posteriors").glob("*.json"))
 EXAMPLES = {"baker2009.csv": "copd", "stroke.csv": "stroke"}
-NEVER_EVENTS = HERE.parent / "data/inputs/17_treatment_never_has_events.csv"
+NEVER_EVENTS = INPUTS / "17_treatment_never_has_events.csv"
 MEASURES = {"logit": "OR", "cloglog": "HR", "poisson": "IRR", "normal": "MD"}
 
 
@@ -22,7 +23,7 @@ def published(file):
     """A published network that is in the repository. SOURCES.md credits each."""
     if file in EXAMPLES:
         return nk.example(EXAMPLES[file])
-    return nk.read(HERE / "trials" / file)
+    return nk.read(TRIALS / file)
 
 
 def fit_like(exact, **keywords):
