@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import chi2, norm
-from shared_files import shared
 
 import nmakit as nk
 from nmakit.analyses.consistency.signs import CHANCE_OF_FALL
@@ -135,7 +134,7 @@ def test_unequal_heterogeneity_is_not_counted():
 
 def test_the_malaria_papers_fall_in_dic_is_accounted_for():
     """Table 2 of Donegan et al has a DIC of 21.96 for model 3.3c, and 25.29 for model 1c."""
-    net = nk.read(shared("data/malaria.csv"), measure="OR")
+    net = nk.example("malaria")
     check = nk.check_consistency(net, reference="Artesunate", covariates="age", effects="fixed")
     (sign,) = check.signs.itertuples()
     assert (sign.model, sign.on, sign.set_aside) == ("unrelated-means", "slope", "depends on order")
@@ -144,9 +143,9 @@ def test_the_malaria_papers_fall_in_dic_is_accounted_for():
 
 
 def test_a_weak_split_has_the_datas_limits_and_no_detectable_size():
-    net = nk.read(shared("data/malaria.csv"), measure="OR")
+    net = nk.example("malaria")
     check = nk.check_consistency(net, reference="Artesunate", covariates="age", effects="fixed")
-    row, arms = check.evidence.iloc[0], pd.read_csv(shared("data/malaria.csv"))
+    row, arms = check.evidence.iloc[0], nk.example("malaria").to_frame()
     trials = arms.groupby("study").filter(lambda own: "Quinine" not in set(own.treatment)).dropna()
     effect = trials["diff"].where(trials.treatment == "Artemether", -trials["diff"])
     age = trials.age - check.fit.centre["age"]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import AWKWARD_NAMES, flowed, nmakit, refusal, results, write_trials
-from shared_files import require, shared
+from shared_files import require
 
 import nmakit as nk
 
@@ -41,7 +41,7 @@ def test_a_tiny_scale_is_not_printed_as_zero(tmp_path):
 
 
 def test_the_main_job_shows_donegans_split():
-    printed = flowed(nmakit("check", shared("data/malaria.csv"), *MALARIA.split()).stdout)
+    printed = flowed(nmakit("check", "example:malaria", *MALARIA.split()).stdout)
     for stated in ("Centre: age = 14.73", "Split rule: symmetric", "Order: Artesunate, Artemether"):
         assert stated in printed
     # The closed form of model 2.1c, which the paper prints as 0.0191 against a slope fixed at 0.
@@ -115,7 +115,7 @@ def test_contributions_and_thresholds(trials):
 
 
 def test_verify_shows_both_answers(tmp_path):
-    require(find_spec("nutpie"), "nutpie")
+    require(find_spec("nutpie"), "the mcmc extra")
     words = *one_trial(tmp_path / "one.csv", 1, 0.1), "--draws", 2000
     median = results("verify", *words)["verification"][1]
     assert (median["approximate"], median["mcmc"]) == pytest.approx((1, 1), abs=0.02)

@@ -6,19 +6,17 @@ from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
 from itertools import combinations, product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from consistency import least_squares as ls
 from scipy.special import chdtrc, ndtr, ndtri
-from shared_files import require, shared
+from shared_files import INPUTS, TRIALS, require
 
 import nmakit as nk
 from nmakit.examples.fabricated import fabricated
 
-INPUTS = Path(__file__).parents[1] / "data/inputs"
 ARMS = ls.trials()
 AGE = {"reference": "Artesunate", "covariates": ["age"]}
 NUMBERS = ["direct", "indirect", "difference", "difference_sd", "p"]
@@ -432,7 +430,7 @@ def test_compare_models_takes_the_simplest_that_fits(net, expected):
 
 
 def test_compare_models_without_covariates():
-    comparison = nk.compare_models(nk.read(shared("data/smoking.csv")))
+    comparison = nk.compare_models(nk.read(TRIALS / "smoking.csv"))
     assert list(comparison.table.effects) == ["fixed", "random"]
     assert comparison.chosen.model.effects == "random"
     assert comparison.conclusion.startswith("The random-effects model is chosen")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from data.checks import notes, refused, warnings
-from shared_files import shared
+from shared_files import TRIALS, shared
 
 import nmakit as nk
 from nmakit.examples import EXAMPLES
@@ -40,8 +40,8 @@ def test_ordered_counts_keep_their_unreported_cut_points():
 
 
 def test_the_outcome_follows_from_the_columns():
-    rates = nk.read(shared("data/dietary_fat.csv"))
-    follow_up = nk.read(shared("data/incident_diabetes.csv"))
+    rates = nk.read(TRIALS / "dietary_fat.csv")
+    follow_up = nk.read(TRIALS / "incident_diabetes.csv")
     mixed = nk.read(shared("data/parkinsons_mixed.csv"))
     assert (rates.outcome, set(rates.values)) == ("rate", {"events", "exposure", "n"})
     assert (follow_up.outcome, set(follow_up.values)) == ("binary", {"events", "n", "time"})

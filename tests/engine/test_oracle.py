@@ -4,7 +4,7 @@ from engine import dense
 from networks import as_contrasts, trials
 from scipy import stats
 from scipy.special import logsumexp
-from shared_files import shared
+from shared_files import TRIALS
 
 import nmakit as nk
 from nmakit.engine.ep.sites import run_ep
@@ -152,5 +152,5 @@ def test_a_polynomial_recovers_a_correlated_normal_from_few_nodes():
 
 
 def test_the_funnel_of_baseline_risk_on_certolizumab_is_resolved():
-    net = nk.read(shared("data/certolizumab.csv"))
+    net = nk.read(TRIALS / "certolizumab.csv")
     assert not nk.fit(net, reference="Placebo", baseline_risk=True).posterior.warnings

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from shared_files import require, shared
+from shared_files import TRIALS, require
 
 import nmakit as nk
 
@@ -57,7 +57,7 @@ def with_four_arms(frame):
 
 def network(outcome):
     if outcome == "certolizumab":
-        return nk.read(shared("data/certolizumab.csv"))
+        return nk.read(TRIALS / "certolizumab.csv")
     if outcome == "covariance":
         inputs = Path(__file__).parents[1] / "data" / "inputs"
         return nk.read(inputs / "39_pairwise_negative_arm_variance.csv")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
-from shared_files import require, shared
+from shared_files import TRIALS, require
 
 import nmakit as nk
 from nmakit.plots.axis_scale import AxisScale, tick_label
@@ -89,7 +89,7 @@ def test_a_flagged_result_is_marked_and_does_not_set_the_axis(eventless):
 
 
 def test_large_checks_show_the_smallest_p_and_say_so():
-    check = nk.check_consistency(nk.read(shared("data/thrombolytics.csv")), progress=False)
+    check = nk.check_consistency(nk.read(TRIALS / "thrombolytics.csv"), progress=False)
     figure = nk.plots.split_densities(check)
     least = check.splits.query("flag == ''").nsmallest(6, "p")
     titles = {axes.get_title("left").replace("\n", " ").split(" (p")[0] for axes in figure.axes}
@@ -221,7 +221,7 @@ def test_bubbles_are_the_studies_own_estimates():
 
 
 def test_regression_on_baseline_risk():
-    fit = nk.fit(nk.read(shared("data/certolizumab.csv")), reference="Placebo", baseline_risk=True)
+    fit = nk.fit(nk.read(TRIALS / "certolizumab.csv"), reference="Placebo", baseline_risk=True)
     axes = nk.plots.regression(fit).axes[0]
     odds, ratio = drawn(axes, "Network").get_data()
     table = fit.relative_effects(at={"baseline": odds[0] / (1 + odds[0])}, exponentiate=True)
@@ -312,7 +312,7 @@ def test_threshold_bars(smoking):
 def test_traces_are_the_chains(smoking):
     from importlib.util import find_spec
 
-    require(find_spec("nutpie") is not None, "nutpie")
+    require(find_spec("nutpie") is not None, "the mcmc extra")
     fit = smoking.fit.refit(method="mcmc", draws=400, chains=2)
     effect, tau = nk.plots.trace(fit, ["d[Self-help]", "tau"]).axes
     second = fit.chains().query("chain == 2")

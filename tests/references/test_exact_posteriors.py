@@ -38,6 +38,13 @@ def test_deviance_matches_exact_mcmc(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
+def test_chance_of_being_highest_matches_exact_mcmc(name):
+    exact = load(name)["prob_highest"]
+    ours = fitted(name).ranks("higher", treatments=list(exact)).set_index("treatment")
+    assert ours["prob_best"].to_dict() == pytest.approx(exact, abs=0.01)
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_joint_draws_agree_with_the_tables(name):
     fit = fitted(name)
     draws = fit.draws(200_000, seed=1).assign(**{f"d[{fit.reference}]": 0.0})
@@ -57,14 +64,36 @@ def test_density_has_the_reference_moments():
     assert mean == pytest.approx(exact["mean"], abs=0.05 * exact["sd"])
 
 
+# Some treatment's effect rests on arms without events, which makes it strongly skewed.
+TOO_SKEWED = {
+    "certolizumab_consistency",
+    "certolizumab_duration",
+    "never_events_consistency",
+    "nmadb_501430_consistency",
+}
+# INLA is near, but arms with very few events may make it warn.
+MAY_WARN = {
+    "baker2009_jackson",
+    "malaria_arms_exchangeable_age",
+    "stroke_jackson",
+    "stroke_jackson_age",
+    "transfusion_consistency",
+}
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_inla_is_near_or_says_that_it_may_not_be(name):
+def test_inla_warns_where_it_is_off_and_is_near_elsewhere(name):
     fit = fit_like(load(name), method="inla")
     worst = max(
         excess(marginal(fit, parameter).quantile(PROBABILITIES)[0], summary)
         for parameter, summary in parameters(load(name)).items()
     )
-    assert worst < 0.15 or "inaccurate" in [note.code for note in fit.notes]
+    warned = "inaccurate" in [note.code for note in fit.notes]
+    if name in TOO_SKEWED:
+        assert warned
+    else:
+        assert worst < 0.1
+        assert not warned or name in MAY_WARN
 
 
 @pytest.mark.parametrize("name", ["certolizumab_duration", "nmadb_501430_consistency"])

@@ -15,7 +15,7 @@ def fit():
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_draws_arrive_under_their_labels(fit):
-    require(find_spec("arviz"), "ArviZ")
+    require(find_spec("arviz"), "the arviz extra")
     posterior, draws = fit.to_arviz(n=50, seed=3).posterior, fit.draws(200, seed=3)
     name = fit.relative_effects()["treatment"][2]
     assert posterior["tau"].shape == (4, 50)

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from results.trials import fixed
-from shared_files import shared
+from shared_files import INPUTS
 
 import nmakit as nk
 
@@ -29,7 +29,7 @@ def test_order_level_and_covariates():
 
 
 def test_flags_are_in_the_cells():
-    table = nk.fit(nk.read(shared("inputs/17_treatment_never_has_events.csv"))).league().table()
+    table = nk.fit(nk.read(INPUTS / "17_treatment_never_has_events.csv")).league().table()
     assert table.loc["DrugX", "DrugA"].endswith("[one-sided]")
     assert table.loc["DrugA", "DrugX"].endswith("[one-sided]")
     assert "[" not in table.loc["DrugA", "Placebo"]
