@@ -58,10 +58,15 @@ _ABOUT_MARKS = (
 
 @checked()
 def prior_posterior(fit: FittedModel, parameters: Names | None = None) -> Figure:
-    """Priors against posteriors, for `parameters` named as in `fit.draws()`.
+    """Draw parameters' prior and posterior densities.
 
-    By default those are the standard deviations or, if the model has none, the effects and slopes,
-    less any that are not estimable.
+    Args:
+        fit: The result of `nk.fit`, or a check, whose consistency model is drawn.
+        parameters: Names of columns of `fit.draws()`. By default the standard deviations or, if the
+            model has none, up to six of the effects and slopes that are estimable.
+
+    Returns:
+        A figure with a panel for each parameter.
     """
     fit = fit_of(fit)
     bound = fit.bound
@@ -117,9 +122,16 @@ def _parameter_panel(
 def split_densities(
     check: CheckResult, *, comparisons: ComparisonChoice = None, on: On | None = None
 ) -> Figure:
-    """Direct, indirect and network posteriors of each split effect and slope.
+    """Draw the direct, indirect and network posterior densities of a check's node-splits.
 
-    By default, for as many of the comparisons with the smallest p as fill six panels.
+    Args:
+        check: The result of `nk.check_consistency`.
+        comparisons: Pairs such as [("B", "A")], or "all". By default, as many of those with the
+            smallest p as fill six panels.
+        on: Which kind of node-split to draw. By default, that which splits everything.
+
+    Returns:
+        A figure with a panel for each split effect and slope.
     """
     check = check_of(check)
     bound, splits = check.fit.bound, splits_on(check, on)

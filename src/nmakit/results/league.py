@@ -1,7 +1,7 @@
 """Every treatment against every other, in square tables that say which way they read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -9,24 +9,34 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats
+from nmakit.documents.blocks import Column, Document, Table
+from nmakit.documents.displayed import Displayed
 from nmakit.results.choices import chosen
 from nmakit.results.effects import contrast_summary
 from nmakit.results.one_scale import require_one_scale
 from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.statements import statements
+from nmakit.summaries.statements import remarks, statements
 from nmakit.summaries.summary import FROM_DATA, VAGUE, Columns, plain_flags
 from nmakit.text.effect_scale import EffectScale
+from nmakit.text.marks import legend, marks
 from nmakit.text.numbers import percent
-from nmakit.text.printable import for_console, for_notebook
+
+_TITLE = "League table"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class League:
-    """Square frames on the link scale: the row's treatment minus the column's.
+class League(Displayed):
+    """A league table: every treatment against every other, from `fit.league()`.
 
-    The diagonal is NaN.
+    The frames are square and on the link scale. A cell is the row's treatment minus the column's,
+    and the diagonal is NaN.
 
     Attributes:
+        treatments: The labels of the rows and of the columns, in order.
+        median: The posterior medians.
+        lower: The lower limits of the credible intervals.
+        upper: Their upper limits.
+        flag: Each cell's flag, or "".
         ratio: Whether the values are logs of ratios, which `table` shows as ratios.
         orientation: A sentence that says what a cell holds.
     """
@@ -41,7 +51,12 @@ class League:
     _vague_cells: Columns
 
     def by_cell(self) -> pd.DataFrame:
-        """The same as a long table, row by row, with the diagonal."""
+        """The league table in long form, on the link scale.
+
+        Returns:
+            A row for each cell, the diagonal too: `treatment, versus, lower, median, upper, flag`.
+            If any cell is `vague`, it has that column and the data's own numbers as well.
+        """
         names, count = np.array(self.treatments, dtype=object), len(self.treatments)
         squares = {part: getattr(self, part) for part in ("lower", "median", "upper", "flag")}
         return pd.DataFrame(
@@ -51,10 +66,14 @@ class League:
         )
 
     def table(self) -> pd.DataFrame:
-        """Cells such as "0.52 (0.31, 0.88)", with any flag in brackets. The diagonal is empty.
+        """The league table as text, with ratios as ratios.
 
         A cell that would depend on a vague prior's width has the estimate under flat priors, or
         only the limits that the data set.
+
+        Returns:
+            A square frame of cells such as "0.52 (0.31, 0.88)", with any flag in brackets. The
+            diagonal is empty.
         """
         cells = [
             each.shown(self.ratio).text + (f" [{', '.join(each.flags)}]" if each.flags else "")
@@ -63,13 +82,20 @@ class League:
         square = np.array(cells, dtype=object).reshape(self.flag.shape)
         return pd.DataFrame(square, index=self.flag.index, columns=self.flag.columns)
 
-    def __repr__(self) -> str:
-        return for_console(f"{self.orientation}\n{self.table().to_string()}")
+    def _document(self) -> Document:
+        return Document(_TITLE, [replace(league_table(self), title="")])
 
-    def _repr_html_(self) -> str:
-        from html import escape
 
-        return for_notebook(f"<p>{escape(self.orientation)}</p>{self.table().to_html()}")
+def league_table(league: League) -> Table:
+    """The league table for a document, with marks for flags."""
+    frame, names = league.by_cell(), league.treatments
+    stated = [each.shown(league.ratio) for each in statements(frame)]
+    cells = [each.text + marks(*each.flags) for each in stated]
+    by_column = {name: cells[k :: len(names)] for k, name in enumerate(names)}
+    columns = [Column("Treatment", names), *(Column(k, v, {k: v}) for k, v in by_column.items())]
+    flags = (flag for each in stated for flag in each.flags)
+    footnotes = [league.orientation, *legend(flags), *remarks(stated)]
+    return Table("league", _TITLE, columns, frame[frame["median"].notna()], footnotes)
 
 
 def league(
@@ -78,6 +104,7 @@ def league(
     level: float = 0.95,
     treatments: Sequence[object] | None = None,
 ) -> League:
+    """Every pair of `treatments` at the covariates' values `at`."""
     bound = estimate.bound
     require_one_scale(bound, "league table")
     positions, point = chosen(bound, treatments), bound.point(at)
