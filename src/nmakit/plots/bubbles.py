@@ -35,7 +35,7 @@ def study_bubbles(
 def draw_bubbles(
     panels: Sequence[Axes], tables: Sequence[pd.DataFrame], x: AxisScale, y: AxisScale
 ) -> None:
-    """Areas are in proportion to precision, in the same unit for all panels."""
+    """Draw each panel's studies, with areas in proportion to precision in one unit for all."""
     precision = np.concatenate([table["se"].to_numpy() ** -2 for table in tables])
     if not len(precision):
         return

@@ -8,23 +8,25 @@ from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
 from nmakit.plots.output import NotebookFigure
 from nmakit.plots.style import INK, MUTED, SeriesStyle
 from nmakit.plots.text_metrics import FAMILY, SIZE, SMALL, height, text_style, width, wrap
+from nmakit.text.marks import legend
 
 FULL_WIDTH = 504.0
 """Seven inches: both columns of a journal's page."""
 NARROW_WIDTH = 340.0
 MARGIN = 8.0
-TICK_ROOM = 16.0
+_TICK_ROOM = 16.0
 _SWATCH = 22.0
 
 
 @dataclass(frozen=True)
 class Box:
+    """A rectangle on the canvas, in points."""
+
     left: float
     top: float
     width: float
@@ -44,7 +46,14 @@ class Box:
 
 
 class Canvas:
-    """`y` is the top of the space that is still free."""
+    """A figure under construction. Lengths are in points, and y runs down from the top.
+
+    Attributes:
+        y: The top of the space that is still free.
+        boxes: Where each of its axes lies.
+        flags: Those whose marks `finish` must explain.
+        remarks: Footnotes that parts of the drawing need, to follow that legend.
+    """
 
     def __init__(self, width: float = FULL_WIDTH) -> None:
         self.width, self.y = width, MARGIN
@@ -53,18 +62,20 @@ class Canvas:
         self._to_fractions = Affine2D()
         self._points = self._to_fractions + self.figure.transFigure
         self.boxes: dict[Axes, Box] = {}
+        self.flags: set[str] = set()
+        self.remarks: list[str] = []
 
     def text(
         self, x: float, y: float, text: str, size: float = SIZE, bold: bool = False, **style: Any
     ) -> None:
-        """`text` must have been through `wrap` if it is the user's."""
+        """Draw text at a point. A user's text must have been through `wrap`, which cleans it."""
         if text:
             style = {"color": INK, "va": "center", "rotation_mode": "anchor"} | style
             style |= text_style(text, size, bold)
             self.figure.text(x, y, text, transform=self._points, **style)
 
     def add(self, collection: Collection) -> None:
-        """Shapes whose coordinates are the canvas's."""
+        """Draw shapes whose coordinates are the canvas's."""
         collection.set_transform(self._points)
         self.figure.add_artist(collection)
 
@@ -74,7 +85,7 @@ class Canvas:
         self.y += height(wrapped, size) + 2
 
     def key(self, entries: Sequence[SeriesStyle]) -> None:
-        """A legend that runs across the canvas."""
+        """Draw the key to these series, across the canvas."""
         x, tallest = MARGIN, 0.0
         for entry in entries:
             name = wrap(entry.name, self.width - 2 * MARGIN - _SWATCH - 4)
@@ -102,6 +113,7 @@ class Canvas:
         self.figure.add_artist(line)
 
     def axes(self, box: Box, *, y_axis: bool = True) -> Axes:
+        """Add axes in the house style."""
         axes = self.figure.add_axes((0, 0, 1, 1), facecolor="none", autoscale_on=False)
         self.boxes[axes] = box
         for side, spine in axes.spines.items():
@@ -120,7 +132,7 @@ class Canvas:
         )
         # Fixed positions spare matplotlib from measuring every tick label to find them.
         axes.set_title("", y=1.0)
-        axes.xaxis.set_label_coords(0.5, -TICK_ROOM / box.height)
+        axes.xaxis.set_label_coords(0.5, -_TICK_ROOM / box.height)
         axes.yaxis.set_label_coords(0, 0.5)
         return axes
 
@@ -129,25 +141,25 @@ class Canvas:
             wrapped, loc="left", pad=5, y=1.0, color=INK, **text_style(wrapped, SIZE, True)
         )
 
-    def x_label(self, axes: Axes, text: str, below: float = TICK_ROOM) -> float:
-        """Returns the height that the ticks and the label take."""
+    def x_label(self, axes: Axes, text: str) -> float:
+        """Label the x axis, and return the height that its ticks and label take."""
         box = self.boxes[axes]
         middle = box.left + box.width / 2
         room = min(2 * (min(middle, self.width - middle) - MARGIN), box.width * 1.6)
         shared = sum(other.top == box.top for other in self.boxes.values()) > 1
         wrapped = wrap(text, box.width if shared else room)
-        _label(axes.xaxis.label, wrapped)
-        axes.xaxis.set_label_coords(0.5, -below / box.height)
-        return below + height(wrapped) + 4
+        axes.xaxis.label.set(text=wrapped, color=INK, **text_style(wrapped))
+        return _TICK_ROOM + height(wrapped) + 4
 
     def y_label(self, axes: Axes, wrapped: str, aside: float) -> None:
-        _label(axes.yaxis.label, wrapped)
+        axes.yaxis.label.set(text=wrapped, color=INK, **text_style(wrapped))
         axes.yaxis.set_label_coords(-aside / self.boxes[axes].width, 0.5)
 
-    def finish(self, notes: Iterable[str] = ()) -> Figure:
-        """Add the footnotes, and give the figure its size."""
+    def finish(self, *notes: str, flags: Iterable[str] = ()) -> Figure:
+        """Add the `notes` and a legend of marks, these `flags` among them, and size the figure."""
+        footnotes = [*notes, *legend([*self.flags, *flags]), *self.remarks]
         self.y += 3
-        for note in dict.fromkeys(filter(None, notes)):
+        for note in dict.fromkeys(filter(None, footnotes)):
             self.paragraph(note, SMALL, color=MUTED)
         across, down = self.width, self.y + MARGIN - 2
         self.figure.set_size_inches(across / 72, down / 72)
@@ -156,7 +168,3 @@ class Canvas:
             corner = box.left / across, 1 - box.bottom / down
             axes.set_position((*corner, box.width / across, box.height / down))
         return self.figure
-
-
-def _label(label: Text, wrapped: str) -> None:
-    label.set(text=wrapped, color=INK, **text_style(wrapped))

@@ -1,11 +1,9 @@
 """The axis labels and footnotes that several figures share."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import partial_effects_note
+from nmakit.settings.types import At
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.marks import marks
 from nmakit.text.words import capitalised
@@ -34,17 +32,15 @@ def change_label(bound: BoundModel) -> str:
     return capitalised(EffectScale.of(bound.measure).contrast)
 
 
-def point_note(bound: BoundModel, at: Mapping[str, Any] | None = None, but: str = "") -> str:
-    """A footnote with the values at which the covariates are held, `but` one, if there are any."""
+def point_note(bound: BoundModel, at: At = None, quantity: str = EFFECT, but: str = "") -> str:
+    """A footnote with the values at which the covariates, `but` one, are held. Slopes need none."""
     held = bound.point_label(at, but)
-    return f"Effects are at {held}." if held else ""
+    return f"Effects are at {held}." if held and quantity == EFFECT else ""
 
 
 def selection_note(shown: int, total: int, things: str, criterion: str) -> str:
     """A footnote for a figure that shows only some of the `things`."""
-    if shown >= total:
-        return ""
-    return f"Showing {shown} of {total} {things}: {criterion}."
+    return f"Showing {shown} of {total} {things}: {criterion}." if shown < total else ""
 
 
 def observed_note(bound: BoundModel) -> str:

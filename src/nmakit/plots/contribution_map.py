@@ -13,8 +13,7 @@ from nmakit.plots.heat_map import draw_colour_bar, draw_heat_map, write_cell
 from nmakit.plots.inputs import GivenTable, fit_of, of_treatments
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, By, Count, Slope, Treatments, Versus
-from nmakit.text.labels import comparison_label
-from nmakit.text.marks import legend
+from nmakit.text.labels import row_label
 
 _MOST_ESTIMATES = 12
 
@@ -61,7 +60,7 @@ def contributions(
     columns = informed[: _MOST_ESTIMATES if treatments is None else None]
     shares, estimates = shares[:, columns], estimates.iloc[columns]
     largest = np.argsort(-shares.max(axis=1), kind="stable")
-    kept, rest = np.sort(largest[: max(most, 1)]), largest[max(most, 1) :]
+    kept, rest = np.sort(largest[:most]), largest[most:]
     names, values = [sources[k] for k in kept], shares[kept]
     scale = AxisScale(0, min(10 * np.ceil(values.max() / 10), 100))
     colours = colormaps["Blues"](scale.fraction(values))
@@ -69,23 +68,17 @@ def contributions(
         names.append(f"{len(rest)} more, together")
         values = np.vstack([values, shares[rest].sum(axis=0)])
         colours = np.vstack([colours, np.full((1, *colours.shape[1:]), [0.9, 0.9, 0.9, 1])])
-    headings = [
-        marked(comparison_label(row["treatment"], row["versus"]), row["flag"])
-        for row in estimates.to_dict("records")
-    ]
-    canvas, axes = draw_heat_map(
-        names, headings, colours, (np.clip(300 / len(columns), 24, 75), 12)
-    )
+    headings = [marked(row_label(row), row["flag"]) for row in estimates.to_dict("records")]
+    cell = np.clip(300 / len(columns), 24, 75), 12
+    canvas, axes = draw_heat_map(names, headings, colours, cell)
     for row, column in np.argwhere(values >= 1):
         write_cell(axes, row, column, f"{values[row, column]:.0f}", colours[row, column])
     draw_colour_bar(canvas, colormaps["Blues"], scale, "Share of the estimate (%)")
     what = "slope" + (f" on {slope}" if slope is not True else "") if slope else "relative effect"
     return canvas.finish(
-        [
-            f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",
-            "" if slope else point_note(fit.bound, at),
-            "Estimates to which no data contribute are left out." if len(informed) < count else "",
-            selection_note(len(columns), len(informed), "estimates", "the first"),
-            *legend(estimates["flag"]),
-        ]
+        f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",
+        "" if slope else point_note(fit.bound, at),
+        "Estimates to which no data contribute are left out." if len(informed) < count else "",
+        selection_note(len(columns), len(informed), "estimates", "the first"),
+        flags=estimates["flag"],
     )

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -52,23 +51,24 @@ def covariates(net: Network, covariates: Names | None = None, *, most: Count = 3
     shown = list(values)[: _ACROSS if names is None else None]
     shared = np.triu(shared_studies(net.incidence), 1)
     pairs = np.argwhere(shared)
-    kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[: max(most, 1)])]
+    kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[:most])]
     members = net.incidence.T[kept[:, 0]] & net.incidence.T[kept[:, 1]]
     labels = [comparison_label(net.treatments[a], net.treatments[b]) for a, b in kept]
     canvas = Canvas()
     for start in range(0, len(shown), _ACROSS):
-        _block(canvas, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members)
+        _draw_panels(
+            canvas, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members
+        )
     missing = {n: np.isnan(values[n]).sum() for n in shown if values[n].dtype != object}
     return canvas.finish(
-        [
-            *(f"Studies without {name}: {count}." for name, count in missing.items() if count),
-            selection_note(len(kept), len(pairs), "comparisons", "the most studies"),
-            selection_note(len(shown), len(values), "covariates", "the first columns"),
-        ]
+        *(f"Studies without {name}: {count}." for name, count in missing.items() if count),
+        selection_note(len(kept), len(pairs), "comparisons", "the most studies"),
+        selection_note(len(shown), len(values), "covariates", "the first columns"),
     )
 
 
 def _candidates(net: Network, names: str | Sequence[str] | None) -> dict[str, NDArray[Any]]:
+    """Each study's value of the named covariates or, by default, of all that can be drawn."""
     known = list(net.attributes)
     if names is None:
         values = {name: study_attribute(net, name) for name in covariate_names(net)}
@@ -89,34 +89,35 @@ def _drawable(values: NDArray[Any]) -> bool:
     return bool(np.isfinite(values).any())
 
 
-def _block(
+def _draw_panels(
     canvas: Canvas, values: dict[str, NDArray[Any]], labels: list[str], members: Bools
 ) -> None:
+    """Draw panels side by side. `members` marks each comparison's studies."""
     if any(column.dtype != object for column in values.values()):
         canvas.key([_STUDY, _MEAN])
     for name, column in values.items():
         if column.dtype == object:
-            canvas.key(_levels(name, column))
+            canvas.key(_level_styles(name, column))
     rows = StripedRows.draw(canvas, "Comparison", labels, 15)
     counts = [str(count) for count in members.sum(axis=1)]
     right = rows.last_column(canvas.width - MARGIN, "Studies", counts)
     share = (right - rows.left + 2 * GAP) / len(values)
-    wide = share - 2 * GAP
-    panels = [rows.axes(x, x + wide) for x in rows.left + share * np.arange(len(values))]
-    below = 0.0
+    scales = [
+        AxisScale(0, 100) if column.dtype == object else AxisScale.covering(column, pad=0.08)
+        for column in values.values()
+    ]
+    panels, below = rows.panels(scales, share, share - 2 * GAP), 0.0
     for axes, (name, column) in zip(panels, values.items(), strict=True):
         if column.dtype == object:
-            AxisScale(0, 100).apply(axes, "x", wide)
-            _bars(axes, name, column, members, rows.middles)
+            _draw_bars(axes, name, column, members, rows.middles)
             name = f"{name} (% of studies)"
         else:
-            AxisScale.covering(column, pad=0.08).apply(axes, "x", wide)
-            _dots(axes, column, members, rows.middles)
+            _draw_dots(axes, column, members, rows.middles)
         below = max(below, canvas.x_label(axes, name))
     canvas.y += below + 4
 
 
-def _dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
+def _draw_dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
     known = members & np.isfinite(values)
     row, study = np.nonzero(known)
     axes.plot(values[study], y[row], "o", color=BLUE, mfc="none", ms=4, mew=0.7, gid="studies")
@@ -125,7 +126,7 @@ def _dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
     axes.plot(means, y[some], "|", color=INK, ms=11, mew=1.4, gid="means")
 
 
-def _levels(name: str, values: NDArray[Any]) -> list[SeriesStyle]:
+def _level_styles(name: str, values: NDArray[Any]) -> list[SeriesStyle]:
     levels, _ = as_labels(values)
     colours = colormaps["viridis"](np.linspace(0.05, 0.95, len(levels)))
     return [
@@ -134,12 +135,10 @@ def _levels(name: str, values: NDArray[Any]) -> list[SeriesStyle]:
     ]
 
 
-def _bars(axes: Axes, name: str, values: NDArray[Any], members: Bools, y: Floats) -> None:
-    colours = [level.colour for level in _levels(name, values)]
+def _draw_bars(axes: Axes, name: str, values: NDArray[Any], members: Bools, y: Floats) -> None:
+    colours = [level.colour for level in _level_styles(name, values)]
     shares = 100 * members @ np.eye(len(colours))[as_labels(values)[1]] / members.sum(1)[:, None]
     ends = shares.cumsum(axis=1)
-    bars = rectangles(ends - shares, ends, y[:, None] - 5, y[:, None] + 5)
-    axes.add_collection(
-        PolyCollection(list(bars), facecolors=colours * len(y), edgecolors="white", linewidths=0.4),
-        autolim=False,
-    )
+    style = {"facecolors": colours * len(y), "edgecolors": "white", "linewidths": 0.4}
+    bars = rectangles(ends - shares, ends, y[:, None] - 5, y[:, None] + 5, **style)
+    axes.add_collection(bars, autolim=False)

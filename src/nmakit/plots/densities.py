@@ -41,9 +41,8 @@ from nmakit.results.parameters import parameter_rows, parameter_statements
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Names, On
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
-from nmakit.text.flags import Flag
-from nmakit.text.labels import comparison_label
-from nmakit.text.marks import legend
+from nmakit.text.flags import ESTIMATED, Flag
+from nmakit.text.labels import row_label
 from nmakit.text.numbers import p_value
 from nmakit.text.words import as_names, first_few
 
@@ -92,7 +91,7 @@ def prior_posterior(fit: FittedModel, parameters: Names | None = None) -> Figure
     shown = len(names) if parameters is None else len(known)
     selection = selection_note(shown, len(known), "parameters", "the first")
     reading = "Each prior is drawn over its posterior's range, on the same scale of density."
-    return canvas.finish([reading, selection, left_out, *legend(flags)])
+    return canvas.finish(reading, selection, left_out, flags=flags)
 
 
 def _distinct_parameters(bound: BoundModel) -> list[str]:
@@ -150,18 +149,18 @@ def split_densities(
         for row, (values, _), own in zip(rows, curves, flags, strict=True)
     ]
     canvas = canvas_for(len(panels))
-    canvas.key([SeriesStyle(each.name, each.colour, dash=each.dash) for each in SIDES.values()])
+    canvas.key([replace(each, marker="") for each in SIDES.values()])
     drawn = draw_panels(canvas, panels, 90, quantities if quantities in (2, 3) else None)
     for axes, panel, (values, density), own in zip(drawn, panels, curves, flags, strict=True):
         _draw_sides(axes, panel.x, values, density, own)
     where = point_note(bound) if EFFECT in set(splits["quantity"]) else ""
     about_marks = _ABOUT_MARKS if (flags != "").any() else ""
-    return canvas.finish([ABOUT_P, about_marks, where, selection, *legend(flags.ravel())])
+    return canvas.finish(ABOUT_P, about_marks, where, selection, flags=flags.ravel())
 
 
 def _split_title(row: dict[Any, Any], flags: Any) -> str:
     test = NO_TEST if has_no_p(row) else p_value(row["p"]).replace(" ", "\N{NO-BREAK SPACE}")
-    return f"{marked(comparison_label(row['treatment'], row['versus']), *flags)} ({test})"
+    return f"{marked(row_label(row), *flags)} ({test})"
 
 
 def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
@@ -169,7 +168,7 @@ def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
 
 
 def _informed(flags: Any) -> Any:
-    plain = np.isin(flags, ["", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR])
+    plain = np.isin(flags, ESTIMATED)
     return plain | ~plain.any()
 
 

@@ -1,7 +1,5 @@
 """Forest plots of a fit, of a check's node-splits, and of consistency against Jackson's model."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -27,10 +25,9 @@ from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On, Slope, Versus
 from nmakit.summaries.limits import with_limits
-from nmakit.summaries.statements import Statement
+from nmakit.summaries.statements import Statement, statements
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.labels import comparison_label
-from nmakit.text.marks import legend
+from nmakit.text.labels import comparison_label, row_label, row_labels
 from nmakit.text.numbers import probability
 
 _MOST_SPLITS = 16
@@ -71,45 +68,31 @@ def forest(
     if isinstance(result, CheckResult):
         if (versus, at, level) != (None, None, None):
             raise ModelError("versus, at and level are for a fit: draw forest(check.fit, ...).")
-        return _splits(result, quantity, comparisons, on)
+        return _split_forest(result, quantity, comparisons, on)
     if (comparisons, on) != (None, None):
         raise ModelError("comparisons and on choose among a check's node-splits; a fit has none.")
     level = 0.95 if level is None else level
     table = estimates_of(fit, quantity, versus, at, level)
-    note = point_note(fit.bound, at) if quantity == EFFECT else ""
-    return _compared(fit, {NETWORK: table}, level, [note, model_note(fit.bound)], quantity)
+    canvas = _draw_models(fit, {NETWORK: table}, level, quantity)
+    return canvas.finish(point_note(fit.bound, at, quantity), model_note(fit.bound))
 
 
-def _compared(
-    fit: FittedModel,
-    tables: dict[SeriesStyle, pd.DataFrame],
-    level: float,
-    notes: Sequence[str],
-    quantity: str = EFFECT,
-) -> Figure:
-    """A forest plot of the same comparisons, from one model or several."""
-    first, axis = next(iter(tables.values())), quantity_label(fit.bound, quantity)
-    if first["versus"].nunique() == 1:
-        heading, labels = "Treatment", list(first["treatment"])
-        axis += f" vs {first['versus'].iloc[0]}"
-    else:
-        heading, labels = (
-            "Comparison",
-            list(map(comparison_label, first["treatment"], first["versus"])),
-        )
-    entries = [
-        [PlottedResult.of(series, row) for row in table.to_dict("records")]
+def _draw_models(
+    fit: FittedModel, tables: dict[SeriesStyle, pd.DataFrame], level: float, quantity: str = EFFECT
+) -> Canvas:
+    """Start a forest plot of the same comparisons, from one model or several."""
+    heading, labels, versus = row_labels(next(iter(tables.values())))
+    axis = quantity_label(fit.bound, quantity)
+    headings = ForestHeadings(heading, axis if versus is None else comparison_label(axis, versus))
+    results = [
+        [PlottedResult(series, stated) for stated in statements(table)]
         for series, table in tables.items()
     ]
-    groups = list(map(ForestRow, labels, zip(*entries, strict=True)))
-    canvas = Canvas()
-    scale = EffectScale.of(fit.bound.measure, level)
-    return canvas.finish(
-        [*notes, *draw_forest(canvas, groups, ForestHeadings(heading, axis), scale)]
-    )
+    rows = list(map(ForestRow, labels, zip(*results, strict=True)))
+    return draw_forest(rows, headings, EffectScale.of(fit.bound.measure, level))
 
 
-def _splits(
+def _split_forest(
     check: CheckResult, quantity: str, comparisons: ComparisonChoice, on: str | None
 ) -> Figure:
     bound, splits = check.fit.bound, splits_on(check, on)
@@ -118,19 +101,18 @@ def _splits(
     splits, selection = chosen_splits(
         check, splits[splits["quantity"] == quantity], comparisons, _MOST_SPLITS
     )
-    groups = [
+    rows = [
         ForestRow(
-            comparison_label(row["treatment"], row["versus"]),
-            [PlottedResult.of(series, row, side) for side, series in SIDES.items()],
+            row_label(row),
+            [PlottedResult(series, Statement.of(row, side)) for side, series in SIDES.items()],
             marked(NO_TEST if has_no_p(row) else probability(row["p"]), row["flag"]),
         )
         for row in splits.to_dict("records")
     ]
-    canvas = Canvas()
     headings = ForestHeadings("Comparison", quantity_label(bound, quantity), "p")
-    notes = draw_forest(canvas, groups, headings, EffectScale.of(bound.measure, check.level))
-    where = point_note(bound) if quantity == EFFECT else ""
-    return canvas.finish([ABOUT_P, where, selection, *notes, *legend(splits["flag"])])
+    canvas = draw_forest(rows, headings, EffectScale.of(bound.measure, check.level))
+    where = point_note(bound, None, quantity)
+    return canvas.finish(ABOUT_P, where, selection, flags=splits["flag"])
 
 
 @checked()
@@ -149,12 +131,11 @@ def jackson(check: CheckResult, *, versus: Versus = None, at: At = None) -> Figu
     if check.jackson is None:
         raise ModelError(f"Jackson's model was not fitted. {why_not(check, 'jackson')}")
     fits, notes = {_CONSISTENCY: check.fit, _JACKSON: check.jackson}, []
-    flags: list[str] = []
+    tables = {s: estimates_of(fit, EFFECT, versus, at, check.level) for s, fit in fits.items()}
+    canvas = _draw_models(check.fit, tables, check.level)
     for series, fit in fits.items():
         sds = with_limits(fit).heterogeneity(level=check.level).to_dict("index")
         texts = [marked(f"{name} {Statement.of(sd).text}", sd["flag"]) for name, sd in sds.items()]
         notes.append(f"{series.name}: {'; '.join(texts)}." if texts else "")
-        flags += [sd["flag"] for sd in sds.values()]
-    tables = {s: estimates_of(fit, EFFECT, versus, at, check.level) for s, fit in fits.items()}
-    notes += [point_note(check.fit.bound, at), *legend(flags)]
-    return _compared(check.fit, tables, check.level, notes)
+        canvas.flags.update(sd["flag"] for sd in sds.values())
+    return canvas.finish(*notes, point_note(check.fit.bound, at))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import Colormap
 
 from nmakit.arrays import Floats
@@ -23,23 +22,26 @@ _BAR = 200.0
 def draw_heat_map(
     rows: Sequence[str], columns: Sequence[str], colours: Floats, cell: tuple[float, float]
 ) -> tuple[Canvas, Axes]:
-    """`colours` is (rows, columns, RGBA). `cell` is the least width and height, in points."""
+    """Start a figure with a grid of coloured cells, and the names of its rows and columns.
+
+    `colours` is (rows, columns, RGBA). `cell` is the least width and height, in points.
+    """
     size = SIZE if max(len(rows), len(columns)) <= 10 else SMALL
     room = _NAME_ROOM if cell[1] < 2 * size * LEADING else 0.6 * _NAME_ROOM
     row_names = [wrap(name, room, size) for name in rows]
-    level = all(widest(name.split(), size) < cell[0] - 4 for name in columns)
-    column_names = [wrap(name, cell[0] - 4 if level else room, size) for name in columns]
+    horizontal = all(widest(name.split(), size) < cell[0] - 4 for name in columns)
+    column_names = [wrap(name, cell[0] - 4 if horizontal else room, size) for name in columns]
     deepest = max(height(name, size) for name in column_names)
-    wide = cell[0] if level else max(cell[0], deepest + 1)
+    wide = cell[0] if horizontal else max(cell[0], deepest + 1)
     tall = max(cell[1], *(height(name, size) + 1 for name in row_names))
     left = MARGIN + widest(row_names, size) + 4
-    above = deepest if level else widest(column_names, size)
+    above = deepest if horizontal else widest(column_names, size)
     left += max(NARROW_WIDTH - MARGIN - left - wide * len(columns), 0) / 2
     box = Box(left, MARGIN + above + 4, wide * len(columns), tall * len(rows))
     canvas = Canvas(max(box.right + MARGIN, NARROW_WIDTH))
     for k, name in enumerate(row_names):
         canvas.text(left - 4, box.top + (k + 0.5) * tall, name, size, ha="right")
-    style: dict[str, Any] = {"ha": "center", "va": "bottom"} if level else {"rotation": 90}
+    style: dict[str, Any] = {"ha": "center", "va": "bottom"} if horizontal else {"rotation": 90}
     for k, name in enumerate(column_names):
         canvas.text(left + (k + 0.5) * wide, box.top - 4, name, size, **style)
     axes = canvas.axes(box)
@@ -52,6 +54,7 @@ def draw_heat_map(
 
 
 def write_cell(axes: Axes, row: int, column: float, text: str, colour: Floats, **font: Any) -> None:
+    """Write in a cell of this `colour`, in white if that is dark."""
     dark = colour[:3] @ [0.3, 0.59, 0.11] < 0.45
     style = text_style(text, CELL_TEXT, **font)
     axes.text(column, row, text, ha="center", va="center", color="white" if dark else INK, **style)
@@ -62,8 +65,6 @@ def draw_colour_bar(canvas: Canvas, colours: Colormap, scale: AxisScale, label: 
     scale.apply(axes, "x", _BAR)
     edges = scale.shown(np.linspace(scale.low, scale.high, 42))
     shades = colours(np.linspace(0, 1, len(edges) - 1))
-    steps = list(rectangles(edges[:-1], edges[1:], 0, 1))
-    axes.add_collection(
-        PolyCollection(steps, facecolors=shades, edgecolors=shades, linewidths=0.3), autolim=False
-    )
+    steps = rectangles(edges[:-1], edges[1:], 0, 1, facecolors=shades, edgecolors=shades, lw=0.3)
+    axes.add_collection(steps, autolim=False)
     canvas.y += 7 + canvas.x_label(axes, label)

@@ -1,7 +1,7 @@
 """The arguments of figures: their types, and the results that they select."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import pandas as pd
 
@@ -23,6 +23,8 @@ from nmakit.summaries.summary import uninformed
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, listed, suggestion
 
+_Kind = TypeVar("_Kind")
+
 
 def _comparisons(name: str, given: object) -> object:
     return given if isinstance(given, str) else several(name, given, anything)
@@ -41,28 +43,34 @@ ComparisonChoice = Annotated[
 """Pairs of treatments, every pair that the figure can show, or None for its default."""
 
 
-def network_of(given: object) -> Network:
-    if isinstance(given, Network):
-        return given
-    if isinstance(given, FittedModel | CheckResult):
-        return fit_of(given).bound.net
-    raise ModelError(f"This figure needs a network from nmakit.read, not a {type(given).__name__}.")
+def require(given: object, kind: type[_Kind], what: str) -> _Kind:
+    """A figure's subject, if it is of the `kind` that `what` describes."""
+    if not isinstance(given, kind):
+        raise ModelError(f"This figure needs {what}, not a {type(given).__name__}.")
+    return given
 
 
 def fit_of(given: object) -> FittedModel:
-    if isinstance(given, CheckResult):
-        return given.fit
-    if isinstance(given, FittedModel):
-        return given
-    raise ModelError(f"This figure needs the result of nmakit.fit, not a {type(given).__name__}.")
+    """A fit, or a check's consistency model."""
+    fit = given.fit if isinstance(given, CheckResult) else given
+    return require(fit, FittedModel, "the result of nmakit.fit")
+
+
+def network_of(given: object) -> Network:
+    """A network, or that which a fit or check analysed."""
+    net = fit_of(given).bound.net if isinstance(given, FittedModel | CheckResult) else given
+    return require(net, Network, "a network from nmakit.read")
 
 
 def check_of(given: object) -> CheckResult:
-    if isinstance(given, CheckResult):
-        return given
-    raise ModelError(
-        f"This figure needs the result of nmakit.check_consistency, not a {type(given).__name__}."
-    )
+    return require(given, CheckResult, "the result of nmakit.check_consistency")
+
+
+def require_known(names: Sequence[str], known: Sequence[str], complaint: str) -> None:
+    """Refuse an empty list, or a name that is not `known`. `complaint` has a field for the name."""
+    for name in names or [""]:
+        if name not in known:
+            raise ModelError(f"{complaint.format(repr(name))} {suggestion(name, known)}")
 
 
 def quantity_of(bound: BoundModel, slope: str | bool | None, at: At) -> str:
@@ -96,10 +104,10 @@ def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> p
     """The rows whose `treatment` is one of these; by default, all."""
     if treatments is None:
         return table
-    names, known = as_names(treatments), list(dict.fromkeys(table["treatment"]))
-    for name in names or [""]:
-        if name not in known:
-            raise ModelError(f"There is no estimate for {name!r} here. {suggestion(name, known)}")
+    names = as_names(treatments)
+    require_known(
+        names, list(dict.fromkeys(table["treatment"])), "There is no estimate for {} here."
+    )
     return table[table["treatment"].isin(names)]
 
 

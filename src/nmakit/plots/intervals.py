@@ -1,6 +1,6 @@
 """Rows of estimates with their intervals: what every kind of forest plot is made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +18,6 @@ from nmakit.plots.text_metrics import SMALL
 from nmakit.summaries.statements import Statement, remarks
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
-from nmakit.text.marks import legend
 
 _PITCH = 10.0
 
@@ -29,13 +28,6 @@ class PlottedResult:
 
     series: SeriesStyle
     stated: Statement
-
-    @classmethod
-    def of(
-        cls, series: SeriesStyle, summary: Mapping[Any, Any], prefix: str = ""
-    ) -> "PlottedResult":
-        """From a table's row. A `prefix` names the median's column, and starts the others'."""
-        return cls(series, Statement.of(summary, prefix))
 
     @property
     def is_blank(self) -> bool:
@@ -48,7 +40,7 @@ class ForestRow:
     """The estimates of one row, and its text in the last column."""
 
     label: str
-    entries: Sequence[PlottedResult]
+    results: Sequence[PlottedResult]
     extra: str = ""
 
 
@@ -62,46 +54,35 @@ class ForestHeadings:
 
 
 def draw_forest(
-    canvas: Canvas, groups: Sequence[ForestRow], headings: ForestHeadings, shown: EffectScale
-) -> list[str]:
-    """Draw a forest plot, and return the footnotes that it needs."""
-    entries = [entry for group in groups for entry in group.entries]
-    kinds = list(dict.fromkeys(entry.series for entry in entries))
+    forest: Sequence[ForestRow], headings: ForestHeadings, shown: EffectScale
+) -> Canvas:
+    """Start a figure with a forest plot."""
+    canvas = Canvas()
+    results = [result for row in forest for result in row.results]
+    kinds = list(dict.fromkeys(result.series for result in results))
     if len(kinds) > 1:
         canvas.key([replace(kind, dash="solid") for kind in kinds])
-    counts = np.array([len(group.entries) for group in groups])
-    spare = 7 if len(entries) <= 16 else 3
-    rows = StripedRows.draw(
-        canvas, headings.labels, [g.label for g in groups], counts * _PITCH + spare
-    )
+    counts = np.array([len(row.results) for row in forest])
+    spare = 7 if len(results) <= 16 else 3
+    labels = [row.label for row in forest]
+    rows = StripedRows.draw(canvas, headings.labels, labels, counts * _PITCH + spare)
     within = np.concatenate([np.arange(count) - (count - 1) / 2 for count in counts])
     y = rows.middles.repeat(counts) + within * _PITCH
-    stated = [entry.stated for entry in entries]
+    stated = [result.stated for result in results]
     scale = effect_axis(stated, shown.ratio)
     right = canvas.width - MARGIN
     if headings.extra:
-        right = rows.last_column(right, headings.extra, [group.extra for group in groups])
+        right = rows.last_column(right, headings.extra, [row.extra for row in forest])
     texts = [marked(each.shown(shown.ratio).text, *each.flags) for each in stated]
     right = rows.last_column(right, f"Median ({shown.credible})", texts, y)
-    axes = rows.axes(rows.left, right)
-    scale.apply(axes, "x", right - rows.left)
-    scale.mark_no_effect(axes, "x")
-    cut = draw_intervals(axes, scale, entries, y)
-    for entry, middle in zip(entries, y, strict=True):
-        if len(kinds) > 1 and entry.is_blank:
+    axes = rows.axes(rows.left, right, scale)
+    draw_intervals(canvas, axes, scale, results, y)
+    for result, middle in zip(results, y, strict=True):
+        if len(kinds) > 1 and result.is_blank:
             # Nothing else would say which of the row's results this is.
-            canvas.text(rows.left, middle, entry.series.name, SMALL, color=entry.series.colour)
+            canvas.text(rows.left, middle, result.series.name, SMALL, color=result.series.colour)
     canvas.y += canvas.x_label(axes, headings.axis)
-    return interval_notes(stated, cut)
-
-
-def interval_notes(stated: Sequence[Statement], cut: bool) -> list[str]:
-    """The footnotes for these results, of which some run off the axis if `cut`."""
-    return [
-        *legend(flag for each in stated for flag in each.flags),
-        *remarks(stated),
-        "An arrow marks a result that runs off the axis." if cut else "",
-    ]
+    return canvas
 
 
 def _span(stated: Statement) -> tuple[float, float, float]:
@@ -112,19 +93,26 @@ def _span(stated: Statement) -> tuple[float, float, float]:
 
 
 def draw_intervals(
-    axes: Axes, scale: AxisScale, entries: Sequence[PlottedResult], y: Floats
-) -> bool:
-    """Draw medians and intervals at the heights `y`, and return whether any ran off the axis.
+    canvas: Canvas, axes: Axes, scale: AxisScale, results: Sequence[PlottedResult], y: Floats
+) -> None:
+    """Draw medians and intervals at the heights `y`, and the line of no effect.
 
     Flagged results are hollow and dotted, unless they are estimates under flat priors. A limit
     without an estimate is an upright stroke.
     """
-    values = np.array([_span(entry.stated) for entry in entries]).reshape(-1, 3)
-    kinds = [(entry.series, entry.stated.flag not in ("", Flag.FLAT_PRIOR)) for entry in entries]
-    for entry, ends, height in zip(entries, values[:, ::2], y, strict=True):
-        if entry.stated.has_only_limits:
+    scale.mark_no_effect(axes, "x")
+    canvas.flags.update(flag for result in results for flag in result.stated.flags)
+    canvas.remarks += remarks(result.stated for result in results)
+    values = np.array([_span(result.stated) for result in results]).reshape(-1, 3)
+    kinds = [(result.series, result.stated.flag not in ("", Flag.FLAT_PRIOR)) for result in results]
+    for result, ends, height in zip(results, values[:, ::2], y, strict=True):
+        if result.stated.has_only_limits:
             x = scale.shown(ends[np.isfinite(ends)])
-            style: dict[str, Any] = {"color": entry.series.colour, "markersize": 6, "gid": "limits"}
+            style: dict[str, Any] = {
+                "color": result.series.colour,
+                "markersize": 6,
+                "gid": "limits",
+            }
             axes.plot(x, np.full(len(x), height), "|", markeredgewidth=1.3, **style)
     for series, flagged in dict.fromkeys(kinds):
         own = np.array([kind == (series, flagged) for kind in kinds])
@@ -151,9 +139,7 @@ def draw_intervals(
     beyond = {"<": values[:, 0] < scale.low, ">": values[:, 2] > scale.high}
     for (arrow, cut), end in zip(beyond.items(), (scale.low, scale.high), strict=True):
         if cut.any():
-            colours = [
-                entry.series.colour for entry, is_cut in zip(entries, cut, strict=True) if is_cut
-            ]
+            colours = [results[k].series.colour for k in np.flatnonzero(cut).tolist()]
             x = np.full(cut.sum(), scale.shown(end))
             axes.scatter(x, y[cut], 16, colours, marker=arrow, linewidths=0, clip_on=False)
-    return any(cut.any() for cut in beyond.values())
+            canvas.remarks.append("An arrow marks a result that runs off the axis.")

@@ -17,13 +17,12 @@ from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, Treatments
 from nmakit.summaries.statements import Statement, remarks, statements
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.flags import Flag
-from nmakit.text.marks import legend, marks
+from nmakit.text.flags import ESTIMATED, Flag
+from nmakit.text.marks import marks
 from nmakit.text.numbers import aligned, percent
 
 # Light enough at both ends for black text.
 _COLOURS = LinearSegmentedColormap.from_list("league", ["#3f96cf", "#fbfbfb", "#e8853a"])
-_ESTIMATED = ("", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR)
 _FLAGGED = "#d9d9d9"
 _MOST_WITH_INTERVALS = 7
 _MOST_WITH_MEDIANS = 16
@@ -31,11 +30,7 @@ _MOST_WITH_MEDIANS = 16
 
 @checked()
 def league(
-    fit: FittedModel,
-    *,
-    at: At = None,
-    treatments: Treatments = None,
-    level: Level = 0.95,
+    fit: FittedModel, *, at: At = None, treatments: Treatments = None, level: Level = 0.95
 ) -> Figure:
     """Draw the league table as a heat map: each row's treatment against each column's.
 
@@ -54,7 +49,7 @@ def league(
     stated, count = statements(table.by_cell()), len(table.treatments)
     values = np.array([(s.median, s.lower, s.upper) for s in stated]).reshape(count, count, 3)
     median, flags = values[..., 0], table.flag.to_numpy()
-    estimated = np.isfinite(median) & np.isin(flags, _ESTIMATED)
+    estimated = np.isfinite(median) & np.isin(flags, ESTIMATED)
     largest = float(np.abs(median[estimated]).max(initial=0)) or 1.0
     scale = AxisScale(-largest, largest, table.ratio)
     colours = _COLOURS(scale.fraction(np.where(estimated, median, 0)))
@@ -72,20 +67,19 @@ def league(
     canvas, axes = draw_heat_map(table.treatments, table.treatments, colours, cell)
     # A cell with both a triangle and a mark has them side by side.
     triangle = excludes_null & (count > _MOST_WITH_MEDIANS)
+    bold = excludes_null & ~triangle
     shift = np.where(triangle & (flags != ""), 0.22, 0.0)
     for (row, column), text in texts.items():
         if text:
-            x, bold = (
-                column + shift[row, column],
-                excludes_null[row, column] and not triangle[row, column],
-            )
-            write_cell(axes, row, x, text, colours[row, column], bold=bold)
+            x = column + shift[row, column]
+            write_cell(axes, row, x, text, colours[row, column], bold=bold[row, column])
     if count > _MOST_WITH_MEDIANS:
         _draw_triangles(axes, median, triangle, shift)
     draw_colour_bar(canvas, _COLOURS, scale, f"{quantity_label(fit.bound)}, row vs column")
-    notes = [_reading(count, EffectScale.of(fit.bound.measure, level)), point_note(fit.bound, at)]
-    notes += [model_note(fit.bound), *legend(flag for each in stated for flag in each.flags)]
-    return canvas.finish([*notes, *remarks(stated if count <= _MOST_WITH_INTERVALS else [])])
+    canvas.flags.update(flag for each in stated for flag in each.flags)
+    canvas.remarks += remarks(stated if count <= _MOST_WITH_INTERVALS else [])
+    reading = _reading(count, EffectScale.of(fit.bound.measure, level))
+    return canvas.finish(reading, point_note(fit.bound, at), model_note(fit.bound))
 
 
 def _text(stated: Statement, count: int) -> str:
@@ -93,7 +87,7 @@ def _text(stated: Statement, count: int) -> str:
     roomy = count <= _MOST_WITH_INTERVALS
     if stated.withheld and roomy:
         return marked("\n".join(stated.text.rsplit(" ", 1)), *stated.flags)
-    doubtful = stated.flag not in _ESTIMATED
+    doubtful = stated.flag not in ESTIMATED
     if stated.flag == Flag.FIXED or (doubtful and not roomy) or count > _MOST_WITH_MEDIANS:
         return marks(*stated.flags)
     median, lower, upper = aligned(stated.median, stated.lower, stated.upper)

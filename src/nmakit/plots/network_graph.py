@@ -20,7 +20,7 @@ from nmakit.plots.style import BLUE, INK
 from nmakit.plots.text_metrics import SIZE, SMALL, height, text_style, width, wrap
 from nmakit.settings.signatures import checked
 
-# Ways to keep labels level, in order: their greatest width, and how much the circle grows.
+# Ways to keep labels horizontal, in order: their greatest width, and how much the circle grows.
 _ATTEMPTS = ((112.0, 1.0), (72.0, 1.0), (112.0, 1.25), (72.0, 1.25))
 _LABEL_GAP = 3.0
 _MOST_COUNTED = 16
@@ -43,7 +43,7 @@ class _CircleLayout:
     ) -> "_CircleLayout":
         labels = [wrap(name, room, size) for name in names]
         extents = np.array([(width(label, size), height(label, size)) for label in labels])
-        angles, radius = _around(extents[:, 1] + 2)
+        angles, radius = _angles(extents[:, 1] + 2)
         radius *= growth
         largest = min(15.0, 2.6 * radius / len(names))
         radii = np.maximum(largest * (amounts / amounts.max()) ** 0.5, 1.5)
@@ -53,27 +53,32 @@ class _CircleLayout:
 
     @property
     def anchors(self) -> Floats:
+        """The point just outside each node to which its label is fixed."""
         return self.outward * (self.radius + self.radii + 4)[:, None]
 
     @property
     def corners(self) -> Floats:
-        """Of the labels, if they are level."""
+        """The top left corner of each label, if the labels are horizontal."""
         return self.anchors + (_sides(self.outward) - 1) * self.extents / 2
 
     @cached_property
     def radial(self) -> bool:
-        """Whether level labels would crowd each other, so that they must point outwards."""
+        """Whether horizontal labels would crowd each other, so that they must point outwards."""
         boxes = [Box(*box) for box in np.hstack([self.corners, self.extents + _LABEL_GAP])]
         return any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
     @property
-    def reach(self) -> Floats:
+    def outline(self) -> Floats:
         """Points that bound everything drawn."""
         nodes, radii = self.outward * self.radius, self.radii[:, None]
         ends, half = self.anchors + self.outward * self.extents[:, :1], self.extents[:, 1:] / 2
-        level = [self.corners, self.corners + self.extents]
+        horizontal = [self.corners, self.corners + self.extents]
         return np.vstack(
-            [nodes + radii, nodes - radii, *([ends + half, ends - half] if self.radial else level)]
+            [
+                nodes + radii,
+                nodes - radii,
+                *([ends + half, ends - half] if self.radial else horizontal),
+            ]
         )
 
 
@@ -89,12 +94,12 @@ def network(net: Network) -> Figure:
         studies.
     """
     net = network_of(net)
-    shared, (amount, unit) = shared_studies(net.incidence), _amounts(net)
+    shared, (amount, unit) = shared_studies(net.incidence), _node_sizes(net)
     size = SIZE if len(shared) <= 24 else SMALL
     options = [_CircleLayout.of(net.treatments, amount, size, *attempt) for attempt in _ATTEMPTS]
     circle = next((each for each in options if not each.radial), options[0])
     nodes, radii = circle.outward * circle.radius, circle.radii
-    canvas, axes = _blank_canvas(circle.reach)
+    canvas, axes = _blank_canvas(circle.outline)
     pairs = np.argwhere(np.triu(shared, 1))
     studies = shared[pairs[:, 0], pairs[:, 1]]
     _draw_edges(axes, nodes[pairs], studies, min(7.0, 0.6 * radii.max()))
@@ -112,20 +117,18 @@ def network(net: Network) -> Figure:
         )
     written = ", written on it" if len(pairs) <= _MOST_COUNTED else f" (at most {studies.max()})"
     return canvas.finish(
-        [
-            f"A circle's area shows the number of {unit} (at most {amount.max():,.0f}). "
-            f"A line's width shows the number of studies{written}."
-        ]
+        f"A circle's area shows the number of {unit} (at most {amount.max():,.0f}). "
+        f"A line's width shows the number of studies{written}."
     )
 
 
-def _amounts(net: Network) -> tuple[Floats, str]:
+def _node_sizes(net: Network) -> tuple[Floats, str]:
     if "n" in net.values and not np.isnan(net.values["n"]).any():
         return np.bincount(net.treatment, net.values["n"]).astype(float), "patients"
     return net.incidence.sum(axis=0).astype(float), "studies"
 
 
-def _around(heights: Floats) -> tuple[Floats, float]:
+def _angles(heights: Floats) -> tuple[Floats, float]:
     """Angles, clockwise from the top, and a radius at which labels of these heights all fit."""
     count = len(heights)
     if count == 2:
@@ -139,7 +142,7 @@ def _around(heights: Floats) -> tuple[Floats, float]:
 
 
 def _sides(outward: Floats) -> Ints:
-    """Whether a level label lies before (-1), across (0) or after (1) its anchor, in x and y."""
+    """Whether a label lies before (-1), across (0) or after (1) its anchor, in x and y."""
     return (np.sign(outward) * (np.abs(outward) > [0.05, 0.6])).astype(np.intp)
 
 
@@ -156,9 +159,9 @@ def _alignment(outward: Floats, radial: bool) -> dict[str, Any]:
     }
 
 
-def _blank_canvas(reach: Floats) -> tuple[Canvas, Axes]:
-    """Axes in points, with y downwards, that hold everything within `reach`."""
-    (left, top), (right, bottom) = reach.min(axis=0) - 2, reach.max(axis=0) + 2
+def _blank_canvas(outline: Floats) -> tuple[Canvas, Axes]:
+    """Axes in points, with y downwards, that hold everything within `outline`."""
+    (left, top), (right, bottom) = outline.min(axis=0) - 2, outline.max(axis=0) + 2
     canvas = Canvas(max(right - left + 2 * MARGIN, NARROW_WIDTH))
     box = Box((canvas.width - right + left) / 2, canvas.y, right - left, bottom - top)
     axes = canvas.axes(box)
@@ -174,13 +177,13 @@ def _draw_edges(axes: Axes, ends: Floats, studies: Ints, thickest: float) -> Non
     if len(ends) > _MOST_COUNTED:
         return
     plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": _EDGE, "lw": 0.5}
-    for (x, y), count in zip(_clear_spots(ends), studies, strict=True):
+    for (x, y), count in zip(_count_positions(ends), studies, strict=True):
         style = text_style(str(count), SMALL)
         axes.text(x, y, str(count), ha="center", va="center", color=INK, bbox=plate, **style)
 
 
-def _clear_spots(ends: Floats) -> Floats:
-    """On each line, a spot near its middle that is away from the other lines and their spots."""
+def _count_positions(ends: Floats) -> Floats:
+    """Where to write each line's count: near its middle, and away from other lines and counts."""
     trials = np.array([0.5, 0.43, 0.57, 0.36, 0.64, 0.29, 0.71, 0.22, 0.78])
     start, along = ends[:, 0], ends[:, 1] - ends[:, 0]
     spots = np.full(start.shape, 1e6)

@@ -17,7 +17,7 @@ _RIGHT_ROOM = 14.0
 
 @dataclass(frozen=True)
 class Panel:
-    """Without a `y` scale the panel has no vertical axis."""
+    """One panel's title and axes. Without a `y` scale it has no vertical axis."""
 
     title: str
     x: AxisScale
@@ -27,12 +27,14 @@ class Panel:
 
 
 def canvas_for(count: int) -> Canvas:
+    """A canvas of the width that suits `count` panels."""
     return Canvas(NARROW_WIDTH if count == 1 else FULL_WIDTH)
 
 
 def draw_panels(
     canvas: Canvas, panels: Sequence[Panel], tall: float, across: int | None = None
 ) -> list[Axes]:
+    """Add the panels, each `tall` points high and `across` to a row, and return their axes."""
     across = across or (2 if len(panels) == 4 else min(len(panels), 3))
     y_labels = [wrap(panel.y_label, tall) for panel in panels]
     ticks = max(panel.y.tick_room(tall) if panel.y else 6 for panel in panels)

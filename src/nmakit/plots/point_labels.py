@@ -19,7 +19,7 @@ _DOT = 5.0
 
 
 def positions(box: Box, x: AxisScale, y: AxisScale, values: tuple[Floats, Floats]) -> Floats:
-    """(points, 2) on the canvas."""
+    """Where the points with these x and y `values` lie on the canvas, as (points, 2)."""
     across, up = x.fraction(values[0]), y.fraction(values[1])
     return np.column_stack([box.left + across * box.width, box.bottom - up * box.height])
 
@@ -27,7 +27,7 @@ def positions(box: Box, x: AxisScale, y: AxisScale, values: tuple[Floats, Floats
 def name_points(
     canvas: Canvas, axes: Axes, points: Floats, names: Sequence[str], wanted: Sequence[int]
 ) -> list[int]:
-    """The first of those `wanted` get the best places. Returns those that found one."""
+    """Label the `wanted` points, the first in the best places, and return those that found room."""
     frame, leaders, named = canvas.boxes[axes], [], []
     taken: list[Box] = []
     for index in wanted[:MOST_NAMED]:
@@ -45,6 +45,7 @@ def name_points(
 
 
 def _places(point: Floats, wide: float, tall: float) -> list[Box]:
+    """The boxes in which a point's label could go, the nearest first."""
     return [
         Box(
             point[0] + dx * distance + (dx - 1) * wide / 2,
@@ -58,6 +59,7 @@ def _places(point: Floats, wide: float, tall: float) -> list[Box]:
 
 
 def _free(box: Box, frame: Box, points: Floats) -> bool:
+    """Whether a box lies inside the `frame` and covers none of the points."""
     near, far = np.array([box.left, box.top]), np.array([box.right, box.bottom])
     inside = (near > [frame.left, frame.top]).all() and (far < [frame.right, frame.bottom]).all()
     return bool(inside and not ((points > near - _DOT) & (points < far + _DOT)).all(axis=1).any())

@@ -21,7 +21,7 @@ from nmakit.settings.types import At, Better, Treatments
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import uninformed
-from nmakit.text.marks import legend
+from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import probability
 from nmakit.text.words import first_few
 
@@ -53,7 +53,7 @@ def rankogram(
     fit = fit_of(fit)
     probabilities = fit.rank_probabilities(better=better, at=at, treatments=treatments)
     ranks = fit.ranks(better=better, at=at, treatments=treatments)
-    left = [] if treatments is not None else _unranked(fit, at)
+    left = "" if treatments is not None else _unranked(fit, at)
     ranks = ranks.dropna(subset="sucra").sort_values("sucra", ascending=False, kind="stable")
     if ranks.empty:
         raise ModelError(TOO_FEW)
@@ -73,16 +73,16 @@ def rankogram(
     for heading, values in columns.items():
         texts = list(map(marked, map(probability, values), ranks["flag"]))
         right = rows.last_column(right, heading, texts)
-    axes = rows.axes(rows.left, right)
+    axes = rows.axes(rows.left, right, AxisScale(0.4, count + 0.6, whole=True))
     _label_ranks(axes, count, right - rows.left)
     heights = (tall - 3) * bars / full[:, None]
     _draw_bars(axes, rows.edges[1:] - 1, heights, uninformed(ranks["flag"]).to_numpy())
     canvas.y += canvas.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
-    notes = [reading, *left, point_note(fit.bound, at), model_note(fit.bound)]
-    return canvas.finish([*notes, *legend(ranks["flag"])])
+    notes = [reading, left, point_note(fit.bound, at), model_note(fit.bound)]
+    return canvas.finish(*notes, flags=ranks["flag"])
 
 
-def _unranked(fit: FittedModel, at: At) -> list[str]:
+def _unranked(fit: FittedModel, at: At) -> str:
     """A footnote with what is known of each treatment that has no rank."""
     table, measure = unranked(with_limits(fit), at), fit.bound.measure
     known = []
@@ -90,14 +90,16 @@ def _unranked(fit: FittedModel, at: At) -> list[str]:
         counted = ""
         if "events" in row and "n" in row:
             counted = f"events {row['events']:,.0f}, patients {row['n']:,.0f}; "
-        effect = f"{measure.name} vs {row['versus']} {stated.shown(measure.ratio).text}"
+        effect = (
+            f"{comparison_label(measure.name, row['versus'])} {stated.shown(measure.ratio).text}"
+        )
         known.append(f"{row['treatment']} ({counted}{effect})")
     text = f"Not ranked, since the data say too little: {first_few(known, _MOST_UNRANKED)}."
-    return [text] if known else []
+    return text if known else ""
 
 
 def _label_ranks(axes: Axes, count: int, length: float) -> None:
-    AxisScale(0.4, count + 0.6, whole=True).apply(axes, "x", length)
+    """Tick every rank if there is room, and otherwise the first and some round ones."""
     round_ones = [1, *axes.get_xticks()[axes.get_xticks() > 2]]
     axes.set_xticks(range(1, count + 1) if length / count > 12 else round_ones)
 

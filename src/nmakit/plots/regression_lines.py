@@ -1,6 +1,6 @@
 """Relative effects against a covariate, or against baseline risk, with the studies as bubbles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model import baseline_scale
 from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.bound_model import BoundModel
 from nmakit.network.graph import shared_studies
 from nmakit.plots.axis_scale import AxisScale, effect_axis
 from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
@@ -27,7 +27,14 @@ from nmakit.plots.captions import (
     quantity_label,
     selection_note,
 )
-from nmakit.plots.inputs import ComparisonChoice, chosen_splits, fit_of, named_pairs, splits_on
+from nmakit.plots.inputs import (
+    ComparisonChoice,
+    chosen_splits,
+    fit_of,
+    named_pairs,
+    require_known,
+    splits_on,
+)
 from nmakit.plots.intervals import ForestHeadings, ForestRow, PlottedResult, draw_forest
 from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
 from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, SeriesStyle
@@ -41,9 +48,7 @@ from nmakit.summaries.summary import Columns, flat_rows, stack, uninformed, vagu
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
 from nmakit.text.labels import comparison_label
-from nmakit.text.marks import legend
 from nmakit.text.numbers import percent
-from nmakit.text.words import suggestion
 
 _POINTS = 21
 _ABOUT_BASELINES = (
@@ -69,8 +74,8 @@ class _EffectCurves:
         return [flag for curve in self.curves.values() for flag in curve["flag"]]
 
     @property
-    def title(self) -> str:
-        return marked(comparison_label(self.treatment, self.versus), *self.flags)
+    def label(self) -> str:
+        return comparison_label(self.treatment, self.versus)
 
 
 @checked()
@@ -112,25 +117,25 @@ def regression(
         for x in values
     ]
     if isinstance(result, CheckResult) and len(result.splits):
-        shown, selection = _of_check(result, comparisons, on, points, level)
+        shown, selection = _check_curves(result, comparisons, on, points, level)
     else:
         fit = with_limits(fit_of(result), bool(bound.covariates[name].levels))
-        shown, selection = _of_fit(fit, comparisons, points, level)
-    draw = _by_level if bound.covariates[name].levels else _along
+        shown, selection = _fit_curves(fit, comparisons, points, level)
+    draw = _draw_levels if bound.covariates[name].levels else _draw_lines
     canvas, notes = draw(bound, name, values, shown, level)
-    return canvas.finish([*notes, point_note(bound, at, but=name), model_note(bound), selection])
+    return canvas.finish(*notes, point_note(bound, at, but=name), model_note(bound), selection)
 
 
 def _covariate(bound: BoundModel, name: str | None) -> str:
     known = list(bound.covariates)
     if not known:
         raise ModelError("The model has no covariate to draw effects against.")
-    if name is not None and name not in known:
-        raise ModelError(f"The model has no covariate called {name!r}. {suggestion(name, known)}")
-    return name or known[0]
+    name = known[0] if name is None else name
+    require_known([name], known, "The model has no covariate called {}.")
+    return name
 
 
-def _of_fit(
+def _fit_curves(
     fit: FittedModel, comparisons: ComparisonChoice, points: Points, level: float
 ) -> tuple[list[_EffectCurves], str]:
     bound, note = fit.bound, ""
@@ -148,62 +153,59 @@ def _of_fit(
     ], note
 
 
-def _of_check(
+def _check_curves(
     check: CheckResult, comparisons: ComparisonChoice, on: str | None, points: Points, level: float
 ) -> tuple[list[_EffectCurves], str]:
     splits, note = chosen_splits(check, splits_on(check, on), comparisons, MOST_PANELS)
     shown = []
     for a, b, kind in dict.fromkeys(splits[["treatment", "versus", "on"]].itertuples(index=False)):
-        pair: Pair = named_pairs(check.fit.bound, [(a, b)])[0]
+        (pair,) = named_pairs(check.fit.bound, [(a, b)])
         direct, indirect = split_curves(check.split_fit(a, b, kind), points, level)
         pooled = effect_curve(check.fit, pair, points, level)
         shown.append(_EffectCurves(a, b, {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}))
     return shown, note
 
 
-def _by_level(
+def _draw_levels(
     bound: BoundModel, name: str, levels: Any, shown: list[_EffectCurves], level: float
 ) -> tuple[Canvas, list[str]]:
-    groups = [
+    rows = [
         ForestRow(
-            f"{comparison_label(each.treatment, each.versus)}: {value}",
-            [
-                PlottedResult.of(series, {key: column[k] for key, column in curve.items()})
-                for series, curve in each.curves.items()
-            ],
+            f"{each.label}: {value}",
+            [PlottedResult(series, statements(curve)[k]) for series, curve in each.curves.items()],
         )
         for each in shown
         for k, value in enumerate(levels)
     ]
-    canvas, headings = Canvas(), ForestHeadings(f"Comparison: {name}", quantity_label(bound))
-    return canvas, draw_forest(canvas, groups, headings, EffectScale.of(bound.measure, level))
+    headings = ForestHeadings(f"Comparison: {name}", quantity_label(bound))
+    return draw_forest(rows, headings, EffectScale.of(bound.measure, level)), []
 
 
-def _along(
+def _draw_lines(
     bound: BoundModel, name: str, x: Floats, shown: list[_EffectCurves], level: float
 ) -> tuple[Canvas, list[str]]:
     bubbles = study_bubbles(bound, name, [(each.treatment, each.versus) for each in shown])
-    across, up = AxisScale.covering(x, pad=0.07), _vertical(bound, shown, bubbles)
+    x_axis, y_axis = AxisScale.covering(x, pad=0.07), _y_axis(bound, shown, bubbles)
     baseline = name == BASELINE and bound.model.baseline_risk
     label = name
     if baseline:
-        label, across = _baseline_axis(bound, across)
-    panels = [Panel(each.title, across, label, up, quantity_label(bound)) for each in shown]
+        label, x_axis = _baseline_axis(bound, x_axis)
+    titles = [marked(each.label, *each.flags) for each in shown]
+    panels = [Panel(title, x_axis, label, y_axis, quantity_label(bound)) for title in titles]
     canvas = canvas_for(len(panels))
-    canvas.key([*(SeriesStyle(s.name, s.colour, dash=s.dash) for s in shown[0].curves), BUBBLE])
+    canvas.key([*(replace(s, marker="") for s in shown[0].curves), BUBBLE])
     drawn = draw_panels(canvas, panels, 135)
     for axes, each in zip(drawn, shown, strict=True):
-        up.mark_no_effect(axes, "y")
+        y_axis.mark_no_effect(axes, "y")
         for series, curve in each.curves.items():
-            _draw_curve(axes, series, across.shown(x), up, curve)
-    draw_bubbles(drawn, bubbles, across, up)
-    flags = {flag for each in shown for flag in each.flags}
+            _draw_curve(axes, series, x_axis.shown(x), y_axis, curve)
+    draw_bubbles(drawn, bubbles, x_axis, y_axis)
+    canvas.flags.update(flag for each in shown for flag in each.flags)
     return canvas, [
         f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
         f"study's precision. {observed_note(bound)}",
         _ABOUT_BASELINES.format(bound.reference) if baseline else "",
-        _ABOUT_MARKS if flags - {Flag.NONE, Flag.FIXED} else "",
-        *legend(flags),
+        _ABOUT_MARKS if canvas.flags - {Flag.NONE, Flag.FIXED} else "",
     ]
 
 
@@ -213,7 +215,7 @@ def _baseline_axis(bound: BoundModel, scale: AxisScale) -> tuple[str, AxisScale]
     return label, AxisScale(scale.low, scale.high, bound.measure.ratio)
 
 
-def _vertical(
+def _y_axis(
     bound: BoundModel, shown: list[_EffectCurves], bubbles: list[pd.DataFrame]
 ) -> AxisScale:
     """The effect axis: it covers the bubbles and the network's bands, and part of steeper lines."""

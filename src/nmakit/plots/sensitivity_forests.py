@@ -13,19 +13,25 @@ from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import effect_axis
 from nmakit.plots.canvas import MARGIN, Canvas
 from nmakit.plots.captions import point_note, quantity_label, selection_note
-from nmakit.plots.inputs import GivenTable, estimates_of, fit_of, of_treatments, quantity_of
-from nmakit.plots.intervals import ForestHeadings, PlottedResult, draw_intervals, interval_notes
+from nmakit.plots.inputs import (
+    GivenTable,
+    estimates_of,
+    fit_of,
+    of_treatments,
+    quantity_of,
+    require,
+)
+from nmakit.plots.intervals import ForestHeadings, PlottedResult, draw_intervals
 from nmakit.plots.striped_rows import GAP, StripedRows
 from nmakit.plots.style import BLUE, INK, SKY, VERMILION, SeriesStyle
 from nmakit.plots.text_metrics import SMALL, height, wrap
-from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Count, Jobs, Level, Slope, Treatments, Versus
 from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import NOT_ESTIMABLE, statements
 from nmakit.summaries.summary import uninformed
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.labels import comparison_label
+from nmakit.text.labels import row_label
 from nmakit.text.marks import marks
 from nmakit.text.numbers import percent
 from nmakit.text.words import capitalised
@@ -50,15 +56,12 @@ def sensitivity(
     Returns:
         A figure with a panel for each effect, and a row for each analysis.
     """
-    if not isinstance(result, SensitivityResult):
-        kind = type(result).__name__
-        raise ModelError(f"This figure needs the result of fit.sensitivity(), not a {kind}.")
+    result = require(result, SensitivityResult, "the result of fit.sensitivity()")
     scale = EffectScale.of(result.measure, result.level)
     headings = ForestHeadings("Analysis", capitalised(scale.title))
-    canvas, notes = _draw(result.table, headings, scale, treatments, most)
-    if changes := (result.changes["quantity"] == "best").sum():
-        notes.append(f"The best treatment changes in {changes} of the analyses.")
-    return canvas.finish(notes)
+    changes = (result.changes["quantity"] == "best").sum()
+    note = f"The best treatment changes in {changes} of the analyses." if changes else ""
+    return _draw(result.table, headings, scale, treatments, most, note)
 
 
 @checked()
@@ -102,8 +105,8 @@ def leave_one_out(
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
     headings = ForestHeadings("Study left out", quantity_label(bound, quantity))
-    canvas, notes = _draw(table, headings, EffectScale.of(bound.measure, level), treatments, most)
-    return canvas.finish([*notes, point_note(bound, at) if quantity == EFFECT else ""])
+    scale = EffectScale.of(bound.measure, level)
+    return _draw(table, headings, scale, treatments, most, point_note(bound, at, quantity))
 
 
 def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
@@ -118,10 +121,11 @@ def _draw(
     table: pd.DataFrame,
     headings: ForestHeadings,
     shown: EffectScale,
-    treatments: Sequence[object] | None,
+    treatments: Treatments,
     most: int,
-) -> tuple[Canvas, list[str]]:
-    """Draw a panel for each effect, with a row for each analysis. Returns the footnotes too.
+    note: str,
+) -> Figure:
+    """Draw a panel for each effect, with a row for each analysis.
 
     `table` has every effect for one analysis after another, the main one first.
     """
@@ -136,57 +140,50 @@ def _draw(
         effects = np.sort(np.argsort(-interest.max(axis=0), kind="stable")[:_ACROSS])
     single = (table["kind"] == "study").to_numpy()[::count]
     ranked = np.argsort(-interest[:, effects].max(axis=1), kind="stable")
-    studies = ranked[single[ranked]][: max(most, 0)]
+    studies = ranked[single[ranked]][:most]
     analyses = np.concatenate([np.flatnonzero(~single), studies])
     columns = [table.iloc[analyses * count + effect] for effect in effects]
-    canvas, cut = Canvas(), False
+    canvas = Canvas()
     canvas.key([_MAIN, _SAME, _CHANGED])
     for start in range(0, len(columns), _ACROSS):
-        cut |= _draw_panels(canvas, columns[start : start + _ACROSS], headings, shown.ratio)
-    return canvas, [
+        _draw_panels(canvas, columns[start : start + _ACROSS], headings, shown.ratio)
+    return canvas.finish(
         f"Medians and {percent(shown.level)} credible intervals; the band is the main analysis's. "
         "A change is material if it is large, and not for merely crossing no effect.",
         selection_note(len(effects), count, "estimates", "those that move most"),
         selection_note(len(studies), single.sum(), "studies", "the most influential"),
-        *interval_notes(statements(pd.concat(columns)), cut),
-    ]
+        note,
+    )
 
 
 def _draw_panels(
     canvas: Canvas, columns: Sequence[pd.DataFrame], headings: ForestHeadings, ratio: bool
-) -> bool:
-    """Draw panels side by side, and return whether any result ran off its axis."""
-    names = [
-        comparison_label(each["treatment"].iloc[0], each["versus"].iloc[0]) for each in columns
-    ]
+) -> None:
+    """Draw panels side by side, one for each of the `columns`."""
+    names = [row_label(each.iloc[0].to_dict()) for each in columns]
     least = StripedRows.least_room(canvas) / len(columns) - 2 * GAP
     titles = [wrap(name, least, SMALL, bold=True) for name in names]
     above = max(height(title, SMALL) for title in titles)
     rows = StripedRows.draw(canvas, headings.labels, list(columns[0]["analysis"]), 13, above)
     share = (canvas.width - MARGIN - rows.left) / len(columns)
-    wide, below, cut = share - 1.5 * GAP, 0.0, False
-    panels = [rows.axes(x, x + wide) for x in rows.left + share * np.arange(len(columns))]
-    for axes, title, table in zip(panels, titles, columns, strict=True):
-        middle = canvas.boxes[axes].left + wide / 2
-        canvas.text(middle, rows.edges[0] - 3, title, SMALL, True, ha="center", va="bottom")
-        scale = effect_axis(statements(table), ratio)
-        scale.apply(axes, "x", wide)
-        scale.mark_no_effect(axes, "x")
-        entries = [
-            PlottedResult.of(
-                _MAIN if row["kind"] == "main" else _CHANGED if row["changed"] else _SAME, row
-            )
-            for row in table.to_dict("records")
-        ]
-        main = entries[0].stated
+    scales = [effect_axis(statements(table), ratio) for table in columns]
+    panels, below = rows.panels(scales, share, share - 1.5 * GAP), 0.0
+    for axes, scale, title, table in zip(panels, scales, titles, columns, strict=True):
+        box = canvas.boxes[axes]
+        middle = box.left + box.width / 2
+        canvas.text(middle, box.top - 3, title, SMALL, True, ha="center", va="bottom")
+        styles = [_MAIN, *(_CHANGED if changed else _SAME for changed in table["changed"][1:])]
+        results = list(map(PlottedResult, styles, statements(table)))
+        main = results[0].stated
         if not main.withheld:
             band = scale.shown([main.lower, main.upper])
             axes.axvspan(*band, color=SKY, alpha=0.2, linewidth=0, zorder=0)
-        cut |= draw_intervals(axes, scale, entries, rows.middles)
-        for entry, y in zip(entries, rows.middles, strict=True):
-            canvas.text(canvas.boxes[axes].right + 2, y, marks(*entry.stated.flags), SMALL)
-            if entry.is_blank:
-                canvas.text(middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=entry.series.colour)
+        draw_intervals(canvas, axes, scale, results, rows.middles)
+        for result, y in zip(results, rows.middles, strict=True):
+            canvas.text(box.right + 2, y, marks(*result.stated.flags), SMALL)
+            if result.is_blank:
+                canvas.text(
+                    middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=result.series.colour
+                )
         below = max(below, canvas.x_label(axes, headings.axis))
     canvas.y += below + 4
-    return cut

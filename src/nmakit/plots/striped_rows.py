@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +10,7 @@ from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
 from nmakit.arrays import Floats
+from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import MARGIN, Box, Canvas
 from nmakit.plots.style import STRIPE
 from nmakit.plots.text_metrics import SIZE, SMALL, height, widest, wrap
@@ -19,7 +21,13 @@ _LABEL_SHARE = 0.34
 
 @dataclass(frozen=True, eq=False)
 class StripedRows:
-    """`edges` bound the rows, down the canvas. The labels end at `left`."""
+    """A table's rows, which have been drawn with their labels.
+
+    Attributes:
+        edges: The rows' boundaries, down the canvas.
+        left: Where the labels end.
+        size: The font size.
+    """
 
     canvas: Canvas
     edges: Floats
@@ -36,7 +44,7 @@ class StripedRows:
         above: float = 0,
         size: float | None = None,
     ) -> "StripedRows":
-        """Rows of at `least` these heights, with room `above` them for taller headings."""
+        """Draw rows of at `least` these heights, with room `above` them for taller headings."""
         size = size or (SIZE if len(labels) <= 24 else SMALL)
         room = canvas.width * _LABEL_SHARE
         heading = wrap(heading, room, size, bold=True)
@@ -46,8 +54,9 @@ class StripedRows:
         left = MARGIN + 3 + max(widest(wrapped, size), widest([heading], size, bold=True)) + GAP
         rows = cls(canvas, top + np.append(0, heights.cumsum()), left, size)
         edges, right = rows.edges, canvas.width - MARGIN
-        stripes = rectangles(MARGIN, right, edges[:-1:2], edges[1::2])
-        canvas.add(PolyCollection(list(stripes), facecolor=STRIPE, linewidth=0, zorder=-1))
+        stripes = rectangles(MARGIN, right, edges[:-1:2], edges[1::2], facecolor=STRIPE, lw=0)
+        stripes.set_zorder(-1)
+        canvas.add(stripes)
         rows.column(MARGIN + 3, heading, wrapped, ha="left")
         canvas.y = float(edges[-1])
         return rows
@@ -71,20 +80,28 @@ class StripedRows:
     def last_column(
         self, right: float, heading: str, texts: Sequence[str], at: Floats | None = None
     ) -> float:
-        """A column that ends at `right`. Returns where the next one to its left may end."""
+        """Draw a column that ends at `right`, and return where the next to its left may end."""
         self.column(right - 3, heading, texts, "right", at)
         needed = max(widest(texts, self.size), widest([heading], self.size, bold=True))
         return right - 3 - needed - GAP
 
-    def axes(self, left: float, right: float) -> Axes:
-        """Across all rows. Its y coordinates are the canvas's."""
+    def axes(self, left: float, right: float, scale: AxisScale) -> Axes:
+        """Add axes across all rows, with this x `scale`. Their y coordinates are the canvas's."""
         top, bottom = float(self.edges[0]), float(self.edges[-1])
         axes = self.canvas.axes(Box(left, top, right - left, bottom - top), y_axis=False)
         axes.set_ylim(bottom, top)
+        scale.apply(axes, "x", right - left)
         return axes
 
+    def panels(self, scales: Sequence[AxisScale], pitch: float, width: float) -> list[Axes]:
+        """Add axes side by side, which start `pitch` points apart."""
+        starts = self.left + pitch * np.arange(len(scales))
+        return [self.axes(x, x + width, scale) for x, scale in zip(starts, scales, strict=True)]
 
-def rectangles(left: ArrayLike, right: ArrayLike, top: ArrayLike, bottom: ArrayLike) -> Floats:
-    """(rectangles, corners, 2)"""
-    x0, x1, y0, y1 = np.broadcast_arrays(left, right, top, bottom)
-    return np.stack([x0, y0, x1, y0, x1, y1, x0, y1], axis=-1).reshape(-1, 4, 2).astype(float)
+
+def rectangles(
+    x0: ArrayLike, x1: ArrayLike, y0: ArrayLike, y1: ArrayLike, **style: Any
+) -> PolyCollection:
+    """Rectangles between these edges, which are broadcast together."""
+    corners = np.stack(np.broadcast_arrays(x0, y0, x1, y0, x1, y1, x0, y1), axis=-1)
+    return PolyCollection(list(corners.reshape(-1, 4, 2).astype(float)), **style)

@@ -14,7 +14,7 @@ from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import observed_note, quantity_label
-from nmakit.plots.inputs import check_of, fit_of, why_not
+from nmakit.plots.inputs import check_of, fit_of, require_known, why_not
 from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
 from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, SeriesStyle
@@ -22,7 +22,7 @@ from nmakit.results.observed import comparison_adjusted
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Names
 from nmakit.text.labels import comparison_label
-from nmakit.text.words import as_names, suggestion
+from nmakit.text.words import as_names
 
 _WIDTH = 380.0
 _POOR_FIT = 3
@@ -73,10 +73,8 @@ def leverage(fit: FittedModel) -> Figure:
         dash = "solid" if total == _POOR_FIT else DOTTED
         axes.plot(along, total - along**2, color=RULE, linewidth=0.8, linestyle=dash)
     return canvas.finish(
-        [
-            "A point is a study. On the curves, each data point adds 1, 2 and 3 to the DIC. "
-            f"Studies beyond the solid one fit poorly; up to {MOST_NAMED} of them are named."
-        ]
+        "A point is a study. On the curves, each data point adds 1, 2 and 3 to the DIC. "
+        f"Studies beyond the solid one fit poorly; up to {MOST_NAMED} of them are named."
     )
 
 
@@ -98,8 +96,7 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
         model = model or (str(check.studies["model"].iloc[0]) if known else None)
     if model is None:
         raise ModelError(f"No inconsistency model was fitted. {why_not(check, 'unrelated')}")
-    if model not in known:
-        raise ModelError(f"The check has no model {model!r}. {suggestion(model, as_names(known))}")
+    require_known([model], as_names(known), "The check has no model {}.")
     x, y = check.deviances[CONSISTENCY].to_numpy(), check.deviances[model].to_numpy()
     scale = AxisScale(0, 1.08 * max(x.max(), y.max()))
     panel = Panel("", scale, "Residual deviance: consistency", scale, f"Residual deviance: {model}")
@@ -107,10 +104,8 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
     canvas, axes = _named_scatter(panel, (x, y), studies, np.abs(x - y) - _NOTABLE_CHANGE)
     axes.plot([0, scale.high], [0, scale.high], color=RULE, linewidth=0.8)
     return canvas.finish(
-        [
-            "A point is a study. Those below the line fit better when consistency is relaxed. "
-            f"Up to {MOST_NAMED} whose deviance changes by more than {_NOTABLE_CHANGE:g} are named."
-        ]
+        "A point is a study. Those below the line fit better when consistency is relaxed. "
+        f"Up to {MOST_NAMED} whose deviance changes by more than {_NOTABLE_CHANGE:g} are named."
     )
 
 
@@ -150,13 +145,11 @@ def funnel(fit: FittedModel, *, order: Names = ()) -> Figure:
         axes.plot(across.shown(x[own]), se[own], series.marker, ms=4, mew=0.6, **style)
     origin = "the order given" if order else "the model's order, which starts with the reference"
     return canvas.finish(
-        [
-            "A point is a pair of arms, against the inverse-variance mean of its comparison. "
-            "Comparisons with one study are left out. Without heterogeneity, about 95% of points "
-            f"lie between the dashed lines. {observed_note(bound)}",
-            f"Each is a later treatment vs an earlier one in {origin}. Asymmetry suggests "
-            "small-study effects only if that order has a meaning, such as oldest to newest.",
-        ]
+        "A point is a pair of arms, against the inverse-variance mean of its comparison. "
+        "Comparisons with one study are left out. Without heterogeneity, about 95% of points "
+        f"lie between the dashed lines. {observed_note(bound)}",
+        f"Each is a later treatment vs an earlier one in {origin}. Asymmetry suggests "
+        "small-study effects only if that order has a meaning, such as oldest to newest.",
     )
 
 

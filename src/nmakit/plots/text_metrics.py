@@ -11,7 +11,7 @@ from matplotlib.ft2font import FT2Font
 from nmakit.text.printable import UNPRINTABLE
 
 FAMILY = "DejaVu Sans"
-"""It comes with matplotlib, and is wider than the fonts that a browser would put in its place."""
+"""The font, which comes with matplotlib and is wider than any that a browser would substitute."""
 
 SIZE = 8.0
 SMALL = 7.0
@@ -32,7 +32,7 @@ def _font(bold: bool) -> FT2Font:
 
 @cache
 def _advance(letter: str, bold: bool) -> float:
-    """In font sizes. Letters that the font lacks are mostly square ideographs."""
+    """A letter's width in font sizes. Those that the font lacks are mostly square ideographs."""
     font = _font(bold)
     if not font.get_char_index(ord(letter)):
         return 1.0
@@ -41,7 +41,7 @@ def _advance(letter: str, bold: bool) -> float:
 
 
 def width(text: str, size: float = SIZE, bold: bool = False) -> float:
-    """In points, of the longest line."""
+    """The width of the longest line, in points."""
     longest = max(sum(_advance(letter, bold) for letter in line) for line in text.split("\n"))
     return longest * size * _HINTING_ALLOWANCE
 
@@ -55,7 +55,7 @@ def height(text: str, size: float = SIZE) -> float:
 
 
 def wrap(text: str, room: float, size: float = SIZE, bold: bool = False) -> str:
-    """Broken into lines of at most `room` points. Nothing is cut: names often differ at the end."""
+    """Break text into lines of at most `room` points. Names may differ at the end: none is cut."""
     lines = [""]
     for word in _AFTER_A_BREAK.split(UNPRINTABLE.sub(" ", text)):
         whole = width(word.rstrip(), size, bold) <= room

@@ -2,11 +2,11 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from nmakit.analyses.thresholds import refitted
 from nmakit.analyses.thresholds.linear import nearest_first
+from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
@@ -20,14 +20,14 @@ from nmakit.plots.text_metrics import SMALL, height, widest, wrap
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Better, By, Count, Level, Treatments
 from nmakit.summaries.statements import Statement
-from nmakit.text.labels import comparison_label
-from nmakit.text.marks import legend
+from nmakit.text.labels import row_label
 from nmakit.text.numbers import percent
 
 _STABLE = SeriesStyle("The best treatment stays the same", "#b5dcf3", width=8)
 _WITHIN = SeriesStyle("Estimate and interval", INK, "o")
 _CROSSING = SeriesStyle("Interval crosses a threshold", VERMILION, "s")
 _NAME_ROOM = 72.0
+_THRESHOLDS = ["stable_lower", "stable_upper"]
 
 
 @checked()
@@ -66,32 +66,32 @@ def thresholds(
         )
     elif not {by, "shift_down"} <= set(whole) or (whole["shift_down"] > 0).any():
         raise ModelError(f"table must come from fit.thresholds(by={by!r}), not exponentiated.")
-    table = nearest_first(whole)[: max(most, 1)]
+    table = nearest_first(whole)[:most]
     canvas = Canvas()
     canvas.paragraph(f"Best treatment: {table['best'].iloc[0]}", bold=True)
     canvas.key([_STABLE, _WITHIN, _CROSSING])
-    rows, axes = _rows(canvas, table, by)
-    _draw_bars(rows, axes, table, fit.bound.measure.ratio)
+    scale = _axis(table, fit.bound.measure.ratio)
+    rows, axes = _draw_rows(canvas, table, by, scale)
+    _draw_bars(canvas, axes, scale, table, rows.middles)
     canvas.y += canvas.x_label(axes, quantity_label(fit.bound))
     things = "study contrasts" if by == "study" else "comparisons"
     return canvas.finish(
-        [
-            f"Each estimate, with its {percent(level)} confidence interval, could move anywhere in "
-            f"its bar without changing which treatment has the best posterior mean ({better} is "
-            "better). A bar that reaches the edge has its threshold beyond it, or has none.",
-            "" if table["exact"].all() else "The thresholds are linear approximations.",
-            point_note(fit.bound, at),
-            selection_note(len(table), len(whole), things, "the nearest to a threshold"),
-            *legend(table["flag"]),
-        ]
+        f"Each estimate, with its {percent(level)} confidence interval, could move anywhere in "
+        f"its bar without changing which treatment has the best posterior mean ({better} is "
+        "better). A bar that reaches the edge has its threshold beyond it, or has none.",
+        "" if table["exact"].all() else "The thresholds are linear approximations.",
+        point_note(fit.bound, at),
+        selection_note(len(table), len(whole), things, "the nearest to a threshold"),
+        flags=table["flag"],
     )
 
 
-def _rows(canvas: Canvas, table: pd.DataFrame, by: str) -> tuple[StripedRows, Axes]:
+def _draw_rows(
+    canvas: Canvas, table: pd.DataFrame, by: str, scale: AxisScale
+) -> tuple[StripedRows, Axes]:
     """Draw the labels, and on each side of the axes the treatment that would take over there."""
     labels = [
-        (f"{row['study']}: " if by == "study" else "")
-        + marked(comparison_label(row["treatment"], row["versus"]), row["flag"])
+        (f"{row['study']}: " if by == "study" else "") + marked(row_label(row), row["flag"])
         for row in table.to_dict("records")
     ]
     below, above = (
@@ -106,28 +106,23 @@ def _rows(canvas: Canvas, table: pd.DataFrame, by: str) -> tuple[StripedRows, Ax
     rows.column(rows.left, heading, below, "left")
     left = rows.left + max(widest(below, SMALL), widest([heading], SMALL, bold=True)) + GAP
     right = rows.last_column(canvas.width - MARGIN, "New best\nif higher", above)
-    return rows, rows.axes(left, right)
+    return rows, rows.axes(left, right, scale)
 
 
-def _draw_bars(rows: StripedRows, axes: Axes, table: pd.DataFrame, ratio: bool) -> None:
-    """Draw the bars and estimates, on an axis that covers only the thresholds near the data."""
+def _axis(table: pd.DataFrame, ratio: bool) -> AxisScale:
+    """An axis that covers the intervals, and only those thresholds that are near them."""
     data = AxisScale.covering(0.0, table["lower"], table["upper"], pad=0.5)
-    stable = table[["stable_lower", "stable_upper"]].to_numpy()
+    stable = table[_THRESHOLDS].to_numpy()
     near = stable[(stable > data.low) & (stable < data.high)]
-    scale = AxisScale.covering(0.0, table["lower"], table["upper"], near, ratio=ratio)
-    scale.apply(axes, "x", rows.canvas.boxes[axes].width)
-    scale.mark_no_effect(axes, "x")
-    ends, y = scale.shown(stable.clip(scale.low, scale.high)), rows.middles
-    bars = list(rectangles(ends[:, 0], ends[:, 1], y - 4.5, y + 4.5))
-    axes.add_collection(
-        PolyCollection(bars, facecolors=_STABLE.colour, linewidths=0, zorder=0.5, gid="stable"),
-        autolim=False,
-    )
-    entries = [
-        PlottedResult(
-            _CROSSING if row["sensitive"] else _WITHIN,
-            Statement(row["estimate"], row["lower"], row["upper"]),
-        )
-        for row in table.to_dict("records")
-    ]
-    draw_intervals(axes, scale, entries, y)
+    return AxisScale.covering(0.0, table["lower"], table["upper"], near, ratio=ratio)
+
+
+def _draw_bars(
+    canvas: Canvas, axes: Axes, scale: AxisScale, table: pd.DataFrame, y: Floats
+) -> None:
+    low, high = scale.shown(table[_THRESHOLDS].to_numpy().clip(scale.low, scale.high)).T
+    style = {"facecolors": _STABLE.colour, "linewidths": 0, "zorder": 0.5, "gid": "stable"}
+    axes.add_collection(rectangles(low, high, y - 4.5, y + 4.5, **style), autolim=False)
+    styles = [_CROSSING if sensitive else _WITHIN for sensitive in table["sensitive"]]
+    stated = map(Statement, table["estimate"], table["lower"], table["upper"])
+    draw_intervals(canvas, axes, scale, list(map(PlottedResult, styles, stated)), y)

@@ -5,19 +5,17 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import marked, parameter_label, selection_note
-from nmakit.plots.inputs import fit_of
+from nmakit.plots.inputs import fit_of, require_known
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.style import LINE_COLOURS, SeriesStyle
 from nmakit.results.parameters import parameter_statements
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Names
-from nmakit.text.marks import legend
-from nmakit.text.words import as_names, suggestion
+from nmakit.text.words import as_names
 
 
 @checked()
@@ -42,9 +40,7 @@ def trace(fit: FittedModel, parameters: Names | None = None) -> Figure:
         selection = selection_note(len(names), len(known), "parameters", why)
     else:
         names = as_names(parameters)
-    for name in names or [""]:
-        if name not in known:
-            raise ModelError(f"No parameter called {name!r} was drawn. {suggestion(name, known)}")
+    require_known(names, known, "No parameter called {} was drawn.")
     chains = {
         SeriesStyle(f"Chain {number}", LINE_COLOURS[k % len(LINE_COLOURS)]): own
         for k, (number, own) in enumerate(draws.groupby("chain"))
@@ -67,4 +63,4 @@ def trace(fit: FittedModel, parameters: Names | None = None) -> Figure:
             style: dict[str, Any] = series.line | {"linewidth": 0.3, "alpha": 0.75}
             axes.plot(np.asarray(own["draw"]), panel.y.shown(own[name]), **style)
     notes = [f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection]
-    return canvas.finish([*notes, *legend(stated[name].flag for name in names)])
+    return canvas.finish(*notes, flags=(stated[name].flag for name in names))

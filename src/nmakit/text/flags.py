@@ -28,6 +28,9 @@ class Flag(StrEnum):
         return _MEANINGS[self]
 
 
+ESTIMATED = (Flag.NONE, Flag.EXTRAPOLATED, Flag.FLAT_PRIOR)
+"""The flags of results whose numbers come from the data, and not from a prior or a constraint."""
+
 _MEANINGS = {
     Flag.NONE: "",
     Flag.FIXED: "the model fixes it",
