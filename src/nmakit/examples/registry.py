@@ -73,7 +73,7 @@ EXAMPLES: dict[str, Example] = {
     ),
     # Age is not suggested, since one trial lacks it and would have to be left out.
     "stroke": Example(
-        title="Stroke prevention in atrial fibrillation, with coded treatments (1 is placebo)",
+        title="Stroke prevention in atrial fibrillation; treatment 1 is placebo",
         credit="Batson, Sutton and Abrams 2016, PLoS ONE 11",
         reference="1",
         measure="OR",
