@@ -15,7 +15,6 @@ from nmakit.network.read_error import Cell
 from nmakit.readers import size_limits
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.files.find_table import as_table
-from nmakit.readers.files.pool import BATCH, Pool
 from nmakit.readers.issues import ReadIssues
 from nmakit.text.cells import MISSING
 
@@ -26,21 +25,21 @@ _ARM_COUNT = "Make na the number of arms in the row, and fill the unused arms wi
 
 @dataclass
 class _Section:
-    """The rows under one header. A file has two blocks when it mixes arms and contrasts."""
+    """The rows under one header. A file has two when it mixes arms and contrasts."""
 
     names: list[str]
+    cells: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
 
 
 def read_bugs(text: str, issues: ReadIssues) -> RawTable:
-    pool = Pool()
-    sections = _sections(text, pool, issues)
+    sections = _sections(text, issues)
     lines = np.array([line for section in sections for line in section.lines], dtype=np.intp)
     if not len(lines):
         issues.stop_if_any()
         raise DataError(f"{issues.source} has no data rows.")
-    columns = _joined(sections, pool, issues.source)
+    columns = _joined(sections, issues.source)
     # To BUGS each row is a study, so a column with repeats does not name them.
     named = [name for name in columns if meaning(name).role == "study" and meaning(name).plain]
     study = next((name for name in named if len(columns[name].texts) == len(lines)), None)
@@ -54,7 +53,7 @@ def read_bugs(text: str, issues: ReadIssues) -> RawTable:
     return replace(table, separator=" ")
 
 
-def _sections(text: str, pool: Pool, issues: ReadIssues) -> list[_Section]:
+def _sections(text: str, issues: ReadIssues) -> list[_Section]:
     size_limits.refuse_above(
         size_limits.ROWS, max(text.count("\n"), text.count("\r")), "rows", issues.source
     )
@@ -72,22 +71,20 @@ def _sections(text: str, pool: Pool, issues: ReadIssues) -> list[_Section]:
         elif section is None or "=" in data:
             outside.append(data)
         elif len(cells) == len(section.names):
-            pool.pending += cells
+            section.cells += cells
             section.comments.append(comment)
             section.lines.append(number)
-            if len(pool.pending) > BATCH:
-                pool.pack()
         elif cells[0].upper() == "END":
             section = None
         else:
             name = f", study {comment.strip()}" if comment.strip() else ""
             issues.fault(
-                f"Line {number}{name}: {len(cells)} values, but the header has {len(section.names)}.",
+                f"Line {number}{name}: {len(cells)} values, but the header has "
+                f"{len(section.names)}.",
                 "Give every row a value for each column, with NA for unused arms, and put a # "
                 "before the study's name.",
                 cells=[Cell(number)],
             )
-    pool.close()
     _check_study_count(" ".join(outside), sum(len(section.lines) for section in sections), issues)
     return sections
 
@@ -105,23 +102,21 @@ def _check_study_count(preamble: str, rows: int, issues: ReadIssues) -> None:
         )
 
 
-def _joined(sections: list[_Section], pool: Pool, source: str) -> dict[str, RawColumn]:
+def _joined(sections: list[_Section], source: str) -> dict[str, RawColumn]:
     rows = sum(len(section.lines) for section in sections)
     size_limits.refuse_large_table(rows, len({name for b in sections for name in b.names}), source)
-    positions: dict[str, Ints] = {}
-    top = start = 0
+    columns: dict[str, NDArray[np.object_]] = {}
+    top = 0
     for section in sections:
         if twice := [name for name, count in Counter(section.names).items() if count > 1]:
             raise DataError(f"{source} has more than one column called '{twice[0]}'. Keep one.")
-        firsts = start + len(section.names) * np.arange(len(section.lines))
         for position, name in enumerate(section.names):
             if len(sections) > 1 and name.startswith("y[") and "y[,1]" not in section.names:
                 name = f"diff{name[1:]}"
-            column = positions.setdefault(name, np.full(rows, -1))
-            column[top : top + len(firsts)] = firsts + position
-        top += len(firsts)
-        start += len(firsts) * len(section.names)
-    return {name: pool.column(column) for name, column in positions.items()}
+            column = columns.setdefault(name, np.full(rows, "", dtype=object))
+            column[top : top + len(section.lines)] = section.cells[position :: len(section.names)]
+        top += len(section.lines)
+    return {name: RawColumn.of_texts(column) for name, column in columns.items()}
 
 
 def _study_names(comments: list[str]) -> NDArray[np.object_]:

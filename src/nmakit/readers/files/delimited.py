@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmakit.arrays import Ints
 from nmakit.errors import DataError
@@ -17,7 +18,6 @@ from nmakit.notes import Note
 from nmakit.readers import size_limits
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.files.find_table import SEARCHED_ROWS, HeaderRow, as_table, find_header_row
-from nmakit.readers.files.pool import BATCH, Pool
 from nmakit.readers.issues import ReadIssues
 from nmakit.readers.options import Options
 
@@ -29,20 +29,21 @@ def read_delimited(text: str, options: Options, issues: ReadIssues) -> RawTable:
     text = _with_plain_quotes(text)
     separator, header = _find_header(text[:_SEARCHED_CHARACTERS], options)
     size_limits.refuse_above(size_limits.CELLS, text.count(separator), "cells", issues.source)
-    pool, widths, lines = _split(text, separator, issues.source)
+    cells, widths, lines = _split(text, separator, issues.source)
     if len(widths) <= header.row + 1:
         raise DataError(f"{issues.source} has no data rows.")
-    starts = np.cumsum(widths) - widths
+    ends = np.cumsum(widths)
+    starts = ends - widths
     size_limits.refuse_large_table(
         len(starts) - header.row - 1, int(widths[header.row]), issues.source
     )
-    names = pool.texts(starts[header.row] + np.arange(widths[header.row]))
-    titles = [pool.texts(starts[row] + np.arange(widths[row])) for row in range(header.row)]
+    names = list(cells[starts[header.row] : ends[header.row]])
+    titles = [list(cells[starts[row] : ends[row]]) for row in range(header.row)]
     starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
-    if (widths == len(names) + 1).all() and _has_row_names(text, pool.column(starts)):
+    if (widths == len(names) + 1).all() and _has_row_names(text, RawColumn.of_texts(cells[starts])):
         names = ["", *names]
     for row in np.flatnonzero(widths > len(names)).tolist():
-        if "".join(pool.texts(slice(starts[row] + len(names), starts[row] + widths[row]))).strip():
+        if "".join(cells[starts[row] + len(names) : starts[row] + widths[row]]).strip():
             issues.fault(
                 f"Line {lines[row]} has {widths[row]} cells, but the header has {len(names)}.",
                 f"Put quotes round any name or number that contains {separator!r}, and give every "
@@ -50,7 +51,9 @@ def read_delimited(text: str, options: Options, issues: ReadIssues) -> RawTable:
                 cells=[Cell(int(lines[row]))],
             )
     issues.stop_if_any()
-    columns = [pool.column(np.where(widths > k, starts + k, -1)) for k in range(len(names))]
+    columns = [
+        RawColumn.of_texts(cells[np.where(widths > k, starts + k, -1)]) for k in range(len(names))
+    ]
     table = as_table(names, columns, lines, issues, "line", titles)
     named = max(position for position, name in enumerate(names) if name.strip()) + 1
     short = np.flatnonzero(widths[np.searchsorted(lines, table.lines)] < named)
@@ -96,10 +99,9 @@ def _find_header(start: str, options: Options) -> tuple[str, HeaderRow]:
     return best
 
 
-def _split(text: str, separator: str, source: str) -> tuple[Pool, Ints, Ints]:
+def _split(text: str, separator: str, source: str) -> tuple[NDArray[np.object_], Ints, Ints]:
     """Every cell in order, with each row's number of cells and the line that it starts on."""
-    pool = Pool()
-    cells = pool.pending
+    cells: list[str] = []
     widths, last_lines = [], [0]
     # Being strict catches a quote that is never closed, which would swallow the rows below it.
     reader = _rows(_without_space_after_quotes(text, separator), separator, strict=True)
@@ -108,16 +110,15 @@ def _split(text: str, separator: str, source: str) -> tuple[Pool, Ints, Ints]:
             cells += row
             widths.append(len(row))
             last_lines.append(reader.line_num)  # type: ignore[attr-defined]
-            if len(cells) > BATCH:
-                pool.pack()
     except csv.Error as error:
         raise DataError(
             f"{source}, line {last_lines[-1] + 1}: the row cannot be split into cells ({error}). "
             "Look for a quotation mark that is not closed, or that has text after it."
         ) from None
     size_limits.refuse_above(size_limits.ROWS, len(widths) - SEARCHED_ROWS, "rows", source)
-    pool.close()
-    return pool, np.array(widths, dtype=np.intp), np.array(last_lines[:-1], dtype=np.intp) + 1
+    cells.append("")  # Position -1, for the cells that a short row lacks.
+    lines = np.array(last_lines[:-1], dtype=np.intp) + 1
+    return np.array(cells, dtype=object), np.array(widths, dtype=np.intp), lines
 
 
 def _without_space_after_quotes(text: str, separator: str) -> str:

@@ -94,8 +94,8 @@ def as_table(
     names = _numbered_by_arm(names)
     if _is_data(names, set()) and not any(meaning(name).role == "n" for name in names):
         raise DataError(
-            f"{issues.source} has no header: it starts with data, {', '.join(names[:6])}. Add a row "
-            "that names the columns, such as study, treatment, events and n."
+            f"{issues.source} has no header: it starts with data, {', '.join(names[:6])}. Add a "
+            "row that names the columns, such as study, treatment, events and n."
         )
     named = _named_columns(names, columns, issues)
     table = RawTable(issues.source, named, lines, unit)
