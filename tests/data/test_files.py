@@ -303,3 +303,21 @@ def test_reading_text_loads_no_heavy_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"python_calamine", "scipy", "polars", "matplotlib"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize(
+    "number", ["1234.5", "1,234.5", "1.234,5", "1 234,5", "1'234.5", "\u20131.5"]
+)
+def test_a_row_of_numbers_in_any_spelling_is_no_header(tmp_path, number):
+    """Taken for the header, the first arm would be lost once the columns were given their roles."""
+    path = tmp_path / "trials.csv"
+    path.write_text("".join(f"Abel;{drug};{number};{number}\n" for drug in "XYZ"), encoding="utf-8")
+    with refused("has no header"):
+        nk.read(path)
+
+
+@pytest.mark.parametrize("cell", ["1,234.5 (1,100.5 to 1,368.5)", "950.5 (800.5,1,100.5)"])
+def test_thousands_within_a_printed_interval_are_refused(cell):
+    frame = pd.DataFrame({"study": ["Abel"], "treatment": "X", "comparator": "Y", "MD": cell})
+    with pytest.raises(nk.DataError):
+        nk.read(frame)

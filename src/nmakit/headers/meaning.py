@@ -279,23 +279,9 @@ def _named(words: list[str], has_level: bool) -> Meaning:
         if found.role:
             return found
     mark, rest = _marked([], words) if len(words) > 1 else ("", words)
-    if rest and set(rest) <= a.OF_SIZES | a.FILLERS and set(rest) & _SURELY_SIZES:
+    if rest and set(rest) <= a.OF_SIZES | a.FILLERS and set(rest) & a.SURELY_SIZES:
         return Meaning("n", "".join(rest), mark)
     return Meaning(mark=mark, words=frozenset(rest))
-
-
-_OF_EXPOSURES = a.UNITS | {"total", "risk", "follow", "up", "followup", "exposure", "observation"}
-_SURELY_SIZES = a.OF_SIZES - {
-    "no",
-    "number",
-    "num",
-    "count",
-    "sample",
-    "itt",
-    "mitt",
-    "risk",
-    "completed",
-}
 
 
 def _qualified(name: str, before: list[str], after: list[str]) -> Meaning:
@@ -310,7 +296,7 @@ def _qualified(name: str, before: list[str], after: list[str]) -> Meaning:
         vague &= not (rest or mark)  # "Size" could be anything, but "arm size" could not.
         words -= a.OF_SIZES
     elif role in ("events", "exposure"):
-        words -= a.OF_SIZES - {"total"} if role == "events" else _OF_EXPOSURES
+        words -= a.OF_SIZES - {"total"} if role == "events" else a.OF_EXPOSURES
     elif role in EFFECT_ROLES:
         if role == "ratio" and {a.MEASURE_OF.get(word) for word in words} & {*a.RATIO_MEASURES} - {
             a.MEASURE_OF.get(name)

@@ -87,6 +87,7 @@ OF_SIZES = _words(
     " analysed analyzed randomised randomized enrolled evaluable evaluated assessed allocated"
     " completers completed risk"
 )
+SURELY_SIZES = OF_SIZES - _words("no number num count sample itt mitt risk completed")
 OF_LABELS = _words("name names label first year and short received assigned")
 OF_CODES = _words("id no number num code ref reference identifier key")
 OF_EFFECTS = _words("log ln ci cl cri confidence interval limit bound point estimate effect size")
@@ -111,6 +112,7 @@ UNITS = TIME_UNITS | _words(
     "% percent pct min mins minutes s sec mg g kg mcg ug \u03bcg lb lbs l dl ml mmol mol \u03bcmol"
     " mm cm m2 mmhg bpm iu units points kcal"
 )
+OF_EXPOSURES = UNITS | _words("total risk follow up followup exposure observation")
 
 # Words that say what a number is of. These describe the patients, and are never the outcome.
 OF_PATIENTS = _words(
@@ -130,3 +132,6 @@ OF_STACKS = _words(
     "outcome outcomes endpoint measure scale instrument time timepoint timing visit followup follow"
     " wk wks week weeks month months day days subgroup population analysis subset stratum"
 )
+# Those of them in which two arms of one treatment may well differ.
+OF_LENGTHS = OF_STACKS - _words("outcome outcomes endpoint subgroup population analysis timepoint")
+OF_REMARKS = _words("comment comments note notes remark remarks")

@@ -1,6 +1,7 @@
 """An SD typed as an SE, or the reverse, which moves the patients' spread by the root of n."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -72,30 +73,36 @@ def _slips(study: Ints, spread: Floats, level: Floats, n: Floats, known: Bools) 
     def by_trial(values: Floats) -> Floats:
         return np.asarray(np.bincount(own, values) / np.bincount(own))
 
-    typical, levels, steps = by_trial(spread), by_trial(level), by_trial(step)
-    as_typed = _likelihood(typical, levels, 0 * steps, _OTHER_SCALE)
-    low, high = (_likelihood(typical, levels, sign * steps, 0) / as_typed for sign in (1, -1))
-    slip = ((high > np.maximum(_ODDS, low)) * 1.0 - (low > np.maximum(_ODDS, high)))[own]
-    # The slip must explain most of the gap, in every arm.
-    gap = spread - np.median(spread)
-    slip *= np.bincount(own, slip * gap < 0.6 * step)[own] == 0
+    typical, gap = by_trial(spread), spread - np.median(spread)
+    # A slip must explain most of the gap, in every arm. Only such trials need their likelihoods.
+    shrunk, swollen = (np.bincount(own, sign * gap < 0.6 * step) == 0 for sign in (-1, 1))
+    slip = np.zeros(len(typical))
+    if len(trials := np.flatnonzero(shrunk | swollen)):
+        likelihood, steps = partial(_likelihood, typical, by_trial(level), trials), by_trial(step)
+        as_typed = likelihood(0 * steps, _OTHER_SCALE)
+        low, high = likelihood(steps, 0) / as_typed, likelihood(-steps, 0) / as_typed
+        slip[trials[swollen[trials] & (high > np.maximum(_ODDS, low))]] = 1
+        slip[trials[shrunk[trials] & (low > np.maximum(_ODDS, high))]] = -1
     # A slip in one arm shows beside the other arms, of which the usual ones are right.
     sizes = np.bincount(own)[own]
     apart = (spread - typical[own]) * sizes / np.maximum(sizes - 1, 1)
     outer = abs(gap) > np.maximum(abs(gap - apart), 0.8 * step)
     alone = outer & (abs(apart) > np.maximum(np.log(_WITHIN_TRIAL), 0.7 * step))
     slips = np.zeros(len(known))
-    slips[known] = np.where(alone, np.sign(apart), slip)
+    slips[known] = np.where(alone, np.sign(apart), slip[own])
     return slips
 
 
-def _likelihood(spread: Floats, level: Floats, step: Floats, other_scale: float) -> Floats:
+def _likelihood(
+    spread: Floats, level: Floats, trials: Ints, step: Floats, other_scale: float
+) -> Floats:
     """Of each trial's spread, moved by its `step`, as a kernel estimate from the other trials.
 
     Another scale moves the means along with the spread, and a slip leaves them where they were.
     """
     others = np.argsort(spread, kind="stable")[:: -(-len(spread) // _MOST_COMPARED)]
-    gap, shift = (spread + step)[:, None] - spread[others], level[:, None] - level[others]
+    gap = (spread + step)[trials, None] - spread[others]
+    shift = level[trials, None] - level[others]
 
     def width(values: Floats, least: float) -> float:
         """Scott's rule, on the robust SD."""
@@ -105,7 +112,7 @@ def _likelihood(spread: Floats, level: Floats, step: Floats, other_scale: float)
     alike = _kernel(gap, width(spread, _LEAST_SPREAD)) * _kernel(shift, width(level, _LEAST_LEVEL))
     scaled = _kernel(gap - shift, width(spread - level, _LEAST_SPREAD)) * _kernel(gap, _SCALES)
     each = (1 - other_scale) * alike + other_scale * scaled
-    each[others, np.arange(len(others))] = 0
+    each[trials[:, None] == others] = 0
     if other_scale and len(others) > 7:  # Or two trials with the slip would vouch for each other.
         each[np.arange(len(each)), each.argmax(axis=1)] *= 0.5
     return np.asarray(each.sum(axis=1))

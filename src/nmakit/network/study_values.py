@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.errors import DataError
 from nmakit.headers.meaning import words_of
+from nmakit.headers.vocabulary import OF_REMARKS
 from nmakit.network.arm_data import ArmData
 from nmakit.network.columns import (
     by_arm,
@@ -25,7 +26,7 @@ from nmakit.text.words import first_few, listed
 # A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
 _ROUNDING = 1e-11
 # Labels, and the extractors' private remarks, which must not find their way into a report.
-_NOT_COVARIATES = ("id", "code", "design", "comment", "comments", "note", "notes", "remarks")
+_NOT_COVARIATES = OF_REMARKS | {"id", "code", "design"}
 
 
 def covariate_names(net: ArmData) -> list[str]:

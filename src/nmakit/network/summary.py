@@ -46,4 +46,4 @@ def summary_html(net: ArmData) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join([*names[:_NAMES_IN_SUMMARY], *(["..."] * (len(names) > _NAMES_IN_SUMMARY))])
+    return ", ".join([*names[:_NAMES_IN_SUMMARY], "..."] if names[_NAMES_IN_SUMMARY:] else names)

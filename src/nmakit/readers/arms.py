@@ -97,4 +97,4 @@ class Arms:
     def reject_study(
         self, study: int | np.intp, text: str, remedy: str, choices: Iterable[Choice] = ()
     ) -> None:
-        self.sheet.reject(self.sheet.rows_of(study), text, remedy, choices)
+        self.sheet.reject(self.sheet.study.rows_of(study), text, remedy, choices)

@@ -55,6 +55,16 @@ def slot_name(slot: Slot, compared: bool = False) -> str:
     return f"{role}{arm or ''}"
 
 
+def as_columns(slots: Mapping[Slot, str]) -> dict[str, str]:
+    """The value of `columns=` that gives these headers these slots."""
+    return {slot_name(slot): name for slot, name in slots.items()}
+
+
+def reassigned(slots: Mapping[Slot, str], roles: Mapping[str, str]) -> dict[str, str]:
+    """The value of `columns=` that gives the columns of each role in `roles` its new role."""
+    return as_columns({(roles[r], arm): name for (r, arm), name in slots.items() if r in roles})
+
+
 def category_key(position: int) -> str:
     """The role of an ordered outcome's column."""
     return f"category {position}"

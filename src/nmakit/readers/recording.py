@@ -7,18 +7,10 @@ from nmakit.readers.layout import slot_name
 from nmakit.readers.sheet import Sheet
 from nmakit.text.words import listed
 
-_OF_EFFECTS = ("diff", "ratio", "se_diff", "variance", "lower", "upper", "interval", "level")
-_OUTCOME_ROLES = (
-    "events",
-    "mean",
-    *_OF_EFFECTS[:2],
-    "sd",
-    "se",
-    *_OF_EFFECTS[2:],
-    "n",
-    "exposure",
-    "time",
-)
+_ESTIMATES = ("diff", "ratio")
+_PRECISIONS = ("se_diff", "variance", "lower", "upper", "interval", "level")
+# In the order in which they are described.
+_OUTCOME_ROLES = ("events", "mean", *_ESTIMATES, "sd", "se", *_PRECISIONS, "n", "exposure", "time")
 
 
 def record(arms: Arms, has_arms: bool, has_effects: bool) -> ReadRecord:
@@ -27,7 +19,8 @@ def record(arms: Arms, has_arms: bool, has_effects: bool) -> ReadRecord:
     roles: dict[str, str] = {}
     by_role: dict[str, list[str]] = {}
     for (role, arm), header in layout.headers.items():
-        used = has_effects if role in _OF_EFFECTS else has_arms or role not in _OUTCOME_ROLES
+        of_effects = role in _ESTIMATES + _PRECISIONS
+        used = has_effects if of_effects else has_arms or role not in _OUTCOME_ROLES
         if not (used or role == "n") or header in roles:
             continue
         if role == "se_diff" and not (has_arms and layout.has("se")):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from nmakit.readers.layout import Layout
 from nmakit.readers.options import Options
 from nmakit.text.cells import MISSING, brief, is_unreported
 
-LEAVE_OUT = choice("Leave out the arms that have no result", drop_unreported=True)
+_LEAVE_OUT = choice("Leave out the arms that have no result", drop_unreported=True)
 _MARKS = (
     choice("A point parts decimals, and a comma thousands", decimal="."),
     choice("A comma parts decimals, and a point thousands", decimal=","),
@@ -37,11 +36,20 @@ class Sheet:
     numbers: NumberReader
 
     def treatment(self, arm: int) -> RawColumn:
-        return self.table.columns[self.layout.headers["treatment", arm]]
+        return self.table[self.layout.headers["treatment", arm]]
 
     def treatments(self) -> set[str]:
         columns = (self.treatment(arm).compacted() for arm in self.layout.arm_numbers)
         return {text for column in columns for text in column.texts} - MISSING
+
+    def locate(self, row: int | np.intp) -> str:
+        """A row in words: "Alderby (line 2)"."""
+        return f"{self.study[row]} ({self.table.place(row)})"
+
+    @property
+    def leave_out(self) -> list[Choice]:
+        """The choice of dropping the arms that have no result, unless it was made already."""
+        return [] if self.options.drop_unreported else [_LEAVE_OUT]
 
     def with_rows(self, keep: Bools) -> "Sheet":
         if keep.all():
@@ -61,15 +69,6 @@ class Sheet:
         lost = sorted(self.treatments() - kept.treatments())
         self.issues.notes.append(dropped_note(studies, why, lost))
         return kept
-
-    @cached_property
-    def _rows_by_study(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self.study.codes, kind="stable")
-        return order, np.append(0, np.cumsum(np.bincount(self.study.codes)))
-
-    def rows_of(self, study: int | np.intp) -> Ints:
-        order, bounds = self._rows_by_study
-        return order[bounds[study] : bounds[study + 1]]
 
     def reject(
         self,
@@ -106,14 +105,14 @@ class Sheet:
 
     def as_separate_trials(self, study: int | np.intp) -> list[Choice]:
         """A choice for each id column that differs between the study's rows."""
-        rows = self.rows_of(study)
+        rows = self.study.rows_of(study)
         return [
             choice(
                 f"They are separate trials, which '{name}' tells apart", columns={"substudy": name}
             )
             for name in self.layout.extras
             if meaning(name).role == "study"
-            and len(set(self.table.columns[name].codes[rows])) > 1
+            and len(set(self.table[name].codes[rows])) > 1
             and self.options.columns.get("substudy") != name
         ]
 
@@ -121,13 +120,13 @@ class Sheet:
         """`column` is the one under `header`, or a part of each of its cells."""
         values = self.numbers.read(column, whole=whole)
         for row in np.flatnonzero(np.isinf(values)).tolist():
-            typed = self.table.columns[header][row]
+            typed = self.table[header][row]
             text = f"'{typed}' is not a number"
             if is_ambiguous(column[row]):
                 text = f"the mark in '{typed}' could part decimals or thousands"
                 remedy, choices = "Say which, or remove thousands separators.", list(_MARKS)
             elif is_unreported(typed):
-                remedy, choices = "Fill in the result, if it can be found.", [LEAVE_OUT]
+                remedy, choices = "Fill in the result, if it can be found.", [_LEAVE_OUT]
             else:
                 remedy = "Give each cell one plain number, without footnote marks or brackets."
                 choices = [choice("Leave out such studies", drop_studies=[self.study[row]])]
@@ -138,7 +137,7 @@ class Sheet:
     def read_roles(self, roles: Iterable[str], arm: int) -> dict[str, Floats]:
         """Those of the roles that have a column for this arm number."""
         return {
-            role: self.read_cells(header, self.table.columns[header], whole=role in ("events", "n"))
+            role: self.read_cells(header, self.table[header], whole=role in ("events", "n"))
             for role in roles
             if (header := self.layout.headers.get((role, arm)))
         }
@@ -147,11 +146,11 @@ class Sheet:
         headers = self.layout.headers
         arm = next((arm for (_, arm), name in headers.items() if name == header), 0)
         treatment = headers.get(("treatment", arm))
-        return self.table.columns[treatment][row] if treatment else ""
+        return self.table[treatment][row] if treatment else ""
 
     def effect_in_words(self, row: int, arm: int, measure: str | None) -> str:
         """A cell with what it is: "HR 0.62", "log OR -0.41"."""
         header = self.layout.effect(arm) or ""
-        typed = brief(self.table.columns[header][row])
+        typed = brief(self.table[header][row])
         is_ratio = measure and ("ratio", arm) in self.layout.headers
         return f"{measure if is_ratio else header} {typed}"

@@ -48,6 +48,16 @@ def split_unit(text: str) -> tuple[str, str] | None:
     return match[1], _SAME_UNIT.get(unit, unit)
 
 
+def is_number(text: str) -> bool:
+    """Whether a cell is a number with either decimal mark."""
+    return bool(_possible_marks(text))
+
+
+def _possible_marks(text: str) -> list[str]:
+    spelt = text.translate(_SPELLINGS)
+    return [mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(spelt)]
+
+
 def is_ambiguous(text: str) -> bool:
     """Whether the mark in a number such as 1,234 could part either decimals or thousands."""
     return _EITHER_WAY.fullmatch(text.translate(_SPELLINGS)) is not None
@@ -56,13 +66,7 @@ def is_ambiguous(text: str) -> bool:
 def _marks_shown(column: RawColumn) -> set[str]:
     """The decimal marks without which some cell of the column would be no number."""
     texts = column.texts if column.stored is None else column.texts[np.isnan(column.stored)]
-    marks = set()
-    for text in texts[:_SAMPLED_TEXTS]:
-        spelt = text.translate(_SPELLINGS)
-        fits = [mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(spelt)]
-        if len(fits) == 1:
-            marks.add(fits[0])
-    return marks
+    return {marks[0] for marks in map(_possible_marks, texts[:_SAMPLED_TEXTS]) if len(marks) == 1}
 
 
 def _read_with(mark: str, text: str) -> float:

@@ -8,11 +8,13 @@ import numpy as np
 from nmakit.headers.ci_levels import SHARE, level_mentioned
 from nmakit.readers.cells.raw_table import RawColumn
 
-_NUMBER = r"([-+\u2212\u2013]?[0-9]*[.,\u00b7]?[0-9]+)"
+# Unlike a number in a cell of its own it has no thousands separator, since a comma may part the
+# limits. A cell with one fits no form, and is refused as not a number.
+_UNGROUPED = r"([-+\u2212\u2013]?[0-9]*[.,\u00b7]?[0-9]+)"
 _LEVEL = rf"(?:({SHARE}) ?% ?C[Ir]I?[:,]? ?)?"
-_LIMITS = rf"{_LEVEL}{_NUMBER}(?: ?(?:to|;|-|\u2013|\u2014|~) ?| ?, |,(?=.*\.)){_NUMBER}"
+_LIMITS = rf"{_LEVEL}{_UNGROUPED}(?: ?(?:to|;|-|\u2013|\u2014|~) ?| ?, |,(?=.*\.)){_UNGROUPED}"
 _INTERVAL = re.compile(rf"()[(\[]? ?{_LIMITS} ?[)\]]?")
-_WITH_INTERVAL = re.compile(rf"{_NUMBER} ?[(\[] ?{_LIMITS} ?[)\]]")
+_WITH_INTERVAL = re.compile(rf"{_UNGROUPED} ?[(\[] ?{_LIMITS} ?[)\]]")
 _REFERENCE = re.compile(r"(?:[01](?:[.,]0+)? )?\(?(?:ref\.?|reference|baseline)\)?", re.IGNORECASE)
 
 
@@ -41,11 +43,9 @@ def levels(column: RawColumn) -> RawColumn:
     """Cells such as "90% CI" as their numbers. Among such remarks, any other gives no level."""
     texts = column.texts.tolist()
     if any(found := [level_mentioned(text) for text in texts]):
-        texts = [
-            f"{100 * level:g}" if level else text * bool(re.fullmatch(rf"{_NUMBER} ?%?", text))
-            for text, level in zip(texts, found, strict=True)
-        ]
-    return RawColumn.of_texts(np.array(texts, dtype=object)).take(column.codes)
+        bare = [text if re.fullmatch(rf"{_UNGROUPED} ?%?", text) else "" for text in texts]
+        texts = [f"{100 * k:g}" if k else text for text, k in zip(bare, found, strict=True)]
+    return column.with_texts(texts)
 
 
 def intervals(column: RawColumn) -> PrintedEffects:
@@ -60,4 +60,4 @@ def _split(column: RawColumn, pattern: re.Pattern[str], rest: int) -> PrintedEff
             parts[:, index] = match.groups("")
         elif not _REFERENCE.fullmatch(text):
             parts[rest, index] = text
-    return PrintedEffects(*(RawColumn.of_texts(part).take(column.codes) for part in parts))
+    return PrintedEffects(*(column.with_texts(part) for part in parts))

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints, read_only
 from nmakit.network.read_error import Cell, Fault
 from nmakit.notes import Note
-from nmakit.text.cells import cell_text, tidy_text
+from nmakit.text.cells import MISSING, cell_text, tidy_text
 from nmakit.text.words import listed
 
 
@@ -80,6 +80,10 @@ class RawColumn:
     def take(self, rows: Ints | Bools) -> "RawColumn":
         return replace(self, codes=self.codes[rows])
 
+    def with_texts(self, texts: ArrayLike) -> "RawColumn":
+        """With each distinct text replaced. Those that become equal are merged."""
+        return RawColumn.of_texts(np.array(texts, dtype=object)).take(self.codes)
+
     def compacted(self) -> "RawColumn":
         """Without the texts that no cell holds."""
         used = np.bincount(self.codes, minlength=len(self.texts)) > 0
@@ -98,7 +102,7 @@ class RawColumn:
         return RawColumn(merged[codes], np.asarray(texts), stored, self.trimmed).compacted()
 
     def same_as(self, other: "RawColumn") -> bool:
-        return np.array_equal(self.texts[self.codes], other.texts[other.codes])
+        return np.array_equal(self.by_row, other.by_row)
 
     def where(self, test: Callable[[str], object]) -> Bools:
         """For each cell, whether its text passes the test."""
@@ -113,6 +117,24 @@ class RawColumn:
     def blank(self) -> Bools:
         blank: Bools = (self.texts == "")[self.codes]
         return blank
+
+    @cached_property
+    def missing(self) -> Bools:
+        """For each cell, whether it is blank or says NA or the like."""
+        return read_only(self.among(MISSING))
+
+    @property
+    def by_row(self) -> NDArray[np.object_]:
+        return self.texts[self.codes]
+
+    def rows_of(self, code: int | np.intp) -> Ints:
+        """The rows that hold one of the distinct texts."""
+        order, bounds = self._sorted_rows
+        return order[bounds[code] : bounds[code + 1]]
+
+    @cached_property
+    def _sorted_rows(self) -> tuple[Ints, Ints]:
+        return np.argsort(self.codes, kind="stable"), np.append(0, np.bincount(self.codes).cumsum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +156,9 @@ class RawTable:
     captions: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     faults: tuple[Fault, ...] = ()
+
+    def __getitem__(self, header: str) -> RawColumn:
+        return self.columns[header]
 
     def __len__(self) -> int:
         return len(self.lines)

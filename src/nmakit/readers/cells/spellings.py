@@ -35,7 +35,7 @@ def merge_spellings(
     if not merges:
         return column, []
     text = f"Spellings of one {what} were merged: {'; '.join(sorted(merges))}."
-    return RawColumn.of_texts(spelt).take(column.codes), [Note("spellings-merged", text)]
+    return column.with_texts(spelt), [Note("spellings-merged", text)]
 
 
 def matching(column: RawColumn, names: Sequence[str]) -> Bools:

@@ -14,22 +14,10 @@ _SUMMING = re.compile(
     r"|(?:network|(?:in)?direct|mixed) (?:estimate|evidence|(?:treatment )?comparison))\b"
 )
 
+# Every match of that pattern holds one of these, which are far quicker to search for.
 _STEMS = (
-    "total",
-    "sum",
-    "all",
-    "pooled",
-    "combined",
-    "both",
-    "meta",
-    "model",
-    "effect",
-    "weighted",
-    "estimate",
-    "evidence",
-    "comparison",
-    "nma",
-    "mtc",
+    *("total", "sum", "all", "pooled", "combined", "both", "weighted"),
+    *("meta", "model", "effect", "estimate", "evidence", "comparison", "nma", "mtc"),
 )
 
 _BESIDE = re.compile(
@@ -53,7 +41,7 @@ def is_total(label: str, treatments: Iterable[str] = ()) -> bool:
 
 def labelled_as_total(column: RawColumn, treatments: Iterable[str] = ()) -> Bools:
     joined = "\n".join(column.texts.tolist()).casefold()
-    if not any(stem in joined for stem in _STEMS):  # Far quicker than the pattern.
+    if not any(stem in joined for stem in _STEMS):
         return np.zeros(len(column.codes), dtype=bool)
     names = list(treatments)
     return column.where(lambda text: is_total(text, names))

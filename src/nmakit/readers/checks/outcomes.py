@@ -6,12 +6,11 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.network.arm_data import Outcome
-from nmakit.network.read_error import Choice, choice
+from nmakit.network.read_error import choice
 from nmakit.readers.arms import Arms
 from nmakit.readers.checks.ordered import category_keys, check_ordered
 from nmakit.readers.covariates.attributes import fill_within_studies
-from nmakit.readers.layout import slot_name
-from nmakit.readers.sheet import LEAVE_OUT
+from nmakit.readers.layout import reassigned
 
 # Squares and reciprocals of values in this range stay finite.
 _LARGEST, _SMALLEST = 1e100, 1e-100
@@ -21,9 +20,11 @@ def check_outcome(arms: Arms, contrast: Bools) -> tuple[Arms, Outcome]:
     """Check the arm-level studies, and complete their values."""
     own = ~contrast[arms.study]
     n = arms.get("n")
-    empty = ((n == 0) & (arms.get("events") == 0)).any() and not arms.sheet.options.drop_unreported
+    empty = ((n == 0) & (arms.get("events") == 0)).any()
     remedy = "An arm must have at least one person."
-    arms.reject(n <= 0, "n", lambda arm: f"n is {n[arm]:g}", remedy, [LEAVE_OUT] * bool(empty))
+    arms.reject(
+        n <= 0, "n", lambda arm: f"n is {n[arm]:g}", remedy, arms.sheet.leave_out if empty else []
+    )
     _check_magnitudes(arms)
     if arms.sheet.options.ordered:
         return _check_ordered(arms), "ordered"
@@ -40,25 +41,17 @@ def check_outcome(arms: Arms, contrast: Bools) -> tuple[Arms, Outcome]:
         return arms, "rate"
     _require(arms, own, "n")
     _check_counts(arms, "n")
-    events, n = arms.get("events"), arms.get("n")
+    events = arms.get("events")
+    swapped = reassigned(arms.sheet.layout.headers, {"events": "n", "n": "events"})
     arms.reject(
         (events > n) & (n > 0),
         "events",
         lambda arm: f"{events[arm]:.15g} events among {n[arm]:.15g} people",
         "Events cannot exceed n; are the two swapped? If a person can have several events, give "
         "the arm's person-time under exposure.",
-        [] if (events < n).any() else [_swapped(arms)],
+        [] if (events < n).any() else [choice("The two columns are swapped", columns=swapped)],
     )
     return arms, "binary"
-
-
-def _swapped(arms: Arms) -> Choice:
-    other = {"events": "n", "n": "events"}
-    headers = arms.sheet.layout.headers.items()
-    columns = {
-        slot_name((other[role], arm)): name for (role, arm), name in headers if role in other
-    }
-    return choice("The two columns are swapped", columns=columns)
 
 
 def _interpret_time(arms: Arms, own: Bools) -> Arms:
@@ -106,7 +99,7 @@ def _check_ordered(arms: Arms) -> Arms:
 
 def _require(arms: Arms, needed: Bools, role: str) -> None:
     what = "count" if role.startswith("category") else role
-    choices = [] if arms.sheet.options.drop_unreported else [LEAVE_OUT]
+    choices = arms.sheet.leave_out
     wrong = needed & ~arms.has(role) & ~arms.treatment.blank
     arms.reject(wrong, role, lambda _: f"no value for {what}", "Fill in the cell.", choices)
 

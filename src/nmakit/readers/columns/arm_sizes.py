@@ -10,7 +10,7 @@ from nmakit.network.read_error import choice
 from nmakit.network.spreads import SE_TOLERANCE
 from nmakit.readers.columns.groups import ColumnGroup
 from nmakit.readers.columns.profile import TableProfile, is_possible, mostly
-from nmakit.readers.layout import Slot, slot_name
+from nmakit.readers.layout import Slot, as_columns, slot_name
 
 # A trial's total as a share of the sum of its arms. It may count those who were randomised, and
 # the arms those who were analysed. An unfamiliar column must come closer to be suspected.
@@ -43,7 +43,7 @@ def ask_size(profile: TableProfile, sizes: Sequence[ColumnGroup]) -> None:
         [
             choice(
                 profile.quote(row, [f.first]),
-                columns={slot_name(s): n for s, n in f.slots("n").items()},
+                columns=as_columns(f.slots("n")),
             )
             for f in sizes
         ],
@@ -159,7 +159,7 @@ def confirm_exposure(profile: TableProfile, headers: dict[Slot, str]) -> None:
     elif not per_patient and each <= max(own * _UNRELATED, _ALIKE):
         return
     row = profile.example_row([name, headers["n", arms[0]]])
-    typed = profile.table.columns[name][row]
+    typed = profile.table[name][row]
 
     def as_role(role: str) -> dict[str, str]:
         return {slot_name((role, arm)): headers["exposure", arm] for arm in arms}

@@ -105,9 +105,9 @@ def _by_side(profile: TableProfile) -> Iterator[Arrangement]:
         return
     fits = True
     if first and second:
-        one, two = (profile.table.columns[names[0]] for names in (first, second))
+        one, two = (profile.table[names[0]] for names in (first, second))
         if len(profile.sizes) < len(profile.table):  # A row per arm, each naming the control?
-            fits = not mostly(one.texts[one.codes] == two.texts[two.codes], share=0.25)
+            fits = not mostly(one.by_row == two.by_row, share=0.25)
     yield Arrangement("pairs", {1: first, 2: second}, SIDES, compared=True, fits=fits)
 
 
@@ -119,13 +119,13 @@ def could_compare(profile: TableProfile, name: str) -> bool:
     """A "reference" may be a citation, and a "control" may be yes or no."""
     if profile.is_stated(name):
         return True
-    column, treatments = profile.table.columns[name], _first_side(profile)
+    column, treatments = profile.table[name], _first_side(profile)
     texts = set(column.texts.tolist()) - MISSING
     if {text.casefold() for text in texts} <= {"yes", "no", "y", "n", "true", "false"}:
         return False
     if not treatments:
         return profile.meanings[name].plain
-    shared = texts & set(profile.table.columns[treatments[0]].texts)
+    shared = texts & set(profile.table[treatments[0]].texts)
     if shared and (profile.is_text(name) or profile.named(*EFFECT_ROLES)):
         return True
     if profile.meanings[name].plain:
@@ -140,12 +140,12 @@ def _by_mark(profile: TableProfile) -> Iterator[Arrangement]:
     for roles in (("treatment",), outcome):
         used = {profile.meanings[name].mark for name in profile.named(*roles)}
         stated = any(role == "treatment" and arm for role, arm in profile.stated)
-        first = 0 if "0" in used and not stated else 1
-        numbers = {mark: int(mark) + 1 - first for mark in used - {"0" * first} if mark.isdecimal()}
+        shift = 1 if "0" in used and not stated else 0  # Arms may be numbered from 0.
+        numbers = {m: int(m) + shift for m in used if m.isdecimal() and (shift or m != "0")}
         letters = {mark: LETTERS.index(mark) + 1 for mark in used if mark in set(LETTERS)}
         for marks in (numbers, letters):
             if {1, 2} <= set(marks.values()) or (stated and marks is numbers and marks):
-                yield _numbered(profile, marks or {})
+                yield _numbered(profile, marks)
                 return
 
 
@@ -184,18 +184,21 @@ def _leading_labels(profile: TableProfile, marks: Mapping[str, int]) -> dict[int
 
 
 def _holds_pairs(profile: TableProfile, treatments: Mapping[int, list[str]]) -> bool:
-    """R's pairwise() appends the columns of a table with a row per study to its rows of pairs."""
-    effects = [profile.meanings[name] for name in profile.named(*EFFECT_ROLES)]
+    """Whether a row with numbered arms is one pair of a study, and not the whole study.
+
+    R's pairwise() appends the columns of a table with a row per study to its rows of pairs.
+    """
+    effects = (profile.meanings[name] for name in profile.named(*EFFECT_ROLES))
+    has_pair_effect = any(known.plain and not known.mark for known in effects)
     if len(treatments) == 2:
-        seconds = [profile.meanings[n] for n in profile.meanings if _is_against_first(profile, n)]
-        of_pairs = any(known.plain and not known.mark for known in effects)
-        return not any(known.name == "y" or not of_pairs for known in seconds)
+        seconds = (k for name, k in profile.meanings.items() if _is_against_first(profile, name))
+        return all(has_pair_effect and known.name != "y" for known in seconds)
     third = treatments[sorted(treatments)[2]]
     if profile.study is None or not third:
         return False
-    has_third = ~profile.table.columns[third[0]].among(MISSING)
+    has_third = ~profile.table[third[0]].missing
     if not has_third.any():
-        return any(known.plain and not known.mark for known in effects)
+        return has_pair_effect
     return bool((profile.sizes[profile.study.codes][has_third] > 2).all())
 
 
@@ -220,10 +223,8 @@ def choose_treatment_columns(profile: TableProfile, arrangement: Arrangement) ->
         headers["treatment", arm] = names[0]
         rivals = _rivals(profile, names, arrangement.shape == "arms")
         if len(rivals) > 1:
-            row, role = (
-                profile.example_row(rivals),
-                slot_name(("treatment", arm), arrangement.compared),
-            )
+            row = profile.example_row(rivals)
+            role = slot_name(("treatment", arm), arrangement.compared)
             profile.issues.ask(
                 f"Which column names the {role}? For {profile.locate(row)} it could be:",
                 [choice(profile.quote(row, [name]), columns={role: name}) for name in rivals],

@@ -254,7 +254,7 @@ class OutcomeSearch:
 
     def surround(self, limits: Mapping[str, ColumnGroup], estimate: Floats) -> bool:
         if "interval" in limits:
-            cells = intervals(self.profile.table.columns[limits["interval"].first])
+            cells = intervals(self.profile.table[limits["interval"].first])
             return not cells.upper.blank.all()
         lower, upper = self.values(limits["lower"]), self.values(limits["upper"])
         return mostly(

@@ -22,8 +22,7 @@ from nmakit.readers.columns.groups import ColumnGroup
 from nmakit.readers.columns.profile import TableProfile
 from nmakit.readers.columns.qualifiers import ask_if_spreads_mixed, qualifier_slots
 from nmakit.readers.columns.spare_arms import ask_if_spare_arm
-from nmakit.readers.layout import Layout, Slot, slot_name
-from nmakit.text.cells import MISSING
+from nmakit.readers.layout import Layout, Slot, as_columns
 from nmakit.text.words import listed
 
 # What netmeta's pairwise() adds beside the data.
@@ -183,7 +182,7 @@ def _same(profile: TableProfile, one: Candidate, other: Candidate) -> bool:
         first, second = one.slots[slot], other.slots[slot]
         a, b = profile.values(first, slot[0]), profile.values(second, slot[0])
         if np.isinf(a).any():
-            return profile.table.columns[first].same_as(profile.table.columns[second])
+            return profile.table[first].same_as(profile.table[second])
         return np.array_equal(a, b, equal_nan=True)
 
     return one.slots.keys() == other.slots.keys() and all(map(alike, one.slots))
@@ -202,7 +201,7 @@ def _ask_which(profile: TableProfile, rivals: Sequence[Candidate]) -> None:
     for rival, slots in zip(rivals, own, strict=True):
         arm = min(arm for _, arm in slots or rival.slots)
         shown = profile.quote(row, [n for (_, k), n in (slots or rival.slots).items() if k == arm])
-        columns = {slot_name(slot): name for slot, name in (slots or rival.slots).items()}
+        columns = as_columns(slots or rival.slots)
         prefer = {"prefer": "contrasts" if rival.is_effect else "arms"} if both_kinds else {}
         says = shown if one_head else f"{_KINDS[rival.head.role]}: {shown}"
         if not one_arrangement:
@@ -295,10 +294,10 @@ def _ask_for_the_rest(
     elif chosen[0].lacks:
         missing_roles.ask_companions(search, chosen[0], taken)
     elif len(chosen) == 1 and arrangement.shape != "arms" and 0 not in chosen[0].head.headers:
-        needed = [chosen[0].head.role] + ["n"] * (chosen[0].others.keys() == {"n"})
-        for arm in arrangement.arms[chosen[0].is_effect :]:
+        needed = [chosen[0].head.role, *(["n"] if chosen[0].others.keys() == {"n"} else [])]
+        for arm in arrangement.arms[1:] if chosen[0].is_effect else arrangement.arms:
             treatment = headers.get(("treatment", arm))
-            if treatment and not profile.table.columns[treatment].among(MISSING).all():
+            if treatment and not profile.table[treatment].missing.all():
                 for role in (role for role in needed if (role, arm) not in headers):
                     missing_roles.ask_for_arm(search, (role, arm), taken)
 

@@ -13,7 +13,6 @@ from nmakit.readers.columns.arrangements import VERSUS
 from nmakit.readers.columns.profile import TableProfile, mostly
 from nmakit.readers.columns.studies import is_year
 from nmakit.readers.layout import Slot
-from nmakit.text.cells import MISSING
 from nmakit.text.words import listed
 
 _ROLE = "(?P<role>events?|responders|total|mean|sd|se|d|r|n)"
@@ -51,12 +50,10 @@ def _from_comparisons(profile: TableProfile) -> TableProfile | None:
     ]
     if len(fitting) != 1 or profile.options.ordered:
         return None
-    column = profile.table.columns[fitting[0]]
+    column = profile.table[fitting[0]]
     sides = np.array([[*VERSUS.split(text), ""][:2] for text in column.texts], dtype=object)
     names = f"{fitting[0]} (first)", f"{fitting[0]} (second)"
-    columns = {
-        name: RawColumn.of_texts(sides[:, k]).take(column.codes) for k, name in enumerate(names)
-    }
+    columns = {name: column.with_texts(sides[:, k]) for k, name in enumerate(names)}
     return _extended(profile, columns, {("treatment", 0): names[0], ("comparator", 0): names[1]})
 
 
@@ -100,7 +97,7 @@ def _from_suffixes(profile: TableProfile) -> TableProfile | None:
     columns = profile.table.columns
     present = np.array(
         [
-            np.any([~columns[name].among(MISSING) for name in roles.values()], axis=0)
+            np.any([~columns[name].missing for name in roles.values()], axis=0)
             for roles in arms.values()
         ]
     )

@@ -13,7 +13,7 @@ from nmakit.readers.columns.groups import ColumnGroup
 from nmakit.readers.columns.implicit_treatments import suffixed_arms
 from nmakit.readers.columns.profile import TableProfile, mostly
 from nmakit.readers.columns.studies import is_year
-from nmakit.readers.layout import Slot, slot_name
+from nmakit.readers.layout import Slot, as_columns, slot_name
 from nmakit.text.cells import MISSING
 from nmakit.text.words import listed
 
@@ -31,9 +31,9 @@ def _ask(
     headers = [name for each in shown for name in each.settings.get("columns", {}).values() if name]
     text = f"There is no column for {what}."
     if shown:
-        text += f" For {profile.locate(_row(profile))} it could be:"
-        remedy = "Any other column can be named in the same way." * (len(choices) > len(shown))
-        profile.issues.ask(text, shown, profile.cells(_row(profile), headers), remedy)
+        text += f" For {profile.locate(profile.fullest_row)} it could be:"
+        remedy = "Any other column can be named in the same way." if choices[MOST_CHOICES:] else ""
+        profile.issues.ask(text, shown, profile.cells(profile.fullest_row, headers), remedy)
         return
     text += f" The columns are {listed(map(repr, profile.table.columns))}."
     form = {"columns": dict.fromkeys(roles, "NAME")}
@@ -45,15 +45,11 @@ def _roles(search: OutcomeSearch, *roles: str) -> list[str]:
     return [slot_name((role, arm)) for arm in search.arrangement.arms for role in roles]
 
 
-def _row(profile: TableProfile) -> int:
-    return profile.example_row(profile.table.columns)
-
-
 def offered(profile: TableProfile, slots: Mapping[Slot, str], says: str = "") -> Choice:
-    row = _row(profile)
-    names = [name for name in slots.values() if profile.table.columns[name][row] not in MISSING]
+    row = profile.fullest_row
+    names = [name for name in slots.values() if profile.table[name][row] not in MISSING]
     shown = profile.quote(row, names[:4] or list(slots.values())[:1])
-    return choice(says + shown, columns={slot_name(slot): name for slot, name in slots.items()})
+    return choice(says + shown, columns=as_columns(slots))
 
 
 def ask_study(profile: TableProfile, taken: set[str], by_row: bool) -> None:
@@ -61,7 +57,7 @@ def ask_study(profile: TableProfile, taken: set[str], by_row: bool) -> None:
     rows = len(profile.table)
 
     def fits(name: str) -> bool:
-        column = profile.table.columns[name]
+        column = profile.table[name]
         codes = column.codes[~column.blank]
         together = np.count_nonzero(np.diff(codes)) < 0.7 * rows or len(codes) < 0.7 * rows
         return len(column.texts) > 1 and bool(together if by_row else len(column.texts) > rows / 3)
@@ -99,7 +95,7 @@ def ask_treatments(search: OutcomeSearch, taken: set[str]) -> None:
         # Named treatments first: "Intervention" and "Control", beside n1 and n2.
         names = [n for n in names if n in profile.named("treatment", "comparator")] or names
         ways = ways or [*islice(permutations(names[: max(4, len(arms))], len(arms)), MOST_CHOICES)]
-    row = _row(profile)
+    row = profile.fullest_row
     choices = [
         choice(
             listed(
@@ -113,7 +109,7 @@ def ask_treatments(search: OutcomeSearch, taken: set[str]) -> None:
     if not settled and (suffixes := suffixed_arms(profile)):
         says = f"The headers name them: {listed(suffixes)}, in every study"
         numbered = all(map(str.isdecimal, suffixes))  # More likely the arms' numbers than names.
-        choices.insert(len(choices) * numbered, choice(says, columns={"treatment": ""}))
+        choices.insert(len(choices) if numbered else 0, choice(says, columns={"treatment": ""}))
     what = "the treatment" if arms == [0] else listed(roles)
     _ask(profile, what, choices, f"Add {listed(roles)} to the table.", roles)
 
@@ -191,9 +187,9 @@ def _could_be_outcomes(search: OutcomeSearch, taken: set[str]) -> list[Choice]:
 def _n_of_n(search: OutcomeSearch, taken: set[str], counts: list[ColumnGroup]) -> Iterator[Choice]:
     """Papers write n/N, where n counts the events."""
     sizes = [group for group in search.of_arms if group.role == "n" and not group.stated]
-    totals = [f for f in search.of_arms if f.role == "n"] + _of_arms(search, taken, "n") * (
-        not counts
-    )
+    totals = [group for group in search.of_arms if group.role == "n"]
+    if not counts:
+        totals += _of_arms(search, taken, "n")
     for part, whole in product(sizes, totals):
         if (
             part.meaning.name == "n"
@@ -205,7 +201,7 @@ def _n_of_n(search: OutcomeSearch, taken: set[str], counts: list[ColumnGroup]) -
 
 def _bad_cell(search: OutcomeSearch) -> str:
     """A cell such as "12/60" or "4.5 (1.2)", which holds the outcome but is not one number."""
-    profile, row = search.profile, _row(search.profile)
+    profile, row = search.profile, search.profile.fullest_row
     for name, column in profile.table.columns.items():
         text = column[row]
         if text[-1:] and text.lstrip("-\u2212")[:1].isdigit() and profile.is_text(name):
@@ -241,7 +237,7 @@ def _could_be_ordered(search: OutcomeSearch, counts: list[ColumnGroup]) -> Itera
     names = sorted((f.first for f in counts if not f.meaning.of_patients), key=order.index)
     values = np.array([profile.values(name, "n") for name in names])
     for end in range(len(names), 1, -1):
-        shown = profile.quote(_row(profile), names[:end])
+        shown = profile.quote(profile.fullest_row, names[:end])
         if (np.nansum(values[:end], axis=0) == profile.values(sizes[0], "n")).all():
             yield choice(f"Ordered categories: {shown}", ordered=names[:end])
             return
@@ -262,10 +258,7 @@ def ask_companions(search: OutcomeSearch, outcome: Candidate, taken: set[str]) -
             spreads = _of_arms(search, taken, "sd")
             what, ways = "the sd or the se", [f.slots(r) for f in spreads for r in ("sd", "se")]
         else:
-            what, ways = (
-                "the n",
-                [group.slots("n") for group in could_be_sizes(search, head, taken)],
-            )
+            what, ways = "the n", [f.slots("n") for f in could_be_sizes(search, head, taken)]
             if head.role == "events":
                 times = _of_arms(search, taken, "exposure")
                 what = "the n or the exposure"
@@ -275,7 +268,7 @@ def ask_companions(search: OutcomeSearch, outcome: Candidate, taken: set[str]) -
         choices = [offered(profile, way, f"{listed({r: 0 for r, _ in way})}: ") for way in ways]
         if not head.stated and not (choices and outcome.fits):  # Its name may mislead.
             others = _could_be_outcomes(search, taken - {*head.headers.values()})
-            same = {slot_name(slot): name for slot, name in head.slots().items()}
+            same = as_columns(head.slots())
             if others := [each for each in others if each.settings.get("columns") != same]:
                 _ask(profile, "the outcome", others, "", ())
                 return
@@ -305,7 +298,7 @@ def _could_be_errors(
             bounding |= {lower, upper}
             yield lower.slots("lower") | upper.slots("upper")
     for group in pool:
-        cells = search.profile.table.columns[group.first]
+        cells = search.profile.table[group.first]
         if group not in numeric and mostly(~intervals(cells).upper.blank, ~cells.blank):
             yield group.slots("interval")
         elif group in numeric and group not in bounding and search.is_possible(group, "sd"):

@@ -20,6 +20,9 @@ from nmakit.text.cells import MISSING, brief, is_unreported
 from nmakit.text.words import listed
 
 _SAMPLED_TEXTS = 30
+_NUMBER_STARTS = frozenset("0123456789+-.,\u2212\u2013") | {
+    chr(0xFF10 + digit) for digit in range(10)
+}
 
 
 def mostly(passed: Bools, among: Bools | None = None, share: float = 0.5) -> bool:
@@ -65,6 +68,7 @@ class TableProfile:
     issues: ReadIssues
     study: RawColumn | None = None
     _values: dict[tuple[str, bool], Floats] = field(default_factory=dict)
+    _estimates: dict[str, tuple[Floats, bool]] = field(default_factory=dict)
 
     @cached_property
     def meanings(self) -> dict[str, Meaning]:
@@ -95,13 +99,13 @@ class TableProfile:
         """NaN where there is no result, and infinite where there is other text."""
         whole = role in ("events", "n")
         if (header, whole) not in self._values:
-            self._values[header, whole] = self._read(self.table.columns[header], whole)
+            self._values[header, whole] = self._read(self.table[header], whole)
         return self._values[header, whole]
 
     def _read(self, column: RawColumn, whole: bool) -> Floats:
         texts = column.texts[:_SAMPLED_TEXTS]
-        if len(column.texts) > len(texts) and not any(t[-1:] and t[0] in _STARTS for t in texts):
-            return np.where(column.among(MISSING), np.nan, np.inf)
+        if len(column.texts) > len(texts) and not any(t[:1] in _NUMBER_STARTS for t in texts):
+            return np.where(column.missing, np.nan, np.inf)
         values = self.numbers.read(column, whole=whole)
         if np.isinf(values).any():
             values[np.isinf(values) & column.where(is_unreported)] = np.nan
@@ -112,10 +116,13 @@ class TableProfile:
 
     def estimates(self, header: str) -> tuple[Floats, bool]:
         """An effect column's numbers, and whether its cells also hold their intervals."""
-        printed = with_intervals(self.table.columns[header])
-        if printed is None:
-            return self.values(header), False
-        return self._read(printed.estimate, False), not printed.lower.blank.all()
+        if header not in self._estimates:
+            if printed := with_intervals(self.table[header]):
+                values, has_limits = self._read(printed.estimate, False), ~printed.lower.blank
+                self._estimates[header] = values, bool(has_limits.any())
+            else:
+                self._estimates[header] = self.values(header), False
+        return self._estimates[header]
 
     def is_text(self, header: str) -> bool:
         values = self.values(header)
@@ -123,7 +130,7 @@ class TableProfile:
 
     def is_label(self, header: str) -> bool:
         """Names or whole-number codes, as opposed to measurements."""
-        column = self.table.columns[header]
+        column = self.table[header]
         return self.is_text(header) or (
             not column.blank.all() and is_possible("events", self.values(header))
         )
@@ -137,20 +144,24 @@ class TableProfile:
         """For each study of several rows, whether the column differs among them."""
         if self.study is None:
             return np.ones(1, dtype=bool)
-        study, codes = self.study.codes, self.table.columns[header].codes
+        study, codes = self.study.codes, self.table[header].codes
         last = np.zeros(len(self.sizes), dtype=np.intp)
         last[study] = codes
         return np.asarray(np.bincount(study, codes != last[study])[self.sizes > 1] > 0)
 
     def example_row(self, headers: Iterable[str]) -> int:
         """The first of the rows that best show how the columns differ."""
-        columns = [self.table.columns[name] for name in headers]
+        columns = [self.table[name] for name in headers]
 
         def shown(row: int) -> tuple[int, int]:
             texts = [column[row] for column in columns if column[row] not in MISSING]
             return len(texts), len(set(texts))
 
         return max(range(min(len(self.table), 50)), key=shown)
+
+    @cached_property
+    def fullest_row(self) -> int:
+        return self.example_row(self.table.columns)
 
     def locate(self, row: int) -> str:
         """A row in words: "Alderby (line 2)"."""
@@ -160,12 +171,8 @@ class TableProfile:
     def quote(self, row: int, headers: Iterable[str]) -> str:
         """Cells in words: "59 under 'r' and 87 under 'n'"."""
         return listed(
-            f"{brief(self.table.columns[name][row]) or 'nothing'} under '{name}'"
-            for name in headers
+            f"{brief(self.table[name][row]) or 'nothing'} under '{name}'" for name in headers
         )
 
     def cells(self, row: int, headers: Iterable[str]) -> list[Cell]:
         return self.table.cells([row], *dict.fromkeys(headers))
-
-
-_STARTS = frozenset("0123456789+-.,\u2212\u2013") | {chr(0xFF10 + digit) for digit in range(10)}

@@ -12,7 +12,6 @@ from nmakit.network.read_error import choice
 from nmakit.readers.cells.printed_effects import levels
 from nmakit.readers.columns.profile import TableProfile, mostly
 from nmakit.readers.layout import Slot
-from nmakit.text.cells import MISSING
 
 # Neither kind of column has more different cells than this.
 _MOST_TEXTS = 30
@@ -42,12 +41,12 @@ def ask_if_spreads_mixed(profile: TableProfile, headers: Mapping[Slot, str]) -> 
     ((role, header),) = used.items()
     other = "se" if role == "sd" else "sd"
     for name in _free(profile, headers):
-        column = profile.table.columns[name]
+        column = profile.table[name]
         if len(column.texts) >= _MOST_TEXTS:
             continue
         wrong = column.where(lambda text: ROLE_OF.get(folded(text)) == other)
         right = column.where(lambda text: ROLE_OF.get(folded(text)) == role)
-        if wrong.any() and mostly(wrong | right, ~column.among(MISSING)):
+        if wrong.any() and mostly(wrong | right, ~column.missing):
             row = int(wrong.argmax())
             profile.issues.ask(
                 f"Is every value under '{header}' an {role.upper()}? {profile.locate(row)} has "
@@ -65,10 +64,10 @@ def _free(profile: TableProfile, headers: Mapping[Slot, str]) -> list[str]:
 
 def _measures(profile: TableProfile, names: list[str]) -> str | None:
     for name in names:
-        column = profile.table.columns[name]
+        column = profile.table[name]
         share = 0.5 if profile.meanings[name].role == "measure" else 0.9
         if len(column.texts) < _MOST_TEXTS and mostly(
-            column.where(measure_in), ~column.among(MISSING), share
+            column.where(measure_in), ~column.missing, share
         ):
             return name
     return None
@@ -78,7 +77,7 @@ def _levels(profile: TableProfile, names: list[str]) -> str | None:
     """Numbers such as 90 and 95 under an unfamiliar name, and remarks, are asked about."""
     doubtful = []
     for name in names:
-        column = profile.table.columns[name]
+        column = profile.table[name]
         few, mentions = len(column.texts) < _MOST_TEXTS, level_mentioned("\n".join(column.texts))
         if not (few or mentions):
             continue
@@ -95,12 +94,14 @@ def _levels(profile: TableProfile, names: list[str]) -> str | None:
         unusual = given & (values != 95)
         if unusual.any() and (mentions or mostly(np.isin(values, _ROUND_LEVELS), given, 0.7)):
             doubtful.append((name, int(unusual.argmax()), True))
-    for name, row, usable in doubtful[:1]:
+    if doubtful:
+        name, row, usable = doubtful[0]
+        yes = choice("Yes, for each row", columns={"level": name})
+        no = choice("No", columns={"level": ""})
         profile.issues.ask(
             f"Does column '{name}' give the level of the confidence intervals? "
-            f"{profile.locate(row)} has '{profile.table.columns[name][row][:80]}'.",
-            [choice("Yes, for each row", columns={"level": name})] * usable
-            + [choice("No", columns={"level": ""})],
+            f"{profile.locate(row)} has '{profile.table[name][row][:80]}'.",
+            [yes, no] if usable else [no],
             profile.cells(row, [name]),
             "" if usable else "If so, add a column called level, with values such as 90 and 95.",
         )

@@ -6,7 +6,7 @@ from nmakit.headers.meaning import words_of
 from nmakit.headers.vocabulary import OF_PATIENTS, ROLE_OF
 from nmakit.network.read_error import choice
 from nmakit.readers.columns.profile import TableProfile
-from nmakit.readers.layout import Slot, slot_name
+from nmakit.readers.layout import Slot, as_columns, slot_name
 
 _OF_ARMS = ("treatment", "events", "mean", "sd", "se", "n", "exposure")
 
@@ -43,7 +43,7 @@ def ask_if_spare_arm(profile: TableProfile, headers: Mapping[Slot, str]) -> None
                 f"{profile.locate(row)} has {profile.quote(row, found.values())}. Is that another "
                 "arm?",
                 [
-                    choice("Yes", columns={slot_name(slot): name for slot, name in slots.items()}),
+                    choice("Yes", columns=as_columns(slots)),
                     choice("No: leave it out", columns={slot_name(("treatment", arm)): ""}),
                 ],
                 profile.cells(row, found.values()),

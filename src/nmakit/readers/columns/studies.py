@@ -27,7 +27,7 @@ def study_columns(profile: TableProfile) -> list[str]:
         name
         for name in profile.named("study") + citations
         if not profile.meanings[name].mark
-        and (profile.is_stated(name) or not profile.table.columns[name].blank.all())
+        and (profile.is_stated(name) or not profile.table[name].blank.all())
     ]
 
 
@@ -44,14 +44,14 @@ def choose_study_column(profile: TableProfile) -> str | None:
         return names[0]
 
     def groups_rows(name: str) -> bool:
-        codes = filled_down(profile.table.columns[name]).codes
+        codes = filled_down(profile.table[name]).codes
         return mostly(np.bincount(codes)[codes] > 1)
 
     return next(filter(groups_rows, names), names[0])
 
 
 def is_year(profile: TableProfile, header: str) -> bool:
-    column = profile.table.columns[header]
+    column = profile.table[header]
     if not {"year", "yr", "date", "published", "pubyear"} & set(words_of(header)):
         return False
     return mostly(column.where(YEAR.fullmatch), ~column.blank)

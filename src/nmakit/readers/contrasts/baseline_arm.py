@@ -6,12 +6,9 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.network.covariance import pair_variances
-from nmakit.network.read_error import Choice
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.numbers import UNREADABLE
 from nmakit.readers.contrasts.covariance import approximations, describe_by_variances
-from nmakit.readers.sheet import LEAVE_OUT
-from nmakit.text.cells import MISSING
 from nmakit.text.words import named
 
 
@@ -86,7 +83,7 @@ def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
                 else "there is no baseline row",
                 "Each study needs exactly one baseline row: the arm that the others are compared "
                 "with, with its difference left empty.",
-                _ways_round(arms, study),
+                [] if arms.has("diff")[arms.of(study)].any() else arms.sheet.leave_out,
             )
     se, inside = arms.get("se_diff"), studies[arms.study]
     arms.reject(
@@ -102,12 +99,6 @@ def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
     unusable = wrong | np.isinf(se) | (np.isnan(se) & ~baseline)
     ready: Bools = studies & (baselines == 1) & (arms.count(unusable) == 0)
     return ready
-
-
-def _ways_round(arms: Arms, study: np.intp) -> list[Choice]:
-    if arms.has("diff")[arms.of(study)].any() or arms.sheet.options.drop_unreported:
-        return []
-    return [LEAVE_OUT]
 
 
 def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floats) -> Bools:
@@ -189,12 +180,12 @@ def _has_typed_covariance(arms: Arms) -> Bools:
     header = arms.sheet.layout.header("covariance")
     if header is None:
         return np.zeros(len(arms.sizes), dtype=bool)
-    return arms.count(~arms.sheet.table.columns[header].among(MISSING)[arms.row]) > 0
+    return arms.count(~arms.sheet.table[header].missing[arms.row]) > 0
 
 
 def _read_typed(arms: Arms, members: Ints, baseline: Bools) -> Floats:
     """Matrices as `to_frame` writes them: on each arm's row, its row of the matrix."""
-    column = arms.sheet.table.columns[arms.sheet.layout.header("covariance") or ""]
+    column = arms.sheet.table[arms.sheet.layout.header("covariance") or ""]
     size = members.shape[1]
     own = np.where(baseline, 0, arms.get("se_diff")[members] ** 2)
     matrices = np.empty((len(members), size, size))

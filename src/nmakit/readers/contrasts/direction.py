@@ -35,7 +35,7 @@ def direction_of(sheet: Sheet, signs: set[int] | None, row: int, measure: str | 
     why = "The table points both ways" if shown else "Programs differ in this"
     sheet.issues.ask(
         f"In which direction do the effects under '{header}' point? {why}. "
-        f"{sheet.study[row]} ({sheet.table.place(row)}) could mean:",
+        f"{sheet.locate(row)} could mean:",
         [choice(_in_words(sheet, row, each, measure), direction=each) for each in DIRECTIONS],
         sheet.table.cells([row], *(sheet.layout.headers["treatment", k] for k in (1, 2)), header),
     )
@@ -82,7 +82,7 @@ def _by_labels(sheet: Sheet) -> set[str]:
     shown = set()
     for name in (name for name in sheet.layout.extras if folded(name) == "contrast"):
         rows = np.arange(min(len(sheet.table), 200)).tolist()
-        sides = [tuple(re.split(_AGAINST, sheet.table.columns[name][row])) for row in rows]
+        sides = [tuple(re.split(_AGAINST, sheet.table[name][row])) for row in rows]
         if sides == [ends(sheet, row, SECOND_VS_FIRST) for row in rows]:
             shown.add(SECOND_VS_FIRST)
     return shown
@@ -96,7 +96,7 @@ def _ask_about_order(sheet: Sheet, row: int, measure: str | None) -> None:
         swapped = {"treatment": comparator, "comparator": treatment}
         sheet.issues.ask(
             f"The direction is unclear, since '{treatment}' counts as the first treatment but "
-            f"stands second. {sheet.study[row]} ({sheet.table.place(row)}) could mean:",
+            f"stands second. {sheet.locate(row)} could mean:",
             [
                 choice(_in_words(sheet, row, FIRST_VS_SECOND, measure), direction=FIRST_VS_SECOND),
                 choice(

@@ -8,7 +8,7 @@ from nmakit.arrays import Floats
 from nmakit.headers.meaning import is_of_logs, meaning, measure_in
 from nmakit.headers.vocabulary import RATIO_MEASURES
 from nmakit.network.read_error import Cell, Choice, choice
-from nmakit.readers.layout import slot_name
+from nmakit.readers.layout import reassigned
 from nmakit.readers.sheet import Sheet
 from nmakit.text.cells import MISSING
 
@@ -20,11 +20,11 @@ def declared_measure(sheet: Sheet, header: str) -> str | None:
     stated = sheet.options.measure
     for source, named in ((header, meaning(header).measure), _measure_of_rows(sheet)):
         if named and stated and named != stated:
+            as_named = choice(f"Analyse the effects as {named}", measure=named)
             sheet.issues.ask(
                 f"Column '{source}' holds the measure {named}, but {stated} was asked for. One "
                 "cannot be worked out from the other without arm results.",
-                [choice(f"Analyse the effects as {named}", measure=named)]
-                * (stated == sheet.options.measure),
+                [as_named] if stated == sheet.options.measure else [],
                 [Cell(None, source)],
                 "Make the two agree.",
             )
@@ -37,7 +37,7 @@ def _measure_of_rows(sheet: Sheet) -> tuple[str, str | None]:
     header = sheet.layout.header("measure")
     if header is None:
         return "", None
-    column = sheet.table.columns[header]
+    column = sheet.table[header]
     kinds: dict[tuple[str, str], list[str]] = {}
     for text in (text for text in column.compacted().texts if text not in MISSING):
         kinds.setdefault(measure_in(text) or (text, ""), []).append(text)
@@ -46,8 +46,7 @@ def _measure_of_rows(sheet: Sheet) -> tuple[str, str | None]:
     rows = [int(column.among(texts).argmax()) for texts in kinds.values()]
     choices = [
         choice(
-            f"Only the rows marked {texts[0]}, such as {sheet.study[row]} "
-            f"({sheet.table.place(row)})",
+            f"Only the rows marked {texts[0]}, such as {sheet.locate(row)}",
             where={header: texts if len(texts) > 1 else texts[0]},
         )
         for texts, row in zip(kinds.values(), rows, strict=True)
@@ -74,10 +73,8 @@ def holds_ratios(sheet: Sheet, arm: int, typed: Floats, measure: str | None) -> 
         return True
     open_ = measure in RATIO_MEASURES or (measure is None and as_typed > 2 * as_logs + 0.01)
     if open_ and "diff" not in sheet.layout.stated:
-        own = {slot[1]: name for slot, name in sheet.layout.headers.items() if slot[0] == "diff"}
-        as_diff, as_ratio = (
-            {slot_name((role, k)): name for k, name in own.items()} for role in ("diff", "ratio")
-        )
+        as_diff = reassigned(sheet.layout.headers, {"diff": "diff"})
+        as_ratio = reassigned(sheet.layout.headers, {"diff": "ratio"})
         ratios = [choice("They are ratios", columns=as_ratio)] if measure else _kinds_of_ratio()
         _ask(
             sheet,
@@ -98,9 +95,7 @@ def _kinds_of_ratio() -> list[Choice]:
 
 
 def _ask(sheet: Sheet, header: str, text: str, choices: list[Choice]) -> NoReturn:
-    row = int(sheet.table.columns[header].blank.argmin())
-    example = (
-        f"{sheet.study[row]} ({sheet.table.place(row)}) has {sheet.table.columns[header][row]}"
-    )
+    row = int(sheet.table[header].blank.argmin())
+    example = f"{sheet.locate(row)} has {sheet.table[header][row]}"
     sheet.issues.ask(f"{text} {example}.", choices, sheet.table.cells([row], header))
     sheet.issues.stop()

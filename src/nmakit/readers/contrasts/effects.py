@@ -13,7 +13,7 @@ from nmakit.network.read_error import Cell, choice
 from nmakit.readers.cells.numbers import UNREADABLE
 from nmakit.readers.cells.printed_effects import intervals, levels, with_intervals
 from nmakit.readers.contrasts.effect_scale import ask_kind_of_ratio, declared_measure, holds_ratios
-from nmakit.readers.layout import slot_name
+from nmakit.readers.layout import reassigned
 from nmakit.readers.sheet import Sheet
 from nmakit.text.numbers import percent
 from nmakit.text.words import listed
@@ -97,8 +97,8 @@ def _ask_about_captions(sheet: Sheet, row: int) -> None:
     for text in sheet.table.captions:
         if (level := level_mentioned(text)) not in (None, _USUAL_LEVEL):
             sheet.issues.ask(
-                f"What is the level of the intervals, such as that of {sheet.study[row]} "
-                f"({sheet.table.place(row)})? Beside the table stands '{text[:80]}'.",
+                f"What is the level of the intervals, such as that of {sheet.locate(row)}? "
+                f"Beside the table stands '{text[:80]}'.",
                 [
                     choice(f"{each:.1%}".replace(".0", ""), ci_level=each)
                     for each in (level, _USUAL_LEVEL)
@@ -124,7 +124,12 @@ def _with_se_from_limits(
         f"Standard errors were worked out from the {shown} confidence intervals.",
     )
     off_centre = abs(effects.diff - (lower + upper) / 2) - effects.rounding - rounding
-    _note_lopsided(sheet, rows & (off_centre > _LOPSIDED * width))
+    for row in np.flatnonzero(rows & (off_centre > _LOPSIDED * width)):
+        text = (
+            f"The estimate of {sheet.locate(row)} is far from the middle of its confidence "
+            "interval; check all three numbers."
+        )
+        sheet.issues.note("lopsided-interval", text, warning=True)
     return replace(
         effects,
         se=np.where(rows, np.where(width > 0, width / (2 * z), UNREADABLE), effects.se),
@@ -142,16 +147,16 @@ def _or_from_variance(sheet: Sheet, arm: int, se: Floats) -> Floats:
 
 def _read_printed(sheet: Sheet, header: str, arm: int) -> tuple[Floats, Floats, Floats, Floats]:
     """The estimate, its row's own level and its limits, from one cell, or two, or several."""
-    column = sheet.table.columns[header]
+    column = sheet.table[header]
     blank = np.full(len(sheet.table), np.nan)
     limits = sheet.read_roles(("lower", "upper"), arm)
     level = blank
     if name := sheet.layout.header("level"):
-        level = sheet.read_cells(name, levels(sheet.table.columns[name]))
+        level = sheet.read_cells(name, levels(sheet.table[name]))
     lower, upper = limits.get("lower", blank), limits.get("upper", blank)
     cells = {header: with_intervals(column)}
     if interval := sheet.layout.headers.get(("interval", arm)):
-        cells[interval] = intervals(sheet.table.columns[interval])
+        cells[interval] = intervals(sheet.table[interval])
     for name, parts in cells.items():
         if parts is not None:
             column = parts.estimate if name == header else column
@@ -166,10 +171,8 @@ def _read_printed(sheet: Sheet, header: str, arm: int) -> tuple[Floats, Floats, 
         "Give the level as 95, or as 0.95.",
     )
     # "5%" would be 5 where a risk difference or a ratio is 0.05.
-    by_share = ("ratio", arm) in sheet.layout.headers or "RD" in (
-        meaning(header).measure,
-        sheet.options.measure,
-    )
+    is_risk_difference = "RD" in (meaning(header).measure, sheet.options.measure)
+    by_share = is_risk_difference or ("ratio", arm) in sheet.layout.headers
     if by_share and "%" in "".join(column.texts.tolist()):
         remedy = "Give a ratio or a risk difference as a plain number: 0.05, and not 5%."
         wrong = column.where(lambda text: text.endswith("%"))
@@ -213,26 +216,11 @@ def _check_ratios(
     doubtful = np.isfinite(typed[0] + se) & (typed[0] != 1)
     if doubtful.any() and not sheet.layout.stated & {"se", role} and not is_of_logs(se_header):
         row = int(doubtful.argmax())
-        columns = {
-            slot_name(("se" if role == "se_diff" else role, k)): name
-            for (each, k), name in sheet.layout.headers.items()
-            if each == role
-        }
+        columns = reassigned(sheet.layout.headers, {role: "se" if role == "se_diff" else role})
         sheet.issues.ask(
-            f"An se beside a ratio could be that of the ratio or of its log. {sheet.study[row]} "
-            f"({sheet.table.place(row)}) has {sheet.table.columns[se_header][row]} under "
-            f"'{se_header}'.",
+            f"An se beside a ratio could be that of the ratio or of its log. "
+            f"{sheet.locate(row)} has {sheet.table[se_header][row]} under '{se_header}'.",
             [choice("It is on the log scale, as a column called se_log would be", columns=columns)],
             sheet.table.cells([row], se_header),
             "Otherwise give the confidence limits under lower and upper.",
-        )
-
-
-def _note_lopsided(sheet: Sheet, rows: Bools) -> None:
-    for row in np.flatnonzero(rows):
-        sheet.issues.note(
-            "lopsided-interval",
-            f"The estimate of {sheet.study[row]} ({sheet.table.place(row)}) is far from the middle "
-            "of its confidence interval; check all three numbers.",
-            warning=True,
         )

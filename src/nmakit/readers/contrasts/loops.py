@@ -52,14 +52,13 @@ def _reconciled(
     weights = 1 / variance if np.isfinite(variance).all() else np.ones(len(variance))
     level: Floats = diff @ weights / weights.sum()
     change = np.nanmax(abs(level[:, None] - level - diff) / np.where(se > 0, se, np.nan))
-    doubtful = flipped or change > _LARGE_CHANGE
+    doubtful = bool(flipped or change > _LARGE_CHANGE)
+    advice = " Check their signs and digits against the paper." if doubtful else ""
     arms.sheet.issues.note(
         "effects-reconciled",
         f"The effects of {arms.studies[study]} do not add up, and were replaced by the nearest "
-        f"that do. None moved by more than {change:.2f} of its se."
-        + " Check their signs and digits against the paper."
-        * bool(doubtful),
-        warning=bool(doubtful),
+        f"that do. None moved by more than {change:.2f} of its se.{advice}",
+        warning=doubtful,
     )
     return level
 

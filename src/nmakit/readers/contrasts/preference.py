@@ -50,7 +50,7 @@ def _ask_preference(arms: Arms, study: int) -> None:
     results = " and ".join(f"{arms.get(role)[each]:g}" for each in own[:2])
     sheet.issues.ask(
         "The effects do not follow from the arms' results, so they may be adjusted, or of another "
-        f"outcome or measure. Which are wanted? {sheet.study[row]} ({sheet.table.place(row)}) has:",
+        f"outcome or measure. Which are wanted? {sheet.locate(row)} has:",
         [
             choice(f"The arms' {role}, {results}, as under '{header}'", prefer="arms"),
             choice(

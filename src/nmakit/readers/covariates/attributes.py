@@ -41,7 +41,7 @@ def typed_values(
         column, f"level of '{name}'", lambda codes: column.texts[codes[0]] not in MISSING
     )
     issues.notes += notes
-    return np.where(column.among(MISSING), None, column.texts[column.codes])  # type: ignore[call-overload,no-any-return]
+    return np.where(column.missing, None, column.by_row)  # type: ignore[call-overload,no-any-return]
 
 
 def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, MixedColumn]]:
@@ -55,7 +55,7 @@ def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixe
         name = header if name in sheet.table.columns else name
         if sheet.layout.shape != "arms" and name.casefold() in arms.values:
             name = f"study {name}"  # Such as a total n beside n1 and n2.
-        values = typed_values(name, sheet.table.columns[header], sheet.numbers, sheet.issues)
+        values = typed_values(name, sheet.table[header], sheet.numbers, sheet.issues)
         if values.dtype == object and (found := find_mixed(header, sheet.study, sheet.numbers)):
             mixed[name] = found
         if sheet.layout.shape == "pairs":
@@ -106,7 +106,7 @@ def _numbered_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], set[str]]
     for name, headers in families.items():
         if len(name) < 3 or name in sheet.table.columns or not set(numbers) <= headers.keys():
             continue
-        column = RawColumn.stacked([sheet.table.columns[headers[arm]] for arm in numbers])
+        column = RawColumn.stacked([sheet.table[headers[arm]] for arm in numbers])
         cell = np.searchsorted(numbers, arms.number) * len(sheet.table) + arms.row
         values = typed_values(name, column.take(cell).compacted(), sheet.numbers, sheet.issues)
         if name in _BY_ARM or values.dtype != object:

@@ -32,7 +32,7 @@ def with_study_table(
     issues.notes += table.notes
     issues.faults += table.faults
     key = _study_header(table, options, net)
-    study = table.columns[key]
+    study = table[key]
     code = {name: index for index, name in enumerate(study.texts)}
     alike = {key: index for index, key in enumerate(name_keys(study.texts.tolist()))}
     keys = zip(net.studies, name_keys(net.studies), strict=True)
@@ -42,7 +42,7 @@ def with_study_table(
     attributes, mixed = dict(net.attributes), {}
     for header in (header for header in table.columns if header != key):
         name = attribute_name(header)
-        values = typed_values(name, table.columns[header], numbers, issues)
+        values = typed_values(name, table[header], numbers, issues)
         for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
             issues.fault(
                 f"{table.source}, {table.place(*np.flatnonzero(study.codes == twice))}, study "
@@ -94,7 +94,7 @@ def _note_unmatched(
     absent = np.flatnonzero(of_study < 0)
     if not len(absent):
         return
-    unused = sorted(set(table.columns[key].texts) - {"", *net.studies})
+    unused = sorted(set(table[key].texts) - {"", *net.studies})
     text = f"The table of covariates has no row for {named(net.studies, absent)}."
     if unused:
         text += f" Its rows for {listed(unused)} match no study."

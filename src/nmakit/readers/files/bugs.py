@@ -16,7 +16,6 @@ from nmakit.readers import size_limits
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.files.find_table import as_table
 from nmakit.readers.issues import ReadIssues
-from nmakit.text.cells import MISSING
 
 _NAME = re.compile(r"[^\s\[]+(?:\[[^\]]*\])?")
 _STUDY_COUNT = re.compile(r"\b(?:ns|ns\.a|ns\.c|ns2|ns3|ns4|NS)\s*=\s*([0-9]{1,9})\b")
@@ -45,7 +44,7 @@ def read_bugs(text: str, issues: ReadIssues) -> RawTable:
     study = next((name for name in named if len(columns[name].texts) == len(lines)), None)
     if study is None:
         study = "study"
-        columns = {f"{COVARIATE_PREFIX * (k in named)}{k}": each for k, each in columns.items()}
+        columns = {COVARIATE_PREFIX + k if k in named else k: each for k, each in columns.items()}
         labels = _study_names([comment for section in sections for comment in section.comments])
         columns = {study: RawColumn(np.arange(len(labels)), labels)} | columns
     _without_padding(columns, columns[study], lines, issues)
@@ -124,7 +123,7 @@ def _study_names(comments: list[str]) -> NDArray[np.object_]:
     tidy = RawColumn.of_texts(
         np.array([comment.strip("# \t\n") for comment in comments], dtype=object)
     )
-    names = tidy.texts[tidy.codes].tolist()
+    names = tidy.by_row.tolist()
     if "" in names or len(tidy.texts) < len(names):
         uses = Counter(names)
         names = [
@@ -146,12 +145,12 @@ def _without_padding(
         telling = ["events", "mean", "diff", *(["treatment"] if stated is None or arm == 1 else [])]
         used = np.zeros(len(lines), dtype=bool)
         for name in (name for name in names if known[name].role in telling):
-            used |= ~columns[name].among(MISSING)
+            used |= ~columns[name].missing
         if stated is not None:  # An arm that na counts is reported on, however empty it is.
             used |= stated.among(map(str, range(arm, size_limits.ARMS_PER_STUDY)))
         count += used
         for name in names:
-            empty = ~used | (columns[name].among(MISSING) & (known[name].role == "treatment"))
+            empty = ~used | (columns[name].missing & (known[name].role == "treatment"))
             columns[name] = columns[name].emptied(empty)
     if stated is None:
         return

@@ -11,6 +11,7 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
 from nmakit.headers.meaning import meaning
+from nmakit.readers.cells.numbers import is_number
 from nmakit.readers.cells.printed_effects import has_interval
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.cells.total_labels import is_total
@@ -21,7 +22,6 @@ from nmakit.text.cells import tidy_text
 SEARCHED_ROWS = 100
 _LONGEST_HEADER = 200
 _RESULTS = ("events", "mean", "sd", "se", "n")
-_NUMBER = re.compile(r"[-+\u2212]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def find_header_row(rows: Iterable[Sequence[str]], options: Options) -> HeaderRo
 
 
 def _roles(names: Sequence[str]) -> set[str]:
-    known = [meaning(name) for name in names if not _NUMBER.fullmatch(name)]
+    known = [meaning(name) for name in names if not is_number(name)]
     return {
         each.role
         for each in known
@@ -72,7 +72,7 @@ def _is_data(cells: Sequence[str], stated: set[str]) -> bool:
     """A header may call a few columns by numbers, such as years, but then it names the others."""
     if any(map(has_interval, cells)):
         return True
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell) and cell not in stated]
+    numbers = [cell for cell in cells if is_number(cell) and cell not in stated]
     return len(numbers) > 1 and len(_roles(cells) - {"comparator"}) < 2
 
 
@@ -137,7 +137,7 @@ def _under_titles_of_patients(names: list[str], above: list[str]) -> list[str]:
 
 def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
     """A header of two rows, in which "Control" stands over both "Events" and "Total"."""
-    if all(top) or below[0] or any(_NUMBER.fullmatch(cell) for cell in below):
+    if all(top) or below[0] or any(is_number(cell) for cell in below):
         return None
     if len(_roles([cell for cell in below if cell])) < 2:
         return None
@@ -203,7 +203,7 @@ def _remarks(table: RawTable, rows: Bools, filled: Ints) -> Iterator[int]:
     """A row of units below the header, and totals and footnotes below the data."""
     columns = table.columns.values()
     roles = {name: known.role for name in table.columns if (known := meaning(name)).role}
-    treatments = [table.columns[name] for name, role in roles.items() if role == "treatment"]
+    treatments = [table[name] for name, role in roles.items() if role == "treatment"]
 
     def is_alone(row: int) -> bool:
         return all((c.codes == c.codes[row]).sum() == 1 for c in columns if c[row])
@@ -215,7 +215,7 @@ def _remarks(table: RawTable, rows: Bools, filled: Ints) -> Iterator[int]:
         return bool(treatments) and not any(column[row] for column in treatments)
 
     first, *others = np.flatnonzero(rows).tolist()
-    unnamed = not any(table.columns[name][first] for name, role in roles.items() if role == "study")
+    unnamed = not any(table[name][first] for name, role in roles.items() if role == "study")
     if unnamed and lacks_treatment(first) and not any(c[-1].isdigit() for c in cells(first)):
         yield first
     for row in reversed(others[-SEARCHED_ROWS:]):

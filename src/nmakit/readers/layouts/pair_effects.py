@@ -16,7 +16,6 @@ from nmakit.readers.contrasts.loops import closed_loops
 from nmakit.readers.contrasts.preference import choose_contrasts
 from nmakit.readers.layouts.pairs import Pairs
 from nmakit.readers.options import SECOND_VS_FIRST
-from nmakit.readers.sheet import LEAVE_OUT
 from nmakit.text.words import listed
 
 
@@ -75,7 +74,7 @@ def _check_rows(pairs: Pairs, effects: Effects, used: Bools) -> Bools:
     sheet = pairs.arms.sheet
     header = sheet.layout.effect() or ""
     se_header = sheet.layout.header("se_diff") or header
-    choices = [] if sheet.options.drop_unreported else [LEAVE_OUT]
+    choices = sheet.leave_out
     remedy = "Give every row its effect, and its se or confidence interval."
     no_se = np.isnan(effects.se) & ~np.isinf(effects.diff)
     sheet.reject_cells(

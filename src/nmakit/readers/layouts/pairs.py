@@ -8,7 +8,6 @@ from nmakit.arrays import Bools, Ints
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.raw_table import RawColumn
 from nmakit.readers.layouts.unfold import ONE_ROW_EACH
-from nmakit.text.cells import MISSING
 from nmakit.text.natural_order import in_natural_order
 
 
@@ -56,7 +55,7 @@ def _check_agreement(sides: Arms, arms: Arms, arm: Ints) -> None:
     for role, column in sides.values.items():
         kept = arms.values[role][arm]
         if role != "n" and effect and sheet.options.prefer == "contrasts":
-            kept[~sheet.table.columns[effect].among(MISSING)[sides.row]] = np.nan  # Never used.
+            kept[~sheet.table[effect].missing[sides.row]] = np.nan  # Never used.
         wrong = np.isfinite(column + kept) & ~np.isclose(column, kept, rtol=1e-9, atol=0)
         sides.reject(
             wrong,

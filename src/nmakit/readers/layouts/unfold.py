@@ -14,7 +14,6 @@ from nmakit.readers.columns.studies import note_trimmed
 from nmakit.readers.contrasts.effects import read_effects
 from nmakit.readers.layout import category_key
 from nmakit.readers.sheet import Sheet
-from nmakit.text.cells import MISSING
 
 ARM_VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se")
 ONE_ROW_EACH = (
@@ -53,7 +52,7 @@ def _read_block(sheet: Sheet, arm: int) -> tuple[dict[str, Floats], str | None]:
     values = sheet.read_roles(ARM_VALUES, arm)
     for key in map(category_key, range(len(sheet.options.ordered))):
         header = sheet.layout.headers[key, 0]
-        values[key] = sheet.read_cells(header, sheet.table.columns[header], whole=True)
+        values[key] = sheet.read_cells(header, sheet.table[header], whole=True)
     effects = read_effects(sheet, arm)
     if effects is None:
         return values, None
@@ -68,7 +67,7 @@ def _read_shared(sheet: Sheet) -> dict[str, Floats]:
 
 def _is_arm(sheet: Sheet, treatment: RawColumn, number: Ints, values: dict[str, Floats]) -> Bools:
     """Among several arms, a treatment of NA with no numbers beside it is only padding."""
-    used = ~treatment.among(MISSING) | (sheet.layout.shape != "studies")
+    used = ~treatment.missing | (sheet.layout.shape != "studies")
     used |= (number == 1) & (~treatment.blank | ("diff" in values))
     for role in values.keys() - {"time", "baseline_variance"}:
         used |= ~np.isnan(values[role])

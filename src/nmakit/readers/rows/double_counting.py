@@ -7,11 +7,11 @@ import numpy as np
 
 from nmakit.arrays import Bools, Ints
 from nmakit.headers.meaning import COVARIATE_PREFIX, folded, words_of
-from nmakit.headers.vocabulary import OF_STACKS
+from nmakit.headers.vocabulary import OF_LENGTHS, OF_REMARKS, OF_STACKS
 from nmakit.network.read_error import Choice, choice
 from nmakit.readers.cells.raw_table import RawColumn
 from nmakit.readers.cells.spellings import merge_spellings
-from nmakit.readers.columns.profile import TableProfile, count_distinct, joint_codes, mostly
+from nmakit.readers.columns.profile import TableProfile, count_distinct, mostly
 from nmakit.readers.layout import Layout
 from nmakit.readers.rows.analysis_sets import EVERYONE, analysis_set, in_several_sets
 from nmakit.readers.rows.study_rows import StudyRows
@@ -20,13 +20,12 @@ from nmakit.text.words import first_few, listed
 
 _MOST_VALUES = 20
 _COMBINED = re.compile(r"\b(?:total|overall|pooled|combined|all|both|any)\b", re.IGNORECASE)
-_REMARKS = frozenset({"comment", "comments", "note", "notes", "remark", "remarks"})
 
 
 def note_several_outcomes(profile: TableProfile, layout: Layout) -> None:
     """Each trial may have its own name for one outcome, so this is no refusal."""
     for name in (name for name in layout.extras if folded(name) in ("outcome", "endpoint")):
-        texts = sorted(set(merge_spellings(profile.table.columns[name], name)[0].texts) - MISSING)
+        texts = sorted(set(merge_spellings(profile.table[name], name)[0].texts) - MISSING)
         if len(texts) > 1 and profile.is_text(name):
             text = f"Rows were read together whatever their '{name}': {first_few(texts, 4)}."
             # Means may be of one outcome on several scales.
@@ -49,17 +48,14 @@ def ask_if_stacked(rows: StudyRows, *, by_name: bool) -> None:
         parted = rows.repeated & (count_distinct(rows.subject, column.codes)[rows.subject] > 1)
         if not parted.any():
             continue
-        named = bool(words & OF_STACKS) and not words & _REMARKS
+        named = bool(words & OF_STACKS) and not words & OF_REMARKS
         if not named and (sets := in_several_sets(rows.subject, column)).any():
             # These wait until ids and years have parted the trials, unless the user has.
             parted, named = sets, ("substudy", 0) in profile.stated
         elif layout.shape == "arms":
-            whole = rows.whole_trials(name)[1][rows.study.codes]
-            by_value = parted & (whole | _is_blank_or_whole(rows, column))
             # A treatment's two arms may well differ in their length, but not in their outcome.
-            parted = (
-                parted if named and profile.is_text(name) and not words & _LENGTHS else by_value
-            )
+            if not (named and profile.is_text(name)) or words & OF_LENGTHS:
+                parted = parted & rows.parts_compare(name)[rows.study.codes]
         elif not named and not (profile.is_label(name) and len(column.texts) < len(column.codes)):
             continue
         if parted.any() and named == by_name:
@@ -73,24 +69,6 @@ def ask_if_stacked(rows: StudyRows, *, by_name: bool) -> None:
         _ask_if_all_repeat(rows)
 
 
-_LENGTHS = OF_STACKS - {
-    "outcome",
-    "outcomes",
-    "endpoint",
-    "subgroup",
-    "population",
-    "analysis",
-    "timepoint",
-}
-
-
-def _is_blank_or_whole(rows: StudyRows, column: RawColumn) -> Bools:
-    """For the rows of studies whose every part, the blank one too, compares treatments."""
-    part = joint_codes(rows.study.codes, column.codes)
-    alone = count_distinct(part, rows.treatments[0])[part] < 2
-    return np.asarray(np.bincount(rows.study.codes, alone)[rows.study.codes] == 0)
-
-
 def _ask_which_rows(rows: StudyRows, header: str, parted: Bools) -> None:
     profile, study = rows.profile, rows.study
     column = merge_spellings(rows.column(header), header)[0]
@@ -99,7 +77,7 @@ def _ask_which_rows(rows: StudyRows, header: str, parted: Bools) -> None:
     words, stacked = set(words_of(header)), np.unique(column.codes[parted])
     of_sets = any(analysis_set(column[row]) for row in twins)
     remedy = ""
-    if words & _REMARKS or (of_sets and not words & OF_STACKS):
+    if words & OF_REMARKS or (of_sets and not words & OF_STACKS):
         choices = _leaving_out_rivals(rows, header, column, twins)
         if len(choices) < 2:
             remedy = f"To choose others, fill in '{header}' alike for every arm of an analysis."
@@ -107,7 +85,7 @@ def _ask_which_rows(rows: StudyRows, header: str, parted: Bools) -> None:
     else:
         choices = _one_value_each(rows, header, column, stacked)
         overlap = any(EVERYONE.fullmatch(column.texts[code]) for code in stacked)
-    sampled = [np.flatnonzero(study.codes == each) for each in np.unique(study.codes[parted])[:20]]
+    sampled = [study.rows_of(each) for each in np.unique(study.codes[parted])[:20]]
     shared = np.array([rows.share_patients(own, header) for own in sampled])
     could_be_apart = not (words & OF_STACKS - {"subgroup", "population", "stratum"} or overlap)
     # Two real trials may well be of one size, but not under name after name.
@@ -116,9 +94,9 @@ def _ask_which_rows(rows: StudyRows, header: str, parted: Bools) -> None:
         choices.append(choice(says, columns={"substudy": header}))
         if rows.layout.shape == "arms" and not words & OF_STACKS:
             says = "Every row, as arms of one trial that have no patient in common"
-            choices.append(choice(says, columns={"substudy": rows.parted_by}))
+            choices.append(rows.as_one_trial(says))
     about = " and ".join(
-        profile.table.columns[rows.layout.headers["treatment", arm]][first]
+        profile.table[rows.layout.headers["treatment", arm]][first]
         for arm in rows.layout.arm_numbers[:2]
     )
     values = listed(dict.fromkeys(f"'{column[row]}'" for row in twins[:5]))
@@ -173,7 +151,7 @@ def _leaving_out_rivals(
 def ask_if_arms_combined(rows: StudyRows) -> None:
     """Papers report "All active doses" beside the doses themselves."""
     profile, headers = rows.profile, rows.layout.headers
-    treatment = profile.table.columns[headers["treatment", 0]]
+    treatment = profile.table[headers["treatment", 0]]
     labelled = treatment.where(_COMBINED.search)
     if not labelled.any() or ("n", 0) not in headers:
         return
@@ -192,12 +170,12 @@ def ask_if_arms_combined(rows: StudyRows) -> None:
         dropped = {treatment[each] for each in sums}
         kept = [text for text in treatment.texts.tolist() if text not in dropped]
         everywhere = treatment.among(dropped).sum() == len(sums)
+        yes = choice("Yes: leave such rows out", where={headers["treatment", 0]: kept})
+        no = rows.as_one_trial("No: it is an arm of its own")
         profile.issues.ask(
             f"{treatment[row]} in {profile.locate(row)} has {profile.quote(row, names)}, the sum "
             f"of {listed(treatment[each] for each in part)}. Are they the same patients?",
-            [choice("Yes: leave such rows out", where={headers["treatment", 0]: kept})]
-            * bool(everywhere)
-            + [choice("No: it is an arm of its own", columns={"substudy": rows.parted_by})],
+            [yes, no] if everywhere else [no],
             profile.table.cells([row, *part], *names),
             "" if everywhere else "If so, delete the row.",
         )
@@ -214,12 +192,7 @@ def _ask_if_all_repeat(rows: StudyRows) -> None:
         rows.profile.issues.ask(
             f"{rows.study[twins[0]]} has each of its treatments more than once, as on "
             f"{rows.profile.table.place(*twins[:5])}.",
-            [
-                choice(
-                    "They are separate arms, with no patient in common",
-                    columns={"substudy": rows.parted_by},
-                )
-            ],
+            [rows.as_one_trial("They are separate arms, with no patient in common")],
             rows.profile.table.cells(twins),
             "If they are several outcomes or time points, add a column that says which is which.",
         )
@@ -230,6 +203,6 @@ def _has_sizes_again(rows: StudyRows) -> Bools:
     study, header = rows.study.codes, rows.layout.headers.get(("n", 0))
     if header is None:
         return np.zeros(study.max() + 1, dtype=bool)
-    n = rows.profile.table.columns[header].codes
+    n = rows.profile.table[header].codes
     varying = np.bincount(study, count_distinct(rows.subject, n)[rows.subject] > 1)
     return np.asarray((varying == 0) & (count_distinct(study, n) > 1))

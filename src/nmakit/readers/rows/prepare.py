@@ -42,12 +42,14 @@ def prepare_sheet(
         profile = TableProfile(table, NumberReader(table, options.decimal), options, stated, issues)
     header = choose_study_column(profile)
     if header is not None:
-        profile = replace(profile, study=filled_down(table.columns[header]))
+        profile = replace(profile, study=filled_down(table[header]))
     profile = with_treatment_columns(profile)
     layout = choose_layout(profile, header)
-    typed = study = table.columns[layout.headers["study", 0]]
+    assert header and profile.study  # Or else the layout was asked about.
+    typed = table[header]
+    study = typed if layout.shape == "studies" else profile.study
     note_trimmed(typed, "study", issues)
-    if layout.shape != "studies" and (study := filled_down(typed)) is not typed:
+    if study is not typed:
         text = f"Rows with nothing under '{header}' were taken to belong to the study above them."
         issues.note("studies-filled", text)
     study = merge_study_spellings(study, issues) if layout.shape == "arms" else study

@@ -26,15 +26,11 @@ _OWN_VALUES = 0.8
 def separate_studies(profile: TableProfile, layout: Layout, study: RawColumn) -> RawColumn:
     """Each row's study, once ids and years have parted the trials that share a name."""
     stated = profile.stated.get(("substudy", 0))
-    if stated is not None:
-        if stated:
-            parts = count_distinct(
-                study.codes, StudyRows(profile, layout, study).column(stated).codes
-            )
-            study = _parted(StudyRows(profile, layout, study), stated, parts > 1)
+    if stated:
         rows = StudyRows(profile, layout, study)
-        if stated:
-            ask_if_stacked(rows, by_name=True)
+        study = _parted(rows, stated, count_distinct(study.codes, rows.column(stated).codes) > 1)
+        ask_if_stacked(replace(rows, study=study), by_name=True)
+    if stated is not None:
         return study
     note_several_outcomes(profile, layout)
     keys = [name for name in study_columns(profile) if name in layout.extras]
@@ -62,7 +58,7 @@ def _by_id(profile: TableProfile, layout: Layout, label: RawColumn, keys: list[s
     header = layout.headers["study", 0]
     if not ids or profile.is_stated(header):
         return label
-    key = profile.table.columns[ids[0]]
+    key = profile.table[ids[0]]
     named = ~label.blank
     if key.blank.any() or not named.any() or len(key.texts) in (1, len(key.codes)):
         return label
@@ -93,7 +89,7 @@ def _by_id(profile: TableProfile, layout: Layout, label: RawColumn, keys: list[s
     texts[key.codes[named][::-1]] = label.texts[label.codes[named][::-1]]
     if names.max() > 1:
         profile.issues.note("studies-by-id", f"Rows with one '{ids[0]}' were read as one study.")
-    return RawColumn.of_texts(texts).take(key.codes)
+    return key.with_texts(texts)
 
 
 def _separate_trials(rows: StudyRows, header: str, is_a_year: bool) -> Bools:
@@ -101,15 +97,14 @@ def _separate_trials(rows: StudyRows, header: str, is_a_year: bool) -> Bools:
     study, column = rows.study.codes, rows.column(header)
     varies, whole = rows.whole_trials(header)
     if not varies.any() or not mostly(whole, varies, 0.49):
-        return whole & False
+        return np.zeros_like(whole)
     if not is_a_year:
         numbers_rows = len(column.texts) == len(study)
         crosses = mostly(count_distinct(column.codes, study) > 1, share=0.3)
         if numbers_rows or (crosses and rows.layout.shape != "arms"):
-            return whole & False
-    order, ends = np.argsort(study, kind="stable"), np.append(0, np.cumsum(np.bincount(study)))
+            return np.zeros_like(whole)
     for each in np.flatnonzero(whole):
-        own = order[ends[each] : ends[each + 1]]
+        own = rows.study.rows_of(each)
         arms = len(np.unique(rows.treatments[:, own]))
         every_pair = len(own) == arms * (arms - 1) // 2 and not rows.repeated[own].any()
         if (rows.layout.shape == "pairs" and every_pair) or rows.share_patients(own, header):
@@ -123,7 +118,7 @@ def _parted(rows: StudyRows, header: str, studies: Bools) -> RawColumn:
     if not len(inside):
         return study
     form = "{0} {2}" if is_year(rows.profile, header) else "{0} ({1} {2})"
-    names = study.texts[study.codes]
+    names = study.by_row
     names[inside] = [form.format(study[row], header, column[row] or "blank") for row in inside]
     parts = list(dict.fromkeys(names[inside]))
     shown = listed(parts if len(parts) <= 10 else [*parts[:8], f"{len(parts) - 8} more"])
@@ -151,14 +146,14 @@ def _ask_if_two_trials(rows: StudyRows) -> None:
             continue
         parts = count_distinct(study.codes, column.codes).sum()
         if len(column.texts) > _OWN_VALUES * parts or mostly(column.where(YEAR.fullmatch)):
-            own = np.flatnonzero(study.codes == whole.argmax())
+            own = study.rows_of(whole.argmax())
             values = listed(dict.fromkeys(f"'{column[row]}'" for row in own))
             profile.issues.ask(
                 f"Is {study[own[0]]} ({profile.table.place(*own)}) one trial or several? Column "
                 f"'{name}' is {values} there, but has one value in most studies.",
                 [
                     choice(f"Several, which '{name}' tells apart", columns={"substudy": name}),
-                    choice(f"One trial of {len(own)} arms", columns={"substudy": rows.parted_by}),
+                    rows.as_one_trial(f"One trial of {len(own)} arms"),
                 ],
                 profile.table.cells(own, name),
             )

@@ -1,12 +1,13 @@
 """A table's rows grouped by study, and by the treatments that they are about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
 from nmakit.network.names import name_keys
+from nmakit.network.read_error import Choice, choice
 from nmakit.readers.cells.raw_table import RawColumn
 from nmakit.readers.columns.profile import TableProfile, count_distinct, joint_codes
 from nmakit.readers.columns.studies import filled_down
@@ -25,12 +26,13 @@ class StudyRows:
     layout: Layout
     study: RawColumn
     parted_by: str = ""
+    _columns: dict[str, RawColumn] = field(default_factory=dict, init=False)
 
     @cached_property
     def treatments(self) -> Ints:
         """(arms, rows) codes, for the first two arms of a row at most."""
         headers = [self.layout.headers["treatment", arm] for arm in self.layout.arm_numbers[:2]]
-        stacked = RawColumn.stacked([self.profile.table.columns[name] for name in headers])
+        stacked = RawColumn.stacked([self.profile.table[name] for name in headers])
         keys = np.unique(name_keys(stacked.texts.tolist()), return_inverse=True)[1]
         return keys[stacked.codes].reshape(len(headers), -1)
 
@@ -44,19 +46,29 @@ class StudyRows:
         return np.asarray(np.bincount(self.subject)[self.subject] > 1)
 
     def column(self, header: str) -> RawColumn:
-        """With a value that was typed only on the first of its rows given to them all."""
-        column = self.profile.table.columns[header]
-        return typed_once(column, self.study)
+        """A column, with a value typed only on the first of its rows given to them all."""
+        if header not in self._columns:
+            self._columns[header] = typed_once(self.profile.table[header], self.study)
+        return self._columns[header]
+
+    def parts_compare(self, header: str) -> Bools:
+        """By study, where a row is an arm: whether each value of the column has two treatments."""
+        part = joint_codes(self.study.codes, self.column(header).codes)
+        alone = count_distinct(part, self.treatments[0])[part] < 2
+        return np.asarray(np.bincount(self.study.codes, alone) == 0)
 
     def whole_trials(self, header: str) -> tuple[Bools, Bools]:
-        """By study: whether the column varies in it, and parts it into what could be trials."""
+        """By study: whether the column varies in it, and splits it into what could be trials."""
         study, column = self.study.codes, self.column(header)
         varies = count_distinct(study, column.codes) > 1
-        broken = column.among(MISSING)
-        if self.layout.shape == "arms" and varies.any():
-            part = joint_codes(study, column.codes)
-            broken |= count_distinct(part, self.treatments[0])[part] < 2
-        return varies, varies & (np.bincount(study, broken) == 0)
+        whole = varies & (np.bincount(study, column.missing) == 0)
+        if self.layout.shape == "arms" and whole.any():
+            whole &= self.parts_compare(header)
+        return varies, whole
+
+    def as_one_trial(self, says: str) -> Choice:
+        """The choice of keeping a study's rows together, without undoing `parted_by`."""
+        return choice(says, columns={"substudy": self.parted_by})
 
     def share_patients(self, rows: Ints, header: str) -> bool:
         """Whether one study's parts have an arm in common, or all the same arms and sizes."""

@@ -48,7 +48,7 @@ def ask_if_subgroups(sheet: Sheet) -> None:
         )
         sheet.issues.note("possible-subgroups", text, warning=True)
         return
-    part, whole = (sheet.rows_of(study) for study in pairs[0])
+    part, whole = (sheet.study.rows_of(study) for study in pairs[0])
     sheet.issues.ask(
         f"{parts[0]} ({sheet.table.place(*part)}) compares the same treatments as {wholes[0]} "
         f"({sheet.table.place(*whole)}). If it is part of that trial, together they count patients "
@@ -64,6 +64,9 @@ def ask_if_subgroups(sheet: Sheet) -> None:
 
 def _named_as_parts(names: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Each study that is another's name and a remark, with that other."""
+    joined = "\n".join(names).replace("_", " ")
+    if not (_SETS_OFF.search(joined) or _OF_A_PART.search(joined) or analysis_set(joined)):
+        return  # As for most tables, and far quicker than taking each name apart.
     wholes = {name.casefold(): study for study, name in enumerate(names)}
     remarked = []
     for study, name in enumerate(names):
@@ -82,6 +85,6 @@ def _named_as_parts(names: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 
 def _treatments(sheet: Sheet, study: int) -> set[str]:
-    rows = sheet.rows_of(study)
+    rows = sheet.study.rows_of(study)
     names = {sheet.treatment(arm)[row] for arm in sheet.layout.arm_numbers for row in rows}
     return set(name_keys(sorted(names - MISSING)))

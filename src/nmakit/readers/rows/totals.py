@@ -34,7 +34,7 @@ def _counts(sheet: Sheet, role: str) -> Floats:
     header = sheet.layout.headers.get((role, sheet.layout.arm_numbers[0]))
     if header is None:
         return np.full(len(sheet.table), np.nan)
-    values = sheet.numbers.read(sheet.table.columns[header], whole=True)
+    values = sheet.numbers.read(sheet.table[header], whole=True)
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -49,7 +49,7 @@ def _called_totals(sheet: Sheet, n: Floats) -> Bools:
     smallest = np.full(len(sums), np.nan)
     np.fmin.at(smallest, treatment[~labelled], n[~labelled])
     for study in np.unique(sheet.study.codes[labelled]):
-        rows, name = sheet.rows_of(study), sheet.study.texts[study]
+        rows, name = sheet.study.rows_of(study), sheet.study.texts[study]
         if ((n[rows] == sums[treatment[rows]]) | (n[rows] == others.sum())).all():
             continue
         if (n[rows] < smallest[treatment[rows]]).any():

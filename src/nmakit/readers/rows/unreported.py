@@ -18,13 +18,11 @@ Lacks = NDArray[np.object_]
 
 def without_unreported(sheet: Sheet) -> Sheet:
     numbers, study = sheet.layout.arm_numbers, sheet.study.codes
-    names = np.array([sheet.treatment(k).texts[sheet.treatment(k).codes] for k in numbers])
+    names = np.array([sheet.treatment(k).by_row for k in numbers])
     lacks = np.array([_of_arm(sheet, arm) for arm in numbers])
     present = np.ones(lacks.shape, dtype=bool)
     if sheet.layout.shape == "studies":
-        present = ~np.array([sheet.treatment(arm).among(MISSING) for arm in numbers]) | (
-            lacks == ""
-        )
+        present = ~np.array([sheet.treatment(arm).missing for arm in numbers]) | (lacks == "")
     if sheet.layout.shape == "pairs":
         lacks = np.where(lacks[:1] != "", lacks[:1], lacks[1:])
         names, present = names[:1] + " against " + names[1:], present[:1]
@@ -36,7 +34,7 @@ def without_unreported(sheet: Sheet) -> Sheet:
     dropped = (left < needed) & (np.bincount(study, gone.sum(axis=0)) > 0)
     reasons: dict[str, list[int]] = {}
     for each in np.flatnonzero(np.bincount(study, gone.any(axis=0))).tolist():
-        rows = sheet.rows_of(each)
+        rows = sheet.study.rows_of(each)
         own, missing = gone[:, rows], lacks[:, rows]
         what, who = listed(dict.fromkeys(missing[own])), listed(names[:, rows][own])
         if not dropped[each]:
@@ -63,14 +61,14 @@ def _given(sheet: Sheet, role: str, arm: int) -> Bools:
     header = sheet.layout.headers.get((role, arm)) or (role == "time" and sheet.layout.header(role))
     if not header:
         return np.zeros(len(sheet.table), dtype=bool)
-    return ~sheet.table.columns[header].where(lambda text: text in MISSING or is_unreported(text))
+    return ~sheet.table[header].where(lambda text: text in MISSING or is_unreported(text))
 
 
 def _is_zero(sheet: Sheet, role: str, arm: int) -> Bools:
     header = sheet.layout.headers.get((role, arm))
     if header is None:
         return np.zeros(len(sheet.table), dtype=bool)
-    return np.asarray(sheet.numbers.read(sheet.table.columns[header], whole=True) == 0)
+    return np.asarray(sheet.numbers.read(sheet.table[header], whole=True) == 0)
 
 
 def _of_arm(sheet: Sheet, arm: int) -> Lacks:
@@ -112,11 +110,11 @@ def _with_effects(sheet: Sheet, of_arms: Lacks, present: Bools) -> Lacks:
         blank[at] = True
         if header := sheet.layout.effect(arm):
             role = "diff" if ("diff", arm) in sheet.layout.headers else "ratio"
-            column = sheet.table.columns[header]
+            column = sheet.table[header]
             if printed := with_intervals(column):
                 column, precise[at] = printed.estimate, precise[at] | ~printed.lower.blank
             null = sheet.numbers.read(column) == (role == "ratio")
-            blank[at] = column.among(MISSING) | (null & ~precise[at] & (not by_pair))
+            blank[at] = column.missing | (null & ~precise[at] & (not by_pair))
             given[at] = _given(sheet, role, arm) & ~blank[at]
     lacks = np.where(given, np.where(precise, "", "the se"), _OUTCOME).astype(object)
     if sheet.layout.shape == "studies":

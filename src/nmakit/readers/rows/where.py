@@ -13,7 +13,7 @@ from nmakit.readers.columns.profile import TableProfile
 from nmakit.readers.columns.studies import choose_study_column, filled_down
 from nmakit.readers.layout import require_header
 from nmakit.readers.rows.study_rows import typed_once
-from nmakit.text.cells import MISSING, tidy_text
+from nmakit.text.cells import tidy_text
 from nmakit.text.words import counted, listed, suggestion
 
 
@@ -53,8 +53,8 @@ def select_rows(profile: TableProfile) -> RawTable:
 
 def _holding(profile: TableProfile, column: RawColumn, value: str) -> Bools:
     """In any spelling, and 12 as much as 12.0."""
-    rows = matching(column, [value]) if value else column.among(MISSING)
+    rows = matching(column, [value]) if value else column.missing
     with suppress(ValueError):
         number = float(value)
-        rows |= np.isfinite(number) & (profile.numbers.read(column) == number)
+        rows = rows | (np.isfinite(number) & (profile.numbers.read(column) == number))
     return rows
