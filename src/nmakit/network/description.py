@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nmakit.documents.blocks import Column, Document, Paragraph, Table
+from nmakit.documents.displayed import Displayed
 from nmakit.network.arm_data import ArmData
 from nmakit.network.graph import connected_parts, shared_studies
 from nmakit.network.names import positions
@@ -15,22 +16,18 @@ from nmakit.network.study_values import covariate_names, study_attribute
 from nmakit.notes import Note
 from nmakit.text.labels import design_label
 from nmakit.text.natural_order import natural_sort
-from nmakit.text.printable import for_console, for_notebook
 
 _TOTALS = {"n": "patients", "events": "events", "exposure": "exposure"}
 _PAIR = ["treatment", "versus"]
 _LISTED_LOOPS = 10_000
-_SHOWN: dict[str, Any] = {
-    "index": False,
-    "max_rows": 60,
-    "na_rep": "",
-    "float_format": "{:g}".format,
-}
+_ROWS_SHOWN = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Description:
-    """Tables about a network. Totals are over the arms that report them.
+class Description(Displayed):
+    """Tables about a network before any model is fitted, from `Network.describe`.
+
+    Totals are over the arms that report them.
 
     Attributes:
         overview: Counts of `studies, treatments, arms, multi_arm_studies, comparisons, designs,
@@ -43,6 +40,7 @@ class Description:
         covariates: `covariate, treatment, versus, studies, missing, mean, sd, min, median, max`
             over the studies of each comparison, for numeric covariates.
         levels: `covariate, treatment, versus, level, studies, share`, for categorical ones.
+        notes: The network's notes.
     """
 
     overview: "pd.Series[float]"
@@ -68,18 +66,25 @@ class Description:
         }
         return {title: table for title, table in tables.items() if len(table)}
 
-    def __repr__(self) -> str:
-        text = "\n\n".join(
-            f"{title}\n{table.to_string(**_SHOWN)}" for title, table in self.tables.items()
-        )
-        return for_console(text)
+    def _document(self) -> Document:
+        counts = (f"{name}: {count:.10g}" for name, count in self.overview.items())
+        (title, _), *tables = self.tables.items()
+        return Document(title, [Paragraph(", ".join(counts)), *(_shown(*each) for each in tables)])
 
-    def _repr_html_(self) -> str:
-        html = "".join(
-            f"<h4>{title}</h4>{table.to_html(**_SHOWN, border=0, escape=True)}"
-            for title, table in self.tables.items()
-        )
-        return for_notebook(html)
+
+def _shown(title: str, frame: pd.DataFrame) -> Table:
+    """The start of a frame, under the headers that select its columns."""
+    columns = []
+    for name in frame.columns:
+        values = frame[name].head(_ROWS_SHOWN).tolist()
+        if frame[name].dtype.kind in "if":
+            cells = ["" if np.isnan(x) else f"{x:.{6 if x % 1 else 15}g}" for x in values]
+            columns.append(Column(name, cells, {name: values}))
+        else:
+            columns.append(Column(name, [str(value) for value in values]))
+    cut = [f"The first {_ROWS_SHOWN} of {len(frame):,} rows."] if len(frame) > _ROWS_SHOWN else []
+    stub = next(k for k, column in enumerate(columns) if column.numeric)
+    return Table(title, title, columns, frame, cut, stub)
 
 
 def describe(net: ArmData, covariates: Sequence[str] | None) -> Description:
