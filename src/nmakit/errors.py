@@ -16,7 +16,10 @@ class NmakitError(Exception):
 
 
 class DataError(NmakitError):
-    """The data are unreadable, impossible or ambiguous."""
+    """The data are unreadable, impossible or ambiguous.
+
+    The message says where, and how to mend it. A `ReadError` also holds that as values.
+    """
 
 
 class ModelError(NmakitError):

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Note:
-    """A full sentence, with a stable `code` for programs.
+    """Something that was dropped, assumed or found doubtful, in reading or in an analysis.
 
-    A `warning` casts doubt on a result; any other note only says what was done.
+    Attributes:
+        code: A stable name for its kind, such as "studies-dropped", for programs to test.
+        text: The note in full sentences.
+        warning: Whether it casts doubt on a result. Any other note only says what was done.
     """
 
     code: str

@@ -306,12 +306,14 @@ def test_reading_text_loads_no_heavy_library():
 
 
 @pytest.mark.parametrize(
-    "number", ["1234.5", "1,234.5", "1.234,5", "1 234,5", "1'234.5", "\u20131.5"]
+    "number", ["1234.5", "1,234.5", "1.234,5", "1\u00a0234,5", "1'234.5", "\u20131.5"]
 )
 def test_a_row_of_numbers_in_any_spelling_is_no_header(tmp_path, number):
     """Taken for the header, the first arm would be lost once the columns were given their roles."""
     path = tmp_path / "trials.csv"
-    path.write_text("".join(f"Abel;{drug};{number};{number}\n" for drug in "XYZ"), encoding="utf-8")
+    pd.DataFrame([["Abel", drug, number, number] for drug in "XYZ"]).to_csv(
+        path, header=False, index=False
+    )
     with refused("has no header"):
         nk.read(path)
 

@@ -29,7 +29,7 @@ _LARGEST_TAIL = 10
 
 
 def level_in(header: str) -> float | None:
-    """From a header such as "HR (90% CI)" or "l90"."""
+    """The level in a header such as "HR (90% CI)" or "l90"."""
     match = _in_header(header)
     return _as_share(match[1]) if match else None
 
@@ -43,7 +43,7 @@ def without_level(header: str) -> str:
 
 
 def level_between(lower: str, upper: str) -> float | None:
-    """From limits that are headed by their quantiles, such as "5%" and "95%"."""
+    """The level of limits that are headed by their quantiles, such as "5%" and "95%"."""
     low, high = (_QUANTILE.fullmatch(header) for header in (lower, upper))
     if not (low and high) or float(low[1]) + float(high[1]) != 100:
         return None
@@ -55,7 +55,7 @@ def is_quantile(header: str) -> bool:
 
 
 def level_mentioned(text: str) -> float | None:
-    """From prose such as "only the 90% CI was reported"."""
+    """The level in prose such as "only the 90% CI was reported"."""
     match = _IN_PROSE.search(text)
     return _as_share(match[1] or match[2]) if match else None
 

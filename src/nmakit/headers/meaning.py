@@ -77,11 +77,12 @@ class Meaning:
 
     @property
     def plain(self) -> bool:
+        """Whether the header names its role unambiguously, with no other words."""
         return bool(self.role) and not self.words and not self.vague
 
     @property
     def of_patients(self) -> bool:
-        """Like "Mean age", but not "HR, age-adjusted" or "Events at 1 year"."""
+        """Whether it describes patients, like "Mean age" but not "HR, age-adjusted"."""
         words = self.words
         if words & {"adjusted", "adj", "corrected"}:
             return False
@@ -94,6 +95,7 @@ class Meaning:
 
     @property
     def rank(self) -> tuple[bool, int]:
+        """A sort key that puts the surest names first."""
         return not self.plain, a.RANK.get(self.name, len(a.RANK))
 
 
@@ -121,7 +123,7 @@ def arms_compared_in(header: str) -> tuple[int, int] | None:
 
 
 def measure_in(text: str) -> tuple[str, str] | None:
-    """The measure and its role, from a cell such as "adj. OR" or "log hazard ratio"."""
+    """The measure that a cell such as "adj. OR" names, and whether its role is diff or ratio."""
     known = meaning(text)
     return (known.measure, known.role) if known.measure and len(known.words) < 3 else None
 
@@ -134,7 +136,7 @@ def is_of_logs(header: str) -> bool:
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, parted at punctuation, at capitals and at an arm's number."""
+    """A header's words in lower case, split at punctuation, capitals and an arm's number."""
     words = []
     for chunk in re.findall(r"[^\W_]+", text):
         pieces = re.findall(r"[0-9]+|[^0-9]+", chunk)
@@ -142,14 +144,14 @@ def words_of(text: str) -> list[str]:
             words.append(chunk.casefold())  # HbA1c
             continue
         for piece in pieces:
-            whole = piece.casefold() in _WHOLE_WORDS or len(_unglued(piece.casefold())) > 1
+            whole = piece.casefold() in _WHOLE_WORDS or len(_split_compound(piece.casefold())) > 1
             for part in [piece] if whole else re.split(r"(?<=[a-z])(?=[A-Z])", piece):
-                words += _unglued(part.casefold())
+                words += _split_compound(part.casefold())
     return words
 
 
-def _unglued(word: str) -> list[str]:
-    """Names that Stata and R users run together: meanchange, selogor, nctrl, postsd."""
+def _split_compound(word: str) -> list[str]:
+    """Split a name that Stata and R users run together: meanchange, selogor, nctrl, postsd."""
     if word not in a.ROLE_OF:
         for start in ("mean", "events", "event", "treat", "trt", "sd", "se", "n", "r"):
             rest = word.removeprefix(start)
@@ -165,6 +167,7 @@ def _unglued(word: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def meaning(header: str) -> Meaning:
+    """What one header means, whatever the others are."""
     text = _REPEAT.sub("", unicodedata.normalize("NFKC", header))
     if text.casefold().startswith(COVARIATE_PREFIX):
         return Meaning(words=frozenset(words_of(text)))
@@ -188,7 +191,7 @@ def meaning(header: str) -> Meaning:
 
 
 def meanings_of(headers: Collection[str]) -> dict[str, Meaning]:
-    """Of a table's headers, some of which only have a meaning together."""
+    """What each of a table's headers means, since some only have a meaning together."""
     spelt = {header.casefold(): header for header in headers}
     known = {header: meaning(header) for header in headers}
     for names in (names for names in a.TERSE_SETS if names.keys() <= spelt.keys()):
@@ -196,11 +199,11 @@ def meanings_of(headers: Collection[str]) -> dict[str, Meaning]:
     for lower, upper in permutations(filter(is_quantile, headers), 2):
         if level_between(lower, upper):
             known |= {lower: meaning("lower"), upper: meaning("upper")}
-    return known | _counted_in_words(known)
+    return known | _with_ordinal_arms(known)
 
 
-def _counted_in_words(known: Mapping[str, Meaning]) -> dict[str, Meaning]:
-    """Headers such as "third events", where they carry on from the arms before them."""
+def _with_ordinal_arms(known: Mapping[str, Meaning]) -> dict[str, Meaning]:
+    """The meanings of headers such as "third events" that continue the arms before them."""
     counted: dict[int, dict[str, Meaning]] = {}
     for header in known:
         if match := _ORDINAL.search(header):
@@ -220,6 +223,7 @@ def _counted_in_words(known: Mapping[str, Meaning]) -> dict[str, Meaning]:
 
 
 def _exact(text: str) -> Meaning | None:
+    """The meaning of a header that is just a known name, perhaps with an arm's number."""
     for name, arm in ((folded(text), 0), numbered(folded(text))):
         if name in a.ROLE_OF:
             return Meaning(a.ROLE_OF[name], name, str(arm or ""), vague=name in a.VAGUE)
@@ -227,6 +231,7 @@ def _exact(text: str) -> Meaning | None:
 
 
 def _composed(text: str, *, has_level: bool) -> Meaning:
+    """The meaning of a header of several words, some of them perhaps in brackets."""
     outside = words_of(_BRACKETED.sub(" ", text))
     inside = [word for match in _BRACKETED.findall(text) for word in words_of("".join(match))]
     if len(outside + inside) > _MOST_WORDS:
@@ -285,6 +290,7 @@ def _named(words: list[str], has_level: bool) -> Meaning:
 
 
 def _qualified(name: str, before: list[str], after: list[str]) -> Meaning:
+    """The meaning of a known name, given the words before and after it."""
     role, vague = a.ROLE_OF[name], name in a.VAGUE
     mark, rest = _marked(before, after)
     words = set(rest) - a.FILLERS
@@ -316,7 +322,7 @@ def _qualified(name: str, before: list[str], after: list[str]) -> Meaning:
 
 
 def _label(role: str, name: str, mark: str, words: set[str]) -> Meaning:
-    """A study's or treatment's name. With any other word, as in "study design", it is neither."""
+    """The meaning of a study's or treatment's header. "Study design" and the like have none."""
     kin = {role, "study"} if role != "comparator" else {role, "treatment", "study"}
     words = {word for word in words - a.OF_LABELS if a.ROLE_OF.get(word) not in kin}
     is_code = bool(words) and role != "study"

@@ -32,7 +32,7 @@ def without(net: Net, drop: Bools, why: str) -> Net:
 
 
 def _with_numbers_restored(net: Net) -> Net:
-    """A column whose stray cells have all gone is numeric, as if they had never been typed."""
+    """Make each column numeric whose stray text cells have all been dropped."""
     for name, mixed in net.mixed.items():
         if (values := mixed.as_numbers(net.attributes[name])) is not None:
             net = replace(

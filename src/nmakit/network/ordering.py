@@ -55,7 +55,7 @@ def _from_arm(covariance: NDArray[Any], baseline: int) -> NDArray[Any]:
 
 
 def _arm_order(draft: ArmData, key: Ints) -> Ints:
-    """Arms that share a study and a treatment go in the order of their numbers."""
+    """The order of the arms by `key`. Ties are broken by their numbers, never by their rows."""
     order = np.argsort(key, kind="stable")
     tied = np.flatnonzero(np.diff(key[order]) == 0)
     if len(tied):

@@ -16,7 +16,10 @@ _MOST_TO_DROP = 10
 
 @dataclass(frozen=True)
 class Cell:
-    """A row as the user's program numbers it, and a header. None stands for all of either."""
+    """A place in a table: its row as the user's program numbers it, and its header.
+
+    None stands for every row, or every column.
+    """
 
     row: int | None
     column: str | None = None
@@ -24,7 +27,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Choice:
-    """One way on: what it means, and the keywords of `read` that select it."""
+    """One way to proceed: what it means, and the keywords of `read` that select it."""
 
     meaning: str
     settings: Mapping[str, Any] = field(hash=False)
@@ -47,7 +50,7 @@ def choice(meaning: str, **settings: Any) -> Choice:
 
 @dataclass(frozen=True)
 class Fault:
-    """Something that no reading makes right, with how to mend it and any ways round it.
+    """A mistake in the data, with how to mend it and any ways round it.
 
     `form` shows keywords that would help, with NAME where the user must fill one in.
     """
@@ -62,7 +65,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Question:
-    """Readings that the table does not decide between. `remedy` is for when none is right."""
+    """An ambiguity that the user must resolve. `remedy` is for when no choice is right."""
 
     text: str
     choices: tuple[Choice, ...]
@@ -71,9 +74,15 @@ class Question:
 
 
 class ReadError(DataError):
-    """All that stands between a table and its network.
+    """A `DataError` that holds every reason why a table could not be read.
+
+    Each fault and question has its `text`, a `remedy`, the `cells` (`row`, `column`) concerned,
+    and `choices`. A choice has a `meaning`, and `settings` that are keywords of `read`.
 
     Attributes:
+        source: The file and sheet, or a description of the data.
+        faults: The mistakes in the data.
+        questions: The ambiguities, each of which one of its choices resolves.
         given: The lists and mappings that `read` already had, which a choice adds to.
     """
 
@@ -110,12 +119,12 @@ class ReadError(DataError):
             lines += [f"  {remedy}"] if remedy else []
             if form := faults[0].form:
                 lines.append(f"  If it is there under another name, use {spelling(form)}")
-            lines += offered(_for_all(faults))
+            lines += offered(_merged_choices(faults))
         return "\n".join(lines)
 
 
-def _for_all(faults: Sequence[Fault]) -> list[Choice]:
-    """The choices of several faults, with those that mean the same made into one."""
+def _merged_choices(faults: Sequence[Fault]) -> list[Choice]:
+    """The choices of several faults, with those that mean the same merged."""
     merged: dict[str, dict[str, Any]] = {}
     for each in (each for fault in faults for each in fault.choices):
         so_far = merged.get(each.meaning, {})

@@ -1,4 +1,7 @@
-"""An SD typed as an SE, or the reverse, which moves the patients' spread by the root of n."""
+"""Finding an SD typed as an SE, or the reverse, which is wrong by the root of n.
+
+The cut-offs here are judgements. They decide only whether a warning is given.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -26,7 +29,7 @@ _WITHIN_TRIAL = 4.0
 _INCREDIBLE = 4.0
 
 
-def odd_spreads(net: ArmData) -> Iterator[Note]:
+def spread_warnings(net: ArmData) -> Iterator[Note]:
     if "mean" not in net.values or "se" not in net.values:
         return
     blank = np.full(len(net.study), np.nan)
@@ -65,7 +68,7 @@ def odd_spreads(net: ArmData) -> Iterator[Note]:
 
 
 def _slips(study: Ints, spread: Floats, level: Floats, n: Floats, known: Bools) -> Floats:
-    """By arm, from log spreads: -1 where a slip has shrunk one, 1 where it has swollen one."""
+    """For each arm, -1 if its log spread suggests an SE typed as an SD, 1 the reverse, or 0."""
     _, own = np.unique(study[known], return_inverse=True)
     spread, step = spread[known], np.log(n[known]) / 2
     level = np.log(np.maximum(level[known], np.exp(spread) / 100))
@@ -96,7 +99,7 @@ def _slips(study: Ints, spread: Floats, level: Floats, n: Floats, known: Bools) 
 def _likelihood(
     spread: Floats, level: Floats, trials: Ints, step: Floats, other_scale: float
 ) -> Floats:
-    """Of each trial's spread, moved by its `step`, as a kernel estimate from the other trials.
+    """The likelihood of the spreads of `trials`, moved by `step`, as a kernel estimate.
 
     Another scale moves the means along with the spread, and a slip leaves them where they were.
     """

@@ -116,7 +116,7 @@ def _averaged(net: ArmData, name: str) -> Bools:
 
 
 def _describes_treatments(net: ArmData, header: str) -> bool:
-    """Like a dose, whose average over a drug and a placebo is nobody's dose."""
+    """Whether a column is like a dose, whose average over a drug and a placebo means nothing."""
     is_dose = bool({"dose", "dosage", "mg"} & set(words_of(header)))
     return is_dose or is_fixed_by_treatment(net.attributes[header], net.treatment)
 

@@ -1,4 +1,4 @@
-"""Data that are possible, but look like mistakes."""
+"""Warnings about data that are possible, but look like mistakes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,10 +8,12 @@ from nmakit.arrays import Floats
 from nmakit.headers.vocabulary import RATIO_MEASURES
 from nmakit.network.arm_data import ArmData
 from nmakit.network.names import name_keys
-from nmakit.network.spreads import odd_spreads
+from nmakit.network.spreads import spread_warnings
 from nmakit.notes import Note
 from nmakit.text.words import listed, named
 
+# Judgements: larger networks are not searched for copies, and few events may agree by chance.
+_MOST_COMPARED, _FEW_EVENTS = 2000, 10
 _IDLE_MARKS = str.maketrans("", "", "_*\u2020\u2021")
 # The notes that depend only on the network, and so are worked out afresh after an edit.
 RECOMPUTED = frozenset(
@@ -26,7 +28,7 @@ def data_warnings(net: ArmData) -> tuple[Note, ...]:
         *_similar_names(net.studies, "Studies", "correct the spelling"),
         *_repeated_treatments(net),
         *_duplicate_studies(net),
-        *odd_spreads(net),
+        *spread_warnings(net),
         *unlogged_ratios(net, net.measure),
     )
 
@@ -99,12 +101,12 @@ def _numbers(net: ArmData) -> Floats:
 
 def _duplicate_studies(net: ArmData) -> Iterator[Note]:
     """Studies with the same arms and numbers, unless they are small enough to agree by chance."""
-    if len(net.studies) > 2000 or not {"n", "exposure"} & net.values.keys():
+    if len(net.studies) > _MOST_COMPARED or not {"n", "exposure"} & net.values.keys():
         return
     numbers = np.column_stack([net.treatment, _numbers(net)])
     telling = np.ones(len(net.studies), dtype=bool)
     if "events" in net.values:
-        telling = ~(np.add.reduceat(net.values["events"], net.starts) < 10)
+        telling = ~(np.add.reduceat(net.values["events"], net.starts) < _FEW_EVENTS)
     alike: dict[bytes, list[int]] = {}
     ends = [*net.starts[1:].tolist(), len(numbers)]
     for study in np.flatnonzero(telling).tolist():

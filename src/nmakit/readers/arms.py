@@ -60,6 +60,7 @@ class Arms:
         return np.bincount(self.study[marked], minlength=len(self.sheet.study.texts))
 
     def of(self, study: int | np.intp) -> Ints:
+        """The positions of a study's arms."""
         return np.arange(self.starts[study], self.starts[study] + self.sizes[study])
 
     def by_size(self, studies: Bools) -> Iterator[tuple[Ints, Ints]]:
@@ -84,7 +85,7 @@ class Arms:
             self.sheet.reject(rows, text(arm), remedy, ways, treatment=name, header=header)
 
     def _without(self, role: str) -> list[Choice]:
-        """A column that the outcome can do without may only happen to have a known name."""
+        """The choice of ignoring a column that is not needed, and may be named so by chance."""
         layout = self.sheet.layout
         spare = {
             "time": layout.has("n", "exposure"),

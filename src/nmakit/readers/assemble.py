@@ -20,6 +20,7 @@ from nmakit.readers.sheet import Sheet
 
 
 def read_arms(sheet: Sheet) -> Arms:
+    """The sheet's rows as arms, whichever shape it has."""
     arms = unfold(sheet)
     pairs = fold_pairs(arms) if sheet.layout.shape == "pairs" else None
     sizes = (pairs.arms if pairs else arms).sizes

@@ -10,7 +10,7 @@ from nmakit.notes import Note
 
 @dataclass
 class ReadIssues:
-    """What one reading of `source` has turned up so far."""
+    """The faults, questions and notes found so far in reading `source`."""
 
     source: str
     faults: list[Fault] = field(default_factory=list)
@@ -30,7 +30,7 @@ class ReadIssues:
     def ask(
         self, text: str, choices: Iterable[Choice], cells: Iterable[Cell] = (), remedy: str = ""
     ) -> None:
-        """A question with nothing to choose from is a fault."""
+        """Add a question, or a fault if there is nothing to choose from."""
         if choices := tuple(choices):
             self.questions.append(Question(text, choices, tuple(dict.fromkeys(cells)), remedy))
         else:
@@ -45,11 +45,12 @@ class ReadIssues:
         self.faults = [fault for fault in self.faults if fault.study not in dropped]
 
     def stop(self) -> NoReturn:
+        """Raise the `ReadError` that lists every fault and question."""
         faults, questions = dict.fromkeys(self.faults), dict.fromkeys(self.questions)
         raise ReadError(self.source, [*faults], [*questions])
 
     def stop_if_asked(self) -> None:
-        """What follows depends on the answers."""
+        """Stop if there is a question, for steps that depend on the answers."""
         if self.questions:
             self.stop()
 

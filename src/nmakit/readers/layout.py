@@ -16,7 +16,10 @@ Shape = Literal["arms", "studies", "pairs"]
 
 @dataclass(frozen=True)
 class Layout:
-    """A row holds one of the "arms", one of the "studies", or one of a study's "pairs" of arms.
+    """The role of each column, and the shape of the table.
+
+    The `shape` says what a row holds: one of the "arms", one of the "studies", or one of a study's
+    "pairs" of arms.
 
     Attributes:
         headers: The column for each slot. One column can be both `se` and `se_diff`.
@@ -41,14 +44,16 @@ class Layout:
         return any(role in roles for role, _ in self.headers)
 
     def header(self, role: str, arm: int = 0) -> str | None:
+        """The column of a role for this arm, or else for the whole row."""
         return self.headers.get((role, arm)) or self.headers.get((role, 0))
 
     def effect(self, arm: int = 0) -> str | None:
+        """The column of this arm's difference or ratio."""
         return self.headers.get(("diff", arm)) or self.headers.get(("ratio", arm))
 
 
 def slot_name(slot: Slot, compared: bool = False) -> str:
-    """As `columns=` spells it."""
+    """A slot as `columns=` spells it: "events2"."""
     role, arm = slot
     if compared and role == "treatment":
         return "comparator" if arm == 2 else role

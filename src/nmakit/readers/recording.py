@@ -14,7 +14,7 @@ _OUTCOME_ROLES = ("events", "mean", *_ESTIMATES, "sd", "se", *_PRECISIONS, "n", 
 
 
 def record(arms: Arms, has_arms: bool, has_effects: bool) -> ReadRecord:
-    """Columns of a kind that no study was analysed by are marked as unused."""
+    """The record of how `arms` were read. Columns that no study was analysed by are unused."""
     sheet, layout = arms.sheet, arms.sheet.layout
     roles: dict[str, str] = {}
     by_role: dict[str, list[str]] = {}

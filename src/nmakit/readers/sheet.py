@@ -59,7 +59,7 @@ class Sheet:
         return replace(self, table=table, study=self.study.take(keep).compacted(), numbers=numbers)
 
     def without(self, rows: Bools, why: str) -> "Sheet":
-        """Without the studies of these rows, and with a note that names them."""
+        """The sheet without the studies of these rows. A note names them."""
         if not rows.any():
             return self
         if rows.all():
@@ -100,6 +100,7 @@ class Sheet:
         remedy: str,
         choices: Iterable[Choice] = (),
     ) -> None:
+        """Record a fault in each marked row of one column."""
         for row in np.flatnonzero(wrong).tolist():
             self.reject(np.array([row]), text(row), remedy, choices, header=header)
 
@@ -117,7 +118,10 @@ class Sheet:
         ]
 
     def read_cells(self, header: str, column: RawColumn, *, whole: bool = False) -> Floats:
-        """`column` is the one under `header`, or a part of each of its cells."""
+        """The numbers in `column`, with a fault for each cell that is not one.
+
+        `column` is the one under `header`, or a part of each of its cells.
+        """
         values = self.numbers.read(column, whole=whole)
         for row in np.flatnonzero(np.isinf(values)).tolist():
             typed = self.table[header][row]
@@ -135,7 +139,7 @@ class Sheet:
         return values
 
     def read_roles(self, roles: Iterable[str], arm: int) -> dict[str, Floats]:
-        """Those of the roles that have a column for this arm number."""
+        """The numbers for those of the roles that have a column for this arm number."""
         return {
             role: self.read_cells(header, self.table[header], whole=role in ("events", "n"))
             for role in roles
@@ -149,7 +153,7 @@ class Sheet:
         return self.table[treatment][row] if treatment else ""
 
     def effect_in_words(self, row: int, arm: int, measure: str | None) -> str:
-        """A cell with what it is: "HR 0.62", "log OR -0.41"."""
+        """A row's effect with what it is: "HR 0.62", "log OR -0.41"."""
         header = self.layout.effect(arm) or ""
         typed = brief(self.table[header][row])
         is_ratio = measure and ("ratio", arm) in self.layout.headers

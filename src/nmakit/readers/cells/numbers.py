@@ -37,7 +37,7 @@ _SAME_UNIT = {"y": "year", "yr": "year", "mo": "month", "w": "week", "wk": "week
 
 
 def split_unit(text: str) -> tuple[str, str] | None:
-    """ "12 weeks" as its number and its unit. "2004a" and "3rd" are labels."""
+    """The number and the unit in a cell such as "12 weeks". "2004a" and "3rd" have none."""
     match = _WITH_UNIT.fullmatch(text)
     if match is None:
         return None
@@ -84,7 +84,7 @@ class NumberReader:
     _done: dict[tuple[RawColumn, bool], Floats] = field(default_factory=dict, repr=False)
 
     def read(self, column: RawColumn, *, whole: bool = False) -> Floats:
-        """`whole` says that the column counts people or events."""
+        """A number for each row. `whole` says that the column counts people or events."""
         if (column, whole) not in self._done:
             values = self._by_text(column, whole)
             if np.isinf(values).any():
@@ -93,7 +93,7 @@ class NumberReader:
         return self._done[column, whole][column.codes]
 
     def _without_unit(self, column: RawColumn, values: Floats, whole: bool) -> Floats:
-        """Cells such as "20%" or "12 weeks" are numbers, if the column has only that one unit."""
+        """Read cells such as "20%" or "12 weeks" too, if the column has only that one unit."""
         parts = {
             code: part
             for code in np.flatnonzero(np.isinf(values)).tolist()
@@ -158,7 +158,7 @@ class NumberReader:
         return self._mark_from_context(used.pop(), texts, whole)
 
     def _mark_from_context(self, used: str, texts: list[str], whole: bool) -> str | None:
-        """For a column in which the mark `used` always has three digits after it."""
+        """The decimal mark of a column in which `used` always has three digits after it."""
         other = "," if used == "." else "."
         beside_integers = any(_WHOLE.fullmatch(text) for text in texts)
         if self._table_marks == {other} and (whole or beside_integers or used == ","):

@@ -32,7 +32,10 @@ def has_interval(text: str) -> bool:
 
 
 def with_intervals(column: RawColumn) -> PrintedEffects | None:
-    """None for a column of bare numbers. A cell of no known form stays whole, as the estimate."""
+    """Split estimates from their intervals. None for a column of bare numbers.
+
+    A cell of no known form stays whole, as the estimate.
+    """
     joined = "".join(column.texts.tolist()).lower()
     if not any(sign in joined for sign in ("(", "[", "ref", "base")):
         return None
@@ -40,7 +43,7 @@ def with_intervals(column: RawColumn) -> PrintedEffects | None:
 
 
 def levels(column: RawColumn) -> RawColumn:
-    """Cells such as "90% CI" as their numbers. Among such remarks, any other gives no level."""
+    """A column of cells such as "90% CI" as numbers. Among those, other remarks become blank."""
     texts = column.texts.tolist()
     if any(found := [level_mentioned(text) for text in texts]):
         bare = [text if re.fullmatch(rf"{_UNGROUPED} ?%?", text) else "" for text in texts]
@@ -49,7 +52,7 @@ def levels(column: RawColumn) -> RawColumn:
 
 
 def intervals(column: RawColumn) -> PrintedEffects:
-    """A cell of no known form stays whole, as the lower limit."""
+    """Split intervals into their limits. A cell of no known form stays whole, as the lower one."""
     return _split(column, _INTERVAL, 2)
 
 

@@ -37,7 +37,7 @@ class RawColumn:
 
     @classmethod
     def of_values(cls, cells: NDArray[Any]) -> "RawColumn":
-        """From cells of any type, with None or NaN for blanks."""
+        """A column from cells of any type, with None or NaN for blanks."""
         codes, values = pd.factorize(cells, use_na_sentinel=False)
         distinct = values.tolist()
         texts = np.array([cell_text(value) for value in distinct], dtype=object)
@@ -67,7 +67,7 @@ class RawColumn:
 
     @classmethod
     def stacked(cls, columns: Sequence["RawColumn"]) -> "RawColumn":
-        """Columns of labels, one below the other."""
+        """Several columns of labels as one, each below the last."""
         merged, texts = pd.factorize(np.concatenate([column.texts for column in columns]))
         offsets = np.cumsum([0, *(len(column.texts) for column in columns)])
         codes = [merged[column.codes + at] for column, at in zip(columns, offsets, strict=False)]
@@ -81,11 +81,11 @@ class RawColumn:
         return replace(self, codes=self.codes[rows])
 
     def with_texts(self, texts: ArrayLike) -> "RawColumn":
-        """With each distinct text replaced. Those that become equal are merged."""
+        """The column with each distinct text replaced. Those that become equal are merged."""
         return RawColumn.of_texts(np.array(texts, dtype=object)).take(self.codes)
 
     def compacted(self) -> "RawColumn":
-        """Without the texts that no cell holds."""
+        """The column without the texts that no cell holds."""
         used = np.bincount(self.codes, minlength=len(self.texts)) > 0
         if used.all():
             return self
@@ -93,7 +93,7 @@ class RawColumn:
         return RawColumn((np.cumsum(used) - 1)[self.codes], self.texts[used], stored, self.trimmed)
 
     def emptied(self, cells: Bools) -> "RawColumn":
-        """With the marked cells made blank."""
+        """The column with the marked cells made blank."""
         if not cells.any():
             return self
         codes = np.where(cells, len(self.texts), self.codes)
@@ -144,7 +144,7 @@ class RawTable:
     Attributes:
         source: The file and sheet, as messages name them.
         lines: Each row's number, counted in `unit`s: lines of a text file, rows of a sheet.
-        separator: What parted the cells of a text file, which hints at its decimal mark.
+        separator: What separated the cells of a text file, which hints at its decimal mark.
         captions: The titles above it and the footnotes below.
     """
 
@@ -168,7 +168,7 @@ class RawTable:
         return replace(self, columns=columns, lines=self.lines[rows])
 
     def cells(self, rows: Iterable[int | np.integer[Any]], *headers: str | None) -> list[Cell]:
-        """Whole rows, if no header is given."""
+        """The addresses of some cells, or of whole rows if no header is given."""
         return [Cell(int(self.lines[row]), name) for row in rows for name in headers or [None]]
 
     def place(self, *rows: int | np.integer[Any]) -> str:

@@ -1,4 +1,4 @@
-"""One name typed in several letter cases, widths or spacings, or with a stray full stop."""
+"""Merging spellings of one name that differ in letter case, width, spacing or a full stop."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,7 +14,7 @@ from nmakit.text.words import listed
 def merge_spellings(
     column: RawColumn, what: str, allowed: Callable[[list[int]], bool] = lambda _: True
 ) -> tuple[RawColumn, list[Note]]:
-    """Each name in its commonest spelling. `allowed` judges the codes of one name's spellings."""
+    """Give each name its commonest spelling, if `allowed` accepts the codes of its spellings."""
     texts = column.texts.tolist()
     keys = name_keys(texts)
     if len(set(keys)) == len(keys):

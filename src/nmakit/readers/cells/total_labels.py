@@ -40,6 +40,7 @@ def is_total(label: str, treatments: Iterable[str] = ()) -> bool:
 
 
 def labelled_as_total(column: RawColumn, treatments: Iterable[str] = ()) -> Bools:
+    """For each cell, whether it `is_total`."""
     joined = "\n".join(column.texts.tolist()).casefold()
     if not any(stem in joined for stem in _STEMS):
         return np.zeros(len(column.codes), dtype=bool)

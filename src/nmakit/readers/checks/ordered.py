@@ -14,7 +14,7 @@ def category_keys(arms: Arms) -> list[str]:
 
 
 def check_ordered(arms: Arms) -> Arms:
-    """The checks beyond those of any count; `n` is filled in."""
+    """Check that the counts agree with each other and with `n`, and fill `n` in."""
     keys = category_keys(arms)
     typed, n = np.column_stack([arms.values[key] for key in keys]), arms.get("n")
     cumulative = arms.sheet.options.cumulative

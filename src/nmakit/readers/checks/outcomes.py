@@ -1,4 +1,4 @@
-"""What the arms report, and whether each value is possible."""
+"""Checking what the arms report, and that each value is possible."""
 
 from dataclasses import replace
 
@@ -55,7 +55,7 @@ def check_outcome(arms: Arms, contrast: Bools) -> tuple[Arms, Outcome]:
 
 
 def _interpret_time(arms: Arms, own: Bools) -> Arms:
-    """`time` is follow-up beside n, but person-time without n, and in netmeta's pairs."""
+    """Read `time` as follow-up beside n, but as person-time without n or in netmeta's pairs."""
     if "time" not in arms.values:
         return arms
     values, layout = dict(arms.values), arms.sheet.layout

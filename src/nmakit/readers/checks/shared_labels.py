@@ -9,7 +9,7 @@ from nmakit.readers.arms import Arms
 
 
 def shared_labels(arms: Arms, net: Network) -> tuple[Note, ...]:
-    """Signs that two trials share a label: it takes four arms to hide one."""
+    """A warning for each study that shows such a sign. It takes four arms to hide a trial."""
     sizes = np.bincount(net.study)
     if arms.sheet.layout.shape != "arms" or sizes.max() < 4:
         return ()

@@ -1,4 +1,7 @@
-"""Whether the n, the exposure and the se are each what their names say: those of one arm."""
+"""Checking that the n, the exposure and the se are each those of one arm.
+
+The cut-offs here are judgements.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -26,6 +29,7 @@ _UNRELATED, _ALIKE = 1.02, 0.05
 def is_total_of(
     profile: TableProfile, total: str, part: str, within: tuple[float, float] = _TOTAL_OF_NAMED
 ) -> bool:
+    """Whether one column mostly holds each study's sum of another."""
     study = profile.study
     if study is None or total == part or mostly(profile.varies(total), share=0.2):
         return False
@@ -114,7 +118,7 @@ def ask_if_sd_and_se_differ(profile: TableProfile, headers: Mapping[Slot, str]) 
 
 
 def confirm_exposure(profile: TableProfile, headers: dict[Slot, str]) -> None:
-    """Beside n, a column is person-time only if its values are like that."""
+    """Ask about an exposure beside n that does not look like person-time, or drop its role."""
     arms = [arm for role, arm in headers if role == "exposure" and ("n", arm) in headers]
     if not arms:
         return

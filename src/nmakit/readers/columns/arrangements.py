@@ -26,7 +26,7 @@ class Arrangement:
         treatments: For each arm, the columns that could name it, surest first. There may be none.
         marks: The arm that each mark in a header stands for.
         compared: Whether the arms are a treatment and its comparator.
-        fits: Whether the values bear it out.
+        fits: Whether the values suit it.
     """
 
     shape: Shape
@@ -54,7 +54,7 @@ class Arrangement:
 
 
 def arrangements(profile: TableProfile) -> list[Arrangement]:
-    """Those that the headers allow, the more particular first."""
+    """The arrangements that the headers allow, the more particular first."""
     found = [*_by_mark(profile), *_by_side(profile), _by_row(profile)]
     if profile.options.ordered:
         return found[-1:]
@@ -68,6 +68,7 @@ def arrangements(profile: TableProfile) -> list[Arrangement]:
 
 
 def _candidates(profile: TableProfile, role: str, mark: str = "") -> list[str]:
+    """The columns that could name a treatment or a comparator, surest first."""
     names = [name for name in profile.named(role) if profile.meanings[name].mark == mark]
     if names and profile.is_stated(names[0]):
         return names[:1]
@@ -84,6 +85,7 @@ def _candidates(profile: TableProfile, role: str, mark: str = "") -> list[str]:
 
 
 def _by_row(profile: TableProfile) -> Arrangement:
+    """The arrangement with one arm in each row."""
     names = _candidates(profile, "treatment")
     several = profile.study is None or mostly(profile.sizes[profile.study.codes] > 1)
     if several and (len(names) > 1 or (names and profile.meanings[names[0]].vague)):
@@ -93,6 +95,7 @@ def _by_row(profile: TableProfile) -> Arrangement:
 
 
 def _by_side(profile: TableProfile) -> Iterator[Arrangement]:
+    """The arrangement with a treatment and its comparator in each row, if the headers allow it."""
     first = _first_side(profile)
     second = _candidates(profile, "comparator") or (
         [] if _candidates(profile, "treatment", "a") else _candidates(profile, "treatment", "c")
@@ -116,7 +119,7 @@ def _first_side(profile: TableProfile) -> list[str]:
 
 
 def could_compare(profile: TableProfile, name: str) -> bool:
-    """A "reference" may be a citation, and a "control" may be yes or no."""
+    """Whether a column could name comparators. A "reference" may be a citation, for one."""
     if profile.is_stated(name):
         return True
     column, treatments = profile.table[name], _first_side(profile)
@@ -135,7 +138,7 @@ def could_compare(profile: TableProfile, name: str) -> bool:
 
 
 def _by_mark(profile: TableProfile) -> Iterator[Arrangement]:
-    """Arms that are numbered or lettered, in the treatments' headers or only in the outcome's."""
+    """The arrangement with numbered or lettered arms in each row, if the headers allow it."""
     outcome = ("events", "n", "mean", "sd")
     for roles in (("treatment",), outcome):
         used = {profile.meanings[name].mark for name in profile.named(*roles)}
@@ -172,7 +175,7 @@ def _numbered(profile: TableProfile, marks: dict[str, int]) -> Arrangement:
 
 
 def _leading_labels(profile: TableProfile, marks: Mapping[str, int]) -> dict[int, list[str]]:
-    """In "Treatment, r1, n1, Control, r2, n2", each name stands before its own arm's columns."""
+    """The treatments' columns in an order such as "Treatment, r1, n1, Control, r2, n2"."""
     labels = [_candidates(profile, role)[:1] for role in ("treatment", "comparator")]
     order = [
         -1 - labels.index([name]) if [name] in labels else marks[known.mark]
@@ -203,7 +206,7 @@ def _holds_pairs(profile: TableProfile, treatments: Mapping[int, list[str]]) -> 
 
 
 def _is_against_first(profile: TableProfile, name: str) -> bool:
-    """Like y2 or HR2, where the first arm has no such column, or only 0, 1 or nothing in it."""
+    """Whether a column is like y2 or HR2, and the first arm's is absent or only 0, 1 or blank."""
     known = profile.meanings[name]
     if not (known.plain and known.arm == 2 and (known.name == "y" or known.role in EFFECT_ROLES)):
         return False
@@ -234,7 +237,7 @@ def choose_treatment_columns(profile: TableProfile, arrangement: Arrangement) ->
 
 
 def _rivals(profile: TableProfile, names: list[str], by_row: bool) -> list[str]:
-    """One column for each way of grouping the arms. A name and its code are one way."""
+    """The columns that group the arms differently. A name and its code count as one."""
     columns, surest = profile.table.columns, profile.meanings[names[0]]
     if profile.is_stated(names[0]):
         return names[:1]

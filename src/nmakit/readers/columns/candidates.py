@@ -1,4 +1,4 @@
-"""Every set of columns that could be the outcome, and whether its values bear that out."""
+"""Every set of columns that could be the outcome, and whether its values suit that."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -24,11 +24,11 @@ _MOST_WAYS = 24
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A `head` (events, a mean or an effect) with the columns that go with it, by role.
+    """A possible outcome: its `head` (events, a mean or an effect) and `others`, by role.
 
     Attributes:
         lacks: The roles that it needs and has no column for.
-        fits: Whether the values bear it out.
+        fits: Whether the values suit those roles.
     """
 
     arrangement: Arrangement
@@ -63,7 +63,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class OutcomeSearch:
-    """The columns of one arrangement."""
+    """The search for outcomes among a table's columns, under one arrangement."""
 
     profile: TableProfile
     arrangement: Arrangement
@@ -99,7 +99,7 @@ class OutcomeSearch:
                 yield from islice(self._of_effects(head.as_role("diff")), _MOST_WAYS)
 
     def _is_y_of_differences(self, head: ColumnGroup) -> bool:
-        """BUGS, Stata and multinma call both means and differences y."""
+        """Whether a column y holds differences. BUGS, Stata and multinma call means y too."""
         if head.role != "mean" or head.meaning.name != "y" or head.stated:
             return False
         if self.arrangement.shape == "studies" and 1 not in head.headers:
@@ -162,6 +162,7 @@ class OutcomeSearch:
         return sizes
 
     def is_size_for(self, size: ColumnGroup, count: ColumnGroup) -> bool:
+        """Whether `size` is mostly at least `count`, as an n must be."""
         n, events = self.values(size.as_role("n")), self.values(count.as_role("events"))
         return mostly(events <= n, np.isfinite(events + n))
 
@@ -198,7 +199,7 @@ class OutcomeSearch:
             yield Candidate(self.arrangement, head, others, tuple(lacks), fits)
 
     def _is_of_arms(self, head: ColumnGroup) -> bool:
-        """A number that no study's arms differ in describes the study, as its total does."""
+        """Whether the numbers differ by arm. Otherwise they describe the study, as a total does."""
         if self.arrangement.shape != "arms":
             return len(head.headers) > 1
         varies = self.profile.varies(head.first)
@@ -211,7 +212,7 @@ class OutcomeSearch:
             for lower in self.companions(head, "lower")
             for upper in self.companions(head, "upper")
         ] + [{"interval": each} for each in self.companions(head, "interval")]
-        around = [each for each in limits if self.surround(each, estimate)]
+        around = [each for each in limits if self.encloses(each, estimate)]
         errors = self.companions(head, "se_diff") or self.companions(head, "se")
         ways = {
             "se_diff": errors,
@@ -241,18 +242,19 @@ class OutcomeSearch:
             yield Candidate(self.arrangement, head, others | bounds, () if known else ("se",), fits)
 
     def _typed_covariance(self) -> list[ColumnGroup]:
-        """Its cells are rows of a matrix, which no test of numbers would pass."""
+        """The covariance columns, marked as stated, since their cells are not single numbers."""
         return [replace(f, stated=True) for f in self.of_rows if f.role == "covariance" and f.sure]
 
     def _is_spare(self, group: ColumnGroup, bounds: Mapping[str, ColumnGroup], role: str) -> bool:
-        """An se that may be the ratio's or its log's, where the limits make it needless."""
+        """Whether an se could be the ratio's or its log's, and the limits make it needless."""
         if role not in ("se_diff", "variance") or group.stated or is_of_logs(group.first):
             return False
         if "lower" not in bounds:
             return True
         return not (np.isfinite(self.values(group)) & np.isnan(self.values(bounds["lower"]))).any()
 
-    def surround(self, limits: Mapping[str, ColumnGroup], estimate: Floats) -> bool:
+    def encloses(self, limits: Mapping[str, ColumnGroup], estimate: Floats) -> bool:
+        """Whether the limits mostly enclose the estimates."""
         if "interval" in limits:
             cells = intervals(self.profile.table[limits["interval"].first])
             return not cells.upper.blank.all()

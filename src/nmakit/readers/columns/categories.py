@@ -25,7 +25,10 @@ _FELL_SHORT = re.compile(
 
 
 def ordered_slots(search: OutcomeSearch, taken: set[str]) -> dict[Slot, str]:
-    """Categories add up to n. Counts by threshold fall as it rises, and n is not their sum."""
+    """The slots of an ordered outcome's counts and n, with a question if they look cumulative.
+
+    Categories add up to n. Counts by threshold fall as it rises, and n is not their sum.
+    """
     profile, options = search.profile, search.profile.options
     slots = [(category_key(position), 0) for position in range(len(options.ordered))]
     headers = {slot: profile.stated[slot] for slot in slots}
@@ -90,7 +93,7 @@ def ordered_slots(search: OutcomeSearch, taken: set[str]) -> dict[Slot, str]:
 
 
 def _are_thresholds(headers: Iterable[str]) -> bool:
-    """Like ACR20 and ACR50, or response and remission, with nothing for those who reached none."""
+    """Whether headers are like ACR20 and ACR50, with none for those who reached neither."""
     names = list(headers)
     if _FELL_SHORT.search(names[0]) and not all(map(_FELL_SHORT.search, names)):
         return False

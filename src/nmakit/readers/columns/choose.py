@@ -1,4 +1,4 @@
-"""From every reading of a table to the one that is left, or to a question."""
+"""Choosing one layout among those that a table's headers and values allow."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -31,7 +31,7 @@ _KINDS = {"events": "Counts", "mean": "Means", "diff": "Differences", "ratio": "
 
 
 def choose_layout(profile: TableProfile, study: str | None) -> Layout:
-    """Raises with every question about the columns, unless one reading is left."""
+    """The table's layout. If it is in doubt, raises with every question about the columns."""
     searches = {each: OutcomeSearch(profile, each) for each in arrangements(profile)}
     headers: dict[Slot, str] = {("study", 0): study} if study else {}
     if profile.options.ordered:
@@ -73,7 +73,7 @@ def choose_layout(profile: TableProfile, study: str | None) -> Layout:
 def _without_single_arm_columns(
     candidates: list[Candidate], ways: Iterable[Arrangement]
 ) -> list[Candidate]:
-    """Where a row names several treatments, one arm's columns are not an outcome of their own."""
+    """Drop the candidates that are only one arm's columns, where a row names several treatments."""
     if not any(way.shape != "arms" and way.named and way.fits for way in ways):
         return candidates
     wide = [c for c in candidates if c.arrangement.shape != "arms" and c.fits]
@@ -82,11 +82,12 @@ def _without_single_arm_columns(
 
 
 def _narrowed(pool: list[Candidate], test: Callable[[Candidate], object]) -> list[Candidate]:
+    """The candidates that pass the test, or all of them if none does."""
     return [candidate for candidate in pool if test(candidate)] or pool
 
 
 def _outcome(profile: TableProfile, candidates: list[Candidate]) -> list[Candidate]:
-    """Arm results, effects, or one of each in that order. Empty if no header names an outcome."""
+    """The chosen arm results, effects, or both in that order. Empty if no header names one."""
     candidates = _as_stated(profile, candidates)
     # Values can rule a name out, but a plain name with no rival stays, to have its cells checked.
     pool = [c for c in candidates if not c.describes_patients and (c.fits or c.head.sure)]
@@ -129,7 +130,7 @@ def _outcome(profile: TableProfile, candidates: list[Candidate]) -> list[Candida
 
 
 def _as_stated(profile: TableProfile, candidates: list[Candidate]) -> list[Candidate]:
-    """A stated column puts aside the other columns of its kind, and the other arrangements."""
+    """Drop the candidates that a stated column rules out: others of its kind or arrangement."""
     stated = [candidate for candidate in candidates if candidate.head.stated]
     if not stated:
         return candidates
@@ -152,7 +153,7 @@ def _has_content(profile: TableProfile, candidate: Candidate) -> bool:
 
 
 def _fills_gaps(profile: TableProfile, effect: Candidate, arms: Candidate) -> bool:
-    """Effects, however faulty, in the rows that have no arm results."""
+    """Whether there are effects, however faulty, only in the rows that have no arm results."""
     if effect.arrangement is not arms.arrangement or effect.lacks or not effect.head.sure:
         return False
     own, other = (~np.isnan(each.head.values(profile)).all(axis=0) for each in (effect, arms))
@@ -189,7 +190,7 @@ def _same(profile: TableProfile, one: Candidate, other: Candidate) -> bool:
 
 
 def _ask_which(profile: TableProfile, rivals: Sequence[Candidate]) -> None:
-    """Each choice states the columns in which the rivals differ."""
+    """Ask which is the outcome. Each choice states the columns in which the rivals differ."""
     rivals = rivals[: missing_roles.MOST_CHOICES]
     shared = set.intersection(*(set(rival.slots.items()) for rival in rivals))
     own = [{s: name for s, name in r.slots.items() if (s, name) not in shared} for r in rivals]
@@ -224,7 +225,7 @@ def _ask_which(profile: TableProfile, rivals: Sequence[Candidate]) -> None:
 
 
 def _confirm(profile: TableProfile, candidate: Candidate, named: list[Candidate]) -> None:
-    """An outcome whose name is not plain is taken only if nothing else could be meant."""
+    """Ask about an outcome whose name is not plain, if any other column could be meant."""
     search, known = OutcomeSearch(profile, candidate.arrangement), candidate.head.meaning
     others = [c.head for c in named if c.head.sure and len(c.head.meaning.name) > 2]
     if not (candidate.is_effect or known.bracketed or known.words & OF_RESULTS):
@@ -243,7 +244,7 @@ def _confirm(profile: TableProfile, candidate: Candidate, named: list[Candidate]
 
 
 def _means_of_spare_spreads(search: OutcomeSearch, candidate: Candidate) -> list[ColumnGroup]:
-    """An SD that is left over shows that the column before it is a mean too."""
+    """The columns that stand before an unused SD, which shows them to be means too."""
     order, used = list(search.profile.table.columns), set(candidate.slots.values())
     before = {
         order[order.index(group.first) - 1]
@@ -260,7 +261,7 @@ def _means_of_spare_spreads(search: OutcomeSearch, candidate: Candidate) -> list
 
 
 def _likeliest(searches: list[OutcomeSearch]) -> Arrangement:
-    """Where no header names an outcome: by the treatments' columns and the rows per study."""
+    """The arrangement that best suits the treatments' columns and the rows per study."""
     each = [search.arrangement for search in searches]
     return max(
         each, key=lambda one: (one.named and one.fits, one.fits and one.shape != "arms", one.named)
@@ -268,7 +269,7 @@ def _likeliest(searches: list[OutcomeSearch]) -> Arrangement:
 
 
 def _sizes_of_contrasts(search: OutcomeSearch, head: ColumnGroup) -> dict[Slot, str]:
-    """Arm sizes change no contrast, so a doubtful one is left out unless it is needed."""
+    """The slots of the arms' sizes. They change no contrast, so doubtful ones are left out."""
     sizes = [group for group in search.sizes(head) if search.is_possible(group) or group.stated]
     if len(sizes) > 1 and search.profile.options.correlation == "arm-sizes":
         ask_size(search.profile, sizes)
@@ -278,6 +279,7 @@ def _sizes_of_contrasts(search: OutcomeSearch, head: ColumnGroup) -> dict[Slot, 
 def _ask_for_the_rest(
     search: OutcomeSearch, chosen: list[Candidate], headers: dict[Slot, str]
 ) -> None:
+    """Ask about each role that is needed and has no column."""
     profile, arrangement = search.profile, search.arrangement
     taken = {*headers.values(), *profile.stated.values()}
     if profile.study is None:

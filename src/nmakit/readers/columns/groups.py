@@ -1,4 +1,4 @@
-"""Columns that give one thing for each arm of a row, such as r1, r2 and r3."""
+"""Groups of columns that give one quantity for each arm of a row, such as r1, r2 and r3."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from nmakit.readers.layout import Slot
 
 @dataclass(frozen=True, eq=False)
 class ColumnGroup:
-    """The column for each arm, or the one column of a whole row under 0."""
+    """One quantity's column for each arm number, or under 0 its one column for a whole row."""
 
     headers: Mapping[int, str]
     meaning: Meaning
@@ -40,7 +40,7 @@ class ColumnGroup:
         return replace(self, meaning=replace(self.meaning, role=role))
 
     def values(self, profile: TableProfile, arms: Iterable[int] | None = None) -> Floats:
-        """(arms, rows), NaN for an arm that has no column."""
+        """The (arms, rows) numbers, NaN for an arm that has no column."""
 
         def of(header: str | None) -> Floats:
             if header is None:
@@ -55,9 +55,9 @@ class ColumnGroup:
 def column_groups(
     profile: TableProfile, arrangement: Arrangement, *, by_arm: bool
 ) -> list[ColumnGroup]:
-    """The table's columns in families: those of single arms, or else those of whole rows.
+    """The table's columns in groups: those of single arms, or else those of whole rows.
 
-    The stated columns of a role are its only family.
+    The stated columns of a role are its only group.
     """
     groups: dict[tuple[str, frozenset[str]], list[tuple[int, str, Meaning]]] = {}
     stated: dict[str, dict[int, str]] = {}
@@ -78,7 +78,7 @@ def column_groups(
             known = replace(known, words=known.words | {known.mark})
         if bool(arm) == by_arm:
             groups.setdefault((known.role, known.words), []).append((arm, name, known))
-    found = [group for members in groups.values() for group in _parted(members)]
+    found = [group for members in groups.values() for group in _split_by_style(members)]
     for role, headers in stated.items():
         own = [group for group in found if group.role == role]
         found = [group.as_role("") if group in own else group for group in found]
@@ -91,8 +91,8 @@ def column_groups(
     return sorted(found, key=lambda group: (not group.stated, group.meaning.rank))
 
 
-def _parted(members: list[tuple[int, str, Meaning]]) -> list[ColumnGroup]:
-    """One family, unless an arm has several columns: then one for each way of writing them."""
+def _split_by_style(members: list[tuple[int, str, Meaning]]) -> list[ColumnGroup]:
+    """One group, unless an arm has several columns: then one for each style of header."""
     arms = [arm for arm, _, _ in members]
     parts: dict[tuple[str, int], dict[int, str]] = {}
     meanings = {}
@@ -104,7 +104,7 @@ def _parted(members: list[tuple[int, str, Meaning]]) -> list[ColumnGroup]:
 
 
 def _with_implied_means(meanings: Mapping[str, Meaning]) -> dict[str, Meaning]:
-    """A column such as "Change" is a mean if an SD is named for it, or one of many follows it."""
+    """Take a column such as "Change" for a mean, if an SD is named for it or follows it."""
     described = {(k.words, k.mark) for k in meanings.values() if k.role in ("sd", "se") and k.words}
     described -= {(known.words, known.mark) for known in meanings.values() if known.role == "mean"}
     bare = [name for name, k in meanings.items() if k.role == "sd" and not (k.words or k.mark)]
@@ -120,7 +120,7 @@ def _with_implied_means(meanings: Mapping[str, Meaning]) -> dict[str, Meaning]:
 
 
 def _inherited(profile: TableProfile) -> dict[str, Meaning]:
-    """In "Mean age, SD, Mean change, SD", each SD is that of the mean before it."""
+    """The meanings, with each SD in "Mean age, SD, Mean change, SD" tied to the mean before it."""
     meanings = _with_implied_means(profile.meanings)
     names = list(meanings)
     for heads, followers in (

@@ -24,7 +24,7 @@ _COMPLETE = ({"events", "n"}, {"mean", "sd", "n"}, {"mean", "se"})
 
 
 def with_treatment_columns(profile: TableProfile) -> TableProfile:
-    """With a column, and a stated role, for each treatment that the table names in such a way."""
+    """The profile with a column and a stated role added for each treatment named in such a way."""
     if any(name for (role, _), name in profile.stated.items() if role == "treatment"):
         return profile
     named = [k for k in profile.meanings.values() if k.role == "treatment" and k.plain]

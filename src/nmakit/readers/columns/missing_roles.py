@@ -26,7 +26,7 @@ _WORDS = {"events": "events", "mean": "a mean", "diff": "a difference", "ratio":
 def _ask(
     profile: TableProfile, what: str, choices: Sequence[Choice], remedy: str, roles: Iterable[str]
 ) -> None:
-    """Where no column would do, the message shows how any could be given the `roles`."""
+    """Ask which column is `what`. If none would do, show how any can be given the `roles`."""
     shown = choices[:MOST_CHOICES]
     headers = [name for each in shown for name in each.settings.get("columns", {}).values() if name]
     text = f"There is no column for {what}."
@@ -41,7 +41,7 @@ def _ask(
 
 
 def _roles(search: OutcomeSearch, *roles: str) -> list[str]:
-    """With each arm's number, where a row has several."""
+    """The roles as `columns=` spells them, for each arm."""
     return [slot_name((role, arm)) for arm in search.arrangement.arms for role in roles]
 
 
@@ -53,7 +53,7 @@ def offered(profile: TableProfile, slots: Mapping[Slot, str], says: str = "") ->
 
 
 def ask_study(profile: TableProfile, taken: set[str], by_row: bool) -> None:
-    """A study of several rows has them together, and a study of one row has a name of its own."""
+    """Ask which column names the studies, offering those that group the rows as studies would."""
     rows = len(profile.table)
 
     def fits(name: str) -> bool:
@@ -157,7 +157,7 @@ def ask_outcome(search: OutcomeSearch, taken: set[str]) -> None:
 
 
 def _could_be_outcomes(search: OutcomeSearch, taken: set[str]) -> list[Choice]:
-    """The kind of outcome offered is the kind that the other columns go with."""
+    """Choices of outcome, of the kind that the other columns go with."""
     profile = search.profile
     of_arms = {group.role for group in search.of_arms if not group.meaning.of_patients}
     effects = list(_could_be_effects(search, taken))
@@ -180,12 +180,18 @@ def _could_be_outcomes(search: OutcomeSearch, taken: set[str]) -> list[Choice]:
         offered(profile, head.slots(), f"{_WORDS[head.role].capitalize()}: ") for head in heads
     ]
     if "events" in kinds:
-        choices = [*_could_be_ordered(search, counts), *choices, *_n_of_n(search, taken, counts)]
+        choices = [
+            *_could_be_ordered(search, counts),
+            *choices,
+            *_could_be_events_of_n(search, taken, counts),
+        ]
     return choices
 
 
-def _n_of_n(search: OutcomeSearch, taken: set[str], counts: list[ColumnGroup]) -> Iterator[Choice]:
-    """Papers write n/N, where n counts the events."""
+def _could_be_events_of_n(
+    search: OutcomeSearch, taken: set[str], counts: list[ColumnGroup]
+) -> Iterator[Choice]:
+    """Choices in which a column called n counts the events, as in the n/N of papers."""
     sizes = [group for group in search.of_arms if group.role == "n" and not group.stated]
     totals = [group for group in search.of_arms if group.role == "n"]
     if not counts:
@@ -200,7 +206,7 @@ def _n_of_n(search: OutcomeSearch, taken: set[str], counts: list[ColumnGroup]) -
 
 
 def _bad_cell(search: OutcomeSearch) -> str:
-    """A cell such as "12/60" or "4.5 (1.2)", which holds the outcome but is not one number."""
+    """Advice about a cell such as "12/60" or "4.5 (1.2)", which is more than one number."""
     profile, row = search.profile, search.profile.fullest_row
     for name, column in profile.table.columns.items():
         text = column[row]
@@ -220,7 +226,7 @@ def _could_be_effects(search: OutcomeSearch, taken: set[str]) -> Iterator[Column
             continue
         if not by_pair and not search.has_baselines(np.isnan(values), given):
             continue
-        if len(limits) == 2 and not printed and not search.surround(limits, values):
+        if len(limits) == 2 and not printed and not search.encloses(limits, values):
             continue
         if (values[given] > 0).all():
             yield group.as_role("ratio")
@@ -228,7 +234,7 @@ def _could_be_effects(search: OutcomeSearch, taken: set[str]) -> Iterator[Column
 
 
 def _could_be_ordered(search: OutcomeSearch, counts: list[ColumnGroup]) -> Iterator[Choice]:
-    """Neighbouring counts that add up to n, or that fall as thresholds rise."""
+    """A choice of neighbouring counts that add up to n, or that fall as thresholds rise."""
     profile = search.profile
     sizes = [group.first for group in search.of_arms if group.role == "n" and group.sure]
     if search.arrangement.shape != "arms" or not sizes:
@@ -249,6 +255,7 @@ def _could_be_ordered(search: OutcomeSearch, counts: list[ColumnGroup]) -> Itera
 
 
 def ask_companions(search: OutcomeSearch, outcome: Candidate, taken: set[str]) -> None:
+    """Ask for the n, the spread or the limits that an outcome lacks."""
     profile, head = search.profile, outcome.head
     for role in outcome.lacks:
         ways: list[dict[Slot, str]]
@@ -308,7 +315,7 @@ def _could_be_errors(
 
 
 def ask_for_arm(search: OutcomeSearch, slot: Slot, taken: set[str]) -> None:
-    """One arm lacks a column that the others have."""
+    """Ask for a column that one arm lacks and the others have."""
     profile = search.profile
     names = [
         name

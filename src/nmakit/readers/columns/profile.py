@@ -1,4 +1,4 @@
-"""A table's headers and values, in the forms that readings are tested against."""
+"""What a table's headers mean and what its columns hold, for testing their possible roles."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ _NUMBER_STARTS = frozenset("0123456789+-.,\u2212\u2013") | {
 
 
 def mostly(passed: Bools, among: Bools | None = None, share: float = 0.5) -> bool:
-    """Tests go by the majority, so that a slip in one cell is reported and changes no reading."""
+    """Whether over `share` of the entries passed, so that one mistyped cell changes no role."""
     passed = passed if among is None else passed[among]
     return bool(np.count_nonzero(passed) > share * passed.size)
 
@@ -59,7 +59,11 @@ def is_possible(role: str, values: Floats) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class TableProfile:
-    """`study` is the column that names the studies, before any that share a name are parted."""
+    """A table before its columns have roles.
+
+    `stated` holds the roles that the user gave. `study` is the column that names the studies,
+    before any that share a name are told apart.
+    """
 
     table: RawTable
     numbers: NumberReader
@@ -72,7 +76,7 @@ class TableProfile:
 
     @cached_property
     def meanings(self) -> dict[str, Meaning]:
-        """By header. A stated role replaces the header's own, and a role taken away is no one's."""
+        """Each header's meaning, once the user's stated roles are given and taken away."""
         meanings = meanings_of(self.table.columns)
         for name, known in meanings.items():
             denied = "se" if known.role == "se_diff" and ("se", 0) in self.stated else known.role
@@ -96,7 +100,7 @@ class TableProfile:
         return sorted(names, key=lambda name: (not self.is_stated(name), self.meanings[name].rank))
 
     def values(self, header: str, role: str = "") -> Floats:
-        """NaN where there is no result, and infinite where there is other text."""
+        """A column's numbers: NaN where there is no result, and infinite for other text."""
         whole = role in ("events", "n")
         if (header, whole) not in self._values:
             self._values[header, whole] = self._read(self.table[header], whole)
@@ -129,7 +133,7 @@ class TableProfile:
         return mostly(np.isinf(values), ~np.isnan(values))
 
     def is_label(self, header: str) -> bool:
-        """Names or whole-number codes, as opposed to measurements."""
+        """Whether a column holds names or whole-number codes, and not measurements."""
         column = self.table[header]
         return self.is_text(header) or (
             not column.blank.all() and is_possible("events", self.values(header))

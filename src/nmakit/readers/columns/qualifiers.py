@@ -20,6 +20,7 @@ _LEVEL_ALONE = re.compile(rf"{SHARE} ?%? ?(?:C[Ir]I?)?")
 
 
 def qualifier_slots(profile: TableProfile, headers: Mapping[Slot, str]) -> dict[Slot, str]:
+    """The slots of the columns that give each row's measure and its interval's level."""
     free = _free(profile, headers)
     has_limits = any(role in ("lower", "interval", "ratio") for role, _ in headers) or any(
         profile.estimates(name)[1] for (role, _), name in headers.items() if role == "diff"
@@ -34,7 +35,7 @@ def qualifier_slots(profile: TableProfile, headers: Mapping[Slot, str]) -> dict[
 
 
 def ask_if_spreads_mixed(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
-    """A column that says, row by row, whether the spread is an SD or an SE."""
+    """Ask about a column that says, row by row, whether the spread is an SD or an SE."""
     used = {role: name for (role, _), name in reversed([*headers.items()]) if role in ("sd", "se")}
     if len(used) != 1 or profile.stated.get(("measure", 0)) == "":
         return
@@ -74,7 +75,7 @@ def _measures(profile: TableProfile, names: list[str]) -> str | None:
 
 
 def _levels(profile: TableProfile, names: list[str]) -> str | None:
-    """Numbers such as 90 and 95 under an unfamiliar name, and remarks, are asked about."""
+    """The column that surely holds the intervals' levels. One that only may is asked about."""
     doubtful = []
     for name in names:
         column = profile.table[name]

@@ -12,7 +12,7 @@ _OF_ARMS = ("treatment", "events", "mean", "sd", "se", "n", "exposure")
 
 
 def ask_if_spare_arm(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
-    """As in "extra arm, extra events, extra n": a name and a result with a word in common."""
+    """Ask about a name and a result with a word in common: "extra arm, extra events"."""
     arm = max((k for role, k in headers if role == "treatment"), default=0) + 1
     roles = [role for role in _OF_ARMS[1:] if (role, arm - 1) in headers]
     if arm < 3 or not {"events", "mean"} & set(roles) or ("treatment", arm) in profile.stated:

@@ -12,7 +12,7 @@ from nmakit.text.words import listed
 
 
 def stated_slots(table: RawTable, options: Options, issues: ReadIssues) -> dict[Slot, str]:
-    """An empty name says that no column has the role."""
+    """The header that `options` give each slot. An empty one says that no column has the role."""
     stated = {}
     for key, name in options.columns.items():
         slot = _slot(key)

@@ -32,7 +32,7 @@ def study_columns(profile: TableProfile) -> list[str]:
 
 
 def choose_study_column(profile: TableProfile) -> str | None:
-    """The surest of them, unless it only numbers the rows and another has the arms together."""
+    """The surest of `study_columns`, unless it only numbers the rows and another groups them."""
     names = study_columns(profile)
     if len(names) < 2 or profile.is_stated(names[0]):
         return names[0] if names else None
@@ -58,7 +58,7 @@ def is_year(profile: TableProfile, header: str) -> bool:
 
 
 def filled_down(column: RawColumn) -> RawColumn:
-    """Names typed once for several rows, as merged cells leave them.
+    """The column with each blank given the name above it, as merged cells need.
 
     Only where no name is typed on two rows running: otherwise a blank may be a name forgotten.
     """
@@ -69,7 +69,7 @@ def filled_down(column: RawColumn) -> RawColumn:
 
 
 def merge_study_spellings(study: RawColumn, issues: ReadIssues) -> RawColumn:
-    """Where a row is an arm, a lone row belongs to the study that it differs from only by case."""
+    """Join a study of one row to the study whose name differs from it only in spelling."""
     rows = np.bincount(study.codes)
     if rows.min() > 1:
         return study

@@ -18,7 +18,7 @@ def agreeing_signs(
     se: Floats,
     measure: str | None,
 ) -> set[int] | None:
-    """1 if `diff` is the `first` arms less the `second`, and -1 if it is the reverse.
+    """The signs with which `diff` agrees with the `first` arms' results less the `second`'s.
 
     Both may fit, or neither. None if no comparison has both an effect and arm results.
     """

@@ -8,7 +8,7 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.network.covariance import pair_variances
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.numbers import UNREADABLE
-from nmakit.readers.contrasts.covariance import approximations, describe_by_variances
+from nmakit.readers.contrasts.covariance import approximations, arm_variances
 from nmakit.text.words import named
 
 
@@ -36,7 +36,7 @@ def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
     for studies, build in builders:
         for group, members in arms.by_size(studies):
             pairs = pair_variances(build(arms, members, baseline[members]))
-            variance[members], matrices = describe_by_variances(
+            variance[members], matrices = arm_variances(
                 arms, group, pairs, quiet=build is _approximate
             )
             covariance |= matrices
@@ -102,7 +102,7 @@ def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
 
 
 def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floats) -> Bools:
-    """Returns the studies where it equals a difference's se, which can still be valid."""
+    """Reject a baseline se above a difference's, and return the studies where they are equal."""
     se = arms.get("se_diff")
     smallest = np.full(len(studies), np.inf)
     np.fmin.at(smallest, arms.study[~baseline], se[~baseline])

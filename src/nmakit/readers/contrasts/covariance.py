@@ -22,7 +22,7 @@ def approximations(arms: Arms, study: np.intp) -> list[Choice]:
     return [by_size, equal] if (arms.get("n")[arms.of(study)] > 0).all() else [equal]
 
 
-def describe_by_variances(
+def arm_variances(
     arms: Arms,
     group: Ints,
     pair_variance: Floats,
@@ -30,7 +30,7 @@ def describe_by_variances(
     rounding: Floats | float = 0.0,
     quiet: bool = False,
 ) -> tuple[Floats, dict[int, Floats]]:
-    """From the (studies, arms, arms) variances of every difference between two arms.
+    """Find arm variances that give the (studies, arms, arms) variances of all differences.
 
     Returns (studies, arms) variances, NaN for the studies that need a matrix, and those matrices,
     which are for differences from the first arm.

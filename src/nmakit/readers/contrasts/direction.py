@@ -13,7 +13,7 @@ _AGAINST = r"\s*(?: - |\bvs\b\.?|\bversus\b)\s*"
 
 
 def direction_of(sheet: Sheet, signs: set[int] | None, row: int, measure: str | None) -> str:
-    """As stated, or as the headers and the values agree; otherwise it is asked about on `row`.
+    """The direction as stated, or as headers and values agree; or else ask, showing `row`.
 
     `signs` are those with which the effects agree with any arm results beside them.
     """
@@ -59,7 +59,10 @@ def _in_words(sheet: Sheet, row: int, direction: str, measure: str | None) -> st
 
 
 def _by_convention(sheet: Sheet) -> set[str]:
-    """netmeta and CINeMA take the first less the second; BUGS code and Stata, the reverse."""
+    """The direction in the program whose headers these are.
+
+    netmeta and CINeMA take the first less the second; BUGS code and Stata, the reverse.
+    """
     layout = sheet.layout
     treatments = [layout.headers["treatment", arm] for arm in (1, 2)]
     names = [folded(name) for name in treatments]
@@ -78,7 +81,7 @@ def _by_convention(sheet: Sheet) -> set[str]:
 
 
 def _by_labels(sheet: Sheet) -> set[str]:
-    """Stata's `_contrast`, "B - A". Others' labels of a comparison may only list its arms."""
+    """The direction in Stata's `_contrast`, "B - A". Other such labels may only list the arms."""
     shown = set()
     for name in (name for name in sheet.layout.extras if folded(name) == "contrast"):
         rows = np.arange(min(len(sheet.table), 200)).tolist()
@@ -89,7 +92,7 @@ def _by_labels(sheet: Sheet) -> set[str]:
 
 
 def _ask_about_order(sheet: Sheet, row: int, measure: str | None) -> None:
-    """With the comparator's column on the left, "second" could mean either."""
+    """Ask what "second" means, if the comparator's column stands to the left."""
     treatment, comparator = (sheet.layout.headers["treatment", arm] for arm in (1, 2))
     order = list(sheet.table.columns)
     if order.index(comparator) < order.index(treatment):

@@ -16,7 +16,7 @@ _NAMES = {"OR": "Odds", "RR": "Risk", "HR": "Hazard", "IRR": "Rate"}
 
 
 def declared_measure(sheet: Sheet, header: str) -> str | None:
-    """By the header, by a column that gives each row's, or as stated."""
+    """The measure by the header, by a column of measures, or as stated. They must agree."""
     stated = sheet.options.measure
     for source, named in ((header, meaning(header).measure), _measure_of_rows(sheet)):
         if named and stated and named != stated:
@@ -59,7 +59,7 @@ def _measure_of_rows(sheet: Sheet) -> tuple[str, str | None]:
 
 
 def holds_ratios(sheet: Sheet, arm: int, typed: Floats, measure: str | None) -> bool:
-    """Under a name such as "effect", the intervals show whether these are ratios or logs."""
+    """Whether the effects are ratios. Under a name such as "effect", their intervals show it."""
     header = sheet.layout.effect(arm) or ""
     if ("ratio", arm) in sheet.layout.headers:
         return True

@@ -25,7 +25,7 @@ _LOPSIDED = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    """By row: `diff`, its `se`, and how far rounding may have moved each."""
+    """Each row's `diff` and its `se`, and how far rounding may have moved each."""
 
     diff: Floats
     se: Floats
@@ -71,7 +71,7 @@ def read_effects(sheet: Sheet, arm: int) -> Effects | None:
 
 
 def _level_of_column(sheet: Sheet, arm: int, wanted: Bools) -> float:
-    """By the headers, or else as stated. An upper limit's 97.5% is a quantile, and no level."""
+    """The intervals' level by the headers, or as stated. A lone upper 97.5% is only a quantile."""
     roles = ("diff", "ratio", "interval", "lower", "upper")
     headers = {role: name for role in roles if (name := sheet.layout.headers.get((role, arm)))}
     by_role = {role: level for role, name in headers.items() if (level := level_in(name))}
@@ -93,7 +93,7 @@ def _level_of_column(sheet: Sheet, arm: int, wanted: Bools) -> float:
 
 
 def _ask_about_captions(sheet: Sheet, row: int) -> None:
-    """A title or a footnote may be about every row, about some, or about another table."""
+    """Ask about a level in a title or a footnote, which may not be about every row."""
     for text in sheet.table.captions:
         if (level := level_mentioned(text)) not in (None, _USUAL_LEVEL):
             sheet.issues.ask(
@@ -138,7 +138,7 @@ def _with_se_from_limits(
 
 
 def _or_from_variance(sheet: Sheet, arm: int, se: Floats) -> Floats:
-    """A negative variance keeps its sign, so that it is refused as a negative se is."""
+    """The se, or else the root of the variance, with its sign so that a negative is refused."""
     variance = sheet.read_roles(["variance"], arm).get("variance")
     if variance is None:
         return se

@@ -1,4 +1,4 @@
-"""Within a trial, C minus B must equal (C minus A) minus (B minus A)."""
+"""Checking that a trial's effects add up: C - B must equal (C - A) - (B - A)."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _RECONCILE = choice(
 def closed_loops(
     arms: Arms, group: Ints, diff: Floats, se: Floats, rounding: Floats, variance: Floats
 ) -> Floats:
-    """Each arm's level, from the (studies, arms, arms) effects and (studies, arms) variances."""
+    """A value for each arm whose differences are the (studies, arms, arms) effects."""
     level: Floats = diff.mean(axis=2)
     implied = diff[:, :, :1] + diff[:, :1, :]
     smallest_se = np.where(se > 0, se, np.inf).min(axis=(1, 2), keepdims=True)
@@ -48,7 +48,7 @@ def closed_loops(
 def _reconciled(
     arms: Arms, study: np.intp, diff: Floats, se: Floats, variance: Floats, flipped: bool
 ) -> Floats:
-    """Least squares, in which a pair weighs as the product of its arms' precisions."""
+    """The arms' values by least squares, weighting a pair by the product of its precisions."""
     weights = 1 / variance if np.isfinite(variance).all() else np.ones(len(variance))
     level: Floats = diff @ weights / weights.sum()
     change = np.nanmax(abs(level[:, None] - level - diff) / np.where(se > 0, se, np.nan))
@@ -64,7 +64,7 @@ def _reconciled(
 
 
 def _gap(diff: Floats, names: list[str], a: int, b: int) -> tuple[float, str]:
-    """Blame the row whose sign, if flipped, would best close the loop; and say how nearly."""
+    """The gap left by the sign change that best closes the loop, and that row's fault in words."""
     stories = []
     for i, j, via in ((a, 0, b), (b, 0, a), (a, b, 0)):
         given, implied = diff[i, j], diff[i, via] + diff[via, j]

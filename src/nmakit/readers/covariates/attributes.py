@@ -30,7 +30,7 @@ def attribute_name(header: str) -> str:
 def typed_values(
     name: str, column: RawColumn, numbers: NumberReader, issues: ReadIssues
 ) -> NDArray[Any]:
-    """Floats if every cell is a number or missing. One stray text keeps them all as text."""
+    """A column as floats, if every cell is a number or missing, and otherwise as text."""
     sample = RawColumn(np.arange(min(len(column.texts), 20)), column.texts[:20])
     texts = sample.texts[np.isinf(numbers.read(sample))]
     if all(is_ambiguous(text) or split_unit(text) for text in texts):
@@ -59,7 +59,7 @@ def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixe
         if values.dtype == object and (found := find_mixed(header, sheet.study, sheet.numbers)):
             mixed[name] = found
         if sheet.layout.shape == "pairs":
-            values = _agreed_by_rows(arms, header, values)
+            values = _by_study_of_pairs(arms, header, values)
         attributes[name] = values[arms.row]
         if sheet.layout.shape == "arms" and not _is_blank_for_some_treatments(
             arms, attributes[name]
@@ -85,7 +85,7 @@ def fill_within_studies(values: NDArray[Any], study: Ints) -> tuple[NDArray[Any]
 
 
 def _is_blank_for_some_treatments(arms: Arms, values: NDArray[Any]) -> bool:
-    """Like a class that is left blank for placebo, which must not take its comparator's."""
+    """Whether a column is like a class that is blank for placebo, which must not be filled in."""
     missing = is_missing(values)
     several = missing.any() and len(set(values[~missing].tolist())) > 1
     return bool(several) and is_fixed_by_treatment(values, arms.treatment.codes)
@@ -115,8 +115,8 @@ def _numbered_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], set[str]]
     return attributes, replaced
 
 
-def _agreed_by_rows(arms: Arms, header: str, values: NDArray[Any]) -> NDArray[Any]:
-    """A pair's value holds for its study only if the study's other pairs do not contradict it."""
+def _by_study_of_pairs(arms: Arms, header: str, values: NDArray[Any]) -> NDArray[Any]:
+    """Each row's value as that of its study, or missing where the study's pairs disagree."""
     study = arms.sheet.study.codes
     disputed = varies_within(values, study)
     agreed = one_per_group(values, study)

@@ -15,7 +15,7 @@ _NAMED_CELLS = 3
 
 
 def find_mixed(header: str, study: RawColumn, numbers: NumberReader) -> MixedColumn | None:
-    """For a column that is not all numbers: None unless it mostly is."""
+    """The numbers and stray cells of a text column, or None unless it is mostly numbers."""
     table = numbers.table
     column = table[header]
     sample = column.texts[column.codes[~column.missing][:_SAMPLED_CELLS]]

@@ -47,7 +47,7 @@ def read_bugs(text: str, issues: ReadIssues) -> RawTable:
         columns = {COVARIATE_PREFIX + k if k in named else k: each for k, each in columns.items()}
         labels = _study_names([comment for section in sections for comment in section.comments])
         columns = {study: RawColumn(np.arange(len(labels)), labels)} | columns
-    _without_padding(columns, columns[study], lines, issues)
+    _remove_padding(columns, columns[study], lines, issues)
     table = as_table(list(columns), list(columns.values()), lines, issues, "line")
     return replace(table, separator=" ")
 
@@ -119,7 +119,7 @@ def _joined(sections: list[_Section], source: str) -> dict[str, RawColumn]:
 
 
 def _study_names(comments: list[str]) -> NDArray[np.object_]:
-    """The comments, made distinct: to BUGS each row is a study, whatever is written beside it."""
+    """Names from the rows' comments, made distinct, since to BUGS each row is a study."""
     tidy = RawColumn.of_texts(
         np.array([comment.strip("# \t\n") for comment in comments], dtype=object)
     )
@@ -133,10 +133,10 @@ def _study_names(comments: list[str]) -> NDArray[np.object_]:
     return np.array(names, dtype=object)
 
 
-def _without_padding(
+def _remove_padding(
     columns: dict[str, RawColumn], study: RawColumn, lines: Ints, issues: ReadIssues
 ) -> None:
-    """Empty the unused arms, whose n is often a dummy 1, and hold `na` against the rest."""
+    """Empty the unused arms, whose n is often a dummy 1, and check `na` against the rest."""
     stated = columns.pop("na", None)
     known = {name: role for name in columns if (role := meaning(name)).plain and "[" in name}
     count = np.zeros(len(lines), dtype=np.intp)

@@ -1,4 +1,4 @@
-"""Text whose cells are parted by commas, semicolons, tabs or bars."""
+"""Reading text whose cells are separated by commas, semicolons, tabs, bars or spaces."""
 
 import csv
 import io
@@ -61,18 +61,18 @@ def read_delimited(text: str, options: Options, issues: ReadIssues) -> RawTable:
 
 
 def _with_plain_quotes(text: str) -> str:
-    """R's write.table puts a backslash before a quote within quotes, where CSV doubles it."""
+    """Turn the backslash-quote of R's write.table into the doubled quote of CSV."""
     return text.replace('\\"', '""') if re.search(r'\\"[^\s",;|]', text) else text
 
 
 def _has_row_names(text: str, first: RawColumn) -> bool:
-    """R's write.table starts each row with a name of its own in quotes, and gives it no header."""
+    """Whether each row starts with a quoted name that has no header, as from R's write.table."""
     quoted = re.findall(r'[\r\n]"[^"\r\n]+"[^\r\n]*[^\r\n,;|\s]\r?$', text, re.MULTILINE)
     return len(quoted) >= len(first.texts) == len(first.codes)
 
 
 def _short_rows(table: RawTable, rows: Ints) -> list[Note]:
-    """A few short rows may have lost a cell; many are a habit of leaving out empty ones."""
+    """A warning if a few rows lack cells. If many do, the file just leaves out empty ones."""
     if not 0 < len(rows) < min(len(table) / 3, 20):
         return []
     text = (
@@ -89,7 +89,7 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[s
 
 
 def _find_header(start: str, options: Options) -> tuple[str, HeaderRow]:
-    """The separator is the one under which some row reads as a header."""
+    """The separator under which some row best reads as a header, and that row."""
     best = ",", HeaderRow(0, 0)
     for separator in _SEPARATORS:
         if separator in start and (separator != " " or best[1].score < 0.6):

@@ -69,7 +69,7 @@ def _roles(names: Sequence[str]) -> set[str]:
 
 
 def _is_data(cells: Sequence[str], stated: set[str]) -> bool:
-    """A header may call a few columns by numbers, such as years, but then it names the others."""
+    """Whether a row is data. A header may have numbers, such as years, but then names roles too."""
     if any(map(has_interval, cells)):
         return True
     numbers = [cell for cell in cells if is_number(cell) and cell not in stated]
@@ -87,7 +87,7 @@ def as_table(
     """The rows below a header, less any that are plainly not data. `titles` are those above."""
     names = [tidy_text(name) for name in names]
     for above in reversed(titles):
-        names = _under_titles_of_patients(names, [tidy_text(cell) for cell in above])
+        names = _with_baseline_titles(names, [tidy_text(cell) for cell in above])
     if len(lines) > 1 and (joined := _with_second_row(names, [column[0] for column in columns])):
         rest = np.arange(1, len(lines))
         names, columns, lines = joined, [c.take(rest).compacted() for c in columns], lines[1:]
@@ -116,8 +116,8 @@ def as_table(
     return replace(table, captions=captions, notes=tuple(issues.notes), faults=tuple(issues.faults))
 
 
-def _under_titles_of_patients(names: list[str], above: list[str]) -> list[str]:
-    """With a title such as "Baseline" joined to the results that it stands over."""
+def _with_baseline_titles(names: list[str], above: list[str]) -> list[str]:
+    """The headers, with a title such as "Baseline" joined to those that it stands over."""
     titled = list(names)
     for start, title in enumerate(above[: len(names)]):
         if not 0 < len(title) < _LONGEST_HEADER or not meaning(f"{title} mean").of_patients:
@@ -136,7 +136,7 @@ def _under_titles_of_patients(names: list[str], above: list[str]) -> list[str]:
 
 
 def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
-    """A header of two rows, in which "Control" stands over both "Events" and "Total"."""
+    """The headers of two rows joined, as where "Control" stands over "Events" and "Total"."""
     if all(top) or below[0] or any(is_number(cell) for cell in below):
         return None
     if len(_roles([cell for cell in below if cell])) < 2:
@@ -147,7 +147,7 @@ def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
 
 
 def _numbered_by_arm(names: list[str]) -> list[str]:
-    """ "Treatment, N, Events, Treatment, N, Events" is a set of columns for each arm."""
+    """Number the headers that repeat for each arm: "Treatment, N, Treatment, N"."""
     typed, stems = names, [re.sub(r"\.[1-9]$", "", name) for name in names]
     # pandas numbers the repeats from the second on: "N", "N.1".
     if all(stem in typed[: at + 1] for at, stem in enumerate(stems)):
@@ -181,7 +181,7 @@ def _named_columns(
 
 
 def _data_rows(table: RawTable, issues: ReadIssues) -> tuple[Bools, list[str]]:
-    """Not blank rows, copies of the header, or remarks; and the text of those."""
+    """The rows that are not blank, repeated headers or remarks; and the remarks' text."""
     filled = np.sum([~column.blank for column in table.columns.values()], axis=0)
     repeats = np.ones(len(table), dtype=bool)
     for name, column in table.columns.items():
@@ -200,7 +200,7 @@ def _data_rows(table: RawTable, issues: ReadIssues) -> tuple[Bools, list[str]]:
 
 
 def _remarks(table: RawTable, rows: Bools, filled: Ints) -> Iterator[int]:
-    """A row of units below the header, and totals and footnotes below the data."""
+    """The rows of remarks: units below the header, and totals and footnotes below the data."""
     columns = table.columns.values()
     roles = {name: known.role for name in table.columns if (known := meaning(name)).role}
     treatments = [table[name] for name, role in roles.items() if role == "treatment"]

@@ -1,4 +1,4 @@
-"""pandas and polars frames."""
+"""Reading pandas and polars frames."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from nmakit.readers.issues import ReadIssues
 
 
 def read_frame(frame: Any, issues: ReadIssues) -> RawTable:
-    """Rows are numbered from 0, as both libraries print them."""
+    """A frame's table. Rows are numbered from 0, as both libraries print them."""
     size_limits.refuse_large_table(len(frame), len(frame.columns), issues.source)
     if isinstance(frame, pd.DataFrame):
         levels = [name for name in frame.index.names if name and name not in frame.columns]

@@ -43,6 +43,7 @@ def load(
     sheet: str | int | None = None,
     encoding: str | None = None,
 ) -> RawTable:
+    """The table in a file or a frame. A file's kind is told from its content, not its name."""
     if not isinstance(source, str | os.PathLike):
         library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
         if not library & {"pandas", "polars"} or len(getattr(source, "shape", ())) != 2:

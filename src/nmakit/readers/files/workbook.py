@@ -1,4 +1,4 @@
-"""Workbooks: .xlsx, .xls and .ods."""
+"""Reading workbooks: .xlsx, .xls and .ods."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -64,7 +64,7 @@ def read_workbook(
 def _refuse_uncalculated(
     details: SheetDetails, names: list[str], header: int, issues: ReadIssues
 ) -> None:
-    """A program that writes formulas leaves them empty, or 0, until a spreadsheet opens them."""
+    """Refuse formulas without a result, as programs other than spreadsheets write them."""
     for row, column, formula in details.uncalculated:
         if row > header and column < len(names) and names[column]:
             issues.fault(
@@ -148,7 +148,7 @@ def _header(rows: Sequence[Sequence[object]], options: Options) -> HeaderRow:
 
 
 def _cells(sheet: CalamineSheet, source: str) -> NDArray[np.object_]:
-    """From A1, with errors such as #DIV/0! as text, lest they pass for empty cells."""
+    """A sheet's cells from A1, with errors such as #DIV/0! as text so that they are not blank."""
     last_row, last_column = sheet.end or (0, 0)
     size_limits.refuse_large_table(last_row + 1, last_column + 1, source)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -164,7 +164,7 @@ def _spread_merged(
     header: int,
     issues: ReadIssues,
 ) -> None:
-    """A cell merged over several rows belongs to each of them that has anything else."""
+    """Copy a cell that is merged over several rows to each of them that is not empty."""
     in_use = (cells != "").any(axis=1) if merged else np.zeros(0, dtype=bool)
     spread: dict[str, None] = {}
     for (top, column), (bottom, right) in merged:

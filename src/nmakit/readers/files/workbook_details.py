@@ -25,7 +25,10 @@ _PLACE = re.compile(rb"""\sr=["']([A-Z]+)([0-9]+)""")
 
 @dataclass
 class SheetDetails:
-    """Rows and columns count from 0. `merged` is None where calamine knows the merged cells."""
+    """A sheet's hidden rows, formulas without a result, and merged cells.
+
+    Rows and columns count from 0. `merged` is None where calamine knows the merged cells.
+    """
 
     hidden: list[int] = field(default_factory=list)
     uncalculated: list[tuple[int, int, str]] = field(default_factory=list)
@@ -37,7 +40,7 @@ def column_number(letters: bytes) -> int:
 
 
 def _parser(source: str) -> "expat.XMLParserType":
-    """No workbook declares entities, which could expand without limit."""
+    """An XML parser that refuses entities: no workbook has them, and they can expand hugely."""
 
     def refuse(*_: object) -> None:
         raise DataError(f"{source} is not a workbook as spreadsheet programs save them.")
@@ -93,7 +96,7 @@ def xls_details(content: bytes, name: str) -> SheetDetails:
 
 
 def ods_details(stream: IO[bytes], source: str) -> dict[str, SheetDetails]:
-    """Also refuses a sheet that is too large: one repeated row may stand for a million."""
+    """The details of every sheet. One that is too large once its rows are repeated is refused."""
     sheets: dict[str, SheetDetails] = {}
     details, row, rows, column, widest, hidden = SheetDetails(), 0, 0, 0, 0, False
 

@@ -29,7 +29,7 @@ _ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^<>]*?\sr=["']([0-9]{1,12}))?""")
 
 
 def inspect_workbook(content: bytes, source: str) -> Callable[[str], SheetDetails]:
-    """Refuse a workbook that is too large, and return what finds the facts of a sheet by name."""
+    """Refuse a workbook that is too large, and return a function from a sheet to its details."""
     if not content.startswith(b"PK"):  # An .xls has at most 65,536 rows and 256 columns.
         return partial(xls_details, content)
     archive = zipfile.ZipFile(io.BytesIO(content))

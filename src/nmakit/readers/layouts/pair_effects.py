@@ -9,7 +9,7 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.numbers import UNREADABLE
 from nmakit.readers.contrasts.agreement import agreeing_signs
-from nmakit.readers.contrasts.covariance import approximations, describe_by_variances
+from nmakit.readers.contrasts.covariance import approximations, arm_variances
 from nmakit.readers.contrasts.direction import direction_of
 from nmakit.readers.contrasts.effects import Effects, read_effects
 from nmakit.readers.contrasts.loops import closed_loops
@@ -54,7 +54,7 @@ def with_pair_effects(pairs: Pairs) -> Arms:
 
 
 def _oriented(pairs: Pairs, effects: Effects, signs: set[int] | None, used: Bools) -> Pairs:
-    """With `first` as the arm that each effect is of, and `second` the one that it is against."""
+    """The pairs with `first` as the arm that each effect is of, and `second` its comparator."""
     arms, sheet = pairs.arms, pairs.arms.sheet
     # An effect of nothing reads the same both ways, so it makes no example.
     row = int(np.argmax(used * (1 + (np.isfinite(effects.diff) & (effects.diff != 0)))))
@@ -92,7 +92,7 @@ def _check_rows(pairs: Pairs, effects: Effects, used: Bools) -> Bools:
 
 
 def _fill_from_baseline(arms: Arms, pairs: Pairs, effects: Effects, studies: Bools) -> None:
-    """Studies that lack some pairs serve only with a stated correlation and a shared baseline."""
+    """Fill in studies that lack some pairs. They need one baseline and a stated correlation."""
     study = arms.sheet.study.codes
     rows_of_arm = np.bincount(np.concatenate([pairs.first, pairs.second]))
     rows_of_study = np.bincount(study)
@@ -128,6 +128,7 @@ def _fill_from_baseline(arms: Arms, pairs: Pairs, effects: Effects, studies: Boo
 def _fill_complete(
     arms: Arms, pairs: Pairs, effects: Effects, group: Ints, members: Ints
 ) -> dict[int, Floats]:
+    """Fill in studies that have every pair, and return any covariance matrices that they need."""
     study = arms.sheet.study.codes
     rows = np.flatnonzero(np.isin(study, group))
     at = np.searchsorted(group, study[rows])
@@ -137,9 +138,7 @@ def _fill_complete(
     se[at, one, two] = se[at, two, one] = effects.se[rows]
     rounding[at, one, two] = rounding[at, two, one] = effects.rounding[rows]
     se_rounding[at, one, two] = se_rounding[at, two, one] = effects.se_rounding[rows]
-    variance, covariance = describe_by_variances(
-        arms, group, se**2, rounding=_finest(se_rounding, se)
-    )
+    variance, covariance = arm_variances(arms, group, se**2, rounding=_finest(se_rounding, se))
     level = diff.mean(axis=2)  # Least squares, so that no row's rounding counts for more.
     if members.shape[1] > 2:
         level = closed_loops(
@@ -154,5 +153,5 @@ def _fill_complete(
 
 
 def _finest(rounding: Floats, se: Floats) -> Floats:
-    """Spreadsheets drop trailing zeros, so a study's longest number best shows its precision."""
+    """Each study's finest rounding, which shows its precision if trailing zeros were dropped."""
     return np.asarray(np.where(se > 0, rounding, np.inf).min(axis=(1, 2), keepdims=True))

@@ -66,7 +66,7 @@ def _read_shared(sheet: Sheet) -> dict[str, Floats]:
 
 
 def _is_arm(sheet: Sheet, treatment: RawColumn, number: Ints, values: dict[str, Floats]) -> Bools:
-    """Among several arms, a treatment of NA with no numbers beside it is only padding."""
+    """Which entries are arms. Among several, a treatment of NA with no numbers is padding."""
     used = ~treatment.missing | (sheet.layout.shape != "studies")
     used |= (number == 1) & (~treatment.blank | ("diff" in values))
     for role in values.keys() - {"time", "baseline_variance"}:
@@ -75,7 +75,7 @@ def _is_arm(sheet: Sheet, treatment: RawColumn, number: Ints, values: dict[str, 
 
 
 def _merge_spellings(sheet: Sheet, treatment: RawColumn, row: Ints) -> RawColumn:
-    """Spellings that one study compares with each other, such as codes a and A, stay apart."""
+    """Merge a treatment's spellings, unless a study compares them, as it may codes a and A."""
 
     def never_together(codes: list[int]) -> bool:
         own = np.isin(treatment.codes, codes)
@@ -108,7 +108,7 @@ def _check_names(arms: Arms) -> None:
 
 
 def _with_baseline_variance(arms: Arms) -> Arms:
-    """BUGS's V is the variance of the baseline arm, where other layouts give its se."""
+    """Turn BUGS's V, the variance of the baseline arm, into its se."""
     if "baseline_variance" not in arms.values:
         return arms
     values = dict(arms.values)

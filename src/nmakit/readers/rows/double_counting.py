@@ -1,4 +1,4 @@
-"""Rows under one name that are several trials, or one trial's patients counted several times."""
+"""Finding rows that may count a trial's patients again: other outcomes, times or subgroups."""
 
 import re
 from itertools import combinations, islice
@@ -23,7 +23,7 @@ _COMBINED = re.compile(r"\b(?:total|overall|pooled|combined|all|both|any)\b", re
 
 
 def note_several_outcomes(profile: TableProfile, layout: Layout) -> None:
-    """Each trial may have its own name for one outcome, so this is no refusal."""
+    """Note an outcome column with several values. Trials may name one outcome differently."""
     for name in (name for name in layout.extras if folded(name) in ("outcome", "endpoint")):
         texts = sorted(set(merge_spellings(profile.table[name], name)[0].texts) - MISSING)
         if len(texts) > 1 and profile.is_text(name):
@@ -33,7 +33,10 @@ def note_several_outcomes(profile: TableProfile, layout: Layout) -> None:
 
 
 def ask_if_stacked(rows: StudyRows, *, by_name: bool) -> None:
-    """`by_name` looks only at columns called outcome, time point, subgroup and the like."""
+    """Ask which rows are wanted, if a column tells apart rows that repeat a study's treatments.
+
+    `by_name` looks only at columns called outcome, time point, subgroup and the like.
+    """
     if not rows.repeated.any():
         return
     profile, layout = rows.profile, rows.layout
@@ -127,7 +130,7 @@ def _one_value_each(rows: StudyRows, header: str, column: RawColumn, stacked: In
 def _leaving_out_rivals(
     rows: StudyRows, header: str, column: RawColumn, twins: Ints
 ) -> list[Choice]:
-    """A remark is about its own trial, so trials with any other remark, or none, are kept."""
+    """Choices that keep one of a trial's remarks, and every trial with another remark or none."""
     rivals = list(dict.fromkeys(column[row] for row in twins))
     own = rows.study.codes == rows.study.codes[twins[0]]
     choices = []
@@ -149,7 +152,7 @@ def _leaving_out_rivals(
 
 
 def ask_if_arms_combined(rows: StudyRows) -> None:
-    """Papers report "All active doses" beside the doses themselves."""
+    """Ask about an arm such as "All active doses" whose counts are the sums of other arms."""
     profile, headers = rows.profile, rows.layout.headers
     treatment = profile.table[headers["treatment", 0]]
     labelled = treatment.where(_COMBINED.search)
@@ -182,7 +185,7 @@ def ask_if_arms_combined(rows: StudyRows) -> None:
 
 
 def _ask_if_all_repeat(rows: StudyRows) -> None:
-    """Stacked tables that no column tells apart."""
+    """Ask about studies whose every row is repeated, where no column tells the rows apart."""
     study = rows.study.codes
     doubled = np.bincount(study, ~rows.repeated) == 0
     if not mostly(doubled):

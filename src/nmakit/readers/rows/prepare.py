@@ -31,7 +31,7 @@ from nmakit.readers.sheet import Sheet
 def prepare_sheet(
     table: RawTable, options: Options, issues: ReadIssues, drop: Sequence[str]
 ) -> Sheet:
-    """Settle the columns and the studies, and leave out the rows that are not wanted.
+    """Recognise the columns and the studies, and leave out the rows that are not wanted.
 
     Studies are dropped before their cells are read, so that their faults do not matter.
     """

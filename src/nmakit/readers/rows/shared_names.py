@@ -24,11 +24,11 @@ _OWN_VALUES = 0.8
 
 
 def separate_studies(profile: TableProfile, layout: Layout, study: RawColumn) -> RawColumn:
-    """Each row's study, once ids and years have parted the trials that share a name."""
+    """Each row's study, once ids and years have told apart the trials that share a name."""
     stated = profile.stated.get(("substudy", 0))
     if stated:
         rows = StudyRows(profile, layout, study)
-        study = _parted(rows, stated, count_distinct(study.codes, rows.column(stated).codes) > 1)
+        study = _split_by(rows, stated, count_distinct(study.codes, rows.column(stated).codes) > 1)
         ask_if_stacked(replace(rows, study=study), by_name=True)
     if stated is not None:
         return study
@@ -44,7 +44,7 @@ def separate_studies(profile: TableProfile, layout: Layout, study: RawColumn) ->
     years = [name for name in layout.extras if is_year(profile, name)]
     for name in (*years, *keys, *profile.named("substudy")):
         if (parted := _separate_trials(rows, name, name in years)).any():
-            rows = replace(rows, study=_parted(rows, name, parted), parted_by=name)
+            rows = replace(rows, study=_split_by(rows, name, parted), split_by=name)
     ask_if_stacked(rows, by_name=False)
     if layout.shape == "arms" and not profile.issues.questions:
         _ask_if_two_trials(rows)
@@ -53,7 +53,7 @@ def separate_studies(profile: TableProfile, layout: Layout, study: RawColumn) ->
 
 
 def _by_id(profile: TableProfile, layout: Layout, label: RawColumn, keys: list[str]) -> RawColumn:
-    """An id that joins rows of several names. In CINeMA's templates `study` is only a label."""
+    """The studies by an id that joins several names, as in CINeMA's templates; or else `label`."""
     ids = [name for name in keys if profile.meanings[name].name in ("id", "studyid", "trialid")]
     header = layout.headers["study", 0]
     if not ids or profile.is_stated(header):
@@ -112,7 +112,8 @@ def _separate_trials(rows: StudyRows, header: str, is_a_year: bool) -> Bools:
     return whole
 
 
-def _parted(rows: StudyRows, header: str, studies: Bools) -> RawColumn:
+def _split_by(rows: StudyRows, header: str, studies: Bools) -> RawColumn:
+    """The study column, with the marked studies split by their values under `header`."""
     study, column = rows.study, rows.column(header)
     inside = np.flatnonzero(studies[study.codes])
     if not len(inside):
@@ -129,7 +130,7 @@ def _parted(rows: StudyRows, header: str, studies: Bools) -> RawColumn:
 
 
 def _ask_if_two_trials(rows: StudyRows) -> None:
-    """A column of any name that has a value of its own for each trial, and two for some study."""
+    """Ask about a column that has a value of its own for each trial, but two for some study."""
     profile, study = rows.profile, rows.study
     sizes = np.bincount(study.codes)
     if len(sizes) < 3 or sizes.max() < 4:

@@ -17,15 +17,15 @@ from nmakit.text.cells import MISSING
 
 @dataclass(frozen=True, eq=False)
 class StudyRows:
-    """A table's rows by study, with what each is about.
+    """A table's rows, with the study that each is taken to belong to.
 
-    `parted_by` is the column that has told studies apart, which "one trial" must not undo.
+    `split_by` is the column that has told studies apart, which "one trial" must not undo.
     """
 
     profile: TableProfile
     layout: Layout
     study: RawColumn
-    parted_by: str = ""
+    split_by: str = ""
     _columns: dict[str, RawColumn] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -38,11 +38,12 @@ class StudyRows:
 
     @cached_property
     def subject(self) -> Ints:
-        """Alike for the rows of one study that are about the same treatments."""
+        """A code that is shared by the rows of one study that have the same treatments."""
         return joint_codes(self.study.codes, *np.sort(self.treatments, axis=0))
 
     @cached_property
     def repeated(self) -> Bools:
+        """For each row, whether another has its `subject`."""
         return np.asarray(np.bincount(self.subject)[self.subject] > 1)
 
     def column(self, header: str) -> RawColumn:
@@ -67,8 +68,8 @@ class StudyRows:
         return varies, whole
 
     def as_one_trial(self, says: str) -> Choice:
-        """The choice of keeping a study's rows together, without undoing `parted_by`."""
-        return choice(says, columns={"substudy": self.parted_by})
+        """The choice of keeping a study's rows together, without undoing `split_by`."""
+        return choice(says, columns={"substudy": self.split_by})
 
     def share_patients(self, rows: Ints, header: str) -> bool:
         """Whether one study's parts have an arm in common, or all the same arms and sizes."""
@@ -88,6 +89,7 @@ class StudyRows:
 
 
 def typed_once(column: RawColumn, study: RawColumn) -> RawColumn:
+    """The column filled down, if every study's first row has a value."""
     first = np.append(True, np.diff(study.codes) != 0)
     if not column.blank.any() or column.blank[first].any():
         return column

@@ -31,7 +31,7 @@ _OF_A_TRIAL = re.compile(
 
 
 def ask_if_subgroups(sheet: Sheet) -> None:
-    """As "Abel 2001 (women)" beside "Abel 2001", if they compare the same treatments."""
+    """Ask about "Abel 2001 (women)" beside "Abel 2001", if they compare the same treatments."""
     names, header = sheet.study.texts.tolist(), sheet.layout.headers["study", 0]
     pairs = [
         (part, whole)
@@ -63,7 +63,7 @@ def ask_if_subgroups(sheet: Sheet) -> None:
 
 
 def _named_as_parts(names: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Each study that is another's name and a remark, with that other."""
+    """Each study whose name is another's followed by a remark, with that other."""
     joined = "\n".join(names).replace("_", " ")
     if not (_SETS_OFF.search(joined) or _OF_A_PART.search(joined) or analysis_set(joined)):
         return  # As for most tables, and far quicker than taking each name apart.

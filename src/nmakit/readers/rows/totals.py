@@ -13,7 +13,7 @@ _LEAST_SUMMED = 3
 
 
 def without_totals(sheet: Sheet) -> Sheet:
-    """A trial may be called TOTAL, and an arm Combined, so their numbers are tested too."""
+    """The sheet without such rows. A trial may be called TOTAL, so numbers are tested too."""
     n, events = (_counts(sheet, role) for role in ("n", "events"))
     of_table = _called_totals(sheet, n) | _sums_of_the_rest(sheet, n, events)
     skip = of_table | _of_a_study(sheet, n, events)
@@ -30,7 +30,7 @@ def without_totals(sheet: Sheet) -> Sheet:
 
 
 def _counts(sheet: Sheet, role: str) -> Floats:
-    """Of each row's first arm, and NaN where there is no number."""
+    """The counts of each row's first arm, NaN where there is no number."""
     header = sheet.layout.headers.get((role, sheet.layout.arm_numbers[0]))
     if header is None:
         return np.full(len(sheet.table), np.nan)
@@ -66,7 +66,7 @@ def _called_totals(sheet: Sheet, n: Floats) -> Bools:
 
 
 def _sums_of_the_rest(sheet: Sheet, n: Floats, events: Floats) -> Bools:
-    """Under any label: rows whose n and events are those of all their treatment's other rows."""
+    """Rows, whatever their label, whose n and events sum their treatment's other rows."""
     study, treatment = sheet.study.codes, sheet.treatment(sheet.layout.arm_numbers[0]).codes
     half = (2 * n == np.bincount(treatment, n)[treatment]) & (events > 0)
     half &= 2 * events == np.bincount(treatment, events)[treatment]
@@ -75,7 +75,7 @@ def _sums_of_the_rest(sheet: Sheet, n: Floats, events: Floats) -> Bools:
 
 
 def _of_a_study(sheet: Sheet, n: Floats, events: Floats) -> Bools:
-    """A row such as "Total" among a study's arms, whose counts are the sums of theirs."""
+    """Rows such as "Total" among a study's arms, whose counts are the sums of theirs."""
     if (
         sheet.layout.shape != "arms"
         or not (labelled := labelled_as_total(sheet.treatment(0))).any()

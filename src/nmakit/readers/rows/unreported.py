@@ -72,7 +72,7 @@ def _is_zero(sheet: Sheet, role: str, arm: int) -> Bools:
 
 
 def _of_arm(sheet: Sheet, arm: int) -> Lacks:
-    """By the arm's own results."""
+    """What each row lacks of this arm's own results."""
     layout = sheet.layout
     heads = [
         role
@@ -98,7 +98,7 @@ def _of_arm(sheet: Sheet, arm: int) -> Lacks:
 
 
 def _with_effects(sheet: Sheet, of_arms: Lacks, present: Bools) -> Lacks:
-    """In a study with effects, an arm needs its effect or its own results, or is the baseline."""
+    """What each arm lacks, where it needs its effect or its own results, or is the baseline."""
     by_pair = sheet.layout.shape == "pairs"
     rows, study = len(sheet.table), sheet.study.codes
     given, precise, blank, has_se = np.zeros((4, *of_arms.shape), dtype=bool)
@@ -131,7 +131,7 @@ def _with_effects(sheet: Sheet, of_arms: Lacks, present: Bools) -> Lacks:
 
 
 def _emptied(sheet: Sheet, gone: Bools) -> Sheet:
-    """Without some arms of rows that hold several."""
+    """The sheet without some arms of rows that hold several."""
     columns = dict(sheet.table.columns)
     for (_, arm), header in sheet.layout.headers.items():
         if arm:
@@ -140,7 +140,7 @@ def _emptied(sheet: Sheet, gone: Bools) -> Sheet:
 
 
 def _with_marks_blank(sheet: Sheet) -> Sheet:
-    """What is still marked is not needed: an sd beside an se, or one of several thresholds."""
+    """The sheet with any "NR" that remains made blank, since no result needs it."""
     columns = dict(sheet.table.columns)
     for (role, _), header in sheet.layout.headers.items():
         if role not in ("study", "treatment"):

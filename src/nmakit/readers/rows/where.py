@@ -18,7 +18,7 @@ from nmakit.text.words import counted, listed, suggestion
 
 
 def select_rows(profile: TableProfile) -> RawTable:
-    """Names that were typed once for several rows are spread first, lest their row be left out."""
+    """The rows that `where` asks for. Names typed once for several rows are filled down first."""
     table, issues = profile.table, profile.issues
     columns = dict(table.columns)
     study = None
@@ -52,7 +52,7 @@ def select_rows(profile: TableProfile) -> RawTable:
 
 
 def _holding(profile: TableProfile, column: RawColumn, value: str) -> Bools:
-    """In any spelling, and 12 as much as 12.0."""
+    """The rows that hold `value` in any spelling, and 12 as much as 12.0."""
     rows = matching(column, [value]) if value else column.missing
     with suppress(ValueError):
         number = float(value)
