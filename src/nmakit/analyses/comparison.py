@@ -37,6 +37,11 @@ class ComparisonResult:
     def notes(self) -> tuple[Note, ...]:
         return self.chosen.notes
 
+    @property
+    def priors(self) -> pd.DataFrame:
+        """The priors in force in any of the models."""
+        return pd.concat([each.priors() for each in self.fits]).drop_duplicates()
+
 
 def compare_models(
     fit: Callable[[Model], FittedModel],

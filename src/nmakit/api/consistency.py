@@ -46,14 +46,16 @@ class Check(Displayed, CheckResult):
     def _document(self) -> Document:
         from nmakit.reporting import documents
         from nmakit.reporting.request import Request
+        from nmakit.review import OutcomeResults
 
-        return documents.of_check(self, Request())
+        return documents.of_check(OutcomeResults.of_check(self, Request()))
 
     def _notebook_document(self) -> Document:
         from nmakit.reporting import documents
         from nmakit.reporting.request import Request
+        from nmakit.review import OutcomeResults
 
-        return documents.of_check(self, Request(), conclusion_first=True)
+        return documents.of_check(OutcomeResults.of_check(self, Request()), conclusion_first=True)
 
     def split_fit(self, a: Name, b: Name, on: str = "both") -> Fit:
         """The node-split behind some rows of `splits`, fitted again."""

@@ -113,9 +113,9 @@ class Fit(Displayed, FittedModel):
 
     def _document(self) -> Document:
         from nmakit.reporting import documents
-        from nmakit.reporting.request import Request
+        from nmakit.review import OutcomeResults
 
-        return documents.of_fit(self, Request())
+        return documents.of_fit(OutcomeResults(self))
 
     def global_test(self) -> "pd.Series[float]":
         """A design-by-treatment model's chi-square `statistic`, `df` and `p`."""

@@ -1,6 +1,7 @@
 """`report` and `run`, and what they share with the commands of the same names."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from os import fspath
@@ -22,6 +23,7 @@ from nmakit.reporting import analysis_file, output, recipe
 from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.full import full_report
 from nmakit.reporting.request import Request
+from nmakit.review import OutcomeResults, Review
 from nmakit.settings import arguments
 from nmakit.settings.keywords import CHECKS, checked
 from nmakit.settings.options import FLAGS
@@ -29,8 +31,8 @@ from nmakit.text.words import listed
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One analysis of a file: its report's tables as plain `data`, and the `files` to write."""
+class OutcomeReport:
+    """One outcome's report: its JSON `data`, the `files` to write, and the `summary` to print."""
 
     data: Mapping[str, Any]
     files: Mapping[Path, bytes]
@@ -62,7 +64,8 @@ def report(
     fit = _fitted(subject, keywords)
     inputs = fit.net.files
     output.check_request(request, inputs)
-    document = full_report(fit, request, check, recipe.of_call(fit, check, request))
+    results = OutcomeResults.for_report(fit, request, check)
+    document = full_report(results, recipe.of_call(fit, check, request))
     files, _ = output.contents(document, request)
     write_files(files, inputs)
     return list(files)
@@ -85,8 +88,8 @@ def run(
 
 def run_file(
     path: StrPath, outcomes: Sequence[str], jobs: int | None, allow_outside: bool
-) -> dict[str, Outcome]:
-    """Nothing is written unless every outcome succeeds."""
+) -> dict[str, OutcomeReport]:
+    """Report on each outcome of an analysis file. Nothing is written unless all succeed."""
 
     def confine(outputs: Iterable[StrPath]) -> None:
         if not allow_outside and (strays := analysis_file.outside(path, outputs)):
@@ -103,7 +106,9 @@ def run_file(
     for request in requests:
         output.check_request(request, inputs)
     check_outputs([name for request in requests for name in request.output], inputs)
-    done = run_all(partial(_outcome, fspath(path)), analyses.items(), jobs=jobs, label="Outcomes")
+    review = _review(fspath(path), analyses, jobs)
+    tasks = [(name, analyses[name], results) for name, results in review.items()]
+    done = run_all(partial(_report_outcome, fspath(path)), tasks, jobs=jobs, label="Outcomes")
     written = [name for each in done for name in each.files]
     confine(written)  # A figure's own name may be a link.
     check_outputs(written, inputs)
@@ -112,15 +117,41 @@ def run_file(
 
 
 def report_of(analysis: Analysis) -> Document:
+    results = _results_of(analysis)
+    return full_report(results, recipe.of_analysis(analysis, results.fit.net))
+
+
+def _results_of(analysis: Analysis) -> OutcomeResults:
     request = analysis.to_request()
     fit = fitting.fit(analysis.to_network(), analysis.to_model())
-    return full_report(fit, request, analysis.check, recipe.of_analysis(analysis, fit.net))
+    return OutcomeResults.for_report(fit, request, analysis.check)
 
 
-def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
-    name, analysis = named
+def _review(path: str, analyses: Mapping[str, Analysis], jobs: int | None) -> Review:
+    """Read and fit every outcome, so that a fault in any is found before the slow analyses."""
+    fitted = run_all(partial(_fit_outcome, path), analyses.items(), jobs=jobs, label="Fitting")
+    return dict(zip(analyses, fitted, strict=True))
+
+
+def _fit_outcome(path: str, task: tuple[str, Analysis]) -> OutcomeResults:
+    name, analysis = task
+    with _naming_outcome(path, name):
+        return _results_of(analysis)
+
+
+def _report_outcome(path: str, task: tuple[str, Analysis, OutcomeResults]) -> OutcomeReport:
+    name, analysis, results = task
+    with _naming_outcome(path, name):
+        document = full_report(results, recipe.of_analysis(analysis, results.fit.net))
+        files, document = output.contents(document, results.request)
+    return OutcomeReport(as_data(document), files, document.summarised())
+
+
+@contextmanager
+def _naming_outcome(path: str, name: str) -> Iterator[None]:
+    """Start any error's message with the analysis file and the outcome."""
     try:
-        files, document = output.contents(report_of(analysis), analysis.to_request())
+        yield
     except ReadError as error:
         text = error.spelt(analysis_file.reading_keys)
         if text != str(error):
@@ -128,7 +159,6 @@ def _outcome(path: str, named: tuple[str, Analysis]) -> Outcome:
         raise DataError(f"{path}, outcome {name}: {text}") from None
     except NmakitError as error:
         raise type(error)(f"{path}, outcome {name}: {error}") from None
-    return Outcome(as_data(document), files, document.opening())
 
 
 def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:

@@ -16,6 +16,8 @@ from nmakit.settings.options import SPELLING_INCONSISTENCY
 
 if TYPE_CHECKING:
     from nmakit.api.fit import Fit
+    from nmakit.reporting.request import Request
+    from nmakit.review import OutcomeResults
 
 FITTING = ("read", "model", "check")
 CONSISTENT = ("inconsistency", *SPELLING_INCONSISTENCY)
@@ -32,6 +34,12 @@ _SHOWING = _results("versus", "at", "level")
 def fitted(analysis: Analysis) -> "Fit":
     _require_split_for_its_flags(analysis)
     return nmakit.fit(analysis.to_network(), analysis.to_model())
+
+
+def _results_of(analysis: Analysis, request: "Request") -> "OutcomeResults":
+    from nmakit.review import OutcomeResults
+
+    return OutcomeResults(fitted(analysis), request)
 
 
 def _require_split_for_its_flags(analysis: Analysis) -> None:
@@ -60,7 +68,7 @@ def fit(analysis: Analysis, as_json: bool) -> None:
     request = analysis.to_request()
     if request.wants("consistency"):
         raise click.UsageError("For the consistency assessment, use nmakit check or nmakit report.")
-    console.present(analysis, lambda: documents.of_fit(fitted(analysis), request), as_json)
+    console.present(analysis, lambda: documents.of_fit(_results_of(analysis, request)), as_json)
 
 
 @command(*FITTING, *_SHOWING, "report.jobs", without=CONSISTENT)
@@ -69,12 +77,13 @@ def fit(analysis: Analysis, as_json: bool) -> None:
 def check(analysis: Analysis, as_json: bool) -> None:
     """Compare direct and indirect effects and slopes."""
     from nmakit.reporting import documents
+    from nmakit.review import OutcomeResults
 
     def make() -> Document:
         request = analysis.to_request()
         options = {**analysis.check, **request.of("level", "jobs")}
         result = nmakit.check_consistency(analysis.to_network(), analysis.to_model(), **options)
-        return documents.of_check(result, request)
+        return documents.of_check(OutcomeResults.of_check(result, request))
 
     console.present(analysis, make, as_json)
 
@@ -143,7 +152,9 @@ def _further(analysis: Analysis, as_json: bool, *sections: str) -> None:
     from nmakit.reporting import documents
 
     request = replace(analysis.to_request(), include=sections)
-    console.present(analysis, lambda: documents.of_extras(fitted(analysis), request), as_json)
+    console.present(
+        analysis, lambda: documents.of_further_analyses(_results_of(analysis, request)), as_json
+    )
 
 
 @command(*FITTING, *_SHOWING, *_results("better", "exclude", "other_priors", "jobs"))

@@ -38,7 +38,7 @@ def present(
 
         click.echo(data.as_json(data.as_data(document)))
     else:
-        show(document.opening() if request.output else document)
+        show(document.summarised() if request.output else document)
     tell(document.notes)
     announce(files)
 

@@ -44,16 +44,17 @@ def draws(analysis: Analysis, path: str | None) -> None:
     """
     from nmakit.documents.formats.data import as_csv
     from nmakit.reporting.draws import spreadsheet_draws
-    from nmakit.reporting.sections.estimates import scale_of
-    from nmakit.reporting.sections.model import priors_text, where
+    from nmakit.reporting.sections.model import at_text, priors_text
+    from nmakit.review import OutcomeResults
 
     fit, request = fitted(analysis), analysis.to_request()
+    results = OutcomeResults(fit, request)
     size = {"n": analysis.model.get("draws", 10_000), "seed": fit.model.seed}
     if request.baseline is None:
-        what = f"Effects are {scale_of(fit, request).link}s against {fit.reference}"
+        what = f"Effects are {results.scale.link}s against {fit.reference}"
     else:
         what = f"The baseline under {fit.reference} is {request.baseline}"
-    point = where(fit, request.at, absolute=request.baseline is not None)
+    point = at_text(results, absolute=request.baseline is not None)
     about = f"{what}{point}. The priors are {priors_text(fit.priors())}."
     frame, notes = spreadsheet_draws(fit, request, **size)
     console.tell([_reading(fit), Note("draws", about), *notes, *fit.notes])

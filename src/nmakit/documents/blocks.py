@@ -1,17 +1,13 @@
-"""The parts of a document. All of their text is plain: each format escapes it in its own way."""
+"""A document and its blocks. All of their text is plain: each format escapes it in its own way."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nmakit.notes import Note
 
 if TYPE_CHECKING:
     import matplotlib.figure
-    import pandas as pd
-
-FINDINGS = "findings"
-READ = "Read"
 
 
 @dataclass(frozen=True)
@@ -21,31 +17,26 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """With a `key`, programs get it too."""
-
     text: str
-    key: str = ""
 
 
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
-    key: str = ""
 
 
 @dataclass(frozen=True)
 class Notes:
-    """Where a document shows some of its notes."""
+    """Some of a document's notes, shown at this place."""
 
     notes: Sequence[Note]
 
 
 @dataclass(frozen=True)
 class Facts:
-    """Labelled lines. Programs get `data` in their place."""
+    """Lines of text, each after its label."""
 
     items: Mapping[str, str]
-    data: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,14 +44,16 @@ class Code:
     """A line to be copied exactly."""
 
     text: str
-    key: str = ""
 
 
 @dataclass(frozen=True)
 class Column:
-    """`cells` are for reading. A spreadsheet gets `values` instead, under their own headers.
+    """One column of a table.
 
-    `remarks` become footnotes of its table.
+    Attributes:
+        cells: The text that readers see.
+        values: What a spreadsheet gets in their place: columns of numbers, by header.
+        remarks: Footnotes that the column needs its table to have.
     """
 
     header: str
@@ -75,22 +68,18 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """
+    """A table with a title and footnotes. One without rows is not shown.
+
     Attributes:
-        key: Its name in JSON and in a workbook.
-        data: The same results for programs: unrounded, and on the link scale.
-        footnotes: How to read it.
+        key: The name of its sheet in a workbook, and of its anchor in a web page.
         stub: How many leading columns name the rows, and are repeated if it must be divided.
-        for_programs: False where `data` is part of a frame that programs get whole.
     """
 
     key: str
     title: str
     columns: Sequence[Column]
-    data: "pd.DataFrame"
     footnotes: Sequence[str] = ()
     stub: int = 1
-    for_programs: bool = True
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -99,47 +88,56 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Drawn only by formats that show it. `key` names its file."""
+    """A figure, which is drawn only for formats that show it. `key` names its file."""
 
     key: str
     caption: str
     draw: Callable[[], "matplotlib.figure.Figure"]
 
 
-Image = Callable[[str, str], bytes]
-"""From a figure's key and a format, such as "svg", to its file."""
+FigureRenderer = Callable[[str, str], bytes]
+"""A function from a figure's key and a format, such as "svg", to the bytes of its file."""
 
 Block = Heading | Paragraph | Bullets | Notes | Facts | Code | Table | Figure
-_Kind = TypeVar("_Kind")
+_AnyBlock = TypeVar("_AnyBlock")
 
 
 @dataclass(frozen=True)
 class Document:
+    """One output, ready for any format.
+
+    Attributes:
+        blocks: What people read.
+        data: What programs get as JSON: frames and plain values, by key.
+        summary: What a terminal shows in place of `blocks` when those go to a file.
+    """
+
     title: str
     blocks: Sequence[Block]
     notes: Sequence[Note] = ()
+    data: Mapping[str, Any] = field(default_factory=dict)
+    summary: Sequence[Block] = ()
 
-    def each(self, kind: type[_Kind]) -> Iterator[_Kind]:
+    def each(self, kind: type[_AnyBlock]) -> Iterator[_AnyBlock]:
+        """The blocks of one kind."""
         return (block for block in self.blocks if isinstance(block, kind))
 
-    def opening(self) -> "Document":
-        """The findings alone, if it has any, under how the data were read."""
-        found = [block for block in self.each(Bullets) if block.key == FINDINGS]
-        read = [Facts({READ: each.items[READ]}) for each in self.each(Facts) if READ in each.items]
-        return Document(self.title, [*read[:1], *found], self.notes)
+    def summarised(self) -> "Document":
+        """A document of the summary and the notes alone."""
+        return Document(self.title, self.summary, self.notes)
 
     def for_reading(self, *, notes: bool = True) -> "Document":
-        """Without what is empty, and with the notes at the end unless they have a place."""
-        blocks = [
-            block
-            for block in self.blocks
-            if not (isinstance(block, Table) and block.data.empty)
-            and not (isinstance(block, Facts) and not block.items)
-        ]
+        """A copy without empty tables, and with the `notes` last unless a block shows them."""
+        blocks = [block for block in self.blocks if not isinstance(block, Table) or block.rows]
         if notes and self.notes and not any(self.each(Notes)):
             blocks.append(Notes(self.notes))
-        return Document(self.title, blocks, self.notes)
+        return replace(self, blocks=blocks)
+
+
+def note_label(note: Note) -> str:
+    return "Warning" if note.warning else "Note"
 
 
 def labelled(note: Note) -> str:
-    return f"{'Warning' if note.warning else 'Note'}: {note}"
+    """A note's text after its label."""
+    return f"{note_label(note)}: {note}"

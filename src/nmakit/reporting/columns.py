@@ -114,10 +114,8 @@ def percentages(header: str, shares: Iterable[float]) -> Column:
     return tenths(f"{header} (%)", (100 * share for share in shares))
 
 
-def table(
-    key: str, title: str, data: pd.DataFrame, columns: Sequence[Column], *notes: str, **layout: Any
-) -> Table:
+def table(key: str, title: str, columns: Sequence[Column], *notes: str, stub: int = 1) -> Table:
     """A table whose footnotes are the `notes`, the legend of its marks, and other remarks."""
     own = [remark for column in columns for remark in column.remarks]
     footnotes = [*filter(None, notes), *(line for line in legend(Flag) if line in own), *own]
-    return Table(key, title, columns, data, list(dict.fromkeys(footnotes)), **layout)
+    return Table(key, title, columns, list(dict.fromkeys(footnotes)), stub)

@@ -1,176 +1,107 @@
-"""The document for each command, and for each result's display."""
+"""The document of each command and of each result's display, but for the full report."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from nmakit.documents.blocks import Block, Document, Heading
+import pandas as pd
+
+from nmakit.documents.blocks import Block, Document, Heading, Paragraph
 from nmakit.fitting import FittedModel
 from nmakit.network.network import Network
 from nmakit.notes import Note
-from nmakit.reporting.request import Request
-from nmakit.reporting.sections import consistency, decisions, estimates, robustness, sampling
-from nmakit.reporting.sections.drawing import figure
-from nmakit.reporting.sections.model import model_facts, title_of, where
-from nmakit.reporting.sections.network import network_blocks, reading_facts
+from nmakit.reporting import json_data
+from nmakit.reporting.sections import consistency, estimates, robustness, sampling
+from nmakit.reporting.sections.decisions import decision_blocks
+from nmakit.reporting.sections.model import model_facts, priors_text, title_of
+from nmakit.reporting.sections.network import network_blocks, reading_blocks
 from nmakit.reporting.sections.ranks import rank_blocks
-from nmakit.results.one_scale import drops_consistency
-from nmakit.settings.options import split_pair
+from nmakit.review import OutcomeResults
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from nmakit.analyses.comparison import ComparisonResult
-    from nmakit.analyses.consistency.check import CheckResult
     from nmakit.analyses.sensitivity.result import SensitivityResult
     from nmakit.analyses.verification import VerificationResult
 
-EXTRAS = {
-    "verify": "Verification by MCMC",
-    "sensitivity": "Sensitivity",
-    "leave-one-out": "Influence and outliers",
-    "contributions": "Contributions",
-    "thresholds": "Thresholds",
-}
-
 
 def of_network(net: Network, covariates: Sequence[str] | None = None) -> Document:
+    """The description of a network, with the spread of these `covariates`, or of all."""
     title = f"Network from {net.source}" if net.source else "Network"
-    return Document(title, [reading_facts(net), *network_blocks(net, covariates)], net.notes)
+    described, reading = net.describe(covariates), reading_blocks(net)
+    blocks = [*reading, *network_blocks(net, described, covariates, loops=True)]
+    data = json_data.reading(net) | json_data.network(described, loops=True)
+    return Document(title, blocks, net.notes, data, reading)
 
 
-def of_fit(fit: FittedModel, request: Request) -> Document:
-    extras, notes = extra_blocks(fit, request)
+def of_fit(results: OutcomeResults) -> Document:
+    fit = results.fit
     blocks = [
         model_facts(fit),
-        *estimates.estimate_blocks(fit, request),
-        *regression_figures(fit, request),
-        *decisions.decision_blocks(fit, request),
-        *(rank_blocks(fit, request) if request.better else []),
-        *goodness_blocks(fit, request),
-        *extras,
+        *estimates.estimate_blocks(results),
+        *estimates.regression_figures(results),
+        *decision_blocks(results),
+        *(rank_blocks(results) if results.request.better else []),
+        *estimates.goodness_blocks(results),
+        *robustness.further_blocks(results),
     ]
-    return Document(title_of(fit), blocks, (*fit.notes, *notes))
+    return _document(title_of(fit), fit, blocks, results.notes, json_data.of_fit(results))
 
 
-def of_check(check: "CheckResult", request: Request, *, conclusion_first: bool = False) -> Document:
-    """A terminal leaves the end in view, and a notebook the start."""
-    request = replace(request, level=check.level)
-    conclusion: list[Block] = [Heading("Conclusion"), consistency.conclusion(check.conclusion)]
+def of_check(results: OutcomeResults, *, conclusion_first: bool = False) -> Document:
+    """The check. Its conclusion goes last for a terminal, which leaves the end in view."""
+    check = results.check
+    assert check is not None
+    conclusion: list[Block] = [Heading("Conclusion"), Paragraph(check.conclusion)]
     tables = [
         Heading("Consistency model"),
-        *estimates.estimate_blocks(check.fit, request),
+        *estimates.estimate_blocks(results),
         Heading("Consistency assessment"),
-        *consistency.check_blocks(check, complete=False),
-        *regression_figures(check, request),
+        *consistency.check_blocks(results, jackson_terms=False),
     ]
     body = [*conclusion, *tables] if conclusion_first else [*tables, *conclusion]
-    blocks = [consistency.check_facts(check), *body]
-    return Document(f"{title_of(check.fit)}: consistency check", blocks, check.notes)
+    title, blocks = f"{title_of(check.fit)}: consistency check", [consistency.check_facts(check)]
+    return _document(title, check.fit, [*blocks, *body], check.notes, json_data.of_check(results))
+
+
+def of_further_analyses(results: OutcomeResults) -> Document:
+    """The further analyses that were requested, without the fit's own tables."""
+    fit, data = results.fit, json_data.of_further_analyses(results)
+    blocks = [model_facts(fit), *robustness.further_blocks(results)]
+    return _document(title_of(fit), fit, blocks, results.notes, data)
 
 
 def of_comparison(comparison: "ComparisonResult") -> Document:
-    return Document(
-        "Comparison of models", consistency.comparison_blocks(comparison), comparison.notes
-    )
+    fit = comparison.chosen
+    blocks: list[Block] = [
+        model_facts(fit, {"Priors": priors_text(comparison.priors)}),
+        consistency.comparison_table(comparison.table),
+        Paragraph(comparison.conclusion),
+    ]
+    data = json_data.of_comparison(comparison)
+    return _document("Comparison of models", fit, blocks, comparison.notes, data)
+
+
+def of_power(fit: FittedModel, table: pd.DataFrame) -> Document:
+    blocks: list[Block] = [model_facts(fit), consistency.power_table(fit, table)]
+    data = json_data.model(fit) | {"power": table}
+    return _document("Power of the consistency check", fit, blocks, fit.notes, data)
 
 
 def of_verification(result: "VerificationResult") -> Document:
     blocks = [model_facts(result.fit), *sampling.verification_blocks(result)]
-    return Document(EXTRAS["verify"], blocks, result.fit.notes)
+    return Document(robustness.VERIFICATION, blocks, result.fit.notes)
 
 
 def of_sensitivity(result: "SensitivityResult") -> Document:
     blocks = [model_facts(result.fit), *robustness.sensitivity_blocks(result)]
-    return Document(EXTRAS["sensitivity"], blocks, (*result.fit.notes, *result.notes))
+    return Document(robustness.SENSITIVITY, blocks, (*result.fit.notes, *result.notes))
 
 
-def of_power(fit: FittedModel, table: "pd.DataFrame") -> Document:
-    blocks: list[Block] = [model_facts(fit), consistency.power_table(fit, table)]
-    return Document("Power of the consistency check", blocks, fit.notes)
-
-
-def of_extras(fit: FittedModel, request: Request) -> Document:
-    """The further analyses that the request includes, without the fit's own tables."""
-    blocks, notes = extra_blocks(fit, request)
-    opening = [model_facts(fit), estimates.shown_at(fit, request)]
-    return Document(title_of(fit), [*opening, *blocks], (*fit.notes, *notes))
-
-
-def regression_figures(subject: "FittedModel | CheckResult", request: Request) -> list[Block]:
-    fit = subject if isinstance(subject, FittedModel) else subject.fit
-    kind = "regression" if subject is fit else "split_regression"
-    evidence = "" if subject is fit else ", from the direct, the indirect and all of the evidence"
-    names = list(fit.bound.covariates) if subject is fit else fit.model.covariates
-    if not isinstance(subject, FittedModel) and subject.splits.empty:
-        return []
-    return [
-        figure(
-            "regression",
-            f"Effects against {name}{evidence}.",
-            subject,
-            f"{kind}_{number}" if len(names) > 1 else kind,
-            covariate=name,
-            **request.of("at", "level"),
-        )
-        for number, name in enumerate(names, 1)
-    ]
-
-
-def goodness_blocks(fit: FittedModel, request: Request) -> list[Block]:
-    return [
-        estimates.goodness_table(fit),
-        figure("prior_posterior", "Priors against posteriors.", fit),
-        figure("leverage", "Each study's leverage against its misfit.", fit),
-        figure("funnel", "Comparison-adjusted funnel plot.", fit),
-        *([estimates.deviance_table(fit)] if request.wants("deviances") else []),
-        *sampling.diagnostic_blocks(fit),
-    ]
-
-
-def extra_blocks(fit: FittedModel, request: Request) -> tuple[list[Block], list[Note]]:
-    blocks: list[Block] = []
-    notes: list[Note] = []
-    for section, heading in EXTRAS.items():
-        if not request.wants(section):
-            continue
-        blocks.append(Heading(heading))
-        if section == "verify":
-            verified = _verified(fit, request)
-            blocks += sampling.verification_blocks(verified)
-            notes += [] if verified.agrees else [Note("unverified", verified.conclusion, True)]
-        elif section == "sensitivity":
-            result = _varied(fit, request)
-            blocks += robustness.sensitivity_blocks(result, where(fit, request.at))
-            notes += result.notes
-        else:
-            blocks += _BY_FIT[section](fit, request)
-    return blocks, notes
-
-
-_BY_FIT = {
-    "leave-one-out": robustness.leave_one_out_blocks,
-    "contributions": robustness.contribution_blocks,
-    "thresholds": robustness.threshold_blocks,
-}
-
-
-def _verified(fit: FittedModel, request: Request) -> "VerificationResult":
-    """The model's `draws` apply only if they were chosen: verification has its own default."""
-    chosen = {name: value for name, value in fit.model.to_dict().items() if name == "draws"}
-    from nmakit.analyses.verification import verify
-
-    return verify(fit, seed=fit.model.seed, level=request.level, **chosen)
-
-
-def _varied(fit: FittedModel, request: Request) -> "SensitivityResult":
-    priors: Any = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
-    from nmakit.analyses.sensitivity.run import sensitivity
-
-    return sensitivity(
-        fit,
-        better=None if drops_consistency(fit.bound) else request.better,
-        exclude=request.exclusions,
-        priors=priors or None,
-        **request.of("versus", "at", "level", "jobs"),
-    )
+def _document(
+    title: str,
+    fit: FittedModel,
+    blocks: Sequence[Block],
+    notes: Sequence[Note],
+    data: Mapping[str, Any],
+) -> Document:
+    """A document whose summary is the line that says how the data were read."""
+    return Document(title, blocks, notes, data, reading_blocks(fit.bound.net))

@@ -1,12 +1,13 @@
 """A document as the files that were asked for."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nmakit.documents.blocks import Block, Document, Figure, Image
+from nmakit.documents.blocks import Block, Document, Figure, FigureRenderer
 from nmakit.errors import ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, destination, exists
 from nmakit.notes import Note
@@ -17,31 +18,31 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-def _html(document: Document, image: Image) -> bytes:
+def _html(document: Document, image: FigureRenderer) -> bytes:
     from nmakit.documents.formats.html import as_page
 
     return as_page(document.for_reading(), image).encode()
 
 
-def _word(document: Document, image: Image) -> bytes:
+def _word(document: Document, image: FigureRenderer) -> bytes:
     from nmakit.documents.formats.word import as_word
 
     return as_word(document.for_reading(), image)
 
 
-def _excel(document: Document, _: Image) -> bytes:
+def _excel(document: Document, _: FigureRenderer) -> bytes:
     from nmakit.documents.formats.excel import as_workbook
 
     return as_workbook(document.for_reading())
 
 
-def _json(document: Document, _: Image) -> bytes:
+def _json(document: Document, _: FigureRenderer) -> bytes:
     from nmakit.documents.formats.data import as_data, as_json
 
     return f"{as_json(as_data(document))}\n".encode()
 
 
-def _text(document: Document, _: Image) -> bytes:
+def _text(document: Document, _: FigureRenderer) -> bytes:
     from nmakit.documents.formats.text import as_text
 
     return f"{as_text(document.for_reading())}\n".encode()
@@ -78,7 +79,8 @@ def contents(document: Document, request: Request) -> tuple[dict[Path, bytes], D
         return not isinstance(block, Figure) or (illustrated and block.key in drawn)
 
     blocks = list(filter(is_shown, document.blocks))
-    shown = Document(request.title or document.title, blocks, (*document.notes, *left_out))
+    title, notes = request.title or document.title, (*document.notes, *left_out)
+    shown = replace(document, title=title, blocks=blocks, notes=notes)
     files = {path: _FORMATS[path.suffix.lower()](shown, image) for path in paths}
     if request.figures:
         for key, kind in product(drawn, request.figure_formats):

@@ -1,12 +1,11 @@
 """The part of a report that says how to make it again."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from nmakit.documents.blocks import Block, Code, Paragraph
 from nmakit.errors import NmakitError
 from nmakit.examples import EXAMPLES
 from nmakit.files import expanded
@@ -20,20 +19,25 @@ from nmakit.reporting.command import report_command
 from nmakit.reporting.request import Request
 
 
-def of_analysis(analysis: Analysis, net: Network) -> list[Block]:
+@dataclass(frozen=True)
+class Recipe:
+    """The `command` that makes a report, and the Python that must first `save_data`, if any."""
+
+    command: str
+    save_data: str | None = None
+
+
+def of_analysis(analysis: Analysis, net: Network) -> Recipe:
     report = dict(analysis.report)
     for name, value in analysis.to_request().of(*analysis.settings("report")).items():
         report[name] = value.text() if isinstance(value, Normal) else value
     if exclude := report.get("exclude"):
         report["exclude"] = {name: _excluded(net, name, exclude[name]) for name in exclude}
     spelt = replace(analysis, read=_with_sheets_named(analysis), report=report)
-    return [
-        Paragraph("This command makes the report again:"),
-        Code(report_command(spelt), "command"),
-    ]
+    return Recipe(report_command(spelt))
 
 
-def of_call(fit: FittedModel, check: Mapping[str, Any], request: Request) -> list[Block]:
+def of_call(fit: FittedModel, check: Mapping[str, Any], request: Request) -> Recipe:
     """A network may have been edited since it was read, so a source is named only if proved."""
     net, model = fit.net, fit.model.to_dict() | {"measure": fit.bound.measure.name}
     # The empty values keep an example's suggestions out.
@@ -46,11 +50,8 @@ def of_call(fit: FittedModel, check: Mapping[str, Any], request: Request) -> lis
             return of_analysis(analysis, net)
     # Under a plain name such as trials.csv, the copy could replace the user's own file.
     copy = f"trials-{net.digest[:8]}.csv"
-    return [
-        Paragraph("The data were prepared in Python. First save them:"),
-        Code(f'net.to_frame().to_csv("{copy}", index=False)', "save_data"),
-        *of_analysis(Analysis(copy, read, *settings), net),
-    ]
+    save_data = f'net.to_frame().to_csv("{copy}", index=False)'
+    return replace(of_analysis(Analysis(copy, read, *settings), net), save_data=save_data)
 
 
 def _gives(analysis: Analysis, net: Network) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.documents.blocks import Bullets, Code, Document, Facts, Paragraph, Table
+from nmakit.documents.blocks import Document
 from nmakit.text.cells import cell_text
 from nmakit.text.printable import printable
 from nmakit.version import __version__
@@ -19,19 +19,9 @@ _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?$)[-+=@]")
 
 
 def as_data(document: Document) -> dict[str, Any]:
-    """Tables are lists of rows, unrounded and on the link scale. What is not a number is null."""
-    data: dict[str, Any] = {"nmakit": __version__}
-    for block in document.blocks:
-        match block:
-            case Facts():
-                data |= block.data
-            case Table() if block.for_programs:
-                data[block.key] = block.data
-            case Paragraph(content, key) | Code(content, key) if key:
-                data[key] = content
-            case Bullets(items, key) if key:
-                data[key] = items
-    data["notes"] = [asdict(note) for note in document.notes]
+    """A document's data as plain values. A frame is a list of rows, and NaN or infinity is None."""
+    notes = [asdict(note) for note in document.notes]
+    data = {"nmakit": __version__, **document.data, "notes": notes}
     return {key: _plain(value) for key, value in data.items()}
 
 
@@ -54,14 +44,14 @@ def _plain(value: Any) -> Any:
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    """A frame as CSV. Text that a spreadsheet would take for a formula gets an apostrophe first."""
     text = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
-    inert = frame.assign(**{str(name): frame[name].map(_inert) for name in text})
-    inert = inert.rename(columns=_inert)
-    return inert.to_csv(index=False, lineterminator="\n", float_format=cell_text)
+    escaped = frame.assign(**{str(name): frame[name].map(_escaped) for name in text})
+    escaped = escaped.rename(columns=_escaped)
+    return escaped.to_csv(index=False, lineterminator="\n", float_format=cell_text)
 
 
-def _inert(cell: Any) -> Any:
+def _escaped(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
-    return "'" * bool(_FORMULA.match(cell)) + printable(cell)
+    return f"'{printable(cell)}" if _FORMULA.match(cell) else printable(cell)

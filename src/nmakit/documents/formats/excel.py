@@ -19,6 +19,7 @@ from nmakit.documents.blocks import (
     Notes,
     Paragraph,
     Table,
+    note_label,
 )
 from nmakit.text.printable import printable
 
@@ -78,7 +79,7 @@ def _lines(block: Block) -> Iterator[tuple[str, str]]:
         case Bullets(items):
             yield from (("", item) for item in items)
         case Notes(notes):
-            yield from (("Warning" if note.warning else "Note", note.text) for note in notes)
+            yield from ((note_label(note), note.text) for note in notes)
         case Facts(facts):
             yield from facts.items()
 

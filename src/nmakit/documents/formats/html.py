@@ -8,14 +8,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nmakit.documents.blocks import Document, Figure, Heading, Image
+from nmakit.documents.blocks import Document, Figure, FigureRenderer, Heading
 from nmakit.text.printable import printable
 
 _SVG_WIDTH = re.compile(rb'<svg[^>]*? width="([\d.]+)pt"')
 _PIXELS_PER_POINT = 4 / 3
 
 
-def as_page(document: Document, image: Image) -> str:
+def as_page(document: Document, image: FigureRenderer) -> str:
     def picture(figure: Figure) -> dict[str, Any]:
         # As images, figures cannot run scripts, and their ids and styles cannot clash.
         svg = image(figure.key, "svg")

@@ -18,11 +18,12 @@ from nmakit.documents.blocks import (
     Document,
     Facts,
     Figure,
+    FigureRenderer,
     Heading,
-    Image,
     Notes,
     Paragraph,
     Table,
+    note_label,
 )
 from nmakit.documents.formats import layout
 from nmakit.text.printable import printable
@@ -35,7 +36,7 @@ _ROWS_KEPT_TOGETHER = 17
 _LONGEST_PROPERTY = 255
 
 
-def as_word(document: Document, image: Image) -> bytes:
+def as_word(document: Document, image: FigureRenderer) -> bytes:
     file = _blank()
     file.core_properties.title = printable(document.title)[:_LONGEST_PROPERTY]
     file.add_heading(printable(document.title), 0)
@@ -110,7 +111,7 @@ def _words(file: Any, block: Block) -> None:
                 file.add_paragraph(printable(item), "List Bullet")
         case Notes(notes):
             for note in notes:
-                _led(file, "Warning: " if note.warning else "Note: ", note.text)
+                _led(file, f"{note_label(note)}: ", note.text)
         case Facts(facts):
             for label, text in facts.items():
                 _led(file, f"{label}\t", text, "Fact")

@@ -1,20 +1,20 @@
 """The consistency check, and the comparison of models."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from nmakit.analyses.consistency.limits import has_no_p, splits_with_limits
-from nmakit.documents.blocks import Block, Column, Facts, Paragraph, Table
+from nmakit.documents.blocks import Block, Column, Facts, Table
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections import estimates, model
 from nmakit.reporting.sections.drawing import figure
 from nmakit.results.inconsistency import EFFECT, EVIDENCE
+from nmakit.review import OutcomeResults
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.numbers import covariate_value
 
 if TYPE_CHECKING:
-    from nmakit.analyses.comparison import ComparisonResult
     from nmakit.analyses.consistency.check import CheckResult
     from nmakit.fitting import FittedModel
 
@@ -26,62 +26,48 @@ _ORDER_NOTE = f"{_ORDER_MARK} Depends on the order of treatments, so it is not i
 
 
 def check_facts(check: "CheckResult") -> Facts:
-    """The consistency model, with the priors of all the check's models."""
+    """The lines on the consistency model, with the priors of all the check's models."""
     taus = ", with separate heterogeneities" if check.separate_tau else ""
     more = {
         "Priors": model.priors_text(check.priors),
         "Order": model.order_text(check.fit),
         "Split rule": f"{check.rule}{taus}",
     }
-    facts = model.model_facts(check.fit, more)
-    return Facts(facts.items, {**facts.data, "priors": check.priors})
+    return model.model_facts(check.fit, more)
 
 
-def check_blocks(check: "CheckResult", *, complete: bool) -> list[Block]:
-    """Only a `complete` account has the tables that few will read."""
-    fit, scale = check.fit, EffectScale.of(check.fit.bound.measure, check.level)
-    setting = {"rule": check.rule, "separate_tau": check.separate_tau, "verdict": check.verdict}
-    splits = splits_with_limits(check)
-    first = splits[splits["on"] == ("both" if fit.model.covariates else EFFECT)]
-    rest = splits.drop(first.index)
-    frames = {"splits": splits, "signs": check.signs}
-    blocks: list[Block] = [
-        Facts({}, setting | frames | {"deviances": check.deviances.reset_index()}),
-        _splits("node_splits", "Direct and indirect evidence", check, first, scale),
-        _splits("partial_splits", "Splits of one quantity alone", check, rest, scale),
-        _global_tests(check.global_tests),
-        _evidence(check, scale),
-        _scenarios(check.scenarios),
-        _coverage(check.coverage),
-        _models(check.models),
-        _studies(check.studies if len(check.models) > 1 else check.studies[:0]),
-        c.table("skipped", "Not fitted", check.skipped, c.names(check.skipped, "model", "reason")),
-    ]
-    if complete and check.jackson is not None:
-        blocks.append(estimates.terms_table(check.jackson, scale, "jackson_terms"))
-    blocks[2:2] = _split_figures(check, len(first[first["quantity"] == EFFECT]))
-    if check.unrelated_means is not None:
-        caption = "Each study's residual deviance, with and without the assumption of consistency."
-        blocks.append(figure("deviance", caption, check))
-    if check.jackson is not None:
-        blocks.append(figure("jackson", "The consistency model beside Jackson's model.", check))
-    return blocks
-
-
-def conclusion(text: str) -> Paragraph:
-    return Paragraph(text, "conclusion")
-
-
-def _split_figures(check: "CheckResult", pairs: int) -> list[Block]:
-    if not pairs:
-        return []
-    figures: list[Block] = [
-        figure("forest", "Direct, indirect and network estimates.", check, "splits")
-    ]
-    if pairs <= _DENSITIES_SHOWN:
+def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Block]:
+    """The check's tables and figures. Few readers want the table of `jackson_terms`."""
+    check, splits, studies = results.check, results.splits, results.studies_by_gain
+    assert check is not None and splits is not None and studies is not None
+    scale = results.scale
+    whole = splits[splits["on"] == ("both" if check.fit.model.covariates else EFFECT)]
+    partial = splits.drop(whole.index)
+    yield _splits("node_splits", "Direct and indirect evidence", check, whole, scale)
+    if pairs := (whole["quantity"] == EFFECT).sum():
+        yield figure("forest", "Direct, indirect and network estimates.", check, "splits")
+    if 0 < pairs <= _DENSITIES_SHOWN:
         caption = "Posterior densities from the direct, the indirect and all of the evidence."
-        figures.append(figure("split_densities", caption, check))
-    return figures
+        yield figure("split_densities", caption, check)
+    yield _splits("partial_splits", "Splits of one quantity alone", check, partial, scale)
+    yield _global_tests(check.global_tests)
+    # Otherwise the tests behind the conclusion are those in the tables above.
+    if any(note.code == "conclusion-basis" for note in check.notes):
+        yield _evidence(check.evidence, scale)
+    yield _scenarios(check.scenarios)
+    yield _coverage(check.coverage)
+    yield _models(check.models)
+    yield _studies(studies)
+    yield c.table("skipped", "Not fitted", c.names(check.skipped, "model", "reason"))
+    if jackson_terms and check.jackson and results.jackson_terms is not None:
+        yield estimates.terms_table("jackson_terms", check.jackson, results.jackson_terms, scale)
+    if check.unrelated_means:
+        caption = "Each study's residual deviance, with and without the assumption of consistency."
+        yield figure("deviance", caption, check)
+    if check.jackson:
+        yield figure("jackson", "The consistency model beside Jackson's model.", check)
+    if len(splits):
+        yield from estimates.regression_figures(results, split=True)
 
 
 def _sides(frame: pd.DataFrame, scale: EffectScale) -> list[Column]:
@@ -89,6 +75,8 @@ def _sides(frame: pd.DataFrame, scale: EffectScale) -> list[Column]:
 
 
 def _p_values(frame: pd.DataFrame) -> list[Column]:
+    from nmakit.analyses.consistency.limits import has_no_p
+
     return [
         c.derived("p", frame, "p", has_no_p(frame)),
         c.probabilities("Adj. p", frame["p_adjusted"]),
@@ -110,32 +98,31 @@ def _splits(
         "Detectable is the size of difference that the split had 80% power to find.",
     ]
     columns = [*labels, *_sides(frame, scale), *_p_values(frame), detectable]
-    title += model.where(fit, None)
+    title += model.at_centre_text(fit)
     note = " ".join(filter(None, notes))
-    return c.table(key, title, frame, columns, note, stub=len(labels), for_programs=False)
+    return c.table(key, title, columns, note, stub=len(labels))
 
 
-def _by_order(frame: pd.DataFrame, labels: "pd.Series[str]") -> tuple[list[str], str]:
+def _marked_by_order(frame: pd.DataFrame, labels: "pd.Series[str]") -> tuple[list[str], str]:
+    """The labels, marked where a model depends on the order of treatments, and the footnote."""
     marks = frame["depends_on_order"].tolist()
-    cells = [label + _ORDER_MARK * mark for label, mark in zip(labels, marks, strict=True)]
+    cells = [
+        label + _ORDER_MARK if mark else label for label, mark in zip(labels, marks, strict=True)
+    ]
     return cells, _ORDER_NOTE if any(marks) else ""
 
 
 def _global_tests(frame: pd.DataFrame) -> Table:
-    cells, note = _by_order(frame, frame["on"].map(model.ON))
+    cells, note = _marked_by_order(frame, frame["on"].map(model.ON))
     columns = [
         c.words("Inconsistency in", cells),
         *estimates.test_columns(frame),
-        _p_values(frame)[1],
+        c.probabilities("Adj. p", frame["p_adjusted"]),
     ]
-    return c.table("global_tests", "Design-by-treatment test", frame, columns, note)
+    return c.table("global_tests", "Design-by-treatment test", columns, note)
 
 
-def _evidence(check: "CheckResult", scale: EffectScale) -> Block:
-    """The tests behind the conclusion, where they are not simply those of the model asked for."""
-    frame = check.evidence
-    if all(note.code != "conclusion-basis" for note in check.notes):
-        return Facts({}, {"evidence": frame})
+def _evidence(frame: pd.DataFrame, scale: EffectScale) -> Table:
     splits = frame["model"] == "node-split"
     tests = [
         f"{pair}: {quantity}" if split else name
@@ -149,7 +136,7 @@ def _evidence(check: "CheckResult", scale: EffectScale) -> Block:
     ]
     columns = [c.words("Test", tests), *_sides(frame, scale), *_p_values(frame)]
     title = "The tests behind the conclusion, under weaker assumptions than the model's"
-    return c.table("evidence", title, frame, columns)
+    return c.table("evidence", title, columns)
 
 
 def _scenarios(frame: pd.DataFrame) -> Table:
@@ -157,7 +144,7 @@ def _scenarios(frame: pd.DataFrame) -> Table:
     note = "The letters are those of Figure 1 in Donegan, Dias and Welton (2019)."
     if frame["effect_possible"].any() or frame["slope_possible"].any():
         note += " A disagreement that is only possible does not change the letter."
-    return c.table("scenarios", "What the evidence suggests", frame, columns, note, stub=2)
+    return c.table("scenarios", "What the evidence suggests", columns, note, stub=2)
 
 
 def _coverage(frame: pd.DataFrame) -> Table:
@@ -176,10 +163,10 @@ def _coverage(frame: pd.DataFrame) -> Table:
         span("indirect"),
         c.percentages("Overlap", frame["overlap"]),
     ]
-    return c.table("coverage", "Ranges of the covariates", frame, columns, stub=2)
+    return c.table("coverage", "Ranges of the covariates", columns, stub=2)
 
 
-def _figures_of_fit(frame: pd.DataFrame) -> list[Column]:
+def _fit_columns(frame: pd.DataFrame) -> list[Column]:
     sds = [name for name in frame if str(name).startswith(_SDS) and frame[name].notna().any()]
     return [
         *estimates.fit_columns(frame),
@@ -189,13 +176,13 @@ def _figures_of_fit(frame: pd.DataFrame) -> list[Column]:
 
 
 def _models(frame: pd.DataFrame) -> Table:
-    cells, note = _by_order(frame, frame["label"])
-    columns = [c.words("Model", cells, c.flags_of(frame)), *_figures_of_fit(frame)]
+    cells, note = _marked_by_order(frame, frame["label"])
+    columns = [c.words("Model", cells, c.flags_of(frame)), *_fit_columns(frame)]
     about = (
         f"There are {frame['data_points'].iloc[0]} data points. Differences are from the "
         "consistency model; those under 3 mean little."
     )
-    return c.table("models", "Fit of each model", frame, columns, about, note)
+    return c.table("models", "Fit of each model", columns, about, note)
 
 
 def _studies(frame: pd.DataFrame) -> Table:
@@ -209,25 +196,18 @@ def _studies(frame: pd.DataFrame) -> Table:
     ]
     notes = (f"The model without consistency is {name}." for name in top["model"][:1])
     title = "Studies that gain most when consistency is relaxed"
-    return c.table("studies", title, frame, columns, *notes)
+    return c.table("studies", title, columns, *notes)
 
 
-def comparison_blocks(comparison: "ComparisonResult") -> list[Block]:
-    frame = comparison.table
+def comparison_table(frame: pd.DataFrame) -> Table:
     columns = [
         c.words("Effects", frame["effects"], c.flags_of(frame)),
         *([c.words("Slopes", frame["interaction"])] if frame["interaction"].notna().any() else []),
-        *_figures_of_fit(frame),
+        *_fit_columns(frame),
         c.words("Chosen", ("yes" if each else "" for each in frame["chosen"])),
     ]
-    priors = pd.concat([each.priors() for each in comparison.fits]).drop_duplicates()
-    facts = model.model_facts(comparison.chosen, {"Priors": model.priors_text(priors)})
     note = "Differences are from the lowest DIC."
-    return [
-        Facts(facts.items, {**facts.data, "priors": priors}),
-        c.table("models", "Fit of each model", frame, columns, note),
-        conclusion(comparison.conclusion),
-    ]
+    return c.table("models", "Fit of each model", columns, note)
 
 
 def power_table(fit: "FittedModel", frame: pd.DataFrame) -> Table:
@@ -245,4 +225,4 @@ def power_table(fit: "FittedModel", frame: pd.DataFrame) -> Table:
         "first counts false alarms. A verdict of possible inconsistency is not a detection. "
         f"{estimates.difference_note(scale)}"
     )
-    return c.table("power", f"Detection of an inconsistent {quantity}", frame, columns, note)
+    return c.table("power", f"Detection of an inconsistent {quantity}", columns, note)

@@ -1,72 +1,62 @@
-"""From a fit to a decision: league table, predictions and absolute effects."""
+"""The tables that inform a decision: predictions, absolute effects and the league table."""
 
-from nmakit.analyses.absolute import effects as absolute
+from collections.abc import Iterator
+
+import pandas as pd
+
 from nmakit.analyses.absolute.nnt import in_words, limits_in_words
 from nmakit.documents.blocks import Block, Column, Paragraph, Table
-from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
-from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
-from nmakit.reporting.sections.estimates import pair_labels, scale_of
-from nmakit.reporting.sections.model import where
-from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
-from nmakit.summaries.limits import with_limits
+from nmakit.reporting.sections.estimates import pair_labels
+from nmakit.reporting.sections.model import at_text
+from nmakit.results.league import League
+from nmakit.review import OutcomeResults
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
 from nmakit.summaries.summary import vague_rows
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.words import listed
+
+# A smaller share of capped draws would be printed as 0%.
+_LEAST_CAPPED = 0.005
 
 
-def decision_blocks(fit: FittedModel, request: Request) -> list[Block]:
-    """Those that the model cannot give make way for the reason."""
-    fit, blocks, absent = with_limits(fit), list[Block](), []
-    by_comparison = {
-        "predictions": (request.wants("prediction"), _prediction),
-        "probabilities of passing a threshold": (request.threshold is not None, _exceedance),
-        "absolute effects": (request.baseline is not None, _absolute),
-    }
-    for results, (wanted, table) in by_comparison.items():
-        if wanted and has_partial_effects(fit.bound):
-            absent.append(results)
-        elif wanted:
-            blocks.append(table(fit, request))
-    if request.wants("league") and drops_consistency(fit.bound):
-        absent.append("league table")
-    elif request.wants("league"):
-        options = request.of("at", "level", "treatments")
+def decision_blocks(results: OutcomeResults) -> Iterator[Block]:
+    if results.prediction is not None:
+        yield _prediction(results, results.prediction)
+    if results.exceedance is not None:
+        yield _exceedance(results, results.exceedance)
+    if results.absolute_effects is not None:
+        yield _absolute(results, results.absolute_effects)
+    if results.league is not None:
+        options = results.request.of("at", "level", "treatments")
         caption = "Each row's treatment against each column's."
-        blocks += [_league(fit, request), figure("league", caption, fit, "league_map", **options)]
-    if absent:
-        blocks.append(Paragraph(why_no(fit.bound, listed(absent, "or")), "why_absent"))
-    return blocks
+        yield _league(results.league, results.scale)
+        yield figure("league", caption, results.fit, "league_map", **options)
+    if results.why_absent:
+        yield Paragraph(results.why_absent)
 
 
-def _prediction(fit: FittedModel, request: Request) -> Table:
-    frame = fit.prediction(**request.of("versus", "at", "level"))
+def _prediction(results: OutcomeResults, frame: pd.DataFrame) -> Table:
     against, label = pair_labels(frame)
-    columns = [label, *c.names(frame, "group"), c.estimates(scale_of(fit, request), frame)]
-    title = f"Predicted effect in a new study{against}{where(fit, request.at)}"
-    return c.table("prediction", title, frame, columns)
+    columns = [label, *c.names(frame, "group"), c.estimates(results.scale, frame)]
+    title = f"Predicted effect in a new study{against}{at_text(results)}"
+    return c.table("prediction", title, columns)
 
 
-def _exceedance(fit: FittedModel, request: Request) -> Table:
-    threshold = request.threshold
-    assert threshold is not None
-    frame = fit.exceedance(threshold, **request.of("versus", "at"))
+def _exceedance(results: OutcomeResults, frame: pd.DataFrame) -> Table:
+    threshold = results.request.threshold
     against, label = pair_labels(frame, marked=True)
     columns = [
         label,
         c.derived(f"Below {threshold:g}", frame, "prob_below"),
         c.derived(f"Above {threshold:g}", frame, "prob_above"),
     ]
-    title = f"Probability that the {fit.bound.measure.title}{against} is beyond {threshold:g}"
-    return c.table("exceedance", title + where(fit, request.at), frame, columns)
+    title = f"Probability that the {results.scale.title}{against} is beyond {threshold:g}"
+    return c.table("exceedance", title + at_text(results), columns)
 
 
-def _absolute(fit: FittedModel, request: Request) -> Table:
-    versus = request.versus if request.versus in fit.bound.net.treatments else None
-    asked = absolute.Request(versus=versus, **request.of("baseline", "at", "time"))
-    frame = absolute.absolute_effects(fit, fit.net, asked, request.level)
+def _absolute(results: OutcomeResults, frame: pd.DataFrame) -> Table:
+    request = results.request
     scale, own = EffectScale.plain(request.level), frame["treatment"] == frame["versus"]
     withheld, flags = vague_rows(frame) & ~own, frame["flag"].mask(own, "")
     differences = frame.filter(like="difference").mask(own)
@@ -88,28 +78,26 @@ def _absolute(fit: FittedModel, request: Request) -> Table:
         )
     if "nnt_text" in frame:
         stated = statements(differences, "risk_difference" if "risk" in frame else "difference")
-        needed = frame["nnt_text"].mask(withheld, [_needed(each) for each in stated])
+        needed = frame["nnt_text"].mask(withheld, [_number_needed(each) for each in stated])
         columns.append(c.words(f"Number to treat ({scale.credible})", needed, flags.tolist()))
-    if "capped" in frame and (share := frame["capped"][~vague_rows(frame)].max()) >= 0.005:
+    if "capped" in frame and (share := frame["capped"][~vague_rows(frame)].max()) >= _LEAST_CAPPED:
         notes.append(
             f"Up to {share:.0%} of the draws implied a risk outside 0 to 1, and were capped."
         )
     period = "" if request.time is None else f" over a time of {request.time:g}"
-    title = f"Absolute effects{period}{where(fit, request.at, absolute=True)}"
-    return c.table("absolute_effects", title, frame, columns, " ".join(notes))
+    title = f"Absolute effects{period}{at_text(results, absolute=True)}"
+    return c.table("absolute_effects", title, columns, " ".join(notes))
 
 
-def _needed(difference: Statement) -> str:
+def _number_needed(difference: Statement) -> str:
     if difference.flat:
         return in_words(difference.median, difference.lower, difference.upper)
     return limits_in_words(difference.lower, difference.upper) or NOT_ESTIMABLE
 
 
-def _league(fit: FittedModel, request: Request) -> Table:
-    league, scale = fit.league(**request.of("at", "level", "treatments")), scale_of(fit, request)
+def _league(league: League, scale: EffectScale) -> Table:
     names, frame = league.treatments, league.by_cell()
     whole = c.estimates(scale, frame)
     by_column = {name: whole.cells[k :: len(names)] for k, name in enumerate(league.treatments)}
     columns = [c.words("Treatment", names), *(Column(k, v, {k: v}) for k, v in by_column.items())]
-    data = frame[frame["median"].notna()]
-    return c.table("league", "League table", data, columns, league.orientation, *whole.remarks)
+    return c.table("league", "League table", columns, league.orientation, *whole.remarks)

@@ -1,15 +1,16 @@
-"""Figures by name, so that matplotlib loads only when one is drawn."""
+"""The block for a figure, which names its plot so that matplotlib loads only when it is drawn."""
 
-from importlib import import_module
 from typing import Any
 
 from nmakit.documents.blocks import Figure
 
 
 def figure(plot: str, caption: str, subject: object, /, key: str = "", **options: Any) -> Figure:
-    """`nmakit.plots.<plot>(subject, **options)`."""
-    return Figure(
-        key or plot,
-        caption,
-        lambda: getattr(import_module("nmakit.plots"), plot)(subject, **options),
-    )
+    """A block that draws `nmakit.plots.<plot>(subject, **options)`."""
+
+    def draw() -> Any:
+        from nmakit import plots
+
+        return getattr(plots, plot)(subject, **options)
+
+    return Figure(key or plot, caption, draw)

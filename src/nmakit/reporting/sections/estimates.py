@@ -1,79 +1,94 @@
 """A fit's own tables: effects, slopes, variances, inconsistency terms and goodness of fit."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from nmakit.analyses.consistency.between_designs import global_test
-from nmakit.documents.blocks import Block, Column, Facts, Table
+from nmakit.documents.blocks import Block, Column, Table
 from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.reporting import columns as c
-from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
-from nmakit.reporting.sections.model import inconsistency_phrase, where
+from nmakit.reporting.sections.model import at_centre_text, at_text, inconsistency_phrase
+from nmakit.reporting.sections.sampling import diagnostic_blocks
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import partial_effects_note
-from nmakit.summaries.limits import with_limits
+from nmakit.review import OutcomeResults
 from nmakit.text.effect_scale import EffectScale
 
 
-def scale_of(fit: FittedModel, request: Request) -> EffectScale:
-    return EffectScale.of(fit.bound.measure, request.level)
+def estimate_blocks(results: OutcomeResults) -> Iterator[Block]:
+    scale = results.scale
+    caption = f"{scale.title.capitalize()}s{at_text(results)}, with {scale.credible}s."
+    yield _effects(results)
+    yield figure("forest", caption, results.fit, **results.request.of("versus", "at", "level"))
+    if results.slopes is not None:
+        yield _slopes(results, results.slopes)
+    if results.group_effects is not None:
+        yield _groups(results, results.group_effects)
+    if results.hyperparameters is not None:
+        yield _hyperparameters(results, results.hyperparameters)
+    if results.split is not None:
+        yield _split(results, results.split)
+    if results.inconsistency_terms is not None:
+        yield terms_table("inconsistency", results.fit, results.inconsistency_terms, scale)
+    if results.global_test is not None:
+        title = "Test that every inconsistency term is zero"
+        yield c.table("global_test", title, test_columns(results.global_test))
 
 
-def estimate_blocks(fit: FittedModel, request: Request) -> list[Block]:
-    fit, scale = with_limits(fit), scale_of(fit, request)
-    caption = f"{scale.title.capitalize()}s{where(fit, request.at)}, with {scale.credible}s."
-    blocks: list[Block] = [
-        shown_at(fit, request),
-        effects_table(fit, request),
-        figure("forest", caption, fit, **request.of("versus", "at", "level")),
-    ]
-    if fit.bound.slopes:
-        blocks.append(_slopes(fit, request))
-    if fit.bound.shares_effects:
-        blocks.append(_groups(fit, scale))
-    if fit.bound.hypers:
-        blocks.append(_variances(fit, scale))
-    return blocks + _departures(fit, request)
+def regression_figures(results: OutcomeResults, *, split: bool = False) -> Iterator[Block]:
+    """A figure for each covariate. With `split` it has the check's direct and indirect lines."""
+    fit, options = results.fit, results.request.of("at", "level")
+    subject, key = (results.check, "split_regression") if split else (fit, "regression")
+    evidence = ", from the direct, the indirect and all of the evidence" if split else ""
+    names = fit.model.covariates if split else list(fit.bound.covariates)
+    for number, name in enumerate(names, 1):
+        own_key = f"{key}_{number}" if len(names) > 1 else key
+        caption = f"Effects against {name}{evidence}."
+        yield figure("regression", caption, subject, own_key, covariate=name, **options)
 
 
-def shown_at(fit: FittedModel, request: Request) -> Facts:
-    """For programs, what the tables' titles and headers tell readers."""
-    return Facts({}, {"level": request.level, "at": fit.bound.point(request.at)})
+def goodness_blocks(results: OutcomeResults) -> Iterator[Block]:
+    fit = results.fit
+    yield _goodness(results.goodness_of_fit)
+    yield figure("prior_posterior", "Priors against posteriors.", fit)
+    yield figure("leverage", "Each study's leverage against its misfit.", fit)
+    yield figure("funnel", "Comparison-adjusted funnel plot.", fit)
+    if results.deviances is not None:
+        yield _deviances(results.deviances)
+    if results.diagnostics is not None:
+        yield from diagnostic_blocks(fit, results.diagnostics)
 
 
 def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Column]:
-    """How a title names what the rows are compared with, and the column that names the rows."""
+    """The words for a title, such as " against A", and the column that names the rows."""
     flags = c.flags_of(frame) if marked else None
     if frame["versus"].nunique() > 1:
         return "", c.comparison(frame, flags)
     return f" against {frame['versus'].iloc[0]}", c.words("Treatment", frame["treatment"], flags)
 
 
-def effects_table(fit: FittedModel, request: Request) -> Table:
-    frame, scale = (
-        fit.relative_effects(**request.of("versus", "at", "level")),
-        scale_of(fit, request),
-    )
+def _effects(results: OutcomeResults) -> Table:
+    frame, scale = results.relative_effects, results.scale
     against, label = pair_labels(frame)
-    title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}"
-    note = partial_effects_note(fit.bound)
-    title += ", from part of the evidence" * bool(note)
-    return c.table("relative_effects", title, frame, [label, c.estimates(scale, frame)], note)
+    title = f"{scale.title.capitalize()}s{against}{at_text(results)}"
+    if note := partial_effects_note(results.fit.bound):
+        title += ", from part of the evidence"
+    return c.table("relative_effects", title, [label, c.estimates(scale, frame)], note)
 
 
-def _slopes(fit: FittedModel, request: Request) -> Table:
-    frame, scale = fit.slopes(request.versus, level=request.level), scale_of(fit, request)
+def _slopes(results: OutcomeResults, frame: pd.DataFrame) -> Table:
+    fit, scale = results.fit, results.scale
     shown = _shared_slopes_once(fit, frame)
     against, label = pair_labels(shown)
     columns = [*c.names(shown, "covariate"), label, c.estimates(scale, shown, "Slope")]
     notes = slope_note(fit, scale), partial_effects_note(fit.bound)
-    return c.table("slopes", f"Slopes{against}", frame, columns, *notes, stub=2)
+    return c.table("slopes", f"Slopes{against}", columns, *notes, stub=2)
 
 
 def _shared_slopes_once(fit: FittedModel, frame: pd.DataFrame) -> pd.DataFrame:
-    """A common slope is one estimate, which a row for each treatment would pass off as many."""
+    """The slopes with one row for a common slope, which would otherwise look like many."""
     once = frame.drop_duplicates("covariate")
     alike = frame[["covariate", "versus", "lower", "upper", "flag"]].round(10).drop_duplicates()
     if fit.model.interaction == "common" and len(alike) == len(once) < len(frame):
@@ -92,21 +107,20 @@ def slope_note(fit: FittedModel, scale: EffectScale) -> str:
     return f"A slope is {change} the {scale.title} {step}."
 
 
-def _groups(fit: FittedModel, scale: EffectScale) -> Table:
-    frame = fit.group_effects(level=scale.level)
+def _groups(results: OutcomeResults, frame: pd.DataFrame) -> Table:
+    fit, scale = results.fit, results.scale
     title = "Effects of components"
     if not fit.model.components:
         title = f"Effects of classes, against the class of {fit.reference}"
     columns = [*c.names(frame, "component", "class"), c.estimates(scale, frame)]
-    return c.table("group_effects", title + where(fit, None), frame, columns)
+    return c.table("group_effects", title + at_centre_text(fit), columns)
 
 
-def _variances(fit: FittedModel, scale: EffectScale) -> Table:
-    frame = fit.hyperparameters(level=scale.level).reset_index()
-    only_sds = len(frame) == len(fit.heterogeneity())
+def _hyperparameters(results: OutcomeResults, frame: pd.DataFrame) -> Table:
+    scale, only_sds = results.scale, len(frame) == len(results.heterogeneity)
     title = "Standard deviations" if only_sds else "Standard deviations and other parameters"
     columns = [*c.names(frame, "parameter"), c.estimates(EffectScale.plain(scale.level), frame)]
-    return c.table("heterogeneity", f"{title}, on the scale of the {scale.link}", frame, columns)
+    return c.table("heterogeneity", f"{title}, on the scale of the {scale.link}", columns)
 
 
 def quantities(frame: pd.DataFrame) -> Column:
@@ -114,27 +128,15 @@ def quantities(frame: pd.DataFrame) -> Column:
     return c.words("Quantity", labels)
 
 
-def _departures(fit: FittedModel, request: Request) -> list[Block]:
-    kind, scale = fit.model.inconsistency, scale_of(fit, request)
-    if kind is None or isinstance(kind, UnrelatedMeans):
-        return []
-    if isinstance(kind, NodeSplit):
-        frame = fit.split(request.at, level=scale.level)
-        title = f"{c.comparison(frame).cells[0]}: direct and indirect evidence"
-        columns = [
-            quantities(frame),
-            *c.names(frame, "evidence"),
-            c.estimates(scale, frame, "Estimate"),
-            c.derived("p", frame, "p"),
-        ]
-        note = difference_note(scale)
-        return [c.table("split", title + where(fit, request.at), frame, columns, note, stub=2)]
-    blocks: list[Block] = [terms_table(fit, scale)]
-    if isinstance(kind, DesignByTreatment):
-        test = pd.DataFrame([global_test(fit).to_dict()])
-        title = "Test that every inconsistency term is zero"
-        blocks.append(c.table("global_test", title, test, test_columns(test)))
-    return blocks
+def _split(results: OutcomeResults, frame: pd.DataFrame) -> Table:
+    title = f"{c.comparison(frame).cells[0]}: direct and indirect evidence{at_text(results)}"
+    columns = [
+        quantities(frame),
+        *c.names(frame, "evidence"),
+        c.estimates(results.scale, frame, "Estimate"),
+        c.derived("p", frame, "p"),
+    ]
+    return c.table("split", title, columns, difference_note(results.scale), stub=2)
 
 
 def difference_note(scale: EffectScale) -> str:
@@ -151,8 +153,8 @@ def test_columns(frame: pd.DataFrame) -> list[Column]:
     ]
 
 
-def terms_table(fit: FittedModel, scale: EffectScale, key: str = "inconsistency") -> Table:
-    frame = with_limits(fit).inconsistency(level=scale.level)
+def terms_table(key: str, fit: FittedModel, frame: pd.DataFrame, scale: EffectScale) -> Table:
+    """The table of an inconsistency model's terms."""
     columns = [
         *c.names(frame, "design"),
         c.comparison(frame),
@@ -161,9 +163,7 @@ def terms_table(fit: FittedModel, scale: EffectScale, key: str = "inconsistency"
         c.derived("p", frame, "p"),
     ]
     note = f"Each term is a {scale.contrast}: {scale.no_effect} is consistency."
-    return c.table(
-        key, f"Terms of the {inconsistency_phrase(fit.model)}", frame, columns, note, stub=2
-    )
+    return c.table(key, f"Terms of the {inconsistency_phrase(fit.model)}", columns, note, stub=2)
 
 
 def fit_columns(frame: pd.DataFrame) -> list[Column]:
@@ -174,18 +174,16 @@ def fit_columns(frame: pd.DataFrame) -> list[Column]:
     ]
 
 
-def goodness_table(fit: FittedModel) -> Table:
-    frame = pd.DataFrame([fit.goodness_of_fit().to_dict()]).astype({"data_points": int})
+def _goodness(frame: pd.DataFrame) -> Table:
     columns = [
         c.counts("Data points", frame["data_points"]),
         *fit_columns(frame),
         c.tenths("WAIC", frame["WAIC"]),
     ]
-    return c.table("goodness_of_fit", "Goodness of fit", frame, columns)
+    return c.table("goodness_of_fit", "Goodness of fit", columns)
 
 
-def deviance_table(fit: FittedModel) -> Table:
-    frame = fit.deviances()
+def _deviances(frame: pd.DataFrame) -> Table:
     columns = [
         *c.names(frame, "study"),
         c.counts("Data points", frame["data_points"]),
@@ -193,4 +191,4 @@ def deviance_table(fit: FittedModel) -> Table:
         c.hundredths("Leverage", frame["leverage"]),
     ]
     note = "A study that fits well has a residual deviance near its number of data points."
-    return c.table("study_deviances", "Fit of each study", frame, columns, note)
+    return c.table("study_deviances", "Fit of each study", columns, note)

@@ -1,20 +1,18 @@
 """The few sentences that open a report. They claim nothing that a table below does not show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
-from nmakit.fitting import FittedModel
+from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
 from nmakit.notes import Note
-from nmakit.reporting.request import Request
-from nmakit.reporting.sections.estimates import scale_of
-from nmakit.reporting.sections.model import model_phrases, where
-from nmakit.results.contenders import TOO_FEW
+from nmakit.reporting.sections.model import at_text, model_phrases
+from nmakit.reporting.sections.robustness import thresholds_conclusion
 from nmakit.results.notes import POOR_FIT
-from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
-from nmakit.summaries.limits import with_limits
+from nmakit.results.one_scale import has_partial_effects, why_no
+from nmakit.review import OutcomeResults
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
 from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
 from nmakit.text.effect_scale import EffectScale
@@ -23,6 +21,8 @@ from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import percent, probability
 from nmakit.text.words import counted, first_few
 
+RowNamer = Callable[[Mapping[Any, Any]], str]
+
 _MOST_NAMED = 5
 _VERDICTS = {
     "not detected": "No inconsistency between direct and indirect evidence was detected, which "
@@ -30,27 +30,30 @@ _VERDICTS = {
 }
 
 
-def findings(fit: FittedModel, request: Request, check: CheckResult | None) -> list[str]:
-    fit, net, scale = with_limits(fit), fit.bound.net, scale_of(fit, request)
+def findings(results: OutcomeResults) -> list[str]:
+    fit, net, check = results.fit, results.fit.bound.net, results.check
     studies = counted(len(net.studies), "study", "studies")
-    estimates = [*_effects(fit, request, scale), *_slopes(fit, request, scale)]
     if has_partial_effects(fit.bound):
         estimates = [why_no(fit.bound, "overall estimates or ranks")]
+    else:
+        estimates = [_effects(results), *_slopes(results)]
     sentences = [
         f"The analysis has {studies} of {len(net.treatments)} treatments: "
         f"{'; '.join(model_phrases(fit))}. Estimates are posterior medians with "
-        f"{percent(scale.level)} credible intervals.",
+        f"{percent(results.scale.level)} credible intervals.",
         *estimates,
-        *_ranking(fit, request),
-        *_variances(fit, scale),
-        *([_VERDICTS.get(check.verdict, check.conclusion)] if check else []),
-        _goodness(fit),
+        _ranking(results),
+        *_heterogeneity(results),
+        _VERDICTS.get(check.verdict, check.conclusion) if check else None,
+        _goodness(results),
+        *(each.conclusion for each in (results.verification, results.sensitivity) if each),
+        thresholds_conclusion(results),
     ]
-    return sentences
+    return [sentence for sentence in sentences if sentence]
 
 
 def inconsistency_warning(check: CheckResult | None) -> list[Note]:
-    if check is None or not check.verdict.startswith("inconsistent"):
+    if check is None or check.verdict not in (INCONSISTENT, AMBIGUOUS):
         return []
     text = (
         "Direct and indirect evidence disagree. Read the consistency assessment before relying on "
@@ -59,10 +62,10 @@ def inconsistency_warning(check: CheckResult | None) -> list[Note]:
     return [Note("inconsistent", text, warning=True)]
 
 
-def _goodness(fit: FittedModel) -> str:
-    if poor := [note.text for note in fit.notes if note.code == POOR_FIT]:
+def _goodness(results: OutcomeResults) -> str:
+    if poor := [note.text for note in results.fit.notes if note.code == POOR_FIT]:
         return poor[0]
-    fitted = fit.goodness_of_fit()
+    fitted = results.goodness_of_fit.iloc[0]
     return (
         f"The residual deviance is {fitted['residual_deviance']:.1f} on "
         f"{fitted['data_points']:.0f} data points, which gives no clear sign of poor fit."
@@ -73,8 +76,8 @@ def _some(names: Sequence[str]) -> str:
     return first_few(names, _MOST_NAMED)
 
 
-def _sentence(subject: str, frame: pd.DataFrame, scale: EffectScale, name: Any) -> str:
-    """The estimates whose intervals lie above, below and across no effect, the largest first."""
+def _sentence(subject: str, frame: pd.DataFrame, scale: EffectScale, name: RowNamer) -> str:
+    """A statement of which intervals lie above, below and across no effect, the largest first."""
     frame, none = frame.assign(**restated(frame)), scale.no_effect
     known = frame[frame["flag"].isin(["", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR])]
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
@@ -124,26 +127,22 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: EffectScale, name: Any) 
     return text.strip()
 
 
-def _named(frame: pd.DataFrame) -> tuple[str, Any]:
+def _named(frame: pd.DataFrame) -> tuple[str, RowNamer]:
+    """The words for the comparator, such as " against A", and how to name a row."""
     if frame["versus"].nunique() == 1:
         return f" against {frame['versus'].iloc[0]}", "{0[treatment]}".format
     return "", lambda row: comparison_label(row["treatment"], row["versus"])
 
 
-def _versus(fit: FittedModel, request: Request) -> str | None:
-    return request.versus if request.versus in fit.bound.net.treatments else None
-
-
-def _effects(fit: FittedModel, request: Request, scale: EffectScale) -> Iterator[str]:
-    frame = fit.relative_effects(_versus(fit, request), request.at, level=scale.level)
+def _effects(results: OutcomeResults) -> str:
+    frame, scale, better = results.effects_against_comparator, results.scale, results.request.better
     against, name = _named(frame)
-    if text := _sentence(f"The {scale.title}{against}{where(fit, request.at)}", frame, scale, name):
-        direction = f" {request.better.capitalize()} is better." if request.better else ""
-        yield text + direction
+    text = _sentence(f"The {scale.title}{against}{at_text(results)}", frame, scale, name)
+    return f"{text} {better.capitalize()} is better." if text and better else text
 
 
-def _slopes(fit: FittedModel, request: Request, scale: EffectScale) -> Iterator[str]:
-    slopes = fit.slopes(level=scale.level)
+def _slopes(results: OutcomeResults) -> Iterator[str]:
+    fit, scale, slopes = results.fit, results.scale, results.slopes_against_reference
     for label, slope in fit.bound.slopes.items():
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
         if frame.empty:
@@ -156,28 +155,26 @@ def _slopes(fit: FittedModel, request: Request, scale: EffectScale) -> Iterator[
         yield _sentence(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
 
-def _variances(fit: FittedModel, scale: EffectScale) -> Iterator[str]:
-    for name, row in fit.heterogeneity(level=scale.level).iterrows():
+def _heterogeneity(results: OutcomeResults) -> Iterator[str]:
+    for name, row in results.heterogeneity.iterrows():
         if str(name).partition("[")[0] == "tau":
             doubt = f"; {Flag(row['flag']).meaning}" if row["flag"] else ""
             yield (
                 f"The standard deviation between studies, {name}, is "
-                f"{Statement.of(row).text} on the scale of the {scale.link}{doubt}."
+                f"{Statement.of(row).text} on the scale of the {results.scale.link}{doubt}."
             )
 
 
-def _ranking(fit: FittedModel, request: Request) -> Iterator[str]:
-    if request.better is None or drops_consistency(fit.bound):
-        return
-    ranks = fit.ranks(level=request.level, **request.of("better", "at", "treatments"))
-    left = ranks["treatment"][ranks["sucra"].isna()].tolist()
-    if len(left) == len(ranks):
-        yield TOO_FEW
-        return
-    text = _best(
-        ranks.dropna(subset="sucra"), bool(request.treatments or left), where(fit, request.at)
-    )
-    yield text + f" The data say too little to rank {_some(left)}." * bool(left)
+def _ranking(results: OutcomeResults) -> str | None:
+    if results.ranks is None:
+        return None
+    if results.why_no_ranks:
+        return results.why_no_ranks
+    ranks = results.ranks.sort_index()
+    unranked = ranks["treatment"][ranks["sucra"].isna()].tolist()
+    is_subset = bool(results.request.treatments or unranked)
+    text = _best(ranks.dropna(subset="sucra"), is_subset, at_text(results))
+    return f"{text} The data say too little to rank {_some(unranked)}." if unranked else text
 
 
 def _best(ranks: pd.DataFrame, is_subset: bool, at: str) -> str:
@@ -191,5 +188,8 @@ def _best(ranks: pd.DataFrame, is_subset: bool, at: str) -> str:
     if likeliest["prob_best"] > chance:
         highest = probability(likeliest["prob_best"])
         text += f" The likeliest to be best is {likeliest['treatment']}, at {highest}."
-    text += " These ranks are extrapolated." * any(ranks["flag"] == Flag.EXTRAPOLATED)
-    return text + " These ranks rest largely on the prior." * any(uninformed(ranks["flag"]))
+    if any(ranks["flag"] == Flag.EXTRAPOLATED):
+        text += " These ranks are extrapolated."
+    if any(uninformed(ranks["flag"])):
+        text += " These ranks rest largely on the prior."
+    return text

@@ -1,18 +1,13 @@
 """The methods paragraph, written from the model that was fitted, and what reproduces it."""
 
-import platform
-from collections.abc import Iterator, Sequence
-from importlib.metadata import version
+from collections.abc import Iterator
 
-import pandas as pd
-
-from nmakit.analyses.consistency.check import CheckResult
-from nmakit.documents.blocks import Block, Facts, Paragraph, Table
+from nmakit.documents.blocks import Block, Code, Facts, Paragraph, Table
 from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
-from nmakit.reporting.request import Request
+from nmakit.reporting.recipe import Recipe
 from nmakit.reporting.sections import model
-from nmakit.results.one_scale import drops_consistency
+from nmakit.review import OutcomeResults
 from nmakit.text.numbers import percent
 from nmakit.text.words import counted, listed
 from nmakit.version import __version__
@@ -34,7 +29,7 @@ _MODELS = {
     "design-by-treatment": "the design-by-treatment model",
     "jackson": "Jackson's model of random inconsistency",
 }
-_EXTRAS = {
+_FURTHER_ANALYSES = {
     "verify": "The posterior was checked by Markov chain Monte Carlo on the exact likelihood.",
     "sensitivity": "Sensitivity analyses changed the model for heterogeneity and the priors.",
     "leave-one-out": "Each study was left out in turn.",
@@ -44,9 +39,8 @@ _EXTRAS = {
 }
 
 
-def methods_blocks(fit: FittedModel, request: Request, check: CheckResult | None) -> list[Block]:
-    sentences = [*_model(fit), *_inference(fit, request), *_assessment(fit, request, check)]
-    return [Paragraph(" ".join(sentences), "methods"), _priors(fit, check)]
+def methods_text(results: OutcomeResults) -> str:
+    return " ".join([*_model(results.fit), *_inference(results), *_assessment(results)])
 
 
 def _model(fit: FittedModel) -> Iterator[str]:
@@ -77,25 +71,25 @@ def _model(fit: FittedModel) -> Iterator[str]:
             "normal distribution across studies."
         )
     if fit.centre:
-        yield f"The regression was centred{model.where(fit, None)}."
+        yield f"The regression was centred{model.at_centre_text(fit)}."
     if spec.classes:
         yield f"Treatments of one class (column {spec.classes}) {_CLASSES[spec.class_effects]}."
     if spec.components:
         inactive = f", and {spec.inactive} had none" if spec.inactive else ""
         yield f"A treatment's effect was the sum of its components' effects{inactive}."
-    if spec.inconsistency is None:
-        yield from ["The model assumed consistency."] * (len(net.treatments) > 2)
-    else:
+    if spec.inconsistency is not None:
         yield f"Consistency was relaxed by the {model.inconsistency_phrase(spec)}."
+    elif len(net.treatments) > 2:
+        yield "The model assumed consistency."
     if model.depends_on_order(spec):
         yield f"Treatments were taken in the order {model.order_text(fit)}."
 
 
-def _inference(fit: FittedModel, request: Request) -> Iterator[str]:
-    spec = fit.model
+def _inference(results: OutcomeResults) -> Iterator[str]:
+    fit, spec, request = results.fit, results.fit.model, results.request
     priors = listed(f"{each.prior} for {each.parameter}" for each in fit.bound.priors)
-    levels = not (fit.bound.net.is_contrast.all() or spec.baseline_risk)
-    flat = "; study baselines had flat priors" if levels else ""
+    has_intercepts = not (fit.bound.net.is_contrast.all() or spec.baseline_risk)
+    flat = "; study baselines had flat priors" if has_intercepts else ""
     yield f"The priors (with scales as standard deviations) were {priors}{flat}."
     how = model.METHODS[spec.method]
     if spec.method == "mcmc":
@@ -103,14 +97,15 @@ def _inference(fit: FittedModel, request: Request) -> Iterator[str]:
     elif fit.bound.hypers:
         how += ", with numerical integration over " + listed(fit.bound.hypers)
     yield f"The posterior was computed in nmakit {__version__} by {how}."
-    at = model.where(fit, request.at) if request.at else ""
+    at = model.at_text(results) if request.at else ""
     yield f"We report posterior medians with {percent(request.level)} credible intervals{at}."
-    if request.better and not drops_consistency(fit.bound):
+    if results.ranks is not None:
         yield f"Ranks came from the joint posterior, with {request.better} values taken as better."
     yield "Fit was judged by the residual deviance and the deviance information criterion (DIC)."
 
 
-def _assessment(fit: FittedModel, request: Request, check: CheckResult | None) -> Iterator[str]:
+def _assessment(results: OutcomeResults) -> Iterator[str]:
+    check, request = results.check, results.request
     if check is not None:
         fitted = [
             text.format(check.rule)
@@ -125,44 +120,43 @@ def _assessment(fit: FittedModel, request: Request, check: CheckResult | None) -
                 f"The consistency of the {on} was assessed by {listed(fitted)}, with Holm's "
                 "adjustment for multiple tests, and half of the weight on the global test."
             )
-    for section, text in _EXTRAS.items():
+    for section, text in _FURTHER_ANALYSES.items():
         if request.wants(section):
             yield text
             if section == "sensitivity" and request.exclude:
-                yield _exclusions(fit, request)
+                yield _exclusions(results)
 
 
-def _exclusions(fit: FittedModel, request: Request) -> str:
-    from nmakit.analyses.sensitivity.scenarios import exclusions
-
+def _exclusions(results: OutcomeResults) -> str:
     each = [
         f"{counted(len(own.studies), 'study', 'studies')} ({own.name.removeprefix('Without ')})"
-        for own in exclusions(fit.net, request.exclusions)
+        for own in results.exclusions
     ]
     return f"{'Others left out, in turn,' if len(each) > 1 else 'Another left out'} {listed(each)}."
 
 
-def _priors(fit: FittedModel, check: CheckResult | None) -> Table:
-    own = fit.priors()
-    frame = own if check is None else pd.concat([own, check.priors]).drop_duplicates()
+def priors_table(results: OutcomeResults) -> Table:
+    frame = results.priors
     columns = [
         *c.names(frame, "parameter", "prior"),
         c.words("Source", ("default" if each else "chosen" for each in frame["default"])),
     ]
     note = "Priors are on the link scale, and their scales are standard deviations."
-    if extra := frame["parameter"].tolist()[len(own) :]:
+    if extra := frame["parameter"].tolist()[len(results.fit.bound.priors) :]:
         note += f" Only the consistency assessment uses {listed(extra)}."
-    return c.table("priors", "Priors", frame, columns, note)
+    return c.table("priors", "Priors", columns, note)
 
 
-def provenance_blocks(fit: FittedModel, recipe: Sequence[Block]) -> list[Block]:
-    libraries = ("numpy", "scipy", "pandas", *["nutpie"] * (fit.model.method == "mcmc"))
-    versions = {"nmakit": __version__, "Python": platform.python_version()}
-    versions |= {name: version(name) for name in libraries}
-    items = {
-        "Data": fit.net.source or "not from a file",
-        "SHA-256": fit.net.digest,
-        "Versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
-    }
-    about = "The hash is of the labels and numbers as read, whatever the file's layout or order."
-    return [Facts(items, {"versions": versions}), Paragraph(about), *recipe]
+def provenance_blocks(results: OutcomeResults, recipe: Recipe) -> Iterator[Block]:
+    net = results.fit.net
+    versions = ", ".join(f"{name} {number}" for name, number in results.versions.items())
+    source = net.source or "not from a file"
+    yield Facts({"Data": source, "SHA-256": net.digest, "Versions": versions})
+    yield Paragraph(
+        "The hash is of the labels and numbers as read, whatever the file's layout or order."
+    )
+    if recipe.save_data:
+        yield Paragraph("The data were prepared in Python. First save them:")
+        yield Code(recipe.save_data)
+    yield Paragraph("This command makes the report again:")
+    yield Code(recipe.command)

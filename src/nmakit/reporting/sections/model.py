@@ -1,7 +1,6 @@
 """What was fitted: the lines that head every output."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
@@ -10,10 +9,9 @@ from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.model.spec import Model
-from nmakit.reporting.sections.network import reading_facts
+from nmakit.reporting.sections.network import reading_line
+from nmakit.review import OutcomeResults
 from nmakit.text.words import counted, listed
-
-At = Mapping[str, Any] | None
 
 METHODS = {
     "ep": "expectation propagation",
@@ -24,12 +22,12 @@ ON = {"both": "effects and slopes", "effect": "effects", "slope": "slopes"}
 
 
 def model_facts(fit: FittedModel, more: Mapping[str, str] | None = None) -> Facts:
+    """The data, model, priors and method. `more` adds lines, or replaces them."""
     bound, model, net = fit.bound, fit.model, fit.bound.net
     size = f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments"
-    reading = reading_facts(net)
     items = {
         "Data": f"{size} from {net.source}" if net.source else size,
-        **reading.items,
+        **reading_line(net),
         "Model": "; ".join(model_phrases(fit)),
         "Measure": f"{bound.measure.title} ({bound.measure.description})",
         "Reference": fit.reference,
@@ -42,22 +40,7 @@ def model_facts(fit: FittedModel, more: Mapping[str, str] | None = None) -> Fact
     items["Method"] = METHODS[model.method]
     if model.method == "mcmc":
         items["Method"] += f", {model.draws:,} draws in {model.chains} chains, seed {model.seed}"
-    in_force = {
-        "reference": fit.reference,
-        "measure": bound.measure.name,
-        "effects": model.effects,
-        "method": model.method,
-        "centre": fit.centre,
-        "order": [net.treatments[t] for t in bound.order],
-    }
-    data = {
-        "data": {"source": net.source, "studies": len(net.studies), "sha256": fit.net.digest},
-        **reading.data,
-        "model": model.to_dict() | in_force,
-        "scale": f"log {bound.measure.name}" if bound.measure.ratio else bound.measure.name,
-        "priors": fit.priors(),
-    }
-    return Facts(items | dict(more or {}), data)
+    return Facts(items | dict(more or {}))
 
 
 def title_of(fit: FittedModel) -> str:
@@ -110,13 +93,22 @@ def priors_text(priors: pd.DataFrame) -> str:
     rows = zip(priors["parameter"], priors["prior"], priors["default"], strict=True)
     if priors["default"].all():
         return "; ".join(f"{name} ~ {prior}" for name, prior, _ in rows) + " (all defaults)"
-    return "; ".join(f"{name} ~ {prior}{' (default)' * default}" for name, prior, default in rows)
+    return "; ".join(
+        f"{name} ~ {prior}{' (default)' if default else ''}" for name, prior, default in rows
+    )
 
 
-def where(fit: FittedModel, at: At, *, absolute: bool = False) -> str:
-    """To end a title with: " at age = 60", or nothing if there are no covariates.
+def at_text(results: OutcomeResults, *, absolute: bool = False) -> str:
+    """The end of a title, such as " at age = 60". It is empty if there are no covariates.
 
     `absolute` effects follow their own baseline, not the centre for baseline risk.
     """
-    point = fit.bound.point_label(at, BASELINE if absolute and fit.model.baseline_risk else None)
+    fit = results.fit
+    omitted = BASELINE if absolute and fit.model.baseline_risk else None
+    point = fit.bound.point_label(results.request.at, omitted)
     return f" at {point}" if point else ""
+
+
+def at_centre_text(fit: FittedModel) -> str:
+    """The same for results that are always given at the centre."""
+    return f" at {fit.bound.point_label()}" if fit.centre else ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from nmakit.documents.blocks import READ, Block, Column, Facts, Table
+from nmakit.documents.blocks import Block, Column, Facts, Table
 from nmakit.network.description import Description
 from nmakit.network.network import Network
 from nmakit.reporting import columns as c
@@ -17,15 +17,12 @@ _TOTALS = ("studies", "patients", "events", "exposure")
 
 
 def network_blocks(
-    net: Network, covariates: Sequence[str] | None = None, *, loops: bool = True
+    net: Network, found: Description, covariates: Sequence[str] | None, *, loops: bool
 ) -> list[Block]:
-    """`covariates` are those whose spread is shown; None is all."""
-    found = net.describe(covariates)
+    """The tables and figures of `found`, which is `net.describe(covariates)`."""
     blocks: list[Block] = [
         _overview(net, found),
         figure("network", "The network. Lines join treatments that a study compared.", net),
-    ]
-    tables = [
         _totals("treatments", found.treatments, *c.names(found.treatments, "treatment")),
         _totals("comparisons", found.comparisons, c.comparison(found.comparisons)),
         _totals("designs", found.designs, *c.names(found.designs, "design")),
@@ -33,25 +30,27 @@ def network_blocks(
         _numeric(found.covariates),
         _categorical(found.levels),
     ]
-    blocks += tables
     if len(found.covariates) or len(found.levels):
         caption = "Covariates by comparison. Transitivity is in doubt where the spreads differ."
         blocks.append(figure("covariates", caption, net, covariates=covariates))
     return blocks
 
 
-def reading_facts(net: Network) -> Facts:
-    """How the table was read. Simulated data have nothing to say."""
-    if (reading := net.as_read) is None:
-        return Facts({})
-    data = {"text": str(reading), "direction": reading.direction, "columns": net.reading}
-    return Facts({READ: str(reading)}, {"reading": data})
+def reading_line(net: Network) -> dict[str, str]:
+    """The labelled line that says how the table was read. Simulated data have none."""
+    return {} if net.as_read is None else {"Read": str(net.as_read)}
+
+
+def reading_blocks(net: Network) -> list[Block]:
+    return [Facts(line)] if (line := reading_line(net)) else []
 
 
 def _overview(net: Network, found: Description) -> Facts:
     total = found.overview.to_dict()
     size = [counted(int(total["arms"]), "arm")]
-    size += [counted(round(total[name]), name[:-1]) for name in _TOTALS[1:3] if name in total]
+    size += [
+        counted(round(total[name]), name[:-1]) for name in ("patients", "events") if name in total
+    ]
     shape = [
         counted(int(total[name]), name[:-1].replace("_", " "))
         for name in ("comparisons", "designs", "independent_loops")
@@ -63,12 +62,12 @@ def _overview(net: Network, found: Description) -> Facts:
     }
     if total["parts"] > 1:
         items["Parts"] = f"{total['parts']}, which no study links"
-    return Facts(items, {"overview": total})
+    return Facts(items)
 
 
 def _totals(key: str, frame: pd.DataFrame, label: Column) -> Table:
     totals = [c.counts(name.capitalize(), frame[name]) for name in _TOTALS if name in frame]
-    return c.table(key, key.capitalize(), frame, [label, *totals])
+    return c.table(key, key.capitalize(), [label, *totals])
 
 
 def _loops(frame: pd.DataFrame) -> Table:
@@ -79,7 +78,7 @@ def _loops(frame: pd.DataFrame) -> Table:
         c.words("Can be checked", ("yes" if each else "no" for each in frame["checkable"])),
     ]
     note = "A loop that lies wholly within multi-arm trials cannot disagree with itself."
-    return c.table("loops", "Triangles", frame, columns, "" if frame["checkable"].all() else note)
+    return c.table("loops", "Triangles", columns, "" if frame["checkable"].all() else note)
 
 
 def _numeric(frame: pd.DataFrame) -> Table:
@@ -91,7 +90,7 @@ def _numeric(frame: pd.DataFrame) -> Table:
         *([c.counts("Missing", frame["missing"])] if frame["missing"].any() else []),
         *(c.numbers(header, frame[name], covariate_value) for name, header in statistics.items()),
     ]
-    return c.table("covariates", "Covariates by comparison", frame, columns, stub=2)
+    return c.table("covariates", "Covariates by comparison", columns, stub=2)
 
 
 def _categorical(frame: pd.DataFrame) -> Table:
@@ -102,4 +101,4 @@ def _categorical(frame: pd.DataFrame) -> Table:
         c.counts("Studies", frame["studies"]),
         c.percentages("Share", frame["share"]),
     ]
-    return c.table("levels", "Categorical covariates by comparison", frame, columns, stub=3)
+    return c.table("levels", "Categorical covariates by comparison", columns, stub=3)

@@ -1,6 +1,6 @@
 """Whether the conclusions survive other assumptions, and which studies they rest on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,24 +8,17 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses import shifts
-from nmakit.analyses.contributions.shares import contributions
-from nmakit.analyses.influence.leave_one_out import leave_one_out
-from nmakit.analyses.influence.outliers import outliers
 from nmakit.analyses.sensitivity.changes import BEST
 from nmakit.analyses.thresholds.linear import nearest_first
-from nmakit.analyses.thresholds.refitted import thresholds
-from nmakit.documents.blocks import Block, Facts, Paragraph, Table
+from nmakit.documents.blocks import Block, Heading, Paragraph, Table
 from nmakit.errors import ModelError
-from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
-from nmakit.reporting.request import Request
 from nmakit.reporting.sections.drawing import figure
-from nmakit.reporting.sections.estimates import pair_labels, scale_of
-from nmakit.reporting.sections.model import where
-from nmakit.results.contenders import TOO_FEW, contenders
+from nmakit.reporting.sections.estimates import pair_labels
+from nmakit.reporting.sections.model import at_text
+from nmakit.reporting.sections.sampling import verification_blocks
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.one_scale import drops_consistency, why_no
-from nmakit.summaries.limits import with_limits
+from nmakit.review import OutcomeResults
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import LIMITS, VAGUE
 from nmakit.text.effect_scale import EffectScale
@@ -35,15 +28,49 @@ from nmakit.text.words import counted, listed
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity.result import SensitivityResult
 
+VERIFICATION = "Verification by MCMC"
+SENSITIVITY = "Sensitivity"
+
 _PAIR = ["treatment", "versus"]
 _ENDS = ("lower", "upper")
 _ROWS_SHOWN = 10
 _CHANGES_SHOWN = 15
 _SOURCES_SHOWN = 5
+# A smaller share would be printed as 0.0%.
+_LEAST_SHARE = 0.0005
+
+
+def further_blocks(results: OutcomeResults) -> Iterator[Block]:
+    """A section for each further analysis that was requested."""
+    if results.verification:
+        yield Heading(VERIFICATION)
+        yield from verification_blocks(results.verification)
+    if results.sensitivity:
+        yield Heading(SENSITIVITY)
+        yield from sensitivity_blocks(results.sensitivity, at_text(results))
+    if results.leave_one_out is not None:
+        yield Heading("Influence and outliers")
+        yield from _leave_one_out(results, results.leave_one_out)
+    if isinstance(results.outliers, ModelError):
+        yield Paragraph(f"Outliers were not sought. {results.outliers}")
+    elif results.outliers is not None:
+        yield _outliers(results.outliers, results.scale)
+    if results.contributions is not None:
+        yield Heading("Contributions")
+        yield from _contributions(results, results.contributions)
+    if conclusion := results.why_no_thresholds or thresholds_conclusion(results):
+        yield Heading("Thresholds")
+        yield Paragraph(conclusion)
+    if results.thresholds is not None:
+        options = results.request.of("better", "at", "level", "treatments")
+        options |= {"by": results.evidence_unit, "table": results.thresholds}
+        caption = "How far each result could move before another treatment became best."
+        yield _thresholds(results.thresholds, results.scale)
+        yield figure("thresholds", caption, results.fit, **options)
 
 
 def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]:
-    """Analyses without one study are shown only where they change something."""
+    """The tables of a sensitivity analysis. A study left out is shown only if it matters."""
     analyses, scale = result.analyses, EffectScale.of(result.measure, result.level)
     is_shown = ((analyses["kind"] != "study") | (analyses["changes"] > 0)).to_numpy()
     shown, count = analyses[is_shown], len(result.table) // len(analyses)
@@ -66,13 +93,10 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
     )
     title = f"{scale.title.capitalize()}s{against}{at} in each analysis"
     return [
-        Paragraph(result.conclusion, "sensitivity_conclusion"),
+        Paragraph(result.conclusion),
         _changes(result.changes, scale),
-        Facts({}, {"sensitivity_slopes": result.slopes}),
-        c.table(
-            "analyses", "Other analyses", analyses, overview, shifts.rule(result.measure), note
-        ),
-        c.table("sensitivity", title, result.table, [names, *effects]),
+        c.table("analyses", "Other analyses", overview, shifts.rule(result.measure), note),
+        c.table("sensitivity", title, [names, *effects]),
         figure("sensitivity", "The effects that move most between analyses.", result),
     ]
 
@@ -93,7 +117,7 @@ def _changes(changes: pd.DataFrame, scale: EffectScale) -> Table:
         c.words("Estimate", names),
         c.estimates(scale, top, "Before", "main"),
         c.estimates(scale, top, "After", "other"),
-        c.words("Change", (_how(row, scale) for row in rows)),
+        c.words("Change", (_change_text(row, scale) for row in rows)),
     ]
     title = "Material changes, the largest first"
     if len(top) < len(changes):
@@ -101,10 +125,10 @@ def _changes(changes: pd.DataFrame, scale: EffectScale) -> Table:
     note = f"Effects are {scale.title}s. Before is the main analysis."
     if scale.ratio and not top["quantity"].isin([EFFECT, BEST]).all():
         note += f" A slope multiplies the {scale.title} for each unit of its covariate."
-    return c.table("sensitivity_changes", title, changes, columns, note, stub=2)
+    return c.table("sensitivity_changes", title, columns, note, stub=2)
 
 
-def _how(change: Mapping[Any, Any], scale: EffectScale) -> str:
+def _change_text(change: Mapping[Any, Any], scale: EffectScale) -> str:
     if change["what"] == BEST:
         if change["after"] == shifts.UNKNOWN:
             return f"{change['before']}, the best, cannot be compared"
@@ -120,10 +144,9 @@ def _how(change: Mapping[Any, Any], scale: EffectScale) -> str:
     return wording[change["what"]]
 
 
-def leave_one_out_blocks(fit: FittedModel, request: Request) -> list[Block]:
-    options, scale = request.of("versus", "at", "level", "jobs"), scale_of(fit, request)
-    frame = leave_one_out(with_limits(fit), **options)
-    whole = with_limits(fit).relative_effects(**request.of("versus", "at", "level"))
+def _leave_one_out(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
+    options, scale = results.request.of("versus", "at", "level", "jobs"), results.scale
+    whole = results.relative_effects
     medians = np.array([each.median for each in statements(frame)]).reshape(-1, len(whole))
     against, label = pair_labels(whole)
     columns = [label, c.estimates(scale, whole, "All studies")]
@@ -132,23 +155,22 @@ def leave_one_out_blocks(fit: FittedModel, request: Request) -> list[Block]:
         rows = frame.iloc[study * len(whole) + np.arange(len(whole))]
         without = rows["study"].mask(np.isnan(medians).all(axis=0))
         columns += [c.estimates(scale, rows, end), c.words(f"{end} without", without)]
-    title = f"{scale.title.capitalize()}s{against}{where(fit, request.at)}, leaving out each study"
+    title = f"{scale.title.capitalize()}s{against}{at_text(results)}, leaving out each study"
     noted = frame[frame["note"] != ""].drop_duplicates("study")
     notes = map("Without {}: {}".format, noted["study"], noted["note"])
     return [
-        c.table("leave_one_out", title, frame, columns, *notes),
-        figure("leave_one_out", "The most influential studies.", fit, table=frame, **options),
-        _outliers(fit, request, scale),
+        c.table("leave_one_out", title, columns, *notes),
+        figure(
+            "leave_one_out", "The most influential studies.", results.fit, table=frame, **options
+        ),
     ]
 
 
-def _outliers(fit: FittedModel, request: Request, scale: EffectScale) -> Block:
-    try:
-        frame = outliers(fit, **request.of("level", "jobs"))
-    except ModelError as error:
-        return Paragraph(f"Outliers were not sought. {error}")
+def _outliers(frame: pd.DataFrame, scale: EffectScale) -> Block:
     found = int(frame["outlier"].sum())
     top = frame.dropna(subset="p").sort_values("p", kind="stable")[: max(found, _ROWS_SHOWN)]
+    if top.empty:
+        return Paragraph("Outliers were not sought, since no study can be predicted from the rest.")
     columns = [
         *c.names(top, "study"),
         c.comparison(top),
@@ -161,57 +183,46 @@ def _outliers(fit: FittedModel, request: Request, scale: EffectScale) -> Block:
         f"Each study's {scale.title} is predicted from the other studies. After Holm's "
         f"adjustment, {counted(found, 'study is an outlier', 'studies are outliers')}."
     )
-    return c.table("outliers", "The most surprising studies", frame, columns, note)
+    return c.table("outliers", "The most surprising studies", columns, note)
 
 
-def contribution_blocks(fit: FittedModel, request: Request) -> list[Block]:
-    by, options = request.by or "study", request.of("slope", "versus", "at")
-    frame = contributions(fit, by=by, **options)
+def _contributions(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
+    request, by = results.request, results.evidence_unit
     estimate = frame.groupby(_PAIR, sort=False).ngroup()
     top = frame.iloc[np.lexsort((-frame["share"], estimate))].groupby(_PAIR).head(_SOURCES_SHOWN)
-    top = top[top["share"].isna() | (top["share"] >= 0.0005)]
+    top = top[top["share"].isna() | (top["share"] >= _LEAST_SHARE)]
     top = top[top["share"].notna() | ~top.duplicated(_PAIR)]
     columns = [
         c.words("Estimate", c.comparison(top).cells, c.flags_of(top)),
         c.words(f"From {by}", top[by].where(top["share"].notna(), "none")),
         c.percentages("Share", top["share"]),
     ]
-    what = f"slope on {request.slope}" if request.slope else f"effect{where(fit, request.at)}"
+    what = f"slope on {request.slope}" if request.slope else f"effect{at_text(results)}"
     title = f"The largest contributions to each {what}"
-    drawn = {"by": by, "table": frame, **options}
+    drawn = {"by": by, "table": frame, **request.of("slope", "versus", "at")}
     return [
-        c.table("contributions", title, frame, columns, stub=2),
-        figure("contributions", f"Contributions to each {what}.", fit, **drawn),
+        c.table("contributions", title, columns, stub=2),
+        figure("contributions", f"Contributions to each {what}.", results.fit, **drawn),
     ]
 
 
-def threshold_blocks(fit: FittedModel, request: Request) -> list[Block]:
-    if drops_consistency(fit.bound):
-        return [Paragraph(why_no(fit.bound, "best treatment or thresholds"), "why_no_thresholds")]
-    among = contenders(fit, fit.bound.point(request.at), request.treatments)
-    if not among.ranked.any():
-        return [Paragraph(TOO_FEW, "why_no_thresholds")]
-    left = [fit.bound.net.treatments[t] for t in among.treatments[~among.ranked]]
-    options = request.of("better", "at", "level", "treatments")
-    options["by"] = request.by or "study"
-    frame = thresholds(fit, **options, jobs=request.jobs)
-    count = int(frame["sensitive"].sum())
+def thresholds_conclusion(results: OutcomeResults) -> str | None:
+    """What the threshold analysis found, if there is one."""
+    if (frame := results.thresholds) is None:
+        return None
     text = (
-        f"{frame['best'].iloc[0]} has the best posterior mean{where(fit, request.at)}. Taken one "
-        f"at a time, {count or 'none'} of the {len(frame)} results could change that by moving "
-        f"within its own {percent(request.level)} interval."
+        f"{frame['best'].iloc[0]} has the best posterior mean{at_text(results)}. Taken one at a "
+        f"time, {frame['sensitive'].sum() or 'none'} of the {len(frame)} results could change that "
+        f"by moving within its own {percent(results.scale.level)} interval."
     )
-    text += f" The data say too little to consider {listed(left)}." * bool(left)
-    caption = "How far each result could move before another treatment became best."
-    return [
-        Paragraph(text, "thresholds_conclusion"),
-        _thresholds(frame, scale_of(fit, request), max(count, _ROWS_SHOWN)),
-        figure("thresholds", caption, fit, table=frame, **options),
-    ]
+    offered, names = results.contenders, results.fit.bound.net.treatments
+    if unranked := [names[t] for t in offered.treatments[~offered.ranked]]:
+        text += f" The data say too little to consider {listed(unranked)}."
+    return text
 
 
-def _thresholds(frame: pd.DataFrame, scale: EffectScale, rows: int) -> Table:
-    top = nearest_first(frame)[:rows]
+def _thresholds(frame: pd.DataFrame, scale: EffectScale) -> Table:
+    top = nearest_first(frame)[: max(frame["sensitive"].sum(), _ROWS_SHOWN)]
     observed = c.estimates(scale, top.rename(columns={"estimate": "median"}).drop(columns="flag"))
     limits = {end: top[f"stable_{end}"] for end in ("lower", "upper")}
     limits = {end: limit.where(np.isfinite(limit)) for end, limit in limits.items()}
@@ -231,4 +242,4 @@ def _thresholds(frame: pd.DataFrame, scale: EffectScale, rows: int) -> Table:
     if not frame["exact"].all():
         note += " They are linear approximations."
     title = f"The {len(top)} of {len(frame)} results nearest to a threshold"
-    return c.table("thresholds", title, frame, columns, note, stub=1 + ("study" in top))
+    return c.table("thresholds", title, columns, note, stub=2 if "study" in top else 1)

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from nmakit.documents.blocks import Block, Facts, Paragraph
+from nmakit.documents.blocks import Block, Paragraph
 from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
@@ -17,10 +18,7 @@ if TYPE_CHECKING:
     from nmakit.analyses.verification import VerificationResult
 
 
-def diagnostic_blocks(fit: FittedModel) -> list[Block]:
-    if fit.model.method != "mcmc":
-        return []
-    frame = fit.diagnostics().reset_index()
+def diagnostic_blocks(fit: FittedModel, frame: pd.DataFrame) -> list[Block]:
     columns = [
         *c.names(frame, "parameter"),
         c.numbers("R-hat", frame["r_hat"], "{:.3f}".format),
@@ -29,7 +27,7 @@ def diagnostic_blocks(fit: FittedModel) -> list[Block]:
     ]
     note = f"ESS is the effective sample size. Divergences: {frame['divergences'].max()}."
     return [
-        c.table("diagnostics", "Convergence", frame, columns, note),
+        c.table("diagnostics", "Convergence", columns, note),
         figure("trace", "Traces of the chains.", fit),
     ]
 
@@ -60,9 +58,8 @@ def verification_blocks(result: "VerificationResult") -> list[Block]:
         note += " Quantiles that depend on the width of a vague prior are compared, but not shown."
     title = f"{METHODS[result.fit.model.method].capitalize()} beside exact MCMC"
     return [
-        Paragraph(result.conclusion, "verification_conclusion"),
-        Facts({}, {"agrees": result.agrees}),
-        c.table("verification", title, frame, columns, note, stub=2),
+        Paragraph(result.conclusion),
+        c.table("verification", title, columns, note, stub=2),
     ]
 
 

@@ -1,0 +1,429 @@
+"""The results of one outcome, and a review of several: what documents and JSON are made from.
+
+This module decides which results a request and a model call for, and computes them. Analyses are
+imported on first use, so that printing a fit does not load them.
+"""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from nmakit.errors import ModelError
+from nmakit.fitting import FittedModel
+from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
+from nmakit.network.description import Description
+from nmakit.network.names import find_name
+from nmakit.notes import Note
+from nmakit.reporting.request import Request
+from nmakit.results import ranking
+from nmakit.results.contenders import TOO_FEW, Contenders, contenders
+from nmakit.results.league import League
+from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
+from nmakit.settings.options import USUAL_SECTIONS, split_pair
+from nmakit.summaries.limits import with_limits
+from nmakit.text.effect_scale import EffectScale
+from nmakit.text.words import listed
+from nmakit.version import __version__
+
+if TYPE_CHECKING:
+    from nmakit.analyses.consistency.check import CheckResult
+    from nmakit.analyses.sensitivity.result import SensitivityResult
+    from nmakit.analyses.sensitivity.scenarios import Scenario
+    from nmakit.analyses.verification import VerificationResult
+
+
+@dataclass(frozen=True, eq=False)
+class OutcomeResults:
+    """Every result for one outcome. Each is computed on first use, kept, and must not be changed.
+
+    A result is None if it was not requested, or has no meaning for the model. Tables are on the
+    link scale, and have the limits that the data set wherever a vague prior would set them.
+
+    Attributes:
+        request: Which results are wanted, and for what comparator, covariates and level.
+        check_options: The keywords of the consistency check, if that is requested.
+        given_check: A consistency check that has been made already.
+    """
+
+    fit: FittedModel
+    request: Request = field(default_factory=Request)
+    check_options: Mapping[str, Any] = field(default_factory=dict)
+    given_check: "CheckResult | None" = None
+
+    @classmethod
+    def for_report(
+        cls, fit: FittedModel, request: Request, check_options: Mapping[str, Any]
+    ) -> Self:
+        """Add to the request each of a report's usual sections that applies to this model."""
+        varies = any(name.startswith(("tau", "kappa")) for name in fit.bound.hypers)
+        is_network = len(fit.bound.net.treatments) > 2
+        applies = {"prediction": varies, "league": is_network, "consistency": is_network}
+        usual = [section for section in USUAL_SECTIONS if applies.get(section, True)]
+        return cls(fit, replace(request, include=(*request.include, *usual)), check_options)
+
+    @classmethod
+    def of_check(cls, check: "CheckResult", request: Request) -> Self:
+        """The results of a check's consistency model, at the check's own level."""
+        return cls(check.fit, replace(request, level=check.level), given_check=check)
+
+    @cached_property
+    def _limited(self) -> FittedModel:
+        return with_limits(self.fit)
+
+    @property
+    def _comparator(self) -> str | None:
+        """The request's `versus`, for results that cannot be given for all pairs."""
+        versus = self.request.versus
+        return versus if versus in self.fit.bound.net.treatments else None
+
+    # What was analysed, and how.
+
+    @property
+    def scale(self) -> EffectScale:
+        return EffectScale.of(self.fit.bound.measure, self.request.level)
+
+    @cached_property
+    def priors(self) -> pd.DataFrame:
+        """The fit's priors, then any that only the consistency check uses."""
+        own = self.fit.priors()
+        return own if self.check is None else pd.concat([own, self.check.priors]).drop_duplicates()
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """The version of each piece of software that the numbers depend on."""
+        from importlib.metadata import version
+
+        libraries = ["numpy", "scipy", "pandas"]
+        if self.fit.model.method == "mcmc":
+            libraries.append("nutpie")
+        own = {"nmakit": __version__, "Python": platform.python_version()}
+        return own | {name: version(name) for name in libraries}
+
+    @cached_property
+    def covariates(self) -> list[str] | None:
+        """The columns that the model regresses on. None stands for all, if it has none."""
+        attributes = list(self.fit.bound.net.attributes)
+        own = (find_name(name, attributes) for name in self.fit.model.covariates)
+        return [name for name in own if name] or None
+
+    @cached_property
+    def description(self) -> Description:
+        return self.fit.bound.net.describe(self.covariates)
+
+    # Estimates.
+
+    @cached_property
+    def relative_effects(self) -> pd.DataFrame:
+        return self._limited.relative_effects(**self.request.of("versus", "at", "level"))
+
+    @cached_property
+    def effects_against_comparator(self) -> pd.DataFrame:
+        """The effects against one treatment, even where the request is for all pairs."""
+        return self._limited.relative_effects(self._comparator, **self.request.of("at", "level"))
+
+    @cached_property
+    def slopes(self) -> pd.DataFrame | None:
+        if not self.fit.bound.slopes:
+            return None
+        return self._limited.slopes(**self.request.of("versus", "level"))
+
+    @cached_property
+    def slopes_against_reference(self) -> pd.DataFrame:
+        return self._limited.slopes(level=self.request.level)
+
+    @cached_property
+    def group_effects(self) -> pd.DataFrame | None:
+        if not self.fit.bound.shares_effects:
+            return None
+        return self._limited.group_effects(level=self.request.level)
+
+    @cached_property
+    def hyperparameters(self) -> pd.DataFrame | None:
+        if not self.fit.bound.hypers:
+            return None
+        return self._limited.hyperparameters(level=self.request.level).reset_index()
+
+    @cached_property
+    def heterogeneity(self) -> pd.DataFrame:
+        """Those of the hyperparameters that are standard deviations."""
+        return self._limited.heterogeneity(level=self.request.level)
+
+    @cached_property
+    def split(self) -> pd.DataFrame | None:
+        if not isinstance(self.fit.model.inconsistency, NodeSplit):
+            return None
+        return self._limited.split(**self.request.of("at", "level"))
+
+    @cached_property
+    def inconsistency_terms(self) -> pd.DataFrame | None:
+        """The terms of a model whose other tables do not already show them."""
+        if isinstance(self.fit.model.inconsistency, NodeSplit | UnrelatedMeans | None):
+            return None
+        return self._limited.inconsistency(level=self.request.level)
+
+    @cached_property
+    def global_test(self) -> pd.DataFrame | None:
+        if not isinstance(self.fit.model.inconsistency, DesignByTreatment):
+            return None
+        from nmakit.analyses.consistency.between_designs import global_test
+
+        return pd.DataFrame([global_test(self._limited).to_dict()])
+
+    # Results for decisions.
+
+    @cached_property
+    def _requested_for_decisions(self) -> dict[str, bool]:
+        """Each such result that is requested, by its name in a sentence, and whether it exists."""
+        request, bound = self.request, self.fit.bound
+        has_effects = not has_partial_effects(bound)
+        results = {
+            _PREDICTION: (request.wants("prediction"), has_effects),
+            _EXCEEDANCE: (request.threshold is not None, has_effects),
+            _ABSOLUTE: (request.baseline is not None, has_effects),
+            _LEAGUE: (request.wants("league"), not drops_consistency(bound)),
+        }
+        return {name: exists for name, (wanted, exists) in results.items() if wanted}
+
+    @cached_property
+    def why_absent(self) -> str | None:
+        """Why some of the next four results are None although they were requested."""
+        absent = [name for name, exists in self._requested_for_decisions.items() if not exists]
+        return why_no(self.fit.bound, listed(absent, "or")) if absent else None
+
+    @cached_property
+    def prediction(self) -> pd.DataFrame | None:
+        if not self._requested_for_decisions.get(_PREDICTION):
+            return None
+        return self._limited.prediction(**self.request.of("versus", "at", "level"))
+
+    @cached_property
+    def exceedance(self) -> pd.DataFrame | None:
+        if not self._requested_for_decisions.get(_EXCEEDANCE):
+            return None
+        return self._limited.exceedance(**self.request.of("threshold", "versus", "at"))
+
+    @cached_property
+    def absolute_effects(self) -> pd.DataFrame | None:
+        if not self._requested_for_decisions.get(_ABSOLUTE):
+            return None
+        from nmakit.analyses.absolute import effects as absolute
+
+        asked = absolute.Request(
+            versus=self._comparator, **self.request.of("baseline", "at", "time")
+        )
+        return absolute.absolute_effects(self._limited, self.fit.net, asked, self.request.level)
+
+    @cached_property
+    def league(self) -> League | None:
+        if not self._requested_for_decisions.get(_LEAGUE):
+            return None
+        return self._limited.league(**self.request.of("at", "level", "treatments"))
+
+    # Ranks.
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame | None:
+        """The ranks from best to worst, then the treatments that have none."""
+        if self.request.better is None or drops_consistency(self.fit.bound):
+            return None
+        ranks = self.fit.ranks(**self.request.of("better", "at", "treatments", "level"))
+        return ranks.sort_values("mean_rank", kind="stable")
+
+    @cached_property
+    def why_no_ranks(self) -> str | None:
+        """Why the model or the data give no ranks."""
+        if drops_consistency(self.fit.bound):
+            return why_no(self.fit.bound, "ranks")
+        return TOO_FEW if self.ranks is not None and self.ranks["mean_rank"].isna().all() else None
+
+    @cached_property
+    def unranked(self) -> pd.DataFrame | None:
+        """What the data do say of the treatments that have no rank."""
+        if self.ranks is None or self.ranks["mean_rank"].notna().all():
+            return None
+        return ranking.unranked(self._limited, self.request.at, self.request.level)
+
+    @cached_property
+    def rank_probabilities(self) -> pd.DataFrame | None:
+        """A row for each row of `ranks`: its `treatment`, a column for each rank, and `flag`."""
+        if self.ranks is None or self.why_no_ranks or not self.request.wants("rank-probabilities"):
+            return None
+        chances = self.fit.rank_probabilities(**self.request.of("better", "at", "treatments"))
+        chances = chances.loc[self.ranks["treatment"]].rename(columns=str).reset_index()
+        return chances.assign(flag=self.ranks["flag"].to_numpy())
+
+    # Goodness of fit.
+
+    @cached_property
+    def goodness_of_fit(self) -> pd.DataFrame:
+        return pd.DataFrame([self.fit.goodness_of_fit().to_dict()]).astype({"data_points": int})
+
+    @cached_property
+    def deviances(self) -> pd.DataFrame | None:
+        return self.fit.deviances() if self.request.wants("deviances") else None
+
+    @cached_property
+    def diagnostics(self) -> pd.DataFrame | None:
+        return self.fit.diagnostics().reset_index() if self.fit.model.method == "mcmc" else None
+
+    # Consistency.
+
+    @cached_property
+    def check(self) -> "CheckResult | None":
+        """The consistency check of this model without any inconsistency terms of its own."""
+        if self.given_check or not self.request.wants("consistency"):
+            return self.given_check
+        from nmakit.analyses.consistency.run import check_consistency, check_request
+
+        options, kind = dict(self.check_options), self.fit.model.inconsistency
+        if isinstance(kind, NodeSplit):
+            options = {"rule": kind.rule, "separate_tau": kind.separate_tau, **options}
+        model = replace(self.fit.model, inconsistency=None)
+        try:
+            check_request(
+                model,
+                options.get("rule", "symmetric"),
+                options.get("separate_tau", False),
+                self.request.level,
+            )
+            consistent = FittedModel.of(self.fit.net, model)
+            return check_consistency(consistent, **options, **self.request.of("level", "jobs"))
+        except ModelError as error:
+            remedy = "To report without the check, use --skip consistency."
+            raise ModelError(f"{error} {remedy}") from None
+
+    @cached_property
+    def splits(self) -> pd.DataFrame | None:
+        from nmakit.analyses.consistency.limits import splits_with_limits
+
+        return splits_with_limits(self.check) if self.check else None
+
+    @cached_property
+    def studies_by_gain(self) -> pd.DataFrame | None:
+        """The check's `studies`. There are none if no model could relax consistency."""
+        if self.check is None:
+            return None
+        return self.check.studies if len(self.check.models) > 1 else self.check.studies[:0]
+
+    @cached_property
+    def jackson_terms(self) -> pd.DataFrame | None:
+        if self.check is None or self.check.jackson is None:
+            return None
+        return with_limits(self.check.jackson).inconsistency(level=self.check.level)
+
+    # Further analyses.
+
+    @cached_property
+    def verification(self) -> "VerificationResult | None":
+        if not self.request.wants("verify"):
+            return None
+        from nmakit.analyses.verification import DRAWS, verify
+
+        # The model's number of draws applies only if it was chosen, and so is in `to_dict`.
+        draws = self.fit.model.to_dict().get("draws", DRAWS)
+        return verify(self.fit, draws=draws, seed=self.fit.model.seed, level=self.request.level)
+
+    @cached_property
+    def sensitivity(self) -> "SensitivityResult | None":
+        request = self.request
+        if not request.wants("sensitivity"):
+            return None
+        from nmakit.analyses.sensitivity.run import sensitivity
+
+        priors: Any = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
+        return sensitivity(
+            self.fit,
+            better=None if drops_consistency(self.fit.bound) else request.better,
+            exclude=request.exclusions,
+            priors=priors or None,
+            **request.of("versus", "at", "level", "jobs"),
+        )
+
+    @cached_property
+    def exclusions(self) -> "list[Scenario]":
+        """The sensitivity analyses that leave out the studies that the request names."""
+        from nmakit.analyses.sensitivity.scenarios import exclusions
+
+        return list(exclusions(self.fit.net, self.request.exclusions))
+
+    @cached_property
+    def leave_one_out(self) -> pd.DataFrame | None:
+        if not self.request.wants("leave-one-out"):
+            return None
+        from nmakit.analyses.influence.leave_one_out import leave_one_out
+
+        return leave_one_out(self._limited, **self.request.of("versus", "at", "level", "jobs"))
+
+    @cached_property
+    def outliers(self) -> pd.DataFrame | ModelError | None:
+        """The outlier checks that go with `leave_one_out`, or why the model allows none."""
+        if not self.request.wants("leave-one-out"):
+            return None
+        from nmakit.analyses.influence.outliers import outliers
+
+        try:
+            return outliers(self.fit, **self.request.of("level", "jobs"))
+        except ModelError as refusal:
+            return refusal
+
+    @property
+    def evidence_unit(self) -> str:
+        """What contributions and thresholds are given for: "study" or "comparison"."""
+        return self.request.by or "study"
+
+    @cached_property
+    def contributions(self) -> pd.DataFrame | None:
+        if not self.request.wants("contributions"):
+            return None
+        from nmakit.analyses.contributions.shares import contributions
+
+        options = self.request.of("slope", "versus", "at")
+        return contributions(self.fit, by=self.evidence_unit, **options)
+
+    @cached_property
+    def contenders(self) -> Contenders:
+        """The treatments that were offered for best, and which of them the data inform."""
+        return contenders(self.fit, self.fit.bound.point(self.request.at), self.request.treatments)
+
+    @cached_property
+    def why_no_thresholds(self) -> str | None:
+        """Why `thresholds` is None although it was requested."""
+        if not self.request.wants("thresholds"):
+            return None
+        if drops_consistency(self.fit.bound):
+            return why_no(self.fit.bound, "best treatment or thresholds")
+        return None if self.contenders.ranked.any() else TOO_FEW
+
+    @cached_property
+    def thresholds(self) -> pd.DataFrame | None:
+        if not self.request.wants("thresholds") or self.why_no_thresholds:
+            return None
+        from nmakit.analyses.thresholds.refitted import thresholds
+
+        options = self.request.of("better", "at", "level", "treatments", "jobs")
+        return thresholds(self.fit, by=self.evidence_unit, **options)
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """The notes of the fit, of the check and of the further analyses, each once."""
+        notes = list(self.fit.notes)
+        if self.check:
+            notes += self.check.notes
+        if self.verification and not self.verification.agrees:
+            notes.append(Note("unverified", self.verification.conclusion, warning=True))
+        if self.sensitivity:
+            notes += self.sensitivity.notes
+        return tuple(dict.fromkeys(notes))
+
+
+_PREDICTION = "predictions"
+_EXCEEDANCE = "probabilities of passing a threshold"
+_ABSOLUTE = "absolute effects"
+_LEAGUE = "league table"
+
+Review = Mapping[str, OutcomeResults]
+"""The results of each outcome of a systematic review, by the outcome's name."""
