@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from nmakit.notes import Note
 
@@ -95,7 +95,7 @@ class Figure:
     draw: Callable[[], "matplotlib.figure.Figure"]
 
 
-FigureRenderer = Callable[[str, str], bytes]
+FigureRenderer = Callable[[str, Literal["svg", "png"]], bytes]
 """A function from a figure's key and a format, such as "svg", to the bytes of its file."""
 
 Block = Heading | Paragraph | Bullets | Notes | Facts | Code | Table | Figure

@@ -12,6 +12,7 @@ from nmakit.errors import ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, destination, exists
 from nmakit.notes import Note
 from nmakit.reporting.request import Request
+from nmakit.settings.types import FigureFormat
 from nmakit.text.words import listed
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def contents(document: Document, request: Request) -> tuple[dict[Path, bytes], D
     drawn, left_out = _draw(document) if illustrated or request.figures else ({}, [])
 
     @cache
-    def image(key: str, kind: str) -> bytes:
+    def image(key: str, kind: FigureFormat) -> bytes:
         from nmakit.plots import render
 
         return render(drawn[key], kind)

@@ -95,7 +95,7 @@ def league_table(league: League) -> Table:
     columns = [Column("Treatment", names), *(Column(k, v, {k: v}) for k, v in by_column.items())]
     flags = (flag for each in stated for flag in each.flags)
     footnotes = [league.orientation, *legend(flags), *remarks(stated)]
-    return Table("league", _TITLE, columns, frame[frame["median"].notna()], footnotes)
+    return Table("league", _TITLE, columns, footnotes)
 
 
 def league(

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from nmakit.analyses.absolute.nnt import in_words, limits_in_words
-from nmakit.documents.blocks import Block, Column, Paragraph, Table
+from nmakit.documents.blocks import Block, Paragraph, Table
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels
 from nmakit.reporting.sections.model import at_text
-from nmakit.results.league import League
+from nmakit.results.league import league_table
 from nmakit.review import OutcomeResults
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
 from nmakit.summaries.summary import vague_rows
@@ -30,7 +30,7 @@ def decision_blocks(results: OutcomeResults) -> Iterator[Block]:
     if results.league is not None:
         options = results.request.of("at", "level", "treatments")
         caption = "Each row's treatment against each column's."
-        yield _league(results.league, results.scale)
+        yield league_table(results.league)
         yield figure("league", caption, results.fit, "league_map", **options)
     if results.why_absent:
         yield Paragraph(results.why_absent)
@@ -93,11 +93,3 @@ def _number_needed(difference: Statement) -> str:
     if difference.flat:
         return in_words(difference.median, difference.lower, difference.upper)
     return limits_in_words(difference.lower, difference.upper) or NOT_ESTIMABLE
-
-
-def _league(league: League, scale: EffectScale) -> Table:
-    names, frame = league.treatments, league.by_cell()
-    whole = c.estimates(scale, frame)
-    by_column = {name: whole.cells[k :: len(names)] for k, name in enumerate(league.treatments)}
-    columns = [c.words("Treatment", names), *(Column(k, v, {k: v}) for k, v in by_column.items())]
-    return c.table("league", "League table", columns, league.orientation, *whole.remarks)
