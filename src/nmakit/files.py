@@ -92,9 +92,13 @@ def file_stems(names: Iterable[str]) -> dict[str, str]:
     uses = Counter(map(_folded, stems.values()))
     # A number would pass from one name to another when the names were reordered.
     return {
-        name: stem + f"-{hashlib.sha256(name.encode()).hexdigest()[:6]}" * (uses[_folded(stem)] > 1)
+        name: f"{stem}-{_short_hash(name)}" if uses[_folded(stem)] > 1 else stem
         for name, stem in stems.items()
     }
+
+
+def _short_hash(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:6]
 
 
 def _portable(name: str) -> str:

@@ -70,7 +70,7 @@ class BaselineCovariate(Covariate):
 
     @property
     def title(self) -> str:
-        period = " in one unit of time" * (self.timed and self.measure.name == "HR")
+        period = " in one unit of time" if self.timed and self.measure.name == "HR" else ""
         return f"{self.name} {QUANTITIES[self.measure.outcome]}{period}"
 
     @property

@@ -135,6 +135,12 @@ class BoundModel:
             point[name] = self.covariates[name].checked(value)
         return point
 
+    def slope_step(self, label: str) -> str:
+        """The change in a covariate that a slope is for, such as "per unit of age"."""
+        slope = self.slopes[label]
+        regressor = self.covariates[slope.covariate].regressor
+        return f"per unit of {regressor}" if slope.level is None else f"for {label}"
+
     def point_label(self, at: Mapping[str, Any] | None = None, without: str | None = None) -> str:
         """The `point` in words, such as "age = 60", leaving out the covariate `without`."""
         point = {name: value for name, value in self.point(at).items() if name != without}

@@ -22,9 +22,7 @@ def quantity_label(bound: BoundModel, quantity: str = EFFECT) -> str:
     """What an axis shows: the effect measure, or its slope on the covariate `quantity`."""
     if quantity == EFFECT:
         return capitalised(bound.measure.title)
-    if bound.slopes[quantity].level is not None:
-        return f"{change_label(bound)} for {quantity}"
-    return f"{change_label(bound)} per unit of {bound.covariates[quantity].regressor}"
+    return f"{change_label(bound)} {bound.slope_step(quantity)}"
 
 
 def change_label(bound: BoundModel) -> str:

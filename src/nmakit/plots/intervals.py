@@ -80,7 +80,8 @@ def draw_forest(
     for result, middle in zip(results, y, strict=True):
         if len(kinds) > 1 and result.is_blank:
             # Nothing else would say which of the row's results this is.
-            canvas.text(rows.left, middle, result.series.name, SMALL, color=result.series.colour)
+            series = result.series
+            canvas.text(right, middle, series.name, SMALL, ha="right", color=series.colour)
     canvas.y += canvas.x_label(axes, headings.axis)
     return canvas
 

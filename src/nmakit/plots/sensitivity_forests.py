@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nmakit.analyses.influence import leave_one_out as influence
+from nmakit.analyses.sensitivity.changes import BEST
 from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
@@ -59,7 +60,7 @@ def sensitivity(
     result = require(result, SensitivityResult, "the result of fit.sensitivity()")
     scale = EffectScale.of(result.measure, result.level)
     headings = ForestHeadings("Analysis", capitalised(scale.title))
-    changes = (result.changes["quantity"] == "best").sum()
+    changes = (result.changes["quantity"] == BEST).sum()
     note = f"The best treatment changes in {changes} of the analyses." if changes else ""
     return _draw(result.table, headings, scale, treatments, most, note)
 

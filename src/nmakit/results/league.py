@@ -83,7 +83,7 @@ class League(Displayed):
         return pd.DataFrame(square, index=self.flag.index, columns=self.flag.columns)
 
     def _document(self) -> Document:
-        return Document(_TITLE, [replace(league_table(self), title="")])
+        return Document(_TITLE, [replace(league_table(self), title="Row against column")])
 
 
 def league_table(league: League) -> Table:

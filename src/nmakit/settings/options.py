@@ -40,7 +40,7 @@ class Flag:
 
 def pair_text(name: str, value: object) -> str:
     escaped = name.replace("=", "\\=")
-    gap = " " * name.endswith("\\")  # Or the name would escape the sign that ends it.
+    gap = " " if name.endswith("\\") else ""  # Or the name would escape the sign that ends it.
     return f"{escaped}{gap}={value}"
 
 

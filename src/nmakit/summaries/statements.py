@@ -57,7 +57,8 @@ class Statement:
     @property
     def flags(self) -> tuple[str, ...]:
         """Those to mark. A row has room for one flag, but a flat result may have another too."""
-        return tuple(dict.fromkeys(filter(None, (self.flag, Flag.FLAT_PRIOR * self.flat))))
+        flags = (self.flag, Flag.FLAT_PRIOR) if self.flat else (self.flag,)
+        return tuple(dict.fromkeys(filter(None, flags)))
 
     @property
     def text(self) -> str:

@@ -29,7 +29,7 @@ from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
-from nmakit.text.words import listed
+from nmakit.text.words import counted, listed
 
 _MANY = 1e7
 
@@ -69,7 +69,7 @@ def pooled(
         draws = bound.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
     source = (
         f"The baseline is {'a new study' if predictive else 'the average study'} in a "
-        f"random-effects model of the {own.sum()} {treatment} arm{'s' * int(own.sum() > 1)} "
+        f"random-effects model of the {counted(own.sum(), f'{treatment} arm')} "
         f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
     )
     flag = own_mean.flag[0]
@@ -82,7 +82,8 @@ def period_of(net: Network, measure: Measure, arms: Bools) -> str:
     """A sentence on the period of these arms' pooled risk. One for no period is refused."""
     if (ends := periods.span(net, measure, arms)) is None:
         untimed = measure.outcome == "binary" and not periods.is_timed(net)
-        return " The risk is over those trials' follow-up, taken to be of one length." * untimed
+        assumed = " The risk is over those trials' follow-up, taken to be of one length."
+        return assumed if untimed else ""
     if periods.unequal(ends):
         raise ModelError(
             f"The trials' follow-up runs from {periods.in_words(ends)}, so their risks cannot be "

@@ -72,7 +72,9 @@ def _table(table: Table, width: int | None) -> list[str]:
     lines = wrapped(table.title, width)
     parts, groups = _arranged(table, width or math.inf)
     for place, part in enumerate(parts):
-        lines += [""] * bool(place) + _row([column.header for column in part.columns], part)
+        if place:
+            lines.append("")
+        lines += _row([column.header for column in part.columns], part)
         lines.append(_GAP + _GAP.join("-" * size for size in part.sizes))
         for row, cells in enumerate(zip(*(column.cells for column in part.columns), strict=True)):
             if groups and (row == 0 or groups[row] != groups[row - 1]):
