@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_figures
+from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_statistics
 from nmakit.analyses.shifts import estimate_name, estimate_text, is_ratio, shifts
 from nmakit.fitting import FittedModel
 from nmakit.model.covariates import Estimand
@@ -54,7 +54,7 @@ def compare_models(
     """`fit` each variant of the `request`, keeping the settings named in `held`, and choose one."""
     models = _candidates(request, held)
     fits = run_all(fit, models, jobs=jobs, progress=progress, label="Comparing")
-    figures = [fit_figures(each) for each in fits]
+    figures = [fit_statistics(each) for each in fits]
     dic = [each["DIC"] for each in figures]
     close = [k for k in range(len(fits)) if dic[k] - min(dic) < MEANINGFUL_DIC]
     simplest = [k for k in close if not any(_simpler(models[j], models[k]) for j in close)]

@@ -104,13 +104,13 @@ def _observations(
     spread[:, random] = nodes[:, lgm.row_hyper[random]] ** 2 / 2
     sampling = np.maximum(working.variance - spread[len(nodes) // 2], 1e-9 * working.variance)
     counted = np.arange(len(sampling)) < lgm.likelihood_rows
-    adrift = counted & (sampling > _UNINFORMED_VARIANCE)
-    sampling = np.where(adrift, lgm.variance, sampling)
-    return np.where(adrift, lgm.y, working.y), 1 / (sampling + spread)
+    uninformed = counted & (sampling > _UNINFORMED_VARIANCE)
+    sampling = np.where(uninformed, lgm.variance, sampling)
+    return np.where(uninformed, lgm.y, working.y), 1 / (sampling + spread)
 
 
 def _column_units(bound: BoundModel) -> Floats:
-    """Dividing by these frees the ranks from the covariates' units."""
+    """Each column's unit, so that a matrix's rank does not depend on the covariates' units."""
     units = [term.feature.covariate.sd if term.feature else 1.0 for term in bound.terms]
     return np.repeat(units, [len(term.labels) for term in bound.terms])
 
@@ -146,7 +146,7 @@ def _blocks(lgm: LatentGaussianModel) -> list[tuple[Ints, Ints]]:
 
 
 def _whitened(columns: Floats, weight: Floats, group: Ints) -> Floats:
-    """(nodes, rows, columns): without each study's level, and scaled to unit variance."""
+    """(nodes, rows, columns): without each study's intercept, and scaled to unit variance."""
     _, starts, member = np.unique(group, return_index=True, return_inverse=True)
     by_row = weight[:, :, None]
     total = np.add.reduceat(by_row, starts, axis=1)
@@ -156,7 +156,7 @@ def _whitened(columns: Floats, weight: Floats, group: Ints) -> Floats:
 
 
 def _residuals(x: Floats, targets: Floats, floor: float) -> tuple[Floats, int]:
-    """What x leaves of the targets at each node, and the rank of x."""
+    """The targets' residuals from a regression on x at each node, and the rank of x."""
     basis, sizes, _ = np.linalg.svd(x, full_matrices=False)
     rank = int((sizes[len(sizes) // 2] > floor).sum())
     basis = basis[:, :, :rank]
@@ -164,7 +164,7 @@ def _residuals(x: Floats, targets: Floats, floor: float) -> tuple[Floats, int]:
 
 
 def _sum_of_squares(whitened: Floats, floor: float) -> tuple[Floats, int]:
-    """Of the last column, regressed on the others."""
+    """The residual sum of squares of the last column on the others, and their rank."""
     residuals, rank = _residuals(whitened[:, :, :-1], whitened[:, :, -1:], floor)
     return (residuals**2).sum(axis=(1, 2)), rank
 

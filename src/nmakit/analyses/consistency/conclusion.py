@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from math import isnan
 from typing import Any
 
-from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, Family
-from nmakit.analyses.consistency.phrases import Phrases
-from nmakit.analyses.consistency.possible import not_counted, possible
+from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, TestFamily
+from nmakit.analyses.consistency.phrases import CheckPhrases
 from nmakit.analyses.consistency.records import Split
 from nmakit.analyses.consistency.scenarios import Scenario
+from nmakit.analyses.consistency.sign_sentences import not_counted, possible
 from nmakit.analyses.consistency.signs import (
-    Signs,
+    SignTally,
 )
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.bound_model import BoundModel
@@ -27,7 +27,7 @@ NOT_DETECTED = "not detected"
 UNASSESSABLE = "cannot be assessed"
 
 
-def verdict(family: Family, signs: Signs) -> str:
+def verdict(family: TestFamily, signs: SignTally) -> str:
     if found := [test for test in family.members if family.rejects(test)]:
         return AMBIGUOUS if all(test.assuming for test in found) else INCONSISTENT
     if signs.counted:
@@ -45,16 +45,16 @@ class Conclusion:
     """
 
     bound: BoundModel
-    family: Family
-    signs: Signs
+    family: TestFamily
+    signs: SignTally
     suspects: Sequence[str]
     scenarios: Sequence[Scenario]
     coverage: Sequence[Mapping[str, Any]]
     no_loop: str | None
 
     @property
-    def words(self) -> Phrases:
-        return Phrases(self.bound, self.family)
+    def words(self) -> CheckPhrases:
+        return CheckPhrases(self.bound, self.family)
 
     def text(self) -> str:
         outcome = verdict(self.family, self.signs)

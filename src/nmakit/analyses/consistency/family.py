@@ -11,7 +11,7 @@ from math import nan
 import numpy as np
 from scipy.special import ndtri
 
-from nmakit.analyses.consistency.loops import Pair
+from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.records import GlobalTest, Split
 from nmakit.analyses.holm import alpha_shares, holm
 
@@ -23,11 +23,11 @@ GLOBAL_SHARE = 0.5
 
 _GLOBAL = "global"
 
-Test = Split | GlobalTest
+ConsistencyTest = Split | GlobalTest
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class TestFamily:
     """Tests that are judged together.
 
     Attributes:
@@ -36,13 +36,13 @@ class Family:
         loops: For each pair, a number that it shares with those whose splits are the same model.
     """
 
-    members: Sequence[Test]
+    members: Sequence[ConsistencyTest]
     adjusted: Mapping[Hashable, float]
     shares: Mapping[Hashable, float]
-    loops: Mapping[Pair, int]
+    loops: Mapping[NamedPair, int]
 
     @classmethod
-    def of(cls, members: Sequence[Test], loops: Mapping[Pair, int]) -> "Family":
+    def of(cls, members: Sequence[ConsistencyTest], loops: Mapping[NamedPair, int]) -> "TestFamily":
         distinct: dict[Hashable, float] = {}
         for test in filter(counts, members):
             key = identity(test, loops)
@@ -67,10 +67,10 @@ class Family:
     def global_test(self) -> GlobalTest | None:
         return next((test for test in self.members if isinstance(test, GlobalTest)), None)
 
-    def p_adjusted(self, test: Test) -> float:
+    def p_adjusted(self, test: ConsistencyTest) -> float:
         return self.adjusted[identity(test, self.loops)] if counts(test) else nan
 
-    def rejects(self, test: Test) -> bool:
+    def rejects(self, test: ConsistencyTest) -> bool:
         return self.p_adjusted(test) < ALPHA
 
     def detectable(self, split: Split) -> float:
@@ -81,12 +81,12 @@ class Family:
         return float(ndtri(1 - alpha / 2) + ndtri(POWER)) * split.difference_sd
 
 
-def counts(test: Test) -> bool:
+def counts(test: ConsistencyTest) -> bool:
     """Whether the data inform the test."""
     return not test.flag if isinstance(test, Split) else test.df > 0
 
 
-def identity(test: Test, loops: Mapping[Pair, int]) -> Hashable:
+def identity(test: ConsistencyTest, loops: Mapping[NamedPair, int]) -> Hashable:
     """Splits of one loop are one test, unless further assumptions tell them apart."""
     if isinstance(test, GlobalTest):
         return _GLOBAL

@@ -10,13 +10,16 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study
 
-Pair = tuple[str, str]
+NamedPair = tuple[str, str]
+"""The names of a treatment and of what it is versus."""
 
 _ROUNDING = 1e-9
+
 _LEAST_OVERLAP = 0.5
+"""Two ranges of a covariate differ if they share less of their joint span. It is a judgement."""
 
 
-def equivalent_splits(net: Network, pairs: Sequence[Pair]) -> dict[Pair, int]:
+def equivalent_splits(net: Network, pairs: Sequence[NamedPair]) -> dict[NamedPair, int]:
     """A number for each pair, shared by splits that are one model, as a triangle's three are."""
     if not pairs:
         return {}
@@ -31,7 +34,7 @@ def equivalent_splits(net: Network, pairs: Sequence[Pair]) -> dict[Pair, int]:
     return dict(zip(pairs, first.tolist(), strict=True))
 
 
-def coverage(bound: BoundModel, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+def coverage(bound: BoundModel, pairs: Sequence[NamedPair]) -> list[dict[str, Any]]:
     """The range of each covariate, or level's indicator, in the direct and the indirect studies."""
     net, values = bound.net, {}
     for label, slope in bound.observed_slopes.items():
@@ -60,7 +63,7 @@ def coverage(bound: BoundModel, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
     return rows
 
 
-def _codes(net: Network, pairs: Sequence[Pair]) -> list[tuple[int, int]]:
+def _codes(net: Network, pairs: Sequence[NamedPair]) -> list[tuple[int, int]]:
     return [(net.treatments.index(t), net.treatments.index(v)) for t, v in pairs]
 
 
@@ -69,9 +72,12 @@ def _direct(net: Network, t: int, v: int) -> Bools:
 
 
 def _indirect(net: Network, t: int, v: int) -> Bools:
-    """The other studies that lie on a path from t to v: those that would carry a current."""
+    """The other studies that lie on a path from t to v.
+
+    With the studies as resistors, they are those that carry some of a current from t to v.
+    """
     incidence = 1.0 * net.incidence
-    # Irregular conductances keep a balanced bridge from hiding a study.
+    # With equal conductances, a study between two symmetric paths would carry no current.
     conductance = np.sqrt(2.0 + np.arange(len(incidence))) * ~_direct(net, t, v)
     links = (incidence.T * conductance) @ incidence
     current = np.zeros(len(links))

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 
-from nmakit.analyses.consistency.family import Family, Test
-from nmakit.analyses.consistency.loops import Pair
+from nmakit.analyses.consistency.family import ConsistencyTest, TestFamily
+from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.records import GlobalTest, Split
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
@@ -18,13 +18,13 @@ _MOST_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Phrases:
+class CheckPhrases:
     """Words for the tests of one network, with the adjusted p of those in the `family`."""
 
     bound: BoundModel
-    family: Family
+    family: TestFamily
 
-    def named(self, pairs: Iterable[Pair]) -> str:
+    def named(self, pairs: Iterable[NamedPair]) -> str:
         names = [comparison_label(*pair) for pair in dict.fromkeys(pairs)]
         if 2 < len(names) == len(self.family.loops):
             return f"all {len(names)} split comparisons"
@@ -55,7 +55,7 @@ class Phrases:
             f"({which}{sides}{self.p(first)})."
         )
 
-    def one_loop(self, pairs: Collection[Pair]) -> list[str]:
+    def one_loop(self, pairs: Collection[NamedPair]) -> list[str]:
         shared = len(pairs) > 1 and len({self.family.loops[pair] for pair in pairs}) == 1
         return ["They share one loop, so any of them may be the cause."] if shared else []
 
@@ -77,7 +77,7 @@ class Phrases:
             f"degree{'' if test.df == 1 else 's'} of freedom ({self.p(test)})"
         )
 
-    def p(self, test: Test) -> str:
+    def p(self, test: ConsistencyTest) -> str:
         raw = p_value(test.p)
         if test not in self.family.members:
             alone = isinstance(test, Split) and test.on != "both" and self.bound.model.covariates

@@ -15,7 +15,14 @@ import numpy as np
 
 from nmakit.analyses.consistency import records
 from nmakit.analyses.consistency.between_designs import global_figures
-from nmakit.analyses.consistency.records import GlobalTest, Relaxed, Scored, Skipped, Split
+from nmakit.analyses.consistency.loops import NamedPair
+from nmakit.analyses.consistency.records import (
+    GlobalTest,
+    ModelScore,
+    ModelTests,
+    SkippedModel,
+    Split,
+)
 from nmakit.analyses.consistency.signs import Sign, confirmed, raw_signs
 from nmakit.errors import NmakitError
 from nmakit.fitting import FittedModel
@@ -29,7 +36,15 @@ SYMMETRIC = "symmetric"
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class CheckPlan:
+    """The consistency models that a check's other models are refitted from, and its settings.
+
+    Attributes:
+        fit: The user's model.
+        fallback: The same with the default priors on effects and slopes.
+        free: That one without assumptions on slopes, classes or components.
+    """
+
     fit: FittedModel
     free: FittedModel
     fallback: FittedModel
@@ -56,25 +71,26 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    """What one task found. `evidence`, `relaxed` and `signs` are for the conclusion."""
+class TaskResults:
+    """What one task found. `evidence`, `tested` and `signs` are for the conclusion."""
 
-    scored: list[Scored] = field(default_factory=list)
+    scored: list[ModelScore] = field(default_factory=list)
     splits: list[Split] = field(default_factory=list)
     tests: list[GlobalTest] = field(default_factory=list)
     evidence: list[Split | GlobalTest] = field(default_factory=list)
-    relaxed: list[Relaxed] = field(default_factory=list)
+    tested: list[ModelTests] = field(default_factory=list)
     signs: list[Sign] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[SkippedModel] = field(default_factory=list)
     kept: dict[str, FittedModel] = field(default_factory=dict)
 
-    def absorb(self, other: "Outcome") -> None:
+    def extend(self, other: "TaskResults") -> None:
         self.kept.update(other.kept)
-        for name in ("scored", "splits", "tests", "evidence", "relaxed", "signs", "skipped"):
-            getattr(self, name).extend(getattr(other, name))
+        for name, found in vars(other).items():
+            if isinstance(found, list):
+                getattr(self, name).extend(found)
 
 
-Task = tuple[str, str] | Inconsistency
+CheckTask = NamedPair | Inconsistency
 """All the splits of a pair (treatment, versus), or one model of the whole network."""
 
 
@@ -98,22 +114,22 @@ def _changed(fit: FittedModel, changes: dict[str, Any]) -> FittedModel:
     return fit if same else fit.refit(**changes)
 
 
-def perform(plan: Plan, task: Task) -> Outcome:
-    return _Pair(plan, task).run() if isinstance(task, tuple) else _whole_network(plan, task)
+def run_task(plan: CheckPlan, task: CheckTask) -> TaskResults:
+    return _NodeSplits(plan, task).run() if isinstance(task, tuple) else _whole_network(plan, task)
 
 
-def _attempt(
-    plan: Plan, parent: FittedModel, kind: Inconsistency, outcome: Outcome
+def _try_refit(
+    plan: CheckPlan, parent: FittedModel, kind: Inconsistency, results: TaskResults
 ) -> FittedModel | None:
     name = records.label(kind, len(plan.ons) > 1)
     name += "" if parent is plan.fit else ", for the conclusion"
     try:
         return parent.refit(inconsistency=kind)
     except NmakitError as error:
-        outcome.skipped.append(Skipped(name, str(error)))
+        results.skipped.append(SkippedModel(name, str(error)))
     except np.linalg.LinAlgError:
         reason = "The priors are too wide for what the data leave open. Use narrower ones."
-        outcome.skipped.append(Skipped(name, reason))
+        results.skipped.append(SkippedModel(name, reason))
     return None
 
 
@@ -121,36 +137,36 @@ def _dic(fit: FittedModel) -> float:
     return float(totals(fit)["DIC"])
 
 
-def _record(plan: Plan, fit: FittedModel, outcome: Outcome) -> list[Any]:
+def _record(plan: CheckPlan, fit: FittedModel, results: TaskResults) -> list[Any]:
     """Score a model of the tables, weigh its signs of inconsistency, and return its tests."""
     scored, tests = records.score(fit), _tests(plan, fit)
-    relaxed = records.relaxed(fit, tests, scored.row["DIC"] - plan.dic)
-    outcome.scored.append(scored)
-    outcome.relaxed.append(relaxed)
-    kind, signs = fit.model.inconsistency, list(raw_signs(relaxed))
+    tested = records.model_tests(fit, tests, scored.row["DIC"] - plan.dic)
+    results.scored.append(scored)
+    results.tested.append(tested)
+    kind, signs = fit.model.inconsistency, list(raw_signs(tested))
     assert kind is not None
-    outcome.signs.extend(sign for sign in signs if sign.set_aside)
+    results.signs.extend(sign for sign in signs if sign.set_aside)
     low = [sign for sign in signs if not sign.set_aside and sign.test]
     falls = [sign for sign in signs if not sign.set_aside and not sign.test]
     if isinstance(kind, NodeSplit) and kind.separate_tau:
         # A second tau lowers the DIC when heterogeneity differs, though the effects agree.
-        outcome.signs.extend(_retried(plan, replace(kind, separate_tau=False), falls, outcome))
+        results.signs.extend(_retried(plan, replace(kind, separate_tau=False), falls, results))
         falls = []
     left = low + falls
-    outcome.signs.extend(left if plan.free is plan.fit else _retried(plan, kind, left, outcome))
+    results.signs.extend(left if plan.free is plan.fit else _retried(plan, kind, left, results))
     return tests
 
 
 def _retried(
-    plan: Plan, kind: Inconsistency, signs: Sequence[Sign], outcome: Outcome
+    plan: CheckPlan, kind: Inconsistency, signs: Sequence[Sign], results: TaskResults
 ) -> list[Sign]:
     """The signs as the free model shows them. It is fitted only if there are any."""
-    fit = _attempt(plan, plan.free, kind, outcome) if signs else None
-    again = records.relaxed(fit, _tests(plan, fit), _dic(fit) - plan.free_dic) if fit else None
+    fit = _try_refit(plan, plan.free, kind, results) if signs else None
+    again = records.model_tests(fit, _tests(plan, fit), _dic(fit) - plan.free_dic) if fit else None
     return confirmed(signs, again)
 
 
-def _tests(plan: Plan, fit: FittedModel) -> list[Any]:
+def _tests(plan: CheckPlan, fit: FittedModel) -> list[Any]:
     """A node-split's splits, or a design-by-treatment model's global test."""
     kind = fit.model.inconsistency
     if isinstance(kind, NodeSplit):
@@ -158,19 +174,19 @@ def _tests(plan: Plan, fit: FittedModel) -> list[Any]:
     return [_global_test(fit, kind.on)] if isinstance(kind, DesignByTreatment) else []
 
 
-def _whole_network(plan: Plan, kind: Inconsistency) -> Outcome:
-    outcome = Outcome()
-    if fit := _attempt(plan, plan.fit, kind, outcome):
-        outcome.tests.extend(_record(plan, fit, outcome))
-        if not outcome.tests and (kind.name == "jackson" or kind.on == plan.ons[0]):
-            outcome.kept[kind.name] = fit
+def _whole_network(plan: CheckPlan, kind: Inconsistency) -> TaskResults:
+    results = TaskResults()
+    if fit := _try_refit(plan, plan.fit, kind, results):
+        results.tests.extend(_record(plan, fit, results))
+        if not results.tests and (kind.name == "jackson" or kind.on == plan.ons[0]):
+            results.kept[kind.name] = fit
     if isinstance(kind, DesignByTreatment) and kind.on == plan.ons[0]:
-        tests = outcome.tests
+        tests = results.tests
         if plan.free is not plan.fit:
-            free = _attempt(plan, plan.free, kind, outcome)
+            free = _try_refit(plan, plan.free, kind, results)
             tests = [_global_test(free, kind.on)] if free else []
-        outcome.evidence.extend(test for test in tests if test.df and not test.depends_on_order)
-    return outcome
+        results.evidence.extend(test for test in tests if test.df and not test.depends_on_order)
+    return results
 
 
 def _global_test(fit: FittedModel, on: str) -> GlobalTest:
@@ -186,29 +202,29 @@ def _global_test(fit: FittedModel, on: str) -> GlobalTest:
     )
 
 
-class _Pair:
+class _NodeSplits:
     """The node-splits of one pair, each fitted at most once."""
 
-    def __init__(self, plan: Plan, pair: tuple[str, str]) -> None:
-        self.plan, self.pair, self.outcome = plan, pair, Outcome()
+    def __init__(self, plan: CheckPlan, pair: NamedPair) -> None:
+        self.plan, self.pair, self.results = plan, pair, TaskResults()
         self._symmetric: dict[tuple[FittedModel, str], list[Split]] = {}
 
-    def run(self) -> Outcome:
-        plan, outcome = self.plan, self.outcome
+    def run(self) -> TaskResults:
+        plan, results = self.plan, self.results
         for on in plan.ons:
             fit = self._fit(plan.fit, on, plan.rule)
-            splits = _record(plan, fit, outcome) if fit else []
-            outcome.splits.extend(splits)
+            splits = _record(plan, fit, results) if fit else []
+            results.splits.extend(splits)
             if fit is None or not records.depends_on_order(fit):
                 self._symmetric[plan.fit, on] = splits
         for quantity in (EFFECT, *plan.slopes):
             if split := self._best(quantity):
-                outcome.evidence.append(split)
-        return outcome
+                results.evidence.append(split)
+        return results
 
     def _fit(self, parent: FittedModel, on: str, rule: str) -> FittedModel | None:
         kind = NodeSplit(*self.pair, on, rule, self.plan.separate_tau)
-        return _attempt(self.plan, parent, kind, self.outcome)
+        return _try_refit(self.plan, parent, kind, self.results)
 
     def _splits(self, parent: FittedModel, on: str) -> list[Split]:
         if (parent, on) not in self._symmetric:

@@ -1,4 +1,4 @@
-"""The little that is kept of each fitted model, so that hundreds of fits need not be."""
+"""What a check keeps of each model that it fits, so that hundreds of fits need not be kept."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import Inconsistency, NodeSplit
@@ -49,7 +50,7 @@ class Split:
         return np.nan if self.sides.vague[2] else float(self.sides.sd[2])
 
     @property
-    def pair(self) -> tuple[str, str]:
+    def pair(self) -> NamedPair:
         return self.treatment, self.versus
 
     @property
@@ -59,6 +60,8 @@ class Split:
 
 @dataclass(frozen=True)
 class GlobalTest:
+    """The design-by-treatment test. `assuming` says what else a low p could be due to."""
+
     on: str
     statistic: float
     df: int
@@ -69,7 +72,7 @@ class GlobalTest:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ModelScore:
     """A model's `row` in the table of models, and each study's residual `deviances`."""
 
     row: dict[str, Any]
@@ -79,8 +82,8 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Relaxed:
-    """A model that relaxes consistency: its tests, and its DIC less that with consistency.
+class ModelTests:
+    """An inconsistency model's tests, and its DIC less that of the consistency model.
 
     It is `one_sided` if the data bound a term on one side only, as an arm without events does.
     Such a term fits its arm perfectly and adds little to pD, so the DIC overstates its gain.
@@ -88,7 +91,7 @@ class Relaxed:
 
     model: str
     on: str
-    pair: tuple[str, str] | None
+    pair: NamedPair | None
     tests: tuple[Split | GlobalTest, ...]
     delta_dic: float
     one_sided: bool
@@ -97,7 +100,9 @@ class Relaxed:
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedModel:
+    """A model that could not be fitted, and why."""
+
     model: str
     reason: str
 
@@ -110,7 +115,7 @@ def label(kind: Inconsistency | None, with_on: bool) -> str:
     return f"{kind.name}{pair}{f' ({kind.on})' if with_on else ''}"
 
 
-def fit_figures(fit: FittedModel) -> dict[str, Any]:
+def fit_statistics(fit: FittedModel) -> dict[str, Any]:
     """The goodness of fit and the variances' medians, with a `flag` if any is only its prior.
 
     A median that a vague prior would move is that under flat priors.
@@ -124,29 +129,31 @@ def fit_figures(fit: FittedModel) -> dict[str, Any]:
     }
 
 
-def score(fit: FittedModel) -> Scored:
+def score(fit: FittedModel) -> ModelScore:
     bound, kind = fit.bound, fit.model.inconsistency
     row = {
         "model": kind.name if kind else CONSISTENCY,
         "on": kind.on if kind else None,
         "treatment": kind.a if isinstance(kind, NodeSplit) else None,
         "versus": kind.b if isinstance(kind, NodeSplit) else None,
-        **fit_figures(fit),
+        **fit_statistics(fit),
         "depends_on_order": depends_on_order(fit),
         "label": label(kind, bool(fit.model.covariates)),
     }
     deviances = study_deviances(fit)
-    return Scored(row, deviances, bound.priors, fit.posterior.warnings)
+    return ModelScore(row, deviances, bound.priors, fit.posterior.warnings)
 
 
-def relaxed(fit: FittedModel, tests: Sequence[Split | GlobalTest], delta_dic: float) -> Relaxed:
+def model_tests(
+    fit: FittedModel, tests: Sequence[Split | GlobalTest], delta_dic: float
+) -> ModelTests:
     kind = fit.model.inconsistency
     assert kind is not None
     pair = (kind.a, kind.b) if isinstance(kind, NodeSplit) else None
     flags = [test.flag for test in tests if isinstance(test, Split)]
     if pair is None and delta_dic <= -MEANINGFUL_DIC:  # The terms are many, and seldom needed.
         flags = fit.inconsistency()["flag"].tolist()
-    return Relaxed(
+    return ModelTests(
         kind.name,
         kind.on,
         pair,
@@ -159,6 +166,7 @@ def relaxed(fit: FittedModel, tests: Sequence[Split | GlobalTest], delta_dic: fl
 
 
 def splits_of(fit: FittedModel, level: float) -> list[Split]:
+    """A node-split model's test of each quantity."""
     kind, found, splits = fit.model.inconsistency, summarise_split(fit, None, level), []
     assert kind is not None
     (term,) = fit.bound.inconsistency.factors

@@ -7,10 +7,17 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
-from nmakit.analyses.consistency.family import Family, Test
-from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.plan import Outcome, Plan, Task, fallback_fit, free_fit, perform
-from nmakit.analyses.consistency.records import Scored, Skipped
+from nmakit.analyses.consistency.family import ConsistencyTest, TestFamily
+from nmakit.analyses.consistency.loops import NamedPair
+from nmakit.analyses.consistency.plan import (
+    CheckPlan,
+    CheckTask,
+    TaskResults,
+    fallback_fit,
+    free_fit,
+    run_task,
+)
+from nmakit.analyses.consistency.records import ModelScore, SkippedModel
 from nmakit.analyses.consistency.scenarios import pooled, scenarios
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
@@ -36,25 +43,27 @@ def check_consistency(
     """Refit a consistency model as each inconsistency model. Call `check_request` first."""
     no_loop = why_no_loop(consistent.bound.net)
     if no_loop:
-        plan = Plan(consistent, consistent, consistent, rule, separate_tau, level)
-        return _gather(plan, [], Outcome(skipped=[Skipped(k, no_loop) for k in KINDS]), no_loop)
+        plan = CheckPlan(consistent, consistent, consistent, rule, separate_tau, level)
+        return _gather(
+            plan, [], TaskResults(skipped=[SkippedModel(k, no_loop) for k in KINDS]), no_loop
+        )
     fallback = fallback_fit(consistent)
-    plan = Plan(consistent, free_fit(fallback), fallback, rule, separate_tau, level)
+    plan = CheckPlan(consistent, free_fit(fallback), fallback, rule, separate_tau, level)
     pairs = _pairs(consistent)
-    tasks: list[Task] = [
+    tasks: list[CheckTask] = [
         *pairs,
         *(kind(on) for kind in (UnrelatedMeans, DesignByTreatment) for on in plan.ons),
         Jackson(),
     ]
-    whole = Outcome(skipped=[] if pairs else [_NOTHING_TO_SPLIT])
-    for outcome in run_all(
-        partial(perform, plan), tasks, jobs=jobs, progress=progress, label="Checking consistency"
+    whole = TaskResults(skipped=[] if pairs else [_NOTHING_TO_SPLIT])
+    for results in run_all(
+        partial(run_task, plan), tasks, jobs=jobs, progress=progress, label="Checking consistency"
     ):
-        whole.absorb(outcome)
+        whole.extend(results)
     return _gather(plan, pairs, whole, None)
 
 
-_NOTHING_TO_SPLIT = Skipped(
+_NOTHING_TO_SPLIT = SkippedModel(
     "node-split", "No pair stays linked once the studies that compare it directly are removed."
 )
 
@@ -71,7 +80,7 @@ def check_request(model: Model, rule: str, separate_tau: bool, level: float) -> 
         raise ModelError('separate_tau needs effects="random", and no heterogeneity_by.')
 
 
-def _pairs(consistent: FittedModel) -> list[Pair]:
+def _pairs(consistent: FittedModel) -> list[NamedPair]:
     """Each pair that can be split, as (later, earlier), in the order of treatments."""
     bound = consistent.bound
     names, found = bound.net.treatments, set(map(frozenset, splittable(bound.net)))
@@ -80,19 +89,21 @@ def _pairs(consistent: FittedModel) -> list[Pair]:
     return [pair for pair in pairs if frozenset(pair) in found]
 
 
-def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | None) -> CheckResult:
+def _gather(
+    plan: CheckPlan, pairs: Sequence[NamedPair], found: TaskResults, no_loop: str | None
+) -> CheckResult:
     bound, scored = plan.fit.bound, [records.score(plan.fit), *found.scored]
     same = loops.equivalent_splits(bound.net, pairs)
-    reported: list[Test] = [*found.splits, *found.tests]
-    families = {on: Family.of([t for t in reported if t.on == on], same) for on in plan.ons}
-    family = Family.of(found.evidence, same)
-    seen = signs.gather(family, found.relaxed, found.signs)
-    figure, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)
+    reported: list[ConsistencyTest] = [*found.splits, *found.tests]
+    families = {on: TestFamily.of([t for t in reported if t.on == on], same) for on in plan.ons}
+    family = TestFamily.of(found.evidence, same)
+    seen = signs.gather(family, found.tested, found.signs)
+    patterns, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)
     network = {q: pooled(plan.fit, pairs, q, plan.level) for q in (EFFECT, *plan.slopes)}
     return CheckResult(
         fit=plan.fit,
         conclusion=Conclusion(
-            bound, family, seen, _suspects(plan), figure, coverage, no_loop
+            bound, family, seen, _suspects(plan), patterns, coverage, no_loop
         ).text(),
         verdict=verdict(family, seen),
         models=tables.models(scored),
@@ -100,7 +111,7 @@ def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | No
         global_tests=tables.global_tests(found.tests, families),
         evidence=tables.evidence(family),
         signs=tables.signs(seen),
-        scenarios=tables.scenarios(figure),
+        scenarios=tables.scenarios(patterns),
         coverage=tables.coverage(coverage),
         deviances=tables.deviances(bound, scored),
         studies=tables.studies(bound, scored),
@@ -115,11 +126,12 @@ def _gather(plan: Plan, pairs: Sequence[Pair], found: Outcome, no_loop: str | No
     )
 
 
-def _dropped(plan: Plan) -> list[str]:
+def _dropped(plan: CheckPlan) -> list[str]:
+    """The assumptions that the user's model makes, and the free one does not."""
     return [c for c in records.assumptions(plan.fit) if c not in records.assumptions(plan.free)]
 
 
-def _suspects(plan: Plan) -> list[str]:
+def _suspects(plan: CheckPlan) -> list[str]:
     """Clauses for what could cause a sign that the free model does not show."""
     others = {
         "the priors are at odds with the data": plan.fallback is not plan.fit,
@@ -128,7 +140,9 @@ def _suspects(plan: Plan) -> list[str]:
     return [*_dropped(plan), *(clause for clause, applies in others.items() if applies)]
 
 
-def _notes(plan: Plan, found: Outcome, scored: Sequence[Scored], no_loop: str | None) -> list[Note]:
+def _notes(
+    plan: CheckPlan, found: TaskResults, scored: Sequence[ModelScore], no_loop: str | None
+) -> list[Note]:
     if no_loop:
         return [Note("no-loop", no_loop, warning=True)]
     bound, notes = plan.fit.bound, []

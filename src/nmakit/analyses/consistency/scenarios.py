@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nmakit.analyses.consistency.family import ALPHA, Family
-from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.plan import Plan
+from nmakit.analyses.consistency.family import ALPHA, TestFamily
+from nmakit.analyses.consistency.loops import NamedPair
+from nmakit.analyses.consistency.plan import CheckPlan
 from nmakit.analyses.consistency.records import Split
 from nmakit.analyses.consistency.signs import Sign
 from nmakit.fitting import FittedModel
@@ -67,8 +67,8 @@ class Scenario:
 
 
 def pooled(
-    fit: FittedModel, pairs: Sequence[Pair], quantity: str, level: float
-) -> dict[Pair, Summary]:
+    fit: FittedModel, pairs: Sequence[NamedPair], quantity: str, level: float
+) -> dict[NamedPair, Summary]:
     """Each pair's effect or slope from all the evidence."""
     if not pairs:
         return {}
@@ -80,14 +80,14 @@ def pooled(
 
 
 def scenarios(
-    plan: Plan, pairs: Sequence[Pair], family: Family, signs: Sequence[Sign]
+    plan: CheckPlan, pairs: Sequence[NamedPair], family: TestFamily, signs: Sequence[Sign]
 ) -> list[Scenario]:
     splits = {(split.pair, split.quantity): split for split in family.splits}
 
     def verdict(split: Split | None) -> bool | None:
         return None if split is None or split.flag else family.rejects(split)
 
-    def possible(pair: Pair, quantity: str) -> bool:
+    def possible(pair: NamedPair, quantity: str) -> bool:
         """A fall in DIC speaks for all that its model splits, unless a p says which part it is."""
         own = [sign for sign in signs if sign.pair == pair]
         ons = ("both", EFFECT if quantity == EFFECT else "slope")

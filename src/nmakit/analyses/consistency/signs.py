@@ -8,9 +8,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import nan
 
-from nmakit.analyses.consistency.family import ALPHA, Family, Test, counts, identity
-from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, Relaxed, Split
+from nmakit.analyses.consistency.family import ALPHA, ConsistencyTest, TestFamily, counts, identity
+from nmakit.analyses.consistency.loops import NamedPair
+from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ModelTests, Split
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
 
 CHANCE_OF_FALL = 0.03
@@ -28,14 +28,14 @@ class Sign:
 
     model: str
     on: str
-    pair: Pair | None
-    test: Test | None
+    pair: NamedPair | None
+    test: ConsistencyTest | None
     assuming: tuple[str, ...]
     delta_dic: float = nan
     set_aside: str = ""
 
     @classmethod
-    def of_test(cls, test: Test) -> "Sign":
+    def of_test(cls, test: ConsistencyTest) -> "Sign":
         if isinstance(test, Split):
             return cls(NodeSplit.name, test.on, test.pair, test, test.assuming)
         return cls(DesignByTreatment.name, test.on, None, test, test.assuming)
@@ -46,13 +46,13 @@ class Sign:
 
     @property
     def place(self) -> Hashable:
-        """What is the same for one sign under any assumptions."""
+        """The key that identifies one sign, whatever the assumptions of its model."""
         return self.model, self.on, self.pair, self.quantity, self.test is None
 
 
 @dataclass(frozen=True, eq=False)
-class Signs:
-    """Those that are `counted`, and those `set_aside`.
+class SignTally:
+    """A check's signs: those that are `counted`, and those `set_aside`.
 
     Attributes:
         low, tests: How many distinct tests had a low p that counts, and how many could have.
@@ -67,33 +67,33 @@ class Signs:
     models: int
 
 
-def raw_signs(relaxed: Relaxed) -> Iterator[Sign]:
-    """What a reader of this model's rows would notice."""
-    for test in relaxed.tests:
+def raw_signs(tested: ModelTests) -> Iterator[Sign]:
+    """The signs in one model, before the model's other assumptions are examined."""
+    for test in tested.tests:
         if test.p < ALPHA:
-            reason = ORDER if relaxed.depends_on_order else "" if counts(test) else UNINFORMED
+            reason = ORDER if tested.depends_on_order else "" if counts(test) else UNINFORMED
             yield replace(Sign.of_test(test), set_aside=reason)
-    if relaxed.delta_dic <= -MEANINGFUL_DIC:
-        reason = ORDER if relaxed.depends_on_order else "" if _informed(relaxed) else UNINFORMED
+    if tested.delta_dic <= -MEANINGFUL_DIC:
+        reason = ORDER if tested.depends_on_order else "" if _informed(tested) else UNINFORMED
         yield Sign(
-            relaxed.model,
-            relaxed.on,
-            relaxed.pair,
+            tested.model,
+            tested.on,
+            tested.pair,
             None,
-            relaxed.assuming,
-            relaxed.delta_dic,
+            tested.assuming,
+            tested.delta_dic,
             reason,
         )
 
 
-def confirmed(signs: Sequence[Sign], again: Relaxed | None) -> list[Sign]:
+def confirmed(signs: Sequence[Sign], again: ModelTests | None) -> list[Sign]:
     """Each sign as the same model shows it `again`, under fewer assumptions; or else set aside."""
     remaining = {s.place: s for s in raw_signs(again) if not s.set_aside} if again else {}
     return [remaining.get(sign.place, replace(sign, set_aside=ASSUMPTION)) for sign in signs]
 
 
-def gather(family: Family, shown: Sequence[Relaxed], found: Sequence[Sign]) -> Signs:
-    """`found` are the signs of the models that are `shown`; the family's own are added."""
+def gather(family: TestFamily, shown: Sequence[ModelTests], found: Sequence[Sign]) -> SignTally:
+    """Tally the signs `found` in the models that are `shown`, and those of the family's tests."""
     own = [Sign.of_test(test) for test in family.members if counts(test) and test.p < ALPHA]
     counted = {sign.place: sign for sign in (*found, *own) if not sign.set_aside}
     # Where only the user's model gives a test, its DIC tells the same story as its p.
@@ -108,12 +108,12 @@ def gather(family: Family, shown: Sequence[Relaxed], found: Sequence[Sign]) -> S
     loops, eligible = family.loops, [e for e in shown if not e.depends_on_order and _informed(e)]
     main = {Sign.of_test(test).place for test in family.members}
 
-    def test_key(test: Test) -> Hashable:
+    def test_key(test: ConsistencyTest) -> Hashable:
         if Sign.of_test(test).place in main:
             return identity(test, loops)
         return (loops[test.pair], test.on, test.quantity) if isinstance(test, Split) else test.on
 
-    def model_key(each: Sign | Relaxed) -> Hashable:
+    def model_key(each: Sign | ModelTests) -> Hashable:
         return each.model, each.on, each.pair and loops[each.pair]
 
     further = [
@@ -126,8 +126,10 @@ def gather(family: Family, shown: Sequence[Relaxed], found: Sequence[Sign]) -> S
     falls = {model_key(sign) for sign in counted.values() if not sign.test}
     tests = {*family.adjusted, *map(test_key, further), *low}
     models = set(map(model_key, eligible))
-    return Signs(list(counted.values()), set_aside, len(low), len(tests), len(falls), len(models))
+    return SignTally(
+        list(counted.values()), set_aside, len(low), len(tests), len(falls), len(models)
+    )
 
 
-def _informed(relaxed: Relaxed) -> bool:
-    return not relaxed.one_sided and (not relaxed.tests or any(map(counts, relaxed.tests)))
+def _informed(tested: ModelTests) -> bool:
+    return not tested.one_sided and (not tested.tests or any(map(counts, tested.tests)))

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses.consistency.family import Family
-from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.records import GlobalTest, Scored, Skipped, Split
+from nmakit.analyses.consistency.family import TestFamily
+from nmakit.analyses.consistency.loops import NamedPair
+from nmakit.analyses.consistency.records import GlobalTest, ModelScore, SkippedModel, Split
 from nmakit.analyses.consistency.scenarios import Scenario
-from nmakit.analyses.consistency.signs import Signs
+from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.deviance import data_points
 from nmakit.results.inconsistency import EVIDENCE
 from nmakit.summaries.summary import FROM_DATA
 from nmakit.summaries.typed_summary import Summary
 
-Row = Mapping[str, Any]
+TableRow = Mapping[str, Any]
 
 _PARTS = {
     "median": "",
@@ -45,11 +45,11 @@ _POSSIBLE = ("effect_possible", "slope_possible")
 _RANGES = ("direct_min", "direct_max", "indirect_min", "indirect_max", "overlap", "differs")
 
 
-def table(rows: Iterable[Row], columns: Sequence[str]) -> pd.DataFrame:
+def table(rows: Iterable[TableRow], columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(list(rows), columns=list(columns))
 
 
-def models(scored: Sequence[Scored]) -> pd.DataFrame:
+def models(scored: Sequence[ModelScore]) -> pd.DataFrame:
     rows = [each.row | {"delta_DIC": each.row["DIC"] - scored[0].row["DIC"]} for each in scored]
     first = ("model", "on", "treatment", "versus", "residual_deviance", "pD", "DIC", "delta_DIC")
     last = ("flag", "WAIC", "p_WAIC", "data_points", "depends_on_order", "label")
@@ -59,8 +59,8 @@ def models(scored: Sequence[Scored]) -> pd.DataFrame:
 
 def splits(
     reported: Sequence[Split],
-    families: Mapping[str, Family],
-    network: Mapping[str, Mapping[Pair, Summary]],
+    families: Mapping[str, TestFamily],
+    network: Mapping[str, Mapping[NamedPair, Summary]],
 ) -> pd.DataFrame:
     rows = (
         _split_row(split, families[split.on])
@@ -70,11 +70,11 @@ def splits(
     return table(rows, (*_SPLIT, *_NETWORK))
 
 
-def global_tests(tests: Sequence[GlobalTest], families: Mapping[str, Family]) -> pd.DataFrame:
+def global_tests(tests: Sequence[GlobalTest], families: Mapping[str, TestFamily]) -> pd.DataFrame:
     return table((_global_row(test, families[test.on]) for test in tests), _GLOBAL)
 
 
-def evidence(family: Family) -> pd.DataFrame:
+def evidence(family: TestFamily) -> pd.DataFrame:
     rows = (
         (
             {"model": "node-split", **_split_row(test, family)}
@@ -90,7 +90,7 @@ def evidence(family: Family) -> pd.DataFrame:
     return found if found[limits].notna().any(axis=None) else found[list(columns)]
 
 
-def signs(found: Signs) -> pd.DataFrame:
+def signs(found: SignTally) -> pd.DataFrame:
     rows = (
         dict(zip(("treatment", "versus"), sign.pair or (None, None), strict=True))
         | {
@@ -117,15 +117,15 @@ def scenarios(found: Sequence[Scenario]) -> pd.DataFrame:
     return table(rows, (*first, *_FINDINGS, "masked", "meaning", *_POSSIBLE))
 
 
-def coverage(rows: Sequence[Row]) -> pd.DataFrame:
+def coverage(rows: Sequence[TableRow]) -> pd.DataFrame:
     return table(rows, ("treatment", "versus", "covariate", *_RANGES))
 
 
-def skipped(models: Sequence[Skipped]) -> pd.DataFrame:
+def skipped(models: Sequence[SkippedModel]) -> pd.DataFrame:
     return table(map(vars, models), ("model", "reason"))
 
 
-def deviances(bound: BoundModel, scored: Sequence[Scored]) -> pd.DataFrame:
+def deviances(bound: BoundModel, scored: Sequence[ModelScore]) -> pd.DataFrame:
     return pd.DataFrame(
         np.column_stack([each.deviances for each in scored]),
         index=pd.Index(bound.net.studies, name="study"),
@@ -133,7 +133,7 @@ def deviances(bound: BoundModel, scored: Sequence[Scored]) -> pd.DataFrame:
     )
 
 
-def studies(bound: BoundModel, scored: Sequence[Scored]) -> pd.DataFrame:
+def studies(bound: BoundModel, scored: Sequence[ModelScore]) -> pd.DataFrame:
     """Each study under the consistency model and under the model of lowest DIC among the rest."""
     others = [each for each in scored[1:] if not each.row["depends_on_order"]]
     best = min(others or scored[:1], key=lambda each: each.row["DIC"])
@@ -150,7 +150,7 @@ def studies(bound: BoundModel, scored: Sequence[Scored]) -> pd.DataFrame:
     return pd.DataFrame({name: column[order] for name, column in columns.items()})
 
 
-def priors(scored: Sequence[Scored]) -> pd.DataFrame:
+def priors(scored: Sequence[ModelScore]) -> pd.DataFrame:
     used = {prior.parameter: prior for each in scored for prior in each.priors}
     rows = (vars(each) | {"prior": str(each.prior)} for each in used.values())
     return table(rows, ("parameter", "prior", "default"))
@@ -164,7 +164,7 @@ def _side(name: str, summary: Summary, row: int) -> dict[str, Any]:
     return cells | flag | {f"{name}_{end}": limit for end, limit in limits}
 
 
-def _split_row(split: Split, family: Family) -> dict[str, Any]:
+def _split_row(split: Split, family: TestFamily) -> dict[str, Any]:
     row = vars(split) | {
         "p_adjusted": family.p_adjusted(split),
         "detectable": family.detectable(split),
@@ -174,5 +174,5 @@ def _split_row(split: Split, family: Family) -> dict[str, Any]:
     return row
 
 
-def _global_row(test: GlobalTest, family: Family) -> dict[str, Any]:
+def _global_row(test: GlobalTest, family: TestFamily) -> dict[str, Any]:
     return vars(test) | {"p_adjusted": family.p_adjusted(test)}

@@ -11,9 +11,10 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 
-_DRY = 1e-11
+# A smaller flow is rounding error.
+_NO_FLOW = 1e-11
 # Paths whose weight has fallen this far from 1 are found and scaled afresh.
-_FAINT = 1e-100
+_LEAST_WEIGHT = 1e-100
 
 
 def shortest_paths(flow: Floats, source: int, sink: int, rank: Ints | None = None) -> Floats:
@@ -22,7 +23,7 @@ def shortest_paths(flow: Floats, source: int, sink: int, rank: Ints | None = Non
     Equally short paths are drained together, in proportion to the product of their flows, so that
     labels decide nothing. With a `rank` for each treatment, the first in that order goes first.
     """
-    flow, credit = np.where(flow > _DRY, flow, 0), np.zeros(flow.shape)
+    flow, credit = np.where(flow > _NO_FLOW, flow, 0), np.zeros(flow.shape)
     while (backward := _ways_to(flow, source, sink)) is not None:
         paths = _Paths.of(flow, source, backward)
         edges = paths.treatments[paths.tail], paths.treatments[paths.head]
@@ -60,7 +61,7 @@ class _Paths:
         return cls(treatments, tail, head, onward[head] / weight.sum(axis=1)[tail])
 
     def drain(self, flow: Floats, rank: Ints | None) -> Floats:
-        """What is left of the edges' `flow`, once each path has a dry edge."""
+        """What is left of the edges' `flow`, once each path has an edge without any."""
         from scipy.linalg.blas import dtrsv
 
         count = len(self.treatments)
@@ -70,7 +71,7 @@ class _Paths:
         while True:
             system[self.tail, self.head] = -flow * self.scale
             behind = dtrsv(system, end, diag=1)
-            if behind[0] < _FAINT:
+            if behind[0] < _LEAST_WEIGHT:
                 return flow
             if rank is None:
                 ahead = dtrsv(system, start, trans=1, diag=1)
@@ -80,7 +81,7 @@ class _Paths:
                 rate = np.zeros(len(flow))
                 rate[path] = 1 / flow[path]
             flow = flow * (1 - rate / rate.max())
-            flow[flow <= _DRY] = 0
+            flow[flow <= _NO_FLOW] = 0
 
     def _first(self, usable: Bools, rank: Ints) -> list[int]:
         """The edges of the path that takes the first treatment in `rank` at every turn."""
@@ -113,10 +114,10 @@ def _ways_to(flow: Floats, source: int, sink: int) -> list[Floats] | None:
 
 
 def random_walk(flow: Floats, source: int, sink: int) -> Floats:
-    """Each stream is as likely as a walker is to take it, who follows the flow at every turn."""
+    """Give each stream the chance that a random walk, which follows the flow, takes it."""
     size = len(flow)
-    flow = np.where((flow > _DRY) & (np.arange(size) != sink)[:, None], flow, 0)
-    step = flow / np.maximum(flow.sum(axis=1, keepdims=True), _DRY)
+    flow = np.where((flow > _NO_FLOW) & (np.arange(size) != sink)[:, None], flow, 0)
+    step = flow / np.maximum(flow.sum(axis=1, keepdims=True), _NO_FLOW)
     ahead = _walk(lambda here: here @ step, source, size)
     behind = _walk(lambda there: step @ there, sink, size)
     lengths = np.add.outer(np.arange(len(ahead)), np.arange(len(behind))) + 1
@@ -125,6 +126,6 @@ def random_walk(flow: Floats, source: int, sink: int) -> Floats:
 
 def _walk(move: Callable[[Floats], Floats], start: int, size: int) -> Floats:
     chances = [np.eye(1, size, start)[0]]
-    while len(chances) < size and chances[-1].max() > _DRY:
+    while len(chances) < size and chances[-1].max() > _NO_FLOW:
         chances.append(move(chances[-1]))
     return np.array(chances)

@@ -1,6 +1,6 @@
 """The hat matrix: estimates as weighted sums of the arms' results, given the variances.
 
-With the flat levels integrated out, the data's precision is a graph Laplacian L over the arms of
+With the intercepts integrated out, the data's precision is a graph Laplacian L over the arms of
 each study. An estimate c . theta gives each arm a potential v = X Q^-1 c, and has the weights L v.
 They sum to 0 within a study, so no arm is a baseline.
 """
@@ -15,13 +15,12 @@ from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.latent_model import NONE
 from nmakit.errors import ModelError
-from nmakit.model.bound_model import BoundModel
 from nmakit.summaries.estimate import Estimate
 
 
 @dataclass(frozen=True, eq=False)
-class Hat:
-    """`laplacian` is a sparse (arms, arms), and `potential` is (arms, estimates)."""
+class HatMatrix:
+    """The matrix L v, as its sparse (arms, arms) `laplacian` and (arms, estimates) `potential`."""
 
     laplacian: Any
     potential: Floats
@@ -39,8 +38,8 @@ class Hat:
         return first, second, -entries.data[upper, None] * apart
 
 
-def hat(estimate: Estimate, rows: Floats) -> Hat:
-    """For the estimates that these `rows` of parameters define."""
+def hat_matrix(estimate: Estimate, rows: Floats) -> HatMatrix:
+    """The hat matrix of the estimates that these `rows` of parameters define."""
     from scipy.sparse import csr_array
 
     bound, lgm = estimate.bound, estimate.bound.lgm
@@ -62,7 +61,7 @@ def hat(estimate: Estimate, rows: Floats) -> Hat:
     first, second, weight = structure.first, structure.second, conditional.pair_weight[0]
     slotted = structure.slotted(rows[:, : len(lgm.prior_sd)])
     apart = conditional.precision.pair_covariance(slotted.T[None])[0]
-    # From each group's most precise row, so that the differences between precise rows survive.
+    # From each study's most precise row, so that the differences between precise rows survive.
     origin = np.lexsort((working.variance, lgm.study))[lgm.starts][lgm.study]
     potential = np.zeros((count, len(rows)))
     for own, other, sign in ((first, second, 1), (second, first, -1)):
@@ -74,16 +73,7 @@ def hat(estimate: Estimate, rows: Floats) -> Hat:
     mix = _sparse(bound.rows.arm, bound.rows.mix, len(bound.net.study))
     # A study's rows are orthogonal mixtures of its arms, so this undoes the mixing.
     length = np.maximum((bound.rows.mix**2).sum(axis=1, keepdims=True), 1)
-    return Hat(mix.T @ laplacian @ mix, mix.T @ (potential / length))
-
-
-def arm_rows(bound: BoundModel, arms: Ints) -> Floats:
-    """(arms, parameters): what the model adds to these arms' linear predictors."""
-    rows = np.zeros((len(arms), len(bound.lgm.prior_sd) + len(bound.hypers)))
-    for term, span in zip(bound.terms, bound.spans, strict=True):
-        places = np.arange(len(arms))[:, None], span.start + term.column[arms]
-        np.add.at(rows, places, term.value[arms])
-    return rows
+    return HatMatrix(mix.T @ laplacian @ mix, mix.T @ (potential / length))
 
 
 def _sparse(column: Ints, value: Floats, columns: int) -> Any:

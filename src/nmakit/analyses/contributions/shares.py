@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.contributions import flows
-from nmakit.analyses.contributions.hat import Hat, hat
+from nmakit.analyses.contributions.hat import HatMatrix, hat_matrix
 from nmakit.arrays import Floats, Ints
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
@@ -41,7 +41,7 @@ def contributions(
     if method == "shortest-path":
         _refuse_too_many(bound, len(pairs))
     rows = bound.contrasts(pairs, estimand).rows
-    matrix = hat(estimate, rows)
+    matrix = hat_matrix(estimate, rows)
     if by == "study":
         sources: Columns = {"study": labels(bound.net.studies)}
         amounts = np.add.reduceat(np.abs(matrix.weights()), bound.net.starts).T
@@ -96,7 +96,7 @@ def _refuse_too_many(bound: BoundModel, estimates: int) -> None:
 
 
 def _by_comparison(
-    bound: BoundModel, matrix: Hat, pairs: Sequence[Pair], method: str, ties: str
+    bound: BoundModel, matrix: HatMatrix, pairs: Sequence[Pair], method: str, ties: str
 ) -> tuple[Columns, Floats]:
     names = labels(bound.net.treatments)
     first, second, flow = matrix.flows()

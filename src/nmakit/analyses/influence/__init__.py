@@ -1,1 +1,1 @@
-"""How much single studies matter: each left out, predicted from the rest, or shifted."""
+"""How much single studies matter: each left out, or predicted from the rest."""

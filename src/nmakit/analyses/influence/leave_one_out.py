@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.influence.refits import deterministic
-from nmakit.analyses.influence.remainder import without_studies
+from nmakit.analyses.reduced_fit import without_studies
+from nmakit.analyses.refits import deterministic
 from nmakit.analyses.shifts import is_ratio, shifts
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
@@ -68,5 +68,5 @@ def _without_study(
     limits: bool,
     study: str,
 ) -> tuple[Summary, str]:
-    remainder, note = without_studies(fit, [study])
-    return remainder.contrasts(pairs, estimand, level, limits=limits), note
+    reduced, note = without_studies(fit, [study])
+    return reduced.contrasts(pairs, estimand, level, limits=limits), note

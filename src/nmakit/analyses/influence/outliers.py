@@ -8,16 +8,16 @@ import pandas as pd
 from scipy.special import ndtr
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.contributions.hat import arm_rows
 from nmakit.analyses.holm import holm
-from nmakit.analyses.influence.refits import deterministic
-from nmakit.analyses.influence.remainder import without_studies
+from nmakit.analyses.reduced_fit import without_studies
+from nmakit.analyses.refits import deterministic
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.latent_model import NONE
 from nmakit.engine.posterior import Marginals
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model import rows
+from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures.base import ArmEstimates
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.quantities import ReportedQuantities, one_sided_pairs
@@ -50,7 +50,7 @@ def outliers(
             "other studies alone cannot predict them. Use leave_one_out, or the model without it."
         )
     arms = rows.observe(net, fit.bound.measure)
-    task = partial(_check, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))
+    task = partial(_predict_study, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
     columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
     adjusted = holm(np.array(columns["p"]))
@@ -61,7 +61,7 @@ def outliers(
     return scaled_frame(columns, fit.bound.measure, exponentiate, _ON_LINK_SCALE)
 
 
-def _check(
+def _predict_study(
     fit: FittedModel,
     arms: ArmEstimates,
     arm_pairs: tuple[Ints, Ints, Floats],
@@ -70,10 +70,10 @@ def _check(
 ) -> dict[str, Any]:
     """The study's most surprising pair of arms, with a p that allows for having chosen it."""
     bound, net = fit.bound, fit.bound.net
-    remainder, note = without_studies(fit, [study])
+    reduced, note = without_studies(fit, [study])
     blank = {"study": study, **_BLANK, "flag": Flag.PRIOR_ONLY, "note": note, VAGUE: False}
     blank |= dict.fromkeys(FROM_DATA, np.nan)
-    if study not in net.studies or remainder.estimate is None:
+    if study not in net.studies or reduced.estimate is None:
         return blank
     position = net.studies.index(study)
     first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
@@ -81,14 +81,14 @@ def _check(
     first, second = np.where(rank[first] > rank[second], [first, second], [second, first])
     pairs = np.column_stack([net.treatment[first], net.treatment[second]])
     quantities = ReportedQuantities.of_rows(
-        arm_rows(bound, first) - arm_rows(bound, second),
-        one_sided=one_sided_pairs(remainder.estimate.bound, pairs.tolist()),
+        _arm_rows(bound, first) - _arm_rows(bound, second),
+        one_sided=one_sided_pairs(reduced.estimate.bound, pairs.tolist()),
     )
     tau = int(bound.lgm.row_hyper[bound.rows.study == position][0])
     noise = None if tau == NONE else tau
-    true = remainder.estimate.posterior.marginals(quantities.linear, noise)
+    true = reduced.estimate.posterior.marginals(quantities.linear, noise)
     screened = by_prior_share(quantities, true)
-    tested = ~remainder.unknown(pairs.tolist(), screened.flag) & ~screened.uninformed
+    tested = ~reduced.unknown(pairs.tolist(), screened.flag) & ~screened.uninformed
     if not tested.any():
         return blank | {"note": f"The other studies cannot predict it. {note}".strip()}
     observed, se = arms.y[first] - arms.y[second], np.sqrt(variance)
@@ -97,9 +97,9 @@ def _check(
     p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
-    summary = summarise(remainder.estimate, quantities, marginals=true)
+    summary = summarise(reduced.estimate, quantities, marginals=true)
     if summary.flat[k]:
-        flat = under_flat_priors(remainder.estimate).posterior.marginals(quantities.linear, noise)
+        flat = under_flat_priors(reduced.estimate).posterior.marginals(quantities.linear, noise)
         values, mass = _points(flat, observed, se)
         blank |= zip(FROM_DATA, _with_error(values[k], mass[k], se[k], tails), strict=True)
     return blank | {
@@ -113,6 +113,15 @@ def _check(
         "p": min(1.0, p[k] * tested.sum()),
         "flag": summary.flag[k] if summary.sd[k] else Flag.NONE,
     }
+
+
+def _arm_rows(bound: BoundModel, arms: Ints) -> Floats:
+    """(arms, parameters): what the model adds to these arms' linear predictors."""
+    rows = np.zeros((len(arms), len(bound.lgm.prior_sd) + len(bound.hypers)))
+    for term, span in zip(bound.terms, bound.spans, strict=True):
+        places = np.arange(len(arms))[:, None], span.start + term.column[arms]
+        np.add.at(rows, places, term.value[arms])
+    return rows
 
 
 def _points(true: Marginals, observed: Floats, se: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses import shifts as s
-from nmakit.analyses.sensitivity.answers import Answer, Question
+from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures import Measure
 from nmakit.results.inconsistency import EFFECT
@@ -26,16 +26,16 @@ _COLUMNS = [
 Change = dict[str, Any]
 
 
-def best_names(bound: BoundModel, answer: Answer) -> str:
-    return listed(bound.net.treatments[t] for t in answer.best)
+def best_names(bound: BoundModel, result: AlternativeResult) -> str:
+    return listed(bound.net.treatments[t] for t in result.best)
 
 
 def differences(
-    bound: BoundModel, question: Question, main: Answer, answer: Answer
+    bound: BoundModel, targets: Targets, main: AlternativeResult, result: AlternativeResult
 ) -> list[Change]:
     """One analysis's material changes."""
-    kind, name = answer.scenario.kind, answer.scenario.name
-    found = [*_of_best(bound, main, answer), *_of_estimates(bound, question, main, answer)]
+    kind, name = result.alternative.kind, result.alternative.name
+    found = [*_of_best(bound, main, result), *_of_estimates(bound, targets, main, result)]
     return [
         each | {"kind": kind, "analysis": name, "text": f"{name}: {each['clause']}."}
         for each in found
@@ -43,7 +43,7 @@ def differences(
 
 
 def largest_first(changes: Sequence[Change]) -> list[Change]:
-    """Moves, then changes of width alone, then those that have no estimate on one side."""
+    """The changes in order: moves, changes of width alone, and those without an estimate."""
 
     def rank(change: Change) -> tuple[bool, bool, float]:
         size = change["size"]
@@ -57,11 +57,11 @@ def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
 
 
 def _of_estimates(
-    bound: BoundModel, question: Question, main: Answer, answer: Answer
+    bound: BoundModel, targets: Targets, main: AlternativeResult, result: AlternativeResult
 ) -> Iterator[Change]:
     measure = bound.measure
-    for quantity, after in answer.summaries.items():
-        before, (estimand, pairs) = main.summaries[quantity], question.quantities[quantity]
+    for quantity, after in result.summaries.items():
+        before, (estimand, pairs) = main.summaries[quantity], targets.quantities[quantity]
         found = s.shifts(before, after, ratio=s.is_ratio(measure, estimand))
         for k in np.flatnonzero(found.material).tolist():
             (treatment, versus), what = (bound.net.treatments[t] for t in pairs[k]), found.what[k]
@@ -80,23 +80,25 @@ def _of_estimates(
             }
 
 
-def _of_best(bound: BoundModel, main: Answer, answer: Answer) -> Iterator[Change]:
-    """A new best treatment counts only if its contrast with the old one moves materially."""
-    if answer.best == main.best or (main.best and main.best[0] in answer.best):
+def _of_best(
+    bound: BoundModel, main: AlternativeResult, result: AlternativeResult
+) -> Iterator[Change]:
+    """Any change of the best treatment. It counts if its effect against the old one moves."""
+    if result.best == main.best or (main.best and main.best[0] in result.best):
         return
-    old, new = best_names(bound, main), best_names(bound, answer)
+    old, new = best_names(bound, main), best_names(bound, result)
     row = {"quantity": BEST, "what": BEST, "treatment": "", "versus": "", "size": np.nan}
     row |= {"before": old or s.UNKNOWN, "after": new or s.UNKNOWN}
-    if answer.lead is None:
+    if result.lead is None:
         lost = f"{old}, the best treatment, can no longer be compared with any other"
         yield row | {"clause": lost if old else f"{new} is best, where none could be named"}
         return
-    before, after = answer.lead
+    before, after = result.lead
     found = s.shifts(before, after, ratio=bound.measure.ratio)
     what = found.what[0]
     if found.move[0] >= 1 or what in (s.KNOWN, s.UNKNOWN):
         names = bound.net.treatments
-        pair = {"treatment": names[answer.best[0]], "versus": names[main.best[0]]}
+        pair = {"treatment": names[result.best[0]], "versus": names[main.best[0]]}
         subject = s.estimate_name(bound.measure, None, **pair)
         course = _course(bound.measure, before, after, 0, s.MOVED)
         text = f"the best treatment is {new}, not {old}; {subject} {course}"
@@ -117,7 +119,7 @@ def _remarks(measure: Measure) -> Mapping[str, str]:
 
 
 def _numbers(before: Summary, after: Summary, row: int) -> dict[str, Any]:
-    """Numbers that rest on the prior are left out."""
+    """The two analyses' numbers and flags, without any number that rests on the prior."""
     numbers: dict[str, Any] = {}
     for side, summary in ("main", before), ("other", after):
         stated = summary.statements()[row]

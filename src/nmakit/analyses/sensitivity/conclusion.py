@@ -11,7 +11,7 @@ from nmakit.text.words import counted
 
 
 def conclusion(analyses: pd.DataFrame, changes: Sequence[Change], *, ranked: bool) -> str:
-    """`analyses` starts with the main one, and `changes` with the largest."""
+    """The text, from `analyses` that start with the main one, and `changes` with the largest."""
     if len(analyses) == 1:
         return "There was no other analysis to compare with."
     others = counted(len(analyses) - 1, "other analysis", "other analyses")
@@ -34,7 +34,7 @@ def conclusion(analyses: pd.DataFrame, changes: Sequence[Change], *, ranked: boo
 
 
 def _best(analyses: pd.DataFrame, overtaken: Collection[str]) -> list[str]:
-    """`overtaken` names the analyses in which the best treatment changes materially."""
+    """Sentences on the best treatment, which changes materially in the analyses `overtaken`."""
     best, others = analyses["best"][0], analyses[1:]
     if not best:
         return ["The data compare too few treatments to name a best one."]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.leave_one_out import change_in_sds
-from nmakit.analyses.influence.refits import deterministic
-from nmakit.analyses.sensitivity.answers import Answer, Question, answer_for, quantities_of
+from nmakit.analyses.refits import deterministic
+from nmakit.analyses.sensitivity.alternatives import Exclusions, OtherPriors, alternatives
 from nmakit.analyses.sensitivity.changes import (
     best_names,
     changes_table,
@@ -17,8 +17,13 @@ from nmakit.analyses.sensitivity.changes import (
     largest_first,
 )
 from nmakit.analyses.sensitivity.conclusion import conclusion
+from nmakit.analyses.sensitivity.estimates import (
+    AlternativeResult,
+    Targets,
+    quantities_of,
+    run_alternative,
+)
 from nmakit.analyses.sensitivity.result import SensitivityResult
-from nmakit.analyses.sensitivity.scenarios import Exclusions, OtherPriors, scenarios
 from nmakit.analyses.shifts import is_ratio, shifts, verdicts
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
@@ -48,21 +53,21 @@ def sensitivity(
     bound, sign = fit.bound, None if better is None else direction(better)
     if sign:
         require_one_scale(bound, "best treatment")
-    first, *others = scenarios(fit, exclude, priors, studies)
+    first, *others = alternatives(fit, exclude, priors, studies)
     quantities = quantities_of(bound, bound.pairs(versus), at)
-    main = answer_for(fit, Question(quantities, level, sign), first)
-    assert isinstance(main, Answer)
-    question = Question(quantities, level, sign, next(iter(main.best), None))
-    task = partial(answer_for, fit, question)
+    main = run_alternative(fit, Targets(quantities, level, sign), first)
+    assert isinstance(main, AlternativeResult)
+    targets = Targets(quantities, level, sign, next(iter(main.best), None))
+    task = partial(run_alternative, fit, targets)
     found = run_all(task, others, jobs=jobs, progress=progress, label="Sensitivity")
-    answers = [main, *(each for each in found if isinstance(each, Answer))]
+    results = [main, *(each for each in found if isinstance(each, AlternativeResult))]
     notes = [each for each in found if isinstance(each, Note)]
     if sampled:
         notes.append(Note("not-sampled", 'All these analyses use method="ep", not sampling.'))
-    by_analysis = [differences(bound, question, main, answer) for answer in answers]
-    analyses = _overview(bound, answers, [len(each) for each in by_analysis])
+    by_analysis = [differences(bound, targets, main, result) for result in results]
+    analyses = _overview(bound, results, [len(each) for each in by_analysis])
     changes = largest_first([row for each in by_analysis for row in each])
-    tables = {name: _table(bound, question, answers, name) for name in quantities}
+    tables = {name: _table(bound, targets, results, name) for name in quantities}
     table = frame(tables.pop(EFFECT))
     slopes = [{"covariate": labels([name] * len(t["kind"]))} | t for name, t in tables.items()]
     return SensitivityResult(
@@ -80,14 +85,14 @@ def sensitivity(
 
 
 def _table(
-    bound: BoundModel, question: Question, answers: Sequence[Answer], quantity: str
+    bound: BoundModel, targets: Targets, results: Sequence[AlternativeResult], quantity: str
 ) -> Columns:
-    (estimand, pairs), main = question.quantities[quantity], answers[0].summaries[quantity]
-    summary, count = Summary.concatenate([each.summaries[quantity] for each in answers]), len(pairs)
+    (estimand, pairs), main = targets.quantities[quantity], results[0].summaries[quantity]
+    summary, count = Summary.concatenate([each.summaries[quantity] for each in results]), len(pairs)
     return {
-        "kind": labels([answer.scenario.kind for answer in answers]).repeat(count),
-        "analysis": labels([answer.scenario.name for answer in answers]).repeat(count),
-        **pair_labels(bound, list(pairs) * len(answers)),
+        "kind": labels([result.alternative.kind for result in results]).repeat(count),
+        "analysis": labels([result.alternative.name for result in results]).repeat(count),
+        **pair_labels(bound, list(pairs) * len(results)),
         **summary.columns(),
         "change": change_in_sds(summary, main),
         "verdict": verdicts(summary),
@@ -95,15 +100,17 @@ def _table(
     }
 
 
-def _overview(bound: BoundModel, answers: Sequence[Answer], changes: list[int]) -> pd.DataFrame:
+def _overview(
+    bound: BoundModel, results: Sequence[AlternativeResult], changes: list[int]
+) -> pd.DataFrame:
     return frame(
         {
-            "kind": labels([answer.scenario.kind for answer in answers]),
-            "analysis": labels([answer.scenario.name for answer in answers]),
-            "tau": [answer.tau for answer in answers],
-            "best": labels([best_names(bound, answer) for answer in answers]),
-            "flag": labels([answer.flag for answer in answers]),
+            "kind": labels([result.alternative.kind for result in results]),
+            "analysis": labels([result.alternative.name for result in results]),
+            "tau": [result.tau for result in results],
+            "best": labels([best_names(bound, result) for result in results]),
+            "flag": labels([result.flag for result in results]),
             "changes": changes,
-            "note": labels([answer.note for answer in answers]),
+            "note": labels([result.note for result in results]),
         }
     )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses.contributions.hat import hat
+from nmakit.analyses.contributions.hat import hat_matrix
 from nmakit.analyses.contributions.shares import direct_comparisons
 from nmakit.arrays import Floats, Ints
 from nmakit.model import rows
@@ -38,7 +38,7 @@ class Evidence:
 
 def linear_thresholds(estimate: Estimate, leads: Floats, moves: Any) -> tuple[Floats, Ints]:
     """(moves, 2) the least shifts down and up that close a lead, and whose lead that is."""
-    closing = -(moves @ hat(estimate, leads).weights())
+    closing = -(moves @ hat_matrix(estimate, leads).weights())
     lead = estimate.posterior.moments(leads)[0]
     rates = np.stack([-closing, closing], axis=1)
     moving = rates > _NO_INFLUENCE

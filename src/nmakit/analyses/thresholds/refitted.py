@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.influence.refits import deterministic, resolved
+from nmakit.analyses.refits import deterministic, solve_from
 from nmakit.analyses.thresholds.decision import Decision, decide
 from nmakit.analyses.thresholds.linear import evidence, linear_thresholds
 from nmakit.arrays import Floats, Ints
@@ -137,7 +137,7 @@ class _Search:
         @cache
         def leads(size: float) -> Floats:
             lgm = _with_offset(bound.lgm, -size * by_row)
-            posterior = resolved(self.fit, lgm, np.arange(len(by_row)))
+            posterior = solve_from(self.fit, lgm, np.arange(len(by_row)))
             if set(posterior.warnings) - set(self.fit.posterior.warnings):
                 raise _UnsettledError
             return posterior.moments(rows)[0]

@@ -20,7 +20,7 @@ OtherPriors = Priors | Sequence[Priors] | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
-class Scenario:
+class Alternative:
     """Other keywords for the model, or studies to leave out."""
 
     kind: str
@@ -30,22 +30,22 @@ class Scenario:
     note: str = ""
 
 
-def scenarios(
+def alternatives(
     fit: FittedModel, exclude: Exclusions, priors: OtherPriors, studies: bool
-) -> list[Scenario]:
+) -> list[Alternative]:
     other = "fixed" if fit.model.effects == "random" else "random"
     keywords = {"effects": other, "heterogeneity_by": None}
     each = fit.net.studies if studies else ()
     return [
-        Scenario("main", "Main analysis"),
-        Scenario("effects", f"{other.capitalize()} effects", keywords),
-        *_prior_scenarios(fit, priors),
+        Alternative("main", "Main analysis"),
+        Alternative("effects", f"{other.capitalize()} effects", keywords),
+        *_other_priors(fit, priors),
         *exclusions(fit.net, exclude),
-        *(Scenario("study", f"Without {name}", studies=(name,)) for name in each),
+        *(Alternative("study", f"Without {name}", studies=(name,)) for name in each),
     ]
 
 
-def _prior_scenarios(fit: FittedModel, priors: OtherPriors) -> Iterator[Scenario]:
+def _other_priors(fit: FittedModel, priors: OtherPriors) -> Iterator[Alternative]:
     used = {each.parameter.partition("[")[0] for each in fit.bound.priors}
     for name, given in _named(_default_priors(fit) if priors is None else priors):
         changes = {role: prior for role, prior in vars(given).items() if prior is not None}
@@ -55,7 +55,7 @@ def _prior_scenarios(fit: FittedModel, priors: OtherPriors) -> Iterator[Scenario
                 f"priors for {listed(sorted(used))}."
             )
         name = name or ", ".join(f"{role} ~ {prior}" for role, prior in changes.items())
-        yield Scenario("prior", name, {"priors": replace(fit.model.priors, **changes)})
+        yield Alternative("prior", name, {"priors": replace(fit.model.priors, **changes)})
 
 
 def _named(priors: Any) -> list[tuple[str, Priors]]:
@@ -88,9 +88,8 @@ def _default_priors(fit: FittedModel) -> list[Priors]:
         ]
 
     options = {"tau": spreads(), "kappa": spreads(), "class_sd": spreads(), "effect": locations()}
-    if (
-        len(parameterisation.covariates) == 1
-    ):  # One explicit prior cannot suit several covariates' units.
+    # One explicit prior cannot suit several covariates' units.
+    if len(parameterisation.covariates) == 1:
         per = parameterisation.covariates[0].sd
         options |= {"slope": locations(per), "slope_sd": spreads(per)}
     in_force = {each.parameter.partition("[")[0]: each.prior for each in fit.bound.priors}
@@ -102,7 +101,7 @@ def _default_priors(fit: FittedModel) -> list[Priors]:
     ]
 
 
-def exclusions(net: Network, exclude: Exclusions) -> Iterator[Scenario]:
+def exclusions(net: Network, exclude: Exclusions) -> Iterator[Alternative]:
     if not isinstance(exclude, Mapping):
         exclude = dict.fromkeys([exclude] if isinstance(exclude, str) else exclude or ())
     for name, wanted in exclude.items():
@@ -116,7 +115,7 @@ def exclusions(net: Network, exclude: Exclusions) -> Iterator[Scenario]:
         for what, hit in _matches(name, column[known], wanted):
             studies = tuple(net.studies[s] for s in np.unique(net.study[known][hit]))
             text = f"It leaves out {listed(studies)}. {note if len(lacking) else ''}".strip()
-            yield Scenario("exclusion", f"Without {name} {what}", studies=studies, note=text)
+            yield Alternative("exclusion", f"Without {name} {what}", studies=studies, note=text)
 
 
 def _matches(name: str, values: Any, wanted: Any) -> list[tuple[str, Any]]:

@@ -1,4 +1,4 @@
-"""Solving a fit's problem again, after a change to its rows."""
+"""Solving a fitted model again, after a change to its rows."""
 
 from nmakit.arrays import Ints
 from nmakit.engine.approximation import Approximation
@@ -8,11 +8,11 @@ from nmakit.fitting import FittedModel
 
 
 def deterministic(fit: FittedModel) -> FittedModel:
-    """Sampling noise would pass for an effect of leaving a study out, so refits never sample."""
+    """The fit by a method that does not sample, since noise would pass for a real change."""
     return fit.refit(method="ep") if fit.model.method == "mcmc" else fit
 
 
-def resolved(fit: FittedModel, lgm: LatentGaussianModel, rows: Ints) -> Approximation:
-    """Solve a problem made of these `rows` of the fit's, starting from the fit's answer."""
+def solve_from(fit: FittedModel, lgm: LatentGaussianModel, rows: Ints) -> Approximation:
+    """Solve a model made of these `rows` of the fit's, starting from the fit's answer."""
     assert isinstance(fit.posterior, Approximation)
     return solve(lgm, laplace=fit.model.method == "inla", start=WarmStart(fit.posterior, rows))

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nmakit.analyses.influence.refits import resolved
+from nmakit.analyses.refits import solve_from
 from nmakit.arrays import Bools, Ints
 from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.fitting import FittedModel
@@ -30,8 +30,8 @@ _NEVER_IN = "It says nothing about the contrasts, so it was never in the analysi
 
 
 @dataclass(frozen=True, eq=False)
-class Remainder:
-    """What is left of a `whole` fit: no `estimate`, if no study is."""
+class ReducedFit:
+    """A `whole` model, solved without some of its studies. `estimate` is None if none is left."""
 
     whole: BoundModel
     estimate: Estimate | None
@@ -84,18 +84,18 @@ class Remainder:
         return " ".join([*sentences, *(f"This may be inaccurate: {each}." for each in doubts)])
 
 
-def without_studies(fit: FittedModel, studies: Sequence[str]) -> tuple[Remainder, str]:
-    """What is left, and a note on it."""
+def without_studies(fit: FittedModel, studies: Sequence[str]) -> tuple[ReducedFit, str]:
+    """The fit without these studies, and a note on what was lost."""
     gone = set(studies)
     drop = np.array([name in gone for name in fit.bound.net.studies])
-    remainder = _without(fit, drop)
-    return remainder, _NEVER_IN if len(studies) == 1 and not drop.any() else remainder.note()
+    reduced = _without(fit, drop)
+    return reduced, _NEVER_IN if len(studies) == 1 and not drop.any() else reduced.note()
 
 
-def _without(fit: FittedModel, drop: Bools) -> Remainder:
-    """`drop` marks studies of `fit.bound.net`."""
+def _without(fit: FittedModel, drop: Bools) -> ReducedFit:
+    """The fit without the studies of `fit.bound.net` that `drop` marks."""
     if not drop.any() or drop.all():
-        return Remainder(fit.bound, None if drop.all() else fit)
+        return ReducedFit(fit.bound, None if drop.all() else fit)
     bound, whole = fit.bound, fit.bound.net
     kept = np.flatnonzero(~drop[bound.rows.study])
     arms = ~drop[whole.study]
@@ -120,7 +120,7 @@ def _without(fit: FittedModel, drop: Bools) -> Remainder:
     free = not (bound.shares_effects or fit.model.baseline_risk)
     group = selection.bounded_groups(net, bound.measure) if free else None
     left = replace(bound, net=net, terms=terms, rows=rows, lgm=lgm, bounded_group=group)
-    return Remainder(bound, Estimate(left, resolved(fit, lgm, kept)))
+    return ReducedFit(bound, Estimate(left, solve_from(fit, lgm, kept)))
 
 
 def _take_rows(lgm: LatentGaussianModel, kept: Ints) -> LatentGaussianModel:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from nmakit.analyses.consistency.family import ALPHA, Family
-from nmakit.analyses.consistency.loops import Pair
-from nmakit.analyses.consistency.phrases import Phrases
+from nmakit.analyses.consistency.family import ALPHA, TestFamily
+from nmakit.analyses.consistency.loops import NamedPair
+from nmakit.analyses.consistency.phrases import CheckPhrases
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, GlobalTest, Split
 from nmakit.analyses.consistency.signs import (
     ASSUMPTION,
@@ -12,7 +12,7 @@ from nmakit.analyses.consistency.signs import (
     ORDER,
     UNINFORMED,
     Sign,
-    Signs,
+    SignTally,
 )
 from nmakit.model.inconsistency import Jackson
 from nmakit.text.labels import comparison_label
@@ -20,7 +20,7 @@ from nmakit.text.numbers import p_value, percent
 from nmakit.text.words import counted, listed
 
 
-def possible(words: Phrases, found: Signs) -> list[str]:
+def possible(words: CheckPhrases, found: SignTally) -> list[str]:
     """Where the signs are, and how many chance would give."""
     signs = found.counted
     others = " or ".join(dict.fromkeys(clause for sign in signs for clause in sign.assuming))
@@ -47,7 +47,7 @@ def possible(words: Phrases, found: Signs) -> list[str]:
     ]
 
 
-def not_counted(words: Phrases, found: Signs, suspects: Sequence[str]) -> list[str]:
+def not_counted(words: CheckPhrases, found: SignTally, suspects: Sequence[str]) -> list[str]:
     """Why each low p or fall in DIC that the tables show plays no part in the verdict."""
     reasons = {
         ASSUMPTION: f"this can arise if {' or '.join(suspects)}, and no test that allows for that "
@@ -68,7 +68,7 @@ def not_counted(words: Phrases, found: Signs, suspects: Sequence[str]) -> list[s
     return sentences
 
 
-def _chance(found: Signs, family: Family) -> str:
+def _chance(found: SignTally, family: TestFamily) -> str:
     if not found.low:
         models = counted(found.models, "model", "distinct models")
         return (
@@ -95,11 +95,11 @@ def _fall(falls: Sequence[Sign]) -> str:
     return " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(sizes), max(sizes))))
 
 
-def _every(pairs: Iterable[Pair]) -> str:
+def _every(pairs: Iterable[NamedPair]) -> str:
     return listed(comparison_label(*pair) for pair in pairs)
 
 
-def _models(signs: Sequence[Sign], named: Callable[[Iterable[Pair]], str]) -> str:
+def _models(signs: Sequence[Sign], named: Callable[[Iterable[NamedPair]], str]) -> str:
     """Such as "Jackson's model and the node-splits of B vs A and C vs A"."""
     names = [
         "Jackson's model" if sign.model == Jackson.name else f"the {sign.model} model"

@@ -1,0 +1,122 @@
+"""What a sensitivity analysis estimates under each alternative."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nmakit.analyses.reduced_fit import ReducedFit, without_studies
+from nmakit.analyses.sensitivity.alternatives import Alternative
+from nmakit.analyses.thresholds.decision import decide
+from nmakit.errors import ModelError
+from nmakit.fitting import FittedModel
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.covariates import Estimand, Slope
+from nmakit.notes import Note
+from nmakit.results.contenders import contenders_among
+from nmakit.results.effects import contrast_summary
+from nmakit.results.inconsistency import EFFECT
+from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.typed_summary import Summary
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """What is estimated under every alternative.
+
+    Attributes:
+        quantities: The effect and each slope by label, with the pairs to estimate it for.
+        sign: That of `better`, if a best treatment is wanted.
+        main_best: The main analysis's best treatment, once it is known.
+    """
+
+    quantities: Mapping[str, tuple[Estimand, Sequence[Pair]]]
+    level: float
+    sign: int | None
+    main_best: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AlternativeResult:
+    """The estimates under one alternative.
+
+    Attributes:
+        best, flag: The treatments with the best posterior mean, and the flag of their rank.
+        lead: If the best has changed, its effect against the main analysis's best: in the main
+            analysis, and in this one.
+    """
+
+    alternative: Alternative
+    summaries: dict[str, Summary]
+    tau: float
+    best: tuple[int, ...]
+    flag: str
+    note: str
+    lead: tuple[Summary, Summary] | None
+
+
+def quantities_of(
+    bound: BoundModel, pairs: list[Pair], at: Mapping[str, Any] | None
+) -> dict[str, tuple[Estimand, Sequence[Pair]]]:
+    """The effect and the slopes to estimate: a shared slope once, and none that is fixed at 0."""
+    quantities: dict[str, tuple[Estimand, Sequence[Pair]]] = {EFFECT: (bound.point(at), pairs)}
+    for label, slope in bound.slopes.items():
+        rows = bound.contrasts(pairs, slope).rows
+        firsts = np.sort(np.unique(rows, axis=0, return_index=True)[1])
+        if distinct := [pairs[k] for k in firsts if rows[k].any()]:
+            quantities[label if label != EFFECT else f"slope on {label}"] = slope, distinct
+    return quantities
+
+
+def run_alternative(
+    fit: FittedModel, targets: Targets, alternative: Alternative
+) -> AlternativeResult | Note:
+    if alternative.studies:
+        reduced, note = without_studies(fit, alternative.studies)
+    else:
+        try:
+            other = fit.refit(**alternative.keywords) if alternative.keywords else fit
+        except ModelError as error:
+            if alternative.kind != "effects":
+                raise
+            return Note("analysis-skipped", f"{alternative.name} could not be fitted. {error}")
+        reduced = ReducedFit(fit.bound, other)
+        note = reduced.note()
+    summaries = {
+        name: reduced.contrasts(pairs, estimand, targets.level, limits=True)
+        for name, (estimand, pairs) in targets.quantities.items()
+    }
+    estimate, tau = reduced.estimate, np.nan
+    if estimate is not None and "tau" in estimate.bound.hypers:
+        tau = summarise_hyper(estimate, "tau").statements()[0].median
+    best, flag = _best(reduced, targets)
+    lead = None
+    if best and targets.main_best is not None and targets.main_best not in best:
+        asked = [(best[0], targets.main_best)], targets.quantities[EFFECT][0], targets.level
+        lead = contrast_summary(fit, *asked, limits=True), reduced.contrasts(*asked, limits=True)
+    return AlternativeResult(
+        alternative, summaries, tau, best, flag, f"{alternative.note} {note}".strip(), lead
+    )
+
+
+def _best(reduced: ReducedFit, targets: Targets) -> tuple[tuple[int, ...], str]:
+    """The best of the treatments that the data inform, and a flag.
+
+    Where the network has fallen apart, it is the best of the part with the main analysis's best.
+    """
+    estimate, point = reduced.estimate, targets.quantities[EFFECT][0]
+    if targets.sign is None or estimate is None:
+        return (), ""
+    among = np.array(estimate.bound.order)
+    if targets.main_best is not None and reduced.part.any():
+        pairs = [(t, targets.main_best) for t in among.tolist()]
+        among = among[~reduced.unknown(pairs, contrast_summary(estimate, pairs, point).flag)]
+    if len(among) < 2:
+        return (), ""
+    assert not isinstance(point, Slope)
+    found = contenders_among(estimate, point, among.tolist(), False)
+    if not found.ranked.any():
+        return (), ""
+    best = decide(estimate, point, found.positions, targets.sign).best
+    return tuple(best.tolist()), found.flags[found.treatments == best[0]][0]
