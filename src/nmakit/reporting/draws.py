@@ -12,13 +12,16 @@ from nmakit.reporting.request import Request
 from nmakit.results.parameters import parameter_statements
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
-from nmakit.text.words import listed
+from nmakit.text.flags import Flag
+from nmakit.text.words import first_few, listed
+
+_MOST_NAMED = 8
 
 
 def spreadsheet_draws(
     fit: FittedModel, request: Request, n: int, seed: int
 ) -> tuple[pd.DataFrame, list[Note]]:
-    """Draws that agree with the printed tables, and notes on any that are not the posterior's.
+    """Draws that agree with the printed tables, and notes on any that are flagged.
 
     A row is a joint draw, so if one column needs flat priors then all come from them. A column
     that is not estimable gets words, which no formula takes for 0.
@@ -48,6 +51,11 @@ def spreadsheet_draws(
             '"effect=normal(0, 2)", gives draws.'
         )
         notes.append(Note("draws-withheld", text, warning=True))
+    for flag in Flag.PRIOR_ONLY, Flag.ONE_SIDED, Flag.EXTRAPOLATED:
+        flagged = draws.columns[[each.flag == flag and not each.withheld for each in stated]]
+        if len(flagged):
+            text = f"For {first_few(flagged, _MOST_NAMED)}, {flag.meaning}."
+            notes.append(Note("draws-flagged", text, warning=True))
     return draws.assign(**dict.fromkeys(withheld, NOT_ESTIMABLE)), notes
 
 
