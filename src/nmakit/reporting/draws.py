@@ -54,7 +54,7 @@ def spreadsheet_draws(
     for flag in Flag.PRIOR_ONLY, Flag.ONE_SIDED, Flag.EXTRAPOLATED:
         flagged = draws.columns[[each.flag == flag and not each.withheld for each in stated]]
         if len(flagged):
-            text = f"For {first_few(flagged, _MOST_NAMED)}, {flag.meaning}."
+            text = f"For {first_few(list(flagged), _MOST_NAMED)}, {flag.meaning}."
             notes.append(Note("draws-flagged", text, warning=True))
     return draws.assign(**dict.fromkeys(withheld, NOT_ESTIMABLE)), notes
 
