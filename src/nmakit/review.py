@@ -31,8 +31,8 @@ from nmakit.version import __version__
 
 if TYPE_CHECKING:
     from nmakit.analyses.consistency.check import CheckResult
+    from nmakit.analyses.sensitivity.alternatives import Scenario
     from nmakit.analyses.sensitivity.result import SensitivityResult
-    from nmakit.analyses.sensitivity.scenarios import Scenario
     from nmakit.analyses.verification import VerificationResult
 
 
@@ -346,7 +346,7 @@ class OutcomeResults:
     @cached_property
     def exclusions(self) -> "list[Scenario]":
         """The sensitivity analyses that leave out the studies that the request names."""
-        from nmakit.analyses.sensitivity.scenarios import exclusions
+        from nmakit.analyses.sensitivity.alternatives import exclusions
 
         return list(exclusions(self.fit.net, self.request.exclusions))
 
