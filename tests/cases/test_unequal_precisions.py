@@ -9,7 +9,7 @@ import pytest
 from shared_files import shared
 
 import nmakit as nk
-from nmakit.engine.gaussian import structure as structure
+from nmakit.engine.gaussian import structure
 
 CASES = Path(__file__).parent / "results"
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -10,7 +10,7 @@ FLAT = 1e-9
 
 @dataclass
 class Dense:
-    """Latent order: theta, levels, u."""
+    """Latent order: theta, intercepts, u."""
 
     mean: np.ndarray
     covariance: np.ndarray
@@ -29,12 +29,12 @@ class Dense:
 def condition(lgm, y, precision, hypers):
     """The posterior under sites exp(-precision (eta - y)^2 / 2)."""
     x, rows = lgm.matrix(), len(lgm.study)
-    levels = np.eye(lgm.study.max() + 1)[lgm.study]
+    intercepts = np.eye(lgm.study.max() + 1)[lgm.study]
     tau = np.append(hypers, 0.0)[lgm.row_hyper]
-    to_eta = np.hstack([x, levels, np.diag(tau / 2**0.5)])
+    to_eta = np.hstack([x, intercepts, np.diag(tau / 2**0.5)])
     sd = lgm.prior_sd * np.append(hypers, 1.0)[lgm.prior_hyper]
-    prior = np.concatenate([sd**-2, np.full(levels.shape[1], FLAT), np.ones(rows)])
-    prior_mean = np.concatenate([lgm.prior_mean, np.zeros(levels.shape[1] + rows)])
+    prior = np.concatenate([sd**-2, np.full(intercepts.shape[1], FLAT), np.ones(rows)])
+    prior_mean = np.concatenate([lgm.prior_mean, np.zeros(intercepts.shape[1] + rows)])
     total = np.diag(prior) + to_eta.T @ (precision[:, None] * to_eta)
     covariance = np.linalg.inv(total)
     mean = covariance @ (prior * prior_mean + to_eta.T @ (precision * y))

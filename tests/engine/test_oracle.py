@@ -133,22 +133,22 @@ def test_deviance_and_waic_equal_simulation(contrasts):
 
 def test_a_polynomial_recovers_a_correlated_normal_from_few_nodes():
     covariance = np.array([[1, 0.7, 0.2], [0.7, 1, -0.3], [0.2, -0.3, 1]])
-    exact, calls = stats.multivariate_normal([1, -2, 0.5], covariance), []
+    exact = stats.multivariate_normal([1, -2, 0.5], covariance)
     hypers = [Hyper(name, nk.Normal(0, 1e4), (-20, 20), 1e3) for name in "abc"]
 
-    def log_density(t):
-        calls.append(t)
-        return exact.logpdf(hypers[0].value(t))
+    def log_density(t, _):
+        return exact.logpdf(hypers[0].value(t)), t
 
-    _, weights, tables, sound = importance.integrate(hypers, log_density, log_density)
-    assert sound
+    t, integral, evaluated_last = importance.integrate(hypers, log_density, log_density, None)
+    nodes, weights = hypers[0].value(t), integral.weights
+    assert integral.accurate
     assert len(weights) <= 1024
-    nodes = hypers[0].value(calls[-1])
+    assert np.array_equal(evaluated_last, t)
     np.testing.assert_allclose(np.cov(nodes.T, aweights=weights, bias=True), covariance, atol=0.01)
     probabilities = np.array([0.025, 0.5, 0.975])
-    for table, mean in zip(tables, exact.mean, strict=True):
+    for marginal, mean in zip(integral.marginals, exact.mean, strict=True):
         expected = stats.norm.ppf(probabilities, mean)
-        np.testing.assert_allclose(table.quantile(probabilities)[0], expected, atol=0.03)
+        np.testing.assert_allclose(marginal.quantile(probabilities)[0], expected, atol=0.03)
 
 
 def test_the_funnel_of_baseline_risk_on_certolizumab_is_resolved():

@@ -45,7 +45,7 @@ def test_the_density_is_the_posterior_times_the_jacobian(model):
     def natural(position):
         state = target.state(position)
         theta = target.predictor.effects(state.vector, state.nodes)[0]
-        u = state.spread * state.u
+        u = state.u_sd * state.u
         intercept = (state.eta - theta @ lgm.matrix().T - u)[..., lgm.starts]
         return np.concatenate([state.nodes, theta, intercept, u], axis=-1)[:, 0]
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.engine.ep.tilted import tilt
+from nmakit.engine.ep.tilted import scaled_exp, tilt
 from nmakit.engine.gaussian.conditional import ConditionalGaussian
 from nmakit.engine.latent_model import LatentGaussianModel
-from nmakit.engine.marginals.by_node import Batch
+from nmakit.engine.node_batch import NodeBatch
 from nmakit.engine.posterior import Pointwise
 
 
 @dataclass(frozen=True, eq=False)
-class _ByNode:
+class _LogLikelihoodMoments:
     """(nodes, rows): the mean and variance of the log likelihood, and the log of its mean."""
 
     mean: Floats
@@ -22,23 +22,23 @@ class _ByNode:
     log_predictive: Floats
 
 
-def pointwise(lgm: LatentGaussianModel, batches: Iterable[Batch], total: float) -> Pointwise:
-    """`total` is the sum of the batches' importance."""
+def pointwise(lgm: LatentGaussianModel, batches: Iterable[NodeBatch], total: float) -> Pointwise:
+    """The measures of fit, averaged over nodes whose relative weights sum to `total`."""
     count = lgm.likelihood_rows
     first, second, eta = np.zeros((3, len(lgm.y)))
     log_predictive = np.full(len(lgm.y), -np.inf)
     fitted: Floats = np.zeros(1)
     for batch in batches:
-        weights, conditional = batch.importance / total, batch.conditional
-        terms = _ByNode(*np.zeros((3, *conditional.mean.shape)))
+        weights, conditional = batch.relative_weight / total, batch.conditional
+        moments = _LogLikelihoodMoments(*np.zeros((3, *conditional.mean.shape)))
         if count:
-            fitted = fitted + _add_likelihood_rows(terms, batch, weights)
-        for rows, levels in normal_points(lgm):
-            _add_normal_points(terms, conditional, rows, levels)
-        first += weights @ terms.mean
-        second += weights @ (terms.variance + terms.mean**2)
+            fitted = fitted + _add_likelihood_rows(moments, batch, weights)
+        for rows, intercepts in normal_points(lgm):
+            _add_normal_points(moments, conditional, rows, intercepts)
+        first += weights @ moments.mean
+        second += weights @ (moments.variance + moments.mean**2)
         eta += weights @ conditional.mean
-        here = terms.log_predictive + np.log(np.maximum(weights, 1e-300))[:, None]
+        here = moments.log_predictive + np.log(np.maximum(weights, 1e-300))[:, None]
         log_predictive = np.logaddexp(log_predictive, np.logaddexp.reduce(here, axis=0))
     plug_in = np.zeros(len(eta))
     for rows, _ in normal_points(lgm):
@@ -49,7 +49,11 @@ def pointwise(lgm: LatentGaussianModel, batches: Iterable[Batch], total: float) 
 
 
 def normal_points(lgm: LatentGaussianModel) -> list[tuple[Ints, int]]:
-    """The normal rows as arrays of (points, rows per point), each with its artificial levels."""
+    """The normal rows as WAIC's points, in arrays of (points, rows per point).
+
+    Each comes with the number of artificial intercepts in one of its points: 1 for a study that
+    gave contrasts, and 0 for a single arm.
+    """
     single = np.flatnonzero(~lgm.only_contrasts[lgm.study])
     single = single[single >= lgm.likelihood_rows]
     points = [(single[:, None], 0)] if len(single) else []
@@ -59,7 +63,9 @@ def normal_points(lgm: LatentGaussianModel) -> list[tuple[Ints, int]]:
     return points
 
 
-def _add_likelihood_rows(terms: _ByNode, batch: Batch, weights: Floats) -> Floats:
+def _add_likelihood_rows(
+    moments: _LogLikelihoodMoments, batch: NodeBatch, weights: Floats
+) -> Floats:
     """Fill in the likelihood's rows, and return this batch's share of their mean fitted values."""
     conditional, skewed = batch.conditional, batch.ep.skewed
     likelihood = conditional.structure.lgm.likelihood
@@ -69,11 +75,10 @@ def _add_likelihood_rows(terms: _ByNode, batch: Batch, weights: Floats) -> Float
         rows = np.flatnonzero(skewed == kind)
         tilted = tilt(conditional, rows, skewed=bool(kind))
         weight, log_likelihood = tilted.weight, tilted.log_likelihood
-        terms.mean[:, rows] = mean = (weight * log_likelihood).sum(axis=0)
-        terms.variance[:, rows] = (weight * (log_likelihood - mean) ** 2).sum(axis=0)
-        peak = log_likelihood.max(axis=0)
-        relative = np.exp(np.maximum(log_likelihood - peak, -200))
-        terms.log_predictive[:, rows] = peak + np.log((weight * relative).sum(axis=0) + 1e-300)
+        moments.mean[:, rows] = mean = (weight * log_likelihood).sum(axis=0)
+        moments.variance[:, rows] = (weight * (log_likelihood - mean) ** 2).sum(axis=0)
+        peak, relative = scaled_exp(log_likelihood)
+        moments.log_predictive[:, rows] = peak + np.log((weight * relative).sum(axis=0) + 1e-300)
         fitted = likelihood.take(rows).fitted(tilted.eta, conditional.nodes)
         parts.append(weights @ (fitted * weight).sum(axis=-3))
         order.append(rows)
@@ -81,19 +86,19 @@ def _add_likelihood_rows(terms: _ByNode, batch: Batch, weights: Floats) -> Float
 
 
 def _add_normal_points(
-    terms: _ByNode, conditional: ConditionalGaussian, rows: Ints, levels: int
+    moments: _LogLikelihoodMoments, conditional: ConditionalGaussian, rows: Ints, intercepts: int
 ) -> None:
-    """Moments of a quadratic form, less the independent chi-square of an artificial level."""
+    """Fill in normal rows, as a quadratic form less an artificial intercept's chi-square."""
     lgm = conditional.structure.lgm
     sd = np.sqrt(lgm.variance[rows])
     residual = ((lgm.y[rows] - conditional.mean[:, rows]) / sd)[..., None]
     covariance = conditional.study_covariance(rows) / (sd[:, :, None] * sd[:, None, :])
     trace = covariance.trace(axis1=2, axis2=3)
     at = rows[:, 0]
-    terms.mean[:, at] = -0.5 * ((residual**2).sum(axis=(2, 3)) + trace - levels)
-    spread = (residual * (covariance @ residual)).sum(axis=(2, 3))
-    terms.variance[:, at] = 0.5 * ((covariance**2).sum(axis=(2, 3)) - levels) + spread
+    moments.mean[:, at] = -0.5 * ((residual**2).sum(axis=(2, 3)) + trace - intercepts)
+    from_residual = (residual * (covariance @ residual)).sum(axis=(2, 3))
+    moments.variance[:, at] = 0.5 * ((covariance**2).sum(axis=(2, 3)) - intercepts) + from_residual
     wider = covariance + np.eye(rows.shape[1])
     distance = (residual * np.linalg.solve(wider, residual)).sum(axis=(2, 3))
-    log_determinant = np.linalg.slogdet(wider).logabsdet - levels * np.log(2)
-    terms.log_predictive[:, at] = -0.5 * (log_determinant + distance)
+    log_determinant = np.linalg.slogdet(wider).logabsdet - intercepts * np.log(2)
+    moments.log_predictive[:, at] = -0.5 * (log_determinant + distance)

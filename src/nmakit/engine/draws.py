@@ -1,8 +1,8 @@
 """Joint draws that carry the same corrections as the marginals.
 
-Each node's Gaussian draws are bent along the direction of every skewed row, which gives all
-contrasts their skewness at once. The few whose margins needed exact likelihoods are then moved
-onto those margins.
+Each node's Gaussian draws are skewed along the direction of every skewed row, which gives all
+contrasts their skewness at once. The few whose marginals needed exact likelihoods are then
+quantile-matched to those marginals.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,31 +11,22 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from nmakit.arrays import Floats, Ints
+from nmakit.engine import tolerances as tol
 from nmakit.engine.integration.hyper_marginal import HyperMarginal
-from nmakit.engine.marginals.by_node import Batch
-from nmakit.engine.marginals.mixture import Mixture, Skewed
+from nmakit.engine.marginals.mixture import Mixture, ShiftedLogNormal
+from nmakit.engine.node_batch import NodeBatch
 
-_NOTABLE_SKEW = 0.004
-_MOST_ROWS = 60
-_ROUNDING = 1e-12
-_FEWEST_MATCHED = 100
-_LEVELS = np.linspace(-4.5, 4.5, 73)
-
-
-def allocate(weights: Floats, n: int) -> Ints:
-    """The node of each of n draws, in proportion to the weights and in order."""
-    node = np.searchsorted(np.cumsum(weights), (np.arange(n) + 0.5) / n)
-    return np.minimum(node, len(weights) - 1)
+_SCORES = np.linspace(-4.5, 4.5, 73)
 
 
 def draw_effects(
-    batches: Iterable[Batch], rows: Floats, counts: Ints, generator: np.random.Generator
+    batches: Iterable[NodeBatch], rows: Floats, counts: Ints, generator: np.random.Generator
 ) -> Floats:
     """`counts` draws of rows . theta from each node in turn."""
     drawn, remaining = [], iter(counts)
     for batch in batches:
-        mean, covariance, _, loadings = batch.joint(rows)
-        roots, inverses = _roots(covariance)
+        mean, covariance, _, loadings = batch.moments(rows)
+        roots, inverses = _square_roots(covariance)
         for node, count in zip(range(len(mean)), remaining, strict=False):
             if count:
                 directions = loadings[node] @ inverses[node].T
@@ -44,11 +35,11 @@ def draw_effects(
     return np.concatenate(drawn)
 
 
-def _roots(covariance: Floats) -> tuple[Floats, Floats]:
+def _square_roots(covariance: Floats) -> tuple[Floats, Floats]:
     """Square roots and their pseudo-inverses. Rows may repeat, be constant or differ in scale."""
     sd = np.sqrt(np.maximum(covariance.diagonal(axis1=1, axis2=2), 1e-200))[:, :, None]
     values, vectors = np.linalg.eigh((covariance + covariance.mT) / (2 * sd * sd.mT))
-    kept = values[:, None] > _ROUNDING
+    kept = values[:, None] > tol.ZERO_EIGENVALUE
     size = np.sqrt(np.where(kept, values[:, None], 1.0))
     return sd * (vectors * size * kept) @ vectors.mT, (vectors * kept / size) @ vectors.mT / sd.mT
 
@@ -56,46 +47,47 @@ def _roots(covariance: Floats) -> tuple[Floats, Floats]:
 def _standard_draws(
     directions: Floats, skew: Floats, count: int, generator: np.random.Generator
 ) -> Floats:
-    """Uncorrelated draws, whose correlations with the rows are `directions` (rows, k)."""
-    reach = np.minimum((directions**2).sum(axis=1), 1)
-    lent = reach**1.5 * np.abs(skew)
-    rows = np.argsort(-lent)[: min(_MOST_ROWS, (lent > _NOTABLE_SKEW).sum())]
+    """Uncorrelated antithetic draws, skewed by rows that correlate with them by `directions`."""
+    explained = np.minimum((directions**2).sum(axis=1), 1)
+    skew_contribution = explained**1.5 * np.abs(skew)
+    notable = (skew_contribution > tol.DRAWS_ROW_SKEW).sum()
+    rows = np.argsort(-skew_contribution)[: min(tol.DRAWS_MAX_SKEWED_ROWS, notable)]
     size = directions.shape[1]
     half = generator.standard_normal(((count + 1) // 2, size + len(rows)))
     normal = np.concatenate([half, -half])[:count]
-    score = normal[:, :size] @ directions[rows].T + normal[:, size:] * np.sqrt(1 - reach[rows])
-    bends: Floats = (Skewed.of(skew[rows]).value(score) - score) @ directions[rows]
-    return bends + normal[:, :size]
+    score = normal[:, :size] @ directions[rows].T + normal[:, size:] * np.sqrt(1 - explained[rows])
+    skewing: Floats = (ShiftedLogNormal.of(skew[rows]).value(score) - score) @ directions[rows]
+    return skewing + normal[:, :size]
 
 
-def match_margins(draws: Floats, counts: Ints, marginals: Mixture, covariance: Floats) -> None:
-    """Move warped quantities onto their margins: within each well-filled node, then overall."""
-    if marginals.warp is None:
+def match_marginals(draws: Floats, counts: Ints, marginals: Mixture, covariance: Floats) -> None:
+    """Quantile-match the corrected quantities: within each node of many draws, then overall."""
+    if marginals.correction is None:
         return
-    which, ends = marginals.warp.which, np.cumsum(counts)
-    for node in np.flatnonzero(counts >= _FEWEST_MATCHED).tolist():
+    which, ends = marginals.correction.which, np.cumsum(counts)
+    for node in np.flatnonzero(counts >= tol.DRAWS_MIN_MATCHED).tolist():
         own = draws[ends[node] - counts[node] : ends[node]]
-        _match(own, which, marginals.component_quantiles(node, _LEVELS), covariance)
-    _match(draws, which, marginals.quantile(ndtr(_LEVELS))[which], covariance)
+        _match(own, which, marginals.component_quantiles(node, _SCORES), covariance)
+    _match(draws, which, marginals.quantile(ndtr(_SCORES))[which], covariance)
 
 
 def _match(draws: Floats, which: Ints, targets: Floats, covariance: Floats) -> None:
-    """The other quantities follow by regression, so that tight contrasts stay tight."""
+    """Quantile-match in place. Other quantities follow by regression, so contrasts stay precise."""
     scores = ndtri((np.arange(len(draws)) + 0.5) / len(draws))
     for k, target in zip(which, targets, strict=True):
         order = np.argsort(draws[:, k])
         move = np.empty(len(draws))
-        move[order] = np.interp(scores, _LEVELS, target) - draws[order, k]
+        move[order] = np.interp(scores, _SCORES, target) - draws[order, k]
         draws += move[:, None] * (covariance[k] / covariance[k, k])
 
 
 def draw_hypers(
-    tables: Sequence[HyperMarginal], nodes: Floats, generator: np.random.Generator
+    marginals: Sequence[HyperMarginal], nodes: Floats, generator: np.random.Generator
 ) -> Floats:
-    """Spread the draws' node values over each margin, keeping their order."""
+    """Draws from each hyperparameter's marginal, with the same ranks as the draws' `nodes`."""
     drawn = np.empty_like(nodes)
-    levels = (np.arange(len(nodes)) + 0.5) / len(nodes)
-    for axis, table in enumerate(tables):
+    probabilities = (np.arange(len(nodes)) + 0.5) / len(nodes)
+    for axis, marginal in enumerate(marginals):
         order = np.lexsort((generator.random(len(nodes)), nodes[:, axis]))
-        drawn[order, axis] = table.quantile(levels)[0]
+        drawn[order, axis] = marginal.quantile(probabilities)[0]
     return drawn

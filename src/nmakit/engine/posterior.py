@@ -14,7 +14,10 @@ from nmakit.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Quantities:
-    """Differences basis[plus] - basis[minus]. All pairs of k rows cost little more than k do."""
+    """Linear functions of the parameters, as the differences basis[plus] - basis[minus].
+
+    In this form all pairs of k rows cost little more than the k rows do.
+    """
 
     basis: Floats
     plus: Ints
@@ -22,7 +25,7 @@ class Quantities:
 
     @classmethod
     def of(cls, rows: Floats) -> "Quantities":
-        """Each of the rows."""
+        """The rows themselves, as quantities."""
         basis = np.vstack([rows, np.zeros(rows.shape[1])])
         return cls(basis, np.arange(len(rows)), np.full(len(rows), len(rows)))
 
@@ -50,15 +53,15 @@ class Marginals(Protocol):
         """(k,): from 0 where the data decide, to 1 where the posterior is only the prior."""
 
     def quantile(self, probabilities: Floats) -> Floats:
-        """(k, len(probabilities))"""
+        """(k, len(probabilities)): each quantity's quantiles."""
 
     def cdf(self, values: Floats) -> Floats:
-        """(k, n) to (k, n)."""
+        """(k, n): the probability below each of the (k, n) `values`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pointwise:
-    """Measures of fit by row. A group of contrasts has its total on its first row.
+    """Measures of fit by row. A study of contrasts has its total on its first row.
 
     `log_predictive` is log E[likelihood] and `log_variance` is var[log likelihood], for WAIC.
     Likelihoods are relative to the saturated model.
@@ -83,12 +86,14 @@ class WorkingData:
 
 
 class Posterior(Protocol):
+    """A posterior: an `Approximation` by EP or INLA, or a `Sample` by MCMC."""
+
     @property
     def warnings(self) -> tuple[str, ...]:
         """Clauses that say why the computation may be inaccurate. Normally none."""
 
     def marginals(self, quantities: Quantities, noise: int | None = None) -> Marginals:
-        """`noise` is the position of a hyperparameter: a normal error of that SD is added."""
+        """The quantities' marginals, plus a normal error whose SD is the hyperparameter `noise`."""
 
     def hyper(self, position: int) -> Marginals: ...
 

@@ -1,187 +1,110 @@
-"""The deterministic engine: settle the sites at each node, and integrate over the nodes."""
+"""The deterministic engine's entry point: run EP at each node, and integrate over the nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Ints
+from nmakit.engine import tolerances as tol
 from nmakit.engine.approximation import Approximation
-from nmakit.engine.ep.sites import EPState, run_ep
-from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
+from nmakit.engine.gaussian.conditional import Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
+from nmakit.engine.hyper_posterior import Evaluation, HyperPosterior
 from nmakit.engine.integration import importance
-from nmakit.engine.integration.grid import BELL, NEGLIGIBLE, Grid, find_box, judge
-from nmakit.engine.integration.hyper_marginal import HyperMarginal
+from nmakit.engine.integration.grid import HERMITE_NODES, Grid, Integral, check_grid, find_box
 from nmakit.engine.integration.thinning import thin
-from nmakit.engine.latent_model import Hyper, LatentGaussianModel
+from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.errors import ModelError
 
 _MANY_ROWS = 600
-_MOST_GRIDS = 7
 # With so few rows, the model is as quick as a polynomial, and seldom as smooth as one.
 _FEW_ROWS = 24
-# Among fewer nodes than this, the nearest is a worse start than the likeliest.
-_MANY_NODES = 256
-_INLA_SKEW = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class WarmStart:
-    """A related posterior, and for each of the new problem's rows the row that it was there."""
+    """The posterior of a related model, and for each of the new model's rows its row there."""
 
     parent: Approximation
     rows: Ints
+
+    def sites(self, first_guess: Sites, count: int) -> Sites:
+        """Sites for each of the parent's nodes: its own in the first `count` rows."""
+        old, rows = self.parent.ep.sites, self.rows[:count]
+        sites = first_guess.repeated(len(old.y))
+        sites.y[:, :count], sites.precision[:, :count] = old.y[:, rows], old.precision[:, rows]
+        return sites
 
 
 def solve(
     lgm: LatentGaussianModel, *, laplace: bool = False, start: WarmStart | None = None
 ) -> Approximation:
-    """By expectation propagation, or with `laplace` by INLA."""
+    """The posterior by expectation propagation, or with `laplace` by INLA."""
     if laplace and lgm.peaks_at_ceiling.any():
         raise ModelError(
             "An arm with only events has its mode on the link's boundary, where "
             '"inla" is undefined. Use method="ep".'
         )
-    search = _Search(lgm, laplace)
-    grid = search.resume(start) if start else None
-    tables: tuple[HyperMarginal, ...] = ()
-    sound = True
+    posterior = HyperPosterior(PrecisionStructure(lgm), laplace)
+    sites, best, grid = Sites(lgm.y[None], 1 / lgm.variance[None]), 0, None
+    if start:
+        sites, best = start.sites(sites, lgm.likelihood_rows), int(start.parent.weights.argmax())
+        if start.parent.structure.lgm.hypers == lgm.hypers:
+            grid = start.parent.integral.grid
+    last = Evaluation.initial(sites.at(slice(best, best + 1)))
     if not lgm.hypers:
-        search.exact(np.zeros((1, 0)))
-        weights = np.ones(1)
-    elif len(lgm.hypers) <= 2:
-        weights, tables, sound, grid = _on_grid(search, grid)
+        integral, last = Integral(np.ones(1)), posterior.evaluate(np.zeros((1, 0)), last)[1]
+    elif len(lgm.hypers) > 2:
+        integral, last = _by_importance_sampling(posterior, last)
+    elif grid:
+        integral, last = _on_grid(posterior, grid, last, sites)
     else:
-        weights, tables, sound = _scattered(search)
-    warnings = []
-    if not sound:
-        warnings.append(
-            "the numerical integration over the variances could not be made fine enough"
-        )
-    if laplace and (weights @ np.abs(search.ep.skew)).max(initial=0) > _INLA_SKEW:
-        warnings.append('arms with very few events are too skewed for "inla", and "ep" does better')
-    if weights @ search.ep.unsettled > 0.002:
-        warnings.append("the approximation of the likelihood did not settle")
-    return Approximation(
-        search.structure, search.nodes, weights, search.ep, tables, grid, laplace, tuple(warnings)
+        integral, last = _on_grid(posterior, *_first_grid(posterior, last))
+    return Approximation(posterior.structure, last.nodes, last.ep, integral, laplace)
+
+
+def _by_importance_sampling(
+    posterior: HyperPosterior, last: Evaluation
+) -> tuple[Integral, Evaluation]:
+    """Integrate over many points, and keep for the effects a subsample that stands for them."""
+    lgm, evaluate = posterior.structure.lgm, posterior.evaluate_from_nearest
+    t, integral, last = importance.integrate(
+        lgm.hypers, posterior.scan, evaluate, last, try_surrogate=len(lgm.study) > _FEW_ROWS
     )
+    if len(t) <= tol.MAX_KEPT_NODES:
+        return integral, last
+    kept, weights = thin(posterior.nodes_and_prior(t)[0], integral.weights, tol.MAX_KEPT_NODES)
+    return replace(integral, weights=weights), evaluate(t[kept], last)[1]
 
 
-class _Search:
-    """The log posterior of the hyperparameters. Remembers the last nodes that it settled."""
-
-    ep: EPState
-    nodes: Floats
-
-    def __init__(self, lgm: LatentGaussianModel, laplace: bool) -> None:
-        self.lgm, self.laplace = lgm, laplace
-        self.structure = PrecisionStructure(lgm)
-        self._frozen = Sites(lgm.y[None, :], 1 / lgm.variance[None, :])
-        self._inherited: Sites | None = None
-        self.positions: Floats = np.zeros((0, len(lgm.hypers)))
-
-    def resume(self, start: WarmStart) -> Grid | None:
-        """Take over the parent's sites, and return its grid if that has the same axes."""
-        parent, count = start.parent, self.lgm.likelihood_rows
-        old = parent.ep.sites
-        y, precision = (np.repeat(a, len(old.y), axis=0) for a in vars(self._frozen).values())
-        y[:, :count] = old.y[:, start.rows[:count]]
-        precision[:, :count] = old.precision[:, start.rows[:count]]
-        sites = Sites(y, precision)
-        self._frozen = sites.at(parent.weights.argmax(0, keepdims=True))
-        if parent.structure.lgm.hypers != self.lgm.hypers or parent.grid is None:
-            return None
-        self._inherited = sites
-        return parent.grid
-
-    def _place(self, t: Floats) -> tuple[Floats, Floats, Sites]:
-        nodes, log_prior = np.empty_like(t), np.zeros(len(t))
-        for axis, hyper in enumerate(self.lgm.hypers):
-            nodes[:, axis] = hyper.value(t[:, axis])
-            log_prior += hyper.log_prior(t[:, axis])
-        sites = self._inherited or self._frozen.at(np.zeros(len(t), dtype=np.intp))
-        self._inherited = None
-        return nodes, log_prior, sites
-
-    def rough(self, t: Floats) -> Floats:
-        """With frozen sites: cheap, and good enough to find where the posterior lies."""
-        if self.lgm.likelihood is not None and self.lgm.likelihood.uses_hypers:
-            return self.exact(t)
-        nodes, log_prior, sites = self._place(t)
-        return log_prior + self._gaussian_evidence(sites, nodes)
-
-    def _gaussian_evidence(self, sites: Sites, nodes: Floats) -> Floats:
-        batches = self.structure.batches(len(nodes))
-        parts = [
-            ConditionalGaussian(self.structure, sites.at(b), nodes[b]).log_evidence for b in batches
-        ]
-        return np.concatenate(parts)
-
-    def nearby(self, t: Floats) -> Floats:
-        """As `exact`, with each node starting from the sites of the nearest one settled last."""
-        from scipy.spatial import KDTree
-
-        if len(self.positions) >= _MANY_NODES and self.ep.skewed.any():
-            scale = t.std(axis=0) + 1e-12
-            nearest = KDTree(self.positions / scale).query(t / scale, eps=0.5)[1]
-            self._inherited = self.ep.sites.at(np.asarray(nearest))
-        return self.exact(t)
-
-    def exact(self, t: Floats) -> Floats:
-        self.positions = t
-        self.nodes, log_prior, sites = self._place(t)
-        if self.lgm.likelihood is None:
-            self.ep = EPState.exactly(sites, self._gaussian_evidence(sites, self.nodes))
-            return log_prior + self.ep.log_evidence
-        self.ep = EPState.join(
-            [
-                run_ep(
-                    self.structure, sites.at(b), self.nodes[b], log_prior[b], laplace=self.laplace
-                )
-                for b in self.structure.batches(len(t))
-            ]
-        )
-        log_density = log_prior + self.ep.log_evidence
-        self._frozen = self.ep.sites.at(log_density.argmax(0, keepdims=True))
-        return log_density
-
-
-def _scattered(search: _Search) -> tuple[Floats, tuple[HyperMarginal, ...], bool]:
-    """The margins come from all of the nodes, and the effects from a few that stand for them."""
-    hypers, costly = search.lgm.hypers, len(search.lgm.study) > _FEW_ROWS
-    t, weights, tables, sound = importance.integrate(
-        hypers, search.rough, search.nearby, costly=costly
-    )
-    if len(t) > importance.AT_ONCE:
-        nodes = np.column_stack(list(map(Hyper.value, hypers, t.T)))
-        kept, weights = thin(nodes, weights, importance.AT_ONCE)
-        search.nearby(t[kept])
-    return weights, tables, sound
+def _first_grid(posterior: HyperPosterior, last: Evaluation) -> tuple[Grid, Evaluation]:
+    lgm = posterior.structure.lgm
+    if lgm.likelihood_rows > _MANY_ROWS:
+        # The posterior is so narrow that a scan with the first guess at the sites would miss it.
+        _, last = posterior.evaluate(np.array([[each.t_span.mean() for each in lgm.hypers]]), last)
+    box, last = find_box(lgm.hypers, posterior.scan, last, tol.TAIL_DROP)
+    return Grid.first(lgm.hypers, box), last
 
 
 def _on_grid(
-    search: _Search, grid: Grid | None
-) -> tuple[Floats, tuple[HyperMarginal, ...], bool, Grid]:
-    """Widen the grid until it covers the posterior, and refine it until it resolves it."""
-    hypers = search.lgm.hypers
-    if grid is None:
-        if search.lgm.likelihood_rows > _MANY_ROWS:
-            # The posterior is so narrow that the first guess at the sites would miss it.
-            search.exact(np.array([[hyper.position(hyper.span).mean() for hyper in hypers]]))
-        grid = Grid.first(hypers, find_box(hypers, search.rough, NEGLIGIBLE))
-    for attempt in range(_MOST_GRIDS):
-        t, log_weight = grid.nodes()
-        log_density = search.exact(t)
-        verdict = judge(hypers, grid, log_density)
-        sound = verdict.covered and all(verdict.resolved)
-        if sound or attempt == _MOST_GRIDS - 1:
+    posterior: HyperPosterior, grid: Grid, last: Evaluation, sites: Sites | None = None
+) -> tuple[Integral, Evaluation]:
+    """Widen the grid until it covers the posterior, and refine it until it resolves it.
+
+    `sites` are starting sites for each node of the first grid.
+    """
+    hypers = posterior.structure.lgm.hypers
+    for attempt in range(tol.MAX_GRIDS):
+        log_density, last = posterior.evaluate(grid.nodes(), last, None if attempt else sites)
+        integral = check_grid(hypers, grid, log_density)
+        if integral.accurate or attempt == tol.MAX_GRIDS - 1:
             break
-        if verdict.covered:
-            grid = grid.refined(verdict.resolved)
+        if integral.covered:
+            grid = grid.refined(integral.resolved)
         else:
-            # Frozen sites can misjudge a tail. After a second miss, scan with settled ones.
-            scan = search.exact if attempt else search.rough
-            box = find_box(hypers, scan, NEGLIGIBLE + 3 * attempt)
-            grid = Grid(box, grid.sizes).refined([not attempt or n != BELL for n in grid.sizes])
-    weights = np.exp(log_density + log_weight - (log_density + log_weight).max())
-    return weights / weights.sum(), verdict.tables, sound, grid
+            # Fixed sites can misjudge a tail. After a second miss, scan with converged ones.
+            scan = posterior.evaluate if attempt else posterior.scan
+            box, last = find_box(hypers, scan, last, tol.TAIL_DROP + tol.TAIL_DROP_STEP * attempt)
+            keep = [not attempt or size != HERMITE_NODES for size in grid.sizes]
+            grid = Grid(box, grid.sizes).refined(keep)
+    return integral, last

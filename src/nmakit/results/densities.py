@@ -81,7 +81,7 @@ def prior_density(bound: BoundModel, parameter: str, values: Floats) -> Floats:
 
 def _cells(hyper: Hyper) -> tuple[Floats, Floats]:
     """Edges across the prior, and the mass between them before it is normalised."""
-    low, high = hyper.position(hyper.span)
+    low, high = hyper.t_span
     t = np.linspace(low, high, 2 * _CELLS + 1)
     edges = hyper.value(t[::2])
     return edges, np.exp(hyper.prior.log_density(hyper.value(t[1::2]))) * np.diff(edges)

@@ -1,19 +1,19 @@
-"""Finding the normal sites that stand in for the likelihood, at a batch of nodes.
+"""Finding the Gaussian sites that replace the likelihood, at a batch of nodes.
 
-Expectation propagation matches each row's mean and variance to those of its tilted density. Where
-that density is nearly normal, five values of the log likelihood give its Hermite series
-a0 + a1 He1 + ... + a4 He4, and the matching site follows in closed form. The same series over a
-tiny stencil gives the derivatives that INLA needs. Only skewed rows pay for full quadrature.
+Expectation propagation matches each row's mean and variance to those of its tilted distribution:
+the cavity (the row's marginal without its site) times its likelihood. Where that is nearly normal,
+five values of the log likelihood give its Hermite series a0 + a1 He1 + ... + a4 He4, and the
+matching site follows in closed form. The same series over a tiny stencil gives the derivatives that
+INLA needs. Only skewed rows need full quadrature.
 """
 
 from dataclasses import dataclass
 from math import factorial
-from operator import attrgetter
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
+from nmakit.engine import tolerances as tol
 from nmakit.engine.ep.tilted import tilt
 from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
@@ -23,55 +23,55 @@ _TO_SERIES = (np.polynomial.hermite_e.hermevander(_POINTS, 4).T * _WEIGHTS / _WE
     [factorial(k)] for k in range(5)
 ]
 _STENCIL = _POINTS[:, None, None]
-_DERIVATIVE_STEP = 0.03
-_LARGEST_SERIES_TERMS = 0.06
-_WIDEST_SERIES = 1.0
-_SMALLEST_PRECISION = 1e-6
-_TOLERANCE = 0.07
 _FEW_NODES = 24
-_MOST_ROUNDS = 100
 
 
 @dataclass(frozen=True, eq=False)
 class EPState:
-    """Arrays are (nodes, ...). `skew` and `shift` are those of the likelihood rows' tilted
-    densities, in standard units; `skewed` marks the rows that needed quadrature."""
+    """The result of EP, or of INLA's Newton steps, at some nodes.
+
+    Attributes:
+        log_evidence: (nodes,) the hyperparameters' log marginal likelihood, up to a constant.
+        skew: (nodes, likelihood rows) the skewness of each tilted distribution.
+        skewed: (likelihood rows,) which rows needed quadrature.
+        unconverged: (nodes,) where the sites were still moving at the end.
+    """
 
     sites: Sites
     log_evidence: Floats
     skew: Floats
-    shift: Floats
     skewed: Bools
-    unsettled: Bools
+    unconverged: Bools
 
     @classmethod
     def exactly(cls, sites: Sites, log_evidence: Floats) -> "EPState":
-        """For data that are all normal."""
-        nothing = np.zeros((len(log_evidence), 0))
+        """The state for data that are all normal, whose sites are their likelihoods."""
         never = np.zeros(len(log_evidence), dtype=bool)
-        return cls(sites, log_evidence, nothing, nothing, never[:0], never)
+        return cls(sites, log_evidence, np.zeros((len(log_evidence), 0)), never[:0], never)
 
     @classmethod
     def join(cls, parts: list["EPState"]) -> "EPState":
+        """One state from those of consecutive batches of nodes."""
         if len(parts) == 1:
             return parts[0]
-
-        def stack(name: str) -> Any:
-            return np.concatenate([attrgetter(name)(part) for part in parts])
-
-        sites = Sites(stack("sites.y"), stack("sites.precision"))
+        by_node = [
+            (p.sites.y, p.sites.precision, p.log_evidence, p.skew, p.unconverged) for p in parts
+        ]
+        y, precision, evidence, skew, unconverged = map(np.concatenate, zip(*by_node, strict=True))
         skewed = np.logical_or.reduce([part.skewed for part in parts])
-        evidence, unsettled = stack("log_evidence"), stack("unsettled")
-        return cls(sites, evidence, stack("skew"), stack("shift"), skewed, unsettled)
+        return cls(Sites(y, precision), evidence, skew, skewed, unconverged)
 
     def at(self, nodes: slice | Ints) -> "EPState":
-        by_node = self.log_evidence[nodes], self.skew[nodes], self.shift[nodes]
-        return EPState(self.sites.at(nodes), *by_node, self.skewed, self.unsettled[nodes])
+        by_node = self.sites.at(nodes), self.log_evidence[nodes], self.skew[nodes]
+        return EPState(*by_node, self.skewed, self.unconverged[nodes])
 
 
 @dataclass(eq=False)
-class _Proposal:
-    """New log sites, linear * s - curvature * s^2 / 2 in each row's standard score s."""
+class _MatchedSites:
+    """New log sites, linear * s - curvature * s^2 / 2 in each row's standard score s.
+
+    `log_ratio` is log E[likelihood / old site], the row's correction to the Gaussian log evidence.
+    """
 
     linear: Floats
     curvature: Floats
@@ -82,46 +82,41 @@ class _Proposal:
 def run_ep(
     structure: PrecisionStructure, sites: Sites, nodes: Floats, log_prior: Floats, *, laplace: bool
 ) -> EPState:
-    """Update all sites at once until they stop moving, wherever a node has any weight."""
+    """Update all sites in parallel until they converge, at every node that has any weight."""
     count = structure.lgm.likelihood_rows
     sites = Sites(sites.y.copy(), sites.precision.copy())
     skewed, skew = np.zeros(count, dtype=bool), np.empty((len(nodes), count))
-    log_evidence, moved = np.empty((2, len(nodes)))
+    log_evidence, change = np.empty((2, len(nodes)))
     active: slice | Ints = slice(None)
     step, previous = 1.0, np.inf
-    for turn in range(_MOST_ROUNDS):
+    for iteration in range(tol.EP_MAX_ITERATIONS):
         conditional = ConditionalGaussian(structure, sites.at(active), nodes[active])
-        update = _update(conditional, skewed, step, laplace)
-        sites.y[active, :count], sites.precision[active, :count] = update.y, update.precision
-        log_evidence[active], skew[active], moved[active] = (
-            update.log_evidence,
-            update.skew,
-            update.moved,
+        new, log_evidence[active], skew[active], change[active] = _update(
+            conditional, skewed, step, laplace
         )
+        sites.y[active, :count], sites.precision[active, :count] = new.y, new.precision
         log_weight = log_evidence + log_prior
-        error = moved * np.minimum(1, 3 * np.exp((log_weight - log_weight.max()) / 2))
-        worst, unsettled = error.max(), ~(error < _TOLERANCE)
-        if worst < _TOLERANCE:
+        root_weight = np.exp((log_weight - log_weight.max()) / 2)
+        error = change * np.minimum(1, tol.EP_LIGHT_NODE_FACTOR * root_weight)
+        worst, unconverged = error.max(), ~(error < tol.EP_CHANGE)
+        if worst < tol.EP_CHANGE:
             break
-        if turn > 1 and worst > 0.8 * previous:
-            step = max(0.3, 0.75 * step)
+        if iteration > 1 and worst > tol.EP_STALLED_RATIO * previous:
+            step = max(tol.EP_MIN_STEP, tol.EP_DAMPING * step)
         previous = worst
-        if turn > 0 and len(nodes) > _FEW_NODES:
-            active = np.flatnonzero(unsettled)
-    shift = skew / 2 if laplace else np.zeros_like(skew)
-    return EPState(sites, log_evidence, skew, shift, skewed, unsettled)
+        if iteration > 0 and len(nodes) > _FEW_NODES:
+            active = np.flatnonzero(unconverged)
+    return EPState(sites, log_evidence, skew, skewed, unconverged)
 
 
-class _Update(NamedTuple):
-    y: Floats
-    precision: Floats
-    log_evidence: Floats
-    skew: Floats
-    moved: Floats
+def _update(
+    conditional: ConditionalGaussian, skewed: Bools, step: float, laplace: bool
+) -> tuple[Sites, Floats, Floats, Floats]:
+    """Move the likelihood's sites a `step` of the way to their matches.
 
-
-def _update(conditional: ConditionalGaussian, skewed: Bools, step: float, laplace: bool) -> _Update:
-    """Take the likelihood's sites a `step` of the way to their matches."""
+    Returns:
+        The new sites, the log evidence, the rows' skewness, and the size of a full step.
+    """
     count, sites = len(skewed), conditional.sites
     mean, sd = conditional.mean[:, :count], conditional.sd[:, :count]
     variance, offset = sd**2, (sites.y[:, :count] - mean) / sd
@@ -135,38 +130,43 @@ def _update(conditional: ConditionalGaussian, skewed: Bools, step: float, laplac
         new.log_ratio += 0.5 * (linear * offset + curvature)
         if skewed.any():
             _by_quadrature(conditional, skewed, linear, curvature, new)
-            _blunt(new, conditional.structure.sharpest_sites * variance)
-    pushed, sharpened = new.linear - linear, new.curvature - curvature
-    # Skewed rows converge slowly, so the same move leaves them further from their goal.
-    moved = np.sqrt((pushed**2 + 0.5 * sharpened**2) @ np.where(skewed | laplace, 9.0, 1.0))
-    precision = np.maximum((curvature + step * sharpened) / variance, _SMALLEST_PRECISION)
-    y = mean + (linear + step * pushed) / (sd * precision)
+            _cap_curvature(new, conditional.structure.max_site_precision * variance)
+    d_linear, d_curvature = new.linear - linear, new.curvature - curvature
+    # To second order, sqrt(2 KL) between each old and new marginal, summed over the rows.
+    weight = np.where(skewed | laplace, tol.EP_SLOW_ROW_FACTOR**2, 1.0)
+    change = np.sqrt((d_linear**2 + 0.5 * d_curvature**2) @ weight)
+    precision = np.maximum((curvature + step * d_curvature) / variance, tol.MIN_SITE_PRECISION)
+    y = mean + (linear + step * d_linear) / (sd * precision)
     log_evidence = conditional.log_evidence + new.log_ratio.sum(axis=1)
     if skewed.any():
         log_evidence += _shared_skew(conditional, new.skew)
-    return _Update(y, precision, log_evidence, new.skew, moved)
+    return Sites(y, precision), log_evidence, new.skew, change
 
 
-def _blunt(new: _Proposal, sharpest: Floats) -> None:
-    """Hold the sites' curvature to what the algebra can carry, and keep their centres."""
-    if (new.curvature > sharpest).any():
-        share = sharpest / np.maximum(new.curvature, sharpest)
-        new.linear *= share
-        new.curvature *= share
+def _cap_curvature(new: _MatchedSites, largest: Floats) -> None:
+    """Limit the sites' curvature to what the linear algebra can carry, and keep their centres."""
+    if (new.curvature > largest).any():
+        factor = largest / np.maximum(new.curvature, largest)
+        new.linear *= factor
+        new.curvature *= factor
 
 
 def _shared_skew(conditional: ConditionalGaussian, skew: Floats) -> Floats:
-    """The leading term that matching rows one by one leaves out of the log evidence (Opper,
-    Paquet and Winther 2013). Over dozens of sparse trials it adds up, and moves tau."""
+    """The leading term that EP leaves out of the log evidence (Opper, Paquet and Winther 2013).
+
+    It is the sum, over pairs of arms in a study, of both skewnesses times their correlation cubed,
+    over 6. Over dozens of sparse trials it adds up, and moves tau.
+    """
     structure = conditional.structure
     pairs = np.searchsorted(structure.first, skew.shape[1])
-    link = conditional.pair_correlation()[:, :pairs]
+    correlation = conditional.pair_correlation()[:, :pairs]
     both = skew.take(structure.first[:pairs], 1) * skew.take(structure.second[:pairs], 1)
-    term: Floats = np.vecdot(both, link * link * link) / 6
+    term: Floats = np.vecdot(both, correlation * correlation * correlation) / 6
     return term
 
 
 def _series(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> Floats:
+    """(5, nodes, rows): the Hermite coefficients of the log likelihood in (eta - mean) / sd."""
     likelihood = conditional.structure.lgm.likelihood
     assert likelihood is not None
     values = likelihood.log_density(mean + sd * _STENCIL, conditional.nodes)
@@ -174,33 +174,29 @@ def _series(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> Float
     return series.reshape(values.shape)
 
 
-def _by_derivatives(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> _Proposal:
-    """Newton's step. A mean that has overshot the ceiling is pulled back inside first."""
+def _by_derivatives(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> _MatchedSites:
+    """The sites of a Newton step. A mean that has overshot the ceiling is first moved inside."""
     lgm = conditional.structure.lgm
-    assert lgm.likelihood is not None
-    room = lgm.likelihood.ceiling - mean
-    at = np.where(room > 1e-4, mean, lgm.y[: mean.shape[1]] / 4)
-    width = _DERIVATIVE_STEP * np.minimum(np.minimum(sd, 1), lgm.likelihood.ceiling - at)
+    at = np.where(lgm.ceiling - mean > tol.CEILING_GAP, mean, lgm.y[: mean.shape[1]] / 4)
+    width = tol.DERIVATIVE_STEP * np.minimum(np.minimum(sd, 1), lgm.ceiling - at)
     a0, a1, a2, a3, a4 = _series(conditional, at, width)
     stretch = sd / width
     curvature = -2 * (a2 - 6 * a4) * stretch**2
     linear = (a1 - 3 * a3) * stretch + curvature * (at - mean) / sd
-    return _Proposal(linear, curvature, 6 * a3 * stretch**3, a0 - a2 + 3 * a4)
+    return _MatchedSites(linear, curvature, 6 * a3 * stretch**3, a0 - a2 + 3 * a4)
 
 
 def _by_series(
     conditional: ConditionalGaussian, mean: Floats, sd: Floats, skewed: Bools
-) -> _Proposal:
-    """The site that matches to second order in a3. Marks in `skewed` where that is not enough."""
-    likelihood = conditional.structure.lgm.likelihood
-    assert likelihood is not None
+) -> _MatchedSites:
+    """The sites that match to second order in a3. Marks in `skewed` where that is not enough."""
     a0, a1, a2, a3, a4 = _series(conditional, mean, sd)
-    skewed |= (np.abs(a3) + np.abs(a4)).max(axis=0) > _LARGEST_SERIES_TERMS
-    skewed |= sd.max(axis=0) > _WIDEST_SERIES
-    if np.isfinite(likelihood.ceiling):
-        skewed |= (mean + 4 * sd).max(axis=0) > likelihood.ceiling
+    skewed |= (np.abs(a3) + np.abs(a4)).max(axis=0) > tol.SERIES_MAX_TERMS
+    skewed |= sd.max(axis=0) > tol.SERIES_MAX_SD
+    if np.isfinite(ceiling := conditional.structure.lgm.ceiling):
+        skewed |= (mean + tol.SERIES_CEILING_SDS * sd).max(axis=0) > ceiling
     square = a3**2
-    return _Proposal(a1 + 24 * a3 * a4, -2 * a2 - 18 * square, 6 * a3, a0 + 3 * square)
+    return _MatchedSites(a1 + 24 * a3 * a4, -2 * a2 - 18 * square, 6 * a3, a0 + 3 * square)
 
 
 def _by_quadrature(
@@ -208,13 +204,14 @@ def _by_quadrature(
     skewed: Bools,
     linear: Floats,
     curvature: Floats,
-    new: _Proposal,
+    new: _MatchedSites,
 ) -> None:
+    """Replace the `skewed` rows of `new` by the sites that match their tilted moments."""
     rows = np.flatnonzero(skewed)
     tilted = tilt(conditional, rows, skewed=True)
     centre, variance, new.skew[:, rows] = tilted.moments()
     before = curvature.take(rows, axis=1)
-    after = np.maximum(before + 1 / variance - 1, 0.1 * before)
+    after = np.maximum(before + 1 / variance - 1, tol.MIN_CURVATURE_RATIO * before)
     new.curvature[:, rows] = after
     new.linear[:, rows] = linear.take(rows, axis=1) + centre * (1 + after - before)
     new.log_ratio[:, rows] = tilted.log_ratio

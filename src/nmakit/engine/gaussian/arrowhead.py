@@ -3,12 +3,11 @@
 import numpy as np
 
 from nmakit.arrays import Floats
+from nmakit.engine import tolerances as tol
 from nmakit.engine.gaussian.structure import PrecisionStructure
 
 _LARGEST_SWEPT = 5
 _FEWEST_SWEPT = 64
-# Without a step of iterative refinement, the corner's relative error is 1e-16 sharpness^2.
-_NEEDS_REFINEMENT = 1e6
 
 
 class Arrowhead:
@@ -29,9 +28,9 @@ class Arrowhead:
             inverse, log_determinants = _invert(blocks)
             self._block_inverse = inverse.reshape(nodes, structure.blocks, width, width)
             reduced = self._block_inverse @ edge
-            if structure.sharpness > _NEEDS_REFINEMENT:
-                missed = edge - blocks.reshape(self._block_inverse.shape) @ reduced
-                reduced += self._block_inverse @ missed
+            if structure.precision_ratio > tol.REFINEMENT_RATIO:
+                residual = edge - blocks.reshape(self._block_inverse.shape) @ reduced
+                reduced += self._block_inverse @ residual
             self._reduced = reduced.reshape(nodes, -1, shared)
             corner -= edge.reshape(nodes, -1, shared).mT @ self._reduced
             self.log_determinant += log_determinants.reshape(nodes, -1).sum(axis=1)
@@ -49,9 +48,8 @@ class Arrowhead:
             return np.concatenate([top, -self._reduced @ top], axis=1)
         top = self._corner_inverse @ (top - self._reduced.mT @ rest)
         own = self._block_inverse @ rest.reshape(len(rest), structure.blocks, structure.width, -1)
-        return np.concatenate(
-            [top, own.reshape(len(top), -1, top.shape[2]) - self._reduced @ top], 1
-        )
+        own = own.reshape(len(top), -1, top.shape[2])
+        return np.concatenate([top, own - self._reduced @ top], axis=1)
 
     def pair_variance(self) -> Floats:
         """(nodes, pairs): the variance of (x_a - x_b) . theta."""
@@ -60,8 +58,7 @@ class Arrowhead:
 
     def pair_covariance(self, right: Floats) -> Floats:
         """(nodes, pairs, k): the covariance of (x_a - x_b) . theta with `right` . theta."""
-        by_row = self._structure.times(self.solve(right))
-        return by_row[:, self._structure.first] - by_row[:, self._structure.second]
+        return self._structure.differences(self._structure.times(self.solve(right)))
 
     def _covariance_entries(self) -> Floats:
         """The covariance on the arrowhead, with the edge doubled to stand for its mirror too."""
@@ -69,9 +66,7 @@ class Arrowhead:
         corner = self._corner_inverse.reshape(nodes, -1)
         if not structure.blocks:
             return corner
-        entries = np.empty(
-            (nodes, structure.size * structure.shared + structure.blocks * structure.width**2)
-        )
+        entries = np.empty((nodes, structure.entries))
         shape = (nodes, structure.blocks, structure.width, structure.shared)
         edge = self._reduced @ self._corner_inverse
         blocks = self._block_inverse + edge.reshape(shape) @ self._reduced.reshape(shape).mT

@@ -12,18 +12,19 @@ from nmakit.engine.gaussian.structure import PrecisionStructure
 
 
 class SquareRoot:
-    """The same as an `Arrowhead`, from the `weight` of each pair of rows and the prior's SDs.
+    """The precision of theta, from the pairs' `weight` and the prior.
 
-    `mode` is theta less its prior mean, given that the pairs are observed to be so far `apart`.
+    `mode` is theta less its prior mean, given each pair's observed `difference`.
     """
 
     def __init__(
-        self, structure: PrecisionStructure, weight: Floats, prior_sd: Floats, apart: Floats
+        self, structure: PrecisionStructure, weight: Floats, prior_sd: Floats, difference: Floats
     ) -> None:
-        basis, self._pairs, order = structure.graded
+        basis, self._pairs, order = structure.graded_basis
         count, size = self._pairs.shape
         stacked = np.zeros((len(weight), count + size, size + 1))
-        stacked[:, :count, :size], stacked[:, :count, size] = self._pairs[order], apart[:, order]
+        stacked[:, :count, :size] = self._pairs[order]
+        stacked[:, :count, size] = difference[:, order]
         stacked[:, :count] *= np.sqrt(weight[:, order, None])
         stacked[:, count:, :size] = basis / prior_sd[:, :, None]
         root = np.asarray(np.linalg.qr(stacked, mode="r"))

@@ -1,6 +1,6 @@
 """The model's columns, arranged once so that every later step is linear in the studies.
 
-Integrating out a group's flat level leaves one term for each pair of its rows:
+Integrating out a study's flat intercept leaves one term for each pair of its rows:
 
     precision = sum over pairs (a, b) of  w_a w_b / sum(w) * (x_a - x_b)(x_a - x_b)'
 
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
+from nmakit.engine import tolerances as tol
 from nmakit.engine.latent_model import NONE, LatentGaussianModel
 
 # Below these sizes, the overhead of sparse matrices and of blocks outweighs their savings.
@@ -24,31 +25,32 @@ _UNBLOCKED_COLUMNS = 12
 _BATCH_ENTRIES = 1_500_000
 # Quadrature takes 28 points for each row, in more arrays at once than the algebra does.
 _ENTRIES_PER_COUNT = 64
-# Normal equations lose this factor of their 16 digits. Below it, errors stay under 0.001 SD.
-_STIFF = 1e9
-# Sites may become at least this much sharper than their first guess, leaving 4 digits.
-_SHARPENING = 1e3
-# What rounding leaves, relative to a row's length, along a direction that it does not touch.
-_ROUNDING = 1e-13
 
 
 class PrecisionStructure:
-    """Columns sit in slots: `shared` ones first, then `blocks` of `width` each, padded.
+    """The sparsity structure of theta's precision, which is the same at every node.
 
-    A `stiff` problem has data far too precise, beside its priors, for the normal equations.
+    Attributes:
+        slot: (columns,) each column's place: the `shared` columns first, then `blocks` of
+            `width` slots each, padded. There are `size` slots in all.
+        entries: The number of values that the arrowhead stores.
+        first, second: (pairs,) the two rows of each unordered pair within a study.
+        partner, pair: Each row's other rows in its study, and its pair with each. A row's entries
+            begin at its `partner_starts`.
+        stiff: Whether the data are too precise, beside the priors, for the normal equations.
     """
 
     def __init__(self, lgm: LatentGaussianModel) -> None:
         self.lgm = lgm
         self._pair_rows()
-        by_pair = lgm.sharpness(self.first, self.second)
-        self.sharpness = float(by_pair.sum())
+        by_pair = lgm.precision_ratio(self.first, self.second)
+        self.precision_ratio = float(by_pair.sum())
         # Thousands of ordinary studies add up to as much, but none of them erases another.
-        self.stiff = self.sharpness > _STIFF and bool(100 * by_pair.max() > _STIFF)
+        self.stiff = self.precision_ratio > tol.STIFF_RATIO and by_pair.max() > tol.STIFF_PAIR_RATIO
         self._place_columns()
         rows = len(lgm.study)
         few = rows <= _DENSE_ROWS
-        self._together = 1.0 * (lgm.study[:, None] == lgm.study) if few else None
+        self._same_study = 1.0 * (lgm.study[:, None] == lgm.study) if few else None
         slots = self.slot[lgm.column]
         self.x = _matrix(np.arange(rows)[:, None], slots, lgm.value, (rows, self.size))
         self.products = self._products(slots)
@@ -77,9 +79,10 @@ class PrecisionStructure:
             places, self.blocks = _pack(sizes, self.width)
             self.slot[local] = self.shared + (places - first).repeat(sizes) + np.arange(len(local))
         self.size = self.shared + self.blocks * self.width
+        self.entries = self.size * self.shared + self.blocks * self.width**2
 
     def _pair_rows(self) -> None:
-        """List each row's partners in its group, and the unordered pairs among them."""
+        """List each row's partners in its study, and the unordered pairs among them."""
         study, starts = self.lgm.study, self.lgm.starts
         others = (np.bincount(study) - 1)[study]
         self.partner_starts = np.cumsum(others) - others
@@ -103,39 +106,42 @@ class PrecisionStructure:
             entry = np.where(j < self.shared, entry, in_block + (j - self.shared) % self.width)
             product = np.where((i < self.shared) & (j >= self.shared), 0.0, product)
             entry = np.where(product == 0, 0, entry)
-        entries = self.size * self.shared + self.blocks * self.width**2
-        return _matrix(np.arange(len(slot))[:, None, None], entry, product, (len(slot), entries))
+        pair = np.arange(len(slot))[:, None, None]
+        return _matrix(pair, entry, product, (len(slot), self.entries))
 
     @cached_property
-    def graded(self) -> tuple[Floats, Floats, Ints]:
-        """A basis for theta with the best known directions first; the pairs' x_a - x_b in it;
-        and the order of the pairs, from the most precise."""
+    def graded_basis(self) -> tuple[Floats, Floats, Ints]:
+        """A basis for theta with the best known directions first.
+
+        Returns:
+            The basis, the pairs' x_a - x_b in it, and the pairs' order from the most precise.
+        """
         from scipy.linalg import qr
 
-        lgm, x = self.lgm, self.lgm.matrix() * self.lgm.prior_reach
+        lgm, x = self.lgm, self.lgm.matrix() * self.lgm.largest_prior_sd
         pairs = x[self.first] - x[self.second]
         sd = np.sqrt(lgm.variance[self.first] + lgm.variance[self.second])
         rotation = qr((pairs / sd[:, None]).T, pivoting=True)[0]
         length = np.linalg.norm(pairs, axis=1)
         pairs = pairs @ rotation
-        pairs[np.abs(pairs) < _ROUNDING * length[:, None]] = 0
-        return lgm.prior_reach[:, None] * rotation, pairs, np.argsort(-length / sd)
+        pairs[np.abs(pairs) < tol.ZERO_COMPONENT * length[:, None]] = 0
+        return lgm.largest_prior_sd[:, None] * rotation, pairs, np.argsort(-length / sd)
 
     @cached_property
-    def sharpest_sites(self) -> Floats:
+    def max_site_precision(self) -> Floats:
         """The largest precision for each of the likelihood's rows that the algebra can carry.
 
-        Sites run away only at nodes that the data rule out, which must not break the rest.
+        Sites diverge only at nodes that the data rule out, which must not break the rest.
         """
-        room = _SHARPENING * max(_STIFF / (self.sharpness + 1), 1)
-        return room / self.lgm.variance[: self.lgm.likelihood_rows]
+        growth = tol.SITE_PRECISION_GROWTH * max(tol.STIFF_RATIO / (self.precision_ratio + 1), 1)
+        return growth / self.lgm.variance[: self.lgm.likelihood_rows]
 
     def batches(self, nodes: int) -> list[slice]:
         """The nodes in runs that are small enough to work on together."""
         return [slice(first, first + self._batch) for first in range(0, nodes, self._batch)]
 
     def slotted(self, rows: Floats) -> Floats:
-        """Rows over the problem's columns, as rows over the slots."""
+        """Rows over the model's columns, as rows over the slots."""
         placed = np.zeros((len(rows), self.size))
         placed[:, self.slot] = rows
         return placed
@@ -151,17 +157,21 @@ class PrecisionStructure:
 
     @cached_property
     def _later_rows(self) -> list[tuple[Ints, Ints]]:
-        """The groups that have a third row and those rows, then likewise for a fourth."""
+        """The studies that have a third row and those rows, then likewise for a fourth."""
         sizes, starts = np.bincount(self.lgm.study), self.lgm.starts
         larger = (np.flatnonzero(sizes > k) for k in range(2, sizes.max()))
         return [(studies, starts[studies] + k) for k, studies in enumerate(larger, 2)]
 
+    def differences(self, by_row: Floats) -> Floats:
+        """Each pair's first row less its second, along axis 1."""
+        return by_row.take(self.first, axis=1) - by_row.take(self.second, axis=1)
+
     def study_sums(self, by_row: Floats) -> Floats:
-        """Sums along axis 1, repeated for each row of the group."""
-        if self._together is not None:
+        """Sums along axis 1, repeated for each row of the study."""
+        if self._same_study is not None:
             flat = by_row.ndim == 2
-            return np.asarray(by_row @ self._together if flat else self._together @ by_row)
-        # Nearly all groups have two rows, and for those this is much faster than reduceat.
+            return np.asarray(by_row @ self._same_study if flat else self._same_study @ by_row)
+        # Nearly all studies have two rows, and for those this is much faster than reduceat.
         starts = self.lgm.starts
         sums = by_row.take(starts, axis=1)
         sums += by_row.take(starts + 1, axis=1)

@@ -3,92 +3,114 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.polynomial import legendre
 
 from nmakit.arrays import Floats
+from nmakit.engine import tolerances as tol
 from nmakit.engine.integration.hyper_marginal import MIDPOINTS, HyperMarginal
 from nmakit.engine.latent_model import Hyper
 
-LogDensity = Callable[[Floats], Floats]
-"""From positions t of (nodes, hypers) to the log posterior density there."""
+State = TypeVar("State")
+LogDensity = Callable[[Floats, State], tuple[Floats, State]]
+"""The log posterior density at t of (nodes, hypers). It takes the previous evaluation's state, to
+start from, and returns its own."""
 
-NEGLIGIBLE = 9.0
-"""How far the log density falls before the rest of a tail is left out."""
+HERMITE_NODES = 5
+"""An axis with this many nodes has Gauss-Hermite ones, which suit a nearly normal posterior."""
 
 _SCAN_POINTS = {1: 20, 2: 8}
-_FIRST_SIZE = {1: 12, 2: 9}
-_LARGEST_SIZE = 64
-_WIDEST_BELL = 1.3
+_MOST_SCANS = 16
 _FEWEST_INSIDE = 4
-_ACCEPTABLE_EDGE = 5.5
-_ACCEPTABLE_MISMATCH = 0.02
-
-
-BELL = 5
-"""An axis with this many nodes has Gauss-Hermite ones, which suit a nearly normal posterior."""
+_LARGEST_EXTENSION = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`box` is (hypers, 2), the ends in t; `sizes` counts the nodes on each axis."""
+    """A product grid. `box` is (hypers, 2), its ends in t; `sizes` counts each axis's nodes."""
 
     box: Floats
     sizes: tuple[int, ...]
 
     @classmethod
     def first(cls, hypers: Sequence[Hyper], box: Floats) -> "Grid":
-        """The fewest nodes that are likely to do."""
-        limits = np.array([hyper.position(hyper.prior.support) for hyper in hypers])
+        """The grid with the fewest nodes that are likely to suffice."""
+        limits = np.array([hyper.t_support for hyper in hypers])
         narrow = (box[:, 0] > limits[:, 0]) & (box[:, 1] < limits[:, 1])
-        narrow &= box[:, 1] - box[:, 0] < _WIDEST_BELL
-        return cls(box, tuple(BELL if bell else _FIRST_SIZE[len(hypers)] for bell in narrow))
+        narrow &= box[:, 1] - box[:, 0] < tol.HERMITE_MAX_WIDTH
+        sizes = np.where(narrow, HERMITE_NODES, tol.GRID_FIRST_SIZE[len(hypers)])
+        return cls(box, tuple(sizes.tolist()))
 
     def refined(self, resolved: Sequence[bool]) -> "Grid":
-        finer = (min(max(2 * n, _FIRST_SIZE[1]), _LARGEST_SIZE) for n in self.sizes)
+        """The grid with twice the nodes on each axis that is not `resolved`."""
+        finer = (min(max(2 * n, tol.GRID_FIRST_SIZE[1]), tol.GRID_MAX_SIZE) for n in self.sizes)
         choices = zip(resolved, self.sizes, finer, strict=True)
         return Grid(self.box, tuple(n if enough else more for enough, n, more in choices))
 
-    def nodes(self) -> tuple[Floats, Floats]:
-        """Positions (nodes, hypers) and their log quadrature weights."""
-        unit, log_weight = _unit_grid(self.sizes)
-        return self.box[:, 0] + (self.box[:, 1] - self.box[:, 0]) * unit, log_weight
+    def nodes(self) -> Floats:
+        """(nodes, hypers): the nodes' t."""
+        low, high = self.box.T
+        return np.asarray(low + (high - low) * _unit_grid(self.sizes)[0])
 
 
 @dataclass(frozen=True, eq=False)
-class GridCheck:
-    tables: tuple[HyperMarginal, ...]
-    covered: bool
-    resolved: tuple[bool, ...]
+class Integral:
+    """The result of integrating over the hyperparameters, on a `grid` or otherwise.
+
+    Attributes:
+        weights: (nodes,) the posterior probability of each node.
+        marginals: The posterior of each hyperparameter.
+        covered: Whether the nodes reach far enough into every tail.
+        resolved: For each hyperparameter, whether the nodes are close enough together.
+    """
+
+    weights: Floats
+    marginals: tuple[HyperMarginal, ...] = ()
+    covered: bool = True
+    resolved: tuple[bool, ...] = ()
+    grid: Grid | None = None
+
+    @property
+    def accurate(self) -> bool:
+        return self.covered and all(self.resolved)
 
 
-def find_box(hypers: Sequence[Hyper], log_density: LogDensity, drop: float) -> Floats:
-    """Scan, spreading out and zooming in, for the ranges that hold the posterior."""
-    box = np.array([hyper.position(hyper.span) for hyper in hypers])
-    limits = np.array([hyper.position(hyper.prior.support) for hyper in hypers])
+def find_box(
+    hypers: Sequence[Hyper], log_density: LogDensity[State], state: State, drop: float
+) -> tuple[Floats, State]:
+    """(hypers, 2): the ranges of t outside which the log density is `drop` below its peak."""
+    box = np.array([hyper.t_span for hyper in hypers])
     count = _SCAN_POINTS[len(hypers)]
-    for _ in range(16):
+    for _ in range(_MOST_SCANS):
         t = box[:, 0] + (box[:, 1] - box[:, 0]) * _unit_scan(len(hypers))
-        scanned = log_density(t).reshape((count,) * len(hypers))
+        scanned, state = log_density(t, state)
+        scanned = scanned.reshape((count,) * len(hypers))
         t = t.reshape(*scanned.shape, -1)
         done = True
-        for axis in range(len(hypers)):
+        for axis, hyper in enumerate(hypers):
             others = tuple(k for k in range(len(hypers)) if k != axis)
             along, profile = t[..., axis].max(axis=others), scanned.max(axis=others)
-            box[axis], settled = _trim(along, profile, box[axis], limits[axis], drop)
-            done &= settled
+            box[axis], found = _adjust_range(along, profile, box[axis], hyper.t_support, drop)
+            done &= found
         if done:
             break
-    return box
+    return box, state
 
 
-def _trim(
+def _adjust_range(
     t: Floats, profile: Floats, ends: Floats, limits: Floats, drop: float
 ) -> tuple[tuple[float, float], bool]:
+    """One axis's next range, from the `profile` of a scan along it, and whether it is final.
+
+    The range grows if the density is still high at an end, and otherwise shrinks to fit. `depth`
+    is linear in t for a normal density, so it is interpolated to find each end. The constants
+    only keep a range from shrinking too fast: `check_grid` tests the outcome.
+    """
     fall = profile.max() - profile
-    width = min(ends[1] - ends[0], 3.0)
-    open_low, open_high = fall[0] < drop - 2, fall[-1] < drop - 2
+    width = min(ends[1] - ends[0], _LARGEST_EXTENSION)
+    open_low, open_high = fall[[0, -1]] < drop - tol.TAIL_DROP_SLACK
     if (open_low and ends[0] > limits[0]) or (open_high and ends[1] < limits[1]):
         low = max(ends[0] - width * open_low, limits[0])
         return (low, min(ends[1] + width * open_high, limits[1])), False
@@ -107,34 +129,32 @@ def _trim(
     first, last = inside[0], inside[-1]
     low, high = end(first, first - 1, ends[0]), end(last, last + 1, ends[1])
     if not enough and 0 < (peak := int(fall.argmin())) < len(t) - 1:
-        # A parabola through the peak zooms in at once, however narrow the posterior is.
+        # Too few points fell inside, so take the width from a normal curve through the top three.
         step, before, after = t[1] - t[0], fall[peak - 1], fall[peak + 1]
         centre = t[peak] + step * (before - after) / (2 * (before + after))
-        reach = step * max(1.5 * (2 * drop / (before + after)) ** 0.5, 0.25)
-        low, high = max(low, centre - reach), min(high, centre + reach)
+        half_width = step * max(1.5 * (2 * drop / (before + after)) ** 0.5, 0.25)
+        low, high = max(low, centre - half_width), min(high, centre + half_width)
     return (low, high), enough
 
 
-def judge(hypers: Sequence[Hyper], grid: Grid, log_density: Floats) -> GridCheck:
-    """Interpolate each margin's log density, and test whether the grid caught it."""
+def check_grid(hypers: Sequence[Hyper], grid: Grid, log_density: Floats) -> Integral:
+    """Integrate over the grid, and test whether it covers and resolves each marginal."""
     log_weight = log_density + _unit_grid(grid.sizes)[1]
     log_weight = (log_weight - log_weight.max()).reshape(grid.sizes)
-    tables, resolved, covered = [], [], True
+    marginals, resolved = [], []
     for axis, (hyper, (low, high)) in enumerate(zip(hypers, grid.box, strict=True)):
         points, weights, interpolate = _rule(grid.sizes[axis])
         mass = np.logaddexp.reduce(log_weight, axis=1 - axis) if len(hypers) == 2 else log_weight
-        at_nodes = mass - np.log(weights)
-        table = HyperMarginal(hyper, low, high, interpolate @ at_nodes)
-        limits = hyper.position(hyper.prior.support)
-        fall = table.log_density.max() - table.log_density
-        covered &= low <= limits[0] or fall[0] > _ACCEPTABLE_EDGE
-        covered &= high >= limits[1] or fall[-1] > _ACCEPTABLE_EDGE
-        # The two routes to the mean and spread agree only if the nodes resolve the density.
+        marginal = HyperMarginal(hyper, low, high, interpolate @ (mass - np.log(weights)))
+        # The two routes to the mean and SD agree only if the nodes resolve the density.
         mean, sd = _moments(points, np.exp(mass))
-        fine_mean, fine_sd = _moments(MIDPOINTS, table.mass)
-        resolved.append(abs(mean - fine_mean) + abs(sd - fine_sd) < _ACCEPTABLE_MISMATCH * fine_sd)
-        tables.append(table)
-    return GridCheck(tuple(tables), bool(covered), tuple(resolved))
+        fine_mean, fine_sd = _moments(MIDPOINTS, marginal.mass)
+        mismatch = abs(mean - fine_mean) + abs(sd - fine_sd)
+        resolved.append(mismatch < tol.GRID_MISMATCH * fine_sd)
+        marginals.append(marginal)
+    covered = all(marginal.covers(tol.GRID_EDGE_DROP) for marginal in marginals)
+    mass = np.exp(log_weight).ravel()
+    return Integral(mass / mass.sum(), tuple(marginals), covered, tuple(resolved), grid)
 
 
 def _moments(points: Floats, mass: Floats) -> tuple[float, float]:
@@ -147,9 +167,9 @@ def _moments(points: Floats, mass: Floats) -> tuple[float, float]:
 def _rule(size: int) -> tuple[Floats, Floats, Floats]:
     """Points and weights on (0, 1), and the matrix that interpolates from them to a table."""
     points, weights = legendre.leggauss(size)
-    if size == BELL:
+    if size == HERMITE_NODES:
         scores, weights = np.polynomial.hermite_e.hermegauss(size)
-        points, weights = scores / (2 * NEGLIGIBLE) ** 0.5, weights * np.exp(scores**2 / 2)
+        points, weights = scores / (2 * tol.TAIL_DROP) ** 0.5, weights * np.exp(scores**2 / 2)
     to_series = np.linalg.inv(legendre.legvander(points, size - 1))
     return (points + 1) / 2, weights, legendre.legvander(2 * MIDPOINTS - 1, size - 1) @ to_series
 

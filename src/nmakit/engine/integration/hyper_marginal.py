@@ -37,19 +37,25 @@ class HyperMarginal:
     def _cumulative(self) -> Floats:
         return np.concatenate([[0.0], np.cumsum(self.mass)])
 
-    def position(self, probabilities: Floats) -> Floats:
+    def t_quantile(self, probabilities: Floats) -> Floats:
         """The quantiles of t."""
         fraction = np.interp(probabilities, self._cumulative, _EDGES)
         return self.low + (self.high - self.low) * fraction
 
     def score(self, t: Floats) -> Floats:
-        """The normal scores of positions."""
+        """The normal scores of values of t."""
         below = np.interp((t - self.low) / (self.high - self.low), _EDGES, self._cumulative)
         return ndtri(np.clip(below, 1e-9, 1 - 1e-9))
 
-    def log_mass_at(self, t: Floats) -> Floats:
-        """The log density at positions, up to a constant."""
+    def log_density_at(self, t: Floats) -> Floats:
+        """The log density at values of t, up to a constant."""
         return np.interp(t, self.t, self.log_density)
+
+    def covers(self, drop: float) -> bool:
+        """Whether each end is the prior's own, or has a log density `drop` below the peak."""
+        low, high = self.hyper.t_support
+        first, last = self.log_density.max() - self.log_density[[0, -1]] > drop
+        return bool((first or self.low <= low) and (last or self.high >= high))
 
     @property
     def mean(self) -> Floats:
@@ -62,7 +68,7 @@ class HyperMarginal:
     @cached_property
     def prior_share(self) -> Floats:
         """The area that the posterior and the prior have in common."""
-        low, high = self.hyper.position(self.hyper.span)
+        low, high = self.hyper.t_span
         low, high = min(low, self.low), max(high, self.high)
         whole = self.hyper.log_prior(low + (high - low) * MIDPOINTS)
         here = np.exp(self.hyper.log_prior(self.t) - whole.max()) * (self.high - self.low)
@@ -70,7 +76,7 @@ class HyperMarginal:
         return np.array([np.minimum(prior, self.mass).sum()])
 
     def quantile(self, probabilities: Floats) -> Floats:
-        return self.hyper.value(self.position(probabilities))[None, :]
+        return self.hyper.value(self.t_quantile(probabilities))[None, :]
 
     def cdf(self, values: Floats) -> Floats:
         edges = self.hyper.value(self.low + (self.high - self.low) * _EDGES)

@@ -1,171 +1,180 @@
 """Integration over three or more hyperparameters, where a full grid would be too large.
 
 Fixed quasi-random points are spread by a proposal and weighted by the posterior. The proposal's
-margins and `Dependence` are fitted to the last round's posterior, a little flattened. The points
-grow in number until separate quarters of them agree on every margin. Where a polynomial fits the
+marginals and `Dependence` are fitted to the last round's posterior, tempered. The points
+grow in number until separate quarters of them agree on every marginal. Where a polynomial fits the
 log posterior, as it does with many studies, it is evaluated in place of the model.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import Generic
 
 import numpy as np
 from scipy.special import logit, ndtr
 
-from nmakit.arrays import Floats
+from nmakit.arrays import Floats, Ints
+from nmakit.engine import tolerances as tol
 from nmakit.engine.integration.dependence import Dependence
-from nmakit.engine.integration.grid import NEGLIGIBLE, LogDensity, find_box
+from nmakit.engine.integration.grid import Integral, LogDensity, State, find_box
 from nmakit.engine.integration.hyper_marginal import MIDPOINTS, HyperMarginal
-from nmakit.engine.integration.smoothing import blurred, sharpened, spread
+from nmakit.engine.integration.smoothing import bias_corrected, kernel_density, weighted_sd
 from nmakit.engine.integration.surrogate import Surrogate
 from nmakit.engine.latent_model import Hyper
 
-# Each round's points, and the power to which it flattens the posterior so as to see the tails.
-_PILOTS = ((256, 0.2), (256, 0.3), (512, 0.4))
-_ROUNDS = ((1024, 0.5), (4096, 0.45), (16384, 0.4), (65536, 0.4))
-_SURROGATE_ROUND, _LAST_RESORT = (16384, 0.4), (262144, 0.4)
 _MOST_WIDENINGS = 4
-_ACCEPTABLE_EDGE = 6.0
-# Standard errors, in posterior SDs: under half of the accuracy that is promised, and all of it.
-_SMALL_ERROR = 0.022
-_LARGEST_ERROR = 0.05
 _PARTS = 4
 # More points add memory, and little to the fit of a few dozen coefficients.
 _MOST_FITTED = 32768
-AT_ONCE = 2048
-"""Nodes that are evaluated together. As few can stand for them all, to about 0.01 SD."""
 _CHECKED = np.array([0.025, 0.5, 0.975])
-_OUTERMOST = (0.0005, 0.9995)
 _PROFILE_POINTS = 33
 
 
 @dataclass(frozen=True, eq=False)
-class _Round:
-    """Points `t` from a proposal whose margins are about the `guides`, and both log densities."""
+class _Round(Generic[State]):
+    """One round of importance sampling: points `t`, and the posterior's and proposal's densities.
 
-    guides: Sequence[HyperMarginal]
+    The proposal's marginals are about the `proposals`. `state` is that of the last evaluation.
+    """
+
+    proposals: Sequence[HyperMarginal]
     t: Floats
     log_density: Floats
     log_proposal: Floats
+    state: State
 
-    def weights(self, power: float = 1.0, part: slice = slice(None)) -> Floats:
-        """For the posterior to that power."""
+    def weights(self, power: float = 1.0, part: slice | Ints = slice(None)) -> Floats:
+        """The normalised importance weights for the posterior raised to `power`."""
         log_weight = power * self.log_density[part] - self.log_proposal[part]
         weights: Floats = np.exp(log_weight - log_weight.max())
         weights /= weights.sum()
         return weights
 
-    def marginals(self) -> tuple[HyperMarginal, ...]:
-        weights = self.weights()
-        pairs = zip(self.guides, self.t.T, strict=True)
-        tables = [blurred(own.hyper, own.low, own.high, t, weights) for own, t in pairs]
-        for _ in range(2):
-            tables = list(map(partial(sharpened, weights=weights), tables, self.t.T))
-        return tuple(tables)
+    def integral(self) -> tuple[Integral, float]:
+        """The integral over the points, and the largest standard error of its quantiles."""
+        weights, marginals, errors = self.weights(), [], []
+        for own, t in zip(self.proposals, self.t.T, strict=True):
+            marginal = kernel_density(own, t, weights)
+            marginal = bias_corrected(bias_corrected(marginal, t, weights), t, weights)
+            marginals.append(marginal)
+            errors.append(self._error(marginal, t))
+        covered = all(marginal.covers(tol.IMPORTANCE_EDGE_DROP) for marginal in marginals)
+        resolved = tuple(error < tol.IMPORTANCE_MAX_ERROR for error in errors)
+        return Integral(weights, tuple(marginals), covered, resolved), float(np.max(errors))
 
-    def error(self, tables: Sequence[HyperMarginal]) -> float:
-        """The largest standard error of a margin's quantile, in its posterior SDs."""
-        size, quantiles = len(self.t) // _PARTS, []
-        for part in (slice(k * size, (k + 1) * size) for k in range(_PARTS)):
-            own = map(partial(sharpened, weights=self.weights(part=part)), tables, self.t[part].T)
-            quantiles.append([table.quantile(_CHECKED)[0] for table in own])
-        errors = np.std(quantiles, axis=0, ddof=1) / _PARTS**0.5 / [table.sd for table in tables]
-        return float(errors.max())
+    def _error(self, marginal: HyperMarginal, t: Floats) -> float:
+        """The largest standard error of a quantile, in posterior SDs, from parts of the points."""
+        parts = np.split(np.arange(len(t)), _PARTS)
+        by_part = [bias_corrected(marginal, t[part], self.weights(part=part)) for part in parts]
+        quantiles = [each.quantile(_CHECKED)[0] for each in by_part]
+        return float(np.std(quantiles, axis=0, ddof=1).max() / _PARTS**0.5 / marginal.sd[0])
 
-    def following(self, log_density: LogDensity, size: int, power: float) -> "_Round":
-        """A round that is spread as this one's posterior to that `power` would be."""
+    def following(self, log_density: LogDensity[State], size: int, power: float) -> "_Round[State]":
+        """The next round, whose proposal is fitted to this one's posterior raised to `power`."""
         weights, marginals = self.weights(power), []
-        for own, t in zip(self.guides, self.t.T, strict=True):
-            ends = np.quantile(t, _OUTERMOST, weights=weights, method="inverted_cdf")
-            ends += spread(t, weights) * np.array([-1, 1])
-            low, high = np.clip(ends, *own.hyper.position(own.hyper.prior.support))
-            marginals.append(blurred(own.hyper, low, high, t, weights))
+        for own, t in zip(self.proposals, self.t.T, strict=True):
+            ends = np.quantile(t, tol.PROPOSAL_RANGE, weights=weights, method="inverted_cdf")
+            ends += weighted_sd(t, weights) * np.array([-1, 1])
+            low, high = np.clip(ends, *own.hyper.t_support)
+            marginals.append(kernel_density(replace(own, low=low, high=high), t, weights))
         scores = np.column_stack(list(map(HyperMarginal.score, marginals, self.t[:_MOST_FITTED].T)))
         dependence = Dependence.fitted(scores, self.weights(power, slice(_MOST_FITTED)))
-        return _round(marginals, dependence, log_density, size)
+        return _round(marginals, dependence, log_density, self.state, size)
 
 
 def integrate(
-    hypers: Sequence[Hyper], rough: LogDensity, exact: LogDensity, *, costly: bool = True
-) -> tuple[Floats, Floats, tuple[HyperMarginal, ...], bool]:
-    """The last positions given to `exact`, their weights, the margins, and if they suffice.
+    hypers: Sequence[Hyper],
+    scan: LogDensity[State],
+    evaluate: LogDensity[State],
+    state: State,
+    *,
+    try_surrogate: bool = True,
+) -> tuple[Floats, Integral, State]:
+    """Integrate the density that `evaluate` gives, and that `scan` approximates cheaply.
 
-    A polynomial is tried only if `exact` is `costly`.
+    Returns:
+        The points t, the integral over them, and the state of their last `MAX_KEPT_NODES`.
     """
-    size, power = _PILOTS[0]
-    flat = [replace(own, log_density=power * own.log_density) for own in _profiles(hypers, rough)]
-    last = _round(flat, Dependence(), exact, size)
-    for size, power in _PILOTS[1:]:
-        last = last.following(exact, size, power)
-    for size, power in _ROUNDS:
-        few = costly and len(last.t) < _SURROGATE_ROUND[0]
-        if few and (surrogate := Surrogate.through(last.t, last.log_density, last.weights())):
-            many, smooth, error = _covering_round(last, surrogate, *_SURROGATE_ROUND)
-            if error < _SMALL_ERROR:
-                weights = surrogate.calibrated(last.t, last.weights(), many.t, many.weights())
-                return last.t, weights, smooth, True
-        last, tables, error = _covering_round(last, exact, size, power)
-        if error < _SMALL_ERROR:
+    (size, power), *pilots = tol.PILOT_ROUNDS
+    profiles, state = _profiles(hypers, scan, state)
+    tempered = [replace(own, log_density=power * own.log_density) for own in profiles]
+    last = _round(tempered, Dependence(), evaluate, state, size)
+    for size, power in pilots:
+        last = last.following(evaluate, size, power)
+    for size, power in tol.IMPORTANCE_ROUNDS:
+        if try_surrogate and (smooth := _by_surrogate(last)):
+            return last.t, smooth, last.state
+        last, integral, on_target = _covering_round(last, evaluate, size, power)
+        if on_target:
             break
-    if error >= _LARGEST_ERROR:
-        last, tables, error = _covering_round(last, exact, *_LAST_RESORT)
-    return last.t, last.weights(), tables, error < _LARGEST_ERROR
+    if not integral.accurate:
+        last, integral, _ = _covering_round(last, evaluate, *tol.LAST_ROUND)
+    return last.t, integral, last.state
+
+
+def _by_surrogate(last: _Round[State]) -> Integral | None:
+    """The integral over a round's own points, if a polynomial through them is accurate enough."""
+    size, power = tol.SURROGATE_ROUND
+    fit = Surrogate.fitted(last.t, last.log_density, last.weights()) if len(last.t) < size else None
+    if fit is None:
+        return None
+    many, integral, on_target = _covering_round(last, lambda t, same: (fit(t), same), size, power)
+    if not on_target:
+        return None
+    return replace(integral, weights=fit.calibrated(last.t, last.weights(), many.t, many.weights()))
 
 
 def _covering_round(
-    last: _Round, log_density: LogDensity, size: int, power: float
-) -> tuple[_Round, tuple[HyperMarginal, ...], float]:
-    """A round, its margins and their error, which is infinite if they could not be covered."""
+    last: _Round[State], log_density: LogDensity[State], size: int, power: float
+) -> tuple[_Round[State], Integral, bool]:
+    """A round widened until it covers the tails, its integral, and whether that is on target."""
     for _ in range(_MOST_WIDENINGS):
         last = last.following(log_density, size, power)
-        tables = last.marginals()
-        if not any(any(_cut_short(table)) for table in tables):
-            return last, tables, last.error(tables)
-    return last, tables, np.inf
+        integral, error = last.integral()
+        if integral.covered:
+            break
+    return last, integral, integral.covered and error < tol.IMPORTANCE_TARGET_ERROR
 
 
-def _cut_short(table: HyperMarginal) -> tuple[bool, bool]:
-    """Whether each end cuts off some of the posterior. A funnel's margin outruns its slices."""
-    low, high = table.hyper.position(table.hyper.prior.support)
-    first, last = table.log_density[[0, -1]] > table.log_density.max() - _ACCEPTABLE_EDGE
-    return bool(first and table.low > low), bool(last and table.high < high)
-
-
-def _profiles(hypers: Sequence[Hyper], log_density: LogDensity) -> tuple[HyperMarginal, ...]:
+def _profiles(
+    hypers: Sequence[Hyper], log_density: LogDensity[State], state: State
+) -> tuple[list[HyperMarginal], State]:
     """The density along each axis, with the others at their medians, sweeping three times."""
-    centre = np.array([hyper.position(hyper.span).mean() for hyper in hypers])
-    tables: dict[int, HyperMarginal] = {}
+    centre = np.array([hyper.t_span.mean() for hyper in hypers])
+    profiles: dict[int, HyperMarginal] = {}
     for axis, hyper in list(enumerate(hypers)) * 3:
 
-        def along(t: Floats, axis: int = axis) -> Floats:
-            nodes = np.tile(centre, (len(t), 1))
-            nodes[:, axis] = t[:, 0]
-            return log_density(nodes)
+        def along(t: Floats, state: State, axis: int = axis) -> tuple[Floats, State]:
+            return log_density(np.where(np.arange(len(hypers)) == axis, t, centre), state)
 
-        # A margin is wider than this slice of it, so keep much more of the tails.
-        low, high = find_box([hyper], along, 3 * NEGLIGIBLE)[0]
-        fraction = np.linspace(0.002, 0.998, _PROFILE_POINTS)
-        profile = along((low + (high - low) * fraction)[:, None])
-        tables[axis] = HyperMarginal(hyper, low, high, np.interp(MIDPOINTS, fraction, profile))
-        centre[axis] = tables[axis].position(np.array([0.5]))[0]
-    return tuple(tables.values())
+        box, state = find_box([hyper], along, state, tol.PROFILE_TAIL_DROP)
+        (low, high), fraction = box[0], np.linspace(0.002, 0.998, _PROFILE_POINTS)
+        profile, state = along((low + (high - low) * fraction)[:, None], state)
+        profiles[axis] = HyperMarginal(hyper, low, high, np.interp(MIDPOINTS, fraction, profile))
+        centre[axis] = profiles[axis].t_quantile(np.array([0.5]))[0]
+    return list(profiles.values()), state
 
 
 def _round(
-    guides: Sequence[HyperMarginal], dependence: Dependence, log_density: LogDensity, size: int
-) -> _Round:
+    proposals: Sequence[HyperMarginal],
+    dependence: Dependence,
+    log_density: LogDensity[State],
+    state: State,
+    size: int,
+) -> _Round[State]:
+    """Draw and evaluate `size` points, from `proposals` joined by their `dependence`."""
     from scipy.stats import qmc
 
-    sequence, parts = qmc.Sobol(len(guides), seed=0), []
-    for _ in range(0, size, AT_ONCE):
-        unit = np.clip(sequence.random(min(size, AT_ONCE)), 1e-9, 1 - 1e-9)
+    sequence, parts = qmc.Sobol(len(proposals), seed=0), []
+    for _ in range(0, size, tol.MAX_KEPT_NODES):
+        unit = np.clip(sequence.random(min(size, tol.MAX_KEPT_NODES)), 1e-9, 1 - 1e-9)
         # Logistic noise has heavier tails than the scores, so that no point takes a huge weight.
         scores, log_jacobian = dependence.scores(3**0.5 / np.pi * logit(unit))
-        t = np.column_stack(
-            list(map(HyperMarginal.position, guides, ndtr(np.clip(scores.T, -6, 6))))
-        )
+        probabilities = ndtr(np.clip(scores.T, -6, 6))
+        t = np.column_stack(list(map(HyperMarginal.t_quantile, proposals, probabilities)))
         log_proposal = (np.log(unit * (1 - unit)) + scores**2 / 2).sum(axis=1) - log_jacobian
-        log_proposal += sum(map(HyperMarginal.log_mass_at, guides, t.T))
-        parts.append((t, log_density(t), log_proposal))
-    return _Round(guides, *map(np.concatenate, zip(*parts, strict=True)))
+        log_proposal += sum(map(HyperMarginal.log_density_at, proposals, t.T))
+        values, state = log_density(t, state)
+        parts.append((t, values, log_proposal))
+    t, values, log_proposal = map(np.concatenate, zip(*parts, strict=True))
+    return _Round(proposals, t, values, log_proposal, state)

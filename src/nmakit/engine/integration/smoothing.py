@@ -6,42 +6,44 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.engine.integration.hyper_marginal import CELLS, HyperMarginal
-from nmakit.engine.latent_model import Hyper
 
 # Far less than any tail that is reported. It keeps an empty region's log density finite.
 _NO_MASS = 1e-6
 _COARSE = slice(None, None, 4)
 
 
-def spread(t: Floats, weights: Floats) -> float:
+def weighted_sd(t: Floats, weights: Floats) -> float:
     """The weighted SD, kept from collapsing when one point has nearly all of the weight."""
     least = t.std() * (weights @ weights) / 3
     return float(np.sqrt(weights @ (t - weights @ t) ** 2 + least**2))
 
 
-def blurred(hyper: Hyper, low: float, high: float, t: Floats, weights: Floats) -> HyperMarginal:
-    """A kernel density estimate with exponential tails, so that it has no gaps or cliffs."""
-    apart = np.arange(1 - CELLS, CELLS) * (high - low) / CELLS / spread(t, weights)
-    kernel = np.exp(-0.5 * (apart / 0.2) ** 2) + 0.03 * np.exp(-np.hypot(apart, 0.5) / 0.6)
-    found, whole = (
-        np.convolve(mass, kernel, "valid")
-        for mass in (_histogram(low, high, t, weights), np.ones(CELLS))
-    )
-    return HyperMarginal(hyper, low, high, np.log(found / whole + 1e-300))
+def kernel_density(like: HyperMarginal, t: Floats, weights: Floats) -> HyperMarginal:
+    """A kernel density estimate on the range of `like`.
+
+    The kernel has exponential tails, so that the estimate has no gaps or sudden falls. Its widths
+    are a judgement, and `bias_corrected` removes the bias that they cause.
+    """
+    low, high = like.low, like.high
+    distance = np.arange(1 - CELLS, CELLS) * (high - low) / CELLS / weighted_sd(t, weights)
+    kernel = np.exp(-0.5 * (distance / 0.2) ** 2) + 0.03 * np.exp(-np.hypot(distance, 0.5) / 0.6)
+    found = np.convolve(_histogram(low, high, t, weights), kernel, "valid")
+    whole = np.convolve(np.ones(CELLS), kernel, "valid")
+    return replace(like, log_density=np.log(found / whole + 1e-300))
 
 
-def sharpened(table: HyperMarginal, t: Floats, weights: Floats) -> HyperMarginal:
-    """The table times the smoothed ratio of the points' weights to its own mass.
+def bias_corrected(marginal: HyperMarginal, t: Floats, weights: Floats) -> HyperMarginal:
+    """A density estimate times the smoothed ratio of the points' weights to its own mass.
 
-    Smoothing a ratio that is nearly flat adds almost no bias. It is done along the table's normal
+    Smoothing a ratio that is nearly flat adds almost no bias. It is done along the normal
     scores, so it is widest where points are fewest.
     """
-    scores, bandwidth = table.score(table.t), 0.4 * (weights @ weights) ** 0.2
+    scores, bandwidth = marginal.score(marginal.t), 0.4 * (weights @ weights) ** 0.2
     kernel = np.exp(-0.5 * ((scores[_COARSE, None] - scores) / bandwidth) ** 2)
-    found = kernel @ _histogram(table.low, table.high, t, weights)
-    log_ratio = np.log((found + _NO_MASS) / (kernel @ table.mass + _NO_MASS))
+    found = kernel @ _histogram(marginal.low, marginal.high, t, weights)
+    log_ratio = np.log((found + _NO_MASS) / (kernel @ marginal.mass + _NO_MASS))
     change = np.interp(scores, scores[_COARSE], log_ratio)
-    return replace(table, log_density=table.log_density + change)
+    return replace(marginal, log_density=marginal.log_density + change)
 
 
 def _histogram(low: float, high: float, t: Floats, weights: Floats) -> Floats:

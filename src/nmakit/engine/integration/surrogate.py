@@ -1,4 +1,4 @@
-"""A polynomial that stands in for a smooth log posterior, so that few nodes need settling."""
+"""A polynomial that stands in for a smooth log posterior, so that EP runs at few nodes."""
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -7,28 +7,27 @@ from math import comb
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.engine.integration.grid import NEGLIGIBLE
+from nmakit.engine import tolerances as tol
 
-_ACCEPTABLE_MISFIT = 0.03
 _NODES_PER_TERM = 4
 _MOST_TERMS = 330
 _HIGHEST_DEGREE = 7
-_HEADROOM = 1.0
+_CALIBRATION_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Surrogate:
-    """Polynomials in the standardised t: a close one, and a quadratic that bounds its tails."""
+    """A `polynomial` in the standardised t, and a `quadratic` that bounds its tails from above."""
 
     centre: Floats
     scale: Floats
     degree: int
-    close: Floats
+    polynomial: Floats
     quadratic: Floats
 
     @classmethod
-    def through(cls, t: Floats, log_density: Floats, weights: Floats) -> "Surrogate | None":
-        """None if no polynomial fits where the posterior `weights` lie."""
+    def fitted(cls, t: Floats, log_density: Floats, weights: Floats) -> "Surrogate | None":
+        """Fit by weighted least squares. None if it fits poorly where the `weights` lie."""
         centre = weights @ t
         scale = np.sqrt(weights @ (t - centre) ** 2) + 1e-12
         most = min(len(t) // _NODES_PER_TERM, _MOST_TERMS)
@@ -37,33 +36,33 @@ class Surrogate:
             return None
         terms = _monomials((t - centre) / scale, degree)
         height = log_density - log_density.max()
-        emphasis = np.exp(height / 4)
-        close, quadratic = (
-            np.linalg.lstsq(some * emphasis[:, None], height * emphasis)[0]
+        root_weight = np.exp(height / 4)
+        polynomial, quadratic = (
+            np.linalg.lstsq(some * root_weight[:, None], height * root_weight)[0]
             for some in (terms, _monomials((t - centre) / scale, 2))
         )
-        above = (height - terms[:, : len(quadratic)] @ quadratic)[height > -NEGLIGIBLE]
-        quadratic[0] += above.max() + _HEADROOM
-        fitted = cls(centre, scale, degree, close, quadratic)
+        above = (height - terms[:, : len(quadratic)] @ quadratic)[height > -tol.TAIL_DROP]
+        quadratic[0] += above.max() + tol.SURROGATE_HEADROOM
+        surrogate = cls(centre, scale, degree, polynomial, quadratic)
         # A few heavy nodes could be fitted by anything.
         enough = 1 / (weights @ weights) > terms.shape[1] / 2
         # Each node is judged as if it had been left out, since the few in a tail fit themselves.
-        leverage = (np.linalg.qr(terms * emphasis[:, None])[0] ** 2).sum(axis=1)
-        unseen = (terms @ close - height) * leverage / np.maximum(1 - leverage, 1e-3)
-        misses = fitted(t) - height + unseen
-        misfit = (weights @ misses**2) ** 0.5
-        return fitted if enough and misfit < _ACCEPTABLE_MISFIT else None
+        leverage = (np.linalg.qr(terms * root_weight[:, None])[0] ** 2).sum(axis=1)
+        leave_one_out = (terms @ polynomial - height) * leverage / np.maximum(1 - leverage, 1e-3)
+        errors = surrogate(t) - height + leave_one_out
+        error = (weights @ errors**2) ** 0.5
+        return surrogate if enough and error < tol.SURROGATE_ERROR else None
 
     def __call__(self, t: Floats) -> Floats:
         terms = _monomials((t - self.centre) / self.scale, self.degree)
         bound = terms[:, : len(self.quadratic)] @ self.quadratic
-        return np.minimum(terms @ self.close, bound)
+        return np.minimum(terms @ self.polynomial, bound)
 
     def calibrated(self, t: Floats, weights: Floats, many: Floats, their_weights: Floats) -> Floats:
-        """Tilt the weights of a few nodes until they have the first two moments of `many`."""
+        """The `weights` of `t`, raked until they give the first two moments of `many` points."""
         own, theirs = (_monomials((x - self.centre) / self.scale, 2) for x in (t, many))
         wanted = their_weights @ theirs
-        for _ in range(8):
+        for _ in range(_CALIBRATION_STEPS):
             step = np.linalg.solve((own.T * weights) @ own, wanted - weights @ own)
             weights = weights * np.exp(np.minimum(own @ step, 1))
         weights /= weights.sum()

@@ -11,6 +11,12 @@ def influence(nodes: Floats, weights: Floats) -> Floats:
     return np.asarray(weights * (squares / (weights @ squares)).max(axis=1, initial=1))
 
 
+def systematic_sample(weights: Floats, n: int) -> Ints:
+    """The positions of n evenly spaced points along the cumulative `weights`, in order."""
+    below = np.cumsum(weights)
+    return np.asarray(np.searchsorted(below, below[-1] * (np.arange(n) + 0.5) / n))
+
+
 def thin(nodes: Floats, weights: Floats, most: int) -> tuple[Ints, Floats]:
     """At most so many of the nodes, and their new weights.
 

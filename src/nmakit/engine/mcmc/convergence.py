@@ -29,14 +29,14 @@ def _normal_scores(draws: Floats) -> Floats:
 
 
 def _variances(halves: Floats) -> tuple[Floats, Floats]:
-    """Within chains, and overall."""
+    """The variance within chains, and overall."""
     within = halves.var(axis=2, ddof=1).mean(axis=1)
     between = halves.mean(axis=2).var(axis=1, ddof=1)
     return within, within * (1 - 1 / halves.shape[2]) + between
 
 
 def _effective_size(draws: Floats) -> Floats:
-    """By Geyer's initial monotone sequence of paired autocorrelations."""
+    """The effective sample size, by Geyer's initial monotone sequence."""
     halves = _halves(draws)
     _, chains, length = halves.shape
     within, overall = _variances(halves)

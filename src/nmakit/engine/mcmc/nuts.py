@@ -21,20 +21,20 @@ from nmakit.engine.posterior import Pointwise
 from nmakit.errors import ModelError
 
 _WARM_UP = 150
-_ACCEPTANCE = (0.8, 0.95)
+_TARGET_ACCEPTANCE = (0.8, 0.95)
 _DEEPEST_TREE = 8
 _FEWEST_ITERATIONS = 20
 
 
-def sample(guide: Approximation, *, draws: int, chains: int, seed: int) -> Sample:
-    """At least `draws` in all. A run with divergences is repeated with smaller steps."""
+def sample(approximation: Approximation, *, draws: int, chains: int, seed: int) -> Sample:
+    """Sample at least `draws` in all. A run with divergences is repeated with smaller steps."""
     if chains < 1 or draws < _FEWEST_ITERATIONS * chains or not 0 <= seed < 2**64:
         raise ModelError(
             f"MCMC needs at least one chain, {_FEWEST_ITERATIONS} draws for each, and a seed of 0 "
             f"or more; it was given chains={chains}, draws={draws} and seed={seed}."
         )
-    target = Target(guide)
-    for acceptance in _ACCEPTANCE:
+    target = Target(approximation)
+    for acceptance in _TARGET_ACCEPTANCE:
         positions, divergences = _run(target, -(-draws // chains), chains, seed, acceptance)
         if not divergences:
             break
@@ -45,8 +45,8 @@ def sample(guide: Approximation, *, draws: int, chains: int, seed: int) -> Sampl
         values.append(np.hstack([target.predictor.effects(state.vector[:, 0], nodes)[0], nodes]))
         eta.append(state.eta[:, 0])
     nodes = np.concatenate(values)[:, target.predictor.columns :]
-    measures = _pointwise(target, np.concatenate(eta), nodes)
-    return Sample(np.array(values), divergences, measures, guide)
+    fit_measures = _pointwise(target, np.concatenate(eta), nodes)
+    return Sample(np.array(values), divergences, fit_measures, approximation)
 
 
 def _nutpie() -> Any:
@@ -108,9 +108,9 @@ def _pointwise(target: Target, eta: Floats, nodes: Floats) -> Pointwise:
     if lgm.likelihood is not None:
         fitted = lgm.likelihood.fitted(eta[:, :count], nodes).mean(axis=-2)
         plug_in[:count] = lgm.likelihood.deviance(fitted)
-    for rows, levels in normal_points(lgm):
+    for rows, intercepts in normal_points(lgm):
         residual, weight = lgm.y[rows] - eta[:, rows], 1 / lgm.variance[rows]
-        if levels:
+        if intercepts:
             residual -= (np.vecdot(residual, weight) / weight.sum(axis=1))[..., None]
         log_likelihood[:, rows] = 0
         log_likelihood[:, rows[:, 0]] = -0.5 * np.vecdot(residual**2, weight)

@@ -2,24 +2,18 @@
 
 Arrays have any leading axes, and `nodes` holds the hyperparameters on its last one. Given those,
 both f and the `scores`, which are standard normal under the prior, are linear in the vector.
-"""
 
-from typing import NamedTuple
+`by_x` is the log density's gradient in x. An `sd_ratio` is a posterior SD over its prior SD.
+"""
 
 import numpy as np
 
-from nmakit.arrays import Floats, Ints
-from nmakit.engine.latent_model import BaselineRegression, LatentGaussianModel
-
-
-def pick(nodes: Floats, positions: Ints, absent: float) -> Floats:
-    """The hyperparameters at `positions`, where NONE (-1) gives `absent`."""
-    padded = np.concatenate([nodes, np.full((*nodes.shape[:-1], 1), absent)], axis=-1)
-    return padded.take(positions, axis=-1)
+from nmakit.arrays import Floats
+from nmakit.engine.latent_model import BaselineRegression, LatentGaussianModel, pick_hypers
 
 
 class FlatIntercepts:
-    """The vector is theta, then each group's level.
+    """The usual model, whose latent vector is theta and then each study's intercept.
 
     Theta is in units of its prior's SD while that is small, and of its data's once it is large,
     which avoids a funnel at either end. `precision` is that of the rows' normal sites.
@@ -37,22 +31,22 @@ class FlatIntercepts:
         """How far theta and its score move for a unit of the vector."""
         sd = self.lgm.prior_sd
         if self._hierarchical:
-            sd = sd * pick(nodes, self.lgm.prior_hyper, 1.0)
-        narrowing = 1 / np.sqrt(1 + self._information * sd**2)
-        return sd * narrowing, narrowing
+            sd = sd * pick_hypers(nodes, self.lgm.prior_hyper, 1.0)
+        sd_ratio = 1 / np.sqrt(1 + self._information * sd**2)
+        return sd * sd_ratio, sd_ratio
 
     def effects(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         """Theta, its scores, and their log Jacobian."""
-        (unit, narrowing), own = self._units(nodes), vector[..., : self.columns]
-        return self.lgm.prior_mean + unit * own, narrowing * own, np.log(narrowing).sum(-1)
+        (unit, sd_ratio), own = self._units(nodes), vector[..., : self.columns]
+        return self.lgm.prior_mean + unit * own, sd_ratio * own, np.log(sd_ratio).sum(-1)
 
     def _by_effects(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
-        unit, narrowing = self._units(nodes)
-        return by_f @ self.x * unit + by_scores[..., : self.columns] * narrowing
+        unit, sd_ratio = self._units(nodes)
+        return by_f @ self.x * unit + by_scores[..., : self.columns] * sd_ratio
 
-    def spread(self, nodes: Floats) -> Floats:
+    def u_sd(self, nodes: Floats) -> Floats:
         """The SD of each row's u."""
-        return pick(nodes * 0.5**0.5, self.lgm.row_hyper, 0.0)
+        return pick_hypers(nodes * 0.5**0.5, self.lgm.row_hyper, 0.0)
 
     def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
         """f, the scores, and the log Jacobian of the scores."""
@@ -66,23 +60,10 @@ class FlatIntercepts:
         return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_intercept], -1)
 
 
-class _BaselineTerms(NamedTuple):
-    """By group, given the hyperparameters. `total` sums the `weight` of its other rows."""
-
-    slope: Floats
-    mean: Floats
-    sd: Floats
-    spread: Floats
-    weight: Floats
-    total: Floats
-    u_narrowing: Floats
-    narrowing: Floats
-
-
 class BaselineIntercepts(FlatIntercepts):
-    """The vector is theta as before, each baseline row's standardised u, and the baselines.
+    """Regression on baseline risk. The vector is theta, the baseline rows' u, and the baselines.
 
-    Each group's baseline, and then its u, is measured from where the group's normal sites (`y`,
+    Each study's baseline, and then its u, is measured from where the study's normal sites (`y`,
     `precision`) would put it, in units of its SD there. Otherwise a steep slope ties them together.
     """
 
@@ -97,54 +78,56 @@ class BaselineIntercepts(FlatIntercepts):
         self._other = np.ones(len(lgm.study))
         self._other[baseline.rows] = 0
         free = lgm.prior_hyper < 0
-        self._lifting = np.linalg.lstsq(self.x * free, self._other)[0] * free
+        self._treated_direction = np.linalg.lstsq(self.x * free, self._other)[0] * free
 
     def effects(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
-        """The vector holds the effects at the baselines' mean, which the data know best."""
+        """Theta at the centre, from the vector's effects at the baselines' better known mean."""
         theta, scores, log_jacobian = super().effects(vector, nodes)
         slope, mean = nodes[..., [self.baseline.slope]], nodes[..., [self.baseline.mean]]
-        shift = slope * (self.baseline.centre - mean) * self._lifting
+        shift = slope * (self.baseline.centre - mean) * self._treated_direction
         return theta + shift, scores + shift / self.lgm.prior_sd, log_jacobian
 
-    def spread(self, nodes: Floats) -> Floats:
-        return super().spread(nodes) * self._other
+    def u_sd(self, nodes: Floats) -> Floats:
+        return super().u_sd(nodes) * self._other
 
     def _sums(self, by_row: Floats) -> Floats:
         return np.add.reduceat(by_row, self.lgm.starts, axis=-1)
 
-    def _terms(self, nodes: Floats) -> _BaselineTerms:
-        baseline, spread = self.baseline, super().spread(nodes)
+    def _terms(self, nodes: Floats) -> tuple[Floats, ...]:
+        """What `forward` and `backward` share. `total` sums a study's other rows' `weight`."""
+        baseline, u_sd = self.baseline, super().u_sd(nodes)
         slope, mean, sd = (nodes[..., [k]] for k in (baseline.slope, baseline.mean, baseline.sd))
-        weight = self._other * self._precision / (1 + self._precision * spread**2)
-        total, spread = self._sums(weight), spread[..., baseline.rows]
-        left = 1 / (1 + total * spread**2)
-        information = self._precision[baseline.rows] + (1 + slope) ** 2 * total * left
-        narrowing = (1 + information * sd**2) ** -0.5
-        return _BaselineTerms(slope, mean, sd, spread, weight, total, np.sqrt(left), narrowing)
+        weight = self._other * self._precision / (1 + self._precision * u_sd**2)
+        total, u_sd = self._sums(weight), u_sd[..., baseline.rows]
+        u_variance_ratio = 1 / (1 + total * u_sd**2)
+        information = self._precision[baseline.rows] + (1 + slope) ** 2 * total * u_variance_ratio
+        sd_ratio = (1 + information * sd**2) ** -0.5
+        return slope, mean, sd, u_sd, weight, total, np.sqrt(u_variance_ratio), sd_ratio
 
     def forward(self, vector: Floats, nodes: Floats) -> tuple[Floats, Floats, Floats]:
-        slope, mean, sd, spread, weight, total, u_narrowing, narrowing = self._terms(nodes)
+        slope, mean, sd, u_sd, weight, total, u_sd_ratio, sd_ratio = self._terms(nodes)
         theta, scores, log_jacobian = self.effects(vector, nodes)
         rows, centre, study = self.baseline.rows, self.baseline.centre, self.lgm.study
         linear = theta @ self.x.T
-        pull = self._sums(weight * (self._y - linear - mean - slope * (mean - centre)))
-        push = self._precision[rows] * (self._y[rows] - mean) + (1 + slope) * u_narrowing**2 * pull
-        score = narrowing * (vector[..., -self.studies :] + narrowing * sd * push)
-        pull = pull - total * (1 + slope) * sd * score
-        u = u_narrowing * (vector[..., self.columns : -self.studies] - u_narrowing * spread * pull)
+        residual = self._sums(weight * (self._y - linear - mean - slope * (mean - centre)))
+        from_own = self._precision[rows] * (self._y[rows] - mean)
+        gradient = from_own + (1 + slope) * u_sd_ratio**2 * residual
+        score = sd_ratio * (vector[..., -self.studies :] + sd_ratio * sd * gradient)
+        residual = residual - total * (1 + slope) * sd * score
+        u = u_sd_ratio * (vector[..., self.columns : -self.studies] - u_sd_ratio * u_sd * residual)
         b = mean + sd * score
-        lift = slope * (b - centre) - spread * u
-        f = b[..., study] + self._other * lift[..., study] + linear
+        treated_shift = slope * (b - centre) - u_sd * u
+        f = b[..., study] + self._other * treated_shift[..., study] + linear
         scores = np.concatenate([scores, u, score], axis=-1)
-        return f, scores, log_jacobian + np.log(narrowing * u_narrowing).sum(axis=-1)
+        return f, scores, log_jacobian + np.log(sd_ratio * u_sd_ratio).sum(axis=-1)
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
-        slope, _, sd, spread, weight, total, u_narrowing, narrowing = self._terms(nodes)
-        by_lift = self._sums(by_f * self._other)
-        by_u = u_narrowing * (by_scores[..., self.columns : -self.studies] - spread * by_lift)
-        by_pull = -u_narrowing * spread * by_u
-        by_b = by_f[..., self.baseline.rows] + (1 + slope) * (by_lift - total * by_pull)
-        by_own = narrowing * (by_scores[..., -self.studies :] + sd * by_b)
-        by_pull += narrowing * sd * (1 + slope) * u_narrowing**2 * by_own
-        by_linear = by_f - weight * by_pull[..., self.lgm.study]
+        slope, _, sd, u_sd, weight, total, u_sd_ratio, sd_ratio = self._terms(nodes)
+        by_shift = self._sums(by_f * self._other)
+        by_u = u_sd_ratio * (by_scores[..., self.columns : -self.studies] - u_sd * by_shift)
+        by_residual = -u_sd_ratio * u_sd * by_u
+        by_b = by_f[..., self.baseline.rows] + (1 + slope) * (by_shift - total * by_residual)
+        by_own = sd_ratio * (by_scores[..., -self.studies :] + sd * by_b)
+        by_residual += sd_ratio * sd * (1 + slope) * u_sd_ratio**2 * by_own
+        by_linear = by_f - weight * by_residual[..., self.lgm.study]
         return np.concatenate([self._by_effects(by_linear, by_scores, nodes), by_u, by_own], -1)

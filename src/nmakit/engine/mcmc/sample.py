@@ -8,21 +8,20 @@ import numpy as np
 from scipy.special import ndtr
 
 from nmakit.arrays import Floats
+from nmakit.engine import tolerances as tol
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.mcmc import convergence
 from nmakit.engine.posterior import Marginals, Pointwise, Quantities, WorkingData
 
-LARGEST_R_HAT = 1.01
-FEWEST_EFFECTIVE = 400
 _KNOTS = np.linspace(-3.5, 3.5, 29)
 
 
 @dataclass(frozen=True, eq=False)
-class Empirical:
-    """`Marginals` from `values` of (k, draws). `guide` gives the same margins, approximated."""
+class EmpiricalMarginals:
+    """`Marginals` from `values` of (k, draws). `approximation` gives the same marginals by EP."""
 
     values: Floats
-    guide: Callable[[], Marginals]
+    approximation: Callable[[], Marginals]
 
     @property
     def mean(self) -> Floats:
@@ -34,36 +33,38 @@ class Empirical:
 
     @cached_property
     def prior_share(self) -> Floats:
-        return self.guide().prior_share
+        return self.approximation().prior_share
 
     def quantile(self, probabilities: Floats) -> Floats:
         return np.quantile(self.values, probabilities, axis=1).T
 
     def cdf(self, values: Floats) -> Floats:
-        """Interpolated between quantiles, so that densities drawn from it are not ragged."""
+        """The CDF, interpolated between quantiles so that densities drawn from it are smooth.
+
+        A constant quantity's is a step at 0.
+        """
         knots = self.quantile(np.concatenate([[0], ndtr(_KNOTS), [1]]))
         scores = np.concatenate([[-4], _KNOTS, [4]])
-        found = [
-            np.interp(at, own, scores, -np.inf, np.inf) if own[0] < own[-1] else (at >= 0) * 80 - 40
-            for at, own in zip(values, knots, strict=True)
-        ]
-        return ndtr(np.reshape(found, values.shape))
+        found = np.where(values >= 0, np.inf, -np.inf)
+        for k in np.flatnonzero(knots[:, 0] < knots[:, -1]):
+            found[k] = np.interp(values[k], knots[k], scores, -np.inf, np.inf)
+        return ndtr(found)
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """A `Posterior`. `values` is (chains, iterations, parameters): theta, then the hypers.
 
-    The `guide` says which results rest on the prior, and gives the working weights.
+    The `approximation` says which results rest on the prior, and gives the working weights.
     """
 
     values: Floats
     divergences: int
-    measures: Pointwise
-    guide: Approximation
+    fit_measures: Pointwise
+    approximation: Approximation
 
     def chains(self, rows: Floats) -> Floats:
-        """(rows, chains, iterations)"""
+        """(rows, chains, iterations): the draws of linear functions of the parameters."""
         return (rows @ self._pooled.T).reshape(len(rows), *self.values.shape[:2])
 
     @property
@@ -72,46 +73,47 @@ class Sample:
 
     @property
     def _hypers(self) -> Floats:
-        return self._pooled[:, len(self.guide.structure.lgm.prior_sd) :]
+        return self._pooled[:, len(self.approximation.structure.lgm.prior_sd) :]
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         # Only differences between columns may be identified, and they can mix worse.
         each = np.eye(self.values.shape[2])
-        columns = len(self.guide.structure.lgm.prior_sd)
+        columns = len(self.approximation.structure.lgm.prior_sd)
         draws = self.chains(np.vstack([each, each[1:columns] - each[0]]))
         r_hat = convergence.r_hat(draws).max()
         size = min(convergence.bulk_size(draws).min(), convergence.tail_size(draws).min())
         warnings = []
         if self.divergences:
             warnings.append(f"{self.divergences} of the sampler's transitions diverged")
-        if not r_hat < LARGEST_R_HAT:
+        if not r_hat < tol.MAX_R_HAT:
             warnings.append(f"the chains disagree (R-hat is {r_hat:.3f})")
-        if not size >= FEWEST_EFFECTIVE:
+        if not size >= tol.MIN_EFFECTIVE_SIZE:
             warnings.append(f"the effective sample size is only {size:.0f}")
         return tuple(warnings)
 
-    def marginals(self, quantities: Quantities, noise: int | None = None) -> Empirical:
+    def marginals(self, quantities: Quantities, noise: int | None = None) -> EmpiricalMarginals:
         values = quantities.rows @ self._pooled.T
         if noise is not None:
             errors = np.random.default_rng(0).standard_normal(values.shape[1])
             values += errors * self._hypers[:, noise]
-        return Empirical(values, lambda: self.guide.marginals(quantities, noise))
+        return EmpiricalMarginals(values, lambda: self.approximation.marginals(quantities, noise))
 
-    def hyper(self, position: int) -> Empirical:
-        return Empirical(self._hypers[None, :, position], lambda: self.guide.hyper(position))
+    def hyper(self, position: int) -> EmpiricalMarginals:
+        values = self._hypers[None, :, position]
+        return EmpiricalMarginals(values, lambda: self.approximation.hyper(position))
 
     def moments(self, rows: Floats) -> tuple[Floats, Floats]:
         values = rows @ self._pooled.T
         return values.mean(axis=1), np.atleast_2d(np.cov(values))
 
     def draw(self, rows: Floats, n: int, seed: int) -> tuple[Floats, Floats]:
-        """No draw is repeated until all have been used."""
+        """A random sample of the draws, in which none is repeated until all have been used."""
         chosen = np.resize(np.random.default_rng(seed).permutation(len(self._pooled)), n)
         return self._pooled[chosen] @ rows.T, self._hypers[chosen]
 
     def pointwise(self) -> Pointwise:
-        return self.measures
+        return self.fit_measures
 
     def working(self) -> WorkingData:
-        return self.guide.working()
+        return self.approximation.working()

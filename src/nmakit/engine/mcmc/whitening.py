@@ -4,8 +4,6 @@ They decide how fast the sampler mixes and nothing else: each is one-to-one on t
 prior's support, and its Jacobian is exact.
 """
 
-from itertools import combinations
-
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import expit, ndtr
@@ -18,26 +16,32 @@ from nmakit.engine.latent_model import Hyper
 from nmakit.engine.mcmc.predictor import FlatIntercepts
 
 _ANCHOR = 2.0
+# Under 1, so that the hyperbola rises everywhere.
+_MAX_CURVE = 0.85
 _DEGREE = 4
 _POINTS_PER_FEATURE = 8
 _TRAINING_SPREAD = 1.5
 
 
-class _Axis:
-    """From a normal score, along a hyperbola through three of the approximate margin's quantiles,
-    to a free value: the hyperparameter's log or logit if its prior has limits."""
+class _HyperTransform:
+    """A map from a normal score to one hyperparameter.
+
+    It is a hyperbola through three of the approximate marginal's quantiles, on an unbounded scale:
+    the log or logit if the prior has limits.
+    """
 
     def __init__(self, hyper: Hyper, marginal: HyperMarginal) -> None:
         self.hyper = hyper
         self.low, self.high = hyper.prior.support
         anchors = marginal.quantile(ndtr(np.array([-_ANCHOR, 0, _ANCHOR])))[0]
-        self.middle, self.reach = anchors[1], max(np.ptp(hyper.span) / 8, np.ptp(anchors) / 4)
+        self.middle, self.tail_scale = anchors[1], max(np.ptp(hyper.span) / 8, np.ptp(anchors) / 4)
         if np.isfinite(self.low):
-            room = 1 - (anchors - self.low) / (self.high - self.low)
-            anchors = np.log((anchors - self.low) / room)
+            below_top = 1 - (anchors - self.low) / (self.high - self.low)
+            anchors = np.log((anchors - self.low) / below_top)
         else:
             inner = marginal.quantile(ndtr(np.array([-_ANCHOR, _ANCHOR]) / 2))[0]
-            inner, anchors = (np.sinh((x - self.middle) / self.reach) for x in (inner, anchors))
+            inner = np.sinh((inner - self.middle) / self.tail_scale)
+            anchors = np.sinh((anchors - self.middle) / self.tail_scale)
             # sinh(2a) = 2 cosh(a) sinh(a), so the two widths say how much to stretch.
             stretch = np.arccosh(max(np.ptp(anchors) / np.ptp(inner) / 2, 1.001))
             self.core = np.ptp(inner) / 2 / np.sinh(stretch)
@@ -45,7 +49,7 @@ class _Axis:
         below, middle, above = anchors
         self.slope = (above - below) / (2 * _ANCHOR)
         curve = ((above + below) / 2 - middle) / (_ANCHOR * (2**0.5 - 1))
-        self.curve = np.clip(curve, -0.85 * self.slope, 0.85 * self.slope)
+        self.curve = np.clip(curve, -_MAX_CURVE * self.slope, _MAX_CURVE * self.slope)
         self.offset = middle - self.curve * _ANCHOR
 
     def __call__(self, score: Floats) -> tuple[Floats, Floats]:
@@ -63,7 +67,7 @@ class _Axis:
         else:
             # It stretches the shoulders, for a funnel's sake, and keeps the prior's normal tails.
             stretched = self.core * np.sinh(free)
-            value = self.middle + self.reach * np.arcsinh(stretched)
+            value = self.middle + self.tail_scale * np.arcsinh(stretched)
             log_jacobian += np.log(np.cosh(free) / np.hypot(1, stretched))
         return value, self.hyper.prior.log_density(value) + log_jacobian
 
@@ -74,16 +78,16 @@ class _Axis:
 
 
 class HyperMap:
-    """From scores that are nearly independent standard normals, to the hyperparameters."""
+    """A map from nearly independent standard normal scores to the hyperparameters."""
 
-    def __init__(self, guide: Approximation) -> None:
-        hypers = guide.structure.lgm.hypers
+    def __init__(self, approximation: Approximation) -> None:
+        hypers = approximation.structure.lgm.hypers
         self.size = len(hypers)
-        self._axes = list(map(_Axis, hypers, guide.tables))
+        self._axes = list(map(_HyperTransform, hypers, approximation.integral.marginals))
         self._dependence = Dependence()
-        if guide.structure.lgm.baseline:
-            scores = np.column_stack(list(map(_Axis.score, self._axes, guide.nodes.T)))
-            self._dependence = Dependence.fitted(scores, guide.weights)
+        if approximation.structure.lgm.baseline:
+            scores = list(map(_HyperTransform.score, self._axes, approximation.nodes.T))
+            self._dependence = Dependence.fitted(np.column_stack(scores), approximation.weights)
 
     def __call__(self, scores: Floats) -> tuple[Floats, Floats]:
         """(..., hypers) values, and their joint log prior in the scores."""
@@ -104,9 +108,7 @@ class Whitening:
     def __init__(
         self, predictor: FlatIntercepts, hypers: HyperMap, y: Floats, precision: Floats
     ) -> None:
-        self._pairs = (
-            np.array([*combinations(range(hypers.size), 2)], dtype=np.intp).reshape(-1, 2).T
-        )
+        self._pairs = np.array(np.triu_indices(hypers.size, 1))
         terms = self.features(np.zeros(hypers.size)).size
         shape = (_POINTS_PER_FEATURE * terms + 20 * hypers.size, hypers.size)
         scores = _TRAINING_SPREAD * np.random.default_rng(0).standard_normal(shape)
@@ -126,7 +128,7 @@ class Whitening:
         self._mixing = mixing.reshape(predictor.size, -1)
 
     def features(self, scores: Floats) -> Floats:
-        """Powers and products of the scores, which level off far out in the tails."""
+        """Powers and products of the scores, which flatten out far out in the tails."""
         x = np.tanh(scores / 4)
         parts = [np.ones((*x.shape[:-1], 1)), x]
         for _ in range(_DEGREE - 1):
@@ -158,7 +160,7 @@ def _gaussian(
 ) -> tuple[Floats, Floats]:
     """The vector's mean, and the Cholesky factor of its precision."""
     f, scores, _ = predictor.forward(np.eye(predictor.size + 1, predictor.size), node)
-    weight = np.sqrt(precision / (1 + precision * predictor.spread(node) ** 2))
+    weight = np.sqrt(precision / (1 + precision * predictor.u_sd(node) ** 2))
     residuals = np.hstack([(f - y) * weight, scores])
     slopes = residuals[:-1] - residuals[-1]
     root = np.linalg.cholesky(slopes @ slopes.T)

@@ -1,0 +1,56 @@
+"""The Gaussian posteriors at a batch of nodes, from which marginals, draws and deviances follow."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nmakit.arrays import Floats
+from nmakit.engine.ep.sites import EPState
+from nmakit.engine.gaussian.conditional import ConditionalGaussian
+from nmakit.engine.marginals.two_arm import TwoArmStudies
+
+
+class JointMoments(NamedTuple):
+    """The moments at each node of k linear functions z of the parameters.
+
+    Attributes:
+        mean, covariance: (nodes, k) and (nodes, k, k).
+        with_theta: (nodes, slots, k) the covariance of theta with z.
+        loadings: (nodes, likelihood rows, k) the covariance of each standardised eta with z.
+    """
+
+    mean: Floats
+    covariance: Floats
+    with_theta: Floats
+    loadings: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class NodeBatch:
+    """Some of the nodes. Their `relative_weight` is 1 for a node of average weight."""
+
+    conditional: ConditionalGaussian
+    ep: EPState
+    relative_weight: Floats
+    two_arm: TwoArmStudies
+    laplace: bool
+
+    def moments(self, rows: Floats) -> JointMoments:
+        structure = self.conditional.structure
+        rows, on_hypers = rows[:, : len(structure.slot)], rows[:, len(structure.slot) :]
+        slotted = structure.slotted(rows)
+        with_theta = self.conditional.precision.solve(slotted.T[None])
+        mean = self.conditional.theta @ slotted.T + rows @ structure.lgm.prior_mean
+        mean += self.conditional.nodes @ on_hypers.T
+        loadings = np.zeros((len(mean), 0, len(rows)))
+        if count := structure.lgm.likelihood_rows:
+            loadings = self.conditional.loadings(with_theta)[:, :count]
+        if self.laplace:
+            mean += _laplace_shift(self.ep.skew, loadings)
+        return JointMoments(mean, slotted @ with_theta, with_theta, loadings)
+
+
+def _laplace_shift(skew: Floats, loadings: Floats) -> Floats:
+    """The simplified Laplace correction, from the mode to the mean. EP's means need none."""
+    return (skew[:, None, :] / 2 @ loadings)[:, 0]
