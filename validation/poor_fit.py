@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 import nmakit as nk
-from nmakit.results.misfit import misfit
+from nmakit.results.poor_fit import poor_fit
 
 KINDS = ("means", "common events", "rare events")
 SIZES = (3, 10, 30, 100)
@@ -43,7 +43,7 @@ def alarm_rate(kind: str, studies: int, effects: str, tau: float, networks: int)
             fit = nk.fit(network(seed, kind, studies, tau), effects=effects)
         except nk.DataError:  # Trials without events can leave it disconnected.
             continue
-        alarms.append(misfit(fit) is not None)
+        alarms.append(poor_fit(fit) is not None)
     return float(np.mean(alarms))
 
 

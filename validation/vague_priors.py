@@ -17,7 +17,8 @@ import pandas as pd
 
 import nmakit as nk
 from nmakit.model import priors
-from nmakit.summaries.limits import with_limits
+from nmakit.results.effects import relative_effects
+from nmakit.results.prediction import prediction
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import flat_rows, uninformed
 
@@ -74,16 +75,16 @@ class Change:
 
 def changes(seed: int) -> Iterator[Change]:
     net, model = sparse_network(seed)
-    usual = with_limits(nk.fit(net, **model))
+    usual = nk.fit(net, **model)
     with patch.object(priors, "VAGUE", 10 * priors.VAGUE):
-        yield _change(seed, "default", usual, with_limits(nk.fit(net, **model)))
+        yield _change(seed, "default", usual, nk.fit(net, **model))
     wide = nk.Priors(effect=nk.Normal(0, 100))
-    yield _change(seed, "given", usual, with_limits(nk.fit(net, **model, priors=wide)))
+    yield _change(seed, "given", usual, nk.fit(net, **model, priors=wide))
 
 
 def _tables(fit: nk.Fit) -> pd.DataFrame:
-    predictions = [fit.prediction()] if fit.model.effects == "random" else []
-    return pd.concat([fit.relative_effects("all"), *predictions], ignore_index=True)
+    predictions = [prediction(fit, limits=True)] if fit.model.effects == "random" else []
+    return pd.concat([relative_effects(fit, "all", limits=True), *predictions], ignore_index=True)
 
 
 def _change(seed: int, way: str, usual: nk.Fit, wide: nk.Fit) -> Change:

@@ -26,7 +26,7 @@ from nmakit.results import (
     prediction,
     ranking,
 )
-from nmakit.results.choices import chosen_estimand
+from nmakit.results.arguments import chosen_estimand
 from nmakit.results.league import League
 from nmakit.settings.model import ModelOptions
 from nmakit.settings.signatures import checked, checked_methods

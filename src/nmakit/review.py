@@ -19,19 +19,18 @@ from nmakit.network.description import Description
 from nmakit.network.names import find_name
 from nmakit.notes import Note
 from nmakit.reporting.request import Request
-from nmakit.results import ranking
-from nmakit.results.contenders import TOO_FEW, Contenders, contenders
+from nmakit.results import effects, inconsistency, prediction, ranking
 from nmakit.results.league import League
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
+from nmakit.results.rankable import TOO_FEW, Rankable, rankable
 from nmakit.settings.options import USUAL_SECTIONS, split_pair
-from nmakit.summaries.limits import with_limits
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.words import listed
 from nmakit.version import __version__
 
 if TYPE_CHECKING:
     from nmakit.analyses.consistency.check import CheckResult
-    from nmakit.analyses.sensitivity.alternatives import Scenario
+    from nmakit.analyses.sensitivity.alternatives import Alternative
     from nmakit.analyses.sensitivity.result import SensitivityResult
     from nmakit.analyses.verification import VerificationResult
 
@@ -69,10 +68,6 @@ class OutcomeResults:
     def of_check(cls, check: "CheckResult", request: Request) -> Self:
         """The results of a check's consistency model, at the check's own level."""
         return cls(check.fit, replace(request, level=check.level), given_check=check)
-
-    @cached_property
-    def _limited(self) -> FittedModel:
-        return with_limits(self.fit)
 
     @property
     def _comparator(self) -> str | None:
@@ -118,52 +113,56 @@ class OutcomeResults:
 
     @cached_property
     def relative_effects(self) -> pd.DataFrame:
-        return self._limited.relative_effects(**self.request.of("versus", "at", "level"))
+        return effects.relative_effects(
+            self.fit, **self.request.of("versus", "at", "level"), limits=True
+        )
 
     @cached_property
     def effects_against_comparator(self) -> pd.DataFrame:
         """The effects against one treatment, even where the request is for all pairs."""
-        return self._limited.relative_effects(self._comparator, **self.request.of("at", "level"))
+        return effects.relative_effects(
+            self.fit, self._comparator, **self.request.of("at", "level"), limits=True
+        )
 
     @cached_property
     def slopes(self) -> pd.DataFrame | None:
         if not self.fit.bound.slopes:
             return None
-        return self._limited.slopes(**self.request.of("versus", "level"))
+        return effects.slopes(self.fit, **self.request.of("versus", "level"), limits=True)
 
     @cached_property
     def slopes_against_reference(self) -> pd.DataFrame:
-        return self._limited.slopes(level=self.request.level)
+        return effects.slopes(self.fit, level=self.request.level, limits=True)
 
     @cached_property
     def group_effects(self) -> pd.DataFrame | None:
         if not self.fit.bound.shares_effects:
             return None
-        return self._limited.group_effects(level=self.request.level)
+        return effects.group_effects(self.fit, level=self.request.level, limits=True)
 
     @cached_property
     def hyperparameters(self) -> pd.DataFrame | None:
         if not self.fit.bound.hypers:
             return None
-        return self._limited.hyperparameters(level=self.request.level).reset_index()
+        return self.fit.hyperparameters(level=self.request.level).reset_index()
 
     @cached_property
     def heterogeneity(self) -> pd.DataFrame:
         """Those of the hyperparameters that are standard deviations."""
-        return self._limited.heterogeneity(level=self.request.level)
+        return self.fit.heterogeneity(level=self.request.level)
 
     @cached_property
     def split(self) -> pd.DataFrame | None:
         if not isinstance(self.fit.model.inconsistency, NodeSplit):
             return None
-        return self._limited.split(**self.request.of("at", "level"))
+        return inconsistency.split(self.fit, **self.request.of("at", "level"), limits=True)
 
     @cached_property
     def inconsistency_terms(self) -> pd.DataFrame | None:
         """The terms of a model whose other tables do not already show them."""
         if isinstance(self.fit.model.inconsistency, NodeSplit | UnrelatedMeans | None):
             return None
-        return self._limited.inconsistency(level=self.request.level)
+        return inconsistency.terms(self.fit, level=self.request.level, limits=True)
 
     @cached_property
     def global_test(self) -> pd.DataFrame | None:
@@ -171,7 +170,7 @@ class OutcomeResults:
             return None
         from nmakit.analyses.consistency.between_designs import global_test
 
-        return pd.DataFrame([global_test(self._limited).to_dict()])
+        return pd.DataFrame([global_test(self.fit).to_dict()])
 
     # Results for decisions.
 
@@ -198,13 +197,15 @@ class OutcomeResults:
     def prediction(self) -> pd.DataFrame | None:
         if not self._requested_for_decisions.get(_PREDICTION):
             return None
-        return self._limited.prediction(**self.request.of("versus", "at", "level"))
+        return prediction.prediction(
+            self.fit, **self.request.of("versus", "at", "level"), limits=True
+        )
 
     @cached_property
     def exceedance(self) -> pd.DataFrame | None:
         if not self._requested_for_decisions.get(_EXCEEDANCE):
             return None
-        return self._limited.exceedance(**self.request.of("threshold", "versus", "at"))
+        return self.fit.exceedance(**self.request.of("threshold", "versus", "at"))
 
     @cached_property
     def absolute_effects(self) -> pd.DataFrame | None:
@@ -212,16 +213,18 @@ class OutcomeResults:
             return None
         from nmakit.analyses.absolute import effects as absolute
 
-        asked = absolute.Request(
+        asked = absolute.AbsoluteRequest(
             versus=self._comparator, **self.request.of("baseline", "at", "time")
         )
-        return absolute.absolute_effects(self._limited, self.fit.net, asked, self.request.level)
+        return absolute.absolute_effects(
+            self.fit, self.fit.net, asked, self.request.level, limits=True
+        )
 
     @cached_property
     def league(self) -> League | None:
         if not self._requested_for_decisions.get(_LEAGUE):
             return None
-        return self._limited.league(**self.request.of("at", "level", "treatments"))
+        return self.fit.league(**self.request.of("at", "level", "treatments"))
 
     # Ranks.
 
@@ -245,7 +248,7 @@ class OutcomeResults:
         """What the data do say of the treatments that have no rank."""
         if self.ranks is None or self.ranks["mean_rank"].notna().all():
             return None
-        return ranking.unranked(self._limited, self.request.at, self.request.level)
+        return ranking.unranked(self.fit, self.request.at, self.request.level)
 
     @cached_property
     def rank_probabilities(self) -> pd.DataFrame | None:
@@ -313,7 +316,7 @@ class OutcomeResults:
     def jackson_terms(self) -> pd.DataFrame | None:
         if self.check is None or self.check.jackson is None:
             return None
-        return with_limits(self.check.jackson).inconsistency(level=self.check.level)
+        return inconsistency.terms(self.check.jackson, self.check.level, limits=True)
 
     # Further analyses.
 
@@ -344,7 +347,7 @@ class OutcomeResults:
         )
 
     @cached_property
-    def exclusions(self) -> "list[Scenario]":
+    def exclusions(self) -> "list[Alternative]":
         """The sensitivity analyses that leave out the studies that the request names."""
         from nmakit.analyses.sensitivity.alternatives import exclusions
 
@@ -356,7 +359,9 @@ class OutcomeResults:
             return None
         from nmakit.analyses.influence.leave_one_out import leave_one_out
 
-        return leave_one_out(self._limited, **self.request.of("versus", "at", "level", "jobs"))
+        return leave_one_out(
+            self.fit, **self.request.of("versus", "at", "level", "jobs"), limits=True
+        )
 
     @cached_property
     def outliers(self) -> pd.DataFrame | ModelError | None:
@@ -385,9 +390,9 @@ class OutcomeResults:
         return contributions(self.fit, by=self.evidence_unit, **options)
 
     @cached_property
-    def contenders(self) -> Contenders:
+    def rankable(self) -> Rankable:
         """The treatments that were offered for best, and which of them the data inform."""
-        return contenders(self.fit, self.fit.bound.point(self.request.at), self.request.treatments)
+        return rankable(self.fit, self.fit.bound.point(self.request.at), self.request.treatments)
 
     @cached_property
     def why_no_thresholds(self) -> str | None:
@@ -396,13 +401,13 @@ class OutcomeResults:
             return None
         if drops_consistency(self.fit.bound):
             return why_no(self.fit.bound, "best treatment or thresholds")
-        return None if self.contenders.ranked.any() else TOO_FEW
+        return None if self.rankable.ranked.any() else TOO_FEW
 
     @cached_property
     def thresholds(self) -> pd.DataFrame | None:
         if not self.request.wants("thresholds") or self.why_no_thresholds:
             return None
-        from nmakit.analyses.thresholds.refitted import thresholds
+        from nmakit.analyses.thresholds.table import thresholds
 
         options = self.request.of("better", "at", "level", "treatments", "jobs")
         return thresholds(self.fit, by=self.evidence_unit, **options)

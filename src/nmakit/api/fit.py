@@ -149,7 +149,7 @@ class Fit(Displayed, FittedModel):
             time: The period that risks and events cover, for hazard and rate ratios. With it, a
                 rate ratio's table also has each treatment's `risk` of at least one event.
         """
-        request = absolute.Request(baseline, versus, at, time, n, seed)
+        request = absolute.AbsoluteRequest(baseline, versus, at, time, n, seed)
         return absolute.absolute_effects(self, self.net, request, level)
 
     def absolute_draws(
@@ -163,7 +163,7 @@ class Fit(Displayed, FittedModel):
         seed: Seed = 0,
     ) -> pd.DataFrame:
         """The joint draws behind `absolute_effects`, a column per treatment."""
-        request = absolute.Request(baseline, versus, at, time, n, seed)
+        request = absolute.AbsoluteRequest(baseline, versus, at, time, n, seed)
         return absolute.absolute_draws(self, self.net, request)
 
     def verify(
@@ -282,7 +282,7 @@ class Fit(Displayed, FittedModel):
 
         Without `refit`, the default above 150 studies, variances and weights are held fixed.
         """
-        from nmakit.analyses.thresholds.refitted import thresholds
+        from nmakit.analyses.thresholds.table import thresholds
 
         return thresholds(
             self,

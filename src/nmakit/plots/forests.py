@@ -24,7 +24,6 @@ from nmakit.plots.style import BLUE, NETWORK, SIDES, SeriesStyle
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On, Slope, Versus
-from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import Statement, statements
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.labels import comparison_label, row_label, row_labels
@@ -134,7 +133,7 @@ def jackson(check: CheckResult, *, versus: Versus = None, at: At = None) -> Figu
     tables = {s: estimates_of(fit, EFFECT, versus, at, check.level) for s, fit in fits.items()}
     canvas = _draw_models(check.fit, tables, check.level)
     for series, fit in fits.items():
-        sds = with_limits(fit).heterogeneity(level=check.level).to_dict("index")
+        sds = fit.heterogeneity(level=check.level).to_dict("index")
         texts = [marked(f"{name} {Statement.of(sd).text}", sd["flag"]) for name, sd in sds.items()]
         notes.append(f"{series.name}: {'; '.join(texts)}." if texts else "")
         canvas.flags.update(sd["flag"] for sd in sds.values())

@@ -13,12 +13,12 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.context import find_treatment
 from nmakit.network.network import Network
 from nmakit.plots.captions import selection_note
-from nmakit.results.choices import chosen_estimand
+from nmakit.results import effects
+from nmakit.results.arguments import chosen_estimand
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import anything, refusal, several
 from nmakit.settings.types import At, Versus
-from nmakit.summaries.limits import with_limits
 from nmakit.summaries.summary import uninformed
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, listed, suggestion
@@ -83,10 +83,9 @@ def estimates_of(
     fit: FittedModel, quantity: str, versus: Versus, at: At, level: float
 ) -> pd.DataFrame:
     """The summaries of the effects, or of one slope, with any limits that the data set."""
-    fit = with_limits(fit)
     if quantity == EFFECT:
-        return fit.relative_effects(versus, at, level=level)
-    slopes = fit.slopes(versus, level=level)
+        return effects.relative_effects(fit, versus, at, level, limits=True)
+    slopes = effects.slopes(fit, versus, level, limits=True)
     return slopes[slopes["covariate"] == quantity]
 
 

@@ -14,11 +14,10 @@ from nmakit.plots.captions import marked, model_note, point_note
 from nmakit.plots.inputs import fit_of
 from nmakit.plots.striped_rows import StripedRows
 from nmakit.plots.style import BLUE, MUTED
-from nmakit.results.contenders import TOO_FEW
+from nmakit.results.rankable import TOO_FEW
 from nmakit.results.ranking import unranked
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Better, Treatments
-from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import statements
 from nmakit.summaries.summary import uninformed
 from nmakit.text.labels import comparison_label
@@ -84,7 +83,7 @@ def rankogram(
 
 def _unranked(fit: FittedModel, at: At) -> str:
     """A footnote with what is known of each treatment that has no rank."""
-    table, measure = unranked(with_limits(fit), at), fit.bound.measure
+    table, measure = unranked(fit, at), fit.bound.measure
     known = []
     for row, stated in zip(table.to_dict("records"), statements(table), strict=True):
         counted = ""

@@ -42,7 +42,6 @@ from nmakit.results.curves import Points, effect_curve, split_curves
 from nmakit.results.observed import study_covariate
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On
-from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import restated, statements
 from nmakit.summaries.summary import Columns, flat_rows, stack, uninformed, vague_rows
 from nmakit.text.effect_scale import EffectScale
@@ -119,8 +118,8 @@ def regression(
     if isinstance(result, CheckResult) and len(result.splits):
         shown, selection = _check_curves(result, comparisons, on, points, level)
     else:
-        fit = with_limits(fit_of(result), bool(bound.covariates[name].levels))
-        shown, selection = _fit_curves(fit, comparisons, points, level)
+        limits = bool(bound.covariates[name].levels)
+        shown, selection = _fit_curves(fit_of(result), comparisons, points, level, limits)
     draw = _draw_levels if bound.covariates[name].levels else _draw_lines
     canvas, notes = draw(bound, name, values, shown, level)
     return canvas.finish(*notes, point_note(bound, at, but=name), model_note(bound), selection)
@@ -136,7 +135,7 @@ def _covariate(bound: BoundModel, name: str | None) -> str:
 
 
 def _fit_curves(
-    fit: FittedModel, comparisons: ComparisonChoice, points: Points, level: float
+    fit: FittedModel, comparisons: ComparisonChoice, points: Points, level: float, limits: bool
 ) -> tuple[list[_EffectCurves], str]:
     bound, note = fit.bound, ""
     pairs, names = bound.pairs(), bound.net.treatments
@@ -148,7 +147,9 @@ def _fit_curves(
     elif comparisons != "all":
         pairs = named_pairs(bound, comparisons)
     return [
-        _EffectCurves(names[t], names[v], {NETWORK: effect_curve(fit, (t, v), points, level)})
+        _EffectCurves(
+            names[t], names[v], {NETWORK: effect_curve(fit, (t, v), points, level, limits)}
+        )
         for t, v in pairs
     ], note
 

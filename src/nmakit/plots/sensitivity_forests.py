@@ -28,7 +28,6 @@ from nmakit.plots.style import BLUE, INK, SKY, VERMILION, SeriesStyle
 from nmakit.plots.text_metrics import SMALL, height, wrap
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Count, Jobs, Level, Slope, Treatments, Versus
-from nmakit.summaries.limits import with_limits
 from nmakit.summaries.statements import NOT_ESTIMABLE, statements
 from nmakit.summaries.summary import uninformed
 from nmakit.text.effect_scale import EffectScale
@@ -99,7 +98,7 @@ def leave_one_out(
     whole, rest = estimates_of(fit, quantity, versus, at, level), table
     if rest is None:
         rest = influence.leave_one_out(
-            with_limits(fit), versus=versus, at=at, slope=slope, level=level, jobs=jobs
+            fit, versus=versus, at=at, slope=slope, level=level, limits=True, jobs=jobs
         )
     elif not _belongs(rest, whole):
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")

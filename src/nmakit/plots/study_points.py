@@ -58,8 +58,8 @@ def leverage(fit: FittedModel) -> Figure:
         A scatter plot that names the studies that fit worst.
     """
     table = fit_of(fit).deviances()
-    misfit = (table["residual_deviance"] / table["data_points"]).to_numpy()
-    x, y = misfit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
+    poor_fit = (table["residual_deviance"] / table["data_points"]).to_numpy()
+    x, y = poor_fit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
     panel = Panel(
         "",
         AxisScale(0, 1.25 * max(x.max(), 1.7)),
@@ -67,7 +67,7 @@ def leverage(fit: FittedModel) -> Figure:
         AxisScale(min(y.min(), 0) - 0.03, 1.1 * max(y.max(), 1.2)),
         "Leverage per data point",
     )
-    canvas, axes = _named_scatter(panel, (x, y), list(table["study"]), misfit + y - _POOR_FIT)
+    canvas, axes = _named_scatter(panel, (x, y), list(table["study"]), poor_fit + y - _POOR_FIT)
     for total in range(1, _POOR_FIT + 1):
         along = np.linspace(0, total**0.5, 40)
         dash = "solid" if total == _POOR_FIT else DOTTED

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.thresholds import refitted
-from nmakit.analyses.thresholds.linear import nearest_first
+from nmakit.analyses.thresholds.table import nearest_first
+from nmakit.analyses.thresholds.table import thresholds as threshold_table
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
@@ -61,7 +61,7 @@ def thresholds(
     """
     fit, whole = fit_of(fit), table
     if whole is None:
-        whole = refitted.thresholds(
+        whole = threshold_table(
             fit, better=better, by=by, at=at, treatments=treatments, level=level, refit=refit
         )
     elif not {by, "shift_down"} <= set(whole) or (whole["shift_down"] > 0).any():

@@ -32,7 +32,7 @@ def spreadsheet_draws(
         draws = _source(fit, by_name.values()).draws(n, seed, request.at)
         stated = [by_name[str(name)] for name in draws]
     else:
-        asked = absolute.Request(request.baseline, **options)
+        asked = absolute.AbsoluteRequest(request.baseline, **options)
         stated = statements(absolute.absolute_effects(fit, fit.net, asked))
         draws = absolute.absolute_draws(
             _source(fit, stated), fit.net, replace(asked, n=n, seed=seed)

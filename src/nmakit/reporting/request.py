@@ -9,7 +9,7 @@ from typing import Any
 from nmakit.errors import ModelError
 from nmakit.files import StrPath
 from nmakit.model.distributions import Normal
-from nmakit.results.choices import direction
+from nmakit.results.arguments import direction
 from nmakit.settings.arguments import Validator, choice, path, several, text
 from nmakit.settings.keywords import CHECKS, check_fields
 from nmakit.settings.options import FIGURE_FORMATS, SECTIONS, USUAL_SECTIONS, split_pair

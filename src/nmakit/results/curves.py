@@ -15,7 +15,7 @@ Points = Sequence[Mapping[str, Any]]
 
 
 def effect_curve(
-    estimate: Estimate, pair: Pair, points: Points, level: float, *, limits: bool = False
+    estimate: Estimate, pair: Pair, points: Points, level: float, limits: bool = False
 ) -> Columns:
     """The summary of one relative effect, with an entry for each point."""
     bound = estimate.bound

@@ -13,7 +13,6 @@ from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.parameters import parameter_rows
-from nmakit.settings.arguments import whole_number
 from nmakit.summaries.estimate import Estimate
 
 _SCORES = np.linspace(-4.5, 4.5, 91)
@@ -25,7 +24,7 @@ _FEWEST_DRAWS = 1000
 def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
     """A row for each draw, and a column for each parameter."""
     rows = parameter_rows(estimate.bound, at)
-    made, order = draw_order(estimate.bound, whole_number("n", n, 1), seed)
+    made, order = draw_order(estimate.bound, n, seed)
     values = estimate.posterior.draw(np.array(list(rows.values())), made, seed)
     return pd.DataFrame(np.hstack(values)[order], columns=[*rows, *estimate.bound.hypers])
 
@@ -45,7 +44,7 @@ def treatment_draws(
         )
     rows = bound.treatment_rows(bound.point(at))[list(treatments)]
     origin = _best_linked(estimate, rows)
-    return estimate.posterior.draw(rows - rows[origin], whole_number("n", n, 1), seed)
+    return estimate.posterior.draw(rows - rows[origin], n, seed)
 
 
 def _best_linked(estimate: Estimate, rows: Floats) -> int:

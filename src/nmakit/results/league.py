@@ -11,7 +11,7 @@ import pandas as pd
 from nmakit.arrays import Floats
 from nmakit.documents.blocks import Column, Document, Table
 from nmakit.documents.displayed import Displayed
-from nmakit.results.choices import chosen
+from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
 from nmakit.results.one_scale import require_one_scale
 from nmakit.summaries.estimate import Estimate
@@ -107,7 +107,7 @@ def league(
     """Every pair of `treatments` at the covariates' values `at`."""
     bound = estimate.bound
     require_one_scale(bound, "league table")
-    positions, point = chosen(bound, treatments), bound.point(at)
+    positions, point = chosen_treatments(bound, treatments), bound.point(at)
     pairs = list(combinations(positions, 2))
     summary = contrast_summary(estimate, pairs, point, level, limits=True)
     place = {t: k for k, t in enumerate(positions)}

@@ -7,7 +7,7 @@ import numpy as np
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_summary
-from nmakit.results.misfit import misfit
+from nmakit.results.poor_fit import poor_fit
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.quantities import one_sided_pairs
 from nmakit.summaries.statements import REMEDY
@@ -59,7 +59,7 @@ def posterior_notes(estimate: Estimate) -> list[Note]:
 
 
 def _poor_fit(estimate: Estimate) -> list[Note]:
-    if (found := misfit(estimate)) is None:
+    if (found := poor_fit(estimate)) is None:
         return []
     advice = "Check their data"
     if estimate.bound.model.effects == "fixed":

@@ -14,7 +14,7 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.results.one_scale import require_whole_effects
-from nmakit.settings.arguments import real_number
+from nmakit.settings.types import CovariateValues
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.limits import with_one_sided_limits
@@ -38,8 +38,6 @@ _DRAWS = 100_000
 _PAIRS_AT_ONCE = 30
 
 SIDES = ("prob_below", "prob_above")
-
-Point = Mapping[str, float | str]
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,6 @@ def prediction(
 ) -> pd.DataFrame:
     bound, point, parts = estimate.bound, estimate.bound.point(at), []
     require_whole_effects(bound, "predictions")
-    limits = limits or estimate.finds_limits
 
     def summary(source: Estimate, study: _NewStudy) -> Summary:
         if (noise := _noise(bound, study)) is None:
@@ -126,7 +123,6 @@ def _sides(below: Floats, above: Floats) -> Columns:
 
 
 def _on_link_scale(bound: BoundModel, threshold: float) -> float:
-    real_number("The threshold", threshold)
     if bound.measure.ratio and threshold <= 0:
         raise ModelError(
             f"Give the threshold as the {bound.measure.title} itself, such as 0.8 or 1.25, and "
@@ -144,7 +140,9 @@ def _noise(bound: BoundModel, study: _NewStudy) -> int | None:
     return bound.hypers.index(next(iter(study.weights))) if alone else None
 
 
-def _new_studies(bound: BoundModel, pairs: Sequence[Pair], point: Point) -> list[_NewStudy]:
+def _new_studies(
+    bound: BoundModel, pairs: Sequence[Pair], point: CovariateValues
+) -> list[_NewStudy]:
     between_designs: dict[str, float] = {}
     for term in bound.terms:
         if term.role == "inconsistency" and term.hyper and (weight := term.weight(point)):
@@ -162,7 +160,7 @@ def _new_studies(bound: BoundModel, pairs: Sequence[Pair], point: Point) -> list
     return [_NewStudy(tau[4:-1], pairs, {tau: 1.0} | between_designs) for tau in taus]
 
 
-def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator[Floats]:
+def _noisy_draws(estimate: Estimate, study: _NewStudy, point: CovariateValues) -> Iterator[Floats]:
     weights = np.array([study.weights.get(name, 0.0) for name in estimate.bound.hypers])
     scores = shuffled_scores(_DRAWS, 0, 0)
     for start in range(0, len(study.pairs), _PAIRS_AT_ONCE):
@@ -173,7 +171,7 @@ def _noisy_draws(estimate: Estimate, study: _NewStudy, point: Point) -> Iterator
 
 
 def _flags(
-    estimate: Estimate, study: _NewStudy, point: Point, level: float
+    estimate: Estimate, study: _NewStudy, point: CovariateValues, level: float
 ) -> tuple[Flags, Bools, Bools]:
     """The predictions' flags, which of them are vague, and which are shown under flat priors.
 

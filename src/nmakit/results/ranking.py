@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats, Ints
-from nmakit.results.choices import direction
-from nmakit.results.contenders import contenders
+from nmakit.results.arguments import direction
 from nmakit.results.draws import treatment_draws
 from nmakit.results.effects import contrast_summary, pair_labels
-from nmakit.settings.arguments import whole_number
+from nmakit.results.rankable import rankable
 from nmakit.summaries.estimate import Estimate, cached
 from nmakit.summaries.summary import frame, labels, plain_flags, tail_probabilities
 
@@ -31,7 +30,7 @@ def rank_probabilities(
 ) -> pd.DataFrame:
     """A treatment without a rank has a row of NaN."""
     sign, point = direction(better), estimate.bound.point(at)
-    among, n = contenders(estimate, point, treatments), whole_number("n", n, 1)
+    among = rankable(estimate, point, treatments)
     count = int(among.ranked.sum())
     probabilities = np.full((len(among.treatments), count), np.nan)
     if count:
@@ -55,7 +54,7 @@ def ranks(
     seed: int = 0,
 ) -> pd.DataFrame:
     table = rank_probabilities(estimate, better, at, treatments, n, seed)
-    among = contenders(estimate, estimate.bound.point(at), treatments)
+    among = rankable(estimate, estimate.bound.point(at), treatments)
     probabilities, count = table.to_numpy()[among.ranked], int(among.ranked.sum())
     mean_rank = probabilities @ np.arange(1, count + 1)
     below = probabilities.cumsum(axis=1)
@@ -84,7 +83,7 @@ def unranked(
     (`n`) or `exposure`, and its effect against the reference or, if that has no rank, against the
     best linked treatment."""
     bound, point = estimate.bound, estimate.bound.point(at)
-    among, net = contenders(estimate, point), bound.net
+    among, net = rankable(estimate, point), bound.net
     versus = bound.order[0] if among.ranked[0] or not among.ranked.any() else among.anchor
     left = among.treatments[~among.ranked]
     if not len(left):

@@ -19,7 +19,6 @@ class Estimate:
     bound: BoundModel
     posterior: Posterior
     cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
-    finds_limits: bool = field(default=False, init=False, repr=False)
 
 
 def cached(

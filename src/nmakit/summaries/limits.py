@@ -1,8 +1,5 @@
 """The one limit, if any, that the data set on a result which they do not bound on both sides."""
 
-from copy import copy
-from typing import TypeVar
-
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
@@ -18,16 +15,6 @@ from nmakit.summaries.vague_priors import on_vague_slope
 _WIDER = 10.0
 """Even flat priors tilt a plateau, through other effects that the data leave open. Priors this much
 wider take the tilt away, but are slow to fit, so they serve only where it is not level."""
-
-
-_Estimate = TypeVar("_Estimate", bound=Estimate)
-
-
-def with_limits(estimate: _Estimate, wanted: bool = True) -> _Estimate:
-    """The same estimate, all of whose tables are as if asked for with `limits`."""
-    twin = copy(estimate)
-    vars(twin)["finds_limits"] = wanted
-    return twin
 
 
 def with_one_sided_limits(

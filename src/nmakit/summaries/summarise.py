@@ -36,7 +36,6 @@ def summarise(
             That takes several refits, so it is for tables that are laid out for people.
         marginals: Those of the quantities, if the caller has computed them.
     """
-    limits = limits or estimate.finds_limits
     marginals = marginals or estimate.posterior.marginals(quantities.linear)
     summary = by_prior_share(quantities, marginals, level)
     vague, from_data = vague_results(estimate, quantities, marginals, summary, level)

@@ -63,8 +63,7 @@ def as_data(flat: Columns, rows: Bools, names: Sequence[str] = QUANTILES) -> Col
 
 
 def tail_probabilities(level: float) -> Floats:
-    if not 0 < level < 1:
-        raise ModelError(f"level is a probability such as 0.95, not {level}.")
+    """The probabilities of the lower limit, the median and the upper limit."""
     return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 

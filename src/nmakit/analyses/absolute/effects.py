@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.absolute.nnt import needed_to_treat
-from nmakit.analyses.absolute.reference_arms import Baseline, period_of, pooled
+from nmakit.analyses.absolute.reference_arms import BaselineDraws, period_of, pooled
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
@@ -25,7 +25,6 @@ from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, draw_order, shuffled_scores
 from nmakit.results.effects import contrast_summary
 from nmakit.results.one_scale import require_whole_effects
-from nmakit.settings.arguments import whole_number
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.summarise import summarise_hyper
@@ -50,7 +49,7 @@ ESTIMATED = ("pooled", "predictive")
 
 
 @dataclass(frozen=True)
-class Request:
+class AbsoluteRequest:
     """The arguments of `Fit.absolute_effects`, which describes them."""
 
     baseline: float | Normal | str = "pooled"
@@ -81,7 +80,12 @@ class _Predictors:
 
 
 def absolute_effects(
-    estimate: Estimate, net: Network, request: Request, level: float = 0.95, *, limits: bool = False
+    estimate: Estimate,
+    net: Network,
+    request: AbsoluteRequest,
+    level: float = 0.95,
+    *,
+    limits: bool = False,
 ) -> pd.DataFrame:
     """`net` is the network before any study was left out."""
     bound, found = estimate.bound, _predictors(estimate, net, request, level, limits)
@@ -114,8 +118,8 @@ def absolute_effects(
     return table
 
 
-def absolute_draws(estimate: Estimate, net: Network, request: Request) -> pd.DataFrame:
-    made, order = draw_order(estimate.bound, whole_number("n", request.n, 1), request.seed)
+def absolute_draws(estimate: Estimate, net: Network, request: AbsoluteRequest) -> pd.DataFrame:
+    made, order = draw_order(estimate.bound, request.n, request.seed)
     found = _predictors(estimate, net, replace(request, n=made))
     names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
     values = [_natural(estimate.bound, found.draws - cut) for cut in found.cuts.values()]
@@ -183,13 +187,17 @@ def _capped(bound: BoundModel, predictors: Floats) -> Columns:
 
 
 def _predictors(
-    estimate: Estimate, net: Network, request: Request, level: float = 0.95, limits: bool = False
+    estimate: Estimate,
+    net: Network,
+    request: AbsoluteRequest,
+    level: float = 0.95,
+    limits: bool = False,
 ) -> _Predictors:
     bound, versus = estimate.bound, request.versus
     require_whole_effects(bound, "absolute effects")
     origin = bound.order[0] if versus is None else find_treatment(bound.net, versus)
     treatment, point = bound.net.treatments[origin], bound.point(request.at)
-    pairs, n = bound.pairs(treatment), whole_number("n", request.n, 1)
+    pairs, n = bound.pairs(treatment), request.n
     elsewhere = BASELINE in (request.at or {}) and point[BASELINE] != request.baseline
     if bound.model.baseline_risk and (origin != bound.order[0] or elsewhere):
         raise ModelError(
@@ -233,12 +241,10 @@ def _joint_flag(effect: str, baseline: str) -> str:
     return (baseline or effect) if effect in ("", Flag.FLAT_PRIOR) else effect
 
 
-def _log_time(bound: BoundModel, request: Request) -> float:
+def _log_time(bound: BoundModel, request: AbsoluteRequest) -> float:
     time, measure = request.time, bound.measure
     if time is not None and measure.name not in ("HR", "IRR"):
         raise ModelError(f"time applies to hazard and rate ratios, not to the {measure.title}.")
-    if time is not None and not (isinstance(time, Real) and 0 < time < math.inf):
-        raise ModelError(f"time must be a number above 0, in the data's units, not {time!r}.")
     if measure.name == "HR" and (request.baseline in ESTIMATED or bound.model.baseline_risk):
         timed = is_timed(bound.net)
         if time is None and timed:
@@ -252,8 +258,12 @@ def _log_time(bound: BoundModel, request: Request) -> float:
 
 
 def _baseline(
-    estimate: Estimate, net: Network, treatment: str, request: Request, hypers: Mapping[str, Floats]
-) -> Baseline:
+    estimate: Estimate,
+    net: Network,
+    treatment: str,
+    request: AbsoluteRequest,
+    hypers: Mapping[str, Floats],
+) -> BaselineDraws:
     bound, given, n, seed = estimate.bound, request.baseline, request.n, request.seed
     if given in ESTIMATED and bound.model.baseline_risk:
         return _latent_baseline(estimate, request, hypers)
@@ -266,7 +276,7 @@ def _baseline(
             f"The baseline, for {treatment}, was given as {prior} on the link scale, which puts "
             f"its median at {median}."
         )
-        return Baseline(prior.mean + prior.sd * shuffled_scores(n, seed, 1), source)
+        return BaselineDraws(prior.mean + prior.sd * shuffled_scores(n, seed, 1), source)
     if isinstance(prior, bool) or not isinstance(prior, Real):
         raise ModelError(
             'baseline must be a number, a Normal(mean, sd) on the link scale, "pooled" or '
@@ -275,17 +285,21 @@ def _baseline(
     return _known_baseline(bound, float(prior), treatment, request)
 
 
-def _known_baseline(bound: BoundModel, value: float, treatment: str, request: Request) -> Baseline:
+def _known_baseline(
+    bound: BoundModel, value: float, treatment: str, request: AbsoluteRequest
+) -> BaselineDraws:
     draws = np.full(request.n, Level.given(bound.measure, value).link)
     if bound.measure.name == "HR":
         draws -= _log_time(bound, request)
     quantity = QUANTITIES[bound.measure.outcome]
-    return Baseline(draws, f"The baseline {quantity}, for {treatment}, was given as {value:g}.")
+    return BaselineDraws(
+        draws, f"The baseline {quantity}, for {treatment}, was given as {value:g}."
+    )
 
 
 def _latent_baseline(
-    estimate: Estimate, request: Request, hypers: Mapping[str, Floats]
-) -> Baseline:
+    estimate: Estimate, request: AbsoluteRequest, hypers: Mapping[str, Floats]
+) -> BaselineDraws:
     """Regression on baseline risk has a distribution of baselines already."""
     draws, study = hypers["baseline_mean"], "the average study"
     if request.baseline == "predictive":
@@ -296,4 +310,4 @@ def _latent_baseline(
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
     mean, sd = (summarise_hyper(estimate, f"baseline_{name}") for name in ("mean", "sd"))
     flag = Flag.PRIOR_ONLY if mean.uninformed[0] or sd.uninformed[0] else Flag.NONE
-    return Baseline(draws, source, flag, bool(mean.vague[0]))
+    return BaselineDraws(draws, source, flag, bool(mean.vague[0]))

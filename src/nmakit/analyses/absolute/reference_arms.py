@@ -35,7 +35,7 @@ _MANY = 1e7
 
 
 @dataclass(frozen=True, eq=False)
-class Baseline:
+class BaselineDraws:
     """Draws on the model's link scale, per unit of time, and where they came from in words."""
 
     draws: Floats
@@ -46,7 +46,7 @@ class Baseline:
 
 def pooled(
     bound: BoundModel, net: Network, treatment: str, predictive: bool, n: int, seed: int
-) -> Baseline:
+) -> BaselineDraws:
     """`net` has every study: those with no events say nothing of contrasts, but much of this."""
     own, left_out = _usable_arms(bound, net, treatment)
     period = period_of(net, bound.measure, own)
@@ -75,7 +75,7 @@ def pooled(
     flag = own_mean.flag[0]
     if not own_mean.uninformed[0] and summarise_hyper(estimate, "tau").uninformed[0]:
         flag = Flag.PRIOR_ONLY
-    return Baseline(draws, source, flag, bool(own_mean.vague[0]) and not flat)
+    return BaselineDraws(draws, source, flag, bool(own_mean.vague[0]) and not flat)
 
 
 def period_of(net: Network, measure: Measure, arms: Bools) -> str:

@@ -12,13 +12,11 @@ from nmakit.arrays import Floats, Ints
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
-from nmakit.results.choices import checked_unit, chosen_estimand
+from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.summary import Columns, frame, labels
 from nmakit.text.labels import comparison_label
-
-METHODS = ("shortest-path", "random-walk", "weights")
 
 _NO_WEIGHT = 1e-9
 # Estimates times direct comparisons. This many take half a minute by shortest paths.
@@ -36,7 +34,7 @@ def contributions(
     ties: str = "shared",
 ) -> pd.DataFrame:
     bound = estimate.bound
-    method = _method(bound, checked_unit(by), method, ties)
+    method = _method(bound, by, method, ties)
     pairs, estimand = bound.pairs(versus), chosen_estimand(bound, slope, at)
     if method == "shortest-path":
         _refuse_too_many(bound, len(pairs))
@@ -69,10 +67,9 @@ def direct_comparisons(bound: BoundModel, first: Ints, second: Ints) -> tuple[In
 
 
 def _method(bound: BoundModel, by: str, method: str | None, ties: str) -> str:
+    """The method to use, once it is known to suit the model and the other arguments."""
     is_flow = not (bound.slopes or bound.shares_effects)
-    if method is not None and method not in METHODS:
-        raise ModelError(f"method must be one of {METHODS}, not {method!r}.")
-    method = method or (METHODS[0] if by == "comparison" and is_flow else "weights")
+    method = method or ("shortest-path" if by == "comparison" and is_flow else "weights")
     if method != "weights" and by == "study":
         raise ModelError(f'The {method} method shares out comparisons: add by="comparison".')
     if method != "weights" and not is_flow:
@@ -80,7 +77,7 @@ def _method(bound: BoundModel, by: str, method: str | None, ties: str) -> str:
             "Slopes, classes and components carry evidence between comparisons that share no "
             f'treatment, so it follows no paths for the {method} method. Use method="weights".'
         )
-    if ties not in ("shared", "names") or (ties == "names" and method != METHODS[0]):
+    if ties == "names" and method != "shortest-path":
         raise ModelError('ties is "shared" or, for comparisons\' shortest paths, "names".')
     return method
 

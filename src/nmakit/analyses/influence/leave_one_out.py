@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
+from nmakit.analyses.materiality import is_ratio, material_changes
 from nmakit.analyses.reduced_fit import without_studies
 from nmakit.analyses.refits import deterministic
-from nmakit.analyses.shifts import is_ratio, shifts
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
-from nmakit.results.choices import chosen_estimand
+from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.summaries.summary import as_ratios, labels, scaled_frame
 from nmakit.summaries.typed_summary import Summary
@@ -33,7 +33,6 @@ def leave_one_out(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
-    limits = limits or fit.finds_limits
     fit = deterministic(fit)
     pairs, estimand = fit.bound.pairs(versus), chosen_estimand(fit.bound, slope, at)
     whole, studies = contrast_summary(fit, pairs, estimand, level), fit.net.studies
@@ -49,7 +48,9 @@ def leave_one_out(
         **summary.columns(),
         "change": change_in_sds(summary, whole),
         "note": labels(notes).repeat(len(pairs)),
-        "changed": shifts(whole, summary, ratio=is_ratio(fit.bound.measure, estimand)).material,
+        "changed": material_changes(
+            whole, summary, ratio=is_ratio(fit.bound.measure, estimand)
+        ).material,
     }
     return scaled_frame(columns, fit.bound.measure, exponentiate)
 

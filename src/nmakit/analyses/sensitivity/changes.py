@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses import shifts as s
+from nmakit.analyses import materiality
 from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures import Measure
@@ -47,7 +47,11 @@ def largest_first(changes: Sequence[Change]) -> list[Change]:
 
     def rank(change: Change) -> tuple[bool, bool, float]:
         size = change["size"]
-        return np.isnan(size), change["what"] in (s.WIDER, s.NARROWER), -np.nan_to_num(size)
+        return (
+            np.isnan(size),
+            change["what"] in (materiality.WIDER, materiality.NARROWER),
+            -np.nan_to_num(size),
+        )
 
     return sorted(changes, key=rank)
 
@@ -62,17 +66,19 @@ def _of_estimates(
     measure = bound.measure
     for quantity, after in result.summaries.items():
         before, (estimand, pairs) = main.summaries[quantity], targets.quantities[quantity]
-        found = s.shifts(before, after, ratio=s.is_ratio(measure, estimand))
+        found = materiality.material_changes(
+            before, after, ratio=materiality.is_ratio(measure, estimand)
+        )
         for k in np.flatnonzero(found.material).tolist():
             (treatment, versus), what = (bound.net.treatments[t] for t in pairs[k]), found.what[k]
             covariate = None if quantity == EFFECT else quantity
-            subject = s.estimate_name(measure, covariate, treatment, versus)
+            subject = materiality.estimate_name(measure, covariate, treatment, versus)
             yield {
                 "quantity": quantity,
                 "treatment": treatment,
                 "versus": versus,
-                "before": s.verdicts(before)[k],
-                "after": s.verdicts(after)[k],
+                "before": materiality.verdicts(before)[k],
+                "after": materiality.verdicts(after)[k],
                 "clause": f"{subject} {_course(measure, before, after, k, what)}",
                 "what": what,
                 "size": found.size[k],
@@ -88,33 +94,33 @@ def _of_best(
         return
     old, new = best_names(bound, main), best_names(bound, result)
     row = {"quantity": BEST, "what": BEST, "treatment": "", "versus": "", "size": np.nan}
-    row |= {"before": old or s.UNKNOWN, "after": new or s.UNKNOWN}
+    row |= {"before": old or materiality.UNKNOWN, "after": new or materiality.UNKNOWN}
     if result.lead is None:
         lost = f"{old}, the best treatment, can no longer be compared with any other"
         yield row | {"clause": lost if old else f"{new} is best, where none could be named"}
         return
     before, after = result.lead
-    found = s.shifts(before, after, ratio=bound.measure.ratio)
+    found = materiality.material_changes(before, after, ratio=bound.measure.ratio)
     what = found.what[0]
-    if found.move[0] >= 1 or what in (s.KNOWN, s.UNKNOWN):
+    if found.move[0] >= 1 or what in (materiality.KNOWN, materiality.UNKNOWN):
         names = bound.net.treatments
         pair = {"treatment": names[result.best[0]], "versus": names[main.best[0]]}
-        subject = s.estimate_name(bound.measure, None, **pair)
-        course = _course(bound.measure, before, after, 0, s.MOVED)
+        subject = materiality.estimate_name(bound.measure, None, **pair)
+        course = _course(bound.measure, before, after, 0, materiality.MOVED)
         text = f"the best treatment is {new}, not {old}; {subject} {course}"
         yield row | pair | {"clause": text, "size": found.move[0], **_numbers(before, after, 0)}
 
 
 def _course(measure: Measure, before: Summary, after: Summary, row: int, what: str) -> str:
-    was, now = (s.estimate_text(measure, each, row) for each in (before, after))
+    was, now = (materiality.estimate_text(measure, each, row) for each in (before, after))
     return f"goes from {was} to {now}" + _remarks(measure).get(what, "")
 
 
 def _remarks(measure: Measure) -> Mapping[str, str]:
     return {
-        s.CROSSED: f", so a limit crosses {int(measure.ratio)}",
-        s.WIDER: ", a much wider interval",
-        s.NARROWER: ", a much narrower interval",
+        materiality.CROSSED: f", so a limit crosses {int(measure.ratio)}",
+        materiality.WIDER: ", a much wider interval",
+        materiality.NARROWER: ", a much narrower interval",
     }
 
 
@@ -123,7 +129,7 @@ def _numbers(before: Summary, after: Summary, row: int) -> dict[str, Any]:
     numbers: dict[str, Any] = {}
     for side, summary in ("main", before), ("other", after):
         stated = summary.statements()[row]
-        known = s.estimable(summary)[row] or stated.has_only_limits
+        known = materiality.estimable(summary)[row] or stated.has_only_limits
         numbers |= {f"{side}_{end}": getattr(stated, end) if known else np.nan for end in _ENDS}
         numbers[f"{side}_flag"] = stated.flag
     return numbers

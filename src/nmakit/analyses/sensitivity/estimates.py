@@ -14,9 +14,9 @@ from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.notes import Note
-from nmakit.results.contenders import contenders_among
 from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.rankable import rankable_among
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.summaries.typed_summary import Summary
 
@@ -115,7 +115,7 @@ def _best(reduced: ReducedFit, targets: Targets) -> tuple[tuple[int, ...], str]:
     if len(among) < 2:
         return (), ""
     assert not isinstance(point, Slope)
-    found = contenders_among(estimate, point, among.tolist(), False)
+    found = rankable_among(estimate, point, among.tolist(), False)
     if not found.ranked.any():
         return (), ""
     best = decide(estimate, point, found.positions, targets.sign).best

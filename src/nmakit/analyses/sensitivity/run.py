@@ -8,6 +8,7 @@ import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.leave_one_out import change_in_sds
+from nmakit.analyses.materiality import is_ratio, material_changes, verdicts
 from nmakit.analyses.refits import deterministic
 from nmakit.analyses.sensitivity.alternatives import Exclusions, OtherPriors, alternatives
 from nmakit.analyses.sensitivity.changes import (
@@ -24,11 +25,10 @@ from nmakit.analyses.sensitivity.estimates import (
     run_alternative,
 )
 from nmakit.analyses.sensitivity.result import SensitivityResult
-from nmakit.analyses.shifts import is_ratio, shifts, verdicts
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.notes import Note
-from nmakit.results.choices import direction
+from nmakit.results.arguments import direction
 from nmakit.results.effects import pair_labels
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import require_one_scale
@@ -96,7 +96,9 @@ def _table(
         **summary.columns(),
         "change": change_in_sds(summary, main),
         "verdict": verdicts(summary),
-        "changed": shifts(main, summary, ratio=is_ratio(bound.measure, estimand)).material,
+        "changed": material_changes(
+            main, summary, ratio=is_ratio(bound.measure, estimand)
+        ).material,
     }
 
 

@@ -11,7 +11,7 @@ from nmakit.summaries.summary import Flags
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """`leads` is (rivals, parameters): by how much the `best` treatments beat each rival."""
+    """The `best` treatments, their `rivals`, and the (rivals, parameters) `leads` over those."""
 
     best: Ints
     rivals: Ints
@@ -24,8 +24,7 @@ class Decision:
 
 
 def decide(estimate: Estimate, point: Estimand, treatments: Ints, sign: int) -> Decision:
-    """Among `treatments`, normally the contenders' positions. Any that the model makes equal are
-    best together."""
+    """The best of `treatments`. Any that the model makes equal are best together."""
     own = estimate.bound.treatment_rows(point)[treatments]
     top = own[(sign * estimate.posterior.moments(own - own[0])[0]).argmax()]
     tied: Bools = (own == top).all(axis=1)

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from nmakit.analyses.contributions.hat import hat_matrix
 from nmakit.analyses.contributions.shares import direct_comparisons
 from nmakit.arrays import Floats, Ints
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
-from nmakit.results.choices import checked_unit
 from nmakit.results.effects import study_taus
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.summary import Columns, labels
@@ -26,9 +24,11 @@ _NO_INFLUENCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What may be biased. Row k of the sparse `moves` shifts the arms so that `estimate[k]`
-    rises by 1."""
+class DataPoints:
+    """The results that may be biased.
+
+    Row k of the sparse `moves` shifts the arms so that `estimate[k]` rises by 1.
+    """
 
     names: Columns
     estimate: Floats
@@ -46,17 +46,12 @@ def linear_thresholds(estimate: Estimate, leads: Floats, moves: Any) -> tuple[Fl
     return shifts.min(axis=2) * [-1, 1], shifts.argmin(axis=2)
 
 
-def evidence(estimate: Estimate, by: str) -> Evidence:
-    return _studies(estimate.bound) if checked_unit(by) == "study" else _comparisons(estimate)
+def data_points(estimate: Estimate, by: str) -> DataPoints:
+    """Those of each "study" or "comparison"."""
+    return _studies(estimate.bound) if by == "study" else _comparisons(estimate)
 
 
-def nearest_first(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of thresholds, by the nearer one's distance in widths of the evidence's interval."""
-    shift = table[["shift_down", "shift_up"]].abs().min(axis=1)
-    return table.iloc[(shift / (table["upper"] - table["lower"])).to_numpy().argsort(kind="stable")]
-
-
-def _studies(bound: BoundModel) -> Evidence:
+def _studies(bound: BoundModel) -> DataPoints:
     """A two-arm study's contrast, and each arm of a larger one against the mean of the rest."""
     from scipy.sparse import csr_array, eye_array
 
@@ -77,7 +72,7 @@ def _studies(bound: BoundModel) -> Evidence:
         listed(np.delete(names[ends[s] : ends[s + 1]], a - ends[s]))
         for a, s in zip(arm.tolist(), net.study[arm].tolist(), strict=True)
     ]
-    return Evidence(
+    return DataPoints(
         {
             "study": labels(net.studies)[net.study[arm]],
             "treatment": names[arm],
@@ -89,7 +84,7 @@ def _studies(bound: BoundModel) -> Evidence:
     )
 
 
-def _comparisons(estimate: Estimate) -> Evidence:
+def _comparisons(estimate: Estimate) -> DataPoints:
     """All studies of a pair move together: half up on one treatment and half down on the other."""
     from scipy.sparse import csr_array
 
@@ -107,7 +102,7 @@ def _comparisons(estimate: Estimate) -> Evidence:
     places = np.tile(member, 2), np.concatenate([first, second])
     moves = csr_array((np.concatenate([sign, -sign]), places), shape=(len(ends), len(net.study)))
     treatment, versus = labels(net.treatments)[ends.T]
-    return Evidence(
+    return DataPoints(
         {
             "comparison": labels(list(map(comparison_label, treatment, versus))),
             "treatment": treatment,

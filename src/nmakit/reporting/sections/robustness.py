@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nmakit.analyses import shifts
+from nmakit.analyses import materiality
 from nmakit.analyses.sensitivity.changes import BEST
-from nmakit.analyses.thresholds.linear import nearest_first
+from nmakit.analyses.thresholds.table import nearest_first
 from nmakit.documents.blocks import Block, Heading, Paragraph, Table
 from nmakit.errors import ModelError
 from nmakit.reporting import columns as c
@@ -95,7 +95,7 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
     return [
         Paragraph(result.conclusion),
         _changes(result.changes, scale),
-        c.table("analyses", "Other analyses", overview, shifts.rule(result.measure), note),
+        c.table("analyses", "Other analyses", overview, materiality.rule(result.measure), note),
         c.table("sensitivity", title, [names, *effects]),
         figure("sensitivity", "The effects that move most between analyses.", result),
     ]
@@ -130,16 +130,16 @@ def _changes(changes: pd.DataFrame, scale: EffectScale) -> Table:
 
 def _change_text(change: Mapping[Any, Any], scale: EffectScale) -> str:
     if change["what"] == BEST:
-        if change["after"] == shifts.UNKNOWN:
+        if change["after"] == materiality.UNKNOWN:
             return f"{change['before']}, the best, cannot be compared"
         return f"{change['after']} becomes best"
     wording = {
-        shifts.MOVED: "moves",
-        shifts.CROSSED: f"a limit crosses {scale.no_effect}",
-        shifts.WIDER: "much wider",
-        shifts.NARROWER: "much narrower",
-        shifts.UNKNOWN: "ceases to be estimable",
-        shifts.KNOWN: "becomes estimable",
+        materiality.MOVED: "moves",
+        materiality.CROSSED: f"a limit crosses {scale.no_effect}",
+        materiality.WIDER: "much wider",
+        materiality.NARROWER: "much narrower",
+        materiality.UNKNOWN: "ceases to be estimable",
+        materiality.KNOWN: "becomes estimable",
     }
     return wording[change["what"]]
 
@@ -215,7 +215,7 @@ def thresholds_conclusion(results: OutcomeResults) -> str | None:
         f"time, {frame['sensitive'].sum() or 'none'} of the {len(frame)} results could change that "
         f"by moving within its own {percent(results.scale.level)} interval."
     )
-    offered, names = results.contenders, results.fit.bound.net.treatments
+    offered, names = results.rankable, results.fit.bound.net.treatments
     if unranked := [names[t] for t in offered.treatments[~offered.ranked]]:
         text += f" The data say too little to consider {listed(unranked)}."
     return text

@@ -1,10 +1,10 @@
 """Which treatments the data let us rank.
 
-They are the largest set whose contrasts with one of them the data inform. That is judged under
+They are the largest set whose contrasts with one of them the data inform. That is sourced under
 flat priors, so that neither the width of a vague prior nor the reference changes the set.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +12,15 @@ import numpy as np
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
-from nmakit.results.choices import chosen
+from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
 from nmakit.results.one_scale import require_one_scale
+from nmakit.settings.types import CovariateValues
 from nmakit.summaries.cutoffs import WIDEST_RANKED
 from nmakit.summaries.estimate import Estimate, cached
 from nmakit.summaries.flat_priors import under_flat_priors, under_own_priors
 from nmakit.summaries.summary import Flags, uninformed
 from nmakit.text.flags import Flag
-
-Point = Mapping[str, float | str]
 
 TOO_FEW = "The data inform no comparison well enough to rank the treatments."
 
@@ -34,8 +33,9 @@ _NEGLIGIBLE_CHANGE = 0.015
 
 
 @dataclass(frozen=True, eq=False)
-class Contenders:
-    """
+class Rankable:
+    """Some treatments, and which of them the data inform well enough to rank.
+
     Attributes:
         treatments: The positions of all that were asked about.
         ranked: Which of them get a rank: none, if fewer than two can.
@@ -56,36 +56,38 @@ class Contenders:
         return self.treatments[self.ranked]
 
 
-def contenders(
-    estimate: Estimate, point: Point, treatments: Sequence[object] | None = None
-) -> Contenders:
-    """`treatments` that are named are all ranked, with a flag on any that the data leave open."""
+def rankable(
+    estimate: Estimate, point: CovariateValues, treatments: Sequence[object] | None = None
+) -> Rankable:
+    """Which treatments get a rank. If `treatments` are named they all do, and keep their flags."""
     require_one_scale(estimate.bound, "ranks")
-    return contenders_among(
-        estimate, point, chosen(estimate.bound, treatments), treatments is not None
+    return rankable_among(
+        estimate, point, chosen_treatments(estimate.bound, treatments), treatments is not None
     )
 
 
 @cached
-def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: bool) -> Contenders:
-    """`asked` are positions, and are all ranked if they were `named`."""
+def rankable_among(
+    estimate: Estimate, point: CovariateValues, asked: list[int], named: bool
+) -> Rankable:
+    """The same for the positions `asked`, which are all ranked if they were `named`."""
     bound, treatments = estimate.bound, np.array(asked)
     rows = bound.treatment_rows(point)[treatments]
     unit = np.array([row_units(bound, rows - row) for row in rows])
-    judge = under_own_priors(estimate)
-    own = flat = _all_pairs(judge, rows)
+    source = under_own_priors(estimate)
+    own = flat = _all_pairs(source, rows)
     if vague_columns(bound).any() and (own[1] > _WORTH_FLATTENING * unit).any():
-        judge = under_flat_priors(estimate)
-        flat = _all_pairs(judge, rows)
+        source = under_flat_priors(estimate)
+        flat = _all_pairs(source, rows)
     linked = flat[1] <= WIDEST_RANKED * unit
     if bound.bounded_group is not None:
         linked &= bound.bounded_group[treatments, None] == bound.bounded_group[treatments]
     studies = bound.net.incidence[:, treatments].sum(axis=0)
-    anchor = np.lexsort(((flat[1] * linked).sum(axis=1), -(linked @ studies), -linked.sum(axis=1)))[
-        0
-    ]
+    # The most links, then the most studies behind them, then the most precise ones.
+    keys = (flat[1] * linked).sum(axis=1), -(linked @ studies), -linked.sum(axis=1)
+    anchor = np.lexsort(keys)[0]
     pairs = [(t, asked[anchor]) for t in asked]
-    flags = contrast_summary(judge, pairs, point).flag
+    flags = contrast_summary(source, pairs, point).flag
     informed = linked[anchor] & ~uninformed(flags)
     flags[~informed & ~uninformed(flags)] = Flag.PRIOR_ONLY
     if informed.sum() < 2:
@@ -96,7 +98,7 @@ def contenders_among(estimate: Estimate, point: Point, asked: list[int], named: 
     ranked = informed | named
     change = np.abs(np.array(flat) - own) - _NEGLIGIBLE_CHANGE * own[1]
     pulled = (change[:, ranked][:, :, ranked] > 0).any() and informed[ranked].all()
-    return Contenders(treatments, ranked, flags, asked[anchor], judge if pulled else estimate)
+    return Rankable(treatments, ranked, flags, asked[anchor], source if pulled else estimate)
 
 
 def _all_pairs(estimate: Estimate, rows: Floats) -> tuple[Floats, Floats]:

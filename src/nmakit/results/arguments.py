@@ -1,4 +1,4 @@
-"""From what a caller asks for to the model's own terms: a direction, treatments, a quantity."""
+"""The arguments `better`, `treatments`, `slope` and `at`, in the model's own terms."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,17 +10,12 @@ from nmakit.model.covariates import Estimand
 from nmakit.text.words import as_names, suggestion
 
 
-def direction(better: object) -> int:
+def direction(better: str) -> int:
     """+1 where higher values are better, and -1 where lower ones are."""
-    if better not in ("lower", "higher"):
-        raise ModelError(
-            f'better must be "lower" or "higher", not {better!r}: say whether less or more of the '
-            "outcome is good."
-        )
-    return 1 if better == "higher" else -1
+    return {"lower": -1, "higher": 1}[better]
 
 
-def chosen(bound: BoundModel, treatments: Sequence[object] | None) -> list[int]:
+def chosen_treatments(bound: BoundModel, treatments: Sequence[object] | None) -> list[int]:
     """The positions of the named treatments, as listed; by default all, the reference first."""
     if treatments is None:
         return bound.order
@@ -29,12 +24,6 @@ def chosen(bound: BoundModel, treatments: Sequence[object] | None) -> list[int]:
     if len(positions) < 2:
         raise ModelError("treatments must name at least two different treatments.")
     return positions
-
-
-def checked_unit(by: str) -> str:
-    if by not in ("study", "comparison"):
-        raise ModelError(f'by must be "study" or "comparison", not {by!r}.')
-    return by
 
 
 def chosen_estimand(

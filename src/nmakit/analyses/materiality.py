@@ -32,7 +32,7 @@ MOVED, CROSSED, WIDER, NARROWER, KNOWN = "moved", "crossed", "wider", "narrower"
 
 
 @dataclass(frozen=True, eq=False)
-class Shifts:
+class MaterialChanges:
     """How each estimate changes.
 
     Attributes:
@@ -72,7 +72,7 @@ def verdicts(summary: Summary) -> np.ndarray:
     return verdict
 
 
-def shifts(before: Summary, after: Summary, *, ratio: bool) -> Shifts:
+def material_changes(before: Summary, after: Summary, *, ratio: bool) -> MaterialChanges:
     """How each estimate changes. `after` may repeat the rows of `before` many times."""
     before = before[np.arange(len(after)) % len(before)]
     was, now = estimable(before), estimable(after)
@@ -92,7 +92,7 @@ def shifts(before: Summary, after: Summary, *, ratio: bool) -> Shifts:
         NARROWER,
     )
     size, move = (np.where(was & now, each, np.nan) for each in (size, of_median))
-    return Shifts(what.astype(object), size, move)
+    return MaterialChanges(what.astype(object), size, move)
 
 
 def _least_move(sd: Floats, *, ratio: bool) -> Floats:

@@ -9,7 +9,8 @@ from nmakit.results.deviance import data_points, study_deviances, totals
 from nmakit.summaries.estimate import Estimate
 
 _LEVEL = 0.01
-"""The deviance at the fitted values is about chi-square, on the data points less pD."""
+"""The p below which a fit is poor. The deviance at the fitted values is about chi-square, on the
+data points less pD. `validation/poor_fit.py` measures the rate of false alarms."""
 
 _LEAST_EXCESS = 1.25
 """Residual deviance per data point. In two-arm trials, less than this is an I-squared of under a
@@ -23,15 +24,16 @@ _STUDY_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class Misfit:
-    """`studies` are those whose own deviance is beyond chance, or else the worst; worst first."""
+class PoorFit:
+    """A model's poor fit. `studies` fit worse than chance would, or else worst; the worst first."""
 
     deviance: float
     data_points: int
     studies: tuple[str, ...]
 
 
-def misfit(estimate: Estimate) -> Misfit | None:
+def poor_fit(estimate: Estimate) -> PoorFit | None:
+    """None unless the residual deviance is both beyond chance and notably large."""
     overall = totals(estimate)
     deviance, points, effective = (overall[k] for k in ("residual_deviance", "data_points", "pD"))
     lgm, (most, per_variance) = estimate.bound.lgm, _SMALL_COUNT_EXCESS
@@ -42,4 +44,4 @@ def misfit(estimate: Estimate) -> Misfit | None:
         return None
     by_study = chdtrc(data_points(estimate.bound), study_deviances(estimate))
     worst = np.argsort(by_study, kind="stable")[: max((by_study < _STUDY_LEVEL).sum(), 1)]
-    return Misfit(deviance, int(points), tuple(estimate.bound.net.studies[s] for s in worst))
+    return PoorFit(deviance, int(points), tuple(estimate.bound.net.studies[s] for s in worst))
