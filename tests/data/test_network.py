@@ -187,3 +187,19 @@ def test_frames_made_from_a_network_are_the_users_to_change():
         assert len(frame) == len(net.study)
         frame.iloc[0] = frame.iloc[-1]
     assert net.to_frame().equals(before)
+
+
+@pytest.mark.parametrize("word", ["comment", "Note", "remark"])
+@pytest.mark.parametrize("ending", ["", "s"])
+def test_private_remarks_are_not_described(net, word, ending):
+    remarked = nk.read(net.to_frame().assign(**{word + ending: "ask the authors"}))
+    assert remarked.describe().levels.empty
+
+
+@pytest.mark.parametrize("typed", ["mean age", "MEAN AGE", " Mean  age ", "meanage", "Mean age."])
+def test_every_call_finds_a_column_by_one_rule(typed):
+    aged = nk.read(nk.example("bcg").to_frame().rename(columns={"latitude": "Mean age"}))
+    assert set(aged.describe([typed]).covariates["covariate"]) == {"Mean age"}
+    assert aged.drop_missing(typed).studies == aged.studies
+    fits = [nk.fit(aged, covariates=[k], reference="Unvaccinated") for k in (typed, "Mean age")]
+    assert fits[0].slopes()["mean"].tolist() == fits[1].slopes()["mean"].tolist()

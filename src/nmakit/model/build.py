@@ -23,6 +23,7 @@ from nmakit.network.network import Network
 from nmakit.network.study_values import averaging_notes, label_by_study
 from nmakit.network.warnings import unlogged_ratios
 from nmakit.notes import Note
+from nmakit.text.numbers import span_of
 from nmakit.text.words import listed
 
 
@@ -232,7 +233,7 @@ def _unequal_baselines(context: BuildContext, measure: Measure) -> list[Note]:
     if ends is None or not periods.unequal(ends):
         return []
     text = (
-        f"The baseline risks are for follow-up of {periods.in_words(ends)}, so a high one may only "
+        f"The baseline risks are for follow-up of {span_of(*ends)}, so a high one may only "
         f"mean a long trial; {periods.WITH_TIMES}."
     )
     return [Note("unequal-follow-up", text, warning=True)]

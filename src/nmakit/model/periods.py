@@ -28,7 +28,3 @@ def span(net: Network, measure: Measure, arms: Bools) -> tuple[float, float] | N
 
 def unequal(ends: tuple[float, float] | None) -> bool:
     return ends is not None and ends[1] > _ALIKE * ends[0]
-
-
-def in_words(ends: tuple[float, float]) -> str:
-    return " to ".join(dict.fromkeys(f"{end:.4g}" for end in ends))

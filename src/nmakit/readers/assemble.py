@@ -40,9 +40,9 @@ def assemble(arms: Arms, source: str) -> Network:
     arms, outcome = check_outcome(arms, contrast)
     if contrast.any():
         arms = resolve_contrasts(arms, contrast)
-    sheet, values = arms.sheet, dict(arms.values)
+    sheet = arms.sheet
     categories, counts = ordered_counts(arms)
-    values = {role: column for role, column in values.items() if role in VALUES}
+    values = {role: column for role, column in arms.values.items() if role in VALUES}
     needed = {"diff", "variance"} if contrast.any() else set()
     attributes, mixed = read_attributes(arms)
     draft = Network(

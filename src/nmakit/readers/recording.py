@@ -50,13 +50,9 @@ def _called(sheet: Sheet, role: str, header: str) -> str:
         return "cumulative counts" if sheet.options.cumulative else "categories"
     if role == "ratio":
         return meaning(header).measure or role
-    return {
-        "diff": "effect",
-        "level": "the interval's level",
-        "se_diff": "its se",
-        "lower": "lower limit",
-        "upper": "upper limit",
-    }.get(role, role)
+    if role in ("lower", "upper"):
+        return f"{role} limit"
+    return {"diff": "effect", "level": "the interval's level", "se_diff": "its se"}.get(role, role)
 
 
 def _some(headers: list[str]) -> str:

@@ -117,6 +117,14 @@ class Sheet:
             and self.options.columns.get("substudy") != name
         ]
 
+    def counts(self, role: str, arm: int) -> Floats:
+        """A role's counts, NaN where there is no number. No fault is recorded."""
+        header = self.layout.headers.get((role, arm))
+        if header is None:
+            return np.full(len(self.table), np.nan)
+        values = self.numbers.read(self.table[header], whole=True)
+        return np.where(np.isfinite(values), values, np.nan)
+
     def read_cells(self, header: str, column: RawColumn, *, whole: bool = False) -> Floats:
         """The numbers in `column`, with a fault for each cell that is not one.
 

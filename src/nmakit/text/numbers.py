@@ -78,6 +78,11 @@ def covariate_value(value: float | str) -> str:
     return f"{value:z.{digits}g}"
 
 
+def span_of(low: float, high: float) -> str:
+    """The range of some values, such as follow-up times: "6 to 24", or "12" if it is only one."""
+    return " to ".join(dict.fromkeys(map(covariate_value, (low, high))))
+
+
 def _decimals(size: float, digits: int) -> int:
     return max(digits - 1 - math.floor(math.log10(abs(size))), 0)
 

@@ -29,6 +29,7 @@ from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
+from nmakit.text.numbers import span_of
 from nmakit.text.words import counted, listed
 
 _MANY = 1e7
@@ -86,11 +87,11 @@ def period_of(net: Network, measure: Measure, arms: Bools) -> str:
         return assumed if untimed else ""
     if periods.unequal(ends):
         raise ModelError(
-            f"The trials' follow-up runs from {periods.in_words(ends)}, so their risks cannot be "
+            f"The trials' follow-up runs from {span_of(*ends)}, so their risks cannot be "
             f"pooled into one baseline: {periods.WITH_TIMES}, and gives risks for the period in "
             "time= (--time). Or give the risk for your own period as baseline= (--baseline)."
         )
-    return f" The risk is over those trials' follow-up of {periods.in_words(ends)}."
+    return f" The risk is over those trials' follow-up of {span_of(*ends)}."
 
 
 def _usable_arms(bound: BoundModel, net: Network, treatment: str) -> tuple[Bools, str]:

@@ -10,6 +10,7 @@ from nmakit.network.columns import varies_within
 from nmakit.network.network import Network
 from nmakit.network.read_error import Cell, Question, ReadError, choice
 from nmakit.notes import Note
+from nmakit.text.numbers import span_of
 from nmakit.text.words import listed
 
 # Log odds of 20 to 1 for person-time. `python -m validation measures` gives the error rates.
@@ -57,7 +58,7 @@ def follow_up(net: Network) -> Floats:
 
 
 def follow_up_note(time: Floats) -> Note:
-    span = " to ".join(dict.fromkeys(f"{end:g}" for end in (time.min(), time.max())))
+    span = span_of(time.min(), time.max())
     text = f"The time column was read as each patient's follow-up ({span}), not as person-time."
     return Note("time-is-follow-up", text)
 

@@ -1,7 +1,6 @@
 """The columns of an ordered outcome: whether its counts are cumulative, and which is their n."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from nmakit.readers.columns import missing_roles
 from nmakit.readers.columns.arm_sizes import ask_size
 from nmakit.readers.columns.candidates import OutcomeSearch
 from nmakit.readers.columns.groups import ColumnGroup
-from nmakit.readers.columns.profile import mostly
+from nmakit.readers.columns.profile import TableProfile, mostly
 from nmakit.readers.layout import Slot, category_key
 
 _REACHED = re.compile(
@@ -46,55 +45,51 @@ def ordered_slots(search: OutcomeSearch, taken: set[str]) -> dict[Slot, str]:
                 "Cumulative counts need each arm's size.", "Add a column called n."
             )
         return headers
-    sums = [
-        f
-        for f in sizes
-        if mostly(np.nansum(counts, axis=0) == profile.values(f.first, "n"), share=0.49)
-    ]
+    total = np.nansum(counts, axis=0)
+    sums = [f for f in sizes if mostly(total == profile.values(f.first, "n"), share=0.49)]
     falling = mostly((counts > np.fmin.accumulate(counts)).sum(axis=0) == 0, share=0.9)
-    if sizes and falling and not sums:
-        row = profile.example_row(headers.values())
+    if falling and not sums and profile.stated.get(("n", 0)) != "":
+        _ask_if_cumulative(profile, list(headers.values()), sizes, n_is_known=len(named) == 1)
+    size = [group for group in sums if group in named] or named
+    return headers | (size[0].slots() if size else {})
+
+
+def _ask_if_cumulative(
+    profile: TableProfile, names: list[str], sizes: list[ColumnGroup], *, n_is_known: bool
+) -> None:
+    """Ask about counts that fall from column to column, and add up to none of the `sizes`."""
+    each_once = choice("They count each patient once, and leave none out", columns={"n": ""})
+    n_is_stated = ("n", 0) in profile.stated
+    if sizes:
+        row = profile.example_row(names)
         choices = [
             choice(
                 "They are cumulative: those at or above each threshold, "
                 f"of {profile.quote(row, [f.first])}",
                 cumulative=True,
-                **({} if len(named) == 1 else {"columns": {"n": f.first}}),
+                **({} if n_is_known else {"columns": {"n": f.first}}),
             )
             for f in sizes
         ]
-        if not profile.stated.get(("n", 0)):
-            choices.append(
-                choice("They count each patient once, and leave none out", columns={"n": ""})
-            )
-        if profile.stated.get(("n", 0)) != "":
-            profile.issues.ask(
-                f"The ordered counts fall from each column to the next, and do not add up to the "
-                f"arm's size. {profile.locate(row)} has {profile.quote(row, headers.values())}.",
-                choices,
-                profile.cells(row, headers.values()),
-            )
-    elif (
-        falling
-        and ("n", 0) not in profile.stated
-        and not sums
-        and _are_thresholds(headers.values())
-    ):
+        profile.issues.ask(
+            "The ordered counts fall from each column to the next, and do not add up to the "
+            f"arm's size. {profile.locate(row)} has {profile.quote(row, names)}.",
+            choices if n_is_stated else [*choices, each_once],
+            profile.cells(row, names),
+        )
+    elif not n_is_stated and _are_thresholds(names):
         profile.issues.ask(
             f"The ordered counts fall as the threshold rises. {profile.locate(0)} has "
-            f"{profile.quote(0, headers.values())}.",
-            [choice("They count each patient once, and leave none out", columns={"n": ""})],
-            profile.cells(0, headers.values()),
+            f"{profile.quote(0, names)}.",
+            [each_once],
+            profile.cells(0, names),
             "If they are cumulative, add each arm's size under n and use the setting 'cumulative': "
             "the table does not say how many reached no threshold.",
         )
-    size = [group for group in sums if group in named] or named
-    return headers | (size[0].slots() if size else {})
 
 
-def _are_thresholds(headers: Iterable[str]) -> bool:
+def _are_thresholds(names: list[str]) -> bool:
     """Whether headers are like ACR20 and ACR50, with none for those who reached neither."""
-    names = list(headers)
     if _FELL_SHORT.search(names[0]) and not all(map(_FELL_SHORT.search, names)):
         return False
     numbered = [name for name in names if not _REACHED.search(name)]

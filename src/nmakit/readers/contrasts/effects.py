@@ -24,7 +24,7 @@ _LOPSIDED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
+class RowEffects:
     """Each row's `diff` and its `se`, and how far rounding may have moved each."""
 
     diff: Floats
@@ -43,7 +43,7 @@ def rounding_of(values: Floats) -> Floats:
     return half
 
 
-def read_effects(sheet: Sheet, arm: int) -> Effects | None:
+def read_effects(sheet: Sheet, arm: int) -> RowEffects | None:
     """The effects in the columns with this arm number."""
     header = sheet.layout.effect(arm)
     if header is None:
@@ -64,7 +64,7 @@ def read_effects(sheet: Sheet, arm: int) -> Effects | None:
         rounding, limit_rounding = rounding / estimate, limit_rounding / lower
         estimate, lower, upper = np.where(as_typed <= 0, UNREADABLE, np.log(as_typed))
         sheet.issues.note("ratios-logged", f"The ratios under '{header}' were converted to logs.")
-    effects = Effects(estimate, se, rounding, rounding_of(se), measure)
+    effects = RowEffects(estimate, se, rounding, rounding_of(se), measure)
     wanted = np.isnan(level) & np.isnan(se) & ~np.isnan(lower)
     level = np.where(np.isnan(level), _level_of_column(sheet, arm, wanted), level)
     return _with_se_from_limits(sheet, effects, level, lower, upper, limit_rounding)
@@ -110,8 +110,8 @@ def _ask_about_captions(sheet: Sheet, row: int) -> None:
 
 
 def _with_se_from_limits(
-    sheet: Sheet, effects: Effects, level: Floats, lower: Floats, upper: Floats, rounding: Floats
-) -> Effects:
+    sheet: Sheet, effects: RowEffects, level: Floats, lower: Floats, upper: Floats, rounding: Floats
+) -> RowEffects:
     rows = ~np.isnan(lower + upper) & np.isnan(effects.se) & ((lower != 0) | (upper != 0))
     if not rows.any():
         return effects

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from nmakit.arrays import Ints
 from nmakit.errors import DataError
 from nmakit.headers.meaning import meaning
-from nmakit.network.columns import is_missing, varies_within
+from nmakit.network.columns import one_per_group, varies_within
 from nmakit.network.names import find_header, name_keys
 from nmakit.network.network import Network
 from nmakit.readers.cells.numbers import NumberReader
@@ -45,21 +46,16 @@ def with_study_table(
         values = typed_values(name, table[header], numbers, issues)
         for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
             issues.fault(
-                f"{table.source}, {table.place(*np.flatnonzero(study.codes == twice))}, study "
+                f"{table.source}, {table.place(*study.rows_of(twice))}, study "
                 f"{study.texts[twice]}, column '{header}': the values differ.",
                 "The table of covariates takes one row per study.",
                 study.texts[twice],
             )
-        by_code = np.full(len(code) + 1, None, dtype=values.dtype)
-        given = ~is_missing(values)
-        by_code[study.codes[given]] = values[given]
-        by_arm = by_code[of_study[net.study]]
+        by_arm = one_per_group(values, study.codes)[of_study[net.study]]
+        by_arm[of_study[net.study] < 0] = None
         if name in net.values:
             name = f"study {name}"
-        if (
-            name in attributes
-            and attributes[name].astype(str).tolist() != by_arm.astype(str).tolist()
-        ):
+        if name in attributes and (attributes[name].astype(str) != by_arm.astype(str)).any():
             issues.fault(
                 f"Both tables have a column '{name}', and the values differ.",
                 "Rename or delete one of the two.",
@@ -89,7 +85,7 @@ def _study_header(table: RawTable, options: Options, net: Network) -> str:
 
 
 def _note_unmatched(
-    net: Network, table: RawTable, key: str, of_study: np.ndarray, issues: ReadIssues
+    net: Network, table: RawTable, key: str, of_study: Ints, issues: ReadIssues
 ) -> None:
     absent = np.flatnonzero(of_study < 0)
     if not len(absent):

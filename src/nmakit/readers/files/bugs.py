@@ -23,8 +23,8 @@ _ARM_COUNT = "Make na the number of arms in the row, and fill the unused arms wi
 
 
 @dataclass
-class _Section:
-    """The rows under one header. A file has two when it mixes arms and contrasts."""
+class _Rectangle:
+    """The rows under one header. A file has two such blocks when it mixes arms and contrasts."""
 
     names: list[str]
     cells: list[str] = field(default_factory=list)
@@ -33,31 +33,31 @@ class _Section:
 
 
 def read_bugs(text: str, issues: ReadIssues) -> RawTable:
-    sections = _sections(text, issues)
-    lines = np.array([line for section in sections for line in section.lines], dtype=np.intp)
+    blocks = _blocks(text, issues)
+    lines = np.array([line for block in blocks for line in block.lines], dtype=np.intp)
     if not len(lines):
         issues.stop_if_any()
         raise DataError(f"{issues.source} has no data rows.")
-    columns = _joined(sections, issues.source)
+    columns = _joined(blocks, issues.source)
     # To BUGS each row is a study, so a column with repeats does not name them.
     named = [name for name in columns if meaning(name).role == "study" and meaning(name).plain]
     study = next((name for name in named if len(columns[name].texts) == len(lines)), None)
     if study is None:
         study = "study"
         columns = {COVARIATE_PREFIX + k if k in named else k: each for k, each in columns.items()}
-        labels = _study_names([comment for section in sections for comment in section.comments])
+        labels = _study_names([comment for block in blocks for comment in block.comments])
         columns = {study: RawColumn(np.arange(len(labels)), labels)} | columns
     _remove_padding(columns, columns[study], lines, issues)
     table = as_table(list(columns), list(columns.values()), lines, issues, "line")
     return replace(table, separator=" ")
 
 
-def _sections(text: str, issues: ReadIssues) -> list[_Section]:
+def _blocks(text: str, issues: ReadIssues) -> list[_Rectangle]:
     size_limits.refuse_above(
         size_limits.ROWS, max(text.count("\n"), text.count("\r")), "rows", issues.source
     )
-    sections: list[_Section] = []
-    section = None
+    blocks: list[_Rectangle] = []
+    block = None
     outside = []
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         data, _, comment = line.partition("#")
@@ -65,27 +65,26 @@ def _sections(text: str, issues: ReadIssues) -> list[_Section]:
         if not cells:
             continue
         if "[" in data:
-            section = _Section([_column_name(name) for name in _NAME.findall(data)])
-            sections.append(section)
-        elif section is None or "=" in data:
+            block = _Rectangle([_column_name(name) for name in _NAME.findall(data)])
+            blocks.append(block)
+        elif block is None or "=" in data:
             outside.append(data)
-        elif len(cells) == len(section.names):
-            section.cells += cells
-            section.comments.append(comment)
-            section.lines.append(number)
+        elif len(cells) == len(block.names):
+            block.cells += cells
+            block.comments.append(comment)
+            block.lines.append(number)
         elif cells[0].upper() == "END":
-            section = None
+            block = None
         else:
             name = f", study {comment.strip()}" if comment.strip() else ""
             issues.fault(
-                f"Line {number}{name}: {len(cells)} values, but the header has "
-                f"{len(section.names)}.",
+                f"Line {number}{name}: {len(cells)} values, but the header has {len(block.names)}.",
                 "Give every row a value for each column, with NA for unused arms, and put a # "
                 "before the study's name.",
                 cells=[Cell(number)],
             )
-    _check_study_count(" ".join(outside), sum(len(section.lines) for section in sections), issues)
-    return sections
+    _check_study_count(" ".join(outside), sum(len(block.lines) for block in blocks), issues)
+    return blocks
 
 
 def _column_name(name: str) -> str:
@@ -101,20 +100,20 @@ def _check_study_count(preamble: str, rows: int, issues: ReadIssues) -> None:
         )
 
 
-def _joined(sections: list[_Section], source: str) -> dict[str, RawColumn]:
-    rows = sum(len(section.lines) for section in sections)
-    size_limits.refuse_large_table(rows, len({name for b in sections for name in b.names}), source)
+def _joined(blocks: list[_Rectangle], source: str) -> dict[str, RawColumn]:
+    rows = sum(len(block.lines) for block in blocks)
+    size_limits.refuse_large_table(rows, len({name for b in blocks for name in b.names}), source)
     columns: dict[str, NDArray[np.object_]] = {}
     top = 0
-    for section in sections:
-        if twice := [name for name, count in Counter(section.names).items() if count > 1]:
+    for block in blocks:
+        if twice := [name for name, count in Counter(block.names).items() if count > 1]:
             raise DataError(f"{source} has more than one column called '{twice[0]}'. Keep one.")
-        for position, name in enumerate(section.names):
-            if len(sections) > 1 and name.startswith("y[") and "y[,1]" not in section.names:
+        for position, name in enumerate(block.names):
+            if len(blocks) > 1 and name.startswith("y[") and "y[,1]" not in block.names:
                 name = f"diff{name[1:]}"
             column = columns.setdefault(name, np.full(rows, "", dtype=object))
-            column[top : top + len(section.lines)] = section.cells[position :: len(section.names)]
-        top += len(section.lines)
+            column[top : top + len(block.lines)] = block.cells[position :: len(block.names)]
+        top += len(block.lines)
     return {name: RawColumn.of_texts(column) for name, column in columns.items()}
 
 

@@ -11,7 +11,7 @@ from nmakit.readers.cells.numbers import UNREADABLE
 from nmakit.readers.contrasts.agreement import agreeing_signs
 from nmakit.readers.contrasts.covariance import approximations, arm_variances
 from nmakit.readers.contrasts.direction import direction_of
-from nmakit.readers.contrasts.effects import Effects, read_effects
+from nmakit.readers.contrasts.effects import RowEffects, read_effects
 from nmakit.readers.contrasts.loops import closed_loops
 from nmakit.readers.contrasts.preference import choose_contrasts
 from nmakit.readers.layouts.pairs import Pairs
@@ -53,7 +53,7 @@ def with_pair_effects(pairs: Pairs) -> Arms:
     return replace(arms, covariance=covariance)
 
 
-def _oriented(pairs: Pairs, effects: Effects, signs: set[int] | None, used: Bools) -> Pairs:
+def _oriented(pairs: Pairs, effects: RowEffects, signs: set[int] | None, used: Bools) -> Pairs:
     """The pairs with `first` as the arm that each effect is of, and `second` its comparator."""
     arms, sheet = pairs.arms, pairs.arms.sheet
     # An effect of nothing reads the same both ways, so it makes no example.
@@ -69,7 +69,7 @@ def _oriented(pairs: Pairs, effects: Effects, signs: set[int] | None, used: Bool
     return Pairs(replace(arms, example=example, direction=direction), first, second, pairs.sound)
 
 
-def _check_rows(pairs: Pairs, effects: Effects, used: Bools) -> Bools:
+def _check_rows(pairs: Pairs, effects: RowEffects, used: Bools) -> Bools:
     """Whether all of each study's rows have an effect and a positive se."""
     sheet = pairs.arms.sheet
     header = sheet.layout.effect() or ""
@@ -91,7 +91,7 @@ def _check_rows(pairs: Pairs, effects: Effects, used: Bools) -> Bools:
     return np.asarray(np.bincount(sheet.study.codes, ~fine) == 0)
 
 
-def _fill_from_baseline(arms: Arms, pairs: Pairs, effects: Effects, studies: Bools) -> None:
+def _fill_from_baseline(arms: Arms, pairs: Pairs, effects: RowEffects, studies: Bools) -> None:
     """Fill in studies that lack some pairs. They need one baseline and a stated correlation."""
     study = arms.sheet.study.codes
     rows_of_arm = np.bincount(np.concatenate([pairs.first, pairs.second]))
@@ -126,7 +126,7 @@ def _fill_from_baseline(arms: Arms, pairs: Pairs, effects: Effects, studies: Boo
 
 
 def _fill_complete(
-    arms: Arms, pairs: Pairs, effects: Effects, group: Ints, members: Ints
+    arms: Arms, pairs: Pairs, effects: RowEffects, group: Ints, members: Ints
 ) -> dict[int, Floats]:
     """Fill in studies that have every pair, and return any covariance matrices that they need."""
     study = arms.sheet.study.codes

@@ -54,7 +54,7 @@ def prepare_sheet(
         issues.note("studies-filled", text)
     study = merge_study_spellings(study, issues) if layout.shape == "arms" else study
     sheet = Sheet(profile.table, layout, study, options, issues, profile.numbers)
-    # A name may stand for all the trials that share it, or be that of one once they are parted.
+    # A name may stand for all the trials that share it, or be that of one once they are split.
     early = [name for name in drop if name in study.texts]
     sheet = without_totals(sheet.without(study.among(early), "on request") if early else sheet)
     if sheet.table is not profile.table:

@@ -14,7 +14,7 @@ _LEAST_SUMMED = 3
 
 def without_totals(sheet: Sheet) -> Sheet:
     """The sheet without such rows. A trial may be called TOTAL, so numbers are tested too."""
-    n, events = (_counts(sheet, role) for role in ("n", "events"))
+    n, events = (sheet.counts(role, sheet.layout.arm_numbers[0]) for role in ("n", "events"))
     of_table = _called_totals(sheet, n) | _sums_of_the_rest(sheet, n, events)
     skip = of_table | _of_a_study(sheet, n, events)
     if not skip.any() or skip.all():
@@ -27,15 +27,6 @@ def without_totals(sheet: Sheet) -> Sheet:
         f"Totals of other rows were left out: {listed(labels)} on {sheet.table.place(*rows)}.",
     )
     return sheet.with_rows(~skip)
-
-
-def _counts(sheet: Sheet, role: str) -> Floats:
-    """The counts of each row's first arm, NaN where there is no number."""
-    header = sheet.layout.headers.get((role, sheet.layout.arm_numbers[0]))
-    if header is None:
-        return np.full(len(sheet.table), np.nan)
-    values = sheet.numbers.read(sheet.table[header], whole=True)
-    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _called_totals(sheet: Sheet, n: Floats) -> Bools:

@@ -64,26 +64,16 @@ def _given(sheet: Sheet, role: str, arm: int) -> Bools:
     return ~sheet.table[header].where(lambda text: text in MISSING or is_unreported(text))
 
 
-def _is_zero(sheet: Sheet, role: str, arm: int) -> Bools:
-    header = sheet.layout.headers.get((role, arm))
-    if header is None:
-        return np.zeros(len(sheet.table), dtype=bool)
-    return np.asarray(sheet.numbers.read(sheet.table[header], whole=True) == 0)
-
-
 def _of_arm(sheet: Sheet, arm: int) -> Lacks:
     """What each row lacks of this arm's own results."""
     layout = sheet.layout
-    heads = [
-        role
-        for role, k in layout.headers
-        if k == arm and role.startswith(("events", "mean", "category"))
-    ]
+    results = ("events", "mean", "category")
+    heads = [role for role, k in layout.headers if k == arm and role.startswith(results)]
     given = np.zeros(len(sheet.table), dtype=bool)
     zero = ~given
     for role in heads:
         given = given | _given(sheet, role, arm)
-        zero = zero & (_is_zero(sheet, role, arm) | ~_given(sheet, role, arm))
+        zero = zero & ((sheet.counts(role, arm) == 0) | ~_given(sheet, role, arm))
     lacks = np.full(len(given), "", dtype=object)
     size = next((role for role in ("exposure", "n", "time") if layout.has(role)), "n")
     if layout.has("mean"):
@@ -93,7 +83,7 @@ def _of_arm(sheet: Sheet, arm: int) -> Lacks:
     elif layout.has("events") or sheet.options.cumulative:
         lacks[~_given(sheet, size, arm)] = f"the {size}"
     lacks[~given] = _OUTCOME
-    lacks[zero & given & _is_zero(sheet, size, arm)] = f"{_OUTCOME} (0 of 0)"
+    lacks[zero & given & (sheet.counts(size, arm) == 0)] = f"{_OUTCOME} (0 of 0)"
     return lacks
 
 
