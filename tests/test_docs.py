@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -32,6 +33,6 @@ def test_links_lead_to_files(page):
 
 def test_the_api_page_has_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    methods = [name for name in vars(nk.Fit) if not name.startswith("_")]
+    methods = [name for name, _ in inspect.getmembers(nk.Fit, inspect.isfunction) if name[0] != "_"]
     missing = [name for name in nk.__all__ if f"nk.{name}" not in page]
     assert missing + [name for name in methods if f"fit.{name}" not in page] == []

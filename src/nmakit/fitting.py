@@ -33,6 +33,9 @@ from nmakit.settings.signatures import checked, checked_methods
 from nmakit.settings.types import At, Better, DrawCount, Level, Seed, Slope, Treatments, Versus
 from nmakit.summaries.estimate import Estimate
 
+# The settings that a parameterisation follows from. A refit that changes one needs a new one.
+_PARAMETERISING = ("reference", "order", "measure", "covariates", "centre", "baseline_risk")
+
 
 @checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,14 +64,17 @@ class FittedModel(Estimate):
 
     @property
     def model(self) -> Model:
+        """The model as it was given."""
         return self.bound.model
 
     @property
     def reference(self) -> str:
+        """The reference treatment in force."""
         return self.bound.reference
 
     @property
     def centre(self) -> dict[str, float | str]:
+        """The value of each covariate at which effects are given by default."""
         return {k: x if isinstance(x, str) else float(x) for k, x in self.bound.point().items()}
 
     @cached_property
@@ -80,26 +86,36 @@ class FittedModel(Estimate):
     def refit(
         self, net: Annotated[Network | None, A_NETWORK] = None, **changes: Unpack[ModelKeywords]
     ) -> Self:
-        """Fit again with other keywords, or to some of the studies.
+        """Fit the model again with other keywords, or to some of the studies.
 
         The default priors' scale, the centre and the order of treatments stay as they are here,
         unless a change concerns them. The search starts from this fit's answer.
+
+        Args:
+            net: Another network, such as `fit.net.drop_studies(...)`. By default, the same.
+
+        Returns:
+            A new fit.
         """
         net, model = net or self.net, self.model.updated(changes)
-        relearnt = ("reference", "order", "measure", "covariates", "centre", "baseline_risk")
-        same = all(getattr(model, name) == getattr(self.model, name) for name in relearnt)
-        if not same:
+        if any(getattr(model, name) != getattr(self.model, name) for name in _PARAMETERISING):
             return self.of(net, model)
         bound = build(net, model, self.bound.parameterisation)
-        rows = bound.rows_in(self.bound)
-        related = isinstance(self.posterior, Approximation) and model.method == self.model.method
-        if rows is None or not related:
-            return self._solved(net, bound, None)
-        assert isinstance(self.posterior, Approximation)
-        return self._solved(net, bound, WarmStart(self.posterior, rows))
+        rows, earlier = bound.rows_in(self.bound), self.posterior
+        if (
+            rows is not None
+            and isinstance(earlier, Approximation)
+            and model.method == self.model.method
+        ):
+            return self._solved(net, bound, WarmStart(earlier, rows))
+        return self._solved(net, bound, None)
 
     def priors(self) -> pd.DataFrame:
-        """The priors in force, and which of them are defaults."""
+        """List the priors in force.
+
+        Returns:
+            A row for each `parameter`, with its `prior` and whether that is the `default`.
+        """
         rows = [(each.parameter, str(each.prior), each.default) for each in self.bound.priors]
         return pd.DataFrame(rows, columns=["parameter", "prior", "default"])
 
@@ -111,8 +127,21 @@ class FittedModel(Estimate):
         level: Level = 0.95,
         exponentiate: bool = False,
     ) -> pd.DataFrame:
-        """Treatment minus `versus`: the reference, a name, or "all" for each pair once."""
-        return effects.relative_effects(self, versus, at, level, exponentiate)
+        """Estimate the effect of each treatment against another.
+
+        Args:
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+
+        Returns:
+            A row for each `treatment` and `versus`, with a summary of the first minus the second.
+        """
+        return effects.relative_effects(
+            self, versus=versus, at=at, level=level, exponentiate=exponentiate
+        )
 
     def limits(
         self,
@@ -123,53 +152,137 @@ class FittedModel(Estimate):
         level: Level = 0.95,
         exponentiate: bool = False,
     ) -> pd.DataFrame:
-        """The `lower` and `upper` limits that outputs print, for the effects or for a `slope`.
+        """Give the interval limits that reports and figures show.
 
         They are the credible limits, unless those depend on a vague prior's width. Then they come
         from the likelihood, and are NaN on a side where the data set none.
+
+        Args:
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            slope: A covariate, to ask about its slope in place of the effect.
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+
+        Returns:
+            A row for each `treatment` and `versus`, with `lower`, `upper` and `flag`.
         """
         estimand = chosen_estimand(self.bound, slope, at)
-        return effects.data_limits(self, versus, estimand, level, exponentiate)
+        return effects.data_limits(
+            self, versus=versus, estimand=estimand, level=level, exponentiate=exponentiate
+        )
 
     def slopes(
         self, versus: Versus = None, *, level: Level = 0.95, exponentiate: bool = False
     ) -> pd.DataFrame:
-        """The change in each relative effect per natural unit of each covariate."""
-        return effects.slopes(self, versus, level, exponentiate)
+        """Estimate the change in each relative effect per natural unit of each covariate.
+
+        Args:
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+
+        Returns:
+            A row for each `covariate`, `treatment` and `versus`, with a summary.
+        """
+        return effects.slopes(self, versus=versus, level=level, exponentiate=exponentiate)
 
     def group_effects(self, *, level: Level = 0.95, exponentiate: bool = False) -> pd.DataFrame:
-        """The effect of each component, or of each class against the reference's class."""
-        return effects.group_effects(self, level, exponentiate)
+        """Estimate the effect of each component, or of each class against the reference's class.
+
+        Args:
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+
+        Returns:
+            A row for each `component` or `class`, with a summary.
+        """
+        return effects.group_effects(self, level=level, exponentiate=exponentiate)
 
     def heterogeneity(self, *, level: Level = 0.95) -> pd.DataFrame:
-        """The standard deviations that the model has: `tau`, `kappa`, `slope_sd` and the like."""
+        """Estimate the model's standard deviations, such as `tau`, `kappa` and `slope_sd`.
+
+        Args:
+            level: The probability of the credible intervals.
+
+        Returns:
+            A summary of each, indexed by `parameter`.
+        """
         return effects.hyper_table(self, effects.variance_names(self.bound), level)
 
     def hyperparameters(self, *, level: Level = 0.95) -> pd.DataFrame:
-        """Those standard deviations, with any gaps between cut points and baseline-risk terms."""
+        """Estimate the standard deviations, any gaps between cut points, and baseline-risk terms.
+
+        Args:
+            level: The probability of the credible intervals.
+
+        Returns:
+            A summary of each, indexed by `parameter`.
+        """
         return effects.hyper_table(self, self.bound.hypers, level)
 
     def inconsistency(self, *, level: Level = 0.95, exponentiate: bool = False) -> pd.DataFrame:
-        """The model's inconsistency terms; for unrelated means, each comparison's own estimate."""
-        return inconsistency.terms(self, level, exponentiate)
+        """Estimate the model's inconsistency terms.
+
+        Args:
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+
+        Returns:
+            A row for each term, with its labels, a summary and `p`. For unrelated means, a summary
+            of each comparison's own estimate.
+        """
+        return inconsistency.terms(self, level=level, exponentiate=exponentiate)
 
     def split(
         self, at: At = None, *, level: Level = 0.95, exponentiate: bool = False
     ) -> pd.DataFrame:
-        """A node-split's direct and indirect estimates, and their difference with its p."""
-        return inconsistency.split(self, at, level, exponentiate)
+        """Compare the direct with the indirect estimate, in a node-split model.
+
+        Args:
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+
+        Returns:
+            For each `quantity` (the effect, or a covariate's slope), three rows of summaries. Their
+            `evidence` is direct, indirect or the difference, which has a `p`.
+        """
+        return inconsistency.split(self, at=at, level=level, exponentiate=exponentiate)
 
     def goodness_of_fit(self) -> "pd.Series[float]":
-        """`data_points, residual_deviance, pD, DIC, WAIC, p_WAIC`, against the saturated model."""
+        """Measure how well the model fits, against the saturated model.
+
+        Returns:
+            `data_points`, `residual_deviance`, `pD`, `DIC`, `WAIC` and `p_WAIC`. All are floats,
+            the count too, so that NumPy's functions accept the series.
+        """
         return pd.Series(deviance.totals(self))
 
     def deviances(self) -> pd.DataFrame:
-        """Each study's `data_points`, `residual_deviance` and `leverage` (its share of pD)."""
+        """Measure how well the model fits each study.
+
+        Returns:
+            A row for each `study`, with its `data_points`, `residual_deviance` and `leverage`,
+            which is its share of pD.
+        """
         return deviance.by_study(self)
 
     def draws(self, n: DrawCount = 10_000, seed: Seed = 0, at: At = None) -> pd.DataFrame:
-        """Joint posterior draws on the link scale, a column per parameter."""
-        return draws.draws(self, n, seed, at)
+        """Draw from the joint posterior.
+
+        Args:
+            n: How many draws.
+            seed: The seed of the draws.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+
+        Returns:
+            A row for each draw, and a column for each parameter on the link scale, such as `d[B]`
+            and `tau`.
+        """
+        return draws.draws(self, n=n, seed=seed, at=at)
 
     def ranks(
         self,
@@ -181,11 +294,26 @@ class FittedModel(Estimate):
         n: DrawCount = ranking.DRAWS,
         seed: Seed = 0,
     ) -> pd.DataFrame:
-        """`prob_best, sucra, mean_rank` and a rank interval. `better` is "lower" or "higher".
+        """Rank the treatments.
 
-        A treatment that the data do not inform has a flag and no rank, unless `treatments` has it.
+        A treatment that the data do not inform has a flag and no rank, unless `treatments` names
+        it.
+
+        Args:
+            better: Whether "lower" or "higher" outcomes are good.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            treatments: Only these treatments. By default, all.
+            level: The probability of the credible intervals.
+            n: How many independent draws to use.
+            seed: The seed of the draws.
+
+        Returns:
+            A row for each `treatment`, with `prob_best`, `sucra`, `mean_rank`, `rank_lower`,
+            `rank_median`, `rank_upper` and `flag`. Rank 1 is the best.
         """
-        return ranking.ranks(self, better, at, treatments, level, n, seed)
+        return ranking.ranks(
+            self, better=better, at=at, treatments=treatments, level=level, n=n, seed=seed
+        )
 
     def rank_probabilities(
         self,
@@ -196,14 +324,36 @@ class FittedModel(Estimate):
         n: DrawCount = ranking.DRAWS,
         seed: Seed = 0,
     ) -> pd.DataFrame:
-        """Each treatment's chance of each rank, where 1 is the best. `ranks` has their flags."""
-        return ranking.rank_probabilities(self, better, at, treatments, n, seed)
+        """Give each treatment's probability of each rank. `ranks` has their flags.
+
+        Args:
+            better: Whether "lower" or "higher" outcomes are good.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            treatments: Only these treatments. By default, all.
+            n: How many independent draws to use.
+            seed: The seed of the draws.
+
+        Returns:
+            A frame indexed by `treatment`, with a column for each rank. Rank 1 is the best.
+        """
+        return ranking.rank_probabilities(
+            self, better=better, at=at, treatments=treatments, n=n, seed=seed
+        )
 
     def league(
         self, at: At = None, treatments: Treatments = None, *, level: Level = 0.95
     ) -> League:
-        """Each row's treatment against each column's, in the order of `treatments`."""
-        return league.league(self, at, level, treatments)
+        """Make the league table of each treatment against each other.
+
+        Args:
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            treatments: Only these treatments, in this order. By default, all.
+            level: The probability of the credible intervals.
+
+        Returns:
+            A `League`, whose cells are the row's treatment against the column's.
+        """
+        return league.league(self, at=at, level=level, treatments=treatments)
 
     def prediction(
         self,
@@ -213,26 +363,72 @@ class FittedModel(Estimate):
         level: Level = 0.95,
         exponentiate: bool = False,
     ) -> pd.DataFrame:
-        """The true effect in a new study (of a new design, in Jackson's model).
+        """Predict the true effect in a new study (of a new design, in Jackson's model).
 
-        With several taus, each `group` has its own rows. A fixed-effect model has none.
+        A fixed-effect model has no predictions.
+
+        Args:
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+
+        Returns:
+            A row for each `treatment` and `versus`, with a summary. With several taus, each `group`
+            has its own rows.
         """
-        return prediction.prediction(self, versus, at, level, exponentiate)
+        return prediction.prediction(
+            self, versus=versus, at=at, level=level, exponentiate=exponentiate
+        )
 
     def exceedance(
         self, threshold: float, versus: Versus = None, at: At = None, *, new_study: bool = False
     ) -> pd.DataFrame:
-        """`prob_below` and `prob_above` a threshold, which for a ratio measure is a ratio."""
-        return prediction.exceedance(self, threshold, versus, at, new_study)
+        """Give the probability that each effect lies below, and above, a threshold.
+
+        Args:
+            threshold: A ratio for a ratio measure (not its log), and otherwise a difference.
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            new_study: Whether to ask about the true effect in a new study, and not the mean.
+
+        Returns:
+            A row for each `treatment` and `versus`, with `threshold`, `prob_below`, `prob_above`
+            and `flag`.
+        """
+        return prediction.exceedance(
+            self, threshold=threshold, versus=versus, at=at, new_study=new_study
+        )
 
     def chains(self, at: At = None) -> pd.DataFrame:
-        """All of an MCMC fit's draws in order: `chain`, `draw`, and the columns of `draws`."""
+        """List all the draws of an MCMC fit, in order.
+
+        Args:
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+
+        Returns:
+            A row for each `chain` and `draw`, with the columns of `draws`.
+        """
         return diagnostics.chains(self, at)
 
     def diagnostics(self) -> pd.DataFrame:
-        """An MCMC fit's `r_hat`, `ess_bulk` and `ess_tail` by parameter, and its `divergences`."""
+        """Check the convergence of an MCMC fit.
+
+        Returns:
+            `r_hat`, `ess_bulk` and `ess_tail`, indexed by `parameter`, and the run's `divergences`.
+        """
         return diagnostics.diagnostics(self)
 
     def density(self, parameter: str, at: At = None) -> pd.DataFrame:
-        """The marginal `density` at each `value` of a parameter, named as in `draws`."""
+        """Tabulate the marginal posterior density of one parameter.
+
+        Args:
+            parameter: Its name among the columns of `draws`, such as "tau".
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+
+        Returns:
+            A row for each `value` on a grid, with its `density`.
+        """
         return densities.density(self, parameter, at)

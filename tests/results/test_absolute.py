@@ -135,6 +135,13 @@ def test_an_estimated_mean():
     assert "5 A arms" in table.attrs["baseline"]
 
 
+@pytest.mark.parametrize("baseline", [0.07, nk.Normal(-2.6, 0.2), "pooled", "predictive"], ids=str)
+def test_the_source_of_the_baseline_survives_saving(baseline, tmp_path):
+    table = nk.fit(nk.example("smoking")).absolute_effects(baseline, n=200)
+    table.to_csv(tmp_path / "absolute.csv")
+    assert set(pd.read_csv(tmp_path / "absolute.csv")["baseline"]) == {table.attrs["baseline"]}
+
+
 def test_ordered_outcomes_give_every_threshold():
     counts = {"none": 6000, "some": 3000, "much": 1000}, {"none": 4000, "some": 3716, "much": 2284}
     net = nk.read(two_arm(*counts, year=[1, 2, 3]), ordered=["none", "some", "much"])

@@ -17,7 +17,16 @@ from nmakit.settings.types import Jobs
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayed, ComparisonResult):
-    """`table` has a row for each of the `fits`; its `delta_DIC` is against the lowest."""
+    """Models compared by DIC, which `compare_models` returns.
+
+    Attributes:
+        table: A row for each model, with its measures of fit. `delta_DIC` is against the lowest.
+        fits: The fit for each row of `table`.
+        chosen: The simplest fit whose DIC is within 3 of the lowest.
+        conclusion: Which model was chosen and why, and whether the choice matters.
+        priors: The priors in force in any of the models.
+        notes: The notes of the chosen fit.
+    """
 
     fits: tuple[Fit, ...]
     chosen: Fit

@@ -11,13 +11,15 @@ from nmakit.documents.displayed import Displayed
 from nmakit.model.spec import ConsistencyKeywords, GivenModel, GivenNetwork, merged
 from nmakit.settings.model import CheckOptions, ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
-from nmakit.settings.types import Jobs, Level, Name, Rule
+from nmakit.settings.types import Jobs, Level, Name, On, Rule
 
 
 @checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Check(Displayed, CheckResult):
-    """Estimates are on the link scale, and each is the later treatment minus the earlier.
+    """An assessment of consistency, which `check_consistency` returns.
+
+    Estimates are on the link scale, and each is the later treatment minus the earlier.
 
     Attributes:
         fit: The consistency model.
@@ -35,7 +37,11 @@ class Check(Displayed, CheckResult):
         studies: The studies, led by those that gain most when consistency is relaxed.
         skipped: Each `model` that was not fitted, with the `reason`.
         priors: The priors in force in any of the models.
-        jackson, unrelated_means: Those fits, if they could be made.
+        notes: What was dropped, assumed or is doubtful, in the fit and in the check.
+        jackson: The fit of Jackson's model, or None if it could not be made.
+        unrelated_means: The fit of the unrelated-means model, or None likewise.
+        rule: How the node-splits treat multi-arm trials.
+        separate_tau: Whether direct and indirect studies each have their own tau.
         level: The probability of the intervals in `splits` and `evidence`.
     """
 
@@ -57,8 +63,17 @@ class Check(Displayed, CheckResult):
 
         return documents.of_check(OutcomeResults.of_check(self, Request()), conclusion_first=True)
 
-    def split_fit(self, a: Name, b: Name, on: str = "both") -> Fit:
-        """The node-split behind some rows of `splits`, fitted again."""
+    def split_fit(self, a: Name, b: Name, on: On = "both") -> Fit:
+        """Fit again the node-split behind some rows of `splits`.
+
+        Args:
+            a: One treatment of the pair.
+            b: The other.
+            on: What may be inconsistent: "both", "effect" or "slope".
+
+        Returns:
+            The node-split model's `Fit`.
+        """
         return cast(Fit, super().split_fit(a, b, on))
 
 

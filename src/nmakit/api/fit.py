@@ -102,13 +102,19 @@ def fit(net: GivenNetwork, model: GivenModel = None, /, **keywords: Unpack[Model
 @checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Displayed, FittedModel):
-    """A fitted model. `net` is the network as it was given; `bound.net` is what was analysed.
+    """A fitted model, which `fit` returns. Its methods give the tables of results.
 
     A summary is the columns `mean, sd, lower, median, upper` on the link scale, and a `flag` that
     is empty for an ordinary result. Where numbers depend on the width of a vague prior, a further
-    column, `vague`, marks them. `level` is the interval's probability.
-    `exponentiate` gives ratios, with a geometric mean and with `sd` still on the log scale.
-    `at` gives covariates' values, and defaults to the centre.
+    column, `vague`, marks them. With `exponentiate`, a summary has ratios: its mean is then
+    geometric, and `sd` stays on the log scale.
+
+    Attributes:
+        net: The network as it was given, before any study was dropped.
+        model: The `Model` as it was given.
+        reference: The reference treatment in force.
+        centre: The value of each covariate at which effects are given by default.
+        notes: What was dropped, assumed or is doubtful.
     """
 
     def _document(self) -> Document:
@@ -118,16 +124,29 @@ class Fit(Displayed, FittedModel):
         return documents.of_fit(OutcomeResults(self))
 
     def global_test(self) -> "pd.Series[float]":
-        """A design-by-treatment model's chi-square `statistic`, `df` and `p`."""
+        """Test that every inconsistency term of a design-by-treatment model is zero.
+
+        Returns:
+            The chi-square `statistic`, its `df` and `p`, and the number of `terms`.
+        """
         from nmakit.analyses.consistency.between_designs import global_test
 
         return global_test(self)
 
     def to_arviz(self, n: DrawCount = 2500, seed: Seed = 0) -> Any:
-        """The sampler's chains for ArviZ or, for other methods, chains of `n` independent draws."""
+        """Export draws to ArviZ, which must be installed.
+
+        Args:
+            n: How many independent draws to put in each chain.
+            seed: The seed of the draws.
+
+        Returns:
+            ArviZ's `InferenceData`, or a `DataTree` from its version 1. It has an MCMC fit's own
+            chains, or for other methods chains of independent draws.
+        """
         from nmakit.export.arviz import to_arviz
 
-        return to_arviz(self, n, seed)
+        return to_arviz(self, n=n, seed=seed)
 
     def absolute_effects(
         self,
@@ -140,17 +159,31 @@ class Fit(Displayed, FittedModel):
         n: DrawCount = absolute.DRAWS,
         seed: Seed = 0,
     ) -> pd.DataFrame:
-        """Risks, rates or means, with differences from `versus` and numbers needed to treat.
+        """Estimate each treatment's risk, rate or mean, given the outcome under one of them.
 
         Args:
-            baseline: The outcome under `versus`, which defaults to the reference: a risk, rate or
-                mean; a `Normal` on the link scale; or, from a random-effects model of its arms,
-                "pooled" for the average study and "predictive" for a new one.
-            time: The period that risks and events cover, for hazard and rate ratios. With it, a
-                rate ratio's table also has each treatment's `risk` of at least one event.
+            baseline: The outcome under `versus`: a risk, rate or mean; a `Normal` on the link
+                scale; or, from a random-effects model of its arms, "pooled" for the average study
+                and "predictive" for a new one.
+            versus: The treatment that has the baseline. By default, the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            time: The period that risks and events cover, for hazard and rate ratios.
+            level: The probability of the credible intervals.
+            n: How many independent draws to use.
+            seed: The seed of the draws.
+
+        Returns:
+            A row for each `treatment`, with a summary on the natural scale and the `difference`
+            from `versus`. Risks also have numbers needed to treat (`nnt`, `nnt_text`). With `time`,
+            a rate ratio's table also has the `risk` of at least one event. `baseline` says where
+            the baseline came from.
         """
-        request = absolute.AbsoluteRequest(baseline, versus, at, time, n, seed)
-        return absolute.absolute_effects(self, self.net, request, level)
+        request = absolute.AbsoluteRequest(
+            baseline=baseline, versus=versus, at=at, time=time, n=n, seed=seed
+        )
+        table = absolute.absolute_effects(self, self.net, request, level)
+        # As a column, the source survives `to_csv` and other operations that drop `attrs`.
+        return table.assign(baseline=table.attrs["baseline"])
 
     def absolute_draws(
         self,
@@ -162,14 +195,39 @@ class Fit(Displayed, FittedModel):
         n: DrawCount = absolute.DRAWS,
         seed: Seed = 0,
     ) -> pd.DataFrame:
-        """The joint draws behind `absolute_effects`, a column per treatment."""
-        request = absolute.AbsoluteRequest(baseline, versus, at, time, n, seed)
+        """Draw the risks, rates or means that `absolute_effects` summarises.
+
+        Args:
+            baseline: The outcome under `versus`: a risk, rate or mean; a `Normal` on the link
+                scale; or, from a random-effects model of its arms, "pooled" for the average study
+                and "predictive" for a new one.
+            versus: The treatment that has the baseline. By default, the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            time: The period that risks and events cover, for hazard and rate ratios.
+            n: How many draws.
+            seed: The seed of the draws.
+
+        Returns:
+            A row for each joint draw, and a column for each treatment.
+        """
+        request = absolute.AbsoluteRequest(
+            baseline=baseline, versus=versus, at=at, time=time, n=n, seed=seed
+        )
         return absolute.absolute_draws(self, self.net, request)
 
     def verify(
         self, draws: DrawCount = 12_000, seed: Seed = 0, *, level: Level = 0.95
     ) -> "Verification":
-        """Run exact MCMC on the same model, and compare the quantiles of every parameter."""
+        """Run exact MCMC on the same model, and compare the quantiles of every parameter.
+
+        Args:
+            draws: How many MCMC draws to make. A disagreement is retried with a longer run.
+            seed: The seed of the draws.
+            level: The probability of the intervals whose limits are compared.
+
+        Returns:
+            A `Verification`, which says whether this fit `agrees` with MCMC.
+        """
         from nmakit.analyses.verification import verify
         from nmakit.api.robustness import Verification
 
@@ -185,9 +243,21 @@ class Fit(Displayed, FittedModel):
         method: Literal["shortest-path", "random-walk", "weights"] | None = None,
         ties: Literal["shared", "names"] = "shared",
     ) -> pd.DataFrame:
-        """The `share` of each "study" or "comparison" in each effect, or in a covariate's `slope`.
+        """Find the share of each study or comparison in each estimate.
 
-        `method` is "shortest-path", "random-walk" or "weights". `ties="names"` is netmeta's rule.
+        Args:
+            by: The unit of evidence: "study" or "comparison".
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            slope: A covariate, to ask about its slope in place of the effect.
+            method: How comparisons share the evidence: "shortest-path", "random-walk" or "weights".
+                By default the first, or "weights" where evidence follows no paths.
+            ties: Whether equally short paths are "shared", or taken in order of "names" as netmeta
+                does.
+
+        Returns:
+            A row for each `treatment`, `versus` and `study` or `comparison`, with its `share`.
         """
         from nmakit.analyses.contributions.shares import contributions
 
@@ -206,7 +276,23 @@ class Fit(Displayed, FittedModel):
         jobs: Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """The effects, or a `slope`, without each `study`. A `note` explains any that are NaN."""
+        """Refit the model without each study in turn.
+
+        Args:
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            slope: A covariate, to ask about its slope in place of the effect.
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+            jobs: How many processes share the fits; -1 uses every core.
+            progress: Whether to show a progress bar. By default, only when the work is slow.
+
+        Returns:
+            A row for each `study` left out, `treatment` and `versus`, with a summary, the median's
+            `change` in posterior SDs, and whether it `changed` materially. A `note` explains any
+            that is NaN.
+        """
         from nmakit.analyses.influence.leave_one_out import leave_one_out
 
         return leave_one_out(
@@ -228,7 +314,18 @@ class Fit(Displayed, FittedModel):
         jobs: Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """Each study's `observed` result, what the others `predicted`, and a `p` for the gap."""
+        """Compare each study's result with what the other studies predict.
+
+        Args:
+            level: The probability of the credible intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+            jobs: How many processes share the fits; -1 uses every core.
+            progress: Whether to show a progress bar. By default, only when the work is slow.
+
+        Returns:
+            A row for each `study`: its `observed` contrast, the `predicted` one with `lower` and
+            `upper` limits, `p`, Holm's `p_adjusted`, and whether it is an `outlier`.
+        """
         from nmakit.analyses.influence.outliers import outliers
 
         return outliers(self, level=level, exponentiate=exponentiate, jobs=jobs, progress=progress)
@@ -246,8 +343,27 @@ class Fit(Displayed, FittedModel):
         jobs: Jobs = None,
         progress: bool | None = None,
     ) -> "Sensitivity":
-        """Fixed against random effects, other `priors`, each of the `studies` left out, and those
-        that `exclude` names, as `{"risk_of_bias": "high"}`. `better` follows the best treatment."""
+        """Repeat the analysis under other assumptions, and find what changes materially.
+
+        It tries fixed against random effects, other priors, and leaving out studies.
+
+        Args:
+            better: Whether "lower" or "higher" outcomes are good, to follow the best treatment too.
+            exclude: Studies to leave out together, such as `{"risk_of_bias": "high"}`. A value may
+                be a list or a function. A bare column name tries each of its values in turn.
+            priors: The `Priors` to try in place of the usual alternatives: one, a list, or a
+                mapping from names.
+            studies: Whether to leave out each study in turn.
+            versus: What effects are against: a treatment, or "all" for each pair once. By default,
+                the reference.
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            level: The probability of the credible intervals.
+            jobs: How many processes share the fits; -1 uses every core.
+            progress: Whether to show a progress bar. By default, only when the work is slow.
+
+        Returns:
+            A `Sensitivity`, with a `conclusion` and every analysis's estimates.
+        """
         from nmakit.analyses.sensitivity.run import sensitivity
         from nmakit.api.robustness import Sensitivity
 
@@ -278,9 +394,24 @@ class Fit(Displayed, FittedModel):
         jobs: Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """How far each "study" or "comparison" must move to change the best posterior mean.
+        """Find how far each piece of evidence must move to change the best posterior mean.
 
-        Without `refit`, the default above 150 studies, variances and weights are held fixed.
+        Args:
+            better: Whether "lower" or "higher" outcomes are good.
+            by: The unit of evidence: "study" or "comparison".
+            at: Values of covariates, such as `{"age": 60}`. By default, the `centre`.
+            treatments: The candidates for best. By default, those that the data inform.
+            refit: Whether to refit for each shift. If not, variances and weights are held fixed. By
+                default it does, up to 150 studies.
+            level: The probability of the evidence's confidence intervals.
+            exponentiate: Whether to give ratios in place of their logs.
+            jobs: How many processes share the fits; -1 uses every core.
+            progress: Whether to show a progress bar. By default, only when the work is slow.
+
+        Returns:
+            A row for each piece of evidence: its `estimate` and interval, the thresholds
+            `shift_down` and `shift_up`, the `best` treatment now and past each, and whether it is
+            `sensitive`, with a threshold inside its interval.
         """
         from nmakit.analyses.thresholds.table import thresholds
 
@@ -305,7 +436,17 @@ class Fit(Displayed, FittedModel):
         iterations: Iterations = 50_000,
         thin: Iterations = 5,
     ) -> "JagsExport":
-        """This model as BUGS code, with data, initial values and a script for JAGS."""
+        """Export the model to JAGS.
+
+        Args:
+            chains: How many chains to run.
+            burn_in: How many iterations to discard in each chain.
+            iterations: How many iterations to run after those.
+            thin: Keep one iteration in every so many.
+
+        Returns:
+            A `JagsExport`, with BUGS code, data, initial values and a script.
+        """
         from nmakit.export.jags.files import to_jags
 
-        return to_jags(self.bound, chains, burn_in, iterations, thin)
+        return to_jags(self.bound, chains=chains, burn_in=burn_in, iterations=iterations, thin=thin)

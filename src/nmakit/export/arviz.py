@@ -11,7 +11,7 @@ from nmakit.summaries.estimate import Estimate
 _DIMENSIONS = {"d": "treatment"}
 
 
-def to_arviz(estimate: Estimate, n: int, seed: int) -> Any:
+def to_arviz(estimate: Estimate, *, n: int, seed: int) -> Any:
     """Columns such as d[A] and d[B] become one variable `d`."""
     try:
         arviz = import_module("arviz")
@@ -23,7 +23,7 @@ def to_arviz(estimate: Estimate, n: int, seed: int) -> Any:
     if estimate.bound.model.method == "mcmc":
         draws = diagnostics.chains(estimate, None).drop(columns=["chain", "draw"])
     else:
-        draws = posterior_draws(estimate, n * chains, seed, None)
+        draws = posterior_draws(estimate, n=n * chains, seed=seed, at=None)
     columns: dict[str, list[str]] = {}
     for name in draws.columns:
         columns.setdefault(name.partition("[")[0], []).append(name)

@@ -21,7 +21,7 @@ _FEWEST_DRAWS = 1000
 """Draws of two outcomes share their random numbers once in this many rows."""
 
 
-def draws(estimate: Estimate, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
+def draws(estimate: Estimate, *, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
     """A row for each draw, and a column for each parameter."""
     rows = parameter_rows(estimate.bound, at)
     made, order = draw_order(estimate.bound, n, seed)

@@ -55,7 +55,7 @@ def contrast_summary(
 
 
 def data_limits(
-    estimate: Estimate, versus: object, estimand: Estimand, level: float, exponentiate: bool
+    estimate: Estimate, *, versus: object, estimand: Estimand, level: float, exponentiate: bool
 ) -> pd.DataFrame:
     bound = estimate.bound
     pairs = bound.pairs(versus)
@@ -67,11 +67,11 @@ def data_limits(
 
 def relative_effects(
     estimate: Estimate,
+    *,
     versus: object = None,
     at: Mapping[str, Any] | None = None,
     level: float = USUAL_LEVEL,
     exponentiate: bool = False,
-    *,
     limits: bool = False,
 ) -> pd.DataFrame:
     bound, pairs = estimate.bound, estimate.bound.pairs(versus)
@@ -81,10 +81,10 @@ def relative_effects(
 
 def slopes(
     estimate: Estimate,
+    *,
     versus: object = None,
     level: float = USUAL_LEVEL,
     exponentiate: bool = False,
-    *,
     limits: bool = False,
 ) -> pd.DataFrame:
     bound = estimate.bound
@@ -135,7 +135,7 @@ def study_taus(estimate: Estimate) -> Floats:
 
 
 def group_effects(
-    estimate: Estimate, level: float, exponentiate: bool = False, *, limits: bool = False
+    estimate: Estimate, *, level: float, exponentiate: bool = False, limits: bool = False
 ) -> pd.DataFrame:
     """The effect of each component, or of each class against the reference's, at the centre."""
     bound, model = estimate.bound, estimate.bound.model

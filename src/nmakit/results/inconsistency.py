@@ -44,7 +44,7 @@ def estimands(bound: BoundModel, at: Mapping[str, Any] | None = None) -> dict[st
 
 
 def terms(
-    estimate: Estimate, level: float, exponentiate: bool = False, *, limits: bool = False
+    estimate: Estimate, *, level: float, exponentiate: bool = False, limits: bool = False
 ) -> pd.DataFrame:
     bound, parts = estimate.bound, []
     for label, estimand in estimands(bound).items():
@@ -142,10 +142,10 @@ def summarise_split(
 
 def split(
     estimate: Estimate,
+    *,
     at: Mapping[str, Any] | None,
     level: float,
     exponentiate: bool = False,
-    *,
     limits: bool = False,
 ) -> pd.DataFrame:
     bound, found = estimate.bound, summarise_split(estimate, at, level, limits=limits)

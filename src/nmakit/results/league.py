@@ -100,6 +100,7 @@ def league_table(league: League) -> Table:
 
 def league(
     estimate: Estimate,
+    *,
     at: Mapping[str, Any] | None = None,
     level: float = 0.95,
     treatments: Sequence[object] | None = None,

@@ -55,11 +55,11 @@ class _NewStudy:
 
 def prediction(
     estimate: Estimate,
+    *,
     versus: object = None,
     at: Mapping[str, Any] | None = None,
     level: float = 0.95,
     exponentiate: bool = False,
-    *,
     limits: bool = False,
 ) -> pd.DataFrame:
     bound, point, parts = estimate.bound, estimate.bound.point(at), []
@@ -88,6 +88,7 @@ def prediction(
 
 def exceedance(
     estimate: Estimate,
+    *,
     threshold: float,
     versus: object = None,
     at: Mapping[str, Any] | None = None,

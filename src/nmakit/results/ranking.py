@@ -22,6 +22,7 @@ _CELLS_AT_ONCE = 3_000_000
 
 def rank_probabilities(
     estimate: Estimate,
+    *,
     better: str,
     at: Mapping[str, Any] | None = None,
     treatments: Sequence[object] | None = None,
@@ -46,6 +47,7 @@ def rank_probabilities(
 
 def ranks(
     estimate: Estimate,
+    *,
     better: str,
     at: Mapping[str, Any] | None = None,
     treatments: Sequence[object] | None = None,
@@ -53,7 +55,9 @@ def ranks(
     n: int = DRAWS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    table = rank_probabilities(estimate, better, at, treatments, n, seed)
+    table = rank_probabilities(
+        estimate, better=better, at=at, treatments=treatments, n=n, seed=seed
+    )
     among = rankable(estimate, estimate.bound.point(at), treatments)
     probabilities, count = table.to_numpy()[among.ranked], int(among.ranked.sum())
     mean_rank = probabilities @ np.arange(1, count + 1)

@@ -44,7 +44,9 @@ class JagsExport:
         return f"<JAGS export: {', '.join(self.files())}>"
 
 
-def to_jags(bound: BoundModel, chains: int, burn_in: int, iterations: int, thin: int) -> JagsExport:
+def to_jags(
+    bound: BoundModel, *, chains: int, burn_in: int, iterations: int, thin: int
+) -> JagsExport:
     settings = {"chains": chains, "burn_in": burn_in, "iterations": iterations, "thin": thin}
     for name, value in settings.items():
         whole_number(name, value, 1)
