@@ -11,7 +11,7 @@ from nmakit.documents.displayed import Displayed
 from nmakit.model.spec import ConsistencyKeywords, GivenModel, GivenNetwork, merged
 from nmakit.settings.model import CheckOptions, ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
-from nmakit.settings.types import Jobs, Level, Name, On, Rule
+from nmakit.settings.types import Jobs, Level, Name, Rule
 
 
 @checked_methods
@@ -63,7 +63,7 @@ class Check(Displayed, CheckResult):
 
         return documents.of_check(OutcomeResults.of_check(self, Request()), conclusion_first=True)
 
-    def split_fit(self, a: Name, b: Name, on: On = "both") -> Fit:
+    def split_fit(self, a: Name, b: Name, on: str = "both") -> Fit:
         """Fit again the node-split behind some rows of `splits`.
 
         Args:

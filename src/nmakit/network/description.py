@@ -84,7 +84,7 @@ def _shown(title: str, frame: pd.DataFrame) -> Table:
             columns.append(Column(name, [str(value) for value in values]))
     cut = [f"The first {_ROWS_SHOWN} of {len(frame):,} rows."] if len(frame) > _ROWS_SHOWN else []
     stub = next(k for k, column in enumerate(columns) if column.numeric)
-    return Table(title, title, columns, frame, cut, stub)
+    return Table(title, title, columns, cut, stub)
 
 
 def describe(net: ArmData, covariates: Sequence[str] | None) -> Description:
