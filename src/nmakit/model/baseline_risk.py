@@ -14,7 +14,9 @@ from nmakit.engine.latent_model import BaselineRegression, Likelihood
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
 from nmakit.model.distributions import HalfNormal, Normal
+from nmakit.model.measures import Measure
 from nmakit.model.measures.base import ArmEstimates
+from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import VAGUE
 from nmakit.model.rows import Rows
 from nmakit.model.scale import centre_and_spread
@@ -31,11 +33,12 @@ BASELINE = "baseline"
 _UNOBSERVED = 1e8
 
 
-def check(net: Network, model: Model, reference: int) -> None:
+def check(net: Network, model: Model, measure: Measure, reference: int) -> None:
+    """Refuse data and models in which the studies have no baseline risk to regress on."""
     if net.is_contrast.any():
         names = listed(np.array(net.studies)[net.is_contrast])
         raise ModelError(f"Baseline risk needs arm results, and {names} give only contrasts.")
-    if model.measure == "SMD":
+    if not measure.has_baseline:
         raise ModelError(
             "Standardised means are on different instruments, so they share no baseline."
         )
@@ -156,12 +159,13 @@ def baseline(context: BuildContext, rows: Rows) -> BaselineRegression:
     own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == context.reference)
     usual, spread = centre_and_spread(rows.y[own], rows.variance[own])
     spread = max(resolver.scales.outcome, spread)
-    names = (
-        resolver.location("baseline_slope", Normal(0, VAGUE), 0.5),
-        resolver.location("baseline_mean", Normal(usual, VAGUE * spread), spread),
-        resolver.sd("baseline_sd", "baseline_sd", default=HalfNormal(2 * spread)),
+    return BaselineRegression(
+        own,
+        centre,
+        resolver.add_real(Parameter(Role.BASELINE_SLOPE), Normal(0, VAGUE), 0.5),
+        resolver.add_real(Parameter(Role.BASELINE_MEAN), Normal(usual, VAGUE * spread), spread),
+        resolver.add_positive(Parameter(Role.BASELINE_SD), default=HalfNormal(2 * spread)),
     )
-    return BaselineRegression(own, centre, *(list(resolver.hypers).index(name) for name in names))
 
 
 NOTE = Note(

@@ -13,20 +13,8 @@ from nmakit.model.measures import Measure
 QUANTITIES = {"binary": "risk", "ordered": "risk", "rate": "rate", "continuous": "mean"}
 """What a baseline is, by the outcome of its measure."""
 
-_RANGES = {
-    "risk": (0, 1, "between 0 and 1, such as 0.15 for 15%"),
-    "rate": (0, math.inf, "above 0"),
-    "mean": (-math.inf, math.inf, "finite"),
-}
-_LINK_SCALES = {
-    "OR": "log odds",
-    "RR": "log risk",
-    "HR": "log hazard",
-    "IRR": "log rate",
-    "RD": "risk",
-    "MD": "mean",
-    "probit": "probit",
-}
+
+_IN_RANGE = {"risk": "between 0 and 1, such as 0.15 for 15%", "rate": "above 0", "mean": "finite"}
 
 
 class Level(float):
@@ -37,8 +25,7 @@ class Level(float):
     @classmethod
     def given(cls, measure: Measure, value: Any, *, ends: bool = False) -> Self:
         """From a number that a user gave. `ends` allows a risk of 0 or 1 where the link does."""
-        quantity = QUANTITIES[measure.outcome]
-        low, high, wanted = _RANGES[quantity]
+        quantity, (low, high) = measure.quantity, measure.natural_range
         try:
             level = cls(value)
         except (TypeError, ValueError):
@@ -48,7 +35,7 @@ class Level(float):
         at_end = ends and level in (low, high) and math.isfinite(level.link)
         if not (low < level < high or at_end):
             raise ModelError(
-                f"The baseline is a {quantity}, so it must be {wanted}, not {level:g}."
+                f"The baseline is a {quantity}, so it must be {_IN_RANGE[quantity]}, not {level:g}."
             )
         return level
 
@@ -70,12 +57,12 @@ class BaselineCovariate(Covariate):
 
     @property
     def title(self) -> str:
-        period = " in one unit of time" if self.timed and self.measure.name == "HR" else ""
-        return f"{self.name} {QUANTITIES[self.measure.outcome]}{period}"
+        period = " in one unit of time" if self.timed and self.measure.risk_by_time else ""
+        return f"{self.name} {self.measure.quantity}{period}"
 
     @property
     def regressor(self) -> str:
-        return f"{self.name} {_LINK_SCALES[self.measure.name]}"
+        return f"{self.name} {self.measure.link_scale}"
 
     def checked(self, value: Any) -> Level:
         if isinstance(value, Level):

@@ -18,9 +18,11 @@ from nmakit.model.covariates import Covariate, Estimand, Slope
 from nmakit.model.fingerprint import fingerprint
 from nmakit.model.inconsistency.base import InconsistencyTerms
 from nmakit.model.measures import Measure
+from nmakit.model.parameters import Parameter, Role
 from nmakit.model.periods import is_timed
 from nmakit.model.priors import PriorInForce
 from nmakit.model.rows import Rows
+from nmakit.model.selection import LeftOut
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
 from nmakit.network.network import Network
@@ -34,22 +36,30 @@ Pair = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class BoundModel:
-    """
+    """A model bound to one network: what the engine solves, and what its parts mean.
+
+    A *row* over the parameters is a linear function of the terms' columns and then the
+    hyperparameters.
+
     Attributes:
-        net: The studies that are analysed: the user's, less any that cannot inform the measure.
-        terms: Their columns, side by side, are the problem's.
-        rows: Where each of the problem's rows came from.
-        bounded_group: Contrasts between different groups are bounded on one side at most.
+        net: The studies that are analysed: the user's, less any that are `left_out`.
+        terms: Their columns, side by side, are those of the model matrix.
+        rows: Which arms each row of the model matrix stands for.
+        lgm: The latent Gaussian model, as the arrays that the engine takes.
+        hyperparameters: By label, in the engine's order.
+        bounded_group: By treatment. The data bound a contrast between groups on one side at most.
     """
 
     model: Model
     net: Network
+    left_out: LeftOut
     measure: Measure
     parameterisation: Parameterisation
     terms: tuple[Term, ...]
     inconsistency: InconsistencyTerms
     rows: Rows
     lgm: LatentGaussianModel
+    hyperparameters: Mapping[str, Parameter]
     priors: tuple[PriorInForce, ...]
     bounded_group: Ints | None
     notes: tuple[Note, ...]
@@ -66,7 +76,26 @@ class BoundModel:
 
     @property
     def hypers(self) -> list[str]:
-        return [hyper.name for hyper in self.lgm.hypers]
+        """The hyperparameters' labels, in the engine's order."""
+        return list(self.hyperparameters)
+
+    def hypers_of(self, *roles: Role) -> list[str]:
+        """The labels of the hyperparameters that have these roles."""
+        return [label for label, each in self.hyperparameters.items() if each.role in roles]
+
+    @property
+    def sds(self) -> list[str]:
+        """The labels of the hyperparameters that are standard deviations."""
+        return [label for label, each in self.hyperparameters.items() if each.role.is_sd]
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """Every parameter that has draws, by label."""
+        return {each.label: each for each in self.parameter_rows()} | dict(self.hyperparameters)
+
+    def find_treatment(self, name: object) -> int:
+        """A treatment's position in `net.treatments`."""
+        return find_treatment(self.net, name, self.left_out)
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -110,9 +139,65 @@ class BoundModel:
         """Whether classes or components tie the treatments' effects together."""
         return self.model.components or self.model.groups_effects
 
+    @property
+    def depends_on_order(self) -> bool:
+        """Whether another order of the treatments would fit differently, vague priors aside."""
+        model, kind = self.model, self.model.inconsistency
+        return kind is not None and kind.depends_on_order(
+            self.net,
+            shared_slopes=model.shares_slopes and kind.on != "effect",
+            restricted=model.restricts(kind.on),
+        )
+
+    @property
+    def has_common_scale(self) -> bool:
+        """Whether each treatment has one effect, as ranks and league tables need."""
+        return not (self.model.inconsistency and self.model.inconsistency.drops_consistency)
+
+    @property
+    def relates_all_pairs(self) -> bool:
+        """Whether it estimates every pair of treatments. Unrelated means do not."""
+        return self.inconsistency.comparisons is None
+
+    @property
+    def has_partial_effects(self) -> bool:
+        """Whether its relative effects leave some evidence to the inconsistency terms.
+
+        Unrelated means do not: each is the estimate from that comparison's own studies.
+        """
+        return self.relates_all_pairs and not self.has_common_scale
+
+    @property
+    def partial_effects_note(self) -> str:
+        """A warning of what such effects are made of, or "" for any other model."""
+        if self.model.inconsistency is None or not self.has_partial_effects:
+            return ""
+        made_of = self.model.inconsistency.partial_effects_note
+        return f"These are not the network's estimates: {made_of}."
+
+    def why_no(self, results: str) -> str:
+        """Why a model without a common scale has no such `results`, and what to use."""
+        assert self.model.inconsistency is not None
+        return (
+            f"The {self.model.inconsistency.name} model drops consistency, so it has no single "
+            f"effect for each treatment, and gives no {results}. The answer would depend on which "
+            "evidence is set apart, and often on the reference. Use the consistency model, or "
+            "Jackson's (--inconsistency jackson), which allows for inconsistency."
+        )
+
+    def require_common_scale(self, results: str) -> None:
+        """Refuse `results` that need one effect for each treatment, if there is none."""
+        if not self.has_common_scale:
+            raise ModelError(self.why_no(results))
+
+    def require_whole_effects(self, results: str) -> None:
+        """Refuse `results` that are made from one comparison at a time, if those are partial."""
+        if self.has_partial_effects:
+            raise ModelError(self.why_no(results))
+
     @cached_property
     def arm_positions(self) -> Ints:
-        """The place of each arm's treatment in the order."""
+        """The position of each arm's treatment in the order."""
         return np.argsort(self.order)[self.net.treatment]
 
     @cached_property
@@ -157,7 +242,7 @@ class BoundModel:
             return list(comparisons.pairs)
         if everything:
             return [(t, v) for k, v in enumerate(order) for t in order[k + 1 :]]
-        other = order[0] if versus is None else find_treatment(self.net, versus)
+        other = order[0] if versus is None else self.find_treatment(versus)
         pairs = [(t, other) for t in order if t != other]
         if comparisons is None:
             return pairs
@@ -207,7 +292,7 @@ class BoundModel:
         return Quantities.of(rows[plus] - rows[minus] + self._rows(len(pairs), own, estimand))
 
     def inconsistency_rows(self, estimand: Estimand) -> Floats:
-        """(departure.reported, parameters): zeros where the model has no such term."""
+        """(inconsistency factors, parameters): zeros where the model has no such term."""
         factors, term = self.inconsistency.factors, self.inconsistency.term
         signs = np.zeros((len(factors), len(term.labels) if term else 0))
         for k, row in enumerate(factors):
@@ -215,11 +300,45 @@ class BoundModel:
             if row.minus is not None:
                 signs[k, row.minus] = -1
         return self._rows(
-            len(factors), lambda t: signs if t.role == "inconsistency" else None, estimand
+            len(factors), lambda t: signs if t.role is Role.INCONSISTENCY else None, estimand
         )
 
+    def relaxed_estimands(self, at: Mapping[str, Any] | None = None) -> dict[str, Estimand]:
+        """The quantities whose consistency the model relaxes: "effect", and slopes by label."""
+        kind = self.model.inconsistency
+        if kind is None:
+            raise ModelError("This is the consistency model, which has no inconsistency terms.")
+        effect = {} if kind.on == "slope" else {Role.EFFECT.value: self.point(at)}
+        slopes = {} if kind.on == "effect" else self.observed_slopes
+        return {**effect, **slopes}
+
+    def parameter_rows(self, at: Mapping[str, Any] | None = None) -> dict[Parameter, Floats]:
+        """The row of each effect and slope against the reference, and of each inconsistency."""
+        pairs, comparisons = self.pairs(), self.inconsistency.comparisons
+        subjects = comparisons.labels if comparisons else [self.net.treatments[t] for t, _ in pairs]
+        rows: dict[Parameter, Floats] = {}
+
+        def add(role: Role, slope: str | None, subjects: Sequence[str], own: Floats) -> None:
+            parameters = (Parameter(role, slope, subject) for subject in subjects)
+            rows.update(zip(parameters, own, strict=True))
+
+        add(Role.EFFECT, None, subjects, self.contrasts(pairs, self.point(at)).rows)
+        for label, slope in self.observed_slopes.items():
+            add(Role.SLOPE, label, subjects, self.contrasts(pairs, slope).rows)
+        for label, slope in self.observed_slopes.items():
+            mean = self._rows(1, lambda term: np.ones((1, 1)) if term.is_mean else None, slope)
+            if mean.any():
+                rows[Parameter(Role.MEAN_SLOPE, label)] = mean[0]
+        if factors := [factor.label for factor in self.inconsistency.factors]:
+            for label, estimand in self.relaxed_estimands(at).items():
+                if isinstance(estimand, Slope):
+                    add(Role.SLOPE_INCONSISTENCY, label, factors, self.inconsistency_rows(estimand))
+                else:
+                    add(Role.INCONSISTENCY, None, factors, self.inconsistency_rows(estimand))
+        return rows
+
     def rows_in(self, other: "BoundModel") -> Ints | None:
-        """For each row, the same row in a design with these data and perhaps more, if it is one."""
+        """For each row, the same row in a model of these data and perhaps more, if it is one."""
         position = {name: s for s, name in enumerate(other.net.studies)}
         study = np.array([position.get(name, -1) for name in self.net.studies])[self.rows.study]
         count, theirs = self.lgm.likelihood_rows, other.lgm.likelihood_rows

@@ -11,11 +11,11 @@ from nmakit.model import baseline_risk, covariates, periods, rows, scale, select
 from nmakit.model.baseline_scale import BaselineCovariate, Level
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.context import BuildContext, Parameterisation, find_treatment
-from nmakit.model.distributions import Uniform
 from nmakit.model.effects import effect_terms
 from nmakit.model.inconsistency.base import InconsistencyTerms, inconsistency_terms
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.measures.base import ArmEstimates
+from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorResolver
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
@@ -30,20 +30,26 @@ from nmakit.text.words import listed
 def build(
     net: Network, model: Model, parameterisation: Parameterisation | None = None
 ) -> BoundModel:
-    """A related refit passes its `parameterisation`, to keep the priors and the centre."""
+    """Bind a model to a network.
+
+    A related refit passes its `parameterisation`, to keep the default priors and the centre.
+    """
     measure = choose_measure(net, model.measure)
-    net = _analysable(net, model, measure, parameterisation)
+    net, left_out = _analysable(net, model, measure, parameterisation)
     arms = rows.observe(net, measure)
-    parameterisation = parameterisation or _learn(net, model, measure, arms)
+    if parameterisation is None:
+        for name in model.order:
+            find_treatment(net, name, left_out)
+        parameterisation = _learn(net, model, measure, arms)
     if not set(net.treatments) <= set(parameterisation.order):
         parameterisation = replace(
             parameterisation, order=tuple(dict.fromkeys((*parameterisation.order, *net.treatments)))
         )
-    context = BuildContext(
-        net, parameterisation, PriorResolver(model.priors, parameterisation.scales, measure.name)
-    )
-    for gap in range(2, len(net.categories)):
-        context.resolver.sd("cut_gap", f"cut_gap[{net.categories[gap]}]", default=Uniform(0, 10))
+    resolver = PriorResolver(model.priors, parameterisation.scales, measure.name)
+    context = BuildContext(net, parameterisation, resolver, left_out)
+    likelihood: Likelihood | None = None
+    if arms.likelihood is not None:
+        likelihood = arms.likelihood.with_hypers(resolver, net)
     inconsistency = (
         model.inconsistency.terms(context) if model.inconsistency else InconsistencyTerms()
     )
@@ -51,7 +57,7 @@ def build(
     terms = effect_terms(context, model, inconsistency.comparisons)
     if model.inconsistency:
         terms += inconsistency_terms(context, inconsistency, model.inconsistency.on)
-    arranged, likelihood = rows.arrange(net, arms), arms.likelihood
+    arranged = rows.arrange(net, arms)
     if model.baseline_risk:
         arranged, terms, likelihood = baseline_risk.with_reference_arms(
             context, arranged, terms, likelihood
@@ -65,29 +71,32 @@ def build(
         *averaging_notes(net, model.covariates),
         *arms.notes,
         *inconsistency.notes,
+        *_order_notes(context, model),
         *_assumptions(model, parameterisation),
         *(_unequal_baselines(context, measure) if model.baseline_risk else ()),
         *selection.one_sided_notes(net, group),
     )
-    priors = tuple(context.resolver.used.values())
     return BoundModel(
-        model,
-        net,
-        measure,
-        parameterisation,
-        tuple(terms),
-        inconsistency,
-        arranged,
-        lgm,
-        priors,
-        group,
-        notes,
+        model=model,
+        net=net,
+        left_out=left_out,
+        measure=measure,
+        parameterisation=parameterisation,
+        terms=tuple(terms),
+        inconsistency=inconsistency,
+        rows=arranged,
+        lgm=lgm,
+        hyperparameters={each.label: each for each in resolver.hypers},
+        priors=tuple(resolver.used.values()),
+        bounded_group=group,
+        notes=notes,
     )
 
 
 def _analysable(
     net: Network, model: Model, measure: Measure, parameterisation: Parameterisation | None
-) -> Network:
+) -> tuple[Network, selection.LeftOut]:
+    """The studies that can be analysed, and what that leaves out."""
     reference = (
         parameterisation.order[0]
         if parameterisation
@@ -106,22 +115,21 @@ def _analysable(
         )
     if model.baseline_risk:
         # A distribution for the baselines keeps the posterior proper, and needs every study.
-        baseline_risk.check(net, model, find_treatment(net, reference))
+        baseline_risk.check(net, model, measure, find_treatment(net, reference))
+        left_out = selection.NOTHING
     else:
-        net = selection.informative(net, measure)
+        net, left_out = selection.informative(net, measure)
     if len(net.treatments) < 2:
         raise ModelError(f"There is nothing to compare: every arm has {net.treatments[0]}.")
     if reference is not None:
-        find_treatment(net, reference)
+        find_treatment(net, reference, left_out)
     if not model.components:
-        selection.require_connected(net)
-    return net
+        selection.require_connected(net, left_out)
+    return net, left_out
 
 
 def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> Parameterisation:
     rows.require_resolvable(net, arms)
-    for name in model.order:
-        find_treatment(net, name)
     reference = model.reference or next(iter(model.order), None)
     if reference is None:
         coded = all(name.isdigit() for name in net.treatments)
@@ -140,12 +148,12 @@ def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> 
             name, usual, 1.0, (), observed, measure=measure, scale=scales.outcome
         )
         baseline = risk.checked(centres.pop(name, usual)).link
-    parameterisation = tuple(
+    defined = tuple(
         covariates.learn(net, name, centres.pop(name, None)) for name in model.covariates
     )
     if centres:
         raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
-    return Parameterisation(order, scales, parameterisation, baseline, observed)
+    return Parameterisation(order, scales, defined, baseline, observed)
 
 
 def _heterogeneity(context: BuildContext, model: Model, inconsistency: InconsistencyTerms) -> Ints:
@@ -167,10 +175,10 @@ def _heterogeneity(context: BuildContext, model: Model, inconsistency: Inconsist
             groups = covariates.as_labels(names[net.incidence[:, context.reference].astype(int)])
         else:
             groups = covariates.as_labels(label_by_study(net, by))
-    first = len(resolver.hypers)
-    for name in [f"tau[{label}]" for label in groups[0]] if groups else ["tau"]:
-        resolver.sd("tau", name)
-    return first + groups[1] if groups else np.full(len(net.studies), first)
+    if not groups:
+        return np.full(len(net.studies), resolver.add_positive(Parameter(Role.TAU)))
+    labels, group = groups
+    return np.array([resolver.add_positive(Parameter(Role.TAU, subject=x)) for x in labels])[group]
 
 
 def _problem(
@@ -185,7 +193,7 @@ def _problem(
         if context.parameterisation.baseline is None
         else baseline_risk.baseline(context, arranged)
     )
-    position = {name: k for k, name in enumerate(context.resolver.hypers)}
+    position = {each.label: k for k, each in enumerate(context.resolver.hypers)}
     sizes = [len(term.labels) for term in terms]
     columns = [term.column + sum(sizes[:k]) for k, term in enumerate(terms)]
     column, value = arranged.columns(np.hstack(columns), np.hstack([term.value for term in terms]))
@@ -211,6 +219,13 @@ def _problem(
         hypers=tuple(context.resolver.hypers.values()),
         baseline=baseline,
     )
+
+
+def _order_notes(context: BuildContext, model: Model) -> list[Note]:
+    if not (model.inconsistency and model.inconsistency.terms_follow_order):
+        return []
+    order = ", ".join(x for x in context.parameterisation.order if x in context.net.treatments)
+    return [Note("treatment-order", f"This model takes the treatments in the order {order}.")]
 
 
 def _assumptions(model: Model, parameterisation: Parameterisation) -> list[Note]:

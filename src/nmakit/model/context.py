@@ -9,7 +9,9 @@ import numpy as np
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
 from nmakit.model.covariates import Covariate
+from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorResolver, Scales
+from nmakit.model.selection import NOTHING, LeftOut
 from nmakit.network.network import Network
 from nmakit.text.words import suggestion
 
@@ -35,6 +37,7 @@ class BuildContext:
     net: Network
     parameterisation: Parameterisation
     resolver: PriorResolver
+    left_out: LeftOut
 
     @cached_property
     def position(self) -> Ints:
@@ -46,9 +49,10 @@ class BuildContext:
     def reference(self) -> int:
         return int(self.position.argmin())
 
-    def named(self, role: str, covariate: Covariate) -> str:
-        """A hyperparameter's name, which gives its covariate only if there are several."""
-        return role if len(self.parameterisation.covariates) == 1 else f"{role}[{covariate.name}]"
+    def sd_of_slopes(self, role: Role, covariate: Covariate) -> Parameter:
+        """An SD that belongs to a covariate, which it names only if the model has several."""
+        several = len(self.parameterisation.covariates) > 1
+        return Parameter(role, covariate.name if several else None)
 
     def designs(self) -> tuple[list[tuple[int, ...]], Ints]:
         """The sets of treatments that studies compare, each in order, and each study's set.
@@ -67,11 +71,13 @@ class BuildContext:
         return designs, np.array([position[design] for design in own])
 
 
-def find_treatment(net: Network, name: object) -> int:
+def find_treatment(net: Network, name: object, left_out: LeftOut = NOTHING) -> int:
+    """A treatment's position in `net.treatments`, or a refusal that says why it has none."""
     if str(name) in net.treatments:
         return net.treatments.index(str(name))
-    for note in net.notes:
-        if note.code == "treatment-left-out" and str(name) in note.text:
-            raise ModelError(f"{name} is only in studies that say nothing about contrasts. {note}")
+    if str(name) in left_out.treatments:
+        raise ModelError(
+            f"{name} is only in studies that say nothing about contrasts. {left_out.explanation}"
+        )
     hint = suggestion(str(name), net.treatments)
     raise ModelError(f"{name!r} is not one of the treatments. {hint}")

@@ -11,6 +11,7 @@ from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
 from nmakit.model.covariates import Covariate, as_labels
 from nmakit.model.inconsistency.base import UnrelatedComparisons
+from nmakit.model.parameters import Parameter, Role
 from nmakit.model.spec import Model
 from nmakit.model.terms import HALF, Term
 from nmakit.network.study_values import by_treatment
@@ -40,17 +41,18 @@ class _Coding:
         free = [k for k in range(len(self.labels)) if k != self.anchor]
         return self.term(tuple(self.labels[k] for k in free), self.loading[:, free])
 
-    def independent(self, role: str, parameter: str, per: float = 1.0) -> Term:
+    def independent(self, parameter: Parameter, per: float = 1.0) -> Term:
         """A default prior treats the reference like the rest, so that it changes no contrast."""
-        prior = self.context.resolver.normal(role, parameter, per)
-        if self.anchor is None or self.context.resolver.given(role):
+        prior = self.context.resolver.normal(parameter, per)
+        if self.anchor is None or self.context.resolver.given(parameter.role):
             return self.anchored().under(prior)
         return self.term(self.labels, self.loading).under(prior, HALF)
 
-    def shared(self, label: str) -> Term:
-        """One parameter for all units that differ from the reference."""
+    def shared(self, *, is_mean: bool) -> Term:
+        """One parameter for all units that differ from the reference: their slope, or its mean."""
         zero = self.loading[-1 if self.comparisons else self.context.reference]
-        return self.term((label,), (self.loading != zero).any(axis=1)[:, None].astype(float))
+        loading = (self.loading != zero).any(axis=1)[:, None].astype(float)
+        return replace(self.term(("mean" if is_mean else "common",), loading), is_mean=is_mean)
 
 
 def effect_terms(
@@ -72,13 +74,13 @@ def effect_terms(
         slope = consistent if on == "effect" else unrelated
     exchangeable = model.classes is not None and model.class_effects == "exchangeable"
     # Uncentred features add to the effects themselves, which only vague, free effects absorb.
-    centred = on == "slope" or exchangeable or context.resolver.given("effect")
+    centred = on == "slope" or exchangeable or context.resolver.given(Role.EFFECT)
     centred |= model.components and model.interaction != "independent"
     per = 1 / _widening(context, centred)
     if exchangeable:
         terms = _exchangeable_classes(context, model, per)
     else:
-        terms = [effect.independent("effect", "effect", per)]
+        terms = [effect.independent(Parameter(Role.EFFECT), per)]
     if model.interaction == "class":
         slope = _class_coding(context, model)
     for covariate in context.parameterisation.covariates:
@@ -101,16 +103,17 @@ def _widening(context: BuildContext, centred: bool) -> float:
 def _slope_terms(
     coding: _Coding, interaction: str, covariate: Covariate, centred: bool
 ) -> list[Term]:
-    context, parameter = coding.context, f"slope[{covariate.name}]"
-    resolver, symmetric = context.resolver, not context.resolver.given("slope")
+    context, parameter = coding.context, Parameter(Role.SLOPE, covariate.name)
+    resolver, symmetric = context.resolver, not context.resolver.given(Role.SLOPE)
     if interaction in ("independent", "class"):
-        main = coding.independent("slope", parameter, covariate.sd)
+        main = coding.independent(parameter, covariate.sd)
     else:
-        shared = coding.shared("common" if interaction == "common" else "mean")
-        main = shared.under(resolver.normal("slope", parameter, covariate.sd))
+        main = coding.shared(is_mean=interaction == "exchangeable").under(
+            resolver.normal(parameter, covariate.sd)
+        )
     terms = main.as_slopes(context.net, covariate, symmetric=symmetric, centred=centred)
     if interaction == "exchangeable":
-        hyper = resolver.sd("slope_sd", context.named("slope_sd", covariate), covariate.sd)
+        hyper = resolver.add_sd(context.sd_of_slopes(Role.SLOPE_SD, covariate), covariate.sd)
         deviations = replace(coding.anchored(), hyper=hyper)
         terms += deviations.as_slopes(context.net, covariate, symmetric=True, centred=centred)
     return terms
@@ -138,12 +141,12 @@ def _class_coding(context: BuildContext, model: Model) -> _Coding:
 def _exchangeable_classes(context: BuildContext, model: Model, per: float) -> list[Term]:
     classes, treatments = _class_coding(context, model), _consistent_coding(context, model)
     alone = classes.loading[:, classes.anchor].sum() == 1
-    if alone and context.resolver.given("effect"):
+    if alone and context.resolver.given(Role.EFFECT):
         deviations = treatments.anchored()
     else:
         deviations = treatments.term(treatments.labels, treatments.loading)
-    hyper = context.resolver.sd("class_sd", "class_sd")
-    return [classes.independent("effect", "effect", per), replace(deviations, hyper=hyper)]
+    hyper = context.resolver.add_sd(Parameter(Role.CLASS_SD))
+    return [classes.independent(Parameter(Role.EFFECT), per), replace(deviations, hyper=hyper)]
 
 
 def _component_coding(context: BuildContext, model: Model) -> _Coding:

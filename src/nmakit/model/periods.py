@@ -18,7 +18,7 @@ def is_timed(net: Network) -> bool:
 
 def span(net: Network, measure: Measure, arms: Bools) -> tuple[float, float] | None:
     """These arms' shortest and longest follow-up, if it is known and the measure ignores it."""
-    if measure.name not in ("OR", "RR", "RD"):
+    if measure.quantity != "risk" or measure.takes_time:
         return None
     values, unknown = net.values, np.full(len(arms), np.nan)
     time = values.get("time", values.get("exposure", unknown) / values.get("n", unknown))

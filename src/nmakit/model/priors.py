@@ -5,31 +5,34 @@ from dataclasses import dataclass, field, fields
 from nmakit.engine.latent_model import Hyper
 from nmakit.errors import ModelError
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, parse
+from nmakit.model.parameters import Parameter, Role
 from nmakit.text.words import listed
 
 VAGUE = 10.0
 """The default prior SD of an effect, in units of the outcome's scale."""
 
-_NORMAL_ROLES = (
-    "effect",
-    "slope",
-    "inconsistency",
-    "slope_inconsistency",
-    "baseline_slope",
-    "baseline_mean",
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Priors:
-    """Each is a distribution, or text such as "uniform(0, 5)". None keeps the default.
+    """The prior for each kind of parameter, on the link scale (such as the log odds ratio).
+
+    Each is a distribution, or text such as "uniform(0, 5)"; None keeps the default. Normal priors
+    take a mean and a standard deviation (SD), not a variance or a precision as BUGS and JAGS do.
+    Likewise the prior for `tau` or any other spread is on the SD itself, not on its square.
 
     Attributes:
-        effect: Normal, on each treatment against the reference.
+        effect: Normal, on each treatment's effect against the reference.
         slope: Normal, on each slope against the reference, per natural unit of the covariate.
-        inconsistency, slope_inconsistency: Normal, on node-split and design-by-treatment terms.
-        tau, kappa, kappa_slope, slope_sd, class_sd: On those standard deviations.
-        baseline_slope, baseline_mean, baseline_sd: For regression on baseline risk.
+        tau: On the SD of effects between studies.
+        kappa: On the SD of effects between designs, in Jackson's model.
+        slope_sd: On the SD of exchangeable slopes.
+        inconsistency: Normal, on node-split and design-by-treatment terms for the effects.
+        slope_inconsistency: Normal, on those terms for the slopes.
+        kappa_slope: On the SD of slopes between designs, in Jackson's model.
+        class_sd: On the SD of effects within a class.
+        baseline_slope: Normal, on the slope of the effects on baseline risk.
+        baseline_mean: Normal, on the mean of the studies' baselines.
+        baseline_sd: On the SD of the studies' baselines.
         cut_gap: On each distance between the cut points of an ordered outcome.
     """
 
@@ -56,11 +59,10 @@ class Priors:
             except ModelError as error:
                 raise ModelError(f"For {role}: {error}") from None
             object.__setattr__(self, role, prior)
-            if role in _NORMAL_ROLES and not isinstance(prior, Normal):
+            positive = Role(role).is_positive
+            if not positive and not isinstance(prior, Normal):
                 raise ModelError(f"The prior for {role} must be Normal(mean, sd), not {prior}.")
-            if role not in _NORMAL_ROLES and not (
-                isinstance(prior, Distribution) and prior.support[0] >= 0
-            ):
+            if positive and not (isinstance(prior, Distribution) and prior.support[0] >= 0):
                 raise ModelError(
                     f"{role} cannot be negative, so it cannot have the prior {prior}. "
                     "Use, for example, HalfNormal(scale) or Uniform(0, high)."
@@ -68,6 +70,7 @@ class Priors:
 
     @classmethod
     def from_dict(cls, given: dict[str, Distribution | str]) -> "Priors":
+        """From distributions or their text, by the name of the parameter."""
         roles = [each.name for each in fields(cls)]
         if unknown := [role for role in given if role not in roles]:
             raise ModelError(f"There is no prior called {listed(unknown)}. Use {', '.join(roles)}.")
@@ -78,11 +81,15 @@ class Priors:
         return Priors(**{role: prior for role, prior in vars(self).items() if role not in roles})
 
     def to_dict(self) -> dict[str, str]:
+        """The priors that were given, as text that `from_dict` reads back."""
         return {role: prior.name or prior.text() for role, prior in vars(self).items() if prior}
 
 
 @dataclass(frozen=True)
 class PriorInForce:
+    """A prior that a model uses, under the label of its `parameter`."""
+
+    role: Role
     parameter: str
     prior: Distribution
     default: bool
@@ -110,48 +117,59 @@ class PriorResolver:
     priors: Priors
     scales: Scales
     measure: str
-    used: dict[str, PriorInForce] = field(default_factory=dict)
-    hypers: dict[str, Hyper] = field(default_factory=dict)
+    used: dict[Parameter, PriorInForce] = field(default_factory=dict)
+    hypers: dict[Parameter, Hyper] = field(default_factory=dict)
 
-    def given(self, role: str) -> bool:
+    def given(self, role: Role) -> bool:
         return getattr(self.priors, role) is not None
 
-    def choose(self, role: str, parameter: str, default: Distribution) -> Distribution:
-        prior: Distribution = getattr(self.priors, role) or default
-        if prior.measures and (self.measure not in prior.measures or role not in ("tau", "kappa")):
-            raise ModelError(
-                f"The prior {prior.name} describes heterogeneity in {listed(prior.measures)}, "
-                f"so it cannot be used for {parameter} when the measure is {self.measure}."
-            )
-        self.used[parameter] = PriorInForce(parameter, prior, not self.given(role))
-        return prior
+    def normal(self, parameter: Parameter, per: float = 1.0, like: Role | None = None) -> Normal:
+        """The prior of an effect or, `per` that much of a covariate, of a slope.
 
-    def normal(
-        self, role: str, parameter: str, per: float = 1.0, like: str | None = None
-    ) -> Normal:
-        """The default is vague `per` that much of a covariate, or as wide as the prior `like`."""
+        The default is vague, or else as wide as a prior that the user gave for the role `like`.
+        """
         model = getattr(self.priors, like) if like else None
         default = Normal(0, model.sd if model else VAGUE * self.scales.effect / per)
-        prior = self.choose(role, parameter, default)
+        prior = self._choose(parameter, default)
         assert isinstance(prior, Normal)
         # A fit starts at the prior's mean, and from this far the data are lost in rounding.
         if abs(prior.mean) > 1e9 * self.scales.outcome / per:
-            raise ModelError(f"The prior for {role}, {prior}, is centred too far from the data.")
+            raise ModelError(
+                f"The prior for {parameter.role}, {prior}, is centred too far from the data."
+            )
         return prior
 
-    def sd(
-        self, role: str, name: str, per: float = 1.0, default: Distribution | None = None
-    ) -> str:
-        """Add a positive hyperparameter, and return its name."""
-        prior = self.choose(role, name, default or HalfNormal(self.scales.outcome / per))
+    def add_positive(
+        self, parameter: Parameter, per: float = 1.0, default: Distribution | None = None
+    ) -> int:
+        """Add an SD or another positive hyperparameter, and return its position among them."""
+        prior = self._choose(parameter, default or HalfNormal(self.scales.outcome / per))
         low, high = prior.span
         # The axis must not depend on the scale s, which differs between layouts of the same data.
-        bend = low if prior.logarithmic else min(self.scales.finest / per, high / 16)
-        self.hypers[name] = Hyper(name, prior, (low, high), bend)
-        return name
+        scale = low if prior.logarithmic else min(self.scales.finest / per, high / 16)
+        self.hypers[parameter] = Hyper(parameter.label, prior, (low, high), scale)
+        return len(self.hypers) - 1
 
-    def location(self, role: str, default: Normal, bend: float) -> str:
-        """Add a hyperparameter of either sign, and return its name."""
-        prior = self.choose(role, role, default)
-        self.hypers[role] = Hyper(role, prior, prior.span, bend, sum(prior.span) / 2)
-        return role
+    def add_sd(self, parameter: Parameter, per: float = 1.0) -> str:
+        """Add the SD of a term's columns, and return its label for `Term.hyper`."""
+        self.add_positive(parameter, per)
+        return parameter.label
+
+    def add_real(self, parameter: Parameter, default: Normal, scale: float) -> int:
+        """Add a hyperparameter of either sign and of about this `scale`; return its position."""
+        prior = self._choose(parameter, default)
+        centre = sum(prior.span) / 2
+        self.hypers[parameter] = Hyper(parameter.label, prior, prior.span, scale, centre)
+        return len(self.hypers) - 1
+
+    def _choose(self, parameter: Parameter, default: Distribution) -> Distribution:
+        role, label = parameter.role, parameter.prior_label
+        prior: Distribution = getattr(self.priors, role) or default
+        suitable = self.measure in prior.measures and role in (Role.TAU, Role.KAPPA)
+        if prior.measures and not suitable:
+            raise ModelError(
+                f"The prior {prior.name} describes heterogeneity in {listed(prior.measures)}, "
+                f"so it cannot be used for {label} when the measure is {self.measure}."
+            )
+        self.used[parameter] = PriorInForce(role, label, prior, not self.given(role))
+        return prior

@@ -9,6 +9,7 @@ from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.baseline_scale import on_link_scale
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Slope
+from nmakit.model.parameters import Role
 from nmakit.network.study_values import by_study
 
 # A study's own value is inside the range, even after a trip through text or the link function.
@@ -57,7 +58,7 @@ def _informing(bound: BoundModel) -> tuple[Bools, Bools] | None:
     (treatments, slopes). None where all the studies inform one slope, or its distribution."""
     if bound.model.interaction not in ("independent", "class"):
         return None
-    term = next(term for term in bound.terms if term.role == "slope")
+    term = next(term for term in bound.terms if term.role is Role.SLOPE)
     if term.by_comparison or term.loading is None:
         uses = np.eye(len(bound.net.treatments), dtype=bool)
     else:

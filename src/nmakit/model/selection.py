@@ -1,5 +1,7 @@
 """Which studies can inform a contrast, and which contrasts they bound on both sides."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from nmakit.arrays import Bools, Ints
@@ -11,23 +13,46 @@ from nmakit.notes import Note
 from nmakit.text.words import listed
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """What was left out of an analysis: studies that inform no contrast, for these `reasons`, and
+    the `treatments` that only they had."""
+
+    reasons: tuple[Note, ...] = ()
+    treatments: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        if not self.treatments:
+            return self.reasons
+        text = f"No other study has {listed(self.treatments)}, so the results leave that out too."
+        return (*self.reasons, Note("treatment-left-out", text, warning=True))
+
+    @property
+    def explanation(self) -> str:
+        return " ".join(note.text for note in self.reasons)
+
+
+NOTHING = LeftOut()
+
+
 def _bounds(net: Network, measure: Measure) -> tuple[Bools, Bools] | None:
-    """None when every arm is bounded on both sides."""
+    """By arm: whether its data bound its predictor below, and above. None if all do both."""
     if measure.bounds is None or net.outcome == "contrast":
         return None
     below, above = (bound | net.is_contrast[net.study] for bound in measure.bounds(net))
     return None if (below & above).all() else (below, above)
 
 
-def informative(net: Network, measure: Measure) -> Network:
-    """Without the studies whose flat level would leave the posterior improper."""
+def informative(net: Network, measure: Measure) -> tuple[Network, LeftOut]:
+    """The network without the studies whose flat intercept would make the posterior improper."""
     bounds = _bounds(net, measure)
     if bounds is None:
-        return net
+        return net, NOTHING
     below, above = (np.logical_or.reduceat(bound, net.starts) for bound in bounds)
     keep = below & above
     if keep.all():
-        return net
+        return net, NOTHING
     ordered = net.outcome == "ordered"
     reasons = (
         (below, "every patient in the lowest category" if ordered else "no events in any arm"),
@@ -42,20 +67,19 @@ def informative(net: Network, measure: Measure) -> Network:
         for bounded, reason in reasons
         if (lost := ~bounded).any()
     ]
+    gone = np.array(net.treatments)[~net.incidence[keep].any(axis=0)]
+    left_out = LeftOut(tuple(notes), tuple(gone.tolist()))
     if not keep.any():
-        raise DataError(f"No study is left to analyse. {' '.join(map(str, notes))}")
-    if gone := list(np.array(net.treatments)[~net.incidence[keep].any(axis=0)]):
-        text = f"No other study has {listed(gone)}, so the results leave that out too."
-        notes.append(Note("treatment-left-out", text, warning=True))
-    return net.subset(keep, *notes)
+        raise DataError(f"No study is left to analyse. {left_out.explanation}")
+    return net.subset(keep, *left_out.notes), left_out
 
 
-def require_connected(net: Network) -> None:
+def require_connected(net: Network, left_out: LeftOut) -> None:
     part = connected_components(net.incidence)
     if part.any():
         names = np.array(net.treatments)
         groups = listed("{" + ", ".join(names[part == first]) + "}" for first in np.unique(part))
-        dropped = "".join(f" {note}" for note in net.notes if note.code == "uninformative-study")
+        dropped = f" {left_out.explanation}".rstrip()
         raise DataError(
             f"The network is disconnected: no study links {groups}.{dropped} "
             "Analyse each part by itself."

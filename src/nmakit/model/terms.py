@@ -7,6 +7,7 @@ import numpy as np
 from nmakit.arrays import Floats, Ints
 from nmakit.model.covariates import Covariate, Estimand, Feature, Slope, features
 from nmakit.model.distributions import Normal
+from nmakit.model.parameters import Role
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study
 
@@ -16,9 +17,10 @@ HALF = 0.5**0.5
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """
+    """A group of columns of the model matrix that share one normal prior.
+
     Attributes:
-        role: "effect", "slope" or "inconsistency".
+        role: EFFECT, SLOPE or INCONSISTENCY, the last for terms on effects and on slopes alike.
         labels: One for each column.
         column, value: (arms, width) each arm's predictor has `value` times each of these columns.
         mean, sd, hyper: The columns' prior. The hyperparameter named `hyper` multiplies `sd`.
@@ -26,9 +28,10 @@ class Term:
             `by_comparison`, to each comparison's. None for inconsistency terms.
         block: For each column, the design that alone uses it, if there is one.
         feature: The covariate that multiplies the term. It is already in `value`.
+        is_mean: Whether its one column is the mean of exchangeable slopes.
     """
 
-    role: str
+    role: Role
     labels: tuple[str, ...]
     column: Ints
     value: Floats
@@ -39,6 +42,7 @@ class Term:
     by_comparison: bool = False
     block: Ints | None = None
     feature: Feature | None = None
+    is_mean: bool = False
 
     @classmethod
     def of_units(
@@ -49,7 +53,7 @@ class Term:
         column = np.argsort(loading == 0, axis=1, kind="stable")[:, :width]
         value = loading[np.arange(len(loading))[:, None], column]
         return cls(
-            "effect",
+            Role.EFFECT,
             labels,
             column[unit],
             value[unit],
@@ -66,7 +70,7 @@ class Term:
         """This term times each of a covariate's features."""
         values = by_study(net, covariate.name)
         sd = self.sd * (HALF if symmetric and covariate.levels else 1)
-        role = "slope" if self.role == "effect" else self.role
+        role = Role.SLOPE if self.role is Role.EFFECT else self.role
         return [
             replace(
                 self,

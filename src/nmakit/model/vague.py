@@ -8,6 +8,7 @@ from nmakit.arrays import Bools, Floats
 from nmakit.engine.latent_model import NONE, LatentGaussianModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.distributions import Normal
+from nmakit.model.parameters import Role
 
 NARROWEST = 4.0
 """The least SD of a vague prior, in units of the outcome's scale. For a log ratio, its 95% interval
@@ -41,12 +42,16 @@ def vague_columns(bound: BoundModel) -> Bools:
 def vague_prior(bound: BoundModel, hyper: str) -> Normal | None:
     """Only the slope and the mean of baseline risk can have one. The slope has no units."""
     prior = bound.lgm.hypers[bound.hypers.index(hyper)].prior
-    unit = 1.0 if hyper == "baseline_slope" else bound.parameterisation.scales.outcome
+    unit = (
+        1.0
+        if bound.hyperparameters[hyper].role is Role.BASELINE_SLOPE
+        else bound.parameterisation.scales.outcome
+    )
     return prior if isinstance(prior, Normal) and prior.sd >= NARROWEST * unit else None
 
 
 def flattened(bound: BoundModel) -> LatentGaussianModel:
-    """The design's problem with its vague priors made flat; the same object if they are already."""
+    """The engine's model with its vague priors made flat; the same object if they are already."""
     lgm = bound.lgm
     wide = np.maximum(lgm.prior_sd, FLAT * column_units(bound) * vague_columns(bound))
     return lgm if np.array_equal(wide, lgm.prior_sd) else replace(lgm, prior_sd=wide)

@@ -6,6 +6,7 @@ from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.covariates import Estimand
+from nmakit.model.parameters import Role
 from nmakit.network.study_values import by_study
 from nmakit.results.effects import study_taus
 
@@ -30,15 +31,15 @@ def fitted_truth(fit: FittedModel) -> Truth:
         effect = effect + by_arm(slope) * apart[net.study]
     medians = fit.hyperparameters()["median"]
     tau = study_taus(fit)
-    gaps = medians.to_numpy(float)[: max(len(net.categories) - 2, 0)]
+    gaps = medians.loc[bound.hypers_of(Role.CUT_GAP)].to_numpy(float)
     intercept = observed_intercepts(net, bound.measure, effect)
     if bound.parameterisation.baseline is None:
         return Truth(net, bound.measure, intercept[net.study] + effect, tau, 0.0, gaps)
     # Observed levels carry sampling error, so they are rescaled to the fitted distribution.
     intercept = (
-        medians["baseline_mean"]
-        + medians["baseline_sd"] * (intercept - intercept.mean()) / intercept.std()
+        medians[Role.BASELINE_MEAN]
+        + medians[Role.BASELINE_SD] * (intercept - intercept.mean()) / intercept.std()
     )
-    rise = medians["baseline_slope"] * (intercept - bound.parameterisation.baseline)
+    rise = medians[Role.BASELINE_SLOPE] * (intercept - bound.parameterisation.baseline)
     predictor = arm_predictor(net, intercept, effect, rise, bound.order[0])
     return Truth(net, bound.measure, predictor, tau, 0.0, gaps, bound.order[0])

@@ -157,8 +157,9 @@ def _refuse(source: str, keywords: Mapping[str, object]) -> None:
 
 
 def _unit(net: Network, measure: Measure, *, own: bool) -> float:
-    if measure.name == "RD":
-        return 0.1
+    """The size of a large effect, which the defaults follow. `own` data have their own scale."""
+    if measure.simulation_unit is not None:
+        return measure.simulation_unit
     return scales(net, measure, rows.observe(net, measure)).outcome if own else 1.0
 
 

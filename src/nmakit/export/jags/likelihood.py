@@ -24,7 +24,7 @@ def _arm_results(table: ArmTable) -> Section:
         return Section()
     net = bound.net
     arms = bound.measure.observe(net.subset(~net.is_contrast))
-    code, own = bound.measure.bugs(arms), ~net.is_contrast[net.study]
+    code, own = arms.bugs(), ~net.is_contrast[net.study]
     data: dict[str, ArrayLike] = {}
     for name, values in code.data.items():
         by_arm = np.full((len(own), *values.shape[1:]), np.nan)

@@ -1,14 +1,17 @@
 """What an inconsistency model may add to the consistency model, or replace in it."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
+from nmakit.model.parameters import Parameter, Role
 from nmakit.model.terms import HALF, Term
+from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.settings.keywords import check_fields
+from nmakit.text.labels import comparison_label
 
 ON = ("both", "effect", "slope")
 
@@ -23,6 +26,10 @@ class InconsistencyFactor:
     plus: int
     minus: int | None = None
 
+    @property
+    def label(self) -> str:
+        return f"{self.design}: {comparison_label(self.treatment, self.versus)}"
+
 
 @dataclass(frozen=True, eq=False)
 class UnrelatedComparisons:
@@ -35,9 +42,11 @@ class UnrelatedComparisons:
 
 @dataclass(frozen=True, eq=False)
 class InconsistencyTerms:
-    """
+    """An inconsistency model on one network. With no arguments, the consistency model.
+
     Attributes:
         term: Columns to add to the effects, the slopes or both. Their prior is set later.
+        factors: The sums of those columns that are reported.
         random: Whether they have an SD to be estimated, in place of a fixed prior.
         comparisons: Units that take the place of treatments.
         tau_groups: Names of groups of studies with their own tau, and each study's group.
@@ -52,9 +61,20 @@ class InconsistencyTerms:
 
 
 class Inconsistency:
-    """Subclasses are frozen dataclasses of plain values."""
+    """A model that relaxes consistency. Subclasses are frozen dataclasses of plain values.
+
+    Attributes:
+        name: Its name in flags, analysis files and tables.
+        drops_consistency: Whether it has no single effect for each treatment.
+        terms_follow_order: Whether the order of treatments decides which terms it reports.
+        has_global_test: Whether a test that all of its terms are 0 is defined.
+        on: Whether it frees the "effect", the "slope" or "both".
+    """
 
     name: ClassVar[str]
+    drops_consistency: ClassVar[bool] = True
+    terms_follow_order: ClassVar[bool] = False
+    has_global_test: ClassVar[bool] = False
     on: str
 
     def __post_init__(self) -> None:
@@ -63,45 +83,76 @@ class Inconsistency:
             raise ModelError(f"on must be one of {ON}, not {self.on!r}.")
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
+        """What it adds to the consistency model, or replaces in it."""
         raise NotImplementedError
+
+    @property
+    def pair(self) -> tuple[str, str] | None:
+        """The treatments whose direct and indirect evidence it compares, if it splits a pair."""
+        return None
+
+    @property
+    def label(self) -> str:
+        """Its name in a table of models, such as "node-split B vs A"."""
+        return f"{self.name} {comparison_label(*self.pair)}" if self.pair else self.name
+
+    @property
+    def partial_effects_note(self) -> str:
+        """A clause on what its relative effects are made of, if they leave out some evidence."""
+        return ""
+
+    @property
+    def check_options(self) -> dict[str, Any]:
+        """Its choices that a consistency check of the same data should follow."""
+        return {}
+
+    def description(self, on: str) -> str:
+        """The model in a phrase, given what it is `on` in words."""
+        return f"{self.name} model on {on}"
+
+    def depends_on_order(self, net: Network, *, shared_slopes: bool, restricted: bool) -> bool:
+        """Whether another order of the treatments would fit differently, vague priors aside.
+
+        Args:
+            shared_slopes: Whether it frees slopes that the treatments share.
+            restricted: Whether the model assumes more than consistency of what it frees.
+        """
+        return False
+
+    def with_one_tau(self) -> Self:
+        """The same model, less any heterogeneities of its own."""
+        return self
 
 
 def inconsistency_terms(
     context: BuildContext, inconsistency: InconsistencyTerms, on: str
 ) -> list[Term]:
-    """The departure's columns on the effects and on each slope, under their priors."""
-    resolver, covariates, term = (
-        context.resolver,
-        context.parameterisation.covariates,
-        inconsistency.term,
-    )
+    """The inconsistency model's columns on the effects and on each slope, under their priors."""
+    resolver, term, random = context.resolver, inconsistency.term, inconsistency.random
+    covariates = context.parameterisation.covariates
     if on == "slope" and not covariates:
         raise ModelError('on="slope" needs a covariate: without one there are no slopes.')
     if term is None:
         return []
     terms = []
     if on != "slope":
-        if inconsistency.random:
-            terms.append(replace(term, sd=HALF, hyper=resolver.sd("kappa", "kappa")))
+        if random:
+            terms.append(replace(term, sd=HALF, hyper=resolver.add_sd(Parameter(Role.KAPPA))))
         else:
             terms.append(
-                term.under(resolver.normal("inconsistency", "inconsistency", like="effect"))
+                term.under(resolver.normal(Parameter(Role.INCONSISTENCY), like=Role.EFFECT))
             )
     for covariate in covariates if on != "effect" else ():
-        if inconsistency.random:
-            hyper = resolver.sd(
-                "kappa_slope", context.named("kappa_slope", covariate), covariate.sd
-            )
+        if random:
+            hyper = resolver.add_sd(context.sd_of_slopes(Role.KAPPA_SLOPE, covariate), covariate.sd)
             sloped = replace(term, sd=HALF, hyper=hyper)
         else:
-            parameter = f"slope_inconsistency[{covariate.name}]"
-            sloped = term.under(
-                resolver.normal("slope_inconsistency", parameter, covariate.sd, "slope")
-            )
-        explicit = not inconsistency.random and (
-            resolver.given("slope") or resolver.given("slope_inconsistency")
+            parameter = Parameter(Role.SLOPE_INCONSISTENCY, covariate.name)
+            sloped = term.under(resolver.normal(parameter, covariate.sd, like=Role.SLOPE))
+        explicit = not random and (
+            resolver.given(Role.SLOPE) or resolver.given(Role.SLOPE_INCONSISTENCY)
         )
-        narrow = inconsistency.random or resolver.given("inconsistency") or resolver.given("effect")
+        narrow = random or resolver.given(Role.INCONSISTENCY) or resolver.given(Role.EFFECT)
         centred = on == "slope" or narrow
         terms += sloped.as_slopes(context.net, covariate, symmetric=not explicit, centred=centred)
     return terms

@@ -12,7 +12,7 @@ from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
 from nmakit.model.inconsistency.jackson import Jackson
-from nmakit.model.inconsistency.unrelated_means import order_note
+from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.graph import connected_components
 from nmakit.network.network import Network
@@ -21,10 +21,28 @@ from nmakit.text.labels import design_label
 
 @dataclass(frozen=True)
 class DesignByTreatment(Inconsistency):
-    """A free term for each way in which designs can disagree, on effects, slopes or both."""
+    """The design-by-treatment model, with a free term for each way in which designs can disagree.
+
+    Pass it to `fit` as `inconsistency=`, and test all of its terms at once with `Fit.global_test`.
+
+    Attributes:
+        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
+    """
 
     on: str = "both"
     name = "design-by-treatment"
+    terms_follow_order = True
+    has_global_test = True
+
+    @property
+    def partial_effects_note(self) -> str:
+        return (
+            "they come from the first designs that link the treatments, and change with the "
+            "reference and the order of treatments"
+        )
+
+    def depends_on_order(self, net: Network, *, shared_slopes: bool, restricted: bool) -> bool:
+        return restricted
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net, names = context.net, context.net.treatments
@@ -49,13 +67,13 @@ class DesignByTreatment(Inconsistency):
         column = term_of[design[net.study], net.treatment][:, None]
         labels = tuple(f"{row.design}: {row.treatment}" for row in factors)
         term = Term(
-            "inconsistency",
+            Role.INCONSISTENCY,
             labels,
             np.maximum(column, 0),
             (column >= 0).astype(float),
             block=np.array(block),
         )
-        return InconsistencyTerms(term, tuple(factors), notes=(order_note(context),))
+        return InconsistencyTerms(term, tuple(factors))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from nmakit.model.context import BuildContext
 from nmakit.model.covariates import as_labels
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
+from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.study_values import label_by_study
 from nmakit.text.labels import design_label
@@ -14,15 +15,26 @@ from nmakit.text.labels import design_label
 
 @dataclass(frozen=True)
 class Jackson(Inconsistency):
-    """Random design-by-treatment inconsistency.
+    """Jackson's model: each design's effects vary at random about the network's, with SD `kappa`.
 
-    `designs` names a column of the user's own design labels; by default a design is a study's set
-    of treatments. With `on="slope"` or `"both"`, slopes depart too, with SD `kappa_slope`.
+    Pass it to `fit` as `inconsistency=`. Unlike the other inconsistency models it keeps one effect
+    for each treatment, so it gives ranks and league tables.
+
+    Attributes:
+        designs: A column of your own design labels. By default a study's design is its set of
+            treatments.
+        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
+            Slopes vary with SD `kappa_slope`.
     """
 
     designs: str | None = None
     on: str = "effect"
     name = "jackson"
+    drops_consistency = False
+
+    def description(self, on: str) -> str:
+        designs = f" (designs from column {self.designs})" if self.designs else ""
+        return f"Jackson model on {on}{designs}"
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
@@ -44,6 +56,6 @@ class Jackson(Inconsistency):
             f"{labels[b]}: {name}" for b, name in zip(block.tolist(), names, strict=True)
         )
         term = Term(
-            "inconsistency", columns, column[:, None], np.ones((len(column), 1)), block=block
+            Role.INCONSISTENCY, columns, column[:, None], np.ones((len(column), 1)), block=block
         )
         return InconsistencyTerms(term, factors, random=True)

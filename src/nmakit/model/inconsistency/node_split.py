@@ -1,6 +1,7 @@
 """Node-splitting: the studies that compare one pair directly get their own effect or slope."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from nmakit.arrays import Ints
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext, find_treatment
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
+from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.graph import reachable, shared_studies
 from nmakit.network.network import Network
@@ -20,11 +22,17 @@ RULES = {"symmetric": 0.5, "baseline": 1.0}
 
 @dataclass(frozen=True)
 class NodeSplit(Inconsistency):
-    """Direct against indirect evidence on treatments `a` and `b`.
+    """The node-split model, which sets direct against indirect evidence on one comparison.
 
-    In a multi-arm trial, the "symmetric" `rule` (White 2015) shares the difference between the two
-    arms. The "baseline" rule (Donegan 2019) gives it to the later one, and so depends on the order
-    of treatments. With `separate_tau`, direct and indirect studies each have their own tau.
+    Pass it to `fit` as `inconsistency=`, and read the result with `Fit.split`.
+
+    Attributes:
+        a, b: The two treatments. Some study must compare them, and others link them indirectly.
+        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
+        rule: For multi-arm trials. "symmetric" (White 2015) shares the difference between the two
+            arms. "baseline" (Donegan 2019) gives it to the later one, and so depends on the order
+            of treatments.
+        separate_tau: Whether direct and indirect studies each have their own heterogeneity.
     """
 
     a: str
@@ -42,9 +50,32 @@ class NodeSplit(Inconsistency):
         if self.a == self.b:
             raise ModelError(f"A node-split needs two different treatments, not {self.a} twice.")
 
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.a, self.b
+
+    @property
+    def partial_effects_note(self) -> str:
+        return f"the direct evidence on {comparison_label(self.a, self.b)} is set apart"
+
+    @property
+    def check_options(self) -> dict[str, Any]:
+        return {"rule": self.rule, "separate_tau": self.separate_tau}
+
+    def description(self, on: str) -> str:
+        taus = ", separate heterogeneities" if self.separate_tau else ""
+        return f"node-split of {self.a} and {self.b} on {on} ({self.rule} rule{taus})"
+
+    def depends_on_order(self, net: Network, *, shared_slopes: bool, restricted: bool) -> bool:
+        direct = net.incidence[:, [net.treatments.index(name) for name in self.pair]].all(axis=1)
+        return self.rule == "baseline" and bool((net.incidence[direct].sum(axis=1) > 2).any())
+
+    def with_one_tau(self) -> Self:
+        return replace(self, separate_tau=False)
+
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
-        pair = find_treatment(net, self.a), find_treatment(net, self.b)
+        pair = (find_treatment(net, name, context.left_out) for name in self.pair)
         earlier, later = sorted(pair, key=lambda t: context.position[t])
         direct = net.incidence[:, earlier] & net.incidence[:, later]
         if not direct.any():
@@ -67,7 +98,7 @@ class NodeSplit(Inconsistency):
         groups = ("direct", "indirect"), (~direct).astype(np.intp)
         return InconsistencyTerms(
             Term(
-                "inconsistency",
+                Role.INCONSISTENCY,
                 (comparison_label(treatment, versus),),
                 np.zeros(value.shape, np.intp),
                 value,

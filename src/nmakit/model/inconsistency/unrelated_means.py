@@ -1,4 +1,4 @@
-"""Unrelated mean effects: each comparison with a study's baseline has its own effect or slope."""
+"""Unrelated mean effects: each comparison with a baseline arm has its own effect or slope."""
 
 from dataclasses import dataclass
 
@@ -6,41 +6,41 @@ import numpy as np
 
 from nmakit.model.context import BuildContext
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, UnrelatedComparisons
-from nmakit.notes import Note
+from nmakit.network.network import Network
 from nmakit.text.labels import comparison_label
 
 
 @dataclass(frozen=True)
 class UnrelatedMeans(Inconsistency):
-    """No consistency equations for the effects, the slopes or both.
+    """The unrelated mean effects model, in which each comparison has an effect of its own.
 
-    A study's baseline is its earliest treatment. A common or exchangeable slope then spans all
-    comparisons, each taken as later minus earlier, so the order of treatments is part of the model.
+    Pass it to `fit` as `inconsistency=`. Each study compares its arms with its baseline arm, whose
+    treatment is the earliest in the order. A common or exchangeable slope spans all comparisons,
+    each taken as later minus earlier, so the order of treatments is part of the model.
+
+    Attributes:
+        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
     """
 
     on: str = "both"
     name = "unrelated-means"
+    terms_follow_order = True
+
+    def depends_on_order(self, net: Network, *, shared_slopes: bool, restricted: bool) -> bool:
+        return shared_slopes or bool((net.incidence.sum(axis=1) > 2).any())
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
-        rank = context.position[net.treatment]
-        baseline = np.minimum.reduceat(rank, net.starts)[net.study]
-        places = int(rank.max()) + 1
+        position = context.position[net.treatment]
+        baseline_arm = np.minimum.reduceat(position, net.starts)[net.study]
+        count = int(position.max()) + 1
         keys, of_arm = np.unique(
-            np.where(rank == baseline, places**2, baseline * places + rank), return_inverse=True
+            np.where(position == baseline_arm, count**2, baseline_arm * count + position),
+            return_inverse=True,
         )
-        treatment = {int(place): t for t, place in enumerate(context.position)}
+        treatment = {int(k): t for t, k in enumerate(context.position)}
         pairs = tuple(
-            (treatment[key % places], treatment[key // places]) for key in keys[:-1].tolist()
+            (treatment[key % count], treatment[key // count]) for key in keys[:-1].tolist()
         )
         labels = tuple(comparison_label(net.treatments[t], net.treatments[v]) for t, v in pairs)
-        return InconsistencyTerms(
-            comparisons=UnrelatedComparisons(pairs, labels, of_arm), notes=(order_note(context),)
-        )
-
-
-def order_note(context: BuildContext) -> Note:
-    order = (name for name in context.parameterisation.order if name in context.net.treatments)
-    return Note(
-        "treatment-order", f"This model takes the treatments in the order {', '.join(order)}."
-    )
+        return InconsistencyTerms(comparisons=UnrelatedComparisons(pairs, labels, of_arm))

@@ -14,7 +14,7 @@ from nmakit.model.measures.risk_ratio import RISK_RATIO
 from nmakit.model.measures.standardised_difference import STANDARDISED_DIFFERENCE
 from nmakit.network.network import Network
 
-_ALL = (
+MEASURES = (
     ODDS_RATIO,
     RISK_RATIO,
     HAZARD_RATIO,
@@ -25,17 +25,17 @@ _ALL = (
     ordered.PROBIT,
     ordered.PROPORTIONAL_ODDS,
 )
-MEASURES = tuple(dict.fromkeys(measure.name for measure in _ALL))
 
 
 def choose_measure(net: Network, name: str | None) -> Measure:
+    """The measure of this `name` for these data, or else the one they declare, or their default."""
     if name and net.measure and name != net.measure:
         raise ModelError(
             f"The data were read as {net.measure}, so they cannot be fitted as {name}."
         )
     name = name or net.measure
     if net.outcome == "contrast":
-        measure = next(each for each in _ALL if each.name == (name or "MD"))
+        measure = next(each for each in MEASURES if each.name == (name or "MD"))
         return replace(measure, description="normal likelihood on the studies' contrasts")
     if name == "HR" and net.outcome == "rate" and not {"n", "time"} <= net.values.keys():
         return FROM_PERSON_TIME
@@ -48,7 +48,7 @@ def choose_measure(net: Network, name: str | None) -> Measure:
         and (net.values["events"] <= net.values["n"]).all()
     ):
         outcomes.append("binary")
-    suitable = [each for outcome in outcomes for each in _ALL if each.outcome == outcome]
+    suitable = [each for outcome in outcomes for each in MEASURES if each.outcome == outcome]
     for measure in suitable:
         if name in (None, measure.name):
             return measure

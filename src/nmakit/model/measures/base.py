@@ -1,18 +1,34 @@
 """What an effect measure must provide, and what the count likelihoods have in common."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import xlogy
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.latent_model import Likelihood
 from nmakit.model.measures.bugs import ArmCode
+from nmakit.model.priors import PriorResolver
 from nmakit.network.network import Network
 from nmakit.notes import Note
+
+
+class ArmLikelihood(Likelihood, Protocol):
+    """A likelihood for arms' counts: what the engine needs of it, and what the rest does."""
+
+    def with_hypers(self, resolver: PriorResolver, net: Network) -> Self:
+        """Add any hyperparameters of its own to the model, and note their positions."""
+
+    def simulate(self, eta: Floats, hypers: Floats, random: Generator) -> Floats:
+        """New counts for the arms, given their linear predictors and its own hyperparameters."""
+
+    def bugs(self) -> ArmCode:
+        """The likelihood in the BUGS language."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,49 +42,109 @@ class ArmEstimates:
 
     y: Floats
     variance: Floats
-    likelihood: Likelihood | None = None
+    likelihood: ArmLikelihood | None = None
     patient_variance: Floats | None = None
     notes: tuple[Note, ...] = ()
     covariance: Mapping[int, Floats] = field(default_factory=dict)
 
+    def bugs(self) -> ArmCode:
+        """The arms' likelihood in the BUGS language."""
+        if self.likelihood is not None:
+            return self.likelihood.bugs()
+        lines = (
+            "y[i,k] ~ dnorm(eta[i,k], pow(se[i,k], -2))",
+            "dev[i,k] <- pow((y[i,k] - eta[i,k]) / se[i,k], 2)",
+        )
+        return ArmCode(lines, {"y": self.y, "se": np.sqrt(self.variance)})
 
-def normal_code(arms: ArmEstimates) -> ArmCode:
-    lines = (
-        "y[i,k] ~ dnorm(eta[i,k], pow(se[i,k], -2))",
-        "dev[i,k] <- pow((y[i,k] - eta[i,k]) / se[i,k], 2)",
-    )
-    return ArmCode(lines, {"y": arms.y, "se": np.sqrt(arms.variance)})
+
+_QUANTITIES = {"binary": "risk", "ordered": "risk", "rate": "rate", "continuous": "mean"}
+_NATURAL_RANGES = {"risk": (0, 1), "rate": (0, math.inf), "mean": (-math.inf, math.inf)}
 
 
-Bounds = Callable[[Network], tuple[Bools, Bools]]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Measure:
-    """
+    """An effect measure, with all that the package needs to know of it.
+
+    Its functions take a network of arm-level studies only.
+
     Attributes:
         outcome: The kind of arm data that it applies to.
+        compares: What it is a ratio or a difference of, such as "odds".
         description: The likelihood and link, in words.
         ratio: Whether effects are logs of ratios.
         unitless: Whether the scale s of the default priors is 1.
-        observe: The arms of a network that has arm-level studies only.
-        bugs: The likelihood of those arms in the BUGS language.
-        inverse_link: From a linear predictor to a risk, rate or mean.
+        observe: The arms on the link scale, with their likelihood unless it is normal.
+        link, inverse_link: From a risk, rate or mean to a linear predictor, and back.
+        link_range: The linear predictors that give a possible risk, if some do not.
         bounds: For each arm, whether its data bound its linear predictor from below, and from
             above. None where they always do.
+        takes_time: Whether the linear predictor is for one unit of time.
+        has_baseline: Whether the studies' arms of one treatment are on a common scale.
+        pooled_as: Another measure, whose link serves to pool those arms.
+        simulate_results: Where `observe` gives no likelihood: new results by column, from the
+            arms' linear predictors.
+        simulation_unit: The size of a large effect, if the outcome's scale would be too large.
     """
 
     name: str
     title: str
     outcome: str
+    compares: str
     description: str
     ratio: bool
     unitless: bool
     observe: Callable[[Network], ArmEstimates]
-    bugs: Callable[[ArmEstimates], ArmCode]
-    link: Callable[[Floats], Floats]
-    inverse_link: Callable[[Floats], Floats]
-    bounds: Bounds | None = None
+    link: Callable[[Floats], Floats] = np.positive
+    inverse_link: Callable[[Floats], Floats] = np.positive
+    link_range: tuple[float, float] | None = None
+    bounds: Callable[[Network], tuple[Bools, Bools]] | None = None
+    takes_time: bool = False
+    has_baseline: bool = True
+    pooled_as: "Measure | None" = None
+    simulate_results: Callable[[Network, Floats, Generator], dict[str, Floats]] | None = None
+    simulation_unit: float | None = None
+
+    @property
+    def quantity(self) -> str:
+        """What an arm's absolute result is: a "risk", a "rate" or a "mean"."""
+        return _QUANTITIES[self.outcome]
+
+    @property
+    def natural_range(self) -> tuple[float, float]:
+        """The least and the greatest value of that `quantity`."""
+        return _NATURAL_RANGES[self.quantity]
+
+    @property
+    def link_scale(self) -> str:
+        """What a linear predictor is, such as "log odds"."""
+        return f"log {self.compares}" if self.ratio else self.compares
+
+    @property
+    def risk_by_time(self) -> bool:
+        """Whether a linear predictor gives the risk by one unit of time."""
+        return self.takes_time and self.quantity == "risk"
+
+    @property
+    def baseline_measure(self) -> "Measure":
+        """The measure on whose link scale one treatment's arms are pooled into a baseline."""
+        return self.pooled_as or self
+
+    def impossible(self, eta: Floats) -> Bools:
+        """Which linear predictors imply a risk outside 0 to 1."""
+        low, high = self.link_range or (-math.inf, math.inf)
+        return (eta < low) | (eta > high)
+
+    def simulate(self, net: Network, eta: Floats, hypers: Floats, random: Generator) -> Network:
+        """The network with new results, from linear predictors and the likelihood's `hypers`."""
+        likelihood = self.observe(net).likelihood
+        if likelihood is None:
+            assert self.simulate_results is not None
+            return replace(net, values={**net.values, **self.simulate_results(net, eta, random)})
+        counts = likelihood.simulate(eta, hypers, random)
+        if net.counts is not None:
+            return replace(net, counts=counts)
+        return replace(net, values={**net.values, "events": counts})
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +163,19 @@ class Counts:
     def take(self, rows: Ints) -> Self:
         return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
+    def with_hypers(self, resolver: PriorResolver, net: Network) -> Self:
+        return self
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True, eq=False)
 class Binomial(Counts):
-    """Fitted values are risks."""
+    """What the binomial likelihoods share. Their fitted values are risks."""
+
+    def simulate(self, eta: Floats, hypers: Floats, random: Generator) -> Floats:
+        return binomial_events(self.size, self.fitted(eta, hypers[None]), random)
 
     @cached_property
     def saturated(self) -> Floats:
@@ -106,6 +191,10 @@ class Binomial(Counts):
     def smoothed_risk(self) -> Floats:
         """Never 0 or 1. It only starts the iteration, and is no continuity correction."""
         return np.clip(self.events, 0.4, self.size - 0.4) / self.size
+
+
+def binomial_events(patients: Floats, risk: Floats, random: Generator) -> Floats:
+    return np.asarray(random.binomial(patients.astype(int), risk.clip(0, 1)), dtype=float)
 
 
 def binomial_bounds(net: Network) -> tuple[Bools, Bools]:

@@ -25,6 +25,10 @@ class Cloglog(Binomial):
     def fitted(self, eta: Floats, nodes: Floats) -> Floats:
         return _risk(eta + self.log_time)
 
+    def bugs(self) -> ArmCode:
+        link = "cloglog(p[i,k]) <- log(time[i,k]) + eta[i,k]"
+        return binomial_code(link, self.events, self.size, time=np.exp(self.log_time))
+
 
 def _risk(eta: Floats) -> Floats:
     return -np.expm1(-np.exp(np.minimum(eta, 40)))
@@ -47,30 +51,24 @@ def _observe(net: Network) -> ArmEstimates:
     return ArmEstimates(_cloglog(risk) - likelihood.log_time, variance, likelihood, notes=(note,))
 
 
-def _bugs(arms: ArmEstimates) -> ArmCode:
-    counts = arms.likelihood
-    assert isinstance(counts, Cloglog)
-    link = "cloglog(p[i,k]) <- log(time[i,k]) + eta[i,k]"
-    return binomial_code(link, counts.events, counts.size, time=np.exp(counts.log_time))
-
-
 HAZARD_RATIO = Measure(
     name="HR",
     title="hazard ratio",
     outcome="binary",
+    compares="hazard",
     description="binomial likelihood with a complementary log-log link",
     ratio=True,
     unitless=True,
     observe=_observe,
-    bugs=_bugs,
     link=_cloglog,
     inverse_link=_risk,
     bounds=binomial_bounds,
+    takes_time=True,
 )
 FROM_PERSON_TIME = replace(
     HAZARD_RATIO,
     description="Poisson likelihood with a log link, which takes hazards to be constant",
     observe=RATE_RATIO.observe,
-    bugs=RATE_RATIO.bugs,
+    pooled_as=RATE_RATIO,
     bounds=RATE_RATIO.bounds,
 )

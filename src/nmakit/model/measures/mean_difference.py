@@ -1,9 +1,10 @@
 """Mean differences: a normal likelihood on the arms' means."""
 
 import numpy as np
+from numpy.random import Generator
 
 from nmakit.arrays import Floats
-from nmakit.model.measures.base import ArmEstimates, Measure, normal_code
+from nmakit.model.measures.base import ArmEstimates, Measure
 from nmakit.network.network import Network
 
 
@@ -20,15 +21,18 @@ def _observe(net: Network) -> ArmEstimates:
     )
 
 
+def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]:
+    return {"mean": random.normal(eta, net.values["se"])}
+
+
 MEAN_DIFFERENCE = Measure(
     name="MD",
     title="mean difference",
     outcome="continuous",
+    compares="mean",
     description="normal likelihood with an identity link",
     ratio=False,
     unitless=False,
     observe=_observe,
-    bugs=normal_code,
-    link=np.positive,
-    inverse_link=np.positive,
+    simulate_results=_simulate,
 )

@@ -25,6 +25,10 @@ class Logit(Binomial):
     def fitted(self, eta: Floats, nodes: Floats) -> Floats:
         return expit(eta)
 
+    def bugs(self) -> ArmCode:
+        link = "logit(p[i,k]) <- eta[i,k]"
+        return binomial_code(link, self.events, self.size)
+
 
 def _observe(net: Network) -> ArmEstimates:
     likelihood = Logit(net.values["events"], net.values["n"])
@@ -32,22 +36,15 @@ def _observe(net: Network) -> ArmEstimates:
     return ArmEstimates(logit(risk), 1 / (likelihood.size * risk * (1 - risk)), likelihood)
 
 
-def _bugs(arms: ArmEstimates) -> ArmCode:
-    counts = arms.likelihood
-    assert isinstance(counts, Logit)
-    link = "logit(p[i,k]) <- eta[i,k]"
-    return binomial_code(link, counts.events, counts.size)
-
-
 ODDS_RATIO = Measure(
     name="OR",
     title="odds ratio",
     outcome="binary",
+    compares="odds",
     description="binomial likelihood with a logit link",
     ratio=True,
     unitless=True,
     observe=_observe,
-    bugs=_bugs,
     link=logit,
     inverse_link=expit,
     bounds=binomial_bounds,

@@ -1,6 +1,7 @@
 """Incidence rate ratios: the Poisson likelihood with a log link."""
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import kl_div, xlogy
 
 from nmakit.arrays import Floats
@@ -13,7 +14,7 @@ from nmakit.notes import Note
 
 
 class Poisson(Counts):
-    """Fitted values are expected counts."""
+    """The Poisson likelihood of events in person-time. Its fitted values are expected counts."""
 
     def log_density(self, eta: Floats, nodes: Floats) -> Floats:
         saturated = xlogy(self.events, self.events / self.size) - self.events
@@ -24,6 +25,23 @@ class Poisson(Counts):
 
     def deviance(self, fitted: Floats) -> Floats:
         return np.asarray(2 * kl_div(self.events, fitted))
+
+    def simulate(self, eta: Floats, hypers: Floats, random: Generator) -> Floats:
+        expected = self.fitted(eta, hypers[None])
+        if not (expected < 2**53).all():  # Beyond this, floats cannot count.
+            raise ModelError(
+                "These rates give too many events to count. The baseline, effects, slopes or "
+                "their SDs are too large; all but the baseline are on the log scale."
+            )
+        return np.asarray(random.poisson(expected), dtype=float)
+
+    def bugs(self) -> ArmCode:
+        lines = (
+            "r[i,k] ~ dpois(rhat[i,k])",
+            "log(rhat[i,k]) <- log(E[i,k]) + eta[i,k]  # E is person-time",
+            "dev[i,k] <- 2 * (rhat[i,k] - r[i,k] + r[i,k] * (log(r[i,k]) - log(rhat[i,k])))",
+        )
+        return ArmCode(lines, {"r": self.events, "E": self.size})
 
 
 def _observe(net: Network) -> ArmEstimates:
@@ -41,27 +59,17 @@ def _observe(net: Network) -> ArmEstimates:
     return ArmEstimates(np.log(guess / exposure), 1 / guess, likelihood, notes=notes)
 
 
-def _bugs(arms: ArmEstimates) -> ArmCode:
-    counts = arms.likelihood
-    assert isinstance(counts, Poisson)
-    lines = (
-        "r[i,k] ~ dpois(rhat[i,k])",
-        "log(rhat[i,k]) <- log(E[i,k]) + eta[i,k]  # E is person-time",
-        "dev[i,k] <- 2 * (rhat[i,k] - r[i,k] + r[i,k] * (log(r[i,k]) - log(rhat[i,k])))",
-    )
-    return ArmCode(lines, {"r": counts.events, "E": counts.size})
-
-
 RATE_RATIO = Measure(
     name="IRR",
     title="rate ratio",
     outcome="rate",
+    compares="rate",
     description="Poisson likelihood with a log link",
     ratio=True,
     unitless=True,
     observe=_observe,
-    bugs=_bugs,
     link=np.log,
     inverse_link=np.exp,
     bounds=event_bounds,
+    takes_time=True,
 )

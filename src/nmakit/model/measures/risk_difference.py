@@ -1,10 +1,12 @@
 """Risk differences: a normal approximation to each arm's observed risk."""
 
 import numpy as np
+from numpy.random import Generator
 
 from nmakit.arrays import Floats
-from nmakit.model.measures.base import ArmEstimates, Measure, normal_code
+from nmakit.model.measures.base import ArmEstimates, Measure, binomial_events
 from nmakit.model.measures.expected import beyond_chance, common_effects, study_means
+from nmakit.model.measures.odds_ratio import ODDS_RATIO
 from nmakit.network.network import Network
 from nmakit.notes import Note
 
@@ -67,15 +69,22 @@ def _drawn_to(own: Floats, expected: Floats, n: Floats, spread: Floats, events: 
     return np.asarray(expected + share * (own - expected))
 
 
+def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]:
+    return {"events": binomial_events(net.values["n"], eta, random)}
+
+
 RISK_DIFFERENCE = Measure(
     name="RD",
     title="risk difference",
     outcome="binary",
+    compares="risk",
     description="normal approximation to the arms' risks",
     ratio=False,
     unitless=False,
     observe=_observe,
-    bugs=normal_code,
-    link=np.positive,
-    inverse_link=np.positive,
+    simulate_results=_simulate,
+    link_range=(0, 1),
+    # An identity link would let the studies' risks spread beyond 0 and 1.
+    pooled_as=ODDS_RATIO,
+    simulation_unit=0.1,
 )

@@ -5,6 +5,7 @@ import numpy as np
 from nmakit.arrays import Floats
 from nmakit.model.measures.base import ArmEstimates, Binomial, Measure, event_bounds
 from nmakit.model.measures.bugs import ArmCode, binomial_code
+from nmakit.model.measures.odds_ratio import ODDS_RATIO
 from nmakit.network.network import Network
 
 
@@ -18,6 +19,10 @@ class LogBinomial(Binomial):
     def fitted(self, eta: Floats, nodes: Floats) -> Floats:
         return _risk(eta)
 
+    def bugs(self) -> ArmCode:
+        link = "log(p[i,k]) <- min(eta[i,k], 0)"
+        return binomial_code(link, self.events, self.size)
+
 
 def _risk(eta: Floats) -> Floats:
     return np.exp(np.minimum(eta, 0))
@@ -29,23 +34,19 @@ def _observe(net: Network) -> ArmEstimates:
     return ArmEstimates(np.log(risk), (1 - risk) / (likelihood.size * risk), likelihood)
 
 
-def _bugs(arms: ArmEstimates) -> ArmCode:
-    counts = arms.likelihood
-    assert isinstance(counts, LogBinomial)
-    link = "log(p[i,k]) <- min(eta[i,k], 0)"
-    return binomial_code(link, counts.events, counts.size)
-
-
 RISK_RATIO = Measure(
     name="RR",
     title="risk ratio",
     outcome="binary",
+    compares="risk",
     description="binomial likelihood with a log link",
     ratio=True,
     unitless=True,
     observe=_observe,
-    bugs=_bugs,
     link=np.log,
     inverse_link=_risk,
     bounds=event_bounds,
+    link_range=(-np.inf, 0),
+    # A log link would let the studies' risks spread beyond 1.
+    pooled_as=ODDS_RATIO,
 )

@@ -6,12 +6,13 @@ stretches all of a study's contrasts at once, so the last term has rank one.
 """
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, digamma, gammaln
 
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.model.measures.base import ArmEstimates, Measure, normal_code
+from nmakit.model.measures.base import ArmEstimates, Measure
 from nmakit.model.measures.expected import beyond_chance, common_effects, study_means
 from nmakit.model.measures.mean_difference import patient_variances
 from nmakit.network.network import Network
@@ -25,7 +26,7 @@ _NOTE = Note(
 )
 
 
-def pooled_sds(net: Network) -> Floats:
+def _pooled_sds(net: Network) -> Floats:
     """By arm: the SD of its study's patients."""
     df = net.values.get("n", np.full(len(net.study), np.nan)) - 1
     if (lacking := ~(np.bincount(net.study, df) > 1)).any():
@@ -35,7 +36,7 @@ def pooled_sds(net: Network) -> Floats:
 
 
 def _observe(net: Network) -> ArmEstimates:
-    pooled, patients, df = pooled_sds(net), patient_variances(net), net.values["n"] - 1
+    pooled, patients, df = _pooled_sds(net), patient_variances(net), net.values["n"] - 1
     total = np.bincount(net.study, df)[net.study]
     correction = np.exp(gammaln(total / 2) - gammaln((total - 1) / 2)) / np.sqrt(total / 2)
     y = net.values["mean"] * correction / pooled
@@ -96,15 +97,23 @@ def _with_shared_error(net: Network, y: Floats, variance: Floats, shared: Floats
     return ArmEstimates(y, variance, notes=(_NOTE,), covariance=covariance)
 
 
+def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]:
+    """New means and new SDs, since the error in the SDs is part of a standardised difference's."""
+    means = random.normal(eta * _pooled_sds(net), net.values["se"])
+    df = np.maximum(net.values["n"] - 1, 1)
+    error = np.sqrt(random.chisquare(df) / df)
+    return {"mean": means} | {x: net.values[x] * error for x in net.values.keys() & {"sd", "se"}}
+
+
 STANDARDISED_DIFFERENCE = Measure(
     name="SMD",
     title="standardised mean difference",
     outcome="continuous",
+    compares="standardised mean",
     description="normal likelihood on standardised means",
     ratio=False,
     unitless=True,
     observe=_observe,
-    bugs=normal_code,
-    link=np.positive,
-    inverse_link=np.positive,
+    simulate_results=_simulate,
+    has_baseline=False,
 )
