@@ -1,4 +1,4 @@
-"""A document as a workbook: its words on the first sheet, then each table, with real numbers."""
+"""A document as a workbook: its text on the first sheet, then each table, with real numbers."""
 
 import math
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "decimal": {"num_format": "0.000"},
     "scientific": {"num_format": "0.00E+00"},
 }
-_LONGEST_SHEET_NAME = 31
+_LONGEST_SHEET_NAME = 31  # Excel's limit.
 _HEADER_ROW = 2
 
 
@@ -99,7 +99,7 @@ def _table(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
 
 
 def _cell(sheet: Any, row: int, place: int, value: Any, styles: dict[str, Any]) -> None:
-    """The typed methods never read text as a formula, a link or a number."""
+    """Write one cell, with the typed methods, which never take text for a formula or a link."""
     if not isinstance(value, Real):
         sheet.write_string(row, place, printable(value))
     elif math.isfinite(number := float(value)):

@@ -1,4 +1,4 @@
-"""Fitting a table to a terminal or a page of fixed width. Sizes are in characters.
+"""The layout of a table on a terminal or a page of fixed width. Widths are in characters.
 
 Headers wrap first, then names; then intervals drop below their estimates; and a table that is
 still too wide is divided.
@@ -11,50 +11,53 @@ from dataclasses import dataclass, replace
 from nmakit.documents.blocks import Column, Table
 from nmakit.text.printable import printable
 
-_WIDEST_TEXT, _COMFORTABLE_TEXT, _LONGEST_WORD = 60, 24, 40
+# These three are judgements of what reads well. Text wraps beyond the first; a table is divided
+# rather than wrap it below the second; and no word claims more room than the third.
+_WIDEST_TEXT, _PREFERRED_TEXT, _LONGEST_WORD = 60, 24, 40
 
 
 @dataclass(frozen=True)
-class Part:
-    """Columns of printable text, with a line break wherever an interval is to drop."""
+class TablePart:
+    """Columns that fit side by side. A line break in a cell puts an interval below its estimate."""
 
     columns: Sequence[Column]
-    sizes: Sequence[int]
+    widths: Sequence[int]
 
 
-def parts(table: Table, room: float, gap: float) -> Iterator[Part]:
+def divide_table(table: Table, room: float, gap: float) -> Iterator[TablePart]:
+    """The table as parts that each fit in `room`, with `gap` beside each column."""
     columns = [
         Column(printable(c.header), [printable(cell) for cell in c.cells], c.values)
         for c in table.columns
     ]
-    if sum(_comfortable(column) + gap for column in columns) > room:
-        columns = [_stacked(column) if column.numeric else column for column in columns]
-    if sum(_least(column) + gap for column in columns) <= room:
-        yield _fitted(columns, room, gap)
+    if sum(_preferred_width(column) + gap for column in columns) > room:
+        columns = [_intervals_below(column) if column.numeric else column for column in columns]
+    if sum(_minimum_width(column) + gap for column in columns) <= room:
+        yield _with_widths(columns, room, gap)
         return
     stub, part = columns[: table.stub], list[Column]()
     for column in columns[table.stub :]:
-        if part and sum(_comfortable(each) + gap for each in (*stub, *part, column)) > room:
-            yield _fitted(stub + part, room, gap)
+        if part and sum(_preferred_width(each) + gap for each in (*stub, *part, column)) > room:
+            yield _with_widths(stub + part, room, gap)
             part = []
         part.append(column)
-    yield _fitted(stub + part, room, gap)
+    yield _with_widths(stub + part, room, gap)
 
 
 def width(text: str) -> int:
-    """In a terminal's cells."""
+    """The width of text in a terminal, where an East Asian character takes two cells."""
     if text.isascii():
         return len(text)
     visible = (character for character in text if not unicodedata.combining(character))
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in visible)
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in visible)
 
 
-def _stacked(column: Column) -> Column:
+def _intervals_below(column: Column) -> Column:
     header, *cells = (text.replace(" (", "\n(") for text in (column.header, *column.cells))
     return replace(column, header=header, cells=cells)
 
 
-def _widest(column: Column) -> int:
+def _widest_cell(column: Column) -> int:
     return max(map(_longest_line, column.cells), default=1)
 
 
@@ -62,27 +65,30 @@ def _longest_line(text: str) -> int:
     return max(map(width, text.split("\n")))
 
 
-def _least(column: Column) -> int:
+def _minimum_width(column: Column) -> int:
     words = " ".join([column.header, *([] if column.numeric else column.cells)]).split()
     longest = min(max(map(width, words), default=1), _LONGEST_WORD)
-    return max(longest, _widest(column)) if column.numeric else longest
+    return max(longest, _widest_cell(column)) if column.numeric else longest
 
 
-def _comfortable(column: Column) -> int:
-    return max(_least(column), min(_widest(column), _COMFORTABLE_TEXT))
+def _preferred_width(column: Column) -> int:
+    return max(_minimum_width(column), min(_widest_cell(column), _PREFERRED_TEXT))
 
 
-def _fitted(columns: Sequence[Column], room: float, gap: float) -> Part:
-    least = [_least(column) for column in columns]
-    body = [max(min(_widest(c), _WIDEST_TEXT), k) for c, k in zip(columns, least, strict=True)]
-    sizes = [
+def _with_widths(columns: Sequence[Column], room: float, gap: float) -> TablePart:
+    """Narrow the columns until they fit: to the width of their cells, then to the minimum."""
+    least = [_minimum_width(column) for column in columns]
+    body = [max(min(_widest_cell(c), _WIDEST_TEXT), k) for c, k in zip(columns, least, strict=True)]
+    widths = [
         max(min(_longest_line(c.header), _WIDEST_TEXT), k)
         for c, k in zip(columns, body, strict=True)
     ]
     for floor in body, least:
-        while sum(sizes) + gap * len(sizes) > room:
-            slack = [max(size - low, 0) for size, low in zip(sizes, floor, strict=True)]
+        while sum(widths) + gap * len(widths) > room:
+            slack = [
+                max(cell_width - low, 0) for cell_width, low in zip(widths, floor, strict=True)
+            ]
             if not any(slack):
                 break
-            sizes[slack.index(max(slack))] -= 1
-    return Part(columns, sizes)
+            widths[slack.index(max(slack))] -= 1
+    return TablePart(columns, widths)

@@ -26,14 +26,15 @@ _GAP = "  "
 
 
 def as_text(document: Document, width: int | None = None) -> str:
-    """Tables are fitted to `width`, if there is one; in a file, a row stays on one line."""
+    """A document as text. Tables are fitted to `width`; without one, a row stays on one line."""
     title = wrapped(document.title, width)
     parts = [[*title, "=" * max(map(layout.width, title))]]
-    parts += [_lines(block, width) for block in document.blocks]
+    parts += [_block_lines(block, width) for block in document.blocks]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
 def wrapped(text: str, width: int | None, first: str = "", rest: str = "") -> list[str]:
+    """The lines of some prose, with one prefix for the `first` and another for the `rest`."""
     return textwrap.wrap(
         printable(text),
         max(min(width or PROSE_WIDTH, PROSE_WIDTH), len(first) + 10),
@@ -44,7 +45,7 @@ def wrapped(text: str, width: int | None, first: str = "", rest: str = "") -> li
     ) or [first]
 
 
-def _lines(block: Block, width: int | None) -> list[str]:
+def _block_lines(block: Block, width: int | None) -> list[str]:
     match block:
         case Heading(text):
             return [printable(text), "-" * layout.width(printable(text))]
@@ -70,36 +71,39 @@ def _lines(block: Block, width: int | None) -> list[str]:
 
 def _table(table: Table, width: int | None) -> list[str]:
     lines = wrapped(table.title, width)
-    parts, groups = _arranged(table, width or math.inf)
+    parts, headings = _parts_and_headings(table, width or math.inf)
     for place, part in enumerate(parts):
         if place:
             lines.append("")
         lines += _row([column.header for column in part.columns], part)
-        lines.append(_GAP + _GAP.join("-" * size for size in part.sizes))
+        lines.append(_GAP + _GAP.join("-" * size for size in part.widths))
         for row, cells in enumerate(zip(*(column.cells for column in part.columns), strict=True)):
-            if groups and (row == 0 or groups[row] != groups[row - 1]):
-                lines += wrapped(groups[row], width, " ", " ")
+            if headings and (row == 0 or headings[row] != headings[row - 1]):
+                lines += wrapped(headings[row], width, " ", " ")
             lines += _row(cells, part)
     return lines + [line for note in table.footnotes for line in wrapped(note, width, _GAP, _GAP)]
 
 
-def _arranged(table: Table, room: float) -> tuple[list[layout.Part], Sequence[str]]:
-    """If it keeps more of a row together, the first column's cells get lines of their own."""
-    parts = list(layout.parts(table, room, len(_GAP)))
+def _parts_and_headings(table: Table, room: float) -> tuple[list[layout.TablePart], Sequence[str]]:
+    """The table's parts, and a heading for each row or for none.
+
+    The first column becomes headings if that keeps more of each row together.
+    """
+    parts = list(layout.divide_table(table, room, len(_GAP)))
     if len(parts) > 1 and not table.columns[0].numeric:
         rest = replace(table, columns=table.columns[1:], stub=table.stub - 1)
-        fewer = list(layout.parts(rest, room, len(_GAP)))
+        fewer = list(layout.divide_table(rest, room, len(_GAP)))
         if len(fewer) < min(len(parts), 3):
             return fewer, table.columns[0].cells
     return parts, ()
 
 
-def _row(cells: Sequence[str], part: layout.Part) -> list[str]:
-    stacks = [_cell(text, size) for text, size in zip(cells, part.sizes, strict=True)]
+def _row(cells: Sequence[str], part: layout.TablePart) -> list[str]:
+    stacks = [_cell(text, size) for text, size in zip(cells, part.widths, strict=True)]
     lines = []
     for texts in zip_longest(*stacks, fillvalue=""):
         line = ""
-        for text, column, size in zip(texts, part.columns, part.sizes, strict=True):
+        for text, column, size in zip(texts, part.columns, part.widths, strict=True):
             padding = " " * (size - layout.width(text))
             line += _GAP + (padding + text if column.numeric else text + padding)
         lines.append(line.rstrip())

@@ -30,14 +30,16 @@ from nmakit.text.printable import printable
 
 _TEXT_WIDTH, _TALLEST_FIGURE = Mm(170), Mm(230)
 # A generous mean width of a character in a table, and the padding of a cell, in points.
-_CHARACTER, _PADDING = 4.5, 13.0
+_CHARACTER_WIDTH, _PADDING = 4.5, 13.0
 _CELL_MARGIN = Pt(3)
+# A table of up to this many rows is kept on one page. It is a judgement: about a third of a page.
 _ROWS_KEPT_TOGETHER = 17
+# python-docx refuses a longer title.
 _LONGEST_PROPERTY = 255
 
 
 def as_word(document: Document, image: FigureRenderer) -> bytes:
-    file = _blank()
+    file = _styled_file()
     file.core_properties.title = printable(document.title)[:_LONGEST_PROPERTY]
     file.add_heading(printable(document.title), 0)
     tables, figures = count(1), count(1)
@@ -47,13 +49,13 @@ def as_word(document: Document, image: FigureRenderer) -> bytes:
         elif isinstance(block, Figure):
             _figure(file, block, next(figures), image(block.key, "png"))
         else:
-            _words(file, block)
+            _text_block(file, block)
     stream = BytesIO()
     file.save(stream)
     return stream.getvalue()
 
 
-def _blank() -> Any:
+def _styled_file() -> Any:
     file: Any = docx.Document()
     file.core_properties.author = file.core_properties.comments = ""
     page = file.sections[0]
@@ -61,7 +63,7 @@ def _blank() -> Any:
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
-    _add(_add(footer._p, "fldSimple", instr="PAGE"), "r")
+    _add_xml(_add_xml(footer._p, "fldSimple", instr="PAGE"), "r")
     styles = file.styles
     for name in ("Normal", "Title", "Heading 1"):
         styles[name].font.name = "Arial"
@@ -84,21 +86,21 @@ def _blank() -> Any:
     return file
 
 
-def _add(parent: Any, tag: str, **attributes: str) -> Any:
+def _add_xml(parent: Any, tag: str, **attributes: str) -> Any:
     """Append an element for which python-docx has no interface."""
     element = OxmlElement(f"w:{tag}", {qn(f"w:{key}"): text for key, text in attributes.items()})
     parent.append(element)
     return element
 
 
-def _led(file: Any, lead: str, text: str, style: str | None = None) -> Any:
+def _labelled_paragraph(file: Any, label: str, text: str, style: str | None = None) -> Any:
     paragraph = file.add_paragraph(style=style)
-    paragraph.add_run(lead).bold = True
+    paragraph.add_run(label).bold = True
     paragraph.add_run(printable(text))
     return paragraph
 
 
-def _words(file: Any, block: Block) -> None:
+def _text_block(file: Any, block: Block) -> None:
     match block:
         case Heading(text):
             file.add_heading(printable(text), 1)
@@ -111,10 +113,10 @@ def _words(file: Any, block: Block) -> None:
                 file.add_paragraph(printable(item), "List Bullet")
         case Notes(notes):
             for note in notes:
-                _led(file, f"{note_label(note)}: ", note.text)
+                _labelled_paragraph(file, f"{note_label(note)}: ", note.text)
         case Facts(facts):
             for label, text in facts.items():
-                _led(file, f"{label}\t", text, "Fact")
+                _labelled_paragraph(file, f"{label}\t", text, "Fact")
 
 
 def _figure(file: Any, figure: Figure, number: int, png: bytes) -> None:
@@ -125,47 +127,51 @@ def _figure(file: Any, figure: Figure, number: int, png: bytes) -> None:
     shrink = min(1, _TEXT_WIDTH / picture.width, _TALLEST_FIGURE / picture.height)
     picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
     picture._inline.docPr.set("descr", printable(figure.caption))
-    _led(file, f"Figure {number}. ", figure.caption, "Caption")
+    _labelled_paragraph(file, f"Figure {number}. ", figure.caption, "Caption")
 
 
 def _table(file: Any, table: Table, number: int) -> None:
-    parts = list(layout.parts(table, _TEXT_WIDTH.pt / _CHARACTER, _PADDING / _CHARACTER))
+    parts = list(
+        layout.divide_table(table, _TEXT_WIDTH.pt / _CHARACTER_WIDTH, _PADDING / _CHARACTER_WIDTH)
+    )
     for place, part in enumerate(parts):
-        lead = f"Table {number}{', continued' if place else ''}. "
-        caption = _led(file, lead, "" if place else table.title, "Caption").paragraph_format
+        label = f"Table {number}{', continued' if place else ''}. "
+        caption = _labelled_paragraph(
+            file, label, "" if place else table.title, "Caption"
+        ).paragraph_format
         caption.keep_with_next, caption.space_before = True, Pt(12)
         _grid(file, part, footnoted=bool(table.footnotes) and place == len(parts) - 1)
     for footnote in table.footnotes:
         file.add_paragraph(printable(footnote), "Table Note")
 
 
-def _grid(file: Any, part: layout.Part, *, footnoted: bool) -> None:
-    columns, widths = part.columns, [size * _CHARACTER + _PADDING for size in part.sizes]
+def _grid(file: Any, part: layout.TablePart, *, footnoted: bool) -> None:
+    columns, widths = part.columns, [size * _CHARACTER_WIDTH + _PADDING for size in part.widths]
     grid = file.add_table(rows=0, cols=len(columns))
     grid.autofit = False
-    borders = _add(grid._tbl.tblPr, "tblBorders")
+    borders = _add_xml(grid._tbl.tblPr, "tblBorders")
     grid._tbl.tblPr.find(qn("w:tblLayout")).addprevious(borders)  # The schema fixes the order.
     for edge, size, colour in (
         ("top", 8, "000000"),
         ("bottom", 8, "000000"),
         ("insideH", 2, "BFBFBF"),
     ):
-        _add(borders, edge, val="single", sz=str(size), color=colour)
-    margins = _add(grid._tbl.tblPr, "tblCellMar")
+        _add_xml(borders, edge, val="single", sz=str(size), color=colour)
+    margins = _add_xml(grid._tbl.tblPr, "tblCellMar")
     grid._tbl.tblPr.find(qn("w:tblLayout")).addnext(margins)
     for edge in ("left", "right"):
-        _add(margins, edge, w=str(_CELL_MARGIN.twips), type="dxa")
+        _add_xml(margins, edge, w=str(_CELL_MARGIN.twips), type="dxa")
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Pt(width)
     styles = [file.styles["Cell Number" if c.numeric else "Cell"].style_id for c in columns]
     rows = [tuple(c.header for c in columns), *zip(*(c.cells for c in columns), strict=True)]
     # Rows are built as XML: python-docx's own cells take a millisecond each.
     for place, cells in enumerate(rows):
-        row = _add(grid._tbl, "tr")
-        properties = _add(row, "trPr")
-        _add(properties, "cantSplit")
+        row = _add_xml(grid._tbl, "tr")
+        properties = _add_xml(row, "trPr")
+        _add_xml(properties, "cantSplit")
         if place == 0:
-            _add(properties, "tblHeader")
+            _add_xml(properties, "tblHeader")
         keep = (
             footnoted if place == len(rows) - 1 else place < 2 or len(rows) <= _ROWS_KEPT_TOGETHER
         )
@@ -174,14 +180,14 @@ def _grid(file: Any, part: layout.Part, *, footnoted: bool) -> None:
 
 
 def _cell(row: Any, text: str, style: str, width: float, *, bold: bool, keep: bool) -> None:
-    cell = _add(row, "tc")
-    _add(_add(cell, "tcPr"), "tcW", w=str(Pt(width).twips), type="dxa")
-    paragraph = _add(cell, "p")
-    properties = _add(paragraph, "pPr")
-    _add(properties, "pStyle", val=style)
+    cell = _add_xml(row, "tc")
+    _add_xml(_add_xml(cell, "tcPr"), "tcW", w=str(Pt(width).twips), type="dxa")
+    paragraph = _add_xml(cell, "p")
+    properties = _add_xml(paragraph, "pPr")
+    _add_xml(properties, "pStyle", val=style)
     if keep:
-        _add(properties, "keepNext")
-    run = _add(paragraph, "r")
+        _add_xml(properties, "keepNext")
+    run = _add_xml(paragraph, "r")
     run.text = text
     if bold:
-        _add(run.get_or_add_rPr(), "b")
+        _add_xml(run.get_or_add_rPr(), "b")

@@ -72,20 +72,20 @@ def _goodness(results: OutcomeResults) -> str:
     )
 
 
-def _some(names: Sequence[str]) -> str:
+def _first_few(names: Sequence[str]) -> str:
     return first_few(names, _MOST_NAMED)
 
 
-def _sentence(subject: str, frame: pd.DataFrame, scale: EffectScale, name: RowNamer) -> str:
+def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale, name: RowNamer) -> str:
     """A statement of which intervals lie above, below and across no effect, the largest first."""
-    frame, none = frame.assign(**restated(frame)), scale.no_effect
+    frame, no_effect = frame.assign(**restated(frame)), scale.no_effect
     known = frame[frame["flag"].isin(["", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR])]
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
     below = known[known["upper"] < 0].sort_values("median")
     across = known.drop([*above.index, *below.index])
 
     def values(rows: pd.DataFrame) -> str:
-        return _some(
+        return _first_few(
             [
                 f"{Statement.of(row).shown(scale.ratio).text} for {name(row)}"
                 for row in rows.to_dict("records")
@@ -93,13 +93,13 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: EffectScale, name: RowNa
         )
 
     def names(rows: pd.DataFrame) -> str:
-        return _some([name(row) for row in rows.to_dict("records")])
+        return _first_few([name(row) for row in rows.to_dict("records")])
 
     clear = pd.concat([above, below])
     if len(known) <= _MOST_NAMED:
         text = f"{subject} is {values(pd.concat([clear, across]))}." if len(known) else ""
     elif len(clear):
-        sides = {f"above {none}": above, f"below {none}": below}
+        sides = {f"above {no_effect}": above, f"below {no_effect}": below}
         text = f"{subject} has its interval " + ", and ".join(
             f"{side} for {len(rows)} of the {len(frame)}"
             for side, rows in sides.items()
@@ -108,26 +108,26 @@ def _sentence(subject: str, frame: pd.DataFrame, scale: EffectScale, name: RowNa
         largest = clear.loc[clear["median"].abs().sort_values(ascending=False).index]
         lead = ". The largest of these are" if len(clear) > _MOST_NAMED else ":"
         text += f"{lead} {values(largest[:_MOST_NAMED])}."
-        text += f" Its interval includes {none} for {names(across)}." if len(across) else ""
+        text += f" Its interval includes {no_effect} for {names(across)}." if len(across) else ""
     else:
-        text = f"{subject} has an interval that includes {none} for {names(across)}."
+        text = f"{subject} has an interval that includes {no_effect} for {names(across)}."
     withheld = vague_rows(frame) & ~flat_rows(frame)
     stated = list(zip(statements(frame), map(name, frame.to_dict("records")), strict=True))
     if limits := [f"{s.shown(scale.ratio).text} for {n}" for s, n in stated if s.has_only_limits]:
         text += " Elsewhere the data set only limits: it" if text else subject
-        text += f" is {_some(limits)}{'' if len(known) else '; the data set only limits'}."
+        text += f" is {_first_few(limits)}{'' if len(known) else '; the data set only limits'}."
     if unknown := [n for s, n in stated if s.withheld and not s.has_only_limits]:
-        text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {_some(unknown)}."
+        text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {_first_few(unknown)}."
     if len(doubtful := frame[uninformed(frame["flag"]) & ~withheld]):
         text += f" {'It' if text else subject} rests largely on the prior for {names(doubtful)}."
-    if len(far := frame[frame["flag"] == Flag.EXTRAPOLATED]):
-        text += f" For {names(far)} it is extrapolated beyond the studies' covariates."
+    if len(extrapolated := frame[frame["flag"] == Flag.EXTRAPOLATED]):
+        text += f" For {names(extrapolated)} it is extrapolated beyond the studies' covariates."
     if len(flat := known[flat_rows(known)]):
         text += f" For {names(flat)}, {Flag.FLAT_PRIOR.meaning}."
     return text.strip()
 
 
-def _named(frame: pd.DataFrame) -> tuple[str, RowNamer]:
+def _comparator_and_namer(frame: pd.DataFrame) -> tuple[str, RowNamer]:
     """The words for the comparator, such as " against A", and how to name a row."""
     if frame["versus"].nunique() == 1:
         return f" against {frame['versus'].iloc[0]}", "{0[treatment]}".format
@@ -136,8 +136,8 @@ def _named(frame: pd.DataFrame) -> tuple[str, RowNamer]:
 
 def _effects(results: OutcomeResults) -> str:
     frame, scale, better = results.effects_against_comparator, results.scale, results.request.better
-    against, name = _named(frame)
-    text = _sentence(f"The {scale.title}{against}{at_text(results)}", frame, scale, name)
+    against, name = _comparator_and_namer(frame)
+    text = _estimates_text(f"The {scale.title}{against}{at_text(results)}", frame, scale, name)
     return f"{text} {better.capitalize()} is better." if text and better else text
 
 
@@ -147,12 +147,12 @@ def _slopes(results: OutcomeResults) -> Iterator[str]:
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
         if frame.empty:
             continue
-        against, name = _named(frame)
+        against, name = _comparator_and_namer(frame)
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
             frame, name = frame[:1], "all treatments".format
         regressor = fit.bound.covariates[slope.covariate].regressor
         step = f"per unit of {regressor}" if slope.level is None else f"for {label}"
-        yield _sentence(f"The {scale.contrast}{against}, {step},", frame, scale, name)
+        yield _estimates_text(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
 
 def _heterogeneity(results: OutcomeResults) -> Iterator[str]:
@@ -173,15 +173,16 @@ def _ranking(results: OutcomeResults) -> str | None:
     ranks = results.ranks.sort_index()
     unranked = ranks["treatment"][ranks["sucra"].isna()].tolist()
     is_subset = bool(results.request.treatments or unranked)
-    text = _best(ranks.dropna(subset="sucra"), is_subset, at_text(results))
-    return f"{text} The data say too little to rank {_some(unranked)}." if unranked else text
+    text = _best_text(ranks.dropna(subset="sucra"), is_subset, at_text(results))
+    return f"{text} The data say too little to rank {_first_few(unranked)}." if unranked else text
 
 
-def _best(ranks: pd.DataFrame, is_subset: bool, at: str) -> str:
+def _best_text(ranks: pd.DataFrame, is_subset: bool, at: str) -> str:
+    # The tolerance keeps exact ties together despite rounding.
     top = ranks[ranks["sucra"] >= ranks["sucra"].max() - 1e-9]
     among, chance = " of those ranked" if is_subset else "", top["prob_best"].iloc[0]
     text = (
-        f"The best mean rank{among}{at} is that of {_some(top['treatment'].tolist())}, whose "
+        f"The best mean rank{among}{at} is that of {_first_few(top['treatment'].tolist())}, whose "
         f"probability of being best is {probability(chance)}{' each' if len(top) > 1 else ''}."
     )
     likeliest = ranks.iloc[int(ranks["prob_best"].argmax())]
