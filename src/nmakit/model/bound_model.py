@@ -224,7 +224,7 @@ class BoundModel:
         """The change in a covariate that a slope is for, such as "per unit of age"."""
         slope = self.slopes[label]
         regressor = self.covariates[slope.covariate].regressor
-        return f"per unit of {regressor}" if slope.level is None else f"for {label}"
+        return f"per unit of {regressor}" if slope.category is None else f"for {label}"
 
     def point_label(self, at: Mapping[str, Any] | None = None, without: str | None = None) -> str:
         """The `point` in words, such as "age = 60", leaving out the covariate `without`."""

@@ -232,7 +232,7 @@ def _assumptions(model: Model, parameterisation: Parameterisation) -> list[Note]
     notes = [
         Note("base-level", f"The base level of {each.name} is {each.centre}.")
         for each in parameterisation.covariates
-        if each.levels
+        if each.categories
     ]
     if model.baseline_risk:
         notes.append(baseline_risk.NOTE)

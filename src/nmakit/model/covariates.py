@@ -21,7 +21,7 @@ _STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 @dataclass(frozen=True)
 class Covariate:
-    """A categorical one has `levels`, its base level as `centre`, and an `sd` of 1.
+    """A categorical one has `categories`, its base level as `centre`, and an `sd` of 1.
 
     A numeric one has its `mean` over the studies, which is the centre unless the user moves it.
     """
@@ -29,13 +29,13 @@ class Covariate:
     name: str
     centre: float | str
     sd: float
-    levels: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
     mean: float = 0.0
 
     @property
     def remoteness(self) -> float:
         """How many SDs the centre lies from the studies."""
-        return 0.0 if self.levels else abs(float(self.centre) - self.mean) / self.sd
+        return 0.0 if self.categories else abs(float(self.centre) - self.mean) / self.sd
 
     @property
     def title(self) -> str:
@@ -49,10 +49,10 @@ class Covariate:
 
     def checked(self, value: Any) -> float | str:
         """A value that a user gave, as this covariate's type."""
-        if self.levels:
-            if str(value) not in self.levels:
+        if self.categories:
+            if str(value) not in self.categories:
                 raise ModelError(
-                    f"{self.name} has the levels {listed(self.levels)}, not {value!r}."
+                    f"{self.name} has the levels {listed(self.categories)}, not {value!r}."
                 )
             return str(value)
         try:
@@ -72,18 +72,18 @@ class Covariate:
         return number
 
     def slopes(self) -> dict[str, "Slope"]:
-        if not self.levels:
+        if not self.categories:
             return {self.name: Slope(self.name)}
-        others = (level for level in self.levels if level != self.centre)
-        return {f"{self.name}[{level}]": Slope(self.name, level) for level in others}
+        others = (category for category in self.categories if category != self.centre)
+        return {f"{self.name}[{category}]": Slope(self.name, category) for category in others}
 
 
 @dataclass(frozen=True)
 class Slope:
-    """The change per unit of a covariate, or from its base level to `level`."""
+    """The change per unit of a covariate, or from its base level to `category`."""
 
     covariate: str
-    level: str | None = None
+    category: str | None = None
 
 
 Estimand = Mapping[str, float | str] | Slope
@@ -92,28 +92,28 @@ Estimand = Mapping[str, float | str] | Slope
 
 @dataclass(frozen=True)
 class Feature:
-    """One multiplier of slopes: a numeric covariate, or the indicator of a `level`.
+    """One multiplier of slopes: a numeric covariate, or the indicator of a `category`.
 
     A `centred` feature is 0 at the centre, even if it is the base level's own indicator. The others
     ignore the centre, which then changes no result: a numeric one is 0 at its mean.
     """
 
     covariate: Covariate
-    level: str | None = None
+    category: str | None = None
     centred: bool = True
 
     @property
     def label(self) -> str:
         name = self.covariate.name
-        return name if self.level is None else f"{name}[{self.level}]"
+        return name if self.category is None else f"{name}[{self.category}]"
 
     def at(self, values: Any) -> Floats:
         centre = self.covariate.centre
-        if self.level is None:
+        if self.category is None:
             origin = centre if self.centred else self.covariate.mean
             return np.asarray(values - origin, dtype=float)
-        indicator: Floats = np.asarray(values == self.level, dtype=float)
-        return indicator - float(self.centred and self.level == centre)
+        indicator: Floats = np.asarray(values == self.category, dtype=float)
+        return indicator - float(self.centred and self.category == centre)
 
     def weight(self, estimand: Estimand) -> float:
         if not isinstance(estimand, Slope):
@@ -122,17 +122,19 @@ class Feature:
             return 0.0
         return (
             1.0
-            if self.level is None
-            else float(self.at(estimand.level) - self.at(self.covariate.centre))
+            if self.category is None
+            else float(self.at(estimand.category) - self.at(self.covariate.centre))
         )
 
 
 def features(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> list[Feature]:
     """`symmetric` gives the base level an indicator too, so that no level is special."""
-    if not covariate.levels:
+    if not covariate.categories:
         return [Feature(covariate, None, centred)]
-    levels = (level for level in covariate.levels if symmetric or level != covariate.centre)
-    return [Feature(covariate, level, centred) for level in levels]
+    categories = (
+        category for category in covariate.categories if symmetric or category != covariate.centre
+    )
+    return [Feature(covariate, category, centred) for category in categories]
 
 
 def learn(net: Network, name: str, centre: Any) -> Covariate:
@@ -144,12 +146,12 @@ def learn(net: Network, name: str, centre: Any) -> Covariate:
         )
     if values.dtype != object:
         mean = float(values.mean())
-        learnt = Covariate(name, mean, float(values.std(ddof=1)), mean=mean)
+        covariate = Covariate(name, mean, float(values.std(ddof=1)), mean=mean)
     else:
         _refuse_stray_text(net, name, values)
-        levels = tuple(natural_sort(set(values)))
-        learnt = Covariate(name, levels[0], 1.0, levels)
-    return learnt if centre is None else replace(learnt, centre=learnt.checked(centre))
+        categories = tuple(natural_sort(set(values)))
+        covariate = Covariate(name, categories[0], 1.0, categories)
+    return covariate if centre is None else replace(covariate, centre=covariate.checked(centre))
 
 
 def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:

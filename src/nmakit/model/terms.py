@@ -69,7 +69,7 @@ class Term:
     ) -> list["Term"]:
         """This term times each of a covariate's features."""
         values = by_study(net, covariate.name)
-        sd = self.sd * (HALF if symmetric and covariate.levels else 1)
+        sd = self.sd * (HALF if symmetric and covariate.categories else 1)
         role = Role.SLOPE if self.role is Role.EFFECT else self.role
         return [
             replace(

@@ -106,7 +106,7 @@ def regression(
     """
     bound = fit_of(result).bound
     name = _covariate(bound, covariate)
-    values: Any = bound.covariates[name].levels
+    values: Any = bound.covariates[name].categories
     if not values:
         observed = study_covariate(bound, name)
         values = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
@@ -118,9 +118,9 @@ def regression(
     if isinstance(result, CheckResult) and len(result.splits):
         shown, selection = _check_curves(result, comparisons, on, points, level)
     else:
-        limits = bool(bound.covariates[name].levels)
+        limits = bool(bound.covariates[name].categories)
         shown, selection = _fit_curves(fit_of(result), comparisons, points, level, limits)
-    draw = _draw_levels if bound.covariates[name].levels else _draw_lines
+    draw = _draw_levels if bound.covariates[name].categories else _draw_lines
     canvas, notes = draw(bound, name, values, shown, level)
     return canvas.finish(*notes, point_note(bound, at, but=name), model_note(bound), selection)
 

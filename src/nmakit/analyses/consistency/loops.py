@@ -39,7 +39,7 @@ def coverage(bound: BoundModel, pairs: Sequence[NamedPair]) -> list[dict[str, An
     net, values = bound.net, {}
     for label, slope in bound.observed_slopes.items():
         column = by_study(net, slope.covariate)
-        values[label] = column if slope.level is None else 1.0 * (column == slope.level)
+        values[label] = column if slope.category is None else 1.0 * (column == slope.category)
     rows = []
     for pair, (t, v) in zip(pairs, _codes(net, pairs), strict=True) if values else ():
         sides = _direct(net, t, v), _indirect(net, t, v)

@@ -99,9 +99,9 @@ class CheckPhrases:
         if quantity == EFFECT:
             return ""
         slope = self.bound.slopes[quantity]
-        if slope.level is None:
+        if slope.category is None:
             return f" per unit of {quantity}"
-        return f" from {self.bound.covariates[slope.covariate].centre} to {slope.level}"
+        return f" from {self.bound.covariates[slope.covariate].centre} to {slope.category}"
 
 
 def _rounded_p(split: Split) -> float:

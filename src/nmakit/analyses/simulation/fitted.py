@@ -27,7 +27,7 @@ def fitted_truth(fit: FittedModel) -> Truth:
     effect = by_arm(bound.point())
     for slope in bound.observed_slopes.values():
         values, centre = by_study(net, slope.covariate), fit.centre[slope.covariate]
-        apart = values - centre if slope.level is None else values == slope.level
+        apart = values - centre if slope.category is None else values == slope.category
         effect = effect + by_arm(slope) * apart[net.study]
     medians = fit.hyperparameters()["median"]
     tau = study_taus(fit)

@@ -75,15 +75,15 @@ def regression(table: ArmTable) -> Regression:
 
 def _covariate(table: ArmTable, covariate: Covariate, slope: Slope, n: str) -> tuple[str, Section]:
     values = by_study(table.bound.net, covariate.name)[table.studies]
-    if slope.level is None:
+    if slope.category is None:
         key = f"x{n}[i] is {covariate.name}, and mx{n} its centre; beta{n} is the slope per unit"
         data = {f"x{n}": values, f"mx{n}": covariate.centre}
         return f"(x{n}[i] - mx{n})", Section(data=data, key=["#", comment(key)])
     key = (
-        f"x{n}[i] is 1 where {covariate.name} is {slope.level}; "
+        f"x{n}[i] is 1 where {covariate.name} is {slope.category}; "
         f"beta{n} is the change from {covariate.centre}"
     )
-    return f"x{n}[i]", Section(data={f"x{n}": values == slope.level}, key=["#", comment(key)])
+    return f"x{n}[i]", Section(data={f"x{n}": values == slope.category}, key=["#", comment(key)])
 
 
 def _vectors(bound: BoundModel, coefficients: list[Coefficient]) -> tuple[ParameterVector, ...]:

@@ -99,7 +99,7 @@ def _shared_slopes_once(fit: FittedModel, frame: pd.DataFrame) -> pd.DataFrame:
 def slope_note(fit: FittedModel, scale: EffectScale) -> str:
     change = "the factor that multiplies" if scale.ratio else "the amount added to"
     step = "for each unit of the covariate"
-    if any(slope.level is not None for slope in fit.bound.slopes.values()):
+    if any(slope.category is not None for slope in fit.bound.slopes.values()):
         step += ", or on moving from the base level to the level in brackets"
     if fit.model.baseline_risk:
         latent = fit.bound.covariates[BASELINE].regressor
