@@ -142,9 +142,10 @@ def _extended(context: BuildContext, term: Term, studies: Ints) -> Term:
     if term.loading is not None:
         own = Term.of_units(term.labels, term.loading, np.full(len(studies), context.reference))
         column, value = own.column, own.value
-        if term.feature is not None:
+        if term.regressor is not None:
             value = (
-                value * term.feature.at(by_study(net, term.feature.covariate.name))[studies, None]
+                value
+                * term.regressor.at(by_study(net, term.regressor.covariate.name))[studies, None]
             )
     return replace(
         term, column=np.vstack([term.column, column]), value=np.vstack([term.value, value])

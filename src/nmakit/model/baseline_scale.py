@@ -61,7 +61,7 @@ class BaselineCovariate(Covariate):
         return f"{self.name} {self.measure.quantity}{period}"
 
     @property
-    def regressor(self) -> str:
+    def slope_unit(self) -> str:
         return f"{self.name} {self.measure.link_scale}"
 
     def checked(self, value: Any) -> Level:

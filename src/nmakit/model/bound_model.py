@@ -223,7 +223,7 @@ class BoundModel:
     def slope_step(self, label: str) -> str:
         """The change in a covariate that a slope is for, such as "per unit of age"."""
         slope = self.slopes[label]
-        regressor = self.covariates[slope.covariate].regressor
+        regressor = self.covariates[slope.covariate].slope_unit
         return f"per unit of {regressor}" if slope.category is None else f"for {label}"
 
     def point_label(self, at: Mapping[str, Any] | None = None, without: str | None = None) -> str:

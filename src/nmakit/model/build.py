@@ -40,7 +40,7 @@ def build(
     if parameterisation is None:
         for name in model.order:
             find_treatment(net, name, left_out)
-        parameterisation = _learn(net, model, measure, arms)
+        parameterisation = _parameterise(net, model, measure, arms)
     if not set(net.treatments) <= set(parameterisation.order):
         parameterisation = replace(
             parameterisation, order=tuple(dict.fromkeys((*parameterisation.order, *net.treatments)))
@@ -62,7 +62,7 @@ def build(
         arranged, terms, likelihood = baseline_risk.with_reference_arms(
             context, arranged, terms, likelihood
         )
-    lgm = _problem(context, arranged, terms, tau, likelihood)
+    lgm = _latent_model(context, arranged, terms, tau, likelihood)
     free = not (model.components or model.baseline_risk or model.groups_effects)
     group = selection.bounded_groups(net, measure) if free else None
     notes = (
@@ -128,7 +128,9 @@ def _analysable(
     return net, left_out
 
 
-def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> Parameterisation:
+def _parameterise(
+    net: Network, model: Model, measure: Measure, arms: ArmEstimates
+) -> Parameterisation:
     rows.require_resolvable(net, arms)
     reference = model.reference or next(iter(model.order), None)
     if reference is None:
@@ -149,7 +151,7 @@ def _learn(net: Network, model: Model, measure: Measure, arms: ArmEstimates) -> 
         )
         baseline = risk.checked(centres.pop(name, usual)).link
     defined = tuple(
-        covariates.learn(net, name, centres.pop(name, None)) for name in model.covariates
+        covariates.define_covariate(net, name, centres.pop(name, None)) for name in model.covariates
     )
     if centres:
         raise ModelError(f"centre names {listed(centres)}, which is not among the covariates.")
@@ -181,7 +183,7 @@ def _heterogeneity(context: BuildContext, model: Model, inconsistency: Inconsist
     return np.array([resolver.add_positive(Parameter(Role.TAU, subject=x)) for x in labels])[group]
 
 
-def _problem(
+def _latent_model(
     context: BuildContext,
     arranged: rows.Rows,
     terms: list[Term],

@@ -43,7 +43,7 @@ class Covariate:
         return self.name
 
     @property
-    def regressor(self) -> str:
+    def slope_unit(self) -> str:
         """What its slope is per unit of."""
         return self.name
 
@@ -91,7 +91,7 @@ Estimand = Mapping[str, float | str] | Slope
 
 
 @dataclass(frozen=True)
-class Feature:
+class Regressor:
     """One multiplier of slopes: a numeric covariate, or the indicator of a `category`.
 
     A `centred` feature is 0 at the centre, even if it is the base level's own indicator. The others
@@ -127,17 +127,17 @@ class Feature:
         )
 
 
-def features(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> list[Feature]:
+def regressors(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> list[Regressor]:
     """`symmetric` gives the base level an indicator too, so that no level is special."""
     if not covariate.categories:
-        return [Feature(covariate, None, centred)]
+        return [Regressor(covariate, None, centred)]
     categories = (
         category for category in covariate.categories if symmetric or category != covariate.centre
     )
-    return [Feature(covariate, category, centred) for category in categories]
+    return [Regressor(covariate, category, centred) for category in categories]
 
 
-def learn(net: Network, name: str, centre: Any) -> Covariate:
+def define_covariate(net: Network, name: str, centre: Any) -> Covariate:
     values = by_study(net, name)
     if same_value(values, values[0]).all():
         value = values[0] if values.dtype == object else f"{values[0]:.10g}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.model.covariates import Covariate, Estimand, Feature, Slope, features
+from nmakit.model.covariates import Covariate, Estimand, Regressor, Slope, regressors
 from nmakit.model.distributions import Normal
 from nmakit.model.parameters import Role
 from nmakit.network.network import Network
@@ -41,7 +41,7 @@ class Term:
     loading: Floats | None = None
     by_comparison: bool = False
     block: Ints | None = None
-    feature: Feature | None = None
+    regressor: Regressor | None = None
     is_mean: bool = False
 
     @classmethod
@@ -75,15 +75,15 @@ class Term:
             replace(
                 self,
                 role=role,
-                value=self.value * feature.at(values)[net.study, None],
+                value=self.value * regressor.at(values)[net.study, None],
                 sd=sd,
-                feature=feature,
+                regressor=regressor,
             )
-            for feature in features(covariate, symmetric=symmetric, centred=centred)
+            for regressor in regressors(covariate, symmetric=symmetric, centred=centred)
         ]
 
     def weight(self, estimand: Estimand) -> float:
         """The term's multiplier in an effect at given covariates, or in a slope."""
-        if self.feature is not None:
-            return self.feature.weight(estimand)
+        if self.regressor is not None:
+            return self.regressor.weight(estimand)
         return float(not isinstance(estimand, Slope))

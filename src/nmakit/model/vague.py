@@ -22,8 +22,8 @@ def column_units(bound: BoundModel) -> Floats:
     """The size of a large effect in each column: the outcome's scale, per SD of any covariate."""
     units = np.full(len(bound.lgm.prior_sd), bound.parameterisation.scales.effect)
     for term, span in zip(bound.terms, bound.spans, strict=True):
-        if term.feature is not None:
-            units[span] /= term.feature.covariate.sd
+        if term.regressor is not None:
+            units[span] /= term.regressor.covariate.sd
     return units
 
 

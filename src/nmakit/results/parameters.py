@@ -61,8 +61,8 @@ def _parameters(bound: BoundModel, at: Mapping[str, Any] | None) -> _Named:
         yield [f"beta[{covariate}, {label}]" for label in labels], slopes
     means: dict[str, Floats] = {}
     for term, span in zip(bound.terms, bound.spans, strict=True):
-        if term.labels == ("mean",) and term.feature is not None:
-            for covariate, slope in term.feature.covariate.slopes().items():
+        if term.labels == ("mean",) and term.regressor is not None:
+            for covariate, slope in term.regressor.covariate.slopes().items():
                 mean = means.setdefault(f"beta_mean[{covariate}]", np.zeros(effects.rows.shape[1]))
                 mean[span] = term.weight(slope)
     if means:

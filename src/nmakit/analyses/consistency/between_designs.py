@@ -111,7 +111,7 @@ def _observations(
 
 def _column_units(bound: BoundModel) -> Floats:
     """Each column's unit, so that a matrix's rank does not depend on the covariates' units."""
-    units = [term.feature.covariate.sd if term.feature else 1.0 for term in bound.terms]
+    units = [term.regressor.covariate.sd if term.regressor else 1.0 for term in bound.terms]
     return np.repeat(units, [len(term.labels) for term in bound.terms])
 
 

@@ -115,7 +115,7 @@ class ParameterVector:
             node = hyper_nodes(self.bound)[term.hyper]
             spread = f"{spread} / pow({node}, 2)"
             text = f"normal, with SD {node}" + ("" if term.sd == 1 else f" * {term.sd:.4g}")
-        subject = f"{name} ({term.role} by {term.feature.label})" if term.feature else name
+        subject = f"{name} ({term.role} by {term.regressor.label})" if term.regressor else name
         if self.scalar:
             return [comment(f"{subject}: {text}"), f"{name} ~ dnorm({mean}, {spread})"]
         lines = [comment(f"{subject}: {text}")]

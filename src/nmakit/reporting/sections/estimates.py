@@ -102,7 +102,7 @@ def slope_note(fit: FittedModel, scale: EffectScale) -> str:
     if any(slope.category is not None for slope in fit.bound.slopes.values()):
         step += ", or on moving from the base level to the level in brackets"
     if fit.model.baseline_risk:
-        latent = fit.bound.covariates[BASELINE].regressor
+        latent = fit.bound.covariates[BASELINE].slope_unit
         step = f"{step}, or of {latent}" if fit.model.covariates else f"for each unit of {latent}"
     return f"A slope is {change} the {scale.title} {step}."
 

@@ -150,7 +150,7 @@ def _slopes(results: OutcomeResults) -> Iterator[str]:
         against, name = _comparator_and_namer(frame)
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
             frame, name = frame[:1], "all treatments".format
-        regressor = fit.bound.covariates[slope.covariate].regressor
+        regressor = fit.bound.covariates[slope.covariate].slope_unit
         step = f"per unit of {regressor}" if slope.category is None else f"for {label}"
         yield _estimates_text(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
