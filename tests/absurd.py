@@ -23,7 +23,7 @@ from commands import write_trials
 
 import nmakit as nk
 from nmakit.cli import program
-from nmakit.settings.options import FLAGS, SPELLING_INCONSISTENCY
+from nmakit.settings.flags import FLAGS, INCONSISTENCY_ARGUMENTS
 
 NUMBERS = [-1, 0, 1e-300, 1e-30, 1e30, 1e308, 10**13, 10**400, math.nan, math.inf, -math.inf]
 PLAIN = [*NUMBERS, "", "x\0", True, [], [[1]], {"age": math.nan}, {"age": 1e308}, {"age": [1]}]
@@ -120,7 +120,7 @@ def file_cases():
         Path("plan.toml").write_text(tomli_w.dumps({"version": 1} | content))
         return nk.run("plan.toml")
 
-    keys = [(flag.group, flag.name) for flag in FLAGS if flag.name not in SPELLING_INCONSISTENCY]
+    keys = [(flag.group, flag.name) for flag in FLAGS if flag.name not in INCONSISTENCY_ARGUMENTS]
     keys += [("read", "file"), ("read", "measure"), ("report", "output")]
     for group, name in [*keys, ("", "version"), ("", "outcomes"), ("", "model")]:
         for value in [*PLAIN, ["x\0.txt"], [""], [math.nan]]:

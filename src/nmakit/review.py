@@ -18,12 +18,12 @@ from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMe
 from nmakit.network.description import Description
 from nmakit.network.names import find_name
 from nmakit.notes import Note
-from nmakit.reporting.request import Request
 from nmakit.results import effects, inconsistency, prediction, ranking
 from nmakit.results.league import League
 from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
 from nmakit.results.rankable import TOO_FEW, Rankable, rankable
-from nmakit.settings.options import USUAL_SECTIONS, split_pair
+from nmakit.settings.pairs import split_pair
+from nmakit.settings.report import USUAL_SECTIONS, ReportOptions
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.words import listed
 from nmakit.version import __version__
@@ -49,13 +49,13 @@ class OutcomeResults:
     """
 
     fit: FittedModel
-    request: Request = field(default_factory=Request)
+    request: ReportOptions = field(default_factory=ReportOptions)
     check_options: Mapping[str, Any] = field(default_factory=dict)
     given_check: "CheckResult | None" = None
 
     @classmethod
     def for_report(
-        cls, fit: FittedModel, request: Request, check_options: Mapping[str, Any]
+        cls, fit: FittedModel, request: ReportOptions, check_options: Mapping[str, Any]
     ) -> Self:
         """Add to the request each of a report's usual sections that applies to this model."""
         varies = any(name.startswith(("tau", "kappa")) for name in fit.bound.hypers)
@@ -65,7 +65,7 @@ class OutcomeResults:
         return cls(fit, replace(request, include=(*request.include, *usual)), check_options)
 
     @classmethod
-    def of_check(cls, check: "CheckResult", request: Request) -> Self:
+    def of_check(cls, check: "CheckResult", request: ReportOptions) -> Self:
         """The results of a check's consistency model, at the check's own level."""
         return cls(check.fit, replace(request, level=check.level), given_check=check)
 
@@ -287,12 +287,7 @@ class OutcomeResults:
             options = {"rule": kind.rule, "separate_tau": kind.separate_tau, **options}
         model = replace(self.fit.model, inconsistency=None)
         try:
-            check_request(
-                model,
-                options.get("rule", "symmetric"),
-                options.get("separate_tau", False),
-                self.request.level,
-            )
+            check_request(model, options.get("separate_tau", False))
             consistent = FittedModel.of(self.fit.net, model)
             return check_consistency(consistent, **options, **self.request.of("level", "jobs"))
         except ModelError as error:

@@ -13,8 +13,8 @@ import nmakit as nk
 from nmakit.cli import program
 from nmakit.model.inconsistency import KINDS
 from nmakit.model.measures import MEASURES
-from nmakit.reporting.request import Request
-from nmakit.settings.options import FLAGS, SPELLING_INCONSISTENCY
+from nmakit.settings.flags import FLAGS, INCONSISTENCY_ARGUMENTS
+from nmakit.settings.report import ReportOptions
 
 
 def names(group):
@@ -24,18 +24,26 @@ def names(group):
 def test_every_keyword_has_a_flag():
     reading = set(inspect.signature(nk.read).parameters) - {"source", "measure"}
     assert names("read") == reading
-    assert names("model") - set(SPELLING_INCONSISTENCY) == {f.name for f in fields(nk.Model)}
-    assert names("report") == set(Request.names()) - {"output"}
+    assert names("model") - set(INCONSISTENCY_ARGUMENTS) == {f.name for f in fields(nk.Model)}
+    assert names("report") == {f.name for f in fields(ReportOptions)} - {"output"}
     departures = {field.name for kind in KINDS.values() for field in fields(kind)}
     assert departures - {"a", "b"} | {"split", "split_rule", "split_tau"} == names("check") | set(
-        SPELLING_INCONSISTENCY
+        INCONSISTENCY_ARGUMENTS
     )
 
 
 def test_the_help_lists_the_real_choices():
-    listed = {flag.name: set(flag.metavar.split("|")) for flag in FLAGS}
-    for name, choices in ({"measure": MEASURES, "inconsistency": KINDS}).items():
-        assert listed[name] == set(choices)
+    listed = {p.name: set((p.metavar or "").split("|")) for p in program.commands["fit"].params}
+    real = {
+        "effects": ("random", "fixed"),
+        "interaction": ("common", "exchangeable", "independent", "class"),
+        "class_effects": ("exchangeable", "common", "independent"),
+        "method": ("ep", "inla", "mcmc"),
+        "measure": MEASURES,
+        "inconsistency": KINDS,
+    }
+    for name, choices in real.items():
+        assert listed[f"model_{name}"] == set(choices)
 
 
 @pytest.mark.parametrize("command", program.commands)

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 
+import pandas as pd
 import pytest
 from commands import AWKWARD_NAMES, nmakit, results, strict_json, write_trials
 
@@ -60,9 +61,44 @@ def test_an_examples_suggestions_do_not_creep_into_the_command(folder):
     assert again(folder, first) == first
 
 
-def test_data_edited_in_python_are_not_passed_off_as_the_file(folder):
+@pytest.mark.parametrize(
+    ("edit", "flags"),
+    [
+        (
+            lambda net: net.drop_studies("S0").drop_studies(["S1"]),
+            "--drop-study S0 --drop-study S1",
+        ),
+        (lambda net: net.rename_treatments({"B": "Z"}), "--rename B=Z"),
+        (lambda net: net.drop_missing("age"), "--drop-missing age"),
+        (lambda net: net.keep_connected("A"), "--keep-connected A"),
+    ],
+)
+def test_edits_made_in_python_become_flags(folder, edit, flags):
+    first = reported(edit(nk.read("trials.csv")), effects="fixed")
+    assert f"trials.csv {flags}" in first["command"]
+    second = again(folder, first)
+    assert second["data"] == first["data"]
+    assert second["relative_effects"] == first["relative_effects"]
+
+
+def rewritten(net):
+    frame = net.to_frame()
+    frame.assign(n=frame["n"] + 1).to_csv("trials.csv", index=False)
+    return net
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda net: net.rename_treatments({"B": "Z"}).rename_treatments({"Z": "Y"}),
+        lambda net: nk.read("trials.csv", covariates=pd.DataFrame({"study": net.studies, "x": 1})),
+        nk.simulate,
+        rewritten,
+    ],
+)
+def test_data_that_no_flags_give_are_not_passed_off_as_the_file(folder, change):
+    net = change(nk.read("trials.csv"))
     original = (folder / "trials.csv").read_bytes()
-    net = nk.read("trials.csv").drop_studies("S0")
     first = reported(net, effects="fixed")
     assert "trials.csv" not in first["command"]
     exec(first["save_data"], {"net": net})

@@ -19,7 +19,7 @@ import tomli_w
 from commands import nmakit
 
 import nmakit as nk
-from nmakit.settings.options import FLAGS, GROUPS
+from nmakit.settings.flags import FLAGS, GROUPS
 
 ROUNDS = int(os.environ.get("NMAKIT_ROUNDS", "1"))
 AWKWARD = [

@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from nmakit.settings.keywords import CHECKS
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -30,8 +28,6 @@ def run_all(
         progress: Whether to draw a bar on standard error. None draws one on a terminal, once the
             work has proved slow.
     """
-    if jobs is not None:
-        CHECKS["jobs"]("jobs", jobs)
     todo = list(items)
     results = _results(function, todo, jobs)
     if progress is False or (progress is None and not (sys.stderr and sys.stderr.isatty())):

@@ -11,7 +11,7 @@ from nmakit.documents.displayed import Displayed
 from nmakit.model.spec import ConsistencyKeywords, GivenModel, GivenNetwork, merged
 from nmakit.settings.model import CheckOptions, ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
-from nmakit.settings.types import Jobs, Level, Name, Rule
+from nmakit.settings.types import Jobs, Level, Name, On, Rule
 
 
 @checked_methods
@@ -51,19 +51,21 @@ class Check(Displayed, CheckResult):
 
     def _document(self) -> Document:
         from nmakit.reporting import documents
-        from nmakit.reporting.request import Request
         from nmakit.review import OutcomeResults
+        from nmakit.settings.report import ReportOptions
 
-        return documents.of_check(OutcomeResults.of_check(self, Request()))
+        return documents.of_check(OutcomeResults.of_check(self, ReportOptions()))
 
     def _notebook_document(self) -> Document:
         from nmakit.reporting import documents
-        from nmakit.reporting.request import Request
         from nmakit.review import OutcomeResults
+        from nmakit.settings.report import ReportOptions
 
-        return documents.of_check(OutcomeResults.of_check(self, Request()), conclusion_first=True)
+        return documents.of_check(
+            OutcomeResults.of_check(self, ReportOptions()), conclusion_first=True
+        )
 
-    def split_fit(self, a: Name, b: Name, on: str = "both") -> Fit:
+    def split_fit(self, a: Name, b: Name, on: On = "both") -> Fit:
         """Fit again the node-split behind some rows of `splits`.
 
         Args:
@@ -105,7 +107,7 @@ def check_consistency(
         A `Check`, with a `conclusion` and the tables that it rests on.
     """
     model = merged(model, keywords)
-    run.check_request(model, rule, separate_tau, level)
+    run.check_request(model, separate_tau)
     found = run.check_consistency(
         Fit.of(net, model),
         rule=rule,

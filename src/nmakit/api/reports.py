@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from os import fspath
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 from nmakit.analyses.batch import run_all
 from nmakit.api import fit as fitting
@@ -16,17 +16,32 @@ from nmakit.documents.formats.data import as_data
 from nmakit.errors import DataError, ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, write_files
 from nmakit.model.build import build
-from nmakit.model.spec import Model, field_names, refuse_unknown
+from nmakit.model.distributions import Normal
+from nmakit.model.spec import ModelKeywords
 from nmakit.network.network import Network
 from nmakit.network.read_error import ReadError
 from nmakit.reporting import analysis_file, output, recipe
 from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.full import full_report
-from nmakit.reporting.request import Request
 from nmakit.review import OutcomeResults, Review
 from nmakit.settings import arguments
-from nmakit.settings.keywords import CHECKS, checked
-from nmakit.settings.options import FLAGS
+from nmakit.settings.annotations import checked_by
+from nmakit.settings.declarations import settings_of
+from nmakit.settings.model import CheckOptions, ModelOptions
+from nmakit.settings.report import ReportOptions, Section, Skippable
+from nmakit.settings.signatures import checked
+from nmakit.settings.types import (
+    At,
+    Better,
+    By,
+    Exclude,
+    FigureFormat,
+    Jobs,
+    Names,
+    Paths,
+    Rule,
+    Slope,
+)
 from nmakit.text.words import listed
 
 
@@ -39,29 +54,57 @@ class OutcomeReport:
     summary: Document
 
 
+class ReportKeywords(ModelKeywords, total=False):
+    """The settings of a model, its check and its report, restated for editors and type checkers."""
+
+    rule: Rule
+    separate_tau: bool
+    better: Better | None
+    versus: str | None
+    at: At
+    level: float
+    treatments: Sequence[str] | None
+    baseline: float | Normal | str | None
+    time: float | None
+    threshold: float | None
+    include: Sequence[Section]
+    skip: Sequence[Skippable]
+    exclude: Exclude
+    other_priors: Sequence[str]
+    by: By | None
+    slope: Slope
+    jobs: int | None
+    title: str | None
+    figures: StrPath | None
+    figure_formats: Sequence[FigureFormat]
+
+
+@checked(ModelOptions, CheckOptions, ReportOptions)
 def report(
-    subject: Network | Fit, path: StrPath | Sequence[StrPath], /, **keywords: Any
+    subject: Network | Fit, path: Paths, /, **keywords: Unpack[ReportKeywords]
 ) -> list[Path]:
-    """Write the full report of a network or a fit, and return the files that were written.
+    """Write the full report of a network or a fit.
 
     Args:
+        subject: A network, which is fitted with the keywords below; or a fit, whose model they
+            override.
         path: One or more files that end in .html, .docx, .xlsx, .json or .txt.
-        keywords: Those of `fit`; `rule` and `separate_tau` for the consistency check; and
-            `better, versus, at, level, treatments, baseline, time, threshold, include, skip,
-            exclude, other_priors, by, slope, jobs, title, figures, figure_formats`.
+
+    Returns:
+        The files that were written.
     """
-    groups = {
-        "check": [flag.name for flag in FLAGS if flag.group == "check"],
-        "report": [name for name in Request.names() if name != "output"],
-    }
-    refuse_unknown(keywords, [*field_names(Model), *groups["check"], *groups["report"]], "A report")
-    check, asked = (
-        {name: keywords.pop(name) for name in names if name in keywords}
-        for names in groups.values()
+    if "output" in keywords:
+        raise ModelError("report takes the files to write as its second argument, not as output=.")
+    model, check, asked = (
+        {name: value for name, value in keywords.items() if name in settings_of(declaration)}
+        for declaration in (ModelOptions, CheckOptions, ReportOptions)
     )
-    check = {name: CHECKS[name](name, value) for name, value in check.items()}
-    request = Request(**asked, output=arguments.several("path", path, arguments.path))
-    fit = _fitted(subject, keywords)
+    # Only those that were given, since the check otherwise follows the model's own node-split.
+    check = {
+        name: value for name, value in vars(CheckOptions().updated(check)).items() if name in check
+    }
+    request = ReportOptions().updated(asked | {"output": path})
+    fit = _fitted(subject, model)
     inputs = fit.net.files
     output.check_request(request, inputs)
     results = OutcomeResults.for_report(fit, request, check)
@@ -71,12 +114,12 @@ def report(
     return list(files)
 
 
-@checked(path=arguments.path)
+@checked()
 def run(
-    path: StrPath,
+    path: Annotated[StrPath, checked_by(arguments.path)],
     *,
-    outcomes: Sequence[str] = (),
-    jobs: int | None = None,
+    outcomes: Names = (),
+    jobs: Jobs = None,
     allow_outside: bool = False,
 ) -> dict[str, Mapping[str, Any]]:
     """Run an analysis file, write its outputs, and return each outcome's results as in JSON.

@@ -12,15 +12,16 @@ from nmakit.cli.framework import as_json, command, outputs
 from nmakit.documents.blocks import Document
 from nmakit.notes import Note
 from nmakit.reporting.analysis import Analysis
-from nmakit.settings.options import SPELLING_INCONSISTENCY
+from nmakit.settings.flags import INCONSISTENCY_ARGUMENTS
+from nmakit.settings.report import Section
 
 if TYPE_CHECKING:
     from nmakit.api.fit import Fit
-    from nmakit.reporting.request import Request
     from nmakit.review import OutcomeResults
+    from nmakit.settings.report import ReportOptions
 
 FITTING = ("read", "model", "check")
-CONSISTENT = ("inconsistency", *SPELLING_INCONSISTENCY)
+CONSISTENT = ("inconsistency", *INCONSISTENCY_ARGUMENTS)
 """The flags to leave out where the model must assume consistency."""
 
 
@@ -36,7 +37,7 @@ def fitted(analysis: Analysis) -> "Fit":
     return nmakit.fit(analysis.to_network(), analysis.to_model())
 
 
-def _results_of(analysis: Analysis, request: "Request") -> "OutcomeResults":
+def _results_of(analysis: Analysis, request: "ReportOptions") -> "OutcomeResults":
     from nmakit.review import OutcomeResults
 
     return OutcomeResults(fitted(analysis), request)
@@ -148,7 +149,7 @@ def compare(analysis: Analysis, as_json: bool) -> None:
     console.present(analysis, make, as_json)
 
 
-def _further(analysis: Analysis, as_json: bool, *sections: str) -> None:
+def _further(analysis: Analysis, as_json: bool, *sections: Section) -> None:
     from nmakit.reporting import documents
 
     request = replace(analysis.to_request(), include=sections)

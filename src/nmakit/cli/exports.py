@@ -9,9 +9,9 @@ from nmakit.cli import console
 from nmakit.cli.analyses import FITTING, fitted
 from nmakit.cli.framework import command, csv_output
 from nmakit.documents.blocks import Document, Facts
-from nmakit.examples import EXAMPLES
+from nmakit.examples import EXAMPLE, EXAMPLES
 from nmakit.notes import Note
-from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.command import flags
 
 _WHOLE = click.IntRange(min=1)

@@ -1,4 +1,4 @@
-"""Click's side of the commands: flags from `reporting.options`, grouped help, and plain errors."""
+"""The frame of every command: its settings as flags, grouped help, and errors as messages."""
 
 import errno
 import re
@@ -8,24 +8,17 @@ from typing import Any
 
 import click
 
+from nmakit.cli.options import SettingOption
 from nmakit.errors import NmakitError
-from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.examples import EXAMPLE
+from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.command import reading_flags
-from nmakit.settings.arguments import choice
-from nmakit.settings.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY, Flag, split_pair
+from nmakit.settings.annotations import validator
+from nmakit.settings.declarations import settings_of
+from nmakit.settings.flags import FLAGS, GROUPS, INCONSISTENCY_ARGUMENTS, SIMULATION_FLAGS
 from nmakit.text.printable import for_console, printable
 
 _SECTIONS = {"report": "Results", "model": "Model", "check": "Node-splits", "read": "Reading FILE"}
-_KINDS: dict[str, dict[str, Any]] = {
-    "switch": {"is_flag": True, "default": None},
-    "integer": {"type": int},
-    "number": {"type": float},
-    "pair": {"nargs": 2},
-    "list": {"multiple": True},
-    "mapping": {"multiple": True},
-    "lists": {"multiple": True},
-    "optional": {"is_flag": False, "flag_value": ""},
-}
 
 
 class Program(click.Group):
@@ -56,48 +49,15 @@ def _is_data(word: str) -> bool:
     return word.startswith(EXAMPLE) or "." in word
 
 
-class _Setting(click.Option):
-    def __init__(self, setting: Flag) -> None:
-        kind = _KINDS.get(setting.kind, {})
-        super().__init__(
-            [setting.flag, f"{setting.group}_{setting.name}"],
-            metavar=setting.metavar or None,
-            help=setting.help + " Repeatable." * kind.get("multiple", False),
-            **kind,
-        )
-        self.setting = setting
-
-    def plain(self, given: Any) -> Any:
-        """The value as it would be in Python or TOML."""
-        match self.setting.kind:
-            case "mapping":
-                return dict(pairs(given, self.setting.flag, self.setting.metavar))
-            case "lists":
-                lists: dict[str, list[str]] = {}
-                for name, value in pairs(given, self.setting.flag, self.setting.metavar):
-                    lists.setdefault(name, []).append(value)
-                return lists
-            case "list":
-                return [each for each in given if each]
-            case "optional":
-                return given.strip() or True
-        return given
-
-
-def pairs(texts: Iterable[str], flag: str, form: str) -> list[tuple[str, str]]:
-    found = [split_pair(text) for text in texts]
-    if None in found:
-        raise click.UsageError(f"Write {flag} as {form}.")
-    return [pair for pair in found if pair]
-
-
 class _Command(click.Command):
     allow_extra_args = True  # So that they can be refused with their usual causes.
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # Click takes an optional value that starts with a dash for a flag, even after "=".
-        for flag in (flag.flag for flag in FLAGS if flag.kind == "optional"):
-            args = [re.sub(f"^{flag}=-", f"{flag}= -", word) for word in args]
+        for option in self.params:
+            if isinstance(option, SettingOption) and option.spec.value_is_optional:
+                flag = option.spec.flag
+                args = [re.sub(f"^{flag}=-", f"{flag}= -", word) for word in args]
         extra = super().parse_args(ctx, args)
         if extra and not ctx.resilient_parsing:
             ctx.fail(
@@ -113,7 +73,7 @@ class _Command(click.Command):
         }
         for option in self.get_params(ctx):
             if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
-                own = isinstance(option, _Setting) and _SECTIONS[option.setting.group]
+                own = isinstance(option, SettingOption) and _SECTIONS.get(option.spec.group)
                 sections[own or "Options"].append(record)
         for title, records in sections.items():
             if records:
@@ -124,13 +84,19 @@ class _Command(click.Command):
 def command(
     *names: str, without: Iterable[str] = (), required: bool = True
 ) -> Callable[[Callable[..., None]], click.Command]:
-    """A command on a FILE, with the flags of these groups or settings, given as an `Analysis`."""
-    unwanted = set(without)
+    """Make a command on a FILE, whose function takes the file and its flags as an `Analysis`.
+
+    Args:
+        names: The groups, such as "model", and single settings, such as "report.jobs", that it
+            has flags for. Those of "simulate" and "power" reach the function as keywords.
+        without: Settings to leave out, by name or likewise by group and name.
+        required: Whether FILE must be given.
+    """
     settings = [
-        _Setting(flag)
-        for flag in FLAGS
-        if (flag.group in names or f"{flag.group}.{flag.name}" in names)
-        and flag.name not in unwanted
+        SettingOption(flag)
+        for flag in (*FLAGS, *SIMULATION_FLAGS)
+        if {flag.group, full := f"{flag.group}.{flag.name}"} & {*names}
+        and not {flag.name, full} & {*without}
     ]
 
     def decorate(function: Callable[..., None]) -> click.Command:
@@ -139,7 +105,7 @@ def command(
             groups: dict[str, dict[str, Any]] = {group: {} for group in GROUPS}
             for option in settings:
                 if (value := given.pop(str(option.name))) not in (None, ()):
-                    groups[option.setting.group][option.setting.name] = option.plain(value)
+                    groups.get(option.spec.group, given)[option.spec.name] = option.plain(value)
             if outputs := given.pop("outputs", ()):
                 groups["report"]["output"] = list(outputs)
             groups["model"] = _with_inconsistency(groups["model"], groups["check"])
@@ -154,7 +120,7 @@ def command(
 def _with_inconsistency(model: Mapping[str, Any], check: dict[str, Any]) -> dict[str, Any]:
     """Gather the flags that spell an inconsistency model. `--split` alone means a node-split."""
     rest = dict(model)
-    options = {name: rest.pop(name) for name in SPELLING_INCONSISTENCY if name in rest}
+    options = {name: rest.pop(name) for name in INCONSISTENCY_ARGUMENTS if name in rest}
     kind = rest.pop("inconsistency", "node-split" if "split" in options else None)
     if kind != "node-split" and options.keys() & {"split_rule", "split_tau"}:
         raise click.UsageError("--split-rule and --split-tau need --split A B.")
@@ -170,7 +136,8 @@ def _with_inconsistency(model: Mapping[str, Any], check: dict[str, Any]) -> dict
             options["rule"] = options.pop("split_rule")
             check.setdefault("rule", "symmetric")
         if "split_tau" in options:
-            tau = choice("--split-tau", options.pop("split_tau"), ("shared", "separate"))
+            check_tau = validator(INCONSISTENCY_ARGUMENTS["split_tau"].annotation)
+            tau = check_tau("--split-tau", options.pop("split_tau"))
             options["separate_tau"] = tau == "separate"
             check.setdefault("separate_tau", False)
     return rest | {"inconsistency": {"model": kind, **options}}
@@ -183,7 +150,7 @@ outputs = click.option(
     "outputs",
     multiple=True,
     metavar="FILE",
-    help="Write to a .html, .docx, .xlsx, .json or .txt file. Repeatable.",
+    help=f"{settings_of(GROUPS['report'])['output'].help} Repeatable.",
 )
 csv_output = click.option(
     "-o", "--output", "path", metavar="FILE", help="Write the CSV here, and do not print it."

@@ -2,20 +2,37 @@
 
 from dataclasses import replace
 from importlib.resources import as_file, files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from nmakit.errors import DataError
 from nmakit.examples.registry import EXAMPLES, Example
+from nmakit.settings.annotations import checked_by
+from nmakit.settings.arguments import anything
+from nmakit.settings.reading import ReadKeywords, ReadOptions
+from nmakit.settings.signatures import checked
 from nmakit.text.words import listed
 
 if TYPE_CHECKING:
     from nmakit.network.network import Network
 
-__all__ = ["EXAMPLES", "Example", "example"]
+__all__ = ["EXAMPLE", "EXAMPLES", "Example", "example"]
+
+EXAMPLE = "example:"
+"""Before its name, this lets an example stand for a file in commands and analysis files."""
 
 
-def example(name: str, **options: Any) -> "Network":
-    """A bundled network, with any `options` of `read`. `EXAMPLES` describes and credits each."""
+@checked(ReadOptions)
+def example(
+    name: Annotated[str, checked_by(anything)], **options: Unpack[ReadKeywords]
+) -> "Network":
+    """Load a bundled network. `nmakit examples` describes and credits each.
+
+    Args:
+        name: The example's name, such as "smoking".
+
+    Returns:
+        A `Network`, read with any of the keywords below.
+    """
     # Listing the examples needs no pandas.
     from nmakit.readers.read import read
 
@@ -24,4 +41,5 @@ def example(name: str, **options: Any) -> "Network":
     entry = EXAMPLES[name]
     with as_file(files(__name__) / f"{name}.csv") as path:
         net = read(path, **{**entry.read_options, **options})
-    return replace(net, source=f"the {name} example ({entry.credit})")
+    record = net.as_read and replace(net.as_read, file=EXAMPLE + name)
+    return replace(net, source=f"the {name} example ({entry.credit})", as_read=record)

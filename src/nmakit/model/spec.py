@@ -9,8 +9,7 @@ from nmakit.model.inconsistency import KINDS, Inconsistency
 from nmakit.model.priors import Priors
 from nmakit.network.network import Network
 from nmakit.settings.annotations import checked_by
-from nmakit.settings.arguments import choice, of_type, refusal
-from nmakit.settings.arguments import refuse_unknown as refuse_unknown
+from nmakit.settings.arguments import choice, of_type, refusal, refuse_unknown
 from nmakit.settings.declarations import plain_data, settings_of
 from nmakit.settings.model import (
     ClassEffects,
@@ -97,10 +96,6 @@ class Model(ModelOptions):
 
 
 _DEFAULT = Model()
-
-
-def field_names(kind: type) -> list[str]:
-    return list(settings_of(kind))
 
 
 def merged(model: Model | None, keywords: Mapping[str, Any]) -> Model:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nmakit.arrays import Bools, Floats, Ints, read_only
 from nmakit.frozen import FrozenDict
 from nmakit.notes import Note
+from nmakit.settings.reading import ReadOptions
 
 Outcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
 VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se", "diff", "variance")
@@ -26,14 +27,17 @@ class ReadRecord:
         outcome: The outcome's columns, in words.
         example: One row's effect in words, if effects were read.
         direction: Which way the effects of pairs were taken to point, if any were read.
-        keywords: Those that `read` was given, so that a report can say how to read it again.
+        file: The path as it was given, or "example:NAME". None if a frame was read.
+        options: The options that `read` was given, with any later edits of the network among them,
+            so that a report can say how to read it again.
     """
 
     roles: tuple[tuple[str, str], ...] = ()
     outcome: str = ""
     example: str = ""
     direction: str | None = None
-    keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    file: str | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
 
     def __str__(self) -> str:
         return " ".join(f"{text}." for text in (self.outcome, self.example) if text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from nmakit.network.columns import is_missing
 from nmakit.network.graph import connected_parts
 from nmakit.network.names import positions
 from nmakit.network.ordering import in_order
-from nmakit.network.read_error import Fault, ReadError
+from nmakit.network.read_error import Choice, Fault, ReadError
 from nmakit.network.warnings import RECOMPUTED, data_warnings
 from nmakit.notes import Note
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import is_unreported, tidy_text
 from nmakit.text.words import listed, named
 
@@ -125,9 +127,17 @@ def connection_notes(net: ArmData) -> list[Note]:
     return [Note("disconnected", f"The network is disconnected: {parts_in_words(net, part)}.")]
 
 
-def rechecked(net: Net) -> Net:
-    """An edited network, with the notes that depend on all of its data worked out afresh."""
+def rechecked(net: Net, **edit: Any) -> Net:
+    """An edited network, with the notes that depend on all of its data worked out afresh.
+
+    Args:
+        edit: The same edit as a keyword of `read`, for the record of how the network was made.
+    """
     if faults := too_few_treatments(net):
         raise ReadError(net.source, faults)
     notes = [note for note in net.notes if note.code not in {*RECOMPUTED, "disconnected"}]
-    return replace(net, notes=(*notes, *connection_notes(net), *data_warnings(net)))
+    notes += [*connection_notes(net), *data_warnings(net)]
+    if record := net.as_read:
+        keywords = Choice("", edit).added_to(record.options.changes())
+        record = replace(record, options=ReadOptions(**keywords))
+    return replace(net, notes=tuple(notes), as_read=record)

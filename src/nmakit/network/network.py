@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Self
 
 import pandas as pd
 
@@ -12,9 +12,8 @@ from nmakit.network.arm_data import ArmData
 from nmakit.network.description import Description, describe
 from nmakit.network.digest import digest
 from nmakit.network.summary import summary_html, summary_lines
-from nmakit.settings.annotations import checked_by
-from nmakit.settings.arguments import mapping
 from nmakit.settings.signatures import checked
+from nmakit.settings.types import Name
 from nmakit.text.printable import for_console, for_notebook
 from nmakit.text.words import as_names
 
@@ -57,7 +56,8 @@ class Network(ArmData):
         Returns:
             A network without them, and without any treatment that only they had.
         """
-        return edits.rechecked(edits.drop_studies(self, as_names(*studies)))
+        names = as_names(*studies)
+        return edits.rechecked(edits.drop_studies(self, names), drop_studies=names)
 
     def drop_missing(self, *covariates: str | Sequence[str]) -> Self:
         """Leave out the studies in which an arm lacks any of these covariates.
@@ -68,10 +68,11 @@ class Network(ArmData):
         Returns:
             A network in which every arm has them all.
         """
-        return edits.rechecked(edits.drop_missing(self, as_names(*covariates)))
+        names = as_names(*covariates)
+        return edits.rechecked(edits.drop_missing(self, names), drop_missing=names)
 
     @checked()
-    def rename_treatments(self, names: Annotated[Mapping[str, str], checked_by(mapping)]) -> Self:
+    def rename_treatments(self, names: Mapping[str, Name]) -> Self:
         """Rename treatments, or merge them by giving them one name.
 
         Args:
@@ -80,7 +81,7 @@ class Network(ArmData):
         Returns:
             A network with those names. Arms of one study that now share a treatment stay apart.
         """
-        return edits.rechecked(edits.rename_treatments(self, names))
+        return edits.rechecked(edits.rename_treatments(self, names), rename=names)
 
     def keep_connected(self, treatment: str | None = None) -> Self:
         """Keep one connected part of a disconnected network.
@@ -91,7 +92,8 @@ class Network(ArmData):
         Returns:
             A network of that part's studies.
         """
-        return edits.rechecked(edits.keep_connected(self, treatment))
+        kept = True if treatment is None else str(treatment)
+        return edits.rechecked(edits.keep_connected(self, treatment), keep_connected=kept)
 
     def describe(self, covariates: Sequence[str] | None = None) -> Description:
         """Tabulate the treatments, comparisons, designs, loops and covariates.

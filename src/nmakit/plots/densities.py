@@ -163,7 +163,7 @@ def _split_title(row: dict[Any, Any], flags: Any) -> str:
     return f"{marked(row_label(row), *flags)} ({test})"
 
 
-def _split_of(row: dict[Any, Any]) -> tuple[str, str, str]:
+def _split_of(row: dict[Any, Any]) -> tuple[str, str, On]:
     return row["treatment"], row["versus"], row["on"]
 
 

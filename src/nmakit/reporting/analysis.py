@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from nmakit.examples import EXAMPLES, Example, example
+from nmakit.examples import EXAMPLE, EXAMPLES, Example, example
+from nmakit.settings.report import ReportOptions
 
 if TYPE_CHECKING:
     from nmakit.model.spec import Model
     from nmakit.network.network import Network
-    from nmakit.reporting.request import Request
-
-EXAMPLE = "example:"
 
 Settings = Mapping[str, Any]
 
@@ -42,7 +40,7 @@ class Analysis:
     def settings(self, group: str) -> dict[str, Any]:
         """The keywords in force."""
         merged = self.suggested(group) | dict(getattr(self, group))
-        return {name: value for name, value in merged.items() if not _is_off(value)}
+        return {name: value for name, value in merged.items() if not is_off(value)}
 
     def suggested(self, group: str) -> dict[str, Any]:
         """An example's own defaults."""
@@ -58,10 +56,8 @@ class Analysis:
         measure = {name: value for name, value in self.read.items() if name == "measure"}
         return Model.from_dict(measure | self.settings("model"))
 
-    def to_request(self) -> "Request":
-        from nmakit.reporting.request import Request
-
-        return Request(**self.settings("report"))
+    def to_request(self) -> ReportOptions:
+        return ReportOptions(**self.settings("report"))
 
     def to_network(self) -> "Network":
         from nmakit.readers.read import read
@@ -76,5 +72,6 @@ class Analysis:
         return read(self.file, **options)
 
 
-def _is_off(value: object) -> bool:
+def is_off(value: object) -> bool:
+    """Whether a value is the empty text or list that turns a default off."""
     return isinstance(value, str | list) and not value

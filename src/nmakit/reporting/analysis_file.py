@@ -11,34 +11,25 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nmakit.errors import DataError, NmakitError
+from msgspec.inspect import BoolType, DictType
+
+from nmakit.errors import ArgumentTypeError, DataError, ModelError, NmakitError
+from nmakit.examples import EXAMPLE
 from nmakit.files import StrPath, destination, expanded, file_stems
-from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.analysis import Analysis, is_off
 from nmakit.reporting.migrations import migrated
-from nmakit.settings.options import FLAGS, GROUPS, SPELLING_INCONSISTENCY
+from nmakit.settings.annotations import validator
+from nmakit.settings.declarations import Setting, plain_data, settings_of
+from nmakit.settings.flags import GROUPS
 from nmakit.text.words import as_names, suggestion
 
 VERSION = 2
+# In bytes. A judgement: far beyond any written by hand, so it only stops data given by mistake.
 _LARGEST_FILE = 1_000_000
 _OUTCOME = "{outcome}"
 _PATHS = {"read": ("file", "covariates"), "report": ("output", "figures")}
-_TYPES: dict[str, tuple[Any, str]] = {
-    "text": (str, "text in quotes"),
-    "loose": (str | int | float, "text or a number"),
-    "optional": (str | bool, "text, or true"),
-    "model": (str | dict, "text or a table"),
-    "switch": (bool, "true or false"),
-    "integer": (int, "a whole number"),
-    "number": (int | float, "a number"),
-    "list": (list, "a list in square brackets"),
-    "mapping": (dict, "a table"),
-    "lists": (dict, "a table"),
-    "table": (dict, "a table"),
-}
-_KEYS = [flag for flag in FLAGS if flag.name not in SPELLING_INCONSISTENCY]
-_KINDS = {group: {key.name: key.kind for key in _KEYS if key.group == group} for group in GROUPS}
-_KINDS["read"] |= {"file": "text", "measure": "text"}
-_KINDS["report"] |= {"output": "list"}
+_KEYS = {group: dict(settings_of(declaration)) for group, declaration in GROUPS.items()}
+_KEYS["read"]["file"] = Setting("file", str, None)
 
 
 def load(path: StrPath) -> dict[str, Analysis]:
@@ -49,12 +40,11 @@ def load(path: StrPath) -> dict[str, Analysis]:
     content = _parsed(path)
     try:
         version = _checked_version(content.pop("version", None))
-        outcomes = content.pop("outcomes", {})
-        _require(outcomes, "table", "outcomes")
-        _check_groups(content, "")
-        for name, own in outcomes.items():
-            _require(own, "table", f"outcomes.{name}")
-            _check_groups(own, f"outcomes.{name}.")
+        outcomes = {
+            name: _checked_groups(_table(f"outcomes.{name}", own), f"outcomes.{name}.")
+            for name, own in _table("outcomes", content.pop("outcomes", {})).items()
+        }
+        content = _checked_groups(content, "")
         at, stems = expanded(path).parent, file_stems(outcomes)
         if not outcomes:
             return {Path(path).stem: _analysis(content, {}, "", "", at, version)}
@@ -136,34 +126,45 @@ def _checked_version(version: object) -> int:
     return version
 
 
-def _check_groups(groups: Mapping[str, Any], prefix: str) -> None:
+def _checked_groups(groups: Mapping[str, Any], prefix: str) -> dict[str, dict[str, Any]]:
+    """The tables at the top of the file or of an outcome, with each value checked."""
+    checked: dict[str, dict[str, Any]] = {}
     for group, settings in groups.items():
-        _require_known(group, [*GROUPS, *["outcomes"] * (not prefix)], prefix)
-        _require(settings, "table", prefix + group)
-        for name, value in settings.items():
-            _require_known(name, list(_KINDS[group]), f"{prefix}{group}.")
-            _require(value, _KINDS[group][name], f"{prefix}{group}.{name}")
+        _require_known(group, list(GROUPS) if prefix else [*GROUPS, "outcomes"], prefix)
+        checked[group] = {}
+        for name, value in _table(prefix + group, settings).items():
+            _require_known(name, list(_KEYS[group]), f"{prefix}{group}.")
+            checked[group][name] = _checked(f"{prefix}{group}.{name}", value, group, name)
+    return checked
 
 
 def _require_known(name: str, known: list[str], prefix: str) -> None:
     if name not in known:
-        homes = [group for group in GROUPS if name in _KINDS[group]]
+        homes = [group for group in GROUPS if name in _KEYS[group]]
         hint = f"It belongs in [{homes[0]}]." if homes else suggestion(name, known)
         raise DataError(f"There is no key {prefix}{name}. {hint}")
 
 
-def _require(value: object, kind: str, key: str) -> None:
-    types, wanted = _TYPES[kind]
-    stray_switch = isinstance(value, bool) and kind not in ("switch", "optional")
-    if stray_switch or not isinstance(value, types):
-        raise DataError(f"{key} must be {wanted}, not {value!r}.")
-    if isinstance(value, list):
-        for each in value:
-            _require(each, "loose", f"Each entry of {key}")
-    elif kind in ("mapping", "lists") and isinstance(value, dict):
-        for name, each in value.items():
-            several = kind == "lists" and isinstance(each, list)
-            _require(each, "list" if several else "loose", f"{key}.{name}")
+def _table(key: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise DataError(f"{key} must be a table, not {value!r}.")
+    return value
+
+
+def _checked(key: str, value: object, group: str, name: str) -> Any:
+    setting = _KEYS[group][name]
+    if isinstance(setting.kind, DictType):
+        _table(key, value)
+    elif isinstance(setting.kind, BoolType) and not isinstance(value, bool):
+        raise DataError(f"{key} must be true or false, not {value!r}.")
+    elif is_off(value):
+        return value
+    try:
+        return plain_data(validator(setting.annotation)(key, value))
+    except ModelError as error:
+        if group == "read" or isinstance(error, ArgumentTypeError):
+            raise DataError(*error.args) from None
+        raise
 
 
 def _analysis(
@@ -202,6 +203,6 @@ def _change_paths(groups: dict[str, dict[str, Any]], change: Callable[[str, str]
         for name in names:
             value = groups[group].get(name)
             if isinstance(value, list):
-                groups[group][name] = [change(group, str(each)) for each in value]
+                groups[group][name] = [change(group, each) for each in value]
             elif value and not (name == "file" and value.startswith(EXAMPLE)):
                 groups[group][name] = change(group, value)

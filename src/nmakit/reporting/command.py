@@ -5,15 +5,18 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from msgspec.inspect import TupleType
+
 from nmakit.reporting.analysis import Analysis
-from nmakit.settings.options import FLAGS, GROUPS, Flag, pair_text
+from nmakit.settings.flags import FLAGS, GROUPS, SettingFlag
+from nmakit.settings.pairs import pair_text
 
 # A backslash, as in a Windows path, is safe unless it would escape what follows it.
 _SAFE_IN_DOUBLE_QUOTES = re.compile(r'([^"$`\\!]|\\[^"$`\\!\n])*')
 
 
 def report_command(analysis: Analysis) -> str:
-    """With an example's defaults spelt out."""
+    """The `nmakit report` command for an analysis, with an example's defaults spelt out."""
     file = f"./{analysis.file}" if analysis.file.startswith("-") else analysis.file
     outputs = [word for path in analysis.report.get("output", ()) for word in ("-o", str(path))]
     words = ["nmakit report", _quoted(file), flags(analysis), *map(_quoted, outputs)]
@@ -21,6 +24,7 @@ def report_command(analysis: Analysis) -> str:
 
 
 def flags(analysis: Analysis) -> str:
+    """The settings in force as flags, less --jobs, which changes no result."""
     settings = {
         group: dict.fromkeys(analysis.suggested(group), "") | analysis.settings(group)
         for group in GROUPS
@@ -52,17 +56,17 @@ def _spell_split(split: Mapping[str, Any], model: dict[str, Any], check: dict[st
         model["split_tau"] = "separate" if separate else "shared"
 
 
-def _words(flag: Flag, value: Any) -> Iterator[str]:
+def _words(flag: SettingFlag, value: Any) -> Iterator[str]:
     if value is None or value is False:
         return
     if value is True:
         yield flag.flag
-    elif flag.kind == "pair":
+    elif isinstance(flag.setting.kind, TupleType):
         yield from (flag.flag, *map(str, value))
     else:
         for entry in _entries(value):
             # After a flag whose value is optional, a word with a dash would be the next flag.
-            joined = entry.startswith("-") and flag.kind == "optional"
+            joined = entry.startswith("-") and flag.value_is_optional
             yield from [f"{flag.flag}={entry}"] if joined else [flag.flag, entry]
 
 
@@ -75,7 +79,7 @@ def _entries(value: Any) -> list[str]:
 
 
 def _quoted(word: str) -> str:
-    """In double quotes where they are safe, since Windows knows no others."""
+    """A word for the shell: in double quotes where they are safe, as Windows knows no others."""
     if (quoted := shlex.quote(word)) == word or not _SAFE_IN_DOUBLE_QUOTES.fullmatch(word):
         return quoted
     return f'"{word}"'

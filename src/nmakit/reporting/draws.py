@@ -8,8 +8,8 @@ import pandas as pd
 from nmakit.analyses.absolute import effects as absolute
 from nmakit.fitting import FittedModel
 from nmakit.notes import Note
-from nmakit.reporting.request import Request
 from nmakit.results.parameters import parameter_statements
+from nmakit.settings.report import ReportOptions
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
 from nmakit.text.flags import Flag
@@ -19,7 +19,7 @@ _MOST_NAMED = 8
 
 
 def spreadsheet_draws(
-    fit: FittedModel, request: Request, n: int, seed: int
+    fit: FittedModel, request: ReportOptions, n: int, seed: int
 ) -> tuple[pd.DataFrame, list[Note]]:
     """Draws that agree with the printed tables, and notes on any that are flagged.
 

@@ -6,19 +6,18 @@ from dataclasses import replace
 from nmakit.errors import DataError, ModelError
 from nmakit.headers.meaning import EFFECT_ROLES, folded, meaning, numbered
 from nmakit.network.read_error import ReadError
-from nmakit.readers.options import DIRECTIONS
 from nmakit.reporting.analysis import Analysis
+from nmakit.settings.reading import DIRECTIONS
 
 _PERSON_TIME = re.compile(r"(?:exposure|persontime|personyears|patientyears|pyears)(?:arm)?[0-9]*")
 _NO_EXPOSURE = {"exposure": ""}
 
 
 def migrated(analysis: Analysis, version: int) -> Analysis:
-    return (
-        _with_natural_baselines(_with_answers(_with_counts_of_patients(analysis)))
-        if version < 2
-        else analysis
-    )
+    """The analysis that means today what this one meant in a file of that `version`."""
+    if version < 2:
+        analysis = _with_natural_baselines(_with_answers(_with_counts_of_patients(analysis)))
+    return analysis
 
 
 def _with_counts_of_patients(analysis: Analysis) -> Analysis:
@@ -29,7 +28,8 @@ def _with_counts_of_patients(analysis: Analysis) -> Analysis:
     try:
         roles = analysis.to_network().reading.to_numpy().tolist()
         headers = [name for role, name in roles if role.startswith("exposure")]
-        headers *= any(numbered(role)[0] == "n" for role, _ in roles)
+        if not any(numbered(role)[0] == "n" for role, _ in roles):
+            return analysis
     except ReadError as error:
         asked = [q for q in error.questions if q.choices[-1].settings == {"columns": _NO_EXPOSURE}]
         headers = [cell.column or "" for question in asked for cell in question.cells]

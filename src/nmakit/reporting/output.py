@@ -11,7 +11,7 @@ from nmakit.documents.blocks import Block, Document, Figure, FigureRenderer
 from nmakit.errors import ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, destination, exists
 from nmakit.notes import Note
-from nmakit.reporting.request import Request
+from nmakit.settings.report import ReportOptions
 from nmakit.settings.types import FigureFormat
 from nmakit.text.words import listed
 
@@ -52,7 +52,7 @@ def _text(document: Document, _: FigureRenderer) -> bytes:
 _FORMATS = {".html": _html, ".docx": _word, ".xlsx": _excel, ".json": _json, ".txt": _text}
 
 
-def check_request(request: Request, inputs: Iterable[StrPath]) -> None:
+def check_request(request: ReportOptions, inputs: Iterable[StrPath]) -> None:
     """Refuse an impossible output before the work is done."""
     for path in request.output:
         if Path(path).suffix.lower() not in _FORMATS:
@@ -62,7 +62,7 @@ def check_request(request: Request, inputs: Iterable[StrPath]) -> None:
         raise NmakitError(f"figures needs a folder, but {request.figures} is a file.")
 
 
-def contents(document: Document, request: Request) -> tuple[dict[Path, bytes], Document]:
+def contents(document: Document, request: ReportOptions) -> tuple[dict[Path, bytes], Document]:
     """The request's outputs and figures by path, and the document as they show it."""
     paths = [Path(path) for path in request.output]
     illustrated = "figures" not in request.skip and any(

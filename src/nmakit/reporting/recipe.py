@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from nmakit.errors import NmakitError
-from nmakit.examples import EXAMPLES
 from nmakit.files import expanded
 from nmakit.fitting import FittedModel
 from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Normal
 from nmakit.network.columns import by_arm, is_missing
 from nmakit.network.network import Network
-from nmakit.reporting.analysis import EXAMPLE, Analysis
+from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.command import report_command
-from nmakit.reporting.request import Request
+from nmakit.settings.declarations import plain_data
+from nmakit.settings.report import ReportOptions
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,20 @@ def of_analysis(analysis: Analysis, net: Network) -> Recipe:
     return Recipe(report_command(spelt))
 
 
-def of_call(fit: FittedModel, check: Mapping[str, Any], request: Request) -> Recipe:
-    """A network may have been edited since it was read, so a source is named only if proved."""
+def of_call(fit: FittedModel, check: Mapping[str, Any], request: ReportOptions) -> Recipe:
+    """The recipe of a report that was asked for in Python."""
     net, model = fit.net, fit.model.to_dict() | {"measure": fit.bound.measure.name}
     # The empty values keep an example's suggestions out.
-    settings = {"reference": "", "covariates": []} | model, check, {"better": ""} | request.chosen()
-    examples = [EXAMPLE + name for name in EXAMPLES if net.source.startswith(f"the {name} example")]
-    read = {"ordered": list(net.categories)}
-    as_read = net.as_read.keywords if net.as_read else read
-    for analysis in (Analysis(source, as_read, *settings) for source in (*examples, net.source)):
+    settings = (
+        {"reference": "", "covariates": []} | model,
+        check,
+        {"better": ""} | request.changes(),
+    )
+    if (record := net.as_read) and record.file:
+        analysis = Analysis(record.file, plain_data(record.options.changes()), *settings)
         if _gives(analysis, net):
             return of_analysis(analysis, net)
+    read = {"ordered": list(net.categories)}
     # Under a plain name such as trials.csv, the copy could replace the user's own file.
     copy = f"trials-{net.digest[:8]}.csv"
     save_data = f'net.to_frame().to_csv("{copy}", index=False)'
@@ -55,6 +58,11 @@ def of_call(fit: FittedModel, check: Mapping[str, Any], request: Request) -> Rec
 
 
 def _gives(analysis: Analysis, net: Network) -> bool:
+    """Whether the command would read these very data.
+
+    The file may have changed. Also `read` applies edits in an order of its own, and a command tells
+    the reader the model's measure, which can change the columns that it takes.
+    """
     try:
         readable = analysis.example is not None or expanded(analysis.file).is_file()
         return readable and analysis.to_network().digest == net.digest

@@ -72,6 +72,8 @@ def _validator(kind: kinds.Type) -> Validator:
             return partial(_optional, _validator(inner))
         case kinds.UnionType():
             return arguments.scalar
+        case kinds.AnyType():
+            return arguments.anything
         case kinds.BoolType():
             return arguments.switch
         case kinds.IntType(ge=int(least), le=most):

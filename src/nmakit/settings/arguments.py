@@ -118,15 +118,11 @@ def several(name: str, value: Any, each: Validator = label) -> tuple[Any, ...]:
     return tuple(each(f"Each entry of {name}", entry) for entry in values)
 
 
-def mapping(
-    name: str, value: Any, each: Validator = label, key: Validator = lambda _, key: str(key)
-) -> FrozenDict[Any, Any]:
+def mapping(name: str, value: Any, each: Validator = label) -> FrozenDict[str, Any]:
     """Anything with `items` will do, such as a row of a frame."""
     if not hasattr(value, "items"):
         raise refusal(name, "a mapping from names to values", value)
-    return FrozenDict(
-        (key(f"Each key of {name}", k), each(f"{name}.{k}", entry)) for k, entry in value.items()
-    )
+    return FrozenDict((str(key), each(f"{name}.{key}", entry)) for key, entry in value.items())
 
 
 def _is_collection(value: object) -> bool:

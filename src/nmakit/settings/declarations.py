@@ -45,13 +45,16 @@ class Setting:
         return getattr(getattr(self.kind, "item_type", self.kind), "values", ())
 
     @property
+    def description(self) -> str:
+        schemas = (getattr(layer, "extra_json_schema", None) or {} for layer in self._layers)
+        return next(str(each["description"]) for each in schemas if "description" in each)
+
+    @property
     def help(self) -> str:
         """Its description, and its default unless that is nothing."""
-        schemas = (getattr(layer, "extra_json_schema", None) or {} for layer in self._layers)
-        text: str = next(each["description"] for each in schemas if "description" in each)
         default = ", ".join(self.default) if isinstance(self.default, tuple) else self.default
         unset = default is False or default in (None, "", {}, MISSING)
-        return text if unset else f"{text} Default: {default}."
+        return self.description if unset else f"{self.description} Default: {default}."
 
     def spelling(self, key: str) -> str:
         """The "metavar" or the "flag" that `about` gave it, if any."""

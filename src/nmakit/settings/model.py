@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, Any, Literal, get_args
 
 from nmakit.errors import ModelError
 from nmakit.frozen import FrozenDict
@@ -19,8 +20,8 @@ from nmakit.settings.types import (
     Rule,
     Seed,
     SeparateTau,
-    as_measure,
     as_name,
+    in_any_case,
 )
 
 Effects = Literal["random", "fixed"]
@@ -40,7 +41,7 @@ Reference = Annotated[
 ]
 ChosenMeasure = Annotated[
     MeasureName | None,
-    checked_by(as_measure),
+    checked_by(partial(in_any_case, choices=get_args(MeasureName))),
     about("The effect measure. By default, the usual one for the data."),
 ]
 
@@ -61,10 +62,10 @@ class ModelOptions(Options):
     interaction: Annotated[Interaction, about("How the treatments' slopes relate.")] = "common"
     # `Model` narrows these two types, whose classes need NumPy.
     inconsistency: Annotated[
-        object, as_data(InconsistencyName | None), about("Fit this inconsistency model.")
+        Any, as_data(InconsistencyName | None), about("Fit this inconsistency model.")
     ] = None
     priors: Annotated[
-        object,
+        Any,
         as_data(Mapping[str, str] | None),
         about('Priors by parameter, such as "tau=uniform(0,5)".', "NAME=PRIOR", flag="prior"),
     ] = None
@@ -86,7 +87,7 @@ class ModelOptions(Options):
     baseline_risk: Annotated[bool, about("Regress on the latent risk under the reference.")] = False
     method: Annotated[Method, about("How the posterior is computed.")] = "ep"
     seed: Seed = 0
-    draws: Annotated[DrawCount, about("How many MCMC draws to make, over all chains.")] = 8000
+    draws: Annotated[DrawCount, about("How many draws to make, over all chains.")] = 8000
     chains: Chains = 4
 
     def __post_init__(self) -> None:

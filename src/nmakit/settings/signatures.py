@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable
 from functools import cache, wraps
 from inspect import Parameter, Signature, cleandoc, isfunction, signature
 from types import SimpleNamespace
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    ParamSpec,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from nmakit.settings.annotations import validator
 from nmakit.settings.arguments import refuse_unknown
@@ -20,8 +30,8 @@ def checked(
 ) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
     """Check a public function's arguments against their annotations, and refuse unknown keywords.
 
-    An argument annotated only with classes, such as a fit, is left to the function. So are the
-    values of `**keywords: Unpack[...]`, which are checked as the function makes its options.
+    An argument that may be an object, such as a fit, is left to the function unless it is
+    `Annotated` with a check. So are `**keywords: Unpack[...]`, from which it makes its options.
 
     Args:
         declarations: Those that give the defaults and the help of the function's keywords.
@@ -68,11 +78,17 @@ def checked_methods(kind: type[_Result]) -> type[_Result]:
     return kind
 
 
-def documented(declaration: type) -> Callable[[type[_Result]], type[_Result]]:
-    """Have `help` list a public dataclass's settings, with plain types and the declared help."""
+def documented(declaration: type | None = None) -> Callable[[type[_Result]], type[_Result]]:
+    """Have `help` list a public dataclass's settings, with plain types and the declared help.
+
+    Args:
+        declaration: The class that declares them, if that is another.
+    """
 
     def decorate(kind: type[_Result]) -> type[_Result]:
-        kind.__doc__ = _with_help(kind.__doc__, "Attributes", settings_of(declaration).values())
+        kind.__doc__ = _with_help(
+            kind.__doc__, "Attributes", settings_of(declaration or cast(type, kind)).values()
+        )
         vars(kind.__init__)["__signature__"] = _spelt_out(signature(kind.__init__), {})
         return kind
 
@@ -80,11 +96,11 @@ def documented(declaration: type) -> Callable[[type[_Result]], type[_Result]]:
 
 
 def _describes_data(annotation: Any) -> bool:
-    return (
-        annotation in (bool, int, float, str)
-        or get_origin(annotation) in (Annotated, Literal)
-        or any(map(_describes_data, get_args(annotation)))
-    )
+    if get_origin(annotation) in (Annotated, Literal):
+        return True
+    if parts := get_args(annotation):
+        return all(map(_describes_data, parts))
+    return annotation in (bool, int, float, str, type(None))
 
 
 def _spelt_out(own: Signature, settings: dict[str, Setting]) -> Signature:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from nmakit.settings.annotations import about, checked_by
-from nmakit.settings.arguments import anything, mapping, of_type, real_number, refusal, several
+from nmakit.settings.annotations import about, as_data, checked_by
+from nmakit.settings.arguments import anything, of_type, real_number, refusal, several
 from nmakit.settings.declarations import Options
 from nmakit.settings.model import ChosenMeasure, Reference
 from nmakit.settings.types import Seed
@@ -20,12 +19,23 @@ def _pair(name: str, value: object) -> tuple[Any, ...]:
     return pair
 
 
+def _by_pair(name: str, value: Any) -> Mapping[tuple[Any, ...], float]:
+    """Flags and JSON have no pairs as keys, so they give a list of (a, b, amount)."""
+    if isinstance(value, list) and all(isinstance(row, tuple | list) and row for row in value):
+        value = {_pair(name, row[:-1]): row[-1] for row in value}
+    if not isinstance(value, Mapping):
+        raise refusal(name, 'a mapping such as {("A", "B"): 0.5}', value)
+    return {_pair(f"Each key of {name}", k): real_number(name, v) for k, v in value.items()}
+
+
 SimulatedOutcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
-# Its check needs the number of treatments, so `simulate` makes it.
-ByTreatment = Annotated[float | Sequence[float] | Mapping[str, float], checked_by(anything)]
+ByTreatment = float | Sequence[float] | Mapping[str, float]
+# The check needs the number of treatments, so `simulate` makes it.
+_ByTreatment = Annotated[ByTreatment | None, checked_by(anything)]
 _ByPair = Annotated[
     Mapping[tuple[str, str], float] | None,
-    checked_by(partial(mapping, each=real_number, key=_pair)),
+    checked_by(_by_pair),
+    as_data(Sequence[tuple[str, str, float]] | None),
 ]
 _Sd = Annotated[float, Meta(ge=0)]
 _Several = Annotated[int, Meta(ge=2)]
@@ -56,7 +66,7 @@ class SimulationOptions(Options):
     measure: ChosenMeasure = None
     reference: Reference = None
     effects: Annotated[
-        ByTreatment | None,
+        _ByTreatment,
         about(
             "The true effects (evenly from 0 to -0.5 units).", "[TREATMENT=]VALUE", flag="effect"
         ),
@@ -68,7 +78,7 @@ class SimulationOptions(Options):
         about('A numeric column, or a new standard normal one ("x" for True).', "COLUMN"),
     ] = None
     slope: Annotated[
-        ByTreatment | None,
+        _ByTreatment,
         about(
             "The change in effects per unit of the covariate, from its mean.", "[TREATMENT=]VALUE"
         ),

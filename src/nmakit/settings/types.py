@@ -5,16 +5,19 @@ Whether a value suits the data, as a treatment's name must, is for the function 
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from nmakit.files import StrPath
 from nmakit.settings import arguments
 from nmakit.settings.annotations import about, as_data, checked_by, wanted
 from nmakit.settings.arguments import is_number, refusal, several
 
-MeasureName = Literal["OR", "RR", "HR", "RD", "IRR", "MD", "SMD", "probit"]
+ContrastMeasure = Literal["OR", "RR", "HR", "RD", "IRR", "MD", "SMD"]
+MeasureName = Literal[ContrastMeasure, "probit"]
 FigureFormat = Literal["svg", "pdf", "png"]
 
 
@@ -23,10 +26,10 @@ def as_name(name: str, value: object) -> str:
     return str(arguments.label(name, value))
 
 
-def as_measure(name: str, value: object) -> str:
-    """A measure's name, given in any letter case."""
-    spellings = {each.lower(): each for each in get_args(MeasureName)}
-    return arguments.choice(name, spellings.get(str(value).lower(), value), get_args(MeasureName))
+def in_any_case(name: str, value: object, choices: Sequence[str]) -> str:
+    """One of the choices, given in any letter case."""
+    spellings = {each.lower(): each for each in choices}
+    return arguments.choice(name, spellings.get(str(value).lower(), value), choices)
 
 
 def number_or_text(name: str, value: Any) -> Any:
@@ -61,6 +64,7 @@ def _exclusions(name: str, value: object) -> Mapping[str, Any]:
 Name = Annotated[str, checked_by(as_name)]
 Names = Sequence[Name]
 CovariateValues = Mapping[str, float | str]
+Paths = Annotated[StrPath | Sequence[StrPath], checked_by(partial(several, each=arguments.path))]
 Count = Annotated[int, Meta(ge=1)]
 # A probability then has a Monte Carlo error of 0.0005 at most, and a parameter's draws take 8 MB.
 DrawCount = Annotated[Count, Meta(le=1_000_000)]
@@ -96,7 +100,7 @@ Treatments = Annotated[
 Slope = Annotated[str | bool | None, checked_by(arguments.scalar), as_data(str | None)]
 By = Annotated[Literal["study", "comparison"], about("The unit of contributions and thresholds.")]
 Time = Annotated[
-    float | None,
+    Annotated[float, Meta(gt=0)] | None,
     checked_by(arguments.positive_number),
     about("The period of absolute effects, for hazard and rate ratios.", "T"),
 ]

@@ -7,6 +7,7 @@ import pandas as pd
 from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import NodeSplit
 from nmakit.notes import Note
+from nmakit.settings.types import On, Rule
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,10 +31,10 @@ class CheckResult:
     notes: tuple[Note, ...]
     jackson: FittedModel | None
     unrelated_means: FittedModel | None
-    rule: str
+    rule: Rule
     separate_tau: bool
     level: float
 
-    def split_fit(self, a: str, b: str, on: str = "both") -> FittedModel:
+    def split_fit(self, a: str, b: str, on: On = "both") -> FittedModel:
         """The node-split behind some rows of `splits`, fitted again."""
         return self.fit.refit(inconsistency=NodeSplit(a, b, on, self.rule, self.separate_tau))

@@ -8,6 +8,7 @@ import pandas as pd
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, SplitSummary, summarise_split
+from nmakit.settings.types import On
 from nmakit.summaries.summary import FROM_DATA, uninformed, vague_rows
 from nmakit.summaries.typed_summary import Summary
 
@@ -36,7 +37,7 @@ def has_no_p(splits: Any) -> Any:
     return vague_rows(splits, "difference_") & uninformed(np.asarray(splits.get("flag", "")))
 
 
-def _split(check: CheckResult, a: str, b: str, on: str) -> SplitSummary:
+def _split(check: CheckResult, a: str, b: str, on: On) -> SplitSummary:
     """A node-split's results with limits, which tables and figures share."""
     key, cache = (__name__, a, b, on, check.rule, check.separate_tau, check.level), check.fit.cache
     if key not in cache:

@@ -31,8 +31,9 @@ from nmakit.model.inconsistency.base import ON
 from nmakit.network.graph import connected_components
 from nmakit.results.deviance import totals
 from nmakit.results.inconsistency import EFFECT
+from nmakit.settings.types import On, Rule
 
-SYMMETRIC = "symmetric"
+SYMMETRIC: Rule = "symmetric"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +49,14 @@ class CheckPlan:
     fit: FittedModel
     free: FittedModel
     fallback: FittedModel
-    rule: str
+    rule: Rule
     separate_tau: bool
     level: float
 
     @property
-    def ons(self) -> tuple[str, ...]:
+    def ons(self) -> tuple[On, ...]:
         """What can be inconsistent; the first is all of it."""
-        return ON if self.fit.model.covariates else (EFFECT,)
+        return ON if self.fit.model.covariates else ("effect",)
 
     @property
     def slopes(self) -> list[str]:
@@ -189,7 +190,7 @@ def _whole_network(plan: CheckPlan, kind: Inconsistency) -> TaskResults:
     return results
 
 
-def _global_test(fit: FittedModel, on: str) -> GlobalTest:
+def _global_test(fit: FittedModel, on: On) -> GlobalTest:
     figures = global_figures(fit)
     return GlobalTest(
         on,
@@ -222,11 +223,11 @@ class _NodeSplits:
                 results.evidence.append(split)
         return results
 
-    def _fit(self, parent: FittedModel, on: str, rule: str) -> FittedModel | None:
+    def _fit(self, parent: FittedModel, on: On, rule: Rule) -> FittedModel | None:
         kind = NodeSplit(*self.pair, on, rule, self.plan.separate_tau)
         return _try_refit(self.plan, parent, kind, self.results)
 
-    def _splits(self, parent: FittedModel, on: str) -> list[Split]:
+    def _splits(self, parent: FittedModel, on: On) -> list[Split]:
         if (parent, on) not in self._symmetric:
             fit = self._fit(parent, on, SYMMETRIC)
             self._symmetric[parent, on] = records.splits_of(fit, self.plan.level) if fit else []
@@ -243,7 +244,7 @@ class _NodeSplits:
                     flagged = flagged or split
         return flagged
 
-    def _preferred(self, quantity: str) -> Iterator[tuple[FittedModel, str]]:
+    def _preferred(self, quantity: str) -> Iterator[tuple[FittedModel, On]]:
         """The choice looks only at what is estimable, never at the p-values."""
         plan = self.plan
         for parent in dict.fromkeys((plan.free, plan.fallback)):
@@ -252,4 +253,4 @@ class _NodeSplits:
                 yield parent, plan.ons[0]
             if quantity == EFFECT:
                 # A slope that the data leave open would only blur the comparison of effects.
-                yield parent, EFFECT
+                yield parent, "effect"

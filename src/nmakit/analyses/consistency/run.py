@@ -23,18 +23,18 @@ from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import KINDS, DesignByTreatment, Jackson, UnrelatedMeans
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
-from nmakit.model.inconsistency.node_split import check_rule, splittable
+from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.spec import Model
 from nmakit.notes import Note
 from nmakit.results.inconsistency import EFFECT
-from nmakit.summaries.summary import tail_probabilities
+from nmakit.settings.types import Rule
 from nmakit.text.words import listed
 
 
 def check_consistency(
     consistent: FittedModel,
     *,
-    rule: str = "symmetric",
+    rule: Rule = "symmetric",
     separate_tau: bool = False,
     level: float,
     jobs: int | None = None,
@@ -68,14 +68,12 @@ _NOTHING_TO_SPLIT = SkippedModel(
 )
 
 
-def check_request(model: Model, rule: str, separate_tau: bool, level: float) -> None:
+def check_request(model: Model, separate_tau: bool) -> None:
     if model.inconsistency is not None:
         raise ModelError(
             "The check fits every inconsistency model, so it takes no inconsistency=. "
             "Give that to fit."
         )
-    check_rule(rule)
-    tail_probabilities(level)
     if separate_tau and (model.effects == "fixed" or model.heterogeneity_by is not None):
         raise ModelError('separate_tau needs effects="random", and no heterogeneity_by.')
 
@@ -95,7 +93,9 @@ def _gather(
     bound, scored = plan.fit.bound, [records.score(plan.fit), *found.scored]
     same = loops.equivalent_splits(bound.net, pairs)
     reported: list[ConsistencyTest] = [*found.splits, *found.tests]
-    families = {on: TestFamily.of([t for t in reported if t.on == on], same) for on in plan.ons}
+    families: dict[str, TestFamily] = {
+        on: TestFamily.of([t for t in reported if t.on == on], same) for on in plan.ons
+    }
     family = TestFamily.of(found.evidence, same)
     seen = signs.gather(family, found.tested, found.signs)
     patterns, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)

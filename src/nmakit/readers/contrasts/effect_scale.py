@@ -17,7 +17,7 @@ _NAMES = {"OR": "Odds", "RR": "Risk", "HR": "Hazard", "IRR": "Rate"}
 
 def declared_measure(sheet: Sheet, header: str) -> str | None:
     """The measure by the header, by a column of measures, or as stated. They must agree."""
-    stated = sheet.options.measure
+    stated: str | None = sheet.options.measure
     for source, named in ((header, meaning(header).measure), _measure_of_rows(sheet)):
         if named and stated and named != stated:
             as_named = choice(f"Analyse the effects as {named}", measure=named)

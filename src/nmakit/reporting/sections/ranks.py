@@ -4,11 +4,11 @@ import pandas as pd
 
 from nmakit.documents.blocks import Block, Column, Paragraph, Table
 from nmakit.reporting import columns as c
-from nmakit.reporting.request import HOW_TO_RANK
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels
 from nmakit.reporting.sections.model import at_text
 from nmakit.review import OutcomeResults
+from nmakit.settings.report import HOW_TO_RANK
 from nmakit.summaries.summary import uninformed
 
 _TOTALS = {"studies": "Studies", "events": "Events", "n": "Patients", "exposure": "Person-time"}

@@ -1,0 +1,164 @@
+"""The settings of `read`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike, fspath
+from typing import Annotated, Any, Literal, TypedDict, get_args
+
+from msgspec import Meta
+
+from nmakit.errors import DataError
+from nmakit.frozen import FrozenDict
+from nmakit.settings.annotations import about, as_data, checked_by, wanted
+from nmakit.settings.arguments import is_number, label, of_type, refusal, several
+from nmakit.settings.declarations import Options
+from nmakit.settings.types import ContrastMeasure, Name, Names, in_any_case, number_or_text
+from nmakit.text.cells import cell_text
+
+Direction = Literal["first-vs-second", "second-vs-first"]
+DIRECTIONS: tuple[str, ...] = get_args(Direction)
+FIRST_VS_SECOND, SECOND_VS_FIRST = DIRECTIONS
+
+
+def _cell(name: str, value: object) -> str:
+    return cell_text(label(name, value))
+
+
+def _cells(name: str, values: object) -> tuple[str, ...]:
+    """No values at all ask for the rows in which the cell is empty."""
+    return several(name, values, _cell) or ("",)
+
+
+def _path_or_frame(name: str, source: Any) -> Any:
+    if hasattr(source, "columns"):
+        return source
+    return fspath(of_type(str | PathLike, "a path, or a pandas or polars DataFrame")(name, source))
+
+
+def _correlation(name: str, given: object) -> object:
+    value = number_or_text(name, given)
+    if value != "arm-sizes" and not (is_number(value) and 0 <= value < 1):
+        raise refusal(name, "'arm-sizes', or a number from 0 to below 1", value)
+    return value
+
+
+_CellText = Annotated[str, checked_by(_cell)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    """How to read a table of trials, and which of its studies to keep."""
+
+    _error = DataError
+
+    columns: Annotated[
+        Mapping[str, _CellText],
+        about(
+            "The column for a role, as events=Deaths. An empty name says that none has the role.",
+            "ROLE=NAME",
+            flag="column",
+        ),
+    ] = FrozenDict()
+    where: Annotated[
+        Mapping[str, Annotated[Sequence[str], checked_by(_cells)]],
+        about("Keep the rows with any of these values, as Outcome=Death.", "COLUMN=VALUE"),
+    ] = FrozenDict()
+    direction: Annotated[Direction | None, about("Which way a pair's effect points.")] = None
+    sheet: Annotated[
+        str | int | None, about("A workbook's sheet, by name or counting from 1.", "NAME")
+    ] = None
+    encoding: Annotated[
+        str | None, about("A text file's encoding, if not Unicode or Windows-1252.", "NAME")
+    ] = None
+    decimal: Annotated[
+        Literal[".", ","] | None, about("The decimal mark, where the file leaves it open.")
+    ] = None
+    covariates: Annotated[
+        Any,  # In Python it may be a frame.
+        checked_by(_path_or_frame),
+        as_data(str | None),
+        about("A second table, with a row per study.", "FILE", flag="covariates_file"),
+    ] = None
+    covariates_sheet: Annotated[
+        str | int | None, about("That second table's sheet, in its own file or the first.", "NAME")
+    ] = None
+    ordered: Annotated[
+        Names, about("An ordered outcome's categories, lowest first.", "COLUMN")
+    ] = ()
+    cumulative: Annotated[
+        bool, about("Those columns count all at or above each threshold, out of n.")
+    ] = False
+    measure: Annotated[
+        ContrastMeasure | None,
+        checked_by(partial(in_any_case, choices=get_args(ContrastMeasure))),
+        about("What the file's effects are. Needed for ratios, unless their column says."),
+    ] = None
+    ci_level: Annotated[
+        Annotated[float, Meta(ge=0.5, le=0.999999), wanted("a share such as 0.95")] | None,
+        about("The confidence intervals' level, where the file gives none (0.95).", "SHARE"),
+    ] = None
+    correlation: Annotated[
+        float | Literal["arm-sizes"] | None,
+        checked_by(_correlation),
+        about(
+            "For multi-arm contrasts without the baseline arm's se: the correlation between a "
+            'study\'s differences, or "arm-sizes" to approximate it from n.',
+            "R|arm-sizes",
+        ),
+    ] = None
+    reconcile: Annotated[bool, about("Make a trial's separately adjusted effects add up.")] = False
+    prefer: Annotated[
+        Literal["arms", "contrasts"] | None, about("What to use where a study gives both.")
+    ] = None
+    drop_studies: Annotated[
+        Names, about("Studies to leave out, whatever faults they have.", "STUDY", flag="drop_study")
+    ] = ()
+    drop_unreported: Annotated[
+        bool, about("Leave out arms that have no result, and studies left with only one.")
+    ] = False
+    drop_single_arm: Annotated[bool, about("Leave out studies with one arm.")] = False
+    drop_missing: Annotated[Names, about("Leave out studies that lack these.", "COLUMN")] = ()
+    rename: Annotated[
+        Mapping[str, Name], about("Rename treatments; those given one name are merged.", "OLD=NEW")
+    ] = FrozenDict()
+    keep_connected: Annotated[
+        str | bool | None,
+        about("Keep the connected part with this treatment, or else the largest.", "[TREATMENT]"),
+    ] = None
+    allow_disconnected: Annotated[bool, about("Accept a network in several parts.")] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        too_few = len(self.ordered) == 1 and not self.cumulative
+        if too_few or len(set(self.ordered)) < len(self.ordered):
+            raise DataError("ordered must name two or more different columns, lowest first.")
+        if self.cumulative and not self.ordered:
+            raise DataError("cumulative needs ordered, to name the thresholds' columns.")
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The settings of `ReadOptions`, restated for editors and type checkers."""
+
+    columns: Mapping[str, str]
+    where: Mapping[str, object]
+    direction: Direction | None
+    sheet: str | int | None
+    encoding: str | None
+    decimal: Literal[".", ","] | None
+    covariates: Any
+    covariates_sheet: str | int | None
+    ordered: Sequence[str]
+    cumulative: bool
+    measure: ContrastMeasure | None
+    ci_level: float | None
+    correlation: float | Literal["arm-sizes"] | None
+    reconcile: bool
+    prefer: Literal["arms", "contrasts"] | None
+    drop_studies: Sequence[str]
+    drop_unreported: bool
+    drop_single_arm: bool
+    drop_missing: Sequence[str]
+    rename: Mapping[str, str]
+    keep_connected: str | bool | None
+    allow_disconnected: bool

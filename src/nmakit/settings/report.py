@@ -1,0 +1,122 @@
+"""What is asked of a fit: the settings of a report that are no part of the model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Literal, get_args
+
+from nmakit.errors import ModelError
+from nmakit.files import StrPath
+from nmakit.frozen import FrozenDict
+from nmakit.settings.annotations import about, as_data, checked_by
+from nmakit.settings.arguments import path, several
+from nmakit.settings.declarations import Options
+from nmakit.settings.pairs import split_pair
+from nmakit.settings.types import (
+    At,
+    Better,
+    By,
+    Exclude,
+    FigureFormat,
+    Jobs,
+    Level,
+    Slope,
+    Time,
+    Treatments,
+    Versus,
+    number_or_text,
+)
+
+UsualSection = Literal["league", "prediction", "rank-probabilities", "deviances", "consistency"]
+Section = Literal[
+    UsualSection, "verify", "sensitivity", "leave-one-out", "contributions", "thresholds"
+]
+Skippable = Literal[UsualSection, "figures"]
+USUAL_SECTIONS: tuple[UsualSection, ...] = get_args(UsualSection)
+
+HOW_TO_RANK = (
+    "Say whether less or more of the outcome is good, with --better lower or --better higher "
+    "(better= in Python)."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions(Options):
+    """What a report or a command shows of a fit, and where it is written."""
+
+    better: Better | None = None
+    versus: Versus = None
+    at: At = FrozenDict()
+    level: Level = 0.95
+    treatments: Treatments = None
+    baseline: Annotated[
+        Any,  # In Python it may be a `Normal`, whose class needs NumPy.
+        checked_by(number_or_text),
+        as_data(float | str | None),
+        about(
+            'Absolute effects from this baseline: a risk, rate or mean; "normal(m,s)" on the link '
+            "scale; pooled; or predictive.",
+            "VALUE",
+        ),
+    ] = None
+    time: Time = None
+    threshold: Annotated[
+        float | None, about("The probability of an effect beyond this, such as 0.8.", "EFFECT")
+    ] = None
+    include: Annotated[Sequence[Section], about("Sections to add.", "SECTION")] = ()
+    skip: Annotated[Sequence[Skippable], about("Sections to leave out.", "SECTION")] = ()
+    exclude: Annotated[Mapping[str, Any], *get_args(Exclude)[1:]] = FrozenDict()
+    other_priors: Annotated[
+        Sequence[str], about("Sensitivity: try this prior.", "NAME=PRIOR", flag="other_prior")
+    ] = ()
+    by: By | None = None
+    slope: Annotated[
+        Slope, about("Contributions to this slope, and not to the effects.", "COVARIATE")
+    ] = None
+    jobs: Jobs = None
+    title: Annotated[str | None, about("The document's title.", "TEXT")] = None
+    output: Annotated[
+        Sequence[StrPath],
+        checked_by(partial(several, each=path)),
+        as_data(Sequence[str]),
+        about("Write to a .html, .docx, .xlsx, .json or .txt file.", "FILE"),
+    ] = ()
+    figures: Annotated[
+        StrPath | None,
+        checked_by(path),
+        as_data(str | None),
+        about("Save each figure in this folder.", "FOLDER"),
+    ] = None
+    figure_formats: Annotated[
+        Sequence[FigureFormat], about("The formats of those files.", flag="figure_format")
+    ] = get_args(FigureFormat)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.better is None and "thresholds" in self.include:
+            raise ModelError(f"Thresholds are about the best treatment. {HOW_TO_RANK}")
+        if self.time is not None and self.baseline is None:
+            raise ModelError("time is the period of absolute effects, which need a baseline.")
+        if not all(map(split_pair, self.other_priors)):
+            raise ModelError(
+                'Write each of other_priors as NAME=PRIOR, such as "tau=uniform(0,5)".'
+            )
+
+    @property
+    def places(self) -> list[StrPath]:
+        """The files, and the folder of figures, that are to be written."""
+        return [*self.output, *filter(None, [self.figures])]
+
+    def of(self, *names: str) -> dict[str, Any]:
+        """Some of the settings, as keywords."""
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def exclusions(self) -> dict[str, Any]:
+        """`exclude` as `Fit.sensitivity` takes it, where None is each value in turn."""
+        return {name: None if own == [""] else own for name, own in self.exclude.items()}
+
+    def wants(self, section: str) -> bool:
+        """Whether a section that is not there by default was asked for."""
+        implied = section == "sensitivity" and bool(self.exclude or self.other_priors)
+        return (implied or section in self.include) and section not in self.skip
