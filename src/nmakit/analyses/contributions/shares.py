@@ -85,7 +85,7 @@ def _method(bound: BoundModel, by: str, method: str | None, ties: str) -> str:
 def _refuse_too_many(bound: BoundModel, estimates: int) -> None:
     comparisons = np.count_nonzero(np.triu(shared_studies(bound.net.incidence), 1))
     if estimates * comparisons > _MOST_SHARES_BY_PATHS:
-        fewer = ", or give one treatment as versus=" * (estimates >= len(bound.order))
+        fewer = ", or give one treatment as versus=" if estimates >= len(bound.order) else ""
         raise ModelError(
             f"Shortest paths for {estimates:,} estimates over {comparisons:,} direct comparisons "
             f'would take too long. Use method="random-walk"{fewer}.'

@@ -12,6 +12,7 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures import Measure
 from nmakit.results.inconsistency import EFFECT
 from nmakit.summaries.typed_summary import Summary
+from nmakit.text.effect_scale import EffectScale
 from nmakit.text.words import listed
 
 BEST = "best"
@@ -118,7 +119,7 @@ def _course(measure: Measure, before: Summary, after: Summary, row: int, what: s
 
 def _remarks(measure: Measure) -> Mapping[str, str]:
     return {
-        materiality.CROSSED: f", so a limit crosses {int(measure.ratio)}",
+        materiality.CROSSED: f", so a limit crosses {EffectScale.of(measure).no_effect}",
         materiality.WIDER: ", a much wider interval",
         materiality.NARROWER: ", a much narrower interval",
     }

@@ -15,6 +15,7 @@ from nmakit.results.inconsistency import EFFECT
 from nmakit.results.one_scale import partial_effects_note
 from nmakit.review import OutcomeResults
 from nmakit.text.effect_scale import EffectScale
+from nmakit.text.labels import row_labels
 
 
 def estimate_blocks(results: OutcomeResults) -> Iterator[Block]:
@@ -63,10 +64,9 @@ def goodness_blocks(results: OutcomeResults) -> Iterator[Block]:
 
 def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Column]:
     """The words for a title, such as " against A", and the column that names the rows."""
-    flags = c.flags_of(frame) if marked else None
-    if frame["versus"].nunique() > 1:
-        return "", c.comparison(frame, flags)
-    return f" against {frame['versus'].iloc[0]}", c.words("Treatment", frame["treatment"], flags)
+    heading, labels, versus = row_labels(frame)
+    column = c.words(heading, labels, c.flags_of(frame) if marked else None)
+    return "" if versus is None else f" against {versus}", column
 
 
 def _effects(results: OutcomeResults) -> Table:

@@ -16,8 +16,8 @@ from nmakit.review import OutcomeResults
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
 from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.flags import Flag
-from nmakit.text.labels import comparison_label
+from nmakit.text.flags import ESTIMATED, Flag
+from nmakit.text.labels import row_label
 from nmakit.text.numbers import percent, probability
 from nmakit.text.words import counted, first_few
 
@@ -79,7 +79,7 @@ def _first_few(names: Sequence[str]) -> str:
 def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale, name: RowNamer) -> str:
     """A statement of which intervals lie above, below and across no effect, the largest first."""
     frame, no_effect = frame.assign(**restated(frame)), scale.no_effect
-    known = frame[frame["flag"].isin(["", Flag.EXTRAPOLATED, Flag.FLAT_PRIOR])]
+    known = frame[frame["flag"].isin(ESTIMATED)]
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
     below = known[known["upper"] < 0].sort_values("median")
     across = known.drop([*above.index, *below.index])
@@ -131,7 +131,7 @@ def _comparator_and_namer(frame: pd.DataFrame) -> tuple[str, RowNamer]:
     """The words for the comparator, such as " against A", and how to name a row."""
     if frame["versus"].nunique() == 1:
         return f" against {frame['versus'].iloc[0]}", "{0[treatment]}".format
-    return "", lambda row: comparison_label(row["treatment"], row["versus"])
+    return "", row_label
 
 
 def _effects(results: OutcomeResults) -> str:
@@ -143,15 +143,14 @@ def _effects(results: OutcomeResults) -> str:
 
 def _slopes(results: OutcomeResults) -> Iterator[str]:
     fit, scale, slopes = results.fit, results.scale, results.slopes_against_reference
-    for label, slope in fit.bound.slopes.items():
+    for label in fit.bound.slopes:
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
         if frame.empty:
             continue
         against, name = _comparator_and_namer(frame)
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
             frame, name = frame[:1], "all treatments".format
-        regressor = fit.bound.covariates[slope.covariate].slope_unit
-        step = f"per unit of {regressor}" if slope.category is None else f"for {label}"
+        step = fit.bound.slope_step(label)
         yield _estimates_text(f"The {scale.contrast}{against}, {step},", frame, scale, name)
 
 
