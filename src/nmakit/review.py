@@ -121,7 +121,7 @@ class OutcomeResults:
     def effects_against_comparator(self) -> pd.DataFrame:
         """The effects against one treatment, even where the request is for all pairs."""
         return effects.relative_effects(
-            self.fit, self._comparator, **self.request.of("at", "level"), limits=True
+            self.fit, versus=self._comparator, **self.request.of("at", "level"), limits=True
         )
 
     @cached_property
@@ -311,7 +311,7 @@ class OutcomeResults:
     def jackson_terms(self) -> pd.DataFrame | None:
         if self.check is None or self.check.jackson is None:
             return None
-        return inconsistency.terms(self.check.jackson, self.check.level, limits=True)
+        return inconsistency.terms(self.check.jackson, level=self.check.level, limits=True)
 
     # Further analyses.
 

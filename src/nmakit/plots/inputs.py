@@ -84,8 +84,8 @@ def estimates_of(
 ) -> pd.DataFrame:
     """The summaries of the effects, or of one slope, with any limits that the data set."""
     if quantity == EFFECT:
-        return effects.relative_effects(fit, versus, at, level, limits=True)
-    slopes = effects.slopes(fit, versus, level, limits=True)
+        return effects.relative_effects(fit, versus=versus, at=at, level=level, limits=True)
+    slopes = effects.slopes(fit, versus=versus, level=level, limits=True)
     return slopes[slopes["covariate"] == quantity]
 
 
