@@ -186,7 +186,10 @@ def thresholds(analysis: Analysis, as_json: bool) -> None:
 @as_json
 @outputs
 def verify(analysis: Analysis, as_json: bool) -> None:
-    """Run exact MCMC, and show both answers side by side."""
+    """Run exact MCMC, and show both answers side by side.
+
+    Here --draws is 12,000 by default.
+    """
     _further(analysis, as_json, "verify")
 
 

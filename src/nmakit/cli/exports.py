@@ -41,6 +41,7 @@ def draws(analysis: Analysis, path: str | None) -> None:
     """Write joint posterior draws as CSV, for an economic model.
 
     They are on the link scale. With --baseline they are each treatment's risk, rate or mean.
+    Here --draws is 10,000 by default.
     """
     from nmakit.documents.formats.data import as_csv
     from nmakit.reporting.draws import spreadsheet_draws

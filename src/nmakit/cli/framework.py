@@ -2,7 +2,7 @@
 
 import errno
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Any
 
@@ -19,6 +19,8 @@ from nmakit.settings.flags import FLAGS, GROUPS, INCONSISTENCY_ARGUMENTS, SIMULA
 from nmakit.text.printable import for_console, printable
 
 _SECTIONS = {"report": "Results", "model": "Model", "check": "Node-splits", "read": "Reading FILE"}
+# The commands share these, since making them afresh for each would slow the start.
+_OPTIONS = {f"{each.group}.{each.name}": SettingOption(each) for each in FLAGS + SIMULATION_FLAGS}
 
 
 class Program(click.Group):
@@ -82,7 +84,7 @@ class _Command(click.Command):
 
 
 def command(
-    *names: str, without: Iterable[str] = (), required: bool = True
+    *names: str, without: Collection[str] = (), required: bool = True
 ) -> Callable[[Callable[..., None]], click.Command]:
     """Make a command on a FILE, whose function takes the file and its flags as an `Analysis`.
 
@@ -93,10 +95,10 @@ def command(
         required: Whether FILE must be given.
     """
     settings = [
-        SettingOption(flag)
-        for flag in (*FLAGS, *SIMULATION_FLAGS)
-        if {flag.group, full := f"{flag.group}.{flag.name}"} & {*names}
-        and not {flag.name, full} & {*without}
+        option
+        for key, option in _OPTIONS.items()
+        if (key in names or option.spec.group in names)
+        and not (key in without or option.spec.name in without)
     ]
 
     def decorate(function: Callable[..., None]) -> click.Command:

@@ -39,7 +39,7 @@ class _InconsistencyArguments:
 INCONSISTENCY_ARGUMENTS = settings_of(_InconsistencyArguments)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SettingFlag:
     """A setting on the command line. A list or a mapping is given an entry at a time."""
 
