@@ -43,6 +43,7 @@ class Check(Displayed, CheckResult):
         rule: How the node-splits treat multi-arm trials.
         separate_tau: Whether direct and indirect studies each have their own tau.
         level: The probability of the intervals in `splits` and `evidence`.
+        dropped_assumptions: How the model could be wrong in ways that `evidence` is free of.
     """
 
     fit: Fit

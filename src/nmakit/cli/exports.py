@@ -43,8 +43,8 @@ def draws(analysis: Analysis, path: str | None) -> None:
     They are on the link scale. With --baseline they are each treatment's risk, rate or mean.
     Here --draws is 10,000 by default.
     """
+    from nmakit.analyses.spreadsheet_draws import spreadsheet_draws
     from nmakit.documents.formats.data import as_csv
-    from nmakit.reporting.draws import spreadsheet_draws
     from nmakit.reporting.sections.model import at_text, priors_text
     from nmakit.review import OutcomeResults
 

@@ -1,4 +1,4 @@
-"""A document as the files that were asked for."""
+"""The contents of the files that were asked for, each made from one document."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -63,7 +63,7 @@ def check_request(request: ReportOptions, inputs: Iterable[StrPath]) -> None:
 
 
 def contents(document: Document, request: ReportOptions) -> tuple[dict[Path, bytes], Document]:
-    """The request's outputs and figures by path, and the document as they show it."""
+    """The bytes of each requested file and figure by path, and the document as they show it."""
     paths = [Path(path) for path in request.output]
     illustrated = "figures" not in request.skip and any(
         path.suffix.lower() in (".html", ".docx") for path in paths
@@ -90,7 +90,7 @@ def contents(document: Document, request: ReportOptions) -> tuple[dict[Path, byt
 
 
 def _draw(document: Document) -> tuple[dict[str, "matplotlib.figure.Figure"], list[Note]]:
-    """A figure that has no meaning for these data gives way to a note."""
+    """The figures by key, and a note for each that has no meaning for these data."""
     drawn, left_out = {}, []
     for figure in document.each(Figure):
         try:

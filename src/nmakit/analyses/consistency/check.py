@@ -34,6 +34,7 @@ class CheckResult:
     rule: Rule
     separate_tau: bool
     level: float
+    dropped_assumptions: tuple[str, ...]
 
     def split_fit(self, a: str, b: str, on: On = "both") -> FittedModel:
         """The node-split behind some rows of `splits`, fitted again."""

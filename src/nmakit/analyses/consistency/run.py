@@ -123,6 +123,7 @@ def _gather(
         rule=plan.rule,
         separate_tau=plan.separate_tau,
         level=plan.level,
+        dropped_assumptions=tuple(_dropped(plan)),
     )
 
 

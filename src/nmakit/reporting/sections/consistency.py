@@ -52,7 +52,7 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
     yield _splits("partial_splits", "Splits of one quantity alone", check, partial, scale)
     yield _global_tests(check.global_tests)
     # Otherwise the tests behind the conclusion are those in the tables above.
-    if any(note.code == "conclusion-basis" for note in check.notes):
+    if check.dropped_assumptions:
         yield _evidence(check.evidence, scale)
     yield _scenarios(check.scenarios)
     yield _coverage(check.coverage)

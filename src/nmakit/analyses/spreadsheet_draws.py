@@ -29,13 +29,13 @@ def spreadsheet_draws(
     options = request.of("at", "time")
     if request.baseline is None:
         by_name = parameter_statements(fit, request.at)
-        draws = _source(fit, by_name.values()).draws(n, seed, request.at)
+        draws = _fit_to_draw_from(fit, by_name.values()).draws(n, seed, request.at)
         stated = [by_name[str(name)] for name in draws]
     else:
         asked = absolute.AbsoluteRequest(request.baseline, **options)
         stated = statements(absolute.absolute_effects(fit, fit.net, asked))
         draws = absolute.absolute_draws(
-            _source(fit, stated), fit.net, replace(asked, n=n, seed=seed)
+            _fit_to_draw_from(fit, stated), fit.net, replace(asked, n=n, seed=seed)
         )
     notes = []
     if len(flat := draws.columns[[each.flat for each in stated]]):
@@ -59,7 +59,7 @@ def spreadsheet_draws(
     return draws.assign(**dict.fromkeys(withheld, NOT_ESTIMABLE)), notes
 
 
-def _source(fit: FittedModel, stated: Iterable[Statement]) -> FittedModel:
+def _fit_to_draw_from(fit: FittedModel, stated: Iterable[Statement]) -> FittedModel:
     if not any(each.flat for each in stated):
         return fit
     flat = under_flat_priors(fit)
