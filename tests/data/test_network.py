@@ -100,9 +100,9 @@ def test_the_digest_ignores_the_order_of_repeated_arms():
 def test_pickling_and_printing(net):
     assert pickle.loads(pickle.dumps(net)).digest == net.digest
     assert "8 studies, 17 arms and 2,036 patients" in repr(net)
-    odd = net.rename_treatments({"DrugA": "<b>A</b>"})
+    odd = net.rename_treatments({"DrugA": "<u>A</u>"})
     for html in (odd._repr_html_(), odd.describe()._repr_html_()):
-        assert "&lt;b&gt;A" in html and "<b>" not in html
+        assert "&lt;u&gt;A" in html and "<u>" not in html
 
 
 def test_describe(net):

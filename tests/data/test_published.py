@@ -76,7 +76,7 @@ def test_the_registry_fits_its_examples(name):
     net, entry = nk.example(name), EXAMPLES[name]
     assert entry.reference in net.treatments
     assert set(entry.covariates) <= set(net.attributes)
-    assert entry.credit in repr(net)
+    assert entry.credit in " ".join(repr(net).split())
 
 
 def test_an_unknown_example_lists_the_others():

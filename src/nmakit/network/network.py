@@ -7,19 +7,20 @@ from typing import Self
 
 import pandas as pd
 
+from nmakit.documents.blocks import Document
+from nmakit.documents.displayed import Displayed
 from nmakit.network import as_frame, edits
 from nmakit.network.arm_data import ArmData
 from nmakit.network.description import Description, describe
 from nmakit.network.digest import digest
-from nmakit.network.summary import summary_html, summary_lines
+from nmakit.network.summary import summary_document
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Name
-from nmakit.text.printable import for_console, for_notebook
 from nmakit.text.words import as_names
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network(ArmData):
+class Network(ArmData, Displayed):
     """A checked set of trials, from `read`, `example` or `simulate`.
 
     It is immutable, and can be pickled. An edit returns a copy, with a note of what changed.
@@ -115,8 +116,5 @@ class Network(ArmData):
         """
         return as_frame.to_frame(self)
 
-    def __repr__(self) -> str:
-        return for_console("\n  ".join(summary_lines(self)))
-
-    def _repr_html_(self) -> str:
-        return for_notebook(summary_html(self))
+    def _document(self) -> Document:
+        return summary_document(self)
