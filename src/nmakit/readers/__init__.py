@@ -3,7 +3,7 @@
     files       open the source                 -> `RawTable`, of the `cells` as typed
     columns     recognise each column's role    -> `Layout`
     rows        assign the rows to studies      -> `Sheet`
-    layouts     reshape, and read `contrasts`   -> `Arms`
+    reshape     unfold rows, read `contrasts`   -> `Arms`
     assemble    run `checks`, add `covariates`  -> `Network`
 
 Every step adds its faults, questions and notes to one `ReadIssues`.

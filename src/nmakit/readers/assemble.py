@@ -12,10 +12,10 @@ from nmakit.readers.checks.outcomes import check_outcome
 from nmakit.readers.contrasts.baseline_arm import resolve_contrasts
 from nmakit.readers.contrasts.preference import separate_contrasts
 from nmakit.readers.covariates.attributes import read_attributes
-from nmakit.readers.layouts.pair_effects import with_pair_effects
-from nmakit.readers.layouts.pairs import fold_pairs
-from nmakit.readers.layouts.unfold import unfold
 from nmakit.readers.recording import record
+from nmakit.readers.reshape.pair_effects import with_pair_effects
+from nmakit.readers.reshape.pairs import fold_pairs
+from nmakit.readers.reshape.unfold import unfold
 from nmakit.readers.sheet import Sheet
 
 

@@ -40,16 +40,16 @@ def read(source: Source, **keywords: Unpack[ReadKeywords]) -> Network:
         DataError: Listing every fault and open question. A `ReadError` also holds them as values.
     """
     options = ReadOptions().updated(keywords)
-    covariates, covariates_sheet = options.covariates, options.covariates_sheet
+    covariates = options.covariates
     # Impossible values pass through the arithmetic on their way to being listed together.
     with np.errstate(all="ignore"), _added_to(options):
-        table = load(source, options, sheet=options.sheet, encoding=options.encoding)
+        table = load(source, options, options.sheet)
         issues = ReadIssues(table.source, list(table.faults), list(table.notes))
-        arms = read_arms(prepare_sheet(table, options, issues, options.drop_studies))
+        arms = read_arms(prepare_sheet(table, options, issues))
         net = assemble(arms, source_name(source))
-        if covariates is not None or covariates_sheet is not None:
+        if covariates is not None or options.covariates_sheet is not None:
             second = source if covariates is None else covariates
-            net = with_study_table(net, second, covariates_sheet, options.encoding, options, issues)
+            net = with_study_table(net, second, options, issues)
         net = edits.rename_treatments(net, options.rename)
         net = _without_single_arms(net, arms, drop=options.drop_single_arm)
         net = edits.drop_missing(net, options.drop_missing)

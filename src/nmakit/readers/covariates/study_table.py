@@ -21,15 +21,8 @@ from nmakit.readers.options import Options
 from nmakit.text.words import listed, named
 
 
-def with_study_table(
-    net: Network,
-    source: Source,
-    sheet: str | int | None,
-    encoding: str | None,
-    options: Options,
-    issues: ReadIssues,
-) -> Network:
-    table = load(source, options, sheet=sheet, encoding=encoding)
+def with_study_table(net: Network, source: Source, options: Options, issues: ReadIssues) -> Network:
+    table = load(source, options, options.covariates_sheet)
     issues.notes += table.notes
     issues.faults += table.faults
     key = _study_header(table, options, net)

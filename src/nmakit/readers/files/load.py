@@ -36,13 +36,7 @@ def source_name(source: Source) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
 
 
-def load(
-    source: Source,
-    options: Options,
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-) -> RawTable:
+def load(source: Source, options: Options, sheet: str | int | None) -> RawTable:
     """The table in a file or a frame. A file's kind is told from its content, not its name."""
     if not isinstance(source, str | os.PathLike):
         library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
@@ -58,7 +52,7 @@ def load(
         return read_workbook(content, sheet, options, issues)
     if sheet is not None:
         raise DataError(f"{issues.source} is not a workbook, so it has no sheet {sheet!r}.")
-    text = _decode(content, encoding, issues)
+    text = _decode(content, options.encoding, issues)
     if _BUGS_HEADER.search(text, endpos=100_000):
         from nmakit.readers.files.bugs import read_bugs
 

@@ -1,6 +1,5 @@
 """From a table of cells to a `Sheet`: its columns recognised, and its unwanted rows left out."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,9 +27,7 @@ from nmakit.readers.rows.where import select_rows
 from nmakit.readers.sheet import Sheet
 
 
-def prepare_sheet(
-    table: RawTable, options: Options, issues: ReadIssues, drop: Sequence[str]
-) -> Sheet:
+def prepare_sheet(table: RawTable, options: Options, issues: ReadIssues) -> Sheet:
     """Recognise the columns and the studies, and leave out the rows that are not wanted.
 
     Studies are dropped before their cells are read, so that their faults do not matter.
@@ -55,14 +52,14 @@ def prepare_sheet(
     study = merge_study_spellings(study, issues) if layout.shape == "arms" else study
     sheet = Sheet(profile.table, layout, study, options, issues, profile.numbers)
     # A name may stand for all the trials that share it, or be that of one once they are split.
-    early = [name for name in drop if name in study.texts]
+    early = [name for name in options.drop_studies if name in study.texts]
     sheet = without_totals(sheet.without(study.among(early), "on request") if early else sheet)
     if sheet.table is not profile.table:
         profile = TableProfile(
             sheet.table, sheet.numbers, options, profile.stated, issues, sheet.study
         )
     sheet = _with_named_rows(replace(sheet, study=separate_studies(profile, layout, sheet.study)))
-    if late := [name for name in drop if name not in early]:
+    if late := [name for name in options.drop_studies if name not in early]:
         codes = positions(late, sheet.study.texts.tolist(), "study")
         sheet = sheet.without(np.isin(sheet.study.codes, codes), "on request")
     ask_if_subgroups(sheet)

@@ -7,7 +7,7 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.raw_table import RawColumn
-from nmakit.readers.layouts.unfold import ONE_ROW_EACH
+from nmakit.readers.reshape.unfold import ONE_ROW_EACH
 from nmakit.text.natural_order import in_natural_order
 
 
