@@ -13,7 +13,7 @@ from scipy.special import expit
 import nmakit as nk
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT, POSSIBLE
-from nmakit.examples.fabricated import fabricated
+from validation.fabricated import fabricated
 
 TAUS = (0.0, 0.15, 0.3, 0.5)
 

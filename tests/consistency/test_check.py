@@ -15,7 +15,7 @@ from scipy.special import chdtrc, ndtr, ndtri
 from shared_files import INPUTS, TRIALS, require
 
 import nmakit as nk
-from nmakit.examples.fabricated import fabricated
+from validation.fabricated import fabricated
 
 ARMS = ls.trials()
 AGE = {"reference": "Artesunate", "covariates": ["age"]}

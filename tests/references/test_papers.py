@@ -15,7 +15,8 @@ TEXT = page.sections()
 TABLES = [title for title, text in TEXT.items() if "| Ours |" in text]
 FIGURES = {"Donegan Figures 1 to 4": 7, "Donegan Figure 5": 4, "Günhan Figures 1 to 6": 10}
 DICS = "Günhan The DICs in the text"
-run = cache(page.run)
+run = cache(partial(page.run, draw=False))
+run_with_figures = cache(page.run)
 
 
 def after(title, name):
@@ -56,7 +57,7 @@ def test_printed_numbers_agree_unless_marked(title):
 
 @pytest.mark.parametrize(("title", "count"), FIGURES.items())
 def test_figures_are_drawn(title, count):
-    figures = run()[title].figures
+    figures = run_with_figures()[title].figures
     assert len(figures) == count
     for figure in figures:
         assert any(axes.has_data() for axes in figure.axes)

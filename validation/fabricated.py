@@ -1,6 +1,6 @@
 """The recipe for the four fabricated data sets of Donegan, Dias and Welton (2019, section 3.1.2).
 
-The files `fabricated1.csv` to `fabricated4.csv` hold what `fabricated` gives by default.
+The examples `fabricated1` to `fabricated4` hold what `fabricated` gives by default.
 """
 
 import numpy as np
