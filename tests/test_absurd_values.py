@@ -37,6 +37,9 @@ def test_a_sample_of_the_sweep_ends_in_no_traceback(kind):
         ("fit --reference A --covariate age --at age=1e308", "age cannot be 1e+308"),
         ("fit --level 0.9999999999999999", "level must be"),
         ("power --simulations 10000000000000", "simulations must be at most"),
+        ("report --rule other", "rule must be one of"),
+        ("check --rule other", "rule must be one of"),
+        ("run --jobs 0", "jobs must be"),
         ("power --size nan", "size must be"),
     ],
 )

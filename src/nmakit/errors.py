@@ -23,8 +23,16 @@ class DataError(NmakitError):
 
 
 class ModelError(NmakitError):
-    """The request makes no sense for these data, or cannot be met."""
+    """The request makes no sense for these data, or cannot be met.
+
+    It is also a `TypeError` for a wrong type or an unknown keyword, and an `ImportError` for a
+    missing optional package.
+    """
 
 
 class ArgumentTypeError(ModelError, TypeError):
-    """An argument is of the wrong type, such as text in place of a number."""
+    """An argument is unknown, or of the wrong type, such as text in place of a number."""
+
+
+class MissingPackageError(ModelError, ImportError):
+    """An optional package is needed, and is not installed."""

@@ -460,6 +460,7 @@ def test_random_options_are_reproduced(name, turn):
         {"seed": np.int64(3), "level": np.float32(0.9), "threshold": np.float32(0.8)},
         {"covariates": "year", "at": pd.Series({"year": 2002}), "centre": {"year": np.int64(2001)}},
         {"baseline": nk.Normal(-2, 1 / 3), "priors": nk.Priors(tau=nk.LogT(-1, 1, 5))},
+        {"covariates": "year", "slope": True, "include": "contributions"},
         {"inconsistency": nk.NodeSplit(0, 1), "rule": "baseline"},
         {"better": "lower", "treatments": np.array([0, 2, 3]), "versus": 0},
     ],

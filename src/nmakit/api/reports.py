@@ -99,10 +99,7 @@ def report(
         {name: value for name, value in keywords.items() if name in settings_of(declaration)}
         for declaration in (ModelOptions, CheckOptions, ReportOptions)
     )
-    # Only those that were given, since the check otherwise follows the model's own node-split.
-    check = {
-        name: value for name, value in vars(CheckOptions().updated(check)).items() if name in check
-    }
+    check = CheckOptions.given(check)
     request = ReportOptions().updated(asked | {"output": path})
     fit = _fitted(subject, model)
     inputs = fit.net.files
@@ -129,8 +126,9 @@ def run(
     return {name: each.data for name, each in run_file(path, outcomes, jobs, allow_outside).items()}
 
 
+@checked()
 def run_file(
-    path: StrPath, outcomes: Sequence[str], jobs: int | None, allow_outside: bool
+    path: StrPath, outcomes: Names, jobs: Jobs, allow_outside: bool
 ) -> dict[str, OutcomeReport]:
     """Report on each outcome of an analysis file. Nothing is written unless all succeed."""
 
@@ -167,7 +165,7 @@ def report_of(analysis: Analysis) -> Document:
 def _results_of(analysis: Analysis) -> OutcomeResults:
     request = analysis.to_request()
     fit = fitting.fit(analysis.to_network(), analysis.to_model())
-    return OutcomeResults.for_report(fit, request, analysis.check)
+    return OutcomeResults.for_report(fit, request, CheckOptions.given(analysis.settings("check")))
 
 
 def _review(path: str, analyses: Mapping[str, Analysis], jobs: int | None) -> Review:

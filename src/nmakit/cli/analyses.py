@@ -13,23 +13,23 @@ from nmakit.documents.blocks import Document
 from nmakit.notes import Note
 from nmakit.reporting.analysis import Analysis
 from nmakit.settings.flags import INCONSISTENCY_ARGUMENTS
-from nmakit.settings.report import Section
+from nmakit.settings.report import ReportOptions, Section
 
 if TYPE_CHECKING:
     from nmakit.api.fit import Fit
     from nmakit.review import OutcomeResults
-    from nmakit.settings.report import ReportOptions
 
 FITTING = ("read", "model", "check")
 CONSISTENT = ("inconsistency", *INCONSISTENCY_ARGUMENTS)
 """The flags to leave out where the model must assume consistency."""
 
 
-def _results(*names: str) -> list[str]:
+def _report_settings(*names: str) -> list[str]:
+    """These settings of a report, with those that every document with figures has."""
     return [f"report.{name}" for name in (*names, "title", "figures", "figure_formats")]
 
 
-_SHOWING = _results("versus", "at", "level")
+_SHOWING = _report_settings("versus", "at", "level")
 
 
 def fitted(analysis: Analysis) -> "Fit":
@@ -37,7 +37,7 @@ def fitted(analysis: Analysis) -> "Fit":
     return nmakit.fit(analysis.to_network(), analysis.to_model())
 
 
-def _results_of(analysis: Analysis, request: "ReportOptions") -> "OutcomeResults":
+def _results_of(analysis: Analysis, request: ReportOptions) -> "OutcomeResults":
     from nmakit.review import OutcomeResults
 
     return OutcomeResults(fitted(analysis), request)
@@ -48,7 +48,7 @@ def _require_split_for_its_flags(analysis: Analysis) -> None:
         raise click.UsageError("--rule and --separate-tau belong to a node-split: add --split A B.")
 
 
-@command("read", "model.covariates", "model.measure", *_results())
+@command("read", "model.covariates", "model.measure", *_report_settings())
 @as_json
 @outputs
 def describe(analysis: Analysis, as_json: bool) -> None:
@@ -125,7 +125,8 @@ def run(
         click.echo(data.as_json({name: each.data for name, each in done.items()}))
     for place, each in enumerate(done.values()):
         if not as_json:
-            click.echo("\n" * bool(place), nl=False)
+            if place:
+                click.echo()
             console.show(each.summary)
         console.tell(each.summary.notes)
         console.announce(each.files)
@@ -158,7 +159,7 @@ def _further(analysis: Analysis, as_json: bool, *sections: Section) -> None:
     )
 
 
-@command(*FITTING, *_SHOWING, *_results("better", "exclude", "other_priors", "jobs"))
+@command(*FITTING, *_SHOWING, *_report_settings("better", "exclude", "other_priors", "jobs"))
 @as_json
 @outputs
 def sensitivity(analysis: Analysis, as_json: bool) -> None:
@@ -166,7 +167,7 @@ def sensitivity(analysis: Analysis, as_json: bool) -> None:
     _further(analysis, as_json, "sensitivity", "leave-one-out")
 
 
-@command(*FITTING, *_results("versus", "at", "by", "slope"))
+@command(*FITTING, *_report_settings("versus", "at", "by", "slope"))
 @as_json
 @outputs
 def contributions(analysis: Analysis, as_json: bool) -> None:
@@ -174,7 +175,7 @@ def contributions(analysis: Analysis, as_json: bool) -> None:
     _further(analysis, as_json, "contributions")
 
 
-@command(*FITTING, *_results("better", "at", "level", "treatments", "by", "jobs"))
+@command(*FITTING, *_report_settings("better", "at", "level", "treatments", "by", "jobs"))
 @as_json
 @outputs
 def thresholds(analysis: Analysis, as_json: bool) -> None:

@@ -28,6 +28,7 @@ class Recipe:
 
 
 def of_analysis(analysis: Analysis, net: Network) -> Recipe:
+    """The recipe of a report that was asked for with flags, or in an analysis file."""
     report = dict(analysis.report)
     for name, value in analysis.to_request().of(*analysis.settings("report")).items():
         report[name] = value.text() if isinstance(value, Normal) else value
@@ -40,6 +41,8 @@ def of_analysis(analysis: Analysis, net: Network) -> Recipe:
 def of_call(fit: FittedModel, check: Mapping[str, Any], request: ReportOptions) -> Recipe:
     """The recipe of a report that was asked for in Python."""
     net, model = fit.net, fit.model.to_dict() | {"measure": fit.bound.measure.name}
+    if request.slope is True:  # A flag cannot say "the only one".
+        request = replace(request, slope=next(iter(fit.bound.slopes), None))
     # The empty values keep an example's suggestions out.
     settings = (
         {"reference": "", "covariates": []} | model,

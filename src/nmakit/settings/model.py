@@ -106,3 +106,9 @@ class CheckOptions(Options):
 
     rule: Rule = "symmetric"
     separate_tau: SeparateTau = False
+
+    @classmethod
+    def given(cls, keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """These keywords, checked. For any others, a report follows the model's own node-split."""
+        options = cls().updated(keywords)
+        return {name: getattr(options, name) for name in keywords}

@@ -111,7 +111,8 @@ Exclude = Annotated[
     about("Sensitivity: leave out the studies with this value, as rob=high.", "COLUMN=VALUE"),
 ]
 
-On = Annotated[Literal["both", "effect", "slope"], about("What the inconsistency model frees.")]
+InconsistencyTarget = Literal["both", "effect", "slope"]
+On = Annotated[InconsistencyTarget, about("What may be inconsistent: effects, slopes or both.")]
 Rule = Annotated[Literal["symmetric", "baseline"], about("How node-splits treat multi-arm trials.")]
 SeparateTau = Annotated[bool, about("Give direct and indirect studies their own tau.")]
-Designs = Annotated[str | None, about("Your own design labels, for Jackson's model.", "COLUMN")]
+Designs = Annotated[str | None, about("Jackson's model: a column of your own designs.", "COLUMN")]

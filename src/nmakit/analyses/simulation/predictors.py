@@ -11,7 +11,6 @@ from nmakit.model.context import find_treatment
 from nmakit.model.measures import Measure
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study
-from nmakit.settings.arguments import real_number
 
 ByPair = Mapping[tuple[str, str], float]
 
@@ -19,17 +18,13 @@ ByPair = Mapping[tuple[str, str], float]
 def planted_inconsistency(net: Network, amounts: ByPair) -> Floats:
     """By arm: half of each amount up on a and half down on b, in the studies that have both."""
     shift = np.zeros(len(net.study))
-    if not isinstance(amounts, Mapping) or any(
-        not isinstance(pair, tuple) or len(pair) != 2 for pair in amounts
-    ):
-        raise ModelError(f"Give inconsistency as {{(a, b): amount}}, not {amounts!r}.")
     for pair, amount in amounts.items():
         a, b = (find_treatment(net, name) for name in pair)
         both = net.incidence[:, a] & net.incidence[:, b]
         if a == b or not both.any():
             raise ModelError(f"No study compares {pair[0]} with {pair[1]}.")
         sign = (net.treatment == a).astype(float) - (net.treatment == b)
-        shift += real_number("inconsistency", amount) / 2 * sign * both[net.study]
+        shift += amount / 2 * sign * both[net.study]
     return shift
 
 

@@ -1,6 +1,6 @@
 """A random connected network of trials, with sample sizes and no results yet."""
 
-from typing import cast, get_args
+from typing import cast
 
 import numpy as np
 
@@ -8,7 +8,6 @@ from nmakit.arrays import Floats, Ints
 from nmakit.errors import ModelError
 from nmakit.network.arm_data import Outcome
 from nmakit.network.network import Network
-from nmakit.settings.arguments import whole_number
 
 _FOUR_ARM_SHARE = 0.2
 _SIZE_SPREAD = 0.5
@@ -24,16 +23,12 @@ def random_skeleton(
     categories: int,
 ) -> Network:
     """Treatments T1, T2, ... are used less and less, as a control and its successors are."""
-    if outcome not in get_args(Outcome):
-        raise ModelError(f"outcome must be one of {get_args(Outcome)}, not {outcome!r}.")
-    if not 0 <= multi_arm <= 1:
-        raise ModelError(f"multi_arm is a share of the studies, from 0 to 1, not {multi_arm!r}.")
-    if whole_number("studies", studies, 1) < whole_number("treatments", treatments, 2) - 1:
+    if studies < treatments - 1:
         raise ModelError(f"Connecting {treatments} treatments takes {treatments - 1} studies.")
     study, treatment = _arms(random, studies, treatments, multi_arm)
-    sizes = whole_number("patients", patients, 2) * random.lognormal(0, _SIZE_SPREAD, studies)
+    sizes = patients * random.lognormal(0, _SIZE_SPREAD, studies)
     n = np.maximum(sizes.round(), 2)[study]
-    count = whole_number("categories", categories, 2) if outcome == "ordered" else 0
+    count = categories if outcome == "ordered" else 0
     return Network(
         studies=tuple(f"S{k + 1}" for k in range(studies)),
         treatments=tuple(f"T{k + 1}" for k in range(treatments)),

@@ -18,7 +18,7 @@ from nmakit.engine.deviance import normal_points
 from nmakit.engine.mcmc.sample import Sample
 from nmakit.engine.mcmc.target import Target
 from nmakit.engine.posterior import Pointwise
-from nmakit.errors import ModelError
+from nmakit.errors import MissingPackageError, ModelError
 
 _WARM_UP = 150
 _TARGET_ACCEPTANCE = (0.8, 0.95)
@@ -56,7 +56,7 @@ def _nutpie() -> Any:
             warnings.simplefilter("ignore", FutureWarning)
             import_module("nutpie.compiled_pyfunc")
     except ImportError as error:
-        raise ModelError(
+        raise MissingPackageError(
             'MCMC needs nutpie. In the folder of nmakit\'s source, run: pip install ".[mcmc]"'
         ) from error
     return import_module("nutpie")

@@ -13,7 +13,6 @@ from nmakit.export.jags.likelihood import likelihood
 from nmakit.export.jags.study_effects import study_effects
 from nmakit.export.jags.syntax import Section, comment, dump, indented, paragraph
 from nmakit.model.bound_model import BoundModel
-from nmakit.settings.arguments import whole_number
 from nmakit.text.effect_scale import EffectScale
 from nmakit.version import __version__
 
@@ -47,9 +46,6 @@ class JagsExport:
 def to_jags(
     bound: BoundModel, *, chains: int, burn_in: int, iterations: int, thin: int
 ) -> JagsExport:
-    settings = {"chains": chains, "burn_in": burn_in, "iterations": iterations, "thin": thin}
-    for name, value in settings.items():
-        whole_number(name, value, 1)
     table = ArmTable(bound)
     model, gap = regression(table), Section([""])
     whole = (

@@ -1,7 +1,7 @@
 """What an inconsistency model may add to the consistency model, or replace in it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
@@ -10,10 +10,11 @@ from nmakit.model.parameters import Parameter, Role
 from nmakit.model.terms import HALF, Term
 from nmakit.network.network import Network
 from nmakit.notes import Note
-from nmakit.settings.keywords import check_fields
+from nmakit.settings.declarations import check_fields
+from nmakit.settings.types import InconsistencyTarget, On
 from nmakit.text.labels import comparison_label
 
-ON = ("both", "effect", "slope")
+ON: tuple[On, ...] = get_args(InconsistencyTarget)
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,10 @@ class Inconsistency:
     drops_consistency: ClassVar[bool] = True
     terms_follow_order: ClassVar[bool] = False
     has_global_test: ClassVar[bool] = False
-    on: str
+    on: On
 
     def __post_init__(self) -> None:
         check_fields(self)
-        if self.on not in ON:
-            raise ModelError(f"on must be one of {ON}, not {self.on!r}.")
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         """What it adds to the consistency model, or replaces in it."""

@@ -16,20 +16,20 @@ from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.graph import connected_components
 from nmakit.network.network import Network
+from nmakit.settings.signatures import documented
+from nmakit.settings.types import On
 from nmakit.text.labels import design_label
 
 
+@documented()
 @dataclass(frozen=True)
 class DesignByTreatment(Inconsistency):
     """The design-by-treatment model, with a free term for each way in which designs can disagree.
 
     Pass it to `fit` as `inconsistency=`, and test all of its terms at once with `Fit.global_test`.
-
-    Attributes:
-        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
     """
 
-    on: str = "both"
+    on: On = "both"
     name = "design-by-treatment"
     terms_follow_order = True
     has_global_test = True
@@ -83,7 +83,7 @@ class EveryDesign(Inconsistency):
     It fits the data as the design-by-treatment model does, but its terms are not identified.
     """
 
-    on: str = "both"
+    on: On = "both"
     name = "every-design"
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:

@@ -10,9 +10,12 @@ from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, 
 from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.study_values import label_by_study
+from nmakit.settings.signatures import documented
+from nmakit.settings.types import Designs, On
 from nmakit.text.labels import design_label
 
 
+@documented()
 @dataclass(frozen=True)
 class Jackson(Inconsistency):
     """Jackson's model: each design's effects vary at random about the network's, with SD `kappa`.
@@ -20,15 +23,11 @@ class Jackson(Inconsistency):
     Pass it to `fit` as `inconsistency=`. Unlike the other inconsistency models it keeps one effect
     for each treatment, so it gives ranks and league tables.
 
-    Attributes:
-        designs: A column of your own design labels. By default a study's design is its set of
-            treatments.
-        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
-            Slopes vary with SD `kappa_slope`.
+    Without `designs`, a study's design is its set of treatments. Slopes vary with SD `kappa_slope`.
     """
 
-    designs: str | None = None
-    on: str = "effect"
+    designs: Designs = None
+    on: On = "effect"
     name = "jackson"
     drops_consistency = False
 

@@ -1,7 +1,7 @@
 """Node-splitting: the studies that compare one pair directly get their own effect or slope."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -14,39 +14,36 @@ from nmakit.model.terms import Term
 from nmakit.network.graph import reachable, shared_studies
 from nmakit.network.network import Network
 from nmakit.notes import Note
+from nmakit.settings.annotations import about
+from nmakit.settings.signatures import documented
+from nmakit.settings.types import Name, On, Rule, SeparateTau
 from nmakit.text.labels import comparison_label
 
 # The share of the difference that the later arm takes; the earlier arm takes the rest.
 RULES = {"symmetric": 0.5, "baseline": 1.0}
 
 
+@documented()
 @dataclass(frozen=True)
 class NodeSplit(Inconsistency):
     """The node-split model, which sets direct against indirect evidence on one comparison.
 
     Pass it to `fit` as `inconsistency=`, and read the result with `Fit.split`.
 
-    Attributes:
-        a, b: The two treatments. Some study must compare them, and others link them indirectly.
-        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
-        rule: For multi-arm trials. "symmetric" (White 2015) shares the difference between the two
-            arms. "baseline" (Donegan 2019) gives it to the later one, and so depends on the order
-            of treatments.
-        separate_tau: Whether direct and indirect studies each have their own heterogeneity.
+    Some study must compare the two treatments, and others link them indirectly. In a multi-arm
+    trial the "symmetric" `rule` (White 2015) shares the difference between the two arms. The
+    "baseline" rule (Donegan 2019) gives it to the later one, and so depends on their order.
     """
 
-    a: str
-    b: str
-    on: str = "both"
-    rule: str = "symmetric"
-    separate_tau: bool = False
+    a: Annotated[Name, about("One treatment of the pair.")]
+    b: Annotated[Name, about("The other treatment.")]
+    on: On = "both"
+    rule: Rule = "symmetric"
+    separate_tau: SeparateTau = False
     name = "node-split"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_rule(self.rule)
-        object.__setattr__(self, "a", str(self.a))
-        object.__setattr__(self, "b", str(self.b))
         if self.a == self.b:
             raise ModelError(f"A node-split needs two different treatments, not {self.a} twice.")
 
@@ -107,11 +104,6 @@ class NodeSplit(Inconsistency):
             tau_groups=groups if self.separate_tau else None,
             notes=(Note("node-split", text),),
         )
-
-
-def check_rule(rule: str) -> None:
-    if rule not in RULES:
-        raise ModelError(f"rule must be one of {tuple(RULES)}, not {rule!r}.")
 
 
 def splittable(net: Network) -> list[tuple[str, str]]:

@@ -7,9 +7,12 @@ import numpy as np
 from nmakit.model.context import BuildContext
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyTerms, UnrelatedComparisons
 from nmakit.network.network import Network
+from nmakit.settings.signatures import documented
+from nmakit.settings.types import On
 from nmakit.text.labels import comparison_label
 
 
+@documented()
 @dataclass(frozen=True)
 class UnrelatedMeans(Inconsistency):
     """The unrelated mean effects model, in which each comparison has an effect of its own.
@@ -17,12 +20,9 @@ class UnrelatedMeans(Inconsistency):
     Pass it to `fit` as `inconsistency=`. Each study compares its arms with its baseline arm, whose
     treatment is the earliest in the order. A common or exchangeable slope spans all comparisons,
     each taken as later minus earlier, so the order of treatments is part of the model.
-
-    Attributes:
-        on: What may be inconsistent: the "effect", the "slope" on each covariate, or "both".
     """
 
-    on: str = "both"
+    on: On = "both"
     name = "unrelated-means"
     terms_follow_order = True
 
