@@ -210,7 +210,7 @@ class FittedModel(Estimate):
         Returns:
             A summary of each, indexed by `parameter`.
         """
-        return effects.hyper_table(self, effects.variance_names(self.bound), level)
+        return effects.hyper_table(self, self.bound.sds, level)
 
     def hyperparameters(self, *, level: Level = 0.95) -> pd.DataFrame:
         """Estimate the standard deviations, any gaps between cut points, and baseline-risk terms.

@@ -14,13 +14,12 @@ import pandas as pd
 
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
+from nmakit.model.parameters import Role
 from nmakit.network.description import Description
 from nmakit.network.names import find_name
 from nmakit.notes import Note
 from nmakit.results import effects, inconsistency, prediction, ranking
 from nmakit.results.league import League
-from nmakit.results.one_scale import drops_consistency, has_partial_effects, why_no
 from nmakit.results.rankable import TOO_FEW, Rankable, rankable
 from nmakit.settings.pairs import split_pair
 from nmakit.settings.report import USUAL_SECTIONS, ReportOptions
@@ -58,7 +57,7 @@ class OutcomeResults:
         cls, fit: FittedModel, request: ReportOptions, check_options: Mapping[str, Any]
     ) -> Self:
         """Add to the request each of a report's usual sections that applies to this model."""
-        varies = any(name.startswith(("tau", "kappa")) for name in fit.bound.hypers)
+        varies = bool(fit.bound.hypers_of(Role.TAU, Role.KAPPA, Role.KAPPA_SLOPE))
         is_network = len(fit.bound.net.treatments) > 2
         applies = {"prediction": varies, "league": is_network, "consistency": is_network}
         usual = [section for section in USUAL_SECTIONS if applies.get(section, True)]
@@ -153,20 +152,20 @@ class OutcomeResults:
 
     @cached_property
     def split(self) -> pd.DataFrame | None:
-        if not isinstance(self.fit.model.inconsistency, NodeSplit):
+        if not self.fit.bound.is_split:
             return None
         return inconsistency.split(self.fit, **self.request.of("at", "level"), limits=True)
 
     @cached_property
     def inconsistency_terms(self) -> pd.DataFrame | None:
         """The terms of a model whose other tables do not already show them."""
-        if isinstance(self.fit.model.inconsistency, NodeSplit | UnrelatedMeans | None):
+        if self.fit.bound.is_split or not self.fit.bound.inconsistency.factors:
             return None
         return inconsistency.terms(self.fit, level=self.request.level, limits=True)
 
     @cached_property
     def global_test(self) -> pd.DataFrame | None:
-        if not isinstance(self.fit.model.inconsistency, DesignByTreatment):
+        if not self.fit.bound.has_global_test:
             return None
         from nmakit.analyses.consistency.between_designs import global_test
 
@@ -178,12 +177,12 @@ class OutcomeResults:
     def _requested_for_decisions(self) -> dict[str, bool]:
         """Each such result that is requested, by its name in a sentence, and whether it exists."""
         request, bound = self.request, self.fit.bound
-        has_effects = not has_partial_effects(bound)
+        has_effects = not bound.has_partial_effects
         results = {
             _PREDICTION: (request.wants("prediction"), has_effects),
             _EXCEEDANCE: (request.threshold is not None, has_effects),
             _ABSOLUTE: (request.baseline is not None, has_effects),
-            _LEAGUE: (request.wants("league"), not drops_consistency(bound)),
+            _LEAGUE: (request.wants("league"), bound.has_common_scale),
         }
         return {name: exists for name, (wanted, exists) in results.items() if wanted}
 
@@ -191,7 +190,7 @@ class OutcomeResults:
     def why_absent(self) -> str | None:
         """Why some of the next four results are None although they were requested."""
         absent = [name for name, exists in self._requested_for_decisions.items() if not exists]
-        return why_no(self.fit.bound, listed(absent, "or")) if absent else None
+        return self.fit.bound.why_no(listed(absent, "or")) if absent else None
 
     @cached_property
     def prediction(self) -> pd.DataFrame | None:
@@ -231,7 +230,7 @@ class OutcomeResults:
     @cached_property
     def ranks(self) -> pd.DataFrame | None:
         """The ranks from best to worst, then the treatments that have none."""
-        if self.request.better is None or drops_consistency(self.fit.bound):
+        if self.request.better is None or not self.fit.bound.has_common_scale:
             return None
         ranks = self.fit.ranks(**self.request.of("better", "at", "treatments", "level"))
         return ranks.sort_values("mean_rank", kind="stable")
@@ -239,8 +238,8 @@ class OutcomeResults:
     @cached_property
     def why_no_ranks(self) -> str | None:
         """Why the model or the data give no ranks."""
-        if drops_consistency(self.fit.bound):
-            return why_no(self.fit.bound, "ranks")
+        if not self.fit.bound.has_common_scale:
+            return self.fit.bound.why_no("ranks")
         return TOO_FEW if self.ranks is not None and self.ranks["mean_rank"].isna().all() else None
 
     @cached_property
@@ -282,9 +281,8 @@ class OutcomeResults:
             return self.given_check
         from nmakit.analyses.consistency.run import check_consistency, check_request
 
-        options, kind = dict(self.check_options), self.fit.model.inconsistency
-        if isinstance(kind, NodeSplit):
-            options = {"rule": kind.rule, "separate_tau": kind.separate_tau, **options}
+        kind = self.fit.model.inconsistency
+        options = {**(kind.check_options if kind else {}), **self.check_options}
         model = replace(self.fit.model, inconsistency=None)
         try:
             check_request(model, options.get("separate_tau", False))
@@ -335,7 +333,7 @@ class OutcomeResults:
         priors: Any = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
         return sensitivity(
             self.fit,
-            better=None if drops_consistency(self.fit.bound) else request.better,
+            better=None if not self.fit.bound.has_common_scale else request.better,
             exclude=request.exclusions,
             priors=priors or None,
             **request.of("versus", "at", "level", "jobs"),
@@ -394,8 +392,8 @@ class OutcomeResults:
         """Why `thresholds` is None although it was requested."""
         if not self.request.wants("thresholds"):
             return None
-        if drops_consistency(self.fit.bound):
-            return why_no(self.fit.bound, "best treatment or thresholds")
+        if not self.fit.bound.has_common_scale:
+            return self.fit.bound.why_no("best treatment or thresholds")
         return None if self.rankable.ranked.any() else TOO_FEW
 
     @cached_property

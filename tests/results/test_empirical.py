@@ -9,7 +9,7 @@ from results.trials import FLAT, contrasts, given_variance, normalised
 from shared_files import shared
 
 import nmakit as nk
-from nmakit.model.distributions import parse
+from nmakit.model.prior_text import parse
 
 Y, SE = np.array([-0.9, -0.2, 0.1, -0.6]), np.array([0.3, 0.2, 0.25, 0.4])
 

@@ -4,11 +4,10 @@ from importlib import import_module
 from typing import Any
 
 from nmakit.errors import ModelError
+from nmakit.model.parameters import Parameter, Role
 from nmakit.results import diagnostics
 from nmakit.results.draws import draws as posterior_draws
 from nmakit.summaries.estimate import Estimate
-
-_DIMENSIONS = {"d": "treatment"}
 
 
 def to_arviz(estimate: Estimate, *, n: int, seed: int) -> Any:
@@ -24,17 +23,18 @@ def to_arviz(estimate: Estimate, *, n: int, seed: int) -> Any:
         draws = diagnostics.chains(estimate, None).drop(columns=["chain", "draw"])
     else:
         draws = posterior_draws(estimate, n=n * chains, seed=seed, at=None)
-    columns: dict[str, list[str]] = {}
-    for name in draws.columns:
-        columns.setdefault(name.partition("[")[0], []).append(name)
+    variables: dict[str, list[Parameter]] = {}
+    for parameter in estimate.bound.parameters.values():
+        variables.setdefault(parameter.role.symbol, []).append(parameter)
     posterior, coords, dims = {}, {}, {}
-    for variable, names in columns.items():
-        values = draws[names].to_numpy().reshape(chains, -1, len(names))
-        if names == [variable]:
+    for variable, parameters in variables.items():
+        labels = [each.label for each in parameters]
+        values = draws[labels].to_numpy().reshape(chains, -1, len(labels))
+        if labels == [variable]:
             posterior[variable] = values[:, :, 0]
             continue
-        dimension = _DIMENSIONS.get(variable, f"{variable}_term")
+        dimension = "treatment" if parameters[0].role is Role.EFFECT else f"{variable}_term"
         posterior[variable], dims[variable] = values, [dimension]
-        coords[dimension] = [name[len(variable) + 1 : -1] for name in names]
+        coords[dimension] = [each.index for each in parameters]
     grouped = posterior if arviz.__version__.startswith("0.") else {"posterior": posterior}
     return arviz.from_dict(grouped, coords=coords, dims=dims)

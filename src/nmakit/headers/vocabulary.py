@@ -55,7 +55,6 @@ _MEASURES = {
     "SMD": "smd hedgesg cohensd standardisedmeandifference standardizedmeandifference",
 }
 ROLES = tuple(_ALIASES)
-MEASURES = tuple(_MEASURES)
 RATIO_MEASURES = ("OR", "RR", "HR", "IRR")
 MEASURE_OF = {name: measure for measure, names in _MEASURES.items() for name in names.split()}
 ROLE_OF = {

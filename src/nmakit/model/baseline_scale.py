@@ -10,10 +10,6 @@ from nmakit.errors import ModelError
 from nmakit.model.covariates import Covariate
 from nmakit.model.measures import Measure
 
-QUANTITIES = {"binary": "risk", "ordered": "risk", "rate": "rate", "continuous": "mean"}
-"""What a baseline is, by the outcome of its measure."""
-
-
 _IN_RANGE = {"risk": "between 0 and 1, such as 0.15 for 15%", "rate": "above 0", "mean": "finite"}
 
 

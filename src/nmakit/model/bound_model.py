@@ -91,7 +91,12 @@ class BoundModel:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """Every parameter that has draws, by label."""
-        return {each.label: each for each in self.parameter_rows()} | dict(self.hyperparameters)
+        estimands: list[Estimand] = [self.point(), *self.observed_slopes.values()]
+        found = [each for estimand in estimands for each in self.contrast_parameters(estimand)]
+        found += self.mean_slopes()
+        for estimand in self.relaxed_estimands().values() if self.model.inconsistency else ():
+            found += self.inconsistency_parameters(estimand)
+        return {each.label: each for each in found} | dict(self.hyperparameters)
 
     def find_treatment(self, name: object) -> int:
         """A treatment's position in `net.treatments`."""
@@ -148,6 +153,15 @@ class BoundModel:
             shared_slopes=model.shares_slopes and kind.on != "effect",
             restricted=model.restricts(kind.on),
         )
+
+    @property
+    def is_split(self) -> bool:
+        """Whether it has direct and indirect estimates of one comparison."""
+        return bool(self.model.inconsistency and self.model.inconsistency.pair)
+
+    @property
+    def has_global_test(self) -> bool:
+        return bool(self.model.inconsistency and self.model.inconsistency.has_global_test)
 
     @property
     def has_common_scale(self) -> bool:
@@ -312,30 +326,28 @@ class BoundModel:
         slopes = {} if kind.on == "effect" else self.observed_slopes
         return {**effect, **slopes}
 
-    def parameter_rows(self, at: Mapping[str, Any] | None = None) -> dict[Parameter, Floats]:
-        """The row of each effect and slope against the reference, and of each inconsistency."""
-        pairs, comparisons = self.pairs(), self.inconsistency.comparisons
-        subjects = comparisons.labels if comparisons else [self.net.treatments[t] for t, _ in pairs]
-        rows: dict[Parameter, Floats] = {}
+    def contrast_parameters(self, estimand: Estimand) -> list[Parameter]:
+        """The effects, or the slopes, of the default `pairs`."""
+        names, comparisons = self.net.treatments, self.inconsistency.comparisons
+        subjects = comparisons.labels if comparisons else [names[t] for t in self.order[1:]]
+        if isinstance(estimand, Slope):
+            return [Parameter(Role.SLOPE, estimand.label, each) for each in subjects]
+        return [Parameter(Role.EFFECT, subject=each) for each in subjects]
 
-        def add(role: Role, slope: str | None, subjects: Sequence[str], own: Floats) -> None:
-            parameters = (Parameter(role, slope, subject) for subject in subjects)
-            rows.update(zip(parameters, own, strict=True))
+    def inconsistency_parameters(self, estimand: Estimand) -> list[Parameter]:
+        """One for each of the `inconsistency_rows`."""
+        subjects = [factor.label for factor in self.inconsistency.factors]
+        if isinstance(estimand, Slope):
+            return [Parameter(Role.SLOPE_INCONSISTENCY, estimand.label, each) for each in subjects]
+        return [Parameter(Role.INCONSISTENCY, subject=each) for each in subjects]
 
-        add(Role.EFFECT, None, subjects, self.contrasts(pairs, self.point(at)).rows)
-        for label, slope in self.observed_slopes.items():
-            add(Role.SLOPE, label, subjects, self.contrasts(pairs, slope).rows)
-        for label, slope in self.observed_slopes.items():
-            mean = self._rows(1, lambda term: np.ones((1, 1)) if term.is_mean else None, slope)
-            if mean.any():
-                rows[Parameter(Role.MEAN_SLOPE, label)] = mean[0]
-        if factors := [factor.label for factor in self.inconsistency.factors]:
-            for label, estimand in self.relaxed_estimands(at).items():
-                if isinstance(estimand, Slope):
-                    add(Role.SLOPE_INCONSISTENCY, label, factors, self.inconsistency_rows(estimand))
-                else:
-                    add(Role.INCONSISTENCY, None, factors, self.inconsistency_rows(estimand))
-        return rows
+    def mean_slopes(self) -> dict[Parameter, Floats]:
+        """The row of the mean of each set of exchangeable slopes."""
+        rows = {
+            label: self._rows(1, lambda term: np.ones((1, 1)) if term.is_mean else None, slope)[0]
+            for label, slope in self.observed_slopes.items()
+        }
+        return {Parameter(Role.MEAN_SLOPE, label): row for label, row in rows.items() if row.any()}
 
     def rows_in(self, other: "BoundModel") -> Ints | None:
         """For each row, the same row in a model of these data and perhaps more, if it is one."""

@@ -72,10 +72,10 @@ class Covariate:
         return number
 
     def slopes(self) -> dict[str, "Slope"]:
-        if not self.categories:
-            return {self.name: Slope(self.name)}
-        others = (category for category in self.categories if category != self.centre)
-        return {f"{self.name}[{category}]": Slope(self.name, category) for category in others}
+        """Its slopes by label: one if it is numeric, or else one for each category but the base."""
+        others = [category for category in self.categories if category != self.centre]
+        slopes = [Slope(self.name, category) for category in others] or [Slope(self.name)]
+        return {slope.label: slope for slope in slopes}
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,11 @@ class Slope:
 
     covariate: str
     category: str | None = None
+
+    @property
+    def label(self) -> str:
+        """Such as "age" or "setting[home]"."""
+        return self.covariate if self.category is None else f"{self.covariate}[{self.category}]"
 
 
 Estimand = Mapping[str, float | str] | Slope
@@ -104,8 +109,7 @@ class Regressor:
 
     @property
     def label(self) -> str:
-        name = self.covariate.name
-        return name if self.category is None else f"{name}[{self.category}]"
+        return Slope(self.covariate.name, self.category).label
 
     def at(self, values: Any) -> Floats:
         centre = self.covariate.centre

@@ -1,10 +1,7 @@
 """Prior distributions, as values that print and parse as text such as "uniform(0, 5)"."""
 
 import math
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from inspect import signature
 from typing import ClassVar
 
 import numpy as np
@@ -216,32 +213,3 @@ class LogT(Distribution):
         log = np.log(value)
         square = ((log - self.location) / self.scale) ** 2
         return -(self.df + 1) / 2 * np.log1p(square / self.df) - log
-
-
-_FAMILIES: dict[str, Callable[..., Distribution]] = {
-    family.__name__.lower(): family
-    for family in (Normal, Uniform, HalfNormal, HalfCauchy, Exponential, LogNormal, LogT)
-} | {"pc": Exponential.penalised_complexity}
-_PUBLISHED = ("turner", "rhodes")
-
-
-def parse(text: str) -> Distribution:
-    """Read "half-normal(0.5)", in any letter case and with or without the hyphen."""
-    match = re.fullmatch(r"\s*([A-Za-z_ -]+?)\s*\((.*)\)\s*", text)
-    name = re.sub(r"[_ -]", "", match[1]).lower() if match else ""
-    if match is None or name not in (*_FAMILIES, *_PUBLISHED):
-        raise ModelError(
-            f"{text!r} is not a prior. Write, for example, uniform(0, 5); "
-            f"the families are {', '.join((*_FAMILIES, *_PUBLISHED))}."
-        )
-    if name in _PUBLISHED:
-        from nmakit.model.empirical import named  # It builds on this module.
-
-        return named(name, match[2])
-    parameters = signature(_FAMILIES[name]).parameters.values()
-    names = [each.name for each in parameters if each.kind != each.KEYWORD_ONLY]
-    try:
-        numbers = dict(zip(names, map(float, match[2].split(",")), strict=True))
-    except ValueError:
-        raise ModelError(f"{text!r} should give numbers for: {', '.join(names)}.") from None
-    return _FAMILIES[name](**numbers)

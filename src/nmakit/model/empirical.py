@@ -44,16 +44,6 @@ def rhodes() -> LogT:
     return replace(LogT.on_variance(-3.44, 2.59, 5), name="rhodes()", measures=("SMD",))
 
 
-def named(family: str, arguments: str) -> LogNormal | LogT:
-    """From the text of "turner(outcome, comparison)" or "rhodes()"."""
-    names = [name.strip(" \"'") for name in arguments.split(",")] if arguments.strip() else []
-    if family == "rhodes" and names:
-        raise ModelError("Only Rhodes's general prior is available: write rhodes().")
-    if len(names) > 2:
-        raise ModelError("Write Turner's prior as turner(outcome, comparison), or turner().")
-    return rhodes() if family == "rhodes" else turner(*names)
-
-
 @cache
 def _turner_table() -> dict[tuple[str, str], tuple[float, float]]:
     text = files("nmakit.model").joinpath("turner2015.csv").read_text(encoding="utf-8")

@@ -83,6 +83,10 @@ class Parameter:
         """Its label for a sentence, with an SD's meaning: "heterogeneity (tau)"."""
         return f"{_SD_MEANINGS[self.role]} ({self.label})" if self.role.is_sd else self.label
 
+    @property
+    def index(self) -> str:
+        """What tells it from others of its role, as in the brackets of its label. It may be ""."""
+        return ", ".join(part for part in (self.slope, self.subject) if part is not None)
+
     def _indexed(self, name: str) -> str:
-        index = [part for part in (self.slope, self.subject) if part is not None]
-        return f"{name}[{', '.join(index)}]" if index else name
+        return f"{name}[{self.index}]" if self.index else name

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, fields
 
 from nmakit.engine.latent_model import Hyper
 from nmakit.errors import ModelError
-from nmakit.model.distributions import Distribution, HalfNormal, Normal, parse
+from nmakit.model.distributions import Distribution, HalfNormal, Normal
 from nmakit.model.parameters import Parameter, Role
+from nmakit.model.prior_text import parse
 from nmakit.text.words import listed
 
 VAGUE = 10.0

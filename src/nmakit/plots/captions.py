@@ -1,8 +1,8 @@
 """The axis labels and footnotes that several figures share."""
 
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.parameters import Role
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.one_scale import partial_effects_note
 from nmakit.settings.types import At
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.marks import marks
@@ -60,11 +60,12 @@ def model_note(bound: BoundModel) -> str:
     """A warning for estimates that are not the consistency model's."""
     kind = bound.model.inconsistency
     relaxed = f"From the {kind.name} model, which relaxes consistency." if kind else ""
-    return f"{relaxed} {partial_effects_note(bound)}".strip()
+    return f"{relaxed} {bound.partial_effects_note}".strip()
 
 
 def parameter_label(bound: BoundModel, name: str) -> str:
     """The scale of a parameter that is named as in the draws."""
     if name in bound.hypers:
         return "Value"
-    return quantity_label(bound) if name.startswith("d[") else change_label(bound)
+    is_effect = bound.parameters[name].role is Role.EFFECT
+    return quantity_label(bound) if is_effect else change_label(bound)

@@ -36,7 +36,7 @@ from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
 from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, SeriesStyle
 from nmakit.plots.text_metrics import SMALL
 from nmakit.results.densities import prior_density, shown_density
-from nmakit.results.inconsistency import EFFECT, estimands, split_quantities
+from nmakit.results.inconsistency import EFFECT, split_quantities
 from nmakit.results.parameters import parameter_rows, parameter_statements
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Names, On
@@ -174,7 +174,7 @@ def _informed(flags: Any) -> Any:
 
 def _sides(check: CheckResult, split: FittedModel, row: dict[Any, Any]) -> tuple[Floats, Floats]:
     """(sides, points) values and densities, which are NaN for a side that is not estimable."""
-    bound, estimand = check.fit.bound, estimands(split.bound)[row["quantity"]]
+    bound, estimand = check.fit.bound, split.bound.relaxed_estimands()[row["quantity"]]
     pair = named_pairs(bound, [(row["treatment"], row["versus"])])
     rows = [
         *split_quantities(split.bound, estimand).rows[:2],

@@ -10,7 +10,6 @@ from nmakit.analyses.consistency.limits import splits_with_limits
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.context import find_treatment
 from nmakit.network.network import Network
 from nmakit.plots.captions import selection_note
 from nmakit.results import effects
@@ -96,7 +95,7 @@ def named_pairs(bound: BoundModel, comparisons: Sequence[Sequence[str]]) -> list
         raise ModelError(
             f'comparisons must be "all" or a list of pairs such as [("B", "A")], not {comparisons}.'
         )
-    return [(find_treatment(bound.net, a), find_treatment(bound.net, b)) for a, b in comparisons]
+    return [(bound.find_treatment(a), bound.find_treatment(b)) for a, b in comparisons]
 
 
 def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> pd.DataFrame:
@@ -112,8 +111,7 @@ def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> p
 
 def why_not(check: CheckResult, model: str) -> str:
     """Why the check lacks a model, as a sentence."""
-    reasons = check.skipped["reason"][check.skipped["model"].str.startswith(model)]
-    return str(reasons.iloc[0]) if len(reasons) else ""
+    return check.skip_reasons.get(model, "")
 
 
 def splits_on(check: CheckResult, on: str | None) -> pd.DataFrame:

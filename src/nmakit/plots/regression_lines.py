@@ -211,8 +211,7 @@ def _draw_lines(
 
 
 def _baseline_axis(bound: BoundModel, scale: AxisScale) -> tuple[str, AxisScale]:
-    what = {"OR": "odds", "RR": "risk", "HR": "hazard", "IRR": "rate", "RD": "risk", "MD": "mean"}
-    label = f"Baseline {what.get(bound.measure.name, 'level')} on {bound.reference}"
+    label = f"Baseline {bound.measure.compares} on {bound.reference}"
     return label, AxisScale(scale.low, scale.high, bound.measure.ratio)
 
 

@@ -11,6 +11,7 @@ from nmakit.analyses.consistency.records import CONSISTENCY
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
+from nmakit.model.inconsistency import UnrelatedMeans
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import observed_note, quantity_label
@@ -92,10 +93,14 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
     check = check_of(check)
     known = [name for name in check.deviances if name != CONSISTENCY]
     if model is None:
-        model = next((str(name) for name in known if str(name).startswith("unrelated")), None)
+        model = next(
+            iter(check.models["label"][check.models["model"] == UnrelatedMeans.name]), None
+        )
         model = model or (str(check.studies["model"].iloc[0]) if known else None)
     if model is None:
-        raise ModelError(f"No inconsistency model was fitted. {why_not(check, 'unrelated')}")
+        raise ModelError(
+            f"No inconsistency model was fitted. {why_not(check, UnrelatedMeans.name)}"
+        )
     require_known([model], as_names(known), "The check has no model {}.")
     x, y = check.deviances[CONSISTENCY].to_numpy(), check.deviances[model].to_numpy()
     scale = AxisScale(0, 1.08 * max(x.max(), y.max()))

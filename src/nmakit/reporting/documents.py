@@ -73,7 +73,9 @@ def of_comparison(comparison: "ComparisonResult") -> Document:
     fit = comparison.chosen
     blocks: list[Block] = [
         model_facts(fit, {"Priors": priors_text(comparison.priors)}),
-        consistency.comparison_table(comparison.table),
+        consistency.comparison_table(
+            comparison.table, {sd for fit in comparison.fits for sd in fit.bound.sds}
+        ),
         Paragraph(comparison.conclusion),
     ]
     data = json_data.of_comparison(comparison)

@@ -5,7 +5,6 @@ from typing import Any
 
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.context import find_treatment
 from nmakit.model.covariates import Estimand
 from nmakit.text.words import as_names, suggestion
 
@@ -20,7 +19,7 @@ def chosen_treatments(bound: BoundModel, treatments: Sequence[object] | None) ->
     if treatments is None:
         return bound.order
     names = dict.fromkeys(as_names(treatments))
-    positions = [find_treatment(bound.net, name) for name in names]
+    positions = [bound.find_treatment(name) for name in names]
     if len(positions) < 2:
         raise ModelError("treatments must name at least two different treatments.")
     return positions

@@ -9,7 +9,6 @@ from scipy.special import ndtr, ndtri
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.posterior import Marginals, Quantities
-from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.parameters import parameter_rows
@@ -38,10 +37,7 @@ def treatment_draws(
     reference nor the labels.
     """
     bound = estimate.bound
-    if bound.inconsistency.comparisons is not None:
-        raise ModelError(
-            "Unrelated means do not put the treatments on one scale. Use another model."
-        )
+    bound.require_common_scale("ranks")
     rows = bound.treatment_rows(bound.point(at))[list(treatments)]
     origin = _best_linked(estimate, rows)
     return estimate.posterior.draw(rows - rows[origin], n, seed)

@@ -11,6 +11,7 @@ from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.parameters import Role
 from nmakit.model.ranges import beyond_range
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.quantities import ReportedQuantities
@@ -26,8 +27,6 @@ from nmakit.summaries.summary import (
 )
 from nmakit.summaries.typed_summary import Summary
 from nmakit.text.flags import Flag
-
-_NOT_VARIANCES = ("baseline_slope", "baseline_mean", "cut_gap")
 
 
 def pair_labels(bound: BoundModel, pairs: Sequence[Pair]) -> Columns:
@@ -106,17 +105,13 @@ def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) ->
     """All treatments share one slope against the reference, which is a hyperparameter."""
     reference = estimate.bound.order[0]
     sign = np.array([float(v == reference) - float(t == reference) for t, v in pairs])
-    own, varies = summarise_hyper(estimate, "baseline_slope", level), sign != 0
+    own, varies = summarise_hyper(estimate, Role.BASELINE_SLOPE, level), sign != 0
     lower, median, upper = np.sort(np.outer(sign, [own.lower, own.median, own.upper])).T
     flag, from_data = np.where(varies, own.flag, Flag.FIXED), None
     if own.from_data is not None and varies.any():
         from_data = np.sort(np.outer(np.where(varies, sign, np.nan), own.from_data))
     mean, sd = sign * own.mean, varies * own.sd
     return Summary(mean, sd, lower, median, upper, flag, varies & own.vague, from_data)
-
-
-def variance_names(bound: BoundModel) -> list[str]:
-    return [name for name in bound.hypers if not name.startswith(_NOT_VARIANCES)]
 
 
 def hyper_table(estimate: Estimate, names: Sequence[str], level: float) -> pd.DataFrame:

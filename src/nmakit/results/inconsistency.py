@@ -11,7 +11,7 @@ from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
-from nmakit.model.inconsistency import NodeSplit
+from nmakit.model.parameters import Role
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.exchangeable import uninformed_exchangeable
@@ -29,28 +29,18 @@ from nmakit.summaries.summary import (
 )
 from nmakit.summaries.typed_summary import Summary
 
-EFFECT = "effect"
+EFFECT = Role.EFFECT.value
 EVIDENCE = ("direct", "indirect", "difference")
-
-
-def estimands(bound: BoundModel, at: Mapping[str, Any] | None = None) -> dict[str, Estimand]:
-    """The quantities whose consistency the model relaxes, by label."""
-    kind = bound.model.inconsistency
-    if kind is None:
-        raise ModelError("This is the consistency model, which has no inconsistency terms.")
-    effect: dict[str, Estimand] = {} if kind.on == "slope" else {EFFECT: bound.point(at)}
-    slopes = {} if kind.on == "effect" else bound.observed_slopes
-    return {**effect, **slopes}
 
 
 def terms(
     estimate: Estimate, *, level: float, exponentiate: bool = False, limits: bool = False
 ) -> pd.DataFrame:
     bound, parts = estimate.bound, []
-    for label, estimand in estimands(bound).items():
-        if comparisons := bound.inconsistency.comparisons:
-            summary = contrast_summary(estimate, comparisons.pairs, estimand, level, limits=limits)
-            columns = pair_labels(bound, comparisons.pairs) | summary.columns()
+    for label, estimand in bound.relaxed_estimands().items():
+        if not bound.relates_all_pairs:
+            summary = contrast_summary(estimate, bound.pairs(), estimand, level, limits=limits)
+            columns = pair_labels(bound, bound.pairs()) | summary.columns()
         else:
             reported = bound.inconsistency.factors
             columns = {
@@ -66,7 +56,7 @@ def terms(
 
 def term_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantities:
     """The inconsistency terms. A node-split's is its difference, and is flagged as that is."""
-    if isinstance(bound.model.inconsistency, NodeSplit):
+    if bound.is_split:
         return split_quantities(bound, estimand)[2:]
     return ReportedQuantities.of_rows(bound.inconsistency_rows(estimand))
 
@@ -90,7 +80,7 @@ def _flat_p(estimate: Estimate, quantities: ReportedQuantities, rows: Bools) -> 
 
 def split_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantities:
     """A node-split's direct and indirect estimates, and their difference."""
-    if not isinstance(bound.model.inconsistency, NodeSplit):
+    if not bound.is_split:
         raise ModelError("Only a node-split model has direct and indirect estimates.")
     indirect = ReportedQuantities.of_pairs(bound, [_split_pair(bound)], estimand)
     difference = bound.inconsistency_rows(estimand)
@@ -99,8 +89,8 @@ def split_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantitie
 
 
 def _split_pair(bound: BoundModel) -> Pair:
-    (split,), names = bound.inconsistency.factors, bound.net.treatments
-    return names.index(split.treatment), names.index(split.versus)
+    (split,) = bound.inconsistency.factors
+    return bound.find_treatment(split.treatment), bound.find_treatment(split.versus)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +117,7 @@ def summarise_split(
     *,
     limits: bool = False,
 ) -> SplitSummary:
-    bound, chosen = estimate.bound, estimands(estimate.bound, at)
+    bound, chosen = estimate.bound, estimate.bound.relaxed_estimands(at)
     rows = {label: slice(3 * k, 3 * k + 3) for k, label in enumerate(chosen)}
     parts = [split_quantities(bound, estimand) for estimand in chosen.values()]
     quantities = ReportedQuantities.concatenate(parts)

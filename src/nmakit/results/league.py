@@ -13,7 +13,6 @@ from nmakit.documents.blocks import Column, Document, Table
 from nmakit.documents.displayed import Displayed
 from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
-from nmakit.results.one_scale import require_one_scale
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.statements import remarks, statements
 from nmakit.summaries.summary import FROM_DATA, VAGUE, Columns, plain_flags
@@ -107,7 +106,7 @@ def league(
 ) -> League:
     """Every pair of `treatments` at the covariates' values `at`."""
     bound = estimate.bound
-    require_one_scale(bound, "league table")
+    bound.require_common_scale("league table")
     positions, point = chosen_treatments(bound, treatments), bound.point(at)
     pairs = list(combinations(positions, 2))
     summary = contrast_summary(estimate, pairs, point, level, limits=True)

@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 
 from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.parameters import Role
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_summary
 from nmakit.results.poor_fit import poor_fit
@@ -15,16 +16,7 @@ from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
 from nmakit.text.words import first_few, listed
 
-POOR_FIT = "poor-fit"
-
 _MOST_STUDIES = 8
-_MEANINGS = {
-    "tau": "heterogeneity",
-    "kappa": "inconsistency",
-    "kappa_slope": "inconsistency of the slopes",
-    "slope_sd": "the spread of the slopes",
-    "class_sd": "the spread within classes",
-}
 _REASONS = {
     Flag.PRIOR_ONLY: "rests on the prior, since the data say too little about it",
     Flag.ONE_SIDED: "is bounded by the data on one side only, and otherwise rests on the prior",
@@ -40,16 +32,15 @@ def posterior_notes(estimate: Estimate) -> list[Note]:
         Note("inaccurate", f"{advice}: {doubt}.", warning=True)
         for doubt in estimate.posterior.warnings
     ]
-    notes += _poor_fit(estimate)
+    notes += poor_fit_notes(estimate)
     # At another value of the covariates, the data may well inform the same effect.
     effect = "effect at the centre" if bound.slopes else "effect"
     notes += _uninformed(estimate, effect, bound.point())
     for label, slope in bound.slopes.items():
         notes += _uninformed(estimate, f"slope on {label}", slope)
-    for name in bound.hypers:
+    for name, parameter in bound.hyperparameters.items():
         if (summary := summarise_hyper(estimate, name)).uninformed[0]:
-            meaning = _MEANINGS.get(name.partition("[")[0])
-            subject = f"{meaning} ({name})" if meaning else name
+            subject = parameter.description
             text = f"The data say almost nothing about {subject}: its posterior is its prior."
             if summary.statements()[0].withheld:
                 text = f"The estimate of {subject} would depend on the width of a vague prior. "
@@ -58,7 +49,8 @@ def posterior_notes(estimate: Estimate) -> list[Note]:
     return notes
 
 
-def _poor_fit(estimate: Estimate) -> list[Note]:
+def poor_fit_notes(estimate: Estimate) -> list[Note]:
+    """A warning if the model fits poorly, and otherwise nothing."""
     if (found := poor_fit(estimate)) is None:
         return []
     advice = "Check their data"
@@ -70,7 +62,7 @@ def _poor_fit(estimate: Estimate) -> list[Note]:
         f"{found.data_points} data points. It is furthest from "
         f"{first_few(found.studies, _MOST_STUDIES)}. {advice}."
     )
-    return [Note(POOR_FIT, text, warning=True)]
+    return [Note("poor-fit", text, warning=True)]
 
 
 def _uninformed(estimate: Estimate, quantity: str, estimand: Estimand) -> list[Note]:
@@ -81,8 +73,8 @@ def _uninformed(estimate: Estimate, quantity: str, estimand: Estimand) -> list[N
     else:
         # The bound model has its own note on what arms without events leave unbounded.
         noted, prior = one_sided_pairs(bound, pairs), "the effects"
-    if bound.model.baseline_risk and summarise_hyper(estimate, "baseline_slope").uninformed[0]:
-        prior = "baseline_slope"
+    if bound.model.baseline_risk and summarise_hyper(estimate, Role.BASELINE_SLOPE).uninformed[0]:
+        prior = Role.BASELINE_SLOPE
     for flag, reason in _REASONS.items():
         if (flagged := ~noted & (summary.flag == flag)).any():
             which = listed(f"{names[t]} against {names[v]}" for t, v in compress(pairs, flagged))

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.context import find_treatment
 from nmakit.model.rows import arm_pairs, observe
 from nmakit.network.study_values import by_study
 from nmakit.summaries.summary import frame, labels
@@ -26,7 +25,7 @@ def observed_contrasts(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataF
     net = bound.net
     arms = observe(net, bound.measure)
     first, second, variance = arm_pairs(net, arms)
-    sequence = list(dict.fromkeys([*(find_treatment(net, name) for name in order), *bound.order]))
+    sequence = list(dict.fromkeys([*(bound.find_treatment(name) for name in order), *bound.order]))
     rank = np.argsort(sequence)[net.treatment]
     kept = rank[first] != rank[second]
     if bound.measure.bounds is not None and not net.is_contrast.all():

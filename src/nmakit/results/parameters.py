@@ -1,19 +1,19 @@
 """The parameters under the names that draws give them, and what the tables say of each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.inconsistency import NodeSplit
-from nmakit.results.inconsistency import EFFECT, estimands, split_quantities, term_quantities
+from nmakit.model.covariates import Estimand
+from nmakit.model.parameters import Parameter
+from nmakit.results.inconsistency import split_quantities, term_quantities
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.quantities import ReportedQuantities
 from nmakit.summaries.statements import Statement
 from nmakit.summaries.summarise import summarise, summarise_hyper
-from nmakit.text.labels import comparison_label
 
 _Named = Iterator[tuple[list[str], ReportedQuantities]]
 """Groups of quantities, each with their names."""
@@ -51,32 +51,21 @@ def parameter_statements(
 
 def _parameters(bound: BoundModel, at: Mapping[str, Any] | None) -> _Named:
     """d[treatment], beta[covariate, treatment], beta_mean[covariate] and omega[...]."""
-    pairs, names = bound.pairs(), bound.net.treatments
-    unrelated = bound.inconsistency.comparisons is not None
-    labels = [comparison_label(names[t], names[v]) if unrelated else names[t] for t, v in pairs]
-    effects = ReportedQuantities.of_pairs(bound, pairs, bound.point(at))
-    yield [f"d[{label}]" for label in labels], effects
-    for covariate, slope in bound.observed_slopes.items():
-        slopes = ReportedQuantities.of_pairs(bound, pairs, slope)
-        yield [f"beta[{covariate}, {label}]" for label in labels], slopes
-    means: dict[str, Floats] = {}
-    for term, span in zip(bound.terms, bound.spans, strict=True):
-        if term.labels == ("mean",) and term.regressor is not None:
-            for covariate, slope in term.regressor.covariate.slopes().items():
-                mean = means.setdefault(f"beta_mean[{covariate}]", np.zeros(effects.rows.shape[1]))
-                mean[span] = term.weight(slope)
-    if means:
-        yield list(means), ReportedQuantities.of_rows(np.array(list(means.values())))
-    factors = [
-        f"{each.design}: {comparison_label(each.treatment, each.versus)}"
-        for each in bound.inconsistency.factors
-    ]
-    for quantity, estimand in estimands(bound, at).items() if bound.inconsistency.term else ():
-        prefix = "" if quantity == EFFECT else f"{quantity}, "
-        yield [f"omega[{prefix}{each}]" for each in factors], term_quantities(bound, estimand)
+    estimands: list[Estimand] = [bound.point(at), *bound.observed_slopes.values()]
+    for estimand in estimands:
+        contrasts = ReportedQuantities.of_pairs(bound, bound.pairs(), estimand)
+        yield _labels(bound.contrast_parameters(estimand)), contrasts
+    if means := bound.mean_slopes():
+        yield _labels(means), ReportedQuantities.of_rows(np.array(list(means.values())))
+    for estimand in bound.relaxed_estimands(at).values() if bound.inconsistency.factors else ():
+        yield _labels(bound.inconsistency_parameters(estimand)), term_quantities(bound, estimand)
+
+
+def _labels(parameters: Iterable[Parameter]) -> list[str]:
+    return [each.label for each in parameters]
 
 
 def _split_sides(bound: BoundModel, at: Mapping[str, Any] | None) -> _Named:
-    if isinstance(bound.model.inconsistency, NodeSplit):
-        for label, estimand in estimands(bound, at).items():
+    if bound.is_split:
+        for label, estimand in bound.relaxed_estimands(at).items():
             yield [f"direct[{label}]", f"indirect[{label}]"], split_quantities(bound, estimand)[:2]

@@ -11,9 +11,9 @@ import pandas as pd
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.parameters import Role
 from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary, pair_labels
-from nmakit.results.one_scale import require_whole_effects
 from nmakit.settings.types import CovariateValues
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
@@ -63,7 +63,7 @@ def prediction(
     limits: bool = False,
 ) -> pd.DataFrame:
     bound, point, parts = estimate.bound, estimate.bound.point(at), []
-    require_whole_effects(bound, "predictions")
+    bound.require_whole_effects("predictions")
 
     def summary(source: Estimate, study: _NewStudy) -> Summary:
         if (noise := _noise(bound, study)) is None:
@@ -95,7 +95,7 @@ def exceedance(
     new_study: bool = False,
 ) -> pd.DataFrame:
     bound = estimate.bound
-    require_whole_effects(bound, "probabilities of passing a threshold")
+    bound.require_whole_effects("probabilities of passing a threshold")
     limit, point = _on_link_scale(bound, threshold), bound.point(at)
 
     def sides(source: Estimate, study: _NewStudy) -> Columns:
@@ -146,19 +146,19 @@ def _new_studies(
 ) -> list[_NewStudy]:
     between_designs: dict[str, float] = {}
     for term in bound.terms:
-        if term.role == "inconsistency" and term.hyper and (weight := term.weight(point)):
+        if term.role is Role.INCONSISTENCY and term.hyper and (weight := term.weight(point)):
             # A contrast is the difference of two of the design's own, independent terms.
             added = round(2 * (term.sd * weight) ** 2, 12)
             between_designs[term.hyper] = between_designs.get(term.hyper, 0) + added
-    taus = [name for name in bound.hypers if name.partition("[")[0] == "tau"]
+    taus = [bound.hyperparameters[label] for label in bound.hypers_of(Role.TAU)]
     if not taus and not between_designs:
         raise ModelError(
             "A fixed-effect model assumes that every study has the same true effect, so it has "
             'no prediction for a new one. Use effects="random".'
         )
-    if taus in ([], ["tau"]):
-        return [_NewStudy(None, pairs, dict.fromkeys(taus, 1.0) | between_designs)]
-    return [_NewStudy(tau[4:-1], pairs, {tau: 1.0} | between_designs) for tau in taus]
+    if not taus:
+        return [_NewStudy(None, pairs, between_designs)]
+    return [_NewStudy(tau.subject, pairs, {tau.label: 1.0} | between_designs) for tau in taus]
 
 
 def _noisy_draws(estimate: Estimate, study: _NewStudy, point: CovariateValues) -> Iterator[Floats]:

@@ -14,7 +14,6 @@ from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
-from nmakit.results.one_scale import require_one_scale
 from nmakit.settings.types import CovariateValues
 from nmakit.summaries.cutoffs import WIDEST_RANKED
 from nmakit.summaries.estimate import Estimate, cached
@@ -60,7 +59,7 @@ def rankable(
     estimate: Estimate, point: CovariateValues, treatments: Sequence[object] | None = None
 ) -> Rankable:
     """Which treatments get a rank. If `treatments` are named they all do, and keep their flags."""
-    require_one_scale(estimate.bound, "ranks")
+    estimate.bound.require_common_scale("ranks")
     return rankable_among(
         estimate, point, chosen_treatments(estimate.bound, treatments), treatments is not None
     )

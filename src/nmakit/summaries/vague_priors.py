@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.latent_model import NONE
 from nmakit.engine.posterior import Marginals, Quantities
+from nmakit.model.parameters import Role
 from nmakit.model.vague import column_units, vague_columns, vague_prior
 from nmakit.summaries import cutoffs
 from nmakit.summaries.estimate import Estimate, cached
@@ -112,7 +113,7 @@ def may_move_variances(estimate: Estimate) -> bool:
     spans = [
         np.ptp(estimate.posterior.hyper(position).quantile(_QUANTILES[1:]) ** 2)
         for position, name in enumerate(bound.hypers)
-        if name.partition("[")[0] in ("tau", "kappa", "class_sd")
+        if name in bound.hypers_of(Role.TAU, Role.KAPPA, Role.CLASS_SD)
     ]
     if not spans or not len(vague):
         return False

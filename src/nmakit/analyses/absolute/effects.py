@@ -15,16 +15,16 @@ from nmakit.analyses.absolute.reference_arms import BaselineDraws, period_of, po
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.baseline_scale import QUANTITIES, Level, on_link_scale
+from nmakit.model.baseline_scale import Level, on_link_scale
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.context import find_treatment
-from nmakit.model.distributions import Normal, parse
+from nmakit.model.distributions import Normal
 from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
+from nmakit.model.parameters import Role
 from nmakit.model.periods import is_timed
+from nmakit.model.prior_text import parse
 from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, draw_order, shuffled_scores
 from nmakit.results.effects import contrast_summary
-from nmakit.results.one_scale import require_whole_effects
 from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.summarise import summarise_hyper
@@ -89,7 +89,7 @@ def absolute_effects(
 ) -> pd.DataFrame:
     """`net` is the network before any study was left out."""
     bound, found = estimate.bound, _predictors(estimate, net, request, level, limits)
-    quantity, count, parts = QUANTITIES[bound.measure.outcome], len(found.treatments), []
+    quantity, count, parts = bound.measure.quantity, len(found.treatments), []
     if quantity == "rate" and request.time is not None:
         quantity = "events"
     flat = None
@@ -175,15 +175,14 @@ def _natural(bound: BoundModel, predictors: Floats) -> Floats:
     values = bound.measure.inverse_link(
         np.minimum(predictors, 300) if bound.measure.ratio else predictors
     )
-    return np.clip(values, 0, 1) if bound.measure.name == "RD" else values
+    return np.clip(values, *bound.measure.natural_range)
 
 
 def _capped(bound: BoundModel, predictors: Floats) -> Columns:
     """Risk ratios and differences can imply a risk outside 0 to 1: the share of such draws."""
-    if bound.measure.name not in ("RR", "RD"):
+    if bound.measure.link_range is None:
         return {}
-    low, high = (-np.inf, 0) if bound.measure.ratio else (0, 1)
-    return {"capped": ((predictors < low) | (predictors > high)).mean(axis=0)}
+    return {"capped": bound.measure.impossible(predictors).mean(axis=0)}
 
 
 def _predictors(
@@ -194,8 +193,8 @@ def _predictors(
     limits: bool = False,
 ) -> _Predictors:
     bound, versus = estimate.bound, request.versus
-    require_whole_effects(bound, "absolute effects")
-    origin = bound.order[0] if versus is None else find_treatment(bound.net, versus)
+    bound.require_whole_effects("absolute effects")
+    origin = bound.order[0] if versus is None else bound.find_treatment(versus)
     treatment, point = bound.net.treatments[origin], bound.point(request.at)
     pairs, n = bound.pairs(treatment), request.n
     elsewhere = BASELINE in (request.at or {}) and point[BASELINE] != request.baseline
@@ -205,7 +204,7 @@ def _predictors(
             f"{bound.reference}. Give it with baseline= alone, and not with versus= or at=."
         )
     log_time = _log_time(bound, request)
-    hazard_by_then = bound.measure.name == "HR" and log_time != 0
+    hazard_by_then = bound.measure.risk_by_time and log_time != 0
     if bound.model.baseline_risk and hazard_by_then and BASELINE in (request.at or {}):
         raise ModelError(
             f"baseline= is the risk by time {request.time:g}, but the baseline in at= is the risk "
@@ -216,13 +215,13 @@ def _predictors(
     baseline = _baseline(estimate, net, treatment, request, hypers)
     if bound.model.baseline_risk:
         distance = baseline.draws - on_link_scale(point[BASELINE])
-        effects += (hypers["baseline_slope"] * distance)[:, None]
+        effects += (hypers[Role.BASELINE_SLOPE] * distance)[:, None]
         point[BASELINE] = Level.from_link(bound.measure, float(np.median(baseline.draws)))
     relative = contrast_summary(estimate, pairs, point, level, limits=limits)
     ends = {}
     if relative.from_data is not None and not baseline.vague:
         ends = dict(zip(LIMITS, relative.from_data.T[::2], strict=True))
-    gaps = [draws[:, None] for name, draws in hypers.items() if name.startswith("cut_gap")]
+    gaps = [hypers[label][:, None] for label in bound.hypers_of(Role.CUT_GAP)]
     cuts = [0.0, *np.cumsum(gaps, axis=0)]
     return _Predictors(
         treatments=[treatment, *(bound.net.treatments[t] for t, _ in pairs)],
@@ -243,9 +242,9 @@ def _joint_flag(effect: str, baseline: str) -> str:
 
 def _log_time(bound: BoundModel, request: AbsoluteRequest) -> float:
     time, measure = request.time, bound.measure
-    if time is not None and measure.name not in ("HR", "IRR"):
+    if time is not None and not measure.takes_time:
         raise ModelError(f"time applies to hazard and rate ratios, not to the {measure.title}.")
-    if measure.name == "HR" and (request.baseline in ESTIMATED or bound.model.baseline_risk):
+    if measure.risk_by_time and (request.baseline in ESTIMATED or bound.model.baseline_risk):
         timed = is_timed(bound.net)
         if time is None and timed:
             raise ModelError("A risk needs a period: give time=, in the data's units of time.")
@@ -289,9 +288,9 @@ def _known_baseline(
     bound: BoundModel, value: float, treatment: str, request: AbsoluteRequest
 ) -> BaselineDraws:
     draws = np.full(request.n, Level.given(bound.measure, value).link)
-    if bound.measure.name == "HR":
+    if bound.measure.risk_by_time:
         draws -= _log_time(bound, request)
-    quantity = QUANTITIES[bound.measure.outcome]
+    quantity = bound.measure.quantity
     return BaselineDraws(
         draws, f"The baseline {quantity}, for {treatment}, was given as {value:g}."
     )
@@ -301,13 +300,13 @@ def _latent_baseline(
     estimate: Estimate, request: AbsoluteRequest, hypers: Mapping[str, Floats]
 ) -> BaselineDraws:
     """Regression on baseline risk has a distribution of baselines already."""
-    draws, study = hypers["baseline_mean"], "the average study"
+    draws, study = hypers[Role.BASELINE_MEAN], "the average study"
     if request.baseline == "predictive":
         scores = shuffled_scores(request.n, request.seed, 1)
-        draws, study = draws + hypers["baseline_sd"] * scores, "a new study"
+        draws, study = draws + hypers[Role.BASELINE_SD] * scores, "a new study"
     bound = estimate.bound
     period = period_of(bound.net, bound.measure, bound.net.treatment == bound.order[0])
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
-    mean, sd = (summarise_hyper(estimate, f"baseline_{name}") for name in ("mean", "sd"))
+    mean, sd = (summarise_hyper(estimate, role) for role in (Role.BASELINE_MEAN, Role.BASELINE_SD))
     flag = Flag.PRIOR_ONLY if mean.uninformed[0] or sd.uninformed[0] else Flag.NONE
     return BaselineDraws(draws, source, flag, bool(mean.vague[0]))

@@ -16,9 +16,9 @@ from nmakit.model import periods
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
 from nmakit.model.distributions import HalfNormal, Normal
-from nmakit.model.measures import Measure, choose_measure
+from nmakit.model.measures import Measure
 from nmakit.model.measures.follow_up import follow_up
-from nmakit.model.measures.hazard_ratio import FROM_PERSON_TIME
+from nmakit.model.parameters import Role
 from nmakit.model.priors import VAGUE, Priors
 from nmakit.model.scale import centre_and_spread
 from nmakit.model.spec import Model
@@ -51,14 +51,10 @@ def pooled(
     """`net` has every study: those with no events say nothing of contrasts, but much of this."""
     own, left_out = _usable_arms(bound, net, treatment)
     period = period_of(net, bound.measure, own)
-    # A log or identity link would let the studies' risks spread beyond 0 and 1.
-    name = "OR" if bound.measure.name in ("RR", "RD") else bound.measure.name
-    if bound.measure == FROM_PERSON_TIME:
-        name = "IRR"
-    paired, known = _with_stand_ins(net, own, name)
-    measure = choose_measure(paired, name)
+    measure = bound.measure.baseline_measure
+    paired, known = _with_stand_ins(net, own, measure)
     priors = _priors(bound, paired, measure, known)
-    model = Model.from_dict({"reference": "known", "measure": name, "priors": priors})
+    model = Model.from_dict({"reference": "known", "measure": measure.name, "priors": priors})
     arms = build(paired, model)
     estimate = Estimate(arms, solve(arms.lgm))
     own_mean = contrast_summary(estimate, arms.pairs(), {})
@@ -66,7 +62,7 @@ def pooled(
         estimate = under_flat_priors(estimate)
     mean, sd = contrast_draws(estimate, arms.pairs(), {}, n, seed + 1)
     draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
-    if bound.measure.name in ("RR", "RD"):
+    if bound.measure.link_range is not None:
         draws = bound.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
     source = (
         f"The baseline is {'a new study' if predictive else 'the average study'} in a "
@@ -74,7 +70,7 @@ def pooled(
         f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
     )
     flag = own_mean.flag[0]
-    if not own_mean.uninformed[0] and summarise_hyper(estimate, "tau").uninformed[0]:
+    if not own_mean.uninformed[0] and summarise_hyper(estimate, Role.TAU).uninformed[0]:
         flag = Flag.PRIOR_ONLY
     return BaselineDraws(draws, source, flag, bool(own_mean.vague[0]) and not flat)
 
@@ -95,7 +91,7 @@ def period_of(net: Network, measure: Measure, arms: Bools) -> str:
 
 
 def _usable_arms(bound: BoundModel, net: Network, treatment: str) -> tuple[Bools, str]:
-    if bound.measure.name == "SMD":
+    if not bound.measure.has_baseline:
         raise ModelError(
             "Standardised means are on different instruments, so they have no common baseline to "
             "estimate. Give baseline= as a number or a Normal, in standard deviations."
@@ -113,7 +109,7 @@ def _usable_arms(bound: BoundModel, net: Network, treatment: str) -> tuple[Bools
     return own, f" It leaves out {lacking}, for lack of that arm's result." if lacking else ""
 
 
-def _with_stand_ins(net: Network, own: Bools, measure: str) -> tuple[Network, float]:
+def _with_stand_ins(net: Network, own: Bools, measure: Measure) -> tuple[Network, float]:
     """A two-arm study for each arm, and the linear predictor of the stand-ins."""
     count = int(own.sum())
     values, counts, known = {}, None, 0.0
@@ -136,28 +132,28 @@ def _with_stand_ins(net: Network, own: Bools, measure: str) -> tuple[Network, fl
         treatments=("known", "observed"),
         study=np.arange(count).repeat(2),
         treatment=np.tile([0, 1], count),
-        outcome={"IRR": "rate", "OR": "binary", "HR": "binary"}.get(measure, net.outcome),  # type: ignore[arg-type]
+        outcome=measure.outcome,
         values=values,
         is_contrast=np.zeros(count, dtype=bool),
     )
     if counts is not None:
-        paired = replace(paired, outcome="ordered", categories=net.categories[:2], counts=counts)
+        paired = replace(paired, categories=net.categories[:2], counts=counts)
     return paired, known
 
 
 def _count_columns(
-    net: Network, own: Bools, measure: str
+    net: Network, own: Bools, measure: Measure
 ) -> tuple[dict[str, tuple[Floats | float, Floats]], float]:
     """By column, the stand-ins' values and the arms'."""
     events = net.values["events"][own]
-    if measure == "IRR" and "exposure" in net.values:
+    if measure.quantity == "rate" and "exposure" in net.values:
         return {"events": (_MANY, events), "exposure": (_MANY, net.values["exposure"][own])}, 0.0
     n, time = net.values["n"][own], np.ones(len(events))
-    if measure == "OR":
+    if not measure.takes_time:
         return {"events": (_MANY / 2, events), "n": (_MANY, n)}, 0.0
     if "time" in net.values:
         time = follow_up(net.subset(~net.is_contrast))[own[~net.is_contrast[net.study]]]
-    if measure == "IRR":
+    if measure.quantity == "rate":
         return {"events": (_MANY, events), "exposure": (_MANY, time * n)}, 0.0
     hazard = 1 / time.max()
     risk = -np.expm1(-hazard * time)

@@ -20,9 +20,7 @@ from nmakit.engine.solve import solve
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
-from nmakit.model.inconsistency import DesignByTreatment
 from nmakit.model.inconsistency.design_by_treatment import EveryDesign
-from nmakit.results.inconsistency import estimands
 from nmakit.summaries.estimate import Estimate
 
 _NODES = 7
@@ -179,7 +177,7 @@ def global_figures(estimate: Estimate) -> dict[str, float]:
     `df` is below the number of `terms` when the data cannot tell some of them apart.
     """
     bound = estimate.bound
-    if not isinstance(bound.model.inconsistency, DesignByTreatment):
+    if not bound.has_global_test:
         raise ModelError("The global test belongs to the design-by-treatment model.")
-    count = len(bound.inconsistency.factors) * len(estimands(bound))
+    count = len(bound.inconsistency.factors) * len(bound.relaxed_estimands())
     return between_designs(estimate) | {"terms": count}

@@ -1,5 +1,6 @@
 """The result of a consistency check."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -12,7 +13,12 @@ from nmakit.settings.types import On, Rule
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CheckResult:
-    """The findings. `nmakit.Check` adds display, and describes the attributes."""
+    """The findings. `nmakit.Check` adds display, and describes the public attributes.
+
+    Attributes:
+        skip_reasons: By the name of an inconsistency model, the first reason it was not fitted.
+        sds: The columns of `models` that are standard deviations.
+    """
 
     fit: FittedModel
     conclusion: str
@@ -28,6 +34,8 @@ class CheckResult:
     studies: pd.DataFrame
     skipped: pd.DataFrame
     priors: pd.DataFrame
+    skip_reasons: Mapping[str, str]
+    sds: frozenset[str]
     notes: tuple[Note, ...]
     jackson: FittedModel | None
     unrelated_means: FittedModel | None

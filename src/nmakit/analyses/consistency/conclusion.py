@@ -170,7 +170,7 @@ class Conclusion:
         if tested:
             parts.append("symmetric node-splits")
         if model.covariates:
-            shared = any(c.startswith("the slopes") for split in tested for c in split.assuming)
+            shared = any(split.shares_slopes for split in tested)
             kind = "class" if model.interaction == "class" else model.interaction
             parts.append("independent slopes" + (f" (or else {kind} ones)" if shared else ""))
         point = self.bound.point_label(without=BASELINE if model.baseline_risk else None)

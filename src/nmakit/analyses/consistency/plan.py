@@ -7,7 +7,7 @@ odds with the data looks like inconsistency too, so both have the default ones.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -26,7 +26,7 @@ from nmakit.analyses.consistency.records import (
 from nmakit.analyses.consistency.signs import Sign, confirmed, raw_signs
 from nmakit.errors import NmakitError
 from nmakit.fitting import FittedModel
-from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
+from nmakit.model.inconsistency import Inconsistency, NodeSplit
 from nmakit.model.inconsistency.base import ON
 from nmakit.network.graph import connected_components
 from nmakit.results.deviance import totals
@@ -127,10 +127,10 @@ def _try_refit(
     try:
         return parent.refit(inconsistency=kind)
     except NmakitError as error:
-        results.skipped.append(SkippedModel(name, str(error)))
+        results.skipped.append(SkippedModel(kind.name, name, str(error)))
     except np.linalg.LinAlgError:
         reason = "The priors are too wide for what the data leave open. Use narrower ones."
-        results.skipped.append(SkippedModel(name, reason))
+        results.skipped.append(SkippedModel(kind.name, name, reason))
     return None
 
 
@@ -149,9 +149,9 @@ def _record(plan: CheckPlan, fit: FittedModel, results: TaskResults) -> list[Any
     results.signs.extend(sign for sign in signs if sign.set_aside)
     low = [sign for sign in signs if not sign.set_aside and sign.test]
     falls = [sign for sign in signs if not sign.set_aside and not sign.test]
-    if isinstance(kind, NodeSplit) and kind.separate_tau:
+    if (one_tau := kind.with_one_tau()) != kind:
         # A second tau lowers the DIC when heterogeneity differs, though the effects agree.
-        results.signs.extend(_retried(plan, replace(kind, separate_tau=False), falls, results))
+        results.signs.extend(_retried(plan, one_tau, falls, results))
         falls = []
     left = low + falls
     results.signs.extend(left if plan.free is plan.fit else _retried(plan, kind, left, results))
@@ -170,18 +170,19 @@ def _retried(
 def _tests(plan: CheckPlan, fit: FittedModel) -> list[Any]:
     """A node-split's splits, or a design-by-treatment model's global test."""
     kind = fit.model.inconsistency
-    if isinstance(kind, NodeSplit):
+    assert kind is not None
+    if kind.pair:
         return records.splits_of(fit, plan.level)
-    return [_global_test(fit, kind.on)] if isinstance(kind, DesignByTreatment) else []
+    return [_global_test(fit, kind.on)] if kind.has_global_test else []
 
 
 def _whole_network(plan: CheckPlan, kind: Inconsistency) -> TaskResults:
     results = TaskResults()
     if fit := _try_refit(plan, plan.fit, kind, results):
         results.tests.extend(_record(plan, fit, results))
-        if not results.tests and (kind.name == "jackson" or kind.on == plan.ons[0]):
+        if not results.tests and (not kind.drops_consistency or kind.on == plan.ons[0]):
             results.kept[kind.name] = fit
-    if isinstance(kind, DesignByTreatment) and kind.on == plan.ons[0]:
+    if kind.has_global_test and kind.on == plan.ons[0]:
         tests = results.tests
         if plan.free is not plan.fit:
             free = _try_refit(plan, plan.free, kind, results)
@@ -199,7 +200,7 @@ def _global_test(fit: FittedModel, on: On) -> GlobalTest:
         figures["p"],
         int(figures["terms"]),
         records.assumptions(fit),
-        records.depends_on_order(fit),
+        fit.bound.depends_on_order,
     )
 
 
@@ -216,7 +217,7 @@ class _NodeSplits:
             fit = self._fit(plan.fit, on, plan.rule)
             splits = _record(plan, fit, results) if fit else []
             results.splits.extend(splits)
-            if fit is None or not records.depends_on_order(fit):
+            if fit is None or not fit.bound.depends_on_order:
                 self._symmetric[plan.fit, on] = splits
         for quantity in (EFFECT, *plan.slopes):
             if split := self._best(quantity):

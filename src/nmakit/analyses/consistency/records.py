@@ -9,16 +9,14 @@ import numpy as np
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
-from nmakit.model.inconsistency import Inconsistency, NodeSplit
+from nmakit.model.inconsistency import Inconsistency
 from nmakit.model.priors import PriorInForce
 from nmakit.results.deviance import study_deviances, totals
-from nmakit.results.effects import variance_names
 from nmakit.results.inconsistency import EFFECT, summarise_split
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.summaries.summary import uninformed
 from nmakit.summaries.typed_summary import Summary
 from nmakit.text.flags import Flag
-from nmakit.text.labels import comparison_label
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0
@@ -33,6 +31,7 @@ class Split:
         sides: The direct and indirect estimates and their difference.
         flag: Why there is no test. A side that is fixed or extrapolated still gives one.
         assuming: What else a difference could be due to.
+        shares_slopes: Whether its model ties the treatments' slopes together.
     """
 
     treatment: str
@@ -43,6 +42,7 @@ class Split:
     p: float
     flag: str
     assuming: tuple[str, ...]
+    shares_slopes: bool
 
     @property
     def difference_sd(self) -> float:
@@ -103,7 +103,8 @@ class ModelTests:
 class SkippedModel:
     """A model that could not be fitted, and why."""
 
-    model: str
+    name: str
+    label: str
     reason: str
 
 
@@ -111,8 +112,7 @@ def label(kind: Inconsistency | None, with_on: bool) -> str:
     """Such as "node-split B vs A (slope)". A node-split names its later treatment first."""
     if kind is None:
         return CONSISTENCY
-    pair = f" {comparison_label(kind.a, kind.b)}" if isinstance(kind, NodeSplit) else ""
-    return f"{kind.name}{pair}{f' ({kind.on})' if with_on else ''}"
+    return f"{kind.label} ({kind.on})" if with_on else kind.label
 
 
 def fit_statistics(fit: FittedModel) -> dict[str, Any]:
@@ -120,7 +120,7 @@ def fit_statistics(fit: FittedModel) -> dict[str, Any]:
 
     A median that a vague prior would move is that under flat priors.
     """
-    variances = {name: summarise_hyper(fit, name) for name in variance_names(fit.bound)}
+    variances = {name: summarise_hyper(fit, name) for name in fit.bound.sds}
     return {
         **totals(fit),
         "tau": np.nan,
@@ -131,13 +131,14 @@ def fit_statistics(fit: FittedModel) -> dict[str, Any]:
 
 def score(fit: FittedModel) -> ModelScore:
     bound, kind = fit.bound, fit.model.inconsistency
+    treatment, versus = kind.pair if kind and kind.pair else (None, None)
     row = {
         "model": kind.name if kind else CONSISTENCY,
         "on": kind.on if kind else None,
-        "treatment": kind.a if isinstance(kind, NodeSplit) else None,
-        "versus": kind.b if isinstance(kind, NodeSplit) else None,
+        "treatment": treatment,
+        "versus": versus,
         **fit_statistics(fit),
-        "depends_on_order": depends_on_order(fit),
+        "depends_on_order": fit.bound.depends_on_order,
         "label": label(kind, bool(fit.model.covariates)),
     }
     deviances = study_deviances(fit)
@@ -149,19 +150,19 @@ def model_tests(
 ) -> ModelTests:
     kind = fit.model.inconsistency
     assert kind is not None
-    pair = (kind.a, kind.b) if isinstance(kind, NodeSplit) else None
     flags = [test.flag for test in tests if isinstance(test, Split)]
-    if pair is None and delta_dic <= -MEANINGFUL_DIC:  # The terms are many, and seldom needed.
+    # The other models' terms are many, and seldom needed.
+    if kind.pair is None and delta_dic <= -MEANINGFUL_DIC:
         flags = fit.inconsistency()["flag"].tolist()
     return ModelTests(
         kind.name,
         kind.on,
-        pair,
+        kind.pair,
         tuple(tests),
         delta_dic,
         Flag.ONE_SIDED in flags,
         assumptions(fit),
-        depends_on_order(fit),
+        fit.bound.depends_on_order,
     )
 
 
@@ -175,7 +176,7 @@ def splits_of(fit: FittedModel, level: float) -> list[Split]:
         if len(untestable := sides.flag[~found.testable[rows]]):
             flag = untestable[0] if uninformed(untestable[0]) else Flag.PRIOR_ONLY
         where = term.treatment, term.versus, kind.on, quantity
-        splits.append(Split(*where, sides, p, str(flag), assumptions(fit)))
+        splits.append(Split(*where, sides, p, str(flag), assumptions(fit), fit.model.shares_slopes))
     return splits
 
 
@@ -192,17 +193,3 @@ def assumptions(fit: FittedModel) -> tuple[str, ...]:
     if model.baseline_risk:
         clauses.append("the slope on baseline risk is not common")
     return tuple(clauses)
-
-
-def depends_on_order(fit: FittedModel) -> bool:
-    """Whether another order of the treatments would be another model, beyond its vague priors."""
-    model, net, kind = fit.model, fit.bound.net, fit.model.inconsistency
-    if kind is None or kind.name == "jackson":
-        return False
-    multi_arm = net.incidence.sum(axis=1) > 2
-    if isinstance(kind, NodeSplit):
-        direct = net.incidence[:, [net.treatments.index(t) for t in (kind.a, kind.b)]].all(axis=1)
-        return kind.rule == "baseline" and bool(multi_arm[direct].any())
-    if kind.name == "unrelated-means":
-        return (model.shares_slopes and kind.on != "effect") or bool(multi_arm.any())
-    return model.restricts(kind.on)

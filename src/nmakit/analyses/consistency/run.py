@@ -21,6 +21,7 @@ from nmakit.analyses.consistency.records import ModelScore, SkippedModel
 from nmakit.analyses.consistency.scenarios import pooled, scenarios
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
+from nmakit.frozen import FrozenDict
 from nmakit.model.inconsistency import KINDS, DesignByTreatment, Jackson, UnrelatedMeans
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
 from nmakit.model.inconsistency.node_split import splittable
@@ -45,7 +46,7 @@ def check_consistency(
     if no_loop:
         plan = CheckPlan(consistent, consistent, consistent, rule, separate_tau, level)
         return _gather(
-            plan, [], TaskResults(skipped=[SkippedModel(k, no_loop) for k in KINDS]), no_loop
+            plan, [], TaskResults(skipped=[SkippedModel(k, k, no_loop) for k in KINDS]), no_loop
         )
     fallback = fallback_fit(consistent)
     plan = CheckPlan(consistent, free_fit(fallback), fallback, rule, separate_tau, level)
@@ -64,7 +65,9 @@ def check_consistency(
 
 
 _NOTHING_TO_SPLIT = SkippedModel(
-    "node-split", "No pair stays linked once the studies that compare it directly are removed."
+    "node-split",
+    "node-split",
+    "No pair stays linked once the studies that compare it directly are removed.",
 )
 
 
@@ -117,6 +120,8 @@ def _gather(
         studies=tables.studies(bound, scored),
         skipped=tables.skipped(found.skipped),
         priors=tables.priors(scored),
+        skip_reasons=FrozenDict({each.name: each.reason for each in reversed(found.skipped)}),
+        sds=frozenset(p.parameter for each in scored for p in each.priors if p.role.is_sd),
         notes=(*plan.fit.notes, *_notes(plan, found, scored, no_loop)),
         jackson=found.kept.get(Jackson.name),
         unrelated_means=found.kept.get(UnrelatedMeans.name),
@@ -168,7 +173,7 @@ def _notes(
         )
         notes.append(Note("conclusion-priors", text))
     if found.skipped:
-        names = listed(dict.fromkeys(each.model for each in found.skipped))
+        names = listed(dict.fromkeys(each.label for each in found.skipped))
         notes.append(Note("model-skipped", f"Not fitted: {names}."))
     for doubt in dict.fromkeys(doubt for each in scored[1:] for doubt in each.warnings):
         names = listed(each.row["label"] for each in scored[1:] if doubt in each.warnings)

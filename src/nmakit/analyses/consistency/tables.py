@@ -122,7 +122,8 @@ def coverage(rows: Sequence[TableRow]) -> pd.DataFrame:
 
 
 def skipped(models: Sequence[SkippedModel]) -> pd.DataFrame:
-    return table(map(vars, models), ("model", "reason"))
+    rows = ({"model": each.label, "reason": each.reason} for each in models)
+    return table(rows, ("model", "reason"))
 
 
 def deviances(bound: BoundModel, scored: Sequence[ModelScore]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
+from nmakit.model.parameters import Role
 from nmakit.model.priors import Priors
 from nmakit.network.columns import by_arm, is_missing
 from nmakit.network.network import Network
@@ -46,7 +47,7 @@ def alternatives(
 
 
 def _other_priors(fit: FittedModel, priors: OtherPriors) -> Iterator[Alternative]:
-    used = {each.parameter.partition("[")[0] for each in fit.bound.priors}
+    used = {each.role for each in fit.bound.priors}
     for name, given in _named(_default_priors(fit) if priors is None else priors):
         changes = {role: prior for role, prior in vars(given).items() if prior is not None}
         if not used & set(changes):
@@ -87,14 +88,19 @@ def _default_priors(fit: FittedModel) -> list[Priors]:
             Normal(0, rounded(each, per, parameterisation.scales.effect)) for each in (2.5, 100)
         ]
 
-    options = {"tau": spreads(), "kappa": spreads(), "class_sd": spreads(), "effect": locations()}
+    options = {
+        Role.TAU: spreads(),
+        Role.KAPPA: spreads(),
+        Role.CLASS_SD: spreads(),
+        Role.EFFECT: locations(),
+    }
     # One explicit prior cannot suit several covariates' units.
     if len(parameterisation.covariates) == 1:
         per = parameterisation.covariates[0].sd
-        options |= {"slope": locations(per), "slope_sd": spreads(per)}
-    in_force = {each.parameter.partition("[")[0]: each.prior for each in fit.bound.priors}
+        options |= {Role.SLOPE: locations(per), Role.SLOPE_SD: spreads(per)}
+    in_force = {each.role: each.prior for each in fit.bound.priors}
     return [
-        Priors.from_dict({role: prior})
+        Priors.from_dict({role.value: prior})
         for role, others in options.items()
         for prior in others
         if role in in_force and prior != in_force[role]

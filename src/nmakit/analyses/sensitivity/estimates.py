@@ -13,6 +13,7 @@ from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.parameters import Role
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT
@@ -88,8 +89,8 @@ def run_alternative(
         for name, (estimand, pairs) in targets.quantities.items()
     }
     estimate, tau = reduced.estimate, np.nan
-    if estimate is not None and "tau" in estimate.bound.hypers:
-        tau = summarise_hyper(estimate, "tau").statements()[0].median
+    if estimate is not None and Role.TAU in estimate.bound.hypers:
+        tau = summarise_hyper(estimate, Role.TAU).statements()[0].median
     best, flag = _best(reduced, targets)
     lead = None
     if best and targets.main_best is not None and targets.main_best not in best:

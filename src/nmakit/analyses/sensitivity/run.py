@@ -31,7 +31,6 @@ from nmakit.notes import Note
 from nmakit.results.arguments import direction
 from nmakit.results.effects import pair_labels
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.one_scale import require_one_scale
 from nmakit.summaries.summary import Columns, frame, labels, stack
 from nmakit.summaries.typed_summary import Summary
 
@@ -52,7 +51,7 @@ def sensitivity(
     sampled, fit = fit.model.method == "mcmc", deterministic(fit)
     bound, sign = fit.bound, None if better is None else direction(better)
     if sign:
-        require_one_scale(bound, "best treatment")
+        bound.require_common_scale("best treatment")
     first, *others = alternatives(fit, exclude, priors, studies)
     quantities = quantities_of(bound, bound.pairs(versus), at)
     main = run_alternative(fit, Targets(quantities, level, sign), first)

@@ -16,7 +16,6 @@ from nmakit.arrays import Floats, Ints
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.results.arguments import direction
-from nmakit.results.one_scale import require_one_scale
 from nmakit.results.rankable import TOO_FEW, rankable
 from nmakit.summaries.summary import labels, scaled_frame, tail_probabilities
 from nmakit.text.words import listed
@@ -48,7 +47,7 @@ def thresholds(
 ) -> pd.DataFrame:
     fit, sign, z = deterministic(fit), direction(better), ndtri(tail_probabilities(level)[2])
     bound, point = fit.bound, fit.bound.point(at)
-    require_one_scale(bound, "best treatment or thresholds")
+    bound.require_common_scale("best treatment or thresholds")
     among = rankable(fit, point, treatments).positions
     if not len(among):
         raise ModelError(TOO_FEW)

@@ -15,7 +15,6 @@ from nmakit.export.jags.syntax import Section, comment, loop, number, numbered
 from nmakit.export.jags.vectors import ParameterVector
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.covariates import Covariate, Estimand, Slope
-from nmakit.model.inconsistency import NodeSplit
 from nmakit.model.terms import Term
 from nmakit.network.study_values import by_study
 from nmakit.text.labels import comparison_label
@@ -198,7 +197,7 @@ def _inconsistency(bound: BoundModel, coefficient: Coefficient) -> Section:
         nodes = [f"{name}.diff[{k}]" for k in range(1, len(nodes) + 1)]
         key = numbered(f"Entries of {name}.diff[]", labels)
         section = Section(lines, key=key, monitors=[f"{name}.diff"])
-    if isinstance(bound.model.inconsistency, NodeSplit):
+    if bound.is_split:
         section += _split(bound, name)
     prefix = f"{coefficient.label}, " if coefficient.label else ""
     names = (f"omega[{prefix}{label}]" for label in labels)

@@ -14,6 +14,7 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.latent_model import Likelihood
 from nmakit.model.measures.bugs import ArmCode
 from nmakit.model.priors import PriorResolver
+from nmakit.network.arm_data import Outcome
 from nmakit.network.network import Network
 from nmakit.notes import Note
 
@@ -89,7 +90,7 @@ class Measure:
 
     name: str
     title: str
-    outcome: str
+    outcome: Outcome
     compares: str
     description: str
     ratio: bool

@@ -4,18 +4,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, product
+from typing import get_args
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.headers.meaning import EFFECT_ROLES, is_of_logs, words_of
-from nmakit.headers.vocabulary import ASIDES, MEASURES, OF_PATIENTS
+from nmakit.headers.vocabulary import ASIDES, OF_PATIENTS
 from nmakit.readers.cells.printed_effects import intervals
 from nmakit.readers.columns.arm_sizes import is_total_of
 from nmakit.readers.columns.arrangements import Arrangement
 from nmakit.readers.columns.groups import ColumnGroup, column_groups
 from nmakit.readers.columns.profile import TableProfile, is_possible, mostly
 from nmakit.readers.layout import Slot
+from nmakit.settings.types import MeasureName
 
 SPREADS = ("sd", "se", "se_diff", "variance", "lower", "upper", "interval")
 # Enough for any real table, and a bound on the work for one with hundreds of alike headers.
@@ -269,7 +271,10 @@ def _subjects(head: ColumnGroup) -> frozenset[str]:
     known = head.meaning
     words = {*known.words, *words_of(head.first), known.name, head.role}
     if head.role in EFFECT_ROLES:
-        words |= {name.casefold() for name in ([known.measure] if known.measure else MEASURES)}
+        words |= {
+            name.casefold()
+            for name in ([known.measure] if known.measure else get_args(MeasureName))
+        }
     return frozenset(words)
 
 

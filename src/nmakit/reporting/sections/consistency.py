@@ -1,6 +1,6 @@
 """The consistency check, and the comparison of models."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _STUDIES_SHOWN = 5
 _DENSITIES_SHOWN = 6
-_SDS = ("tau", "kappa", "slope_sd", "class_sd")
 _ORDER_MARK = "*"
 _ORDER_NOTE = f"{_ORDER_MARK} Depends on the order of treatments, so it is not in the conclusion."
 
@@ -56,7 +55,7 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
         yield _evidence(check.evidence, scale)
     yield _scenarios(check.scenarios)
     yield _coverage(check.coverage)
-    yield _models(check.models)
+    yield _models(check.models, check.sds)
     yield _studies(studies)
     yield c.table("skipped", "Not fitted", c.names(check.skipped, "model", "reason"))
     if jackson_terms and check.jackson and results.jackson_terms is not None:
@@ -166,18 +165,18 @@ def _coverage(frame: pd.DataFrame) -> Table:
     return c.table("coverage", "Ranges of the covariates", columns, stub=2)
 
 
-def _fit_columns(frame: pd.DataFrame) -> list[Column]:
-    sds = [name for name in frame if str(name).startswith(_SDS) and frame[name].notna().any()]
+def _fit_columns(frame: pd.DataFrame, sds: Collection[str]) -> list[Column]:
+    shown = [name for name in frame if name in sds and frame[name].notna().any()]
     return [
         *estimates.fit_columns(frame),
         c.tenths("DIC difference", frame["delta_DIC"]),
-        *(c.numbers(str(name), frame[name]) for name in sds),
+        *(c.numbers(str(name), frame[name]) for name in shown),
     ]
 
 
-def _models(frame: pd.DataFrame) -> Table:
+def _models(frame: pd.DataFrame, sds: Collection[str]) -> Table:
     cells, note = _marked_by_order(frame, frame["label"])
-    columns = [c.words("Model", cells, c.flags_of(frame)), *_fit_columns(frame)]
+    columns = [c.words("Model", cells, c.flags_of(frame)), *_fit_columns(frame, sds)]
     about = (
         f"There are {frame['data_points'].iloc[0]} data points. Differences are from the "
         "consistency model; those under 3 mean little."
@@ -199,11 +198,11 @@ def _studies(frame: pd.DataFrame) -> Table:
     return c.table("studies", title, columns, *notes)
 
 
-def comparison_table(frame: pd.DataFrame) -> Table:
+def comparison_table(frame: pd.DataFrame, sds: Collection[str]) -> Table:
     columns = [
         c.words("Effects", frame["effects"], c.flags_of(frame)),
         *([c.words("Slopes", frame["interaction"])] if frame["interaction"].notna().any() else []),
-        *_fit_columns(frame),
+        *_fit_columns(frame, sds),
         c.words("Chosen", ("yes" if each else "" for each in frame["chosen"])),
     ]
     note = "Differences are from the lowest DIC."

@@ -12,7 +12,6 @@ from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import at_centre_text, at_text, inconsistency_phrase
 from nmakit.reporting.sections.sampling import diagnostic_blocks
 from nmakit.results.inconsistency import EFFECT
-from nmakit.results.one_scale import partial_effects_note
 from nmakit.review import OutcomeResults
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.labels import row_labels
@@ -73,7 +72,7 @@ def _effects(results: OutcomeResults) -> Table:
     frame, scale = results.relative_effects, results.scale
     against, label = pair_labels(frame)
     title = f"{scale.title.capitalize()}s{against}{at_text(results)}"
-    if note := partial_effects_note(results.fit.bound):
+    if note := results.fit.bound.partial_effects_note:
         title += ", from part of the evidence"
     return c.table("relative_effects", title, [label, c.estimates(scale, frame)], note)
 
@@ -83,7 +82,7 @@ def _slopes(results: OutcomeResults, frame: pd.DataFrame) -> Table:
     shown = _shared_slopes_once(fit, frame)
     against, label = pair_labels(shown)
     columns = [*c.names(shown, "covariate"), label, c.estimates(scale, shown, "Slope")]
-    notes = slope_note(fit, scale), partial_effects_note(fit.bound)
+    notes = slope_note(fit, scale), fit.bound.partial_effects_note
     return c.table("slopes", f"Slopes{against}", columns, *notes, stub=2)
 
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
+from nmakit.model.parameters import Role
 from nmakit.notes import Note
 from nmakit.reporting.sections.model import at_text, model_phrases
 from nmakit.reporting.sections.robustness import thresholds_conclusion
-from nmakit.results.notes import POOR_FIT
-from nmakit.results.one_scale import has_partial_effects, why_no
+from nmakit.results.notes import poor_fit_notes
 from nmakit.review import OutcomeResults
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
 from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
@@ -33,8 +33,8 @@ _VERDICTS = {
 def findings(results: OutcomeResults) -> list[str]:
     fit, net, check = results.fit, results.fit.bound.net, results.check
     studies = counted(len(net.studies), "study", "studies")
-    if has_partial_effects(fit.bound):
-        estimates = [why_no(fit.bound, "overall estimates or ranks")]
+    if fit.bound.has_partial_effects:
+        estimates = [fit.bound.why_no("overall estimates or ranks")]
     else:
         estimates = [_effects(results), *_slopes(results)]
     sentences = [
@@ -63,8 +63,8 @@ def inconsistency_warning(check: CheckResult | None) -> list[Note]:
 
 
 def _goodness(results: OutcomeResults) -> str:
-    if poor := [note.text for note in results.fit.notes if note.code == POOR_FIT]:
-        return poor[0]
+    if poor := poor_fit_notes(results.fit):
+        return poor[0].text
     fitted = results.goodness_of_fit.iloc[0]
     return (
         f"The residual deviance is {fitted['residual_deviance']:.1f} on "
@@ -156,7 +156,7 @@ def _slopes(results: OutcomeResults) -> Iterator[str]:
 
 def _heterogeneity(results: OutcomeResults) -> Iterator[str]:
     for name, row in results.heterogeneity.iterrows():
-        if str(name).partition("[")[0] == "tau":
+        if name in results.fit.bound.hypers_of(Role.TAU):
             doubt = f"; {Flag(row['flag']).meaning}" if row["flag"] else ""
             yield (
                 f"The standard deviation between studies, {name}, is "

@@ -81,7 +81,7 @@ def _model(fit: FittedModel) -> Iterator[str]:
         yield f"Consistency was relaxed by the {model.inconsistency_phrase(spec)}."
     elif len(net.treatments) > 2:
         yield "The model assumed consistency."
-    if model.depends_on_order(spec):
+    if model.needs_order(fit):
         yield f"Treatments were taken in the order {model.order_text(fit)}."
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 from nmakit.documents.blocks import Facts
 from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.inconsistency import DesignByTreatment, NodeSplit, UnrelatedMeans
 from nmakit.model.spec import Model
 from nmakit.reporting.sections.network import reading_line
 from nmakit.review import OutcomeResults
@@ -34,7 +33,7 @@ def model_facts(fit: FittedModel, more: Mapping[str, str] | None = None) -> Fact
     }
     if fit.centre:
         items["Centre"] = fit.bound.point_label()
-    if depends_on_order(model):
+    if needs_order(fit):
         items["Order"] = order_text(fit)
     items["Priors"] = priors_text(fit.priors())
     items["Method"] = METHODS[model.method]
@@ -70,19 +69,13 @@ def inconsistency_phrase(model: Model) -> str:
     kind = model.inconsistency
     if kind is None:
         return "consistency assumed"
-    on = ON[kind.on if model.covariates else "effect"]
-    if isinstance(kind, NodeSplit):
-        taus = ", separate heterogeneities" if kind.separate_tau else ""
-        return f"node-split of {kind.a} and {kind.b} on {on} ({kind.rule} rule{taus})"
-    if designs := getattr(kind, "designs", None):
-        on += f" (designs from column {designs})"
-    return f"{kind.name.replace('jackson', 'Jackson')} model on {on}"
+    return kind.description(ON[kind.on if model.covariates else "effect"])
 
 
-def depends_on_order(model: Model) -> bool:
-    kind = model.inconsistency
-    by_baseline = isinstance(kind, NodeSplit) and kind.rule == "baseline"
-    return by_baseline or isinstance(kind, UnrelatedMeans | DesignByTreatment)
+def needs_order(fit: FittedModel) -> bool:
+    """Whether a reader needs the order of treatments to reproduce the fit, or to read its terms."""
+    kind = fit.model.inconsistency
+    return kind is not None and (kind.terms_follow_order or fit.bound.depends_on_order)
 
 
 def order_text(fit: FittedModel) -> str:

@@ -1,0 +1,54 @@
+"""Reading a prior from text, such as "uniform(0, 5)" or "turner()"."""
+
+import re
+from collections.abc import Callable
+from inspect import signature
+
+from nmakit.errors import ModelError
+from nmakit.model.distributions import (
+    Distribution,
+    Exponential,
+    HalfCauchy,
+    HalfNormal,
+    LogNormal,
+    LogT,
+    Normal,
+    Uniform,
+)
+from nmakit.model.empirical import rhodes, turner
+
+_FAMILIES: dict[str, Callable[..., Distribution]] = {
+    family.__name__.lower(): family
+    for family in (Normal, Uniform, HalfNormal, HalfCauchy, Exponential, LogNormal, LogT)
+} | {"pc": Exponential.penalised_complexity}
+_PUBLISHED = ("turner", "rhodes")
+
+
+def parse(text: str) -> Distribution:
+    """Read "half-normal(0.5)", in any letter case and with or without the hyphen."""
+    match = re.fullmatch(r"\s*([A-Za-z_ -]+?)\s*\((.*)\)\s*", text)
+    name = re.sub(r"[_ -]", "", match[1]).lower() if match else ""
+    if match is None or name not in (*_FAMILIES, *_PUBLISHED):
+        raise ModelError(
+            f"{text!r} is not a prior. Write, for example, uniform(0, 5); "
+            f"the families are {', '.join((*_FAMILIES, *_PUBLISHED))}."
+        )
+    if name in _PUBLISHED:
+        return _published(name, match[2])
+    parameters = signature(_FAMILIES[name]).parameters.values()
+    names = [each.name for each in parameters if each.kind != each.KEYWORD_ONLY]
+    try:
+        numbers = dict(zip(names, map(float, match[2].split(",")), strict=True))
+    except ValueError:
+        raise ModelError(f"{text!r} should give numbers for: {', '.join(names)}.") from None
+    return _FAMILIES[name](**numbers)
+
+
+def _published(family: str, arguments: str) -> LogNormal | LogT:
+    """From the text of "turner(outcome, comparison)" or "rhodes()"."""
+    names = [name.strip(" \"'") for name in arguments.split(",")] if arguments.strip() else []
+    if family == "rhodes" and names:
+        raise ModelError("Only Rhodes's general prior is available: write rhodes().")
+    if len(names) > 2:
+        raise ModelError("Write Turner's prior as turner(outcome, comparison), or turner().")
+    return rhodes() if family == "rhodes" else turner(*names)
