@@ -27,7 +27,7 @@ from nmakit.network.study_values import by_study
 from nmakit.notes import Note
 from nmakit.text.words import listed
 
-BASELINE = "baseline"
+BASELINE_RISK = "baseline"
 """The name of baseline risk among the covariates."""
 
 _UNOBSERVED = 1e8
@@ -114,7 +114,7 @@ def with_reference_arms(
     arm = np.argsort(study, kind="stable")
     real = arm < len(net.study)
     source = np.where(real, arm, 0)
-    y = np.where(real, rows.y[source], context.parameterisation.observed_baseline)
+    y = np.where(real, rows.y[source], context.parameterisation.observed_baseline_risk)
     variance = np.where(
         real, rows.variance[source], _UNOBSERVED * context.resolver.scales.outcome**2
     )
@@ -154,7 +154,11 @@ def _extended(context: BuildContext, term: Term, studies: Ints) -> Term:
 
 def baseline(context: BuildContext, rows: Rows) -> BaselineRegression:
     """Add the hyperparameters, and point the engine at the reference arms."""
-    net, resolver, centre = context.net, context.resolver, context.parameterisation.baseline
+    net, resolver, centre = (
+        context.net,
+        context.resolver,
+        context.parameterisation.baseline_risk_centre,
+    )
     assert centre is not None
     treatment = np.append(net.treatment, context.reference)
     own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == context.reference)

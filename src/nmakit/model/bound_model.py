@@ -11,8 +11,8 @@ from nmakit.arrays import Floats, Ints
 from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.baseline_scale import BaselineCovariate, Level, on_link_scale
+from nmakit.model.baseline_risk import BASELINE_RISK
+from nmakit.model.baseline_risk_scale import BaselineRisk, BaselineRiskCovariate, on_link_scale
 from nmakit.model.context import Parameterisation, find_treatment
 from nmakit.model.covariates import Covariate, Estimand, Slope
 from nmakit.model.fingerprint import fingerprint
@@ -114,12 +114,12 @@ class BoundModel:
     def covariates(self) -> dict[str, Covariate]:
         """By name, with baseline risk if the model has it."""
         covariates = {covariate.name: covariate for covariate in self.parameterisation.covariates}
-        if self.parameterisation.baseline is not None:
-            covariates[BASELINE] = BaselineCovariate(
-                BASELINE,
-                Level.from_link(self.measure, self.parameterisation.baseline),
+        if self.parameterisation.baseline_risk_centre is not None:
+            covariates[BASELINE_RISK] = BaselineRiskCovariate(
+                BASELINE_RISK,
+                BaselineRisk.from_link(self.measure, self.parameterisation.baseline_risk_centre),
                 sd=1.0,
-                mean=self.parameterisation.observed_baseline,
+                mean=self.parameterisation.observed_baseline_risk,
                 measure=self.measure,
                 scale=self.parameterisation.scales.outcome,
                 timed=is_timed(self.net),
@@ -136,7 +136,7 @@ class BoundModel:
     @property
     def observed_slopes(self) -> dict[str, Slope]:
         """Those on the data's columns: all but the slope on baseline risk, which is latent."""
-        latent = BASELINE if self.model.baseline_risk else None
+        latent = BASELINE_RISK if self.model.baseline_risk else None
         return {label: slope for label, slope in self.slopes.items() if label != latent}
 
     @property
@@ -278,9 +278,9 @@ class BoundModel:
         )
         if (baseline := self.lgm.baseline) is not None:
             if isinstance(estimand, Slope):
-                weight = float(estimand.covariate == BASELINE)
+                weight = float(estimand.covariate == BASELINE_RISK)
             else:
-                weight = on_link_scale(estimand[BASELINE]) - baseline.centre
+                weight = on_link_scale(estimand[BASELINE_RISK]) - baseline.centre
             rows[self.order[1:], len(self.lgm.prior_sd) + baseline.slope] = weight
         return rows
 

@@ -8,7 +8,7 @@ from nmakit.arrays import Ints
 from nmakit.engine.latent_model import NONE, LatentGaussianModel, Likelihood
 from nmakit.errors import ModelError
 from nmakit.model import baseline_risk, covariates, periods, rows, scale, selection
-from nmakit.model.baseline_scale import BaselineCovariate, Level
+from nmakit.model.baseline_risk_scale import BaselineRisk, BaselineRiskCovariate
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.context import BuildContext, Parameterisation, find_treatment
 from nmakit.model.effects import effect_terms
@@ -140,13 +140,13 @@ def _parameterise(
     centres, baseline, observed = dict(model.centre), None, 0.0
     scales = scale.scales(net, measure, arms)
     if model.baseline_risk:
-        if baseline_risk.BASELINE in model.covariates:
+        if baseline_risk.BASELINE_RISK in model.covariates:
             raise ModelError(
-                f"Baseline risk takes the name {baseline_risk.BASELINE!r}: rename that column."
+                f"Baseline risk takes the name {baseline_risk.BASELINE_RISK!r}: rename that column."
             )
         observed = baseline_risk.observed_centre(net, arms, net.treatments.index(reference))
-        usual, name = Level.from_link(measure, observed), baseline_risk.BASELINE
-        risk = BaselineCovariate(
+        usual, name = BaselineRisk.from_link(measure, observed), baseline_risk.BASELINE_RISK
+        risk = BaselineRiskCovariate(
             name, usual, 1.0, (), observed, measure=measure, scale=scales.outcome
         )
         baseline = risk.checked(centres.pop(name, usual)).link
@@ -192,7 +192,7 @@ def _latent_model(
 ) -> LatentGaussianModel:
     baseline = (
         None
-        if context.parameterisation.baseline is None
+        if context.parameterisation.baseline_risk_centre is None
         else baseline_risk.baseline(context, arranged)
     )
     position = {each.label: k for k, each in enumerate(context.resolver.hypers)}

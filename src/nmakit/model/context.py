@@ -20,14 +20,14 @@ from nmakit.text.words import suggestion
 class Parameterisation:
     """`order` is that of the treatments, the reference first.
 
-    `baseline` centres baseline risk, and is the `observed_baseline` unless the user moves it.
+    `baseline` centres baseline risk, and is the `observed_baseline_risk` unless the user moves it.
     """
 
     order: tuple[str, ...]
     scales: Scales
     covariates: tuple[Covariate, ...]
-    baseline: float | None = None
-    observed_baseline: float = 0.0
+    baseline_risk_centre: float | None = None
+    observed_baseline_risk: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,9 +92,9 @@ def _widening(context: BuildContext, centred: bool) -> float:
     """A default prior on the effects at a far centre must grow, or it would pull on the slopes."""
     parameterisation = context.parameterisation
     distances = [covariate.remoteness for covariate in parameterisation.covariates if centred]
-    if parameterisation.baseline is not None:
+    if parameterisation.baseline_risk_centre is not None:
         distances.append(
-            (parameterisation.baseline - parameterisation.observed_baseline)
+            (parameterisation.baseline_risk_centre - parameterisation.observed_baseline_risk)
             / parameterisation.scales.outcome
         )
     return math.hypot(1, *distances)

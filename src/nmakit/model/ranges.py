@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.baseline_scale import on_link_scale
+from nmakit.model.baseline_risk import BASELINE_RISK
+from nmakit.model.baseline_risk_scale import on_link_scale
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Slope
 from nmakit.model.parameters import Role
@@ -22,7 +22,7 @@ def beyond_range(bound: BoundModel, point: Mapping[str, float | str]) -> Bools:
     for name, value in point.items():
         if isinstance(value, str):
             continue
-        if name == BASELINE and bound.model.baseline_risk:
+        if name == BASELINE_RISK and bound.model.baseline_risk:
             outside |= ~_covered(_baselines(bound), None, on_link_scale(value))
         else:
             outside |= ~_covered(by_study(bound.net, name), _informing(bound), value)
@@ -40,7 +40,7 @@ def extrapolated(
     kind, found = bound.model.inconsistency, np.zeros(len(ends), dtype=bool)
     for name, value in point.items():
         outside = beyond_range(bound, {name: value})[ends].any(axis=1)
-        if outside.any() and (kind is None or kind.on == "effect" or name == BASELINE):
+        if outside.any() and (kind is None or kind.on == "effect" or name == BASELINE_RISK):
             outside &= ~bound.contrasts(pairs, Slope(name)).constant
         found |= outside
     return found

@@ -12,8 +12,8 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model import baseline_scale
-from nmakit.model.baseline_risk import BASELINE
+from nmakit.model import baseline_risk_scale as baseline_scale
+from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel
 from nmakit.network.graph import shared_studies
 from nmakit.plots.axis_scale import AxisScale, effect_axis
@@ -110,9 +110,12 @@ def regression(
     if not values:
         observed = study_covariate(bound, name)
         values = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
-    latent = name == BASELINE and bound.model.baseline_risk
+    latent = name == BASELINE_RISK and bound.model.baseline_risk
     points = [
-        {**(at or {}), name: baseline_scale.Level.from_link(bound.measure, x) if latent else x}
+        {
+            **(at or {}),
+            name: baseline_scale.BaselineRisk.from_link(bound.measure, x) if latent else x,
+        }
         for x in values
     ]
     if isinstance(result, CheckResult) and len(result.splits):
@@ -187,7 +190,7 @@ def _draw_lines(
 ) -> tuple[Canvas, list[str]]:
     bubbles = study_bubbles(bound, name, [(each.treatment, each.versus) for each in shown])
     x_axis, y_axis = AxisScale.covering(x, pad=0.07), _y_axis(bound, shown, bubbles)
-    baseline = name == BASELINE and bound.model.baseline_risk
+    baseline = name == BASELINE_RISK and bound.model.baseline_risk
     label = name
     if baseline:
         label, x_axis = _baseline_axis(bound, x_axis)

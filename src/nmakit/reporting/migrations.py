@@ -69,19 +69,21 @@ def _with_natural_baselines(analysis: Analysis) -> Analysis:
 
     The link can depend on the data, so an analysis with such a value has its data read here.
     """
-    from nmakit.model.baseline_risk import BASELINE
-    from nmakit.model.baseline_scale import Level
+    from nmakit.model.baseline_risk import BASELINE_RISK
+    from nmakit.model.baseline_risk_scale import BaselineRisk
     from nmakit.model.measures import choose_measure
 
     model = analysis.to_model()
     for group, key in (("model", "centre"), ("report", "at")) if model.baseline_risk else ():
         settings = getattr(analysis, group)
-        if (given := settings.get(key, {}).get(BASELINE)) is None:
+        if (given := settings.get(key, {}).get(BASELINE_RISK)) is None:
             continue
         try:
             link = float(given)
         except ValueError:
-            raise ModelError(f"{key}.{BASELINE} must be a number, not {given!r}.") from None
-        level = Level.from_link(choose_measure(analysis.to_network(), model.measure), link)
-        analysis = replace(analysis, **{group: settings | {key: settings[key] | {BASELINE: level}}})
+            raise ModelError(f"{key}.{BASELINE_RISK} must be a number, not {given!r}.") from None
+        level = BaselineRisk.from_link(choose_measure(analysis.to_network(), model.measure), link)
+        analysis = replace(
+            analysis, **{group: settings | {key: settings[key] | {BASELINE_RISK: level}}}
+        )
     return analysis

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.parameters import Role
@@ -47,7 +47,7 @@ def contrast_summary(
 ) -> Summary:
     """The pairs' effects at a point, or one of their slopes. `limits` is as for `summarise`."""
     bound = estimate.bound
-    if estimand == Slope(BASELINE) and bound.lgm.baseline:
+    if estimand == Slope(BASELINE_RISK) and bound.lgm.baseline:
         return _baseline_slopes(estimate, pairs, level)
     quantities = ReportedQuantities.of_pairs(bound, pairs, estimand)
     return summarise(estimate, quantities, level, limits=limits)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.rows import arm_pairs, observe
 from nmakit.network.study_values import by_study
@@ -66,7 +66,7 @@ def comparison_adjusted(bound: BoundModel, order: Sequence[str] = ()) -> pd.Data
 def study_covariate(bound: BoundModel, name: str) -> NDArray[Any]:
     """By study. Baseline risk is the reference arm's as observed, and NaN without such an arm."""
     net = bound.net
-    if name != BASELINE or bound.lgm.baseline is None:
+    if name != BASELINE_RISK or bound.lgm.baseline is None:
         return by_study(net, name)
     values, own = np.full(len(net.studies), np.nan), net.treatment == bound.order[0]
     values[net.study[own]] = observe(net, bound.measure).y[own]

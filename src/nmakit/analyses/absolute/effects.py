@@ -14,8 +14,8 @@ from nmakit.analyses.absolute.nnt import needed_to_treat
 from nmakit.analyses.absolute.reference_arms import BaselineDraws, period_of, pooled
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE
-from nmakit.model.baseline_scale import Level, on_link_scale
+from nmakit.model.baseline_risk import BASELINE_RISK
+from nmakit.model.baseline_risk_scale import BaselineRisk, on_link_scale
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.distributions import Normal
 from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
@@ -197,7 +197,7 @@ def _predictors(
     origin = bound.order[0] if versus is None else bound.find_treatment(versus)
     treatment, point = bound.net.treatments[origin], bound.point(request.at)
     pairs, n = bound.pairs(treatment), request.n
-    elsewhere = BASELINE in (request.at or {}) and point[BASELINE] != request.baseline
+    elsewhere = BASELINE_RISK in (request.at or {}) and point[BASELINE_RISK] != request.baseline
     if bound.model.baseline_risk and (origin != bound.order[0] or elsewhere):
         raise ModelError(
             f"In this model the effects depend on the baseline, which is that of "
@@ -205,7 +205,7 @@ def _predictors(
         )
     log_time = _log_time(bound, request)
     hazard_by_then = bound.measure.risk_by_time and log_time != 0
-    if bound.model.baseline_risk and hazard_by_then and BASELINE in (request.at or {}):
+    if bound.model.baseline_risk and hazard_by_then and BASELINE_RISK in (request.at or {}):
         raise ModelError(
             f"baseline= is the risk by time {request.time:g}, but the baseline in at= is the risk "
             "in one unit of time, so they describe different patients. Give baseline= alone."
@@ -214,9 +214,11 @@ def _predictors(
     hypers = dict(zip(bound.hypers, by_position.T, strict=True))
     baseline = _baseline(estimate, net, treatment, request, hypers)
     if bound.model.baseline_risk:
-        distance = baseline.draws - on_link_scale(point[BASELINE])
+        distance = baseline.draws - on_link_scale(point[BASELINE_RISK])
         effects += (hypers[Role.BASELINE_SLOPE] * distance)[:, None]
-        point[BASELINE] = Level.from_link(bound.measure, float(np.median(baseline.draws)))
+        point[BASELINE_RISK] = BaselineRisk.from_link(
+            bound.measure, float(np.median(baseline.draws))
+        )
     relative = contrast_summary(estimate, pairs, point, level, limits=limits)
     ends = {}
     if relative.from_data is not None and not baseline.vague:
@@ -270,7 +272,9 @@ def _baseline(
         return pooled(bound, net, treatment, given == "predictive", n, seed)
     prior = parse(given) if isinstance(given, str) and "(" in given else given
     if isinstance(prior, Normal):
-        median = number(Level.from_link(bound.measure, prior.mean + _log_time(bound, request)))
+        median = number(
+            BaselineRisk.from_link(bound.measure, prior.mean + _log_time(bound, request))
+        )
         source = (
             f"The baseline, for {treatment}, was given as {prior} on the link scale, which puts "
             f"its median at {median}."
@@ -287,7 +291,7 @@ def _baseline(
 def _known_baseline(
     bound: BoundModel, value: float, treatment: str, request: AbsoluteRequest
 ) -> BaselineDraws:
-    draws = np.full(request.n, Level.given(bound.measure, value).link)
+    draws = np.full(request.n, BaselineRisk.given(bound.measure, value).link)
     if bound.measure.risk_by_time:
         draws -= _log_time(bound, request)
     quantity = bound.measure.quantity

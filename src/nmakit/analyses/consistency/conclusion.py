@@ -13,7 +13,7 @@ from nmakit.analyses.consistency.sign_sentences import not_counted, possible
 from nmakit.analyses.consistency.signs import (
     SignTally,
 )
-from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
 from nmakit.text.effect_scale import from_link
@@ -173,7 +173,7 @@ class Conclusion:
             shared = any(split.shares_slopes for split in tested)
             kind = "class" if model.interaction == "class" else model.interaction
             parts.append("independent slopes" + (f" (or else {kind} ones)" if shared else ""))
-        point = self.bound.point_label(without=BASELINE if model.baseline_risk else None)
+        point = self.bound.point_label(without=BASELINE_RISK if model.baseline_risk else None)
         at = f", with effects compared at {point}" if point and tested else ""
         over = f" after Holm's adjustment for {family.size} tests" if family.size > 1 else ""
         if over and family.global_test:

@@ -33,13 +33,13 @@ def fitted_truth(fit: FittedModel) -> Truth:
     tau = study_taus(fit)
     gaps = medians.loc[bound.hypers_of(Role.CUT_GAP)].to_numpy(float)
     intercept = observed_intercepts(net, bound.measure, effect)
-    if bound.parameterisation.baseline is None:
+    if bound.parameterisation.baseline_risk_centre is None:
         return Truth(net, bound.measure, intercept[net.study] + effect, tau, 0.0, gaps)
     # Observed levels carry sampling error, so they are rescaled to the fitted distribution.
     intercept = (
         medians[Role.BASELINE_MEAN]
         + medians[Role.BASELINE_SD] * (intercept - intercept.mean()) / intercept.std()
     )
-    rise = medians[Role.BASELINE_SLOPE] * (intercept - bound.parameterisation.baseline)
+    rise = medians[Role.BASELINE_SLOPE] * (intercept - bound.parameterisation.baseline_risk_centre)
     predictor = arm_predictor(net, intercept, effect, rise, bound.order[0])
     return Truth(net, bound.measure, predictor, tau, 0.0, gaps, bound.order[0])

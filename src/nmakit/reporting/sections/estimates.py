@@ -6,7 +6,7 @@ import pandas as pd
 
 from nmakit.documents.blocks import Block, Column, Table
 from nmakit.fitting import FittedModel
-from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import at_centre_text, at_text, inconsistency_phrase
@@ -101,7 +101,7 @@ def slope_note(fit: FittedModel, scale: EffectScale) -> str:
     if any(slope.category is not None for slope in fit.bound.slopes.values()):
         step += ", or on moving from the base level to the level in brackets"
     if fit.model.baseline_risk:
-        latent = fit.bound.covariates[BASELINE].slope_unit
+        latent = fit.bound.covariates[BASELINE_RISK].slope_unit
         step = f"{step}, or of {latent}" if fit.model.covariates else f"for each unit of {latent}"
     return f"A slope is {change} the {scale.title} {step}."
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from nmakit.documents.blocks import Facts
 from nmakit.fitting import FittedModel
-from nmakit.model.baseline_risk import BASELINE
+from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.spec import Model
 from nmakit.reporting.sections.network import reading_line
 from nmakit.review import OutcomeResults
@@ -97,7 +97,7 @@ def at_text(results: OutcomeResults, *, absolute: bool = False) -> str:
     `absolute` effects follow their own baseline, not the centre for baseline risk.
     """
     fit = results.fit
-    omitted = BASELINE if absolute and fit.model.baseline_risk else None
+    omitted = BASELINE_RISK if absolute and fit.model.baseline_risk else None
     point = fit.bound.point_label(results.request.at, omitted)
     return f" at {point}" if point else ""
 

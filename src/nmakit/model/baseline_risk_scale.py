@@ -13,7 +13,7 @@ from nmakit.model.measures import Measure
 _IN_RANGE = {"risk": "between 0 and 1, such as 0.15 for 15%", "rate": "above 0", "mean": "finite"}
 
 
-class Level(float):
+class BaselineRisk(float):
     """A risk, rate or mean that keeps its `link` value, which a risk near 1 would round away."""
 
     link: float
@@ -23,29 +23,29 @@ class Level(float):
         """From a number that a user gave. `ends` allows a risk of 0 or 1 where the link does."""
         quantity, (low, high) = measure.quantity, measure.natural_range
         try:
-            level = cls(value)
+            risk = cls(value)
         except (TypeError, ValueError):
             raise ModelError(f"The baseline is a {quantity}, so it cannot be {value!r}.") from None
         with np.errstate(all="ignore"):
-            level.link = float(measure.link(np.array([level]))[0])
-        at_end = ends and level in (low, high) and math.isfinite(level.link)
-        if not (low < level < high or at_end):
+            risk.link = float(measure.link(np.array([risk]))[0])
+        at_end = ends and risk in (low, high) and math.isfinite(risk.link)
+        if not (low < risk < high or at_end):
             raise ModelError(
-                f"The baseline is a {quantity}, so it must be {_IN_RANGE[quantity]}, not {level:g}."
+                f"The baseline is a {quantity}, so it must be {_IN_RANGE[quantity]}, not {risk:g}."
             )
-        return level
+        return risk
 
     @classmethod
     def from_link(cls, measure: Measure, link: float) -> Self:
         with np.errstate(over="ignore"):
-            level = cls(measure.inverse_link(np.array([link]))[0])
-        level.link = link
-        return level
+            risk = cls(measure.inverse_link(np.array([link]))[0])
+        risk.link = link
+        return risk
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaselineCovariate(Covariate):
-    """Its values are `Level`s. Its `mean`, its `sd` and its slope are on the link scale."""
+class BaselineRiskCovariate(Covariate):
+    """Its values are `BaselineRisk`s. Its `mean`, its `sd` and its slope are on the link scale."""
 
     measure: Measure
     scale: float
@@ -60,18 +60,18 @@ class BaselineCovariate(Covariate):
     def slope_unit(self) -> str:
         return f"{self.name} {self.measure.link_scale}"
 
-    def checked(self, value: Any) -> Level:
-        if isinstance(value, Level):
+    def checked(self, value: Any) -> BaselineRisk:
+        if isinstance(value, BaselineRisk):
             return value
         if value == self.centre:
             return self.checked(self.centre)
-        level = Level.given(self.measure, value, ends=True)
+        risk = BaselineRisk.given(self.measure, value, ends=True)
         # The limit on any covariate's distance from the studies.
-        Covariate(self.name, self.mean, self.scale, mean=self.mean).checked(level.link)
-        return level
+        Covariate(self.name, self.mean, self.scale, mean=self.mean).checked(risk.link)
+        return risk
 
 
 def on_link_scale(value: float | str) -> float:
     """The baseline in a `BoundModel.point`."""
-    assert isinstance(value, Level)
+    assert isinstance(value, BaselineRisk)
     return value.link
