@@ -1,16 +1,17 @@
 """Public functions' arguments: checked against their annotations, and spelt out for `help`."""
 
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, wraps
 from inspect import Parameter, Signature, cleandoc, isfunction, signature
-from types import SimpleNamespace
+from types import SimpleNamespace, UnionType
 from typing import (
     Annotated,
     Any,
     Literal,
     ParamSpec,
     TypeVar,
+    Union,
     cast,
     get_args,
     get_origin,
@@ -98,8 +99,8 @@ def documented(declaration: type | None = None) -> Callable[[type[_Result]], typ
 def _describes_data(annotation: Any) -> bool:
     if get_origin(annotation) in (Annotated, Literal):
         return True
-    if parts := get_args(annotation):
-        return all(map(_describes_data, parts))
+    if get_origin(annotation) in (Union, UnionType, Sequence, Mapping):
+        return all(map(_describes_data, get_args(annotation)))
     return annotation in (bool, int, float, str, type(None))
 
 
