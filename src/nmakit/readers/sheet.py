@@ -14,7 +14,7 @@ from nmakit.readers.cells.numbers import NumberReader, is_ambiguous
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.issues import ReadIssues
 from nmakit.readers.layout import Layout
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import MISSING, brief, is_unreported
 
 _LEAVE_OUT = choice("Leave out the arms that have no result", drop_unreported=True)
@@ -31,7 +31,7 @@ class Sheet:
     table: RawTable
     layout: Layout
     study: RawColumn
-    options: Options
+    options: ReadOptions
     issues: ReadIssues
     numbers: NumberReader
 

@@ -15,7 +15,7 @@ from nmakit.readers.cells.printed_effects import with_intervals
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.issues import ReadIssues
 from nmakit.readers.layout import Slot
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import MISSING, brief, is_unreported
 from nmakit.text.words import listed
 
@@ -67,7 +67,7 @@ class TableProfile:
 
     table: RawTable
     numbers: NumberReader
-    options: Options
+    options: ReadOptions
     stated: Mapping[Slot, str]
     issues: ReadIssues
     study: RawColumn | None = None

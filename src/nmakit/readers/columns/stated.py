@@ -7,11 +7,11 @@ from nmakit.network.names import find_header
 from nmakit.readers.cells.raw_table import RawTable
 from nmakit.readers.issues import ReadIssues
 from nmakit.readers.layout import Slot, category_key, require_header
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.words import listed
 
 
-def stated_slots(table: RawTable, options: Options, issues: ReadIssues) -> dict[Slot, str]:
+def stated_slots(table: RawTable, options: ReadOptions, issues: ReadIssues) -> dict[Slot, str]:
     """The header that `options` give each slot. An empty one says that no column has the role."""
     stated = {}
     for key, name in options.columns.items():

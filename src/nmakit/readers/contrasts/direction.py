@@ -6,8 +6,8 @@ import numpy as np
 
 from nmakit.headers.meaning import arms_compared_in, folded, meaning
 from nmakit.network.read_error import choice
-from nmakit.readers.options import DIRECTIONS, FIRST_VS_SECOND, SECOND_VS_FIRST
 from nmakit.readers.sheet import Sheet
+from nmakit.settings.reading import DIRECTIONS, FIRST_VS_SECOND, SECOND_VS_FIRST
 
 _AGAINST = r"\s*(?: - |\bvs\b\.?|\bversus\b)\s*"
 

@@ -9,7 +9,7 @@ from nmakit.network.read_error import choice
 from nmakit.readers.arms import Arms
 from nmakit.readers.contrasts.agreement import agreeing_signs
 from nmakit.readers.contrasts.direction import direction_of
-from nmakit.readers.options import FIRST_VS_SECOND
+from nmakit.settings.reading import FIRST_VS_SECOND
 from nmakit.text.words import named
 
 

@@ -17,11 +17,13 @@ from nmakit.readers.covariates.attributes import attribute_name, typed_values
 from nmakit.readers.covariates.mixed import find_mixed
 from nmakit.readers.files.load import Source, load
 from nmakit.readers.issues import ReadIssues
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.words import listed, named
 
 
-def with_study_table(net: Network, source: Source, options: Options, issues: ReadIssues) -> Network:
+def with_study_table(
+    net: Network, source: Source, options: ReadOptions, issues: ReadIssues
+) -> Network:
     table = load(source, options, options.covariates_sheet)
     issues.notes += table.notes
     issues.faults += table.faults
@@ -60,7 +62,7 @@ def with_study_table(net: Network, source: Source, options: Options, issues: Rea
     return replace(net, attributes=attributes, mixed={**net.mixed, **mixed}, notes=notes)
 
 
-def _study_header(table: RawTable, options: Options, net: Network) -> str:
+def _study_header(table: RawTable, options: ReadOptions, net: Network) -> str:
     """Of the columns named for studies, the one that holds most of the network's."""
     if stated := find_header(options.columns.get("study", ""), table.columns):
         return stated

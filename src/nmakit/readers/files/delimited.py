@@ -19,13 +19,13 @@ from nmakit.readers import size_limits
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.files.find_table import SEARCHED_ROWS, HeaderRow, as_table, find_header_row
 from nmakit.readers.issues import ReadIssues
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 
 _SEPARATORS = ",;\t| "
 _SEARCHED_CHARACTERS = 200_000
 
 
-def read_delimited(text: str, options: Options, issues: ReadIssues) -> RawTable:
+def read_delimited(text: str, options: ReadOptions, issues: ReadIssues) -> RawTable:
     text = _with_plain_quotes(text)
     separator, header = _find_header(text[:_SEARCHED_CHARACTERS], options)
     size_limits.refuse_above(size_limits.CELLS, text.count(separator), "cells", issues.source)
@@ -88,7 +88,7 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[s
     return csv.reader(stream, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
-def _find_header(start: str, options: Options) -> tuple[str, HeaderRow]:
+def _find_header(start: str, options: ReadOptions) -> tuple[str, HeaderRow]:
     """The separator under which some row best reads as a header, and that row."""
     best = ",", HeaderRow(0, 0)
     for separator in _SEPARATORS:

@@ -16,7 +16,7 @@ from nmakit.readers.cells.printed_effects import has_interval
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.cells.total_labels import is_total
 from nmakit.readers.issues import ReadIssues
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import tidy_text
 
 SEARCHED_ROWS = 100
@@ -32,7 +32,7 @@ class HeaderRow:
     score: float
 
 
-def find_header_row(rows: Iterable[Sequence[str]], options: Options) -> HeaderRow:
+def find_header_row(rows: Iterable[Sequence[str]], options: ReadOptions) -> HeaderRow:
     """The row that names most roles, of those above the data."""
     stated = {
         tidy_text(name).casefold()

@@ -11,7 +11,7 @@ from nmakit.readers.cells.raw_table import RawTable
 from nmakit.readers.files.delimited import read_delimited
 from nmakit.readers.files.frames import read_frame
 from nmakit.readers.issues import ReadIssues
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 
 
 class Frame(Protocol):
@@ -36,7 +36,7 @@ def source_name(source: Source) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
 
 
-def load(source: Source, options: Options, sheet: str | int | None) -> RawTable:
+def load(source: Source, options: ReadOptions, sheet: str | int | None) -> RawTable:
     """The table in a file or a frame. A file's kind is told from its content, not its name."""
     if not isinstance(source, str | os.PathLike):
         library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}

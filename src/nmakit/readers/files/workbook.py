@@ -24,7 +24,7 @@ from nmakit.readers.files.find_table import SEARCHED_ROWS, HeaderRow, as_table, 
 from nmakit.readers.files.workbook_details import SheetDetails
 from nmakit.readers.files.workbook_size import inspect_workbook
 from nmakit.readers.issues import ReadIssues
-from nmakit.readers.options import Options
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import cell_text
 from nmakit.text.words import listed
 
@@ -35,7 +35,7 @@ _ROLES_OF_A_TABLE = 2
 
 
 def read_workbook(
-    content: bytes, wanted: str | int | None, options: Options, issues: ReadIssues
+    content: bytes, wanted: str | int | None, options: ReadOptions, issues: ReadIssues
 ) -> RawTable:
     with _unreadable_as_error(issues.source):
         details_of = inspect_workbook(content, issues.source)
@@ -112,7 +112,7 @@ def _named_sheet(names: Sequence[str], wanted: str | int, source: str) -> str:
     )
 
 
-def _sheet_with_trials(book: CalamineWorkbook, options: Options, issues: ReadIssues) -> str:
+def _sheet_with_trials(book: CalamineWorkbook, options: ReadOptions, issues: ReadIssues) -> str:
     names = [
         sheet.name
         for sheet in book.sheets_metadata
@@ -143,7 +143,7 @@ def _sheet_with_trials(book: CalamineWorkbook, options: Options, issues: ReadIss
     return fitting[0]
 
 
-def _header(rows: Sequence[Sequence[object]], options: Options) -> HeaderRow:
+def _header(rows: Sequence[Sequence[object]], options: ReadOptions) -> HeaderRow:
     return find_header_row(([cell_text(cell) for cell in row] for row in rows), options)
 
 

@@ -14,8 +14,8 @@ from nmakit.readers.contrasts.direction import direction_of
 from nmakit.readers.contrasts.effects import RowEffects, read_effects
 from nmakit.readers.contrasts.loops import closed_loops
 from nmakit.readers.contrasts.preference import choose_contrasts
-from nmakit.readers.options import SECOND_VS_FIRST
 from nmakit.readers.reshape.pairs import Pairs
+from nmakit.settings.reading import SECOND_VS_FIRST
 from nmakit.text.words import listed
 
 

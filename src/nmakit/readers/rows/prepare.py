@@ -18,16 +18,16 @@ from nmakit.readers.columns.studies import (
     note_trimmed,
 )
 from nmakit.readers.issues import ReadIssues
-from nmakit.readers.options import Options
 from nmakit.readers.rows.shared_names import separate_studies
 from nmakit.readers.rows.subgroups import ask_if_subgroups
 from nmakit.readers.rows.totals import without_totals
 from nmakit.readers.rows.unreported import without_unreported
 from nmakit.readers.rows.where import select_rows
 from nmakit.readers.sheet import Sheet
+from nmakit.settings.reading import ReadOptions
 
 
-def prepare_sheet(table: RawTable, options: Options, issues: ReadIssues) -> Sheet:
+def prepare_sheet(table: RawTable, options: ReadOptions, issues: ReadIssues) -> Sheet:
     """Recognise the columns and the studies, and leave out the rows that are not wanted.
 
     Studies are dropped before their cells are read, so that their faults do not matter.
