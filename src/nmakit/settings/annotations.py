@@ -5,7 +5,7 @@ because msgspec's own conversion refuses NumPy's numbers, and does not word its 
 """
 
 from functools import cache, partial
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from msgspec import Meta
 from msgspec import inspect as kinds
@@ -57,7 +57,9 @@ def validator(annotation: Any) -> Validator:
     """The check of values that have this annotation."""
     # The type of an object such as a network is beyond msgspec, so its own check is taken first.
     own: Validator | None = extras(annotation).get("check")
-    return own or _validator(kinds.type_info(annotation))
+    if own is None:
+        return _validator(kinds.type_info(annotation))
+    return partial(_optional, own) if type(None) in get_args(annotation.__origin__) else own
 
 
 def _validator(kind: kinds.Type) -> Validator:
