@@ -61,8 +61,8 @@ def _varied(label, function, **usual):
 
 
 def _methods(label, subject):
-    for name, member in list(vars(type(subject)).items()):
-        if inspect.isfunction(member) and name[0] != "_" and name != "subset":
+    for name, _ in inspect.getmembers(type(subject), inspect.isfunction):
+        if name[0] != "_" and name != "subset":
             yield from _varied(f"{label}.{name}", getattr(subject, name))
 
 

@@ -43,28 +43,22 @@ class Check(Displayed, CheckResult):
         rule: How the node-splits treat multi-arm trials.
         separate_tau: Whether direct and indirect studies each have their own tau.
         level: The probability of the intervals in `splits` and `evidence`.
-        dropped_assumptions: How the model could be wrong in ways that `evidence` is free of.
     """
 
     fit: Fit
     jackson: Fit | None
     unrelated_means: Fit | None
 
-    def _document(self) -> Document:
-        from nmakit.reporting import documents
+    def _document(self, *, conclusion_first: bool = False) -> Document:
+        from nmakit.reporting.documents import of_check
         from nmakit.review import OutcomeResults
         from nmakit.settings.report import ReportOptions
 
-        return documents.of_check(OutcomeResults.of_check(self, ReportOptions()))
+        results = OutcomeResults.of_check(self, ReportOptions())
+        return of_check(results, conclusion_first=conclusion_first)
 
     def _notebook_document(self) -> Document:
-        from nmakit.reporting import documents
-        from nmakit.review import OutcomeResults
-        from nmakit.settings.report import ReportOptions
-
-        return documents.of_check(
-            OutcomeResults.of_check(self, ReportOptions()), conclusion_first=True
-        )
+        return self._document(conclusion_first=True)
 
     def split_fit(self, a: Name, b: Name, on: On = "both") -> Fit:
         """Fit again the node-split behind some rows of `splits`.

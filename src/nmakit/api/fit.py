@@ -51,7 +51,7 @@ def _other_priors(name: str, given: object) -> object:
 
 
 _GivenBaseline = Annotated[float | Normal | str, checked_by(number_or_text)]
-_OtherPriors = Annotated[
+_GivenPriors = Annotated[
     Priors | Sequence[Priors] | Mapping[str, Any] | None, checked_by(_other_priors)
 ]
 
@@ -334,7 +334,7 @@ class Fit(Displayed, FittedModel):
         self,
         better: Better | None = None,
         exclude: Exclude = None,
-        priors: _OtherPriors = None,
+        priors: _GivenPriors = None,
         *,
         studies: bool = True,
         versus: Versus = None,

@@ -119,9 +119,16 @@ def run(
     jobs: Jobs = None,
     allow_outside: bool = False,
 ) -> dict[str, Mapping[str, Any]]:
-    """Run an analysis file, write its outputs, and return each outcome's results as in JSON.
+    """Run an analysis file, and write its outputs. Nothing is written unless all outcomes succeed.
 
-    The outputs must lie in the file's own folder or below it, unless `allow_outside`.
+    Args:
+        path: The analysis file, in TOML.
+        outcomes: The names of the outcomes to run. By default, all.
+        jobs: How many processes share the outcomes; -1 uses every core.
+        allow_outside: Whether outputs may lie outside the file's own folder and those below it.
+
+    Returns:
+        Each outcome's results by its name, in the form of the JSON output.
     """
     return {name: each.data for name, each in run_file(path, outcomes, jobs, allow_outside).items()}
 

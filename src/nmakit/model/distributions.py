@@ -69,6 +69,13 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Normal(Distribution):
+    """A normal prior. It takes a standard deviation, not a variance or BUGS's precision.
+
+    Args:
+        mean: The mean.
+        sd: The standard deviation.
+    """
+
     mean: float
     sd: float
     positive = ("sd",)
@@ -87,6 +94,13 @@ class Normal(Distribution):
 
 @dataclass(frozen=True)
 class Uniform(Distribution):
+    """A uniform prior. For `tau` and the like it is on the standard deviation, not the variance.
+
+    Args:
+        low: The lower limit.
+        high: The upper limit.
+    """
+
     low: float
     high: float
 
@@ -109,6 +123,12 @@ class Uniform(Distribution):
 
 @dataclass(frozen=True)
 class HalfNormal(Distribution):
+    """A half-normal prior for a standard deviation: the positive half of a normal about 0.
+
+    Args:
+        scale: The standard deviation of that whole normal, not its variance or precision.
+    """
+
     scale: float
     positive = ("scale",)
 
@@ -122,6 +142,12 @@ class HalfNormal(Distribution):
 
 @dataclass(frozen=True)
 class HalfCauchy(Distribution):
+    """A half-Cauchy prior for a standard deviation: the positive half of a Cauchy about 0.
+
+    Args:
+        scale: The scale, which is also the median.
+    """
+
     scale: float
     positive = ("scale",)
 
@@ -140,6 +166,12 @@ class HalfCauchy(Distribution):
 
 @dataclass(frozen=True)
 class Exponential(Distribution):
+    """An exponential prior for a standard deviation, not for a variance or a precision.
+
+    Args:
+        rate: The rate, which is 1 over the mean.
+    """
+
     rate: float
     positive = ("rate",)
 
@@ -162,7 +194,14 @@ class Exponential(Distribution):
 
 @dataclass(frozen=True)
 class LogNormal(Distribution):
-    """log(SD) is normal with this mean and sd."""
+    """A prior for a standard deviation whose logarithm is normal.
+
+    `on_variance` takes figures that are published for the log of the variance.
+
+    Args:
+        mean: The mean of log(SD).
+        sd: The standard deviation of log(SD).
+    """
 
     mean: float
     sd: float
@@ -186,7 +225,15 @@ class LogNormal(Distribution):
 
 @dataclass(frozen=True)
 class LogT(Distribution):
-    """log(SD) has a t distribution."""
+    """A prior for a standard deviation whose logarithm has a t distribution.
+
+    `on_variance` takes figures that are published for the log of the variance.
+
+    Args:
+        location: The centre of log(SD).
+        scale: The scale of log(SD).
+        df: The degrees of freedom.
+    """
 
     location: float
     scale: float

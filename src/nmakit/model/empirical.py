@@ -25,6 +25,9 @@ def turner(outcome: str = ANY, comparison: str = ANY) -> LogNormal:
     Args:
         outcome: Such as "All-cause mortality" or "Adverse events".
         comparison: Such as "Pharma vs. Placebo/control" or "Non-pharma vs. Pharma".
+
+    Returns:
+        A `LogNormal` prior on tau, the standard deviation.
     """
     table = _turner_table()
     outcome = _matched(outcome, [each for each, _ in table], "outcome")
@@ -40,7 +43,11 @@ def turner(outcome: str = ANY, comparison: str = ANY) -> LogNormal:
 
 
 def rhodes() -> LogT:
-    """Rhodes's prior for tau on the standardised mean difference scale, for a general setting."""
+    """Rhodes's prior for tau on the standardised mean difference scale, for a general setting.
+
+    Returns:
+        A `LogT` prior on tau, the standard deviation.
+    """
     return replace(LogT.on_variance(-3.44, 2.59, 5), name="rhodes()", measures=("SMD",))
 
 

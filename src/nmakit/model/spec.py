@@ -81,11 +81,22 @@ class Model(ModelOptions):
 
     @classmethod
     def from_dict(cls, keywords: Mapping[str, Any]) -> "Model":
-        """The model that has these `keywords`: those of `fit`, or the plain data of `to_dict`."""
+        """Make a model from a mapping.
+
+        Args:
+            keywords: Those of `fit`, or the plain data that `to_dict` gives.
+
+        Returns:
+            The `Model`.
+        """
         return merged(None, keywords)
 
     def to_dict(self) -> dict[str, Any]:
-        """Whatever differs from the defaults, as plain data that JSON and TOML can hold."""
+        """Give the model as plain data that JSON and TOML can hold.
+
+        Returns:
+            The keywords that differ from the defaults, which `from_dict` accepts.
+        """
         plain: dict[str, Any] = plain_data(self.changes())
         if "priors" in plain:
             plain["priors"] = self.priors.to_dict()

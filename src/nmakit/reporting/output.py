@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nmakit.documents.blocks import Block, Document, Figure, FigureRenderer
+from nmakit.documents.formats.data import as_data, as_json
+from nmakit.documents.formats.text import as_text
 from nmakit.errors import ModelError, NmakitError
 from nmakit.files import StrPath, check_outputs, destination, exists
 from nmakit.notes import Note
@@ -19,44 +21,14 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-def _html(document: Document, image: FigureRenderer) -> bytes:
-    from nmakit.documents.formats.html import as_page
-
-    return as_page(document.for_reading(), image).encode()
-
-
-def _word(document: Document, image: FigureRenderer) -> bytes:
-    from nmakit.documents.formats.word import as_word
-
-    return as_word(document.for_reading(), image)
-
-
-def _excel(document: Document, _: FigureRenderer) -> bytes:
-    from nmakit.documents.formats.excel import as_workbook
-
-    return as_workbook(document.for_reading())
-
-
-def _json(document: Document, _: FigureRenderer) -> bytes:
-    from nmakit.documents.formats.data import as_data, as_json
-
-    return f"{as_json(as_data(document))}\n".encode()
-
-
-def _text(document: Document, _: FigureRenderer) -> bytes:
-    from nmakit.documents.formats.text import as_text
-
-    return f"{as_text(document.for_reading())}\n".encode()
-
-
-_FORMATS = {".html": _html, ".docx": _word, ".xlsx": _excel, ".json": _json, ".txt": _text}
+_SUFFIXES = (".html", ".docx", ".xlsx", ".json", ".txt")
 
 
 def check_request(request: ReportOptions, inputs: Iterable[StrPath]) -> None:
     """Refuse an impossible output before the work is done."""
     for path in request.output:
-        if Path(path).suffix.lower() not in _FORMATS:
-            raise NmakitError(f"The name {path} must end in one of {listed(_FORMATS)}.")
+        if Path(path).suffix.lower() not in _SUFFIXES:
+            raise NmakitError(f"The name {path} must end in one of {listed(_SUFFIXES)}.")
     check_outputs(request.output, inputs)
     if request.figures and exists(place := destination(request.figures)) and not place.is_dir():
         raise NmakitError(f"figures needs a folder, but {request.figures} is a file.")
@@ -82,11 +54,30 @@ def contents(document: Document, request: ReportOptions) -> tuple[dict[Path, byt
     blocks = list(filter(is_shown, document.blocks))
     title, notes = request.title or document.title, (*document.notes, *left_out)
     shown = replace(document, title=title, blocks=blocks, notes=notes)
-    files = {path: _FORMATS[path.suffix.lower()](shown, image) for path in paths}
+    files = {path: _file(shown, path.suffix.lower(), image) for path in paths}
     if request.figures:
         for key, kind in product(drawn, request.figure_formats):
             files[Path(request.figures, f"{key}.{kind}")] = image(key, kind)
     return files, shown
+
+
+def _file(document: Document, suffix: str, image: FigureRenderer) -> bytes:
+    """A document in one format. Each format's library is slow to import, so it loads here."""
+    readable = document.for_reading()
+    if suffix == ".html":
+        from nmakit.documents.formats.html import as_page
+
+        return as_page(readable, image).encode()
+    if suffix == ".docx":
+        from nmakit.documents.formats.word import as_word
+
+        return as_word(readable, image)
+    if suffix == ".xlsx":
+        from nmakit.documents.formats.excel import as_workbook
+
+        return as_workbook(readable)
+    text = as_json(as_data(document)) if suffix == ".json" else as_text(readable)
+    return f"{text}\n".encode()
 
 
 def _draw(document: Document) -> tuple[dict[str, "matplotlib.figure.Figure"], list[Note]]:

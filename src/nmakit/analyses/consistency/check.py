@@ -18,6 +18,7 @@ class CheckResult:
     Attributes:
         skip_reasons: By the name of an inconsistency model, the first reason it was not fitted.
         sds: The columns of `models` that are standard deviations.
+        dropped_assumptions: The ways the model could be wrong that `evidence` is free of.
     """
 
     fit: FittedModel

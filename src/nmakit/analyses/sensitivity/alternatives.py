@@ -22,13 +22,14 @@ OtherPriors = Priors | Sequence[Priors] | Mapping[str, Any] | None
 
 @dataclass(frozen=True)
 class Alternative:
-    """Other keywords for the model, or studies to leave out."""
+    """Other keywords for the model, or studies to leave out and any `criterion` for them."""
 
     kind: str
     name: str
     keywords: Mapping[str, Any] = field(default_factory=dict)
     studies: tuple[str, ...] = ()
     note: str = ""
+    criterion: str = ""
 
 
 def alternatives(
@@ -121,7 +122,8 @@ def exclusions(net: Network, exclude: Exclusions) -> Iterator[Alternative]:
         for what, hit in _matches(name, column[known], wanted):
             studies = tuple(net.studies[s] for s in np.unique(net.study[known][hit]))
             text = f"It leaves out {listed(studies)}. {note if len(lacking) else ''}".strip()
-            yield Alternative("exclusion", f"Without {name} {what}", studies=studies, note=text)
+            criterion = f"{name} {what}"
+            yield Alternative("exclusion", f"Without {criterion}", {}, studies, text, criterion)
 
 
 def _matches(name: str, values: Any, wanted: Any) -> list[tuple[str, Any]]:

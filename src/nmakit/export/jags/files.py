@@ -21,10 +21,15 @@ MODEL, DATA, INITS, SCRIPT = "model.bug", "data.R", "inits{}.R", "run.jags"
 
 @dataclass(frozen=True, repr=False)
 class JagsExport:
-    """Put `files()` in one folder, as UTF-8, and run `jags run.jags` there.
+    """A model for JAGS, which `Fit.to_jags` returns.
+
+    Put `files()` in one folder, as UTF-8, and run `jags run.jags` there.
 
     Attributes:
-        inits: One text for each chain.
+        model: The BUGS code.
+        data: The data, in the format that JAGS reads.
+        inits: The initial values, as one text for each chain.
+        script: The commands that run the chains.
         nodes: From a parameter's name in `Fit.draws` to its node in the model.
     """
 
@@ -35,7 +40,11 @@ class JagsExport:
     nodes: Mapping[str, str]
 
     def files(self) -> dict[str, str]:
-        """Each file's text, by the name that the script expects."""
+        """List the files to write.
+
+        Returns:
+            Each file's text, by the name that the script expects.
+        """
         inits = {INITS.format(chain): text for chain, text in enumerate(self.inits, 1)}
         return {MODEL: self.model, DATA: self.data, **inits, SCRIPT: self.script}
 

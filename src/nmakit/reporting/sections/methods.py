@@ -129,7 +129,7 @@ def _assessment(results: OutcomeResults) -> Iterator[str]:
 
 def _exclusions(results: OutcomeResults) -> str:
     each = [
-        f"{counted(len(own.studies), 'study', 'studies')} ({own.name.removeprefix('Without ')})"
+        f"{counted(len(own.studies), 'study', 'studies')} ({own.criterion})"
         for own in results.exclusions
     ]
     return f"{'Others left out, in turn,' if len(each) > 1 else 'Another left out'} {listed(each)}."
