@@ -61,6 +61,10 @@ def test_every_output_writes_the_centre_one_way(name, model, title, tmp_path):
     assert spelling[1] == f"{next(iter(fit.centre.values())):.4g}"
 
 
+def test_a_description_writes_a_covariates_mean_as_a_fit_writes_its_centre():
+    assert " 33.46 " in repr(nk.example("bcg").describe())  # The 13 latitudes add up to 435.
+
+
 @pytest.mark.parametrize("kind", [nk.DesignByTreatment(), nk.Jackson()])
 @pytest.mark.parametrize("reference", ["Group counselling", "No contact", "Self-help"])
 def test_a_design_has_one_label_whatever_the_reference(kind, reference):

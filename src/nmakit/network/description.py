@@ -16,6 +16,7 @@ from nmakit.network.study_values import covariate_names, study_attribute
 from nmakit.notes import Note
 from nmakit.text.labels import design_label
 from nmakit.text.natural_order import natural_sort
+from nmakit.text.numbers import covariate_value
 
 _TOTALS = {"n": "patients", "events": "events", "exposure": "exposure"}
 _PAIR = ["treatment", "versus"]
@@ -78,7 +79,7 @@ def _shown(title: str, frame: pd.DataFrame) -> Table:
     for name in frame.columns:
         values = frame[name].head(_ROWS_SHOWN).tolist()
         if frame[name].dtype.kind in "if":
-            cells = ["" if np.isnan(x) else f"{x:.{6 if x % 1 else 15}g}" for x in values]
+            cells = ["" if np.isnan(x) else covariate_value(x) for x in values]
             columns.append(Column(name, cells, {name: values}))
         else:
             columns.append(Column(name, [str(value) for value in values]))
