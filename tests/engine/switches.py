@@ -1,0 +1,113 @@
+"""A way to switch off each of the engine's corrections, given pytest's `monkeypatch`."""
+
+import inspect
+import textwrap
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from nmakit.engine import deviance, draws, node_batch, tolerances
+from nmakit.engine.approximation import Approximation
+from nmakit.engine.ep import sites
+from nmakit.engine.ep.tilted import tilt
+from nmakit.engine.integration import grid, importance, surrogate, thinning
+from nmakit.engine.marginals import by_node, exact
+
+
+def tolerance(name, value):
+    return lambda patch: patch.setattr(tolerances, name, value)
+
+
+def edit(function, old, new):
+    """Recompile a function with one expression replaced, so the engine needs no switches."""
+
+    def switch(patch):
+        source, names = textwrap.dedent(inspect.getsource(function)), {}
+        assert source.count(old) == 1, f"{function.__name__} no longer holds {old!r} once"
+        exec(source.replace(old, new), function.__globals__, names)
+        patch.setattr(function, "__code__", names[function.__name__].__code__)
+
+    return switch
+
+
+def untilted(conditional, rows, *, skewed):
+    """The rows' Gaussian marginals, in place of their tilted distributions."""
+    points = tilt(conditional, rows, skewed=False)
+    weight = np.polynomial.hermite_e.hermegauss(len(points.eta))[1]
+    return replace(points, weight=weight[:, None, None] / weight.sum())
+
+
+SWITCHES = {
+    # The sites
+    "series: second order": edit(
+        sites._by_series, "a1 + 24 * a3 * a4, -2 * a2 - 18 * square", "a1, -2 * a2"
+    ),
+    "quadrature": edit(
+        sites._update, "_by_quadrature(conditional, skewed, linear, curvature, new)", "pass"
+    ),
+    "quadrature: skewed rows": tolerance("SERIES_MAX_TERMS", inf),
+    "quadrature: wide rows": tolerance("SERIES_MAX_SD", inf),
+    "quadrature: near the ceiling": tolerance("SERIES_CEILING_SDS", -1e9),
+    "iteration": tolerance("EP_CHANGE", inf),
+    # The hyperparameters' marginal likelihood
+    "evidence: tilted normalisers": edit(sites._update, " + new.log_ratio.sum(axis=1)", ""),
+    "evidence: second order": edit(sites._by_series, "a0 + 3 * square", "a0"),
+    "evidence: shared skew": edit(sites._shared_skew, "return term", "return 0 * term"),
+    # Marginals
+    "skewness": edit(by_node._third_cumulant, "skew[:, :, None]", "0"),
+    "simplified Laplace: mean": edit(node_batch._laplace_shift, "/ 2", "* 0"),
+    "simplified Laplace: skewness": edit(by_node.components, "/ scale**3", "* 0"),
+    "exact marginals": tolerance("EXACT_SKEW", inf),
+    "exact: two-arm likelihood": edit(
+        exact._factors, "batch.two_arm.first[rows]", "0 * rows + NONE"
+    ),
+    "exact: dependent factors": tolerance("EXACT_CORRELATION", inf),
+    "exact: joint error": edit(exact._joint_error, "2 * skew**2", "0"),
+    "exact: other rows": edit(exact._edgeworth_term, "skew / 6", "0"),
+    "exact: concavity": edit(exact.correct_marginals, "_make_concave(log_mass, value)", "log_mass"),
+    "exact: base skew": tolerance("MAX_BASE_SKEW", inf),
+    "exact: widening": tolerance("MAX_WIDENING", inf),
+    "exact: end correction": edit(exact._tabulate, "/ 24", "* 0"),
+    # Joint draws
+    "draws: skewness": tolerance("DRAWS_ROW_SKEW", inf),
+    "draws: quantile matching": edit(draws.match_marginals, "marginals.correction is None", "True"),
+    "draws: matching by node": tolerance("DRAWS_MIN_MATCHED", inf),
+    "draws: regression": edit(
+        draws._match, "(covariance[k] / covariance[k, k])", "np.eye(len(covariance))[k]"
+    ),
+    "draws: hyperparameters": edit(draws.draw_hypers, "return drawn", "return nodes"),
+    # Deviance
+    "deviance: tilted weights": lambda patch: patch.setattr(deviance, "tilt", untilted),
+    "deviance: quadrature": edit(deviance._add_likelihood_rows, "bool(kind)", "False"),
+    "deviance: artificial intercept": edit(
+        deviance.normal_points, "np.arange(size), 1)", "np.arange(size), 0)"
+    ),
+    # The grid
+    "grid: widening": tolerance("GRID_EDGE_DROP", -inf),
+    "grid: refinement": tolerance("GRID_MISMATCH", inf),
+    "grid: variance tail": edit(grid._adjust_range, " + 2 * np.log(np.cosh(t))", ""),
+    "thinning: influence": edit(
+        thinning.influence,
+        "weights * (squares / (weights @ squares)).max(axis=1, initial=1)",
+        "weights",
+    ),
+    # Importance sampling
+    "importance: dependence": edit(
+        importance._Round.following, "(marginals, dependence,", "(marginals, Dependence(),"
+    ),
+    "importance: kernel bias": edit(
+        importance._Round.integral,
+        "bias_corrected(bias_corrected(marginal, t, weights), t, weights)",
+        "marginal",
+    ),
+    "importance: more points": edit(importance._Round._error, "return float(", "return 0 * float("),
+    "importance: widening": tolerance("IMPORTANCE_EDGE_DROP", -inf),
+    "surrogate: calibration": edit(surrogate.Surrogate.calibrated, "_CALIBRATION_STEPS", "0"),
+    "surrogate: check": tolerance("SURROGATE_ERROR", inf),
+    "surrogate: tail bound": tolerance("SURROGATE_HEADROOM", inf),
+    # Linear algebra
+    "square-root form": tolerance("STIFF_PAIR_RATIO", inf),
+    "stiff differences": edit(Approximation.marginals, "not self.structure.stiff", "True"),
+    "iterative refinement": tolerance("REFINEMENT_RATIO", inf),
+}
