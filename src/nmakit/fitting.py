@@ -31,7 +31,7 @@ from nmakit.results.league import League
 from nmakit.settings.model import ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
 from nmakit.settings.types import At, Better, DrawCount, Level, Seed, Slope, Treatments, Versus
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.solved_model import SolvedModel
 
 # The settings that a parameterisation follows from. A refit that changes one needs a new one.
 _PARAMETERISING = ("reference", "order", "measure", "covariates", "centre", "baseline_risk")
@@ -39,7 +39,7 @@ _PARAMETERISING = ("reference", "order", "measure", "covariates", "centre", "bas
 
 @checked_methods
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedModel(Estimate):
+class FittedModel(SolvedModel):
     """A fitted model. `net` is the network as it was given; `bound.net` is what was analysed.
 
     Analyses start from this class. Users get its subclass `api.fit.Fit`, which `refit` preserves.

@@ -13,7 +13,7 @@ from nmakit.arrays import Bools, Floats
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.measures import Measure
 from nmakit.summaries.statements import NOT_ESTIMABLE
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.summary import Summary
 from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import percent
 

@@ -20,9 +20,9 @@ from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.rows import Rows
 from nmakit.network.graph import connected_parts
 from nmakit.results.effects import contrast_summary
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.summary import SUMMARY, Flags, labels
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.columns import SUMMARY, Flags, labels
+from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
 from nmakit.text.words import listed
 
@@ -31,17 +31,17 @@ _NEVER_IN = "It says nothing about the contrasts, so it was never in the analysi
 
 @dataclass(frozen=True, eq=False)
 class ReducedFit:
-    """A `whole` model, solved without some of its studies. `estimate` is None if none is left."""
+    """A `whole` model, solved without some of its studies. `solved` is None if none is left."""
 
     whole: BoundModel
-    estimate: Estimate | None
+    solved: SolvedModel | None
 
     @cached_property
     def part(self) -> Ints:
         """For each treatment, the first one that the remaining studies link it to."""
-        if self.estimate is None:
+        if self.solved is None:
             return np.arange(len(self.whole.net.treatments))
-        return connected_parts(self.estimate.bound.net)
+        return connected_parts(self.solved.bound.net)
 
     def unknown(self, pairs: Sequence[Pair], flag: Flags) -> Bools:
         """Which pairs nothing links: no chain of studies, and no class or component either."""
@@ -53,10 +53,10 @@ class ReducedFit:
         self, pairs: Sequence[Pair], estimand: Estimand, level: float, *, limits: bool
     ) -> Summary:
         """The pairs' summaries, which are NaN and flagged for those that are `unknown`."""
-        if self.estimate is None:
+        if self.solved is None:
             empty, flag = np.full(len(pairs), np.nan), labels([Flag.PRIOR_ONLY] * len(pairs))
             return Summary(empty, empty, empty, empty, empty, flag, np.zeros(len(pairs), bool))
-        summary = contrast_summary(self.estimate, pairs, estimand, level, limits=limits)
+        summary = contrast_summary(self.solved, pairs, estimand, level, limits=limits)
         # A shared slope needs no link between the two treatments: its own flag speaks for it.
         if not self.part.any() or isinstance(estimand, Slope):
             return summary
@@ -66,9 +66,9 @@ class ReducedFit:
 
     def note(self) -> str:
         """Sentences on what was lost, or "" if nothing was."""
-        if self.estimate is None:
+        if self.solved is None:
             return "No study is left."
-        net, sentences = self.estimate.bound.net, []
+        net, sentences = self.solved.bound.net, []
         if self.part.any():
             names = labels(net.treatments)
             present = np.bincount(net.treatment, minlength=len(names)) > 0
@@ -80,7 +80,7 @@ class ReducedFit:
                 sentences.append(f"The network falls apart into {listed(groups)}.")
             if sentences and self.whole.shares_effects:
                 sentences.append("Only classes or components can bridge that gap.")
-        doubts = self.estimate.posterior.warnings
+        doubts = self.solved.posterior.warnings
         return " ".join([*sentences, *(f"This may be inaccurate: {each}." for each in doubts)])
 
 
@@ -120,7 +120,7 @@ def _without(fit: FittedModel, drop: Bools) -> ReducedFit:
     free = not (bound.shares_effects or fit.model.baseline_risk)
     group = selection.bounded_groups(net, bound.measure) if free else None
     left = replace(bound, net=net, terms=terms, rows=rows, lgm=lgm, bounded_group=group)
-    return ReducedFit(bound, Estimate(left, solve_from(fit, lgm, kept)))
+    return ReducedFit(bound, SolvedModel(left, solve_from(fit, lgm, kept)))
 
 
 def _take_rows(lgm: LatentGaussianModel, kept: Ints) -> LatentGaussianModel:

@@ -14,7 +14,7 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.model.parameters import Parameter, Role
 from nmakit.results.diagnostics import sample_of
 from nmakit.results.parameters import hyper_rows, parameter_rows
-from nmakit.summaries.summary import tail_probabilities
+from nmakit.summaries.columns import tail_probabilities
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
 

@@ -7,10 +7,10 @@ from nmakit.errors import ModelError
 from nmakit.model.parameters import Parameter, Role
 from nmakit.results import diagnostics
 from nmakit.results.draws import draws as posterior_draws
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.solved_model import SolvedModel
 
 
-def to_arviz(estimate: Estimate, *, n: int, seed: int) -> Any:
+def to_arviz(solved: SolvedModel, *, n: int, seed: int) -> Any:
     """Columns such as d[A] and d[B] become one variable `d`."""
     try:
         arviz = import_module("arviz")
@@ -18,13 +18,13 @@ def to_arviz(estimate: Estimate, *, n: int, seed: int) -> Any:
         raise ModelError(
             'This needs ArviZ. In the project\'s folder, run: pip install ".[arviz]"'
         ) from None
-    chains = estimate.bound.model.chains
-    if estimate.bound.model.method == "mcmc":
-        draws = diagnostics.chains(estimate, None).drop(columns=["chain", "draw"])
+    chains = solved.bound.model.chains
+    if solved.bound.model.method == "mcmc":
+        draws = diagnostics.chains(solved, None).drop(columns=["chain", "draw"])
     else:
-        draws = posterior_draws(estimate, n=n * chains, seed=seed, at=None)
+        draws = posterior_draws(solved, n=n * chains, seed=seed, at=None)
     variables: dict[str, list[Parameter]] = {}
-    for parameter in estimate.bound.parameters.values():
+    for parameter in solved.bound.parameters.values():
         variables.setdefault(parameter.role.symbol, []).append(parameter)
     posterior, coords, dims = {}, {}, {}
     for variable, parameters in variables.items():

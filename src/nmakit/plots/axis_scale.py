@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from nmakit.arrays import Floats
 from nmakit.plots.style import RULE
 from nmakit.plots.text_metrics import SMALL, widest, width
+from nmakit.summaries.columns import uninformed
 from nmakit.summaries.statements import Statement
-from nmakit.summaries.summary import uninformed
 from nmakit.text.effect_scale import from_link
 from nmakit.text.flags import Flag
 

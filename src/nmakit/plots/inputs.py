@@ -18,7 +18,7 @@ from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import anything, refusal, several
 from nmakit.settings.types import At, Versus
-from nmakit.summaries.summary import uninformed
+from nmakit.summaries.columns import uninformed
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import as_names, listed, suggestion
 

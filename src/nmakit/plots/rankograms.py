@@ -18,8 +18,8 @@ from nmakit.results.rankable import TOO_FEW
 from nmakit.results.ranking import unranked
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Better, Treatments
+from nmakit.summaries.columns import uninformed
 from nmakit.summaries.statements import statements
-from nmakit.summaries.summary import uninformed
 from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import probability
 from nmakit.text.words import first_few

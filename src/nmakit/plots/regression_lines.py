@@ -42,8 +42,8 @@ from nmakit.results.curves import Points, effect_curve, split_curves
 from nmakit.results.observed import study_covariate
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On
+from nmakit.summaries.columns import Columns, flat_rows, stack, uninformed, vague_rows
 from nmakit.summaries.statements import restated, statements
-from nmakit.summaries.summary import Columns, flat_rows, stack, uninformed, vague_rows
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
 from nmakit.text.labels import comparison_label

@@ -28,8 +28,8 @@ from nmakit.plots.style import BLUE, INK, SKY, VERMILION, SeriesStyle
 from nmakit.plots.text_metrics import SMALL, height, wrap
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Count, Jobs, Level, Slope, Treatments, Versus
+from nmakit.summaries.columns import uninformed
 from nmakit.summaries.statements import NOT_ESTIMABLE, statements
-from nmakit.summaries.summary import uninformed
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.labels import row_label
 from nmakit.text.marks import marks

@@ -12,8 +12,8 @@ import pandas as pd
 
 from nmakit.arrays import Bools
 from nmakit.documents.blocks import Column, Table
+from nmakit.summaries.columns import DATA, vague_rows
 from nmakit.summaries.statements import NOT_ESTIMABLE, remarks, statements
-from nmakit.summaries.summary import DATA, vague_rows
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
 from nmakit.text.labels import comparison_label

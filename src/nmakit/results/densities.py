@@ -12,44 +12,44 @@ from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.parameters import parameter_rows
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.columns import frame
 from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import Statement
-from nmakit.summaries.summary import frame
 from nmakit.text.words import suggestion
 
 _CELLS = 4000
 _MIXTURE = 2000
 
 
-def density(estimate: Estimate, parameter: str, at: Mapping[str, Any] | None) -> pd.DataFrame:
+def density(solved: SolvedModel, parameter: str, at: Mapping[str, Any] | None) -> pd.DataFrame:
     """The posterior `density` at each `value` of a parameter, named as in the draws."""
-    value, density = _on_grid(marginal(estimate, parameter, at), 200)
+    value, density = _on_grid(marginal(solved, parameter, at), 200)
     return frame({"value": value, "density": density})
 
 
 def shown_density(
-    estimate: Estimate, quantity: str | Floats, stated: Statement | None, points: int
+    solved: SolvedModel, quantity: str | Floats, stated: Statement | None, points: int
 ) -> tuple[Floats, Floats]:
     """Values and densities for a figure: under flat priors, if that is how the quantity is stated.
 
     The `quantity` is a parameter's name, or a row of weights on the parameters.
     """
-    source = under_flat_priors(estimate) if stated and stated.flat else estimate
+    source = under_flat_priors(solved) if stated and stated.flat else solved
     if isinstance(quantity, str):
         return _on_grid(marginal(source, quantity), points)
     return _on_grid(source.posterior.marginals(Quantities.of(quantity[None])), points)
 
 
-def marginal(estimate: Estimate, parameter: str, at: Mapping[str, Any] | None = None) -> Marginals:
-    bound = estimate.bound
+def marginal(solved: SolvedModel, parameter: str, at: Mapping[str, Any] | None = None) -> Marginals:
+    bound = solved.bound
     if parameter in bound.hypers:
-        return estimate.posterior.hyper(bound.hypers.index(parameter))
+        return solved.posterior.hyper(bound.hypers.index(parameter))
     rows = parameter_rows(bound, at)
     if parameter not in rows:
         hint = suggestion(parameter, [*rows, *bound.hypers])
         raise ModelError(f"The model has no parameter called {parameter!r}. {hint}")
-    return estimate.posterior.marginals(Quantities.of(rows[parameter][None]))
+    return solved.posterior.marginals(Quantities.of(rows[parameter][None]))
 
 
 def _on_grid(marginal: Marginals, points: int) -> tuple[Floats, Floats]:

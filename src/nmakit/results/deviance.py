@@ -6,8 +6,8 @@ import pandas as pd
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.posterior import Pointwise
 from nmakit.model.bound_model import BoundModel
-from nmakit.summaries.estimate import Estimate, cached
-from nmakit.summaries.summary import frame, labels
+from nmakit.summaries.columns import frame, labels
+from nmakit.summaries.solved_model import SolvedModel, cached
 
 
 def data_points(bound: BoundModel) -> Ints:
@@ -19,12 +19,12 @@ def data_points(bound: BoundModel) -> Ints:
 
 
 @cached
-def _pointwise(estimate: Estimate) -> Pointwise:
-    return estimate.posterior.pointwise()
+def _pointwise(solved: SolvedModel) -> Pointwise:
+    return solved.posterior.pointwise()
 
 
-def totals(estimate: Estimate) -> dict[str, float]:
-    bound, pointwise = estimate.bound, _pointwise(estimate)
+def totals(solved: SolvedModel) -> dict[str, float]:
+    bound, pointwise = solved.bound, _pointwise(solved)
     deviance = float(pointwise.deviance.sum())
     effective, penalty = (
         deviance - float(pointwise.plug_in.sum()),
@@ -40,17 +40,17 @@ def totals(estimate: Estimate) -> dict[str, float]:
     }
 
 
-def study_deviances(estimate: Estimate) -> Floats:
-    return _summed(estimate.bound, _pointwise(estimate).deviance)
+def study_deviances(solved: SolvedModel) -> Floats:
+    return _summed(solved.bound, _pointwise(solved).deviance)
 
 
-def by_study(estimate: Estimate) -> pd.DataFrame:
-    bound, pointwise = estimate.bound, _pointwise(estimate)
+def by_study(solved: SolvedModel) -> pd.DataFrame:
+    bound, pointwise = solved.bound, _pointwise(solved)
     return frame(
         {
             "study": labels(bound.net.studies),
             "data_points": data_points(bound),
-            "residual_deviance": study_deviances(estimate),
+            "residual_deviance": study_deviances(solved),
             "leverage": _summed(bound, pointwise.deviance - pointwise.plug_in),
         }
     )

@@ -12,7 +12,7 @@ from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.parameters import parameter_rows
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.solved_model import SolvedModel
 
 _SCORES = np.linspace(-4.5, 4.5, 91)
 
@@ -20,32 +20,32 @@ _FEWEST_DRAWS = 1000
 """Draws of two outcomes share their random numbers once in this many rows."""
 
 
-def draws(estimate: Estimate, *, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
+def draws(solved: SolvedModel, *, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
     """A row for each draw, and a column for each parameter."""
-    rows = parameter_rows(estimate.bound, at)
-    made, order = draw_order(estimate.bound, n, seed)
-    values = estimate.posterior.draw(np.array(list(rows.values())), made, seed)
-    return pd.DataFrame(np.hstack(values)[order], columns=[*rows, *estimate.bound.hypers])
+    rows = parameter_rows(solved.bound, at)
+    made, order = draw_order(solved.bound, n, seed)
+    values = solved.posterior.draw(np.array(list(rows.values())), made, seed)
+    return pd.DataFrame(np.hstack(values)[order], columns=[*rows, *solved.bound.hypers])
 
 
 def treatment_draws(
-    estimate: Estimate, treatments: Sequence[int], n: int, seed: int, at: Mapping[str, Any] | None
+    solved: SolvedModel, treatments: Sequence[int], n: int, seed: int, at: Mapping[str, Any] | None
 ) -> tuple[Floats, Floats]:
     """(n, treatments) effects from a common origin, and the hyperparameters.
 
     The origin is the treatment best linked to the rest, so the draws depend on neither the
     reference nor the labels.
     """
-    bound = estimate.bound
+    bound = solved.bound
     bound.require_common_scale("ranks")
     rows = bound.treatment_rows(bound.point(at))[list(treatments)]
-    origin = _best_linked(estimate, rows)
-    return estimate.posterior.draw(rows - rows[origin], n, seed)
+    origin = _best_linked(solved, rows)
+    return solved.posterior.draw(rows - rows[origin], n, seed)
 
 
-def _best_linked(estimate: Estimate, rows: Floats) -> int:
+def _best_linked(solved: SolvedModel, rows: Floats) -> int:
     """Which of these treatments' rows has the most precise contrasts with the others."""
-    mean, covariance = estimate.posterior.moments(rows - rows[0])
+    mean, covariance = solved.posterior.moments(rows - rows[0])
     apart = covariance.diagonal() - 2 * covariance.mean(axis=1)
     central = np.flatnonzero(apart <= apart.min() + 1e-6 * covariance.max())
     return int(central[mean[central].argmin()])
@@ -72,12 +72,12 @@ def draw_order(bound: BoundModel, n: int, seed: int) -> tuple[int, Ints]:
 
 
 def contrast_draws(
-    estimate: Estimate, pairs: Sequence[Pair], estimand: Estimand, n: int, seed: int
+    solved: SolvedModel, pairs: Sequence[Pair], estimand: Estimand, n: int, seed: int
 ) -> tuple[Floats, Floats]:
     """(n, pairs) joint draws whose quantiles are those of the tables, and the hyperparameters."""
-    rows = estimate.bound.contrasts(pairs, estimand).rows
-    effects, hypers = estimate.posterior.draw(rows, n, seed)
-    _match_marginals(effects, estimate.posterior.marginals(Quantities.of(rows)))
+    rows = solved.bound.contrasts(pairs, estimand).rows
+    effects, hypers = solved.posterior.draw(rows, n, seed)
+    _match_marginals(effects, solved.posterior.marginals(Quantities.of(rows)))
     return effects, hypers
 
 

@@ -13,10 +13,7 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.parameters import Role
 from nmakit.model.ranges import beyond_range
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.quantities import ReportedQuantities
-from nmakit.summaries.summarise import summarise, summarise_hyper
-from nmakit.summaries.summary import (
+from nmakit.summaries.columns import (
     SUMMARY,
     USUAL_LEVEL,
     Columns,
@@ -25,7 +22,10 @@ from nmakit.summaries.summary import (
     scaled_frame,
     stack,
 )
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summarise import summarise, summarise_hyper
+from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
 
 
@@ -38,7 +38,7 @@ def pair_labels(bound: BoundModel, pairs: Sequence[Pair]) -> Columns:
 
 
 def contrast_summary(
-    estimate: Estimate,
+    solved: SolvedModel,
     pairs: Sequence[Pair],
     estimand: Estimand,
     level: float = USUAL_LEVEL,
@@ -46,26 +46,26 @@ def contrast_summary(
     limits: bool = False,
 ) -> Summary:
     """The pairs' effects at a point, or one of their slopes. `limits` is as for `summarise`."""
-    bound = estimate.bound
+    bound = solved.bound
     if estimand == Slope(BASELINE_RISK) and bound.lgm.baseline:
-        return _baseline_slopes(estimate, pairs, level)
+        return _baseline_slopes(solved, pairs, level)
     quantities = ReportedQuantities.of_pairs(bound, pairs, estimand)
-    return summarise(estimate, quantities, level, limits=limits)
+    return summarise(solved, quantities, level, limits=limits)
 
 
 def data_limits(
-    estimate: Estimate, *, versus: object, estimand: Estimand, level: float, exponentiate: bool
+    solved: SolvedModel, *, versus: object, estimand: Estimand, level: float, exponentiate: bool
 ) -> pd.DataFrame:
-    bound = estimate.bound
+    bound = solved.bound
     pairs = bound.pairs(versus)
-    summary = contrast_summary(estimate, pairs, estimand, level, limits=True)
+    summary = contrast_summary(solved, pairs, estimand, level, limits=True)
     lower, upper = np.array([(each.lower, each.upper) for each in summary.statements()]).T
     labelled = pair_labels(bound, pairs) | {"lower": lower, "upper": upper, "flag": summary.flag}
     return scaled_frame(labelled, bound.measure, exponentiate, ("lower", "upper"))
 
 
 def relative_effects(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     versus: object = None,
     at: Mapping[str, Any] | None = None,
@@ -73,20 +73,20 @@ def relative_effects(
     exponentiate: bool = False,
     limits: bool = False,
 ) -> pd.DataFrame:
-    bound, pairs = estimate.bound, estimate.bound.pairs(versus)
-    summary = contrast_summary(estimate, pairs, bound.point(at), level, limits=limits)
+    bound, pairs = solved.bound, solved.bound.pairs(versus)
+    summary = contrast_summary(solved, pairs, bound.point(at), level, limits=limits)
     return scaled_frame(pair_labels(bound, pairs) | summary.columns(), bound.measure, exponentiate)
 
 
 def slopes(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     versus: object = None,
     level: float = USUAL_LEVEL,
     exponentiate: bool = False,
     limits: bool = False,
 ) -> pd.DataFrame:
-    bound = estimate.bound
+    bound = solved.bound
     if not bound.slopes:
         return pd.DataFrame(columns=["covariate", "treatment", "versus", *SUMMARY, "flag"])
     pairs = bound.pairs(versus)
@@ -94,18 +94,18 @@ def slopes(
         [
             {"covariate": labels([label] * len(pairs))}
             | pair_labels(bound, pairs)
-            | contrast_summary(estimate, pairs, slope, level, limits=limits).columns()
+            | contrast_summary(solved, pairs, slope, level, limits=limits).columns()
             for label, slope in bound.slopes.items()
         ]
     )
     return scaled_frame(columns, bound.measure, exponentiate)
 
 
-def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) -> Summary:
+def _baseline_slopes(solved: SolvedModel, pairs: Sequence[Pair], level: float) -> Summary:
     """All treatments share one slope against the reference, which is a hyperparameter."""
-    reference = estimate.bound.order[0]
+    reference = solved.bound.order[0]
     sign = np.array([float(v == reference) - float(t == reference) for t, v in pairs])
-    own, varies = summarise_hyper(estimate, Role.BASELINE_SLOPE, level), sign != 0
+    own, varies = summarise_hyper(solved, Role.BASELINE_SLOPE, level), sign != 0
     lower, median, upper = np.sort(np.outer(sign, [own.lower, own.median, own.upper])).T
     flag, from_data = np.where(varies, own.flag, Flag.FIXED), None
     if own.from_data is not None and varies.any():
@@ -114,26 +114,26 @@ def _baseline_slopes(estimate: Estimate, pairs: Sequence[Pair], level: float) ->
     return Summary(mean, sd, lower, median, upper, flag, varies & own.vague, from_data)
 
 
-def hyper_table(estimate: Estimate, names: Sequence[str], level: float) -> pd.DataFrame:
-    parts = [summarise_hyper(estimate, name, level).columns() for name in names]
+def hyper_table(solved: SolvedModel, names: Sequence[str], level: float) -> pd.DataFrame:
+    parts = [summarise_hyper(solved, name, level).columns() for name in names]
     table = frame(stack(parts)) if parts else pd.DataFrame(columns=[*SUMMARY, "flag"])
     return table.set_axis(pd.Index(names, name="parameter"))
 
 
-def study_taus(estimate: Estimate) -> Floats:
+def study_taus(solved: SolvedModel) -> Floats:
     """(studies,) the posterior median of each one's heterogeneity SD."""
-    bound, half = estimate.bound, np.array([0.5])
-    medians = [estimate.posterior.hyper(k).quantile(half)[0, 0] for k in range(len(bound.hypers))]
+    bound, half = solved.bound, np.array([0.5])
+    medians = [solved.posterior.hyper(k).quantile(half)[0, 0] for k in range(len(bound.hypers))]
     tau = np.zeros(len(bound.net.studies))
     tau[bound.rows.study] = np.append(medians, 0.0)[bound.lgm.row_hyper]
     return tau
 
 
 def group_effects(
-    estimate: Estimate, *, level: float, exponentiate: bool = False, limits: bool = False
+    solved: SolvedModel, *, level: float, exponentiate: bool = False, limits: bool = False
 ) -> pd.DataFrame:
     """The effect of each component, or of each class against the reference's, at the centre."""
-    bound, model = estimate.bound, estimate.bound.model
+    bound, model = solved.bound, solved.bound.model
     if not bound.shares_effects:
         raise ModelError(
             "This model has neither components nor common or exchangeable class effects."
@@ -154,6 +154,6 @@ def group_effects(
         members |= (main.loading == main.loading[bound.order[0]]).all(axis=1)
     far = ~(members @ ~beyond) if model.components else members @ beyond
     quantities = ReportedQuantities.of_rows(rows[shown], extrapolated=far)
-    columns = summarise(estimate, quantities, level, limits=limits).columns()
+    columns = summarise(solved, quantities, level, limits=limits).columns()
     columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns
     return scaled_frame(columns, bound.measure, exponentiate)

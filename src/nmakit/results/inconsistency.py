@@ -8,38 +8,38 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools, Floats
+from nmakit.engine.posterior import Marginals
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.model.parameters import Role
 from nmakit.results.effects import contrast_summary, pair_labels
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.exchangeable import uninformed_exchangeable
-from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.quantities import ReportedQuantities
-from nmakit.summaries.summarise import by_prior_share, summarise
-from nmakit.summaries.summary import (
+from nmakit.summaries.columns import (
     USUAL_LEVEL,
     Columns,
     as_data,
     labels,
     scaled_frame,
     stack,
-    two_sided_p,
 )
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.exchangeable import uninformed_exchangeable
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summarise import by_prior_share, summarise
+from nmakit.summaries.summary import Summary
 
 EFFECT = Role.EFFECT.value
 EVIDENCE = ("direct", "indirect", "difference")
 
 
 def terms(
-    estimate: Estimate, *, level: float, exponentiate: bool = False, limits: bool = False
+    solved: SolvedModel, *, level: float, exponentiate: bool = False, limits: bool = False
 ) -> pd.DataFrame:
-    bound, parts = estimate.bound, []
+    bound, parts = solved.bound, []
     for label, estimand in bound.relaxed_estimands().items():
         if not bound.relates_all_pairs:
-            summary = contrast_summary(estimate, bound.pairs(), estimand, level, limits=limits)
+            summary = contrast_summary(solved, bound.pairs(), estimand, level, limits=limits)
             columns = pair_labels(bound, bound.pairs()) | summary.columns()
         else:
             reported = bound.inconsistency.factors
@@ -48,7 +48,7 @@ def terms(
                 for name in ("design", "treatment", "versus")
             }
             batches = term_quantities(bound, estimand).batches()
-            columns |= stack([_term_columns(estimate, each, level, limits) for each in batches])
+            columns |= stack([_term_columns(solved, each, level, limits) for each in batches])
         parts.append({"quantity": labels([label] * len(columns["mean"]))} | columns)
     columns = stack(parts)
     return scaled_frame(columns, bound.measure, exponentiate)
@@ -62,20 +62,26 @@ def term_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantities
 
 
 def _term_columns(
-    estimate: Estimate, quantities: ReportedQuantities, level: float, limits: bool
+    solved: SolvedModel, quantities: ReportedQuantities, level: float, limits: bool
 ) -> Columns:
-    marginals = estimate.posterior.marginals(quantities.linear)
-    summary = summarise(estimate, quantities, level, limits=limits, marginals=marginals)
-    p = {"p": two_sided_p(marginals)} | _flat_p(estimate, quantities, summary.flat)
+    marginals = solved.posterior.marginals(quantities.linear)
+    summary = summarise(solved, quantities, level, limits=limits, marginals=marginals)
+    p = {"p": _two_sided_p(marginals)} | _flat_p(solved, quantities, summary.flat)
     return summary.columns() | p
 
 
-def _flat_p(estimate: Estimate, quantities: ReportedQuantities, rows: Bools) -> Columns:
+def _two_sided_p(marginals: Marginals) -> Floats:
+    """2 min(P, 1 - P), where P is the probability of being above 0."""
+    below = marginals.cdf(np.zeros((len(marginals.mean), 1)))[:, 0]
+    return np.where(marginals.sd == 0, np.nan, 2 * np.clip(np.minimum(below, 1 - below), 0, 0.5))
+
+
+def _flat_p(solved: SolvedModel, quantities: ReportedQuantities, rows: Bools) -> Columns:
     """The p that goes with an estimate under flat priors."""
     if not rows.any():
         return {}
-    marginals = under_flat_priors(estimate).posterior.marginals(quantities.linear)
-    return as_data({"p": two_sided_p(marginals)}, rows, ["p"])
+    marginals = under_flat_priors(solved).posterior.marginals(quantities.linear)
+    return as_data({"p": _two_sided_p(marginals)}, rows, ["p"])
 
 
 def split_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantities:
@@ -111,34 +117,34 @@ class SplitSummary:
 
 
 def summarise_split(
-    estimate: Estimate,
+    solved: SolvedModel,
     at: Mapping[str, Any] | None = None,
     level: float = USUAL_LEVEL,
     *,
     limits: bool = False,
 ) -> SplitSummary:
-    bound, chosen = estimate.bound, estimate.bound.relaxed_estimands(at)
+    bound, chosen = solved.bound, solved.bound.relaxed_estimands(at)
     rows = {label: slice(3 * k, 3 * k + 3) for k, label in enumerate(chosen)}
     parts = [split_quantities(bound, estimand) for estimand in chosen.values()]
     quantities = ReportedQuantities.concatenate(parts)
-    marginals = estimate.posterior.marginals(quantities.linear)
-    summary = summarise(estimate, quantities, level, limits=limits, marginals=marginals)
+    marginals = solved.posterior.marginals(quantities.linear)
+    summary = summarise(solved, quantities, level, limits=limits, marginals=marginals)
     untestable = summary.uninformed
     if summary.vague.any():
         first = by_prior_share(quantities, marginals)
-        untestable = first.uninformed | uninformed_exchangeable(estimate, quantities.linear, first)
-    return SplitSummary(rows, quantities, summary, two_sided_p(marginals), ~untestable)
+        untestable = first.uninformed | uninformed_exchangeable(solved, quantities.linear, first)
+    return SplitSummary(rows, quantities, summary, _two_sided_p(marginals), ~untestable)
 
 
 def split(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     at: Mapping[str, Any] | None,
     level: float,
     exponentiate: bool = False,
     limits: bool = False,
 ) -> pd.DataFrame:
-    bound, found = estimate.bound, summarise_split(estimate, at, level, limits=limits)
+    bound, found = solved.bound, summarise_split(solved, at, level, limits=limits)
     evidence = labels(EVIDENCE * len(found.rows))
     tested = evidence == "difference"
     columns = {
@@ -147,6 +153,6 @@ def split(
         "evidence": evidence,
         **found.summary.columns(),
         "p": np.where(tested, found.p, np.nan),
-        **_flat_p(estimate, found.quantities, found.summary.flat & tested),
+        **_flat_p(solved, found.quantities, found.summary.flat & tested),
     }
     return scaled_frame(columns, bound.measure, exponentiate)

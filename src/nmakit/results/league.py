@@ -13,9 +13,9 @@ from nmakit.documents.blocks import Column, Document, Table
 from nmakit.documents.displayed import Displayed
 from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.columns import FROM_DATA, VAGUE, Columns, plain_flags
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import remarks, statements
-from nmakit.summaries.summary import FROM_DATA, VAGUE, Columns, plain_flags
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.marks import legend, marks
 from nmakit.text.numbers import percent
@@ -98,18 +98,18 @@ def league_table(league: League) -> Table:
 
 
 def league(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     at: Mapping[str, Any] | None = None,
     level: float = 0.95,
     treatments: Sequence[object] | None = None,
 ) -> League:
     """Every pair of `treatments` at the covariates' values `at`."""
-    bound = estimate.bound
+    bound = solved.bound
     bound.require_common_scale("league table")
     positions, point = chosen_treatments(bound, treatments), bound.point(at)
     pairs = list(combinations(positions, 2))
-    summary = contrast_summary(estimate, pairs, point, level, limits=True)
+    summary = contrast_summary(solved, pairs, point, level, limits=True)
     place = {t: k for k, t in enumerate(positions)}
     row, column = np.array([[place[t], place[v]] for t, v in pairs], np.intp).reshape(-1, 2).T
     names = tuple(bound.net.treatments[t] for t in positions)
@@ -136,13 +136,13 @@ def league(
         upper=upper,
         flag=square(flag, flag, ""),
         ratio=bound.measure.ratio,
-        orientation=_orientation(estimate, point, level),
+        orientation=_orientation(solved, point, level),
         _vague_cells={name: cells.to_numpy().ravel() for name, cells in vague_cells.items()},
     )
 
 
-def _orientation(estimate: Estimate, point: Mapping[str, float | str], level: float) -> str:
-    scale, values = EffectScale.of(estimate.bound.measure), estimate.bound.point_label(point)
+def _orientation(solved: SolvedModel, point: Mapping[str, float | str], level: float) -> str:
+    scale, values = EffectScale.of(solved.bound.measure), solved.bound.point_label(point)
     where = f", at {values}" if values else ""
     return (
         f"Each cell is the {scale.title} of the row's treatment against the column's{where}: "

@@ -9,8 +9,8 @@ from nmakit.model.parameters import Role
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_summary
 from nmakit.results.poor_fit import poor_fit
-from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.quantities import one_sided_pairs
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import REMEDY
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
@@ -23,23 +23,23 @@ _REASONS = {
 }
 
 
-def posterior_notes(estimate: Estimate) -> list[Note]:
-    bound = estimate.bound
+def posterior_notes(solved: SolvedModel) -> list[Note]:
+    bound = solved.bound
     advice = 'Check these results with method="mcmc"'
     if bound.model.method == "mcmc":
         advice = "The MCMC results may be unreliable; try more draws or firmer priors"
     notes = [
         Note("inaccurate", f"{advice}: {doubt}.", warning=True)
-        for doubt in estimate.posterior.warnings
+        for doubt in solved.posterior.warnings
     ]
-    notes += poor_fit_notes(estimate)
+    notes += poor_fit_notes(solved)
     # At another value of the covariates, the data may well inform the same effect.
     effect = "effect at the centre" if bound.slopes else "effect"
-    notes += _uninformed(estimate, effect, bound.point())
+    notes += _uninformed(solved, effect, bound.point())
     for label, slope in bound.slopes.items():
-        notes += _uninformed(estimate, f"slope on {label}", slope)
+        notes += _uninformed(solved, f"slope on {label}", slope)
     for name, parameter in bound.hyperparameters.items():
-        if (summary := summarise_hyper(estimate, name)).uninformed[0]:
+        if (summary := summarise_hyper(solved, name)).uninformed[0]:
             subject = parameter.description
             text = f"The data say almost nothing about {subject}: its posterior is its prior."
             if summary.statements()[0].withheld:
@@ -49,12 +49,12 @@ def posterior_notes(estimate: Estimate) -> list[Note]:
     return notes
 
 
-def poor_fit_notes(estimate: Estimate) -> list[Note]:
+def poor_fit_notes(solved: SolvedModel) -> list[Note]:
     """A warning if the model fits poorly, and otherwise nothing."""
-    if (found := poor_fit(estimate)) is None:
+    if (found := poor_fit(solved)) is None:
         return []
     advice = "Check their data"
-    if estimate.bound.model.effects == "fixed":
+    if solved.bound.model.effects == "fixed":
         advice = "A fixed effect ignores such differences, so its intervals are too narrow. "
         advice += "Check the data, and try random effects"
     text = (
@@ -65,15 +65,15 @@ def poor_fit_notes(estimate: Estimate) -> list[Note]:
     return [Note("poor-fit", text, warning=True)]
 
 
-def _uninformed(estimate: Estimate, quantity: str, estimand: Estimand) -> list[Note]:
-    bound, pairs, notes = estimate.bound, estimate.bound.pairs(), []
-    summary, names = contrast_summary(estimate, pairs, estimand), bound.net.treatments
+def _uninformed(solved: SolvedModel, quantity: str, estimand: Estimand) -> list[Note]:
+    bound, pairs, notes = solved.bound, solved.bound.pairs(), []
+    summary, names = contrast_summary(solved, pairs, estimand), bound.net.treatments
     if isinstance(estimand, Slope):
         noted, prior = np.zeros(len(pairs), dtype=bool), "the slopes"
     else:
         # The bound model has its own note on what arms without events leave unbounded.
         noted, prior = one_sided_pairs(bound, pairs), "the effects"
-    if bound.model.baseline_risk and summarise_hyper(estimate, Role.BASELINE_SLOPE).uninformed[0]:
+    if bound.model.baseline_risk and summarise_hyper(solved, Role.BASELINE_SLOPE).uninformed[0]:
         prior = Role.BASELINE_SLOPE
     for flag, reason in _REASONS.items():
         if (flagged := ~noted & (summary.flag == flag)).any():

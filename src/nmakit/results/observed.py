@@ -12,7 +12,7 @@ from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.rows import arm_pairs, observe
 from nmakit.network.study_values import by_study
-from nmakit.summaries.summary import frame, labels
+from nmakit.summaries.columns import frame, labels
 
 
 def observed_contrasts(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataFrame:

@@ -10,8 +10,8 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.model.covariates import Estimand
 from nmakit.model.parameters import Parameter
 from nmakit.results.inconsistency import split_quantities, term_quantities
-from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.quantities import ReportedQuantities
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import Statement
 from nmakit.summaries.summarise import summarise, summarise_hyper
 
@@ -37,14 +37,14 @@ def hyper_rows(bound: BoundModel) -> dict[str, Floats]:
 
 
 def parameter_statements(
-    estimate: Estimate, at: Mapping[str, Any] | None = None
+    solved: SolvedModel, at: Mapping[str, Any] | None = None
 ) -> dict[str, Statement]:
     """One for every column of `draws`, and for the sides of a node-split."""
-    bound, found = estimate.bound, {}
+    bound, found = solved.bound, {}
     for name in bound.hypers:
-        (found[name],) = summarise_hyper(estimate, name).statements()
+        (found[name],) = summarise_hyper(solved, name).statements()
     for names, quantities in *_parameters(bound, at), *_split_sides(bound, at):
-        summaries = (summarise(estimate, batch) for batch in quantities.batches())
+        summaries = (summarise(solved, batch) for batch in quantities.batches())
         found |= zip(names, (s for each in summaries for s in each.statements()), strict=True)
     return found
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from nmakit.results.deviance import data_points, study_deviances, totals
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.solved_model import SolvedModel
 
 _LEVEL = 0.01
 """The p below which a fit is poor. The deviance at the fitted values is about chi-square, on the
@@ -32,16 +32,16 @@ class PoorFit:
     studies: tuple[str, ...]
 
 
-def poor_fit(estimate: Estimate) -> PoorFit | None:
+def poor_fit(solved: SolvedModel) -> PoorFit | None:
     """None unless the residual deviance is both beyond chance and notably large."""
-    overall = totals(estimate)
+    overall = totals(solved)
     deviance, points, effective = (overall[k] for k in ("residual_deviance", "data_points", "pD"))
-    lgm, (most, per_variance) = estimate.bound.lgm, _SMALL_COUNT_EXCESS
+    lgm, (most, per_variance) = solved.bound.lgm, _SMALL_COUNT_EXCESS
     expected = np.minimum(per_variance * lgm.variance[: lgm.likelihood_rows], most).sum()
     # A saturated model has no test, and pD is only roughly a count of parameters.
     p = chdtrc(max(points - effective, 1), max(deviance - effective - expected, 0))
     if not (p < _LEVEL and deviance > _LEAST_EXCESS * points):
         return None
-    by_study = chdtrc(data_points(estimate.bound), study_deviances(estimate))
+    by_study = chdtrc(data_points(solved.bound), study_deviances(solved))
     worst = np.argsort(by_study, kind="stable")[: max((by_study < _STUDY_LEVEL).sum(), 1)]
-    return PoorFit(deviance, int(points), tuple(estimate.bound.net.studies[s] for s in worst))
+    return PoorFit(deviance, int(points), tuple(solved.bound.net.studies[s] for s in worst))

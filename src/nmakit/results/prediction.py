@@ -15,11 +15,7 @@ from nmakit.model.parameters import Role
 from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.settings.types import CovariateValues
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.limits import with_one_sided_limits
-from nmakit.summaries.summarise import summarise_hyper
-from nmakit.summaries.summary import (
+from nmakit.summaries.columns import (
     USUAL_LEVEL,
     VAGUE,
     Columns,
@@ -30,7 +26,11 @@ from nmakit.summaries.summary import (
     scaled_frame,
     stack,
 )
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.limits import with_one_sided_limits
+from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.summary import Summary
 from nmakit.summaries.vague_priors import may_move_variances, prediction_moves
 from nmakit.text.flags import Flag
 
@@ -54,7 +54,7 @@ class _NewStudy:
 
 
 def prediction(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     versus: object = None,
     at: Mapping[str, Any] | None = None,
@@ -62,10 +62,10 @@ def prediction(
     exponentiate: bool = False,
     limits: bool = False,
 ) -> pd.DataFrame:
-    bound, point, parts = estimate.bound, estimate.bound.point(at), []
+    bound, point, parts = solved.bound, solved.bound.point(at), []
     bound.require_whole_effects("predictions")
 
-    def summary(source: Estimate, study: _NewStudy) -> Summary:
+    def summary(source: SolvedModel, study: _NewStudy) -> Summary:
         if (noise := _noise(bound, study)) is None:
             draws = _noisy_draws(source, study, point)
             return Summary.concatenate([Summary.of_draws(each, level) for each in draws])
@@ -73,32 +73,32 @@ def prediction(
         return Summary.unflagged(marginals, level)
 
     for study in _new_studies(bound, bound.pairs(versus), point):
-        flag, vague, flat = _flags(estimate, study, point, level)
-        found = replace(summary(estimate, study), flag=flag, vague=vague)
+        flag, vague, flat = _flags(solved, study, point, level)
+        found = replace(summary(solved, study), flag=flag, vague=vague)
         if flat.any():
-            quantiles = summary(under_flat_priors(estimate), study).quantiles
+            quantiles = summary(under_flat_priors(solved), study).quantiles
             found = replace(found, from_data=np.where(flat[:, None], quantiles, np.nan))
         if limits and vague.any() and (noise := _noise(bound, study)) is not None:
             rows, known = bound.contrasts(study.pairs, point).rows, found.data_quantiles
-            from_data = with_one_sided_limits(estimate, rows, vague, known, level, noise)
+            from_data = with_one_sided_limits(solved, rows, vague, known, level, noise)
             found = replace(found, from_data=from_data)
         parts.append(study.labels(bound) | found.columns())
     return scaled_frame(stack(parts), bound.measure, exponentiate)
 
 
 def exceedance(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     threshold: float,
     versus: object = None,
     at: Mapping[str, Any] | None = None,
     new_study: bool = False,
 ) -> pd.DataFrame:
-    bound = estimate.bound
+    bound = solved.bound
     bound.require_whole_effects("probabilities of passing a threshold")
     limit, point = _on_link_scale(bound, threshold), bound.point(at)
 
-    def sides(source: Estimate, study: _NewStudy) -> Columns:
+    def sides(source: SolvedModel, study: _NewStudy) -> Columns:
         if (noise := _noise(bound, study)) is None and new_study:
             draws = _noisy_draws(source, study, point)
             return stack([_sides((each < limit).mean(0), (each > limit).mean(0)) for each in draws])
@@ -108,13 +108,13 @@ def exceedance(
 
     pairs, parts = bound.pairs(versus), []
     for study in _new_studies(bound, pairs, point) if new_study else [_NewStudy(None, pairs, {})]:
-        flag, vague, flat = _flags(estimate, study, point, USUAL_LEVEL)
+        flag, vague, flat = _flags(solved, study, point, USUAL_LEVEL)
         columns = study.labels(bound) | {"threshold": np.full(len(pairs), float(threshold))}
-        columns |= sides(estimate, study) | {"flag": flag}
+        columns |= sides(solved, study) | {"flag": flag}
         if vague.any():
             columns[VAGUE] = vague
         if flat.any():
-            columns |= as_data(sides(under_flat_priors(estimate), study), flat, SIDES)
+            columns |= as_data(sides(under_flat_priors(solved), study), flat, SIDES)
         parts.append(columns)
     return frame(stack(parts))
 
@@ -161,34 +161,34 @@ def _new_studies(
     return [_NewStudy(tau.subject, pairs, {tau.label: 1.0} | between_designs) for tau in taus]
 
 
-def _noisy_draws(estimate: Estimate, study: _NewStudy, point: CovariateValues) -> Iterator[Floats]:
-    weights = np.array([study.weights.get(name, 0.0) for name in estimate.bound.hypers])
+def _noisy_draws(solved: SolvedModel, study: _NewStudy, point: CovariateValues) -> Iterator[Floats]:
+    weights = np.array([study.weights.get(name, 0.0) for name in solved.bound.hypers])
     scores = shuffled_scores(_DRAWS, 0, 0)
     for start in range(0, len(study.pairs), _PAIRS_AT_ONCE):
         pairs = study.pairs[start : start + _PAIRS_AT_ONCE]
-        effects, hypers = contrast_draws(estimate, pairs, point, _DRAWS, 0)
+        effects, hypers = contrast_draws(solved, pairs, point, _DRAWS, 0)
         noise = (np.sqrt(hypers**2 @ weights) * scores)[:, None]
         yield np.vstack([effects + noise, effects - noise])
 
 
 def _flags(
-    estimate: Estimate, study: _NewStudy, point: CovariateValues, level: float
+    solved: SolvedModel, study: _NewStudy, point: CovariateValues, level: float
 ) -> tuple[Flags, Bools, Bools]:
     """The predictions' flags, which of them are vague, and which are shown under flat priors.
 
     A prediction rests on the prior if its mean does, or if its spread does.
     """
-    effects = contrast_summary(estimate, study.pairs, point)
+    effects = contrast_summary(solved, study.pairs, point)
     flag, vague, flat = effects.flag, effects.vague, effects.flat
     if not study.weights:
         return flag, vague, flat
-    noise = _noise(estimate.bound, study)
+    noise = _noise(solved.bound, study)
     # A vague prior can move a prediction through tau, where it leaves the effect in place.
-    if noise is not None and not vague.all() and may_move_variances(estimate):
-        rows = estimate.bound.contrasts(study.pairs, point).rows
-        flat[~vague] = prediction_moves(estimate, rows[~vague], level, noise)
+    if noise is not None and not vague.all() and may_move_variances(solved):
+        rows = solved.bound.contrasts(study.pairs, point).rows
+        flat[~vague] = prediction_moves(solved, rows[~vague], level, noise)
     flag[(flag == Flag.FIXED) | (flag == Flag.FLAT_PRIOR)] = Flag.NONE
-    if any(summarise_hyper(estimate, name).uninformed[0] for name in study.weights):
+    if any(summarise_hyper(solved, name).uninformed[0] for name in study.weights):
         flag[flag == Flag.NONE] = Flag.PRIOR_ONLY
     flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
     return flag, vague | flat, flat

@@ -15,10 +15,10 @@ from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
 from nmakit.settings.types import CovariateValues
+from nmakit.summaries.columns import Flags, uninformed
 from nmakit.summaries.cutoffs import WIDEST_RANKED
-from nmakit.summaries.estimate import Estimate, cached
 from nmakit.summaries.flat_priors import under_flat_priors, under_own_priors
-from nmakit.summaries.summary import Flags, uninformed
+from nmakit.summaries.solved_model import SolvedModel, cached
 from nmakit.text.flags import Flag
 
 TOO_FEW = "The data inform no comparison well enough to rank the treatments."
@@ -47,7 +47,7 @@ class Rankable:
     ranked: Bools
     flags: Flags
     anchor: int
-    source: Estimate
+    source: SolvedModel
 
     @property
     def positions(self) -> Ints:
@@ -56,27 +56,27 @@ class Rankable:
 
 
 def rankable(
-    estimate: Estimate, point: CovariateValues, treatments: Sequence[object] | None = None
+    solved: SolvedModel, point: CovariateValues, treatments: Sequence[object] | None = None
 ) -> Rankable:
     """Which treatments get a rank. If `treatments` are named they all do, and keep their flags."""
-    estimate.bound.require_common_scale("ranks")
+    solved.bound.require_common_scale("ranks")
     return rankable_among(
-        estimate, point, chosen_treatments(estimate.bound, treatments), treatments is not None
+        solved, point, chosen_treatments(solved.bound, treatments), treatments is not None
     )
 
 
 @cached
 def rankable_among(
-    estimate: Estimate, point: CovariateValues, asked: list[int], named: bool
+    solved: SolvedModel, point: CovariateValues, asked: list[int], named: bool
 ) -> Rankable:
     """The same for the positions `asked`, which are all ranked if they were `named`."""
-    bound, treatments = estimate.bound, np.array(asked)
+    bound, treatments = solved.bound, np.array(asked)
     rows = bound.treatment_rows(point)[treatments]
     unit = np.array([row_units(bound, rows - row) for row in rows])
-    source = under_own_priors(estimate)
+    source = under_own_priors(solved)
     own = flat = _all_pairs(source, rows)
     if vague_columns(bound).any() and (own[1] > _WORTH_FLATTENING * unit).any():
-        source = under_flat_priors(estimate)
+        source = under_flat_priors(solved)
         flat = _all_pairs(source, rows)
     linked = flat[1] <= WIDEST_RANKED * unit
     if bound.bounded_group is not None:
@@ -97,12 +97,12 @@ def rankable_among(
     ranked = informed | named
     change = np.abs(np.array(flat) - own) - _NEGLIGIBLE_CHANGE * own[1]
     pulled = (change[:, ranked][:, :, ranked] > 0).any() and informed[ranked].all()
-    return Rankable(treatments, ranked, flags, asked[anchor], source if pulled else estimate)
+    return Rankable(treatments, ranked, flags, asked[anchor], source if pulled else solved)
 
 
-def _all_pairs(estimate: Estimate, rows: Floats) -> tuple[Floats, Floats]:
+def _all_pairs(solved: SolvedModel, rows: Floats) -> tuple[Floats, Floats]:
     """The mean and SD of each row less each other: exactly 0 for two that the model makes equal."""
-    mean, covariance = estimate.posterior.moments(rows - rows[0])
+    mean, covariance = solved.posterior.moments(rows - rows[0])
     variance = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
     _, tie = np.unique(rows + 0.0, axis=0, return_inverse=True)
     differ = tie.ravel()[:, None] != tie.ravel()

@@ -11,8 +11,8 @@ from nmakit.results.arguments import direction
 from nmakit.results.draws import treatment_draws
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.results.rankable import rankable
-from nmakit.summaries.estimate import Estimate, cached
-from nmakit.summaries.summary import frame, labels, plain_flags, tail_probabilities
+from nmakit.summaries.columns import frame, labels, plain_flags, tail_probabilities
+from nmakit.summaries.solved_model import SolvedModel, cached
 
 DRAWS = 60_000
 """A probability's Monte Carlo standard error is then at most 0.002."""
@@ -21,7 +21,7 @@ _CELLS_AT_ONCE = 3_000_000
 
 
 def rank_probabilities(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     better: str,
     at: Mapping[str, Any] | None = None,
@@ -30,14 +30,14 @@ def rank_probabilities(
     seed: int = 0,
 ) -> pd.DataFrame:
     """A treatment without a rank has a row of NaN."""
-    sign, point = direction(better), estimate.bound.point(at)
-    among = rankable(estimate, point, treatments)
+    sign, point = direction(better), solved.bound.point(at)
+    among = rankable(solved, point, treatments)
     count = int(among.ranked.sum())
     probabilities = np.full((len(among.treatments), count), np.nan)
     if count:
         lowest_first = _lowest_first(among.source, among.positions.tolist(), point, n, seed)
         probabilities[among.ranked] = lowest_first[:, ::-sign]
-    names = estimate.bound.net.treatments
+    names = solved.bound.net.treatments
     return pd.DataFrame(
         probabilities,
         index=pd.Index([names[t] for t in among.treatments], name="treatment"),
@@ -46,7 +46,7 @@ def rank_probabilities(
 
 
 def ranks(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     better: str,
     at: Mapping[str, Any] | None = None,
@@ -55,10 +55,8 @@ def ranks(
     n: int = DRAWS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    table = rank_probabilities(
-        estimate, better=better, at=at, treatments=treatments, n=n, seed=seed
-    )
-    among = rankable(estimate, estimate.bound.point(at), treatments)
+    table = rank_probabilities(solved, better=better, at=at, treatments=treatments, n=n, seed=seed)
+    among = rankable(solved, solved.bound.point(at), treatments)
     probabilities, count = table.to_numpy()[among.ranked], int(among.ranked.sum())
     mean_rank = probabilities @ np.arange(1, count + 1)
     below = probabilities.cumsum(axis=1)
@@ -81,13 +79,13 @@ def ranks(
 
 
 def unranked(
-    estimate: Estimate, at: Mapping[str, Any] | None = None, level: float = 0.95
+    solved: SolvedModel, at: Mapping[str, Any] | None = None, level: float = 0.95
 ) -> pd.DataFrame:
     """What is known of each treatment without a rank: its `studies`, any `events` and patients
     (`n`) or `exposure`, and its effect against the reference or, if that has no rank, against the
     best linked treatment."""
-    bound, point = estimate.bound, estimate.bound.point(at)
-    among, net = rankable(estimate, point), bound.net
+    bound, point = solved.bound, solved.bound.point(at)
+    among, net = rankable(solved, point), bound.net
     versus = bound.order[0] if among.ranked[0] or not among.ranked.any() else among.anchor
     left = among.treatments[~among.ranked]
     if not len(left):
@@ -95,7 +93,7 @@ def unranked(
     pairs = [(t, versus) for t in left.tolist()]
     columns = (
         pair_labels(bound, pairs)
-        | contrast_summary(estimate, pairs, point, level, limits=True).columns()
+        | contrast_summary(solved, pairs, point, level, limits=True).columns()
     )
     totals = {
         name: np.bincount(net.treatment, net.values[name], len(net.treatments))[left]
@@ -107,10 +105,10 @@ def unranked(
 
 @cached
 def _lowest_first(
-    estimate: Estimate, positions: list[int], at: Mapping[str, Any] | None, n: int, seed: int
+    solved: SolvedModel, positions: list[int], at: Mapping[str, Any] | None, n: int, seed: int
 ) -> Floats:
     """(treatments, ranks). Treatments that the model makes equal are drawn once, as a tie."""
-    bound, count = estimate.bound, len(positions)
+    bound, count = solved.bound, len(positions)
     rows = bound.treatment_rows(bound.point(at))[positions]
     _, first, tie, sizes = np.unique(
         rows, axis=0, return_index=True, return_inverse=True, return_counts=True
@@ -119,7 +117,7 @@ def _lowest_first(
     rounds = -(-n * len(distinct) // _CELLS_AT_ONCE)
     starts = np.zeros((len(distinct), count))
     for turn in range(rounds):
-        effects, _ = treatment_draws(estimate, distinct, -(-n // rounds), seed * rounds + turn, at)
+        effects, _ = treatment_draws(solved, distinct, -(-n // rounds), seed * rounds + turn, at)
         starts += _count_starts(effects, sizes)
     for k in np.flatnonzero(sizes > 1):
         starts[k] = np.convolve(starts[k], np.ones(sizes[k]))[:count]

@@ -1,1 +1,1 @@
-"""From a posterior to the summary of a quantity, with its flag."""
+"""From a posterior to the summary of a quantity, with its flag. Start at `summarise`."""

@@ -11,14 +11,14 @@ from nmakit.arrays import Bools
 from nmakit.engine.latent_model import NONE
 from nmakit.engine.posterior import Quantities
 from nmakit.summaries import cutoffs
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
 
 
-def uninformed_exchangeable(estimate: Estimate, quantities: Quantities, summary: Summary) -> Bools:
+def uninformed_exchangeable(solved: SolvedModel, quantities: Quantities, summary: Summary) -> Bools:
     """Which quantities without a flag owe most of their variance to such terms."""
-    lgm, posterior = estimate.bound.lgm, estimate.posterior
+    lgm, posterior = solved.bound.lgm, solved.posterior
     found = np.zeros(len(summary), dtype=bool)
     for hyper in set(lgm.prior_hyper.tolist()) - {NONE}:
         columns = np.flatnonzero(lgm.prior_hyper == hyper)

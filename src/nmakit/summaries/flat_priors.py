@@ -8,22 +8,22 @@ from dataclasses import replace
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.solve import solve
 from nmakit.model.vague import flattened
-from nmakit.summaries.estimate import Estimate, cached
+from nmakit.summaries.solved_model import SolvedModel, cached
 
 
 @cached
-def under_flat_priors(estimate: Estimate) -> Estimate:
+def under_flat_priors(solved: SolvedModel) -> SolvedModel:
     """The model with every vague prior made flat: what the data alone say."""
-    lgm = flattened(estimate.bound)
-    if lgm is estimate.bound.lgm:
-        return under_own_priors(estimate)
-    return Estimate(replace(estimate.bound, lgm=lgm), solve(lgm))
+    lgm = flattened(solved.bound)
+    if lgm is solved.bound.lgm:
+        return under_own_priors(solved)
+    return SolvedModel(replace(solved.bound, lgm=lgm), solve(lgm))
 
 
 @cached
-def under_own_priors(estimate: Estimate) -> Estimate:
+def under_own_priors(solved: SolvedModel) -> SolvedModel:
     """The model as it is, solved again only if another method solved it."""
-    bound, posterior = estimate.bound, estimate.posterior
+    bound, posterior = solved.bound, solved.posterior
     if isinstance(posterior, Approximation) and not posterior.laplace:
-        return Estimate(bound, posterior)
-    return Estimate(bound, solve(bound.lgm))
+        return SolvedModel(bound, posterior)
+    return SolvedModel(bound, solve(bound.lgm))

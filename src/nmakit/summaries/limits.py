@@ -5,11 +5,11 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.model.vague import row_units, vague_columns
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.columns import tail_probabilities
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.likelihood import MarginalLikelihood
 from nmakit.summaries.plateau import is_level, upper_limit
-from nmakit.summaries.summary import tail_probabilities
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.vague_priors import on_vague_slope
 
 _WIDER = 10.0
@@ -18,7 +18,7 @@ wider take the tilt away, but are slow to fit, so they serve only where it is no
 
 
 def with_one_sided_limits(
-    estimate: Estimate,
+    solved: SolvedModel,
     rows: Floats,
     vague: Bools,
     quantiles: Floats,
@@ -28,23 +28,23 @@ def with_one_sided_limits(
     """The (rows, 3) `quantiles` under flat priors, and any limit on the other `vague` rows."""
     found = quantiles.copy()
     # Normal data bound a result on both sides or on neither.
-    if estimate.bound.lgm.likelihood is not None:
+    if solved.bound.lgm.likelihood is not None:
         for k in np.flatnonzero(vague & np.isnan(found[:, 1])):
-            found[k, ::2] = _cached_limits(estimate, rows[k], level, noise)
+            found[k, ::2] = _cached_limits(solved, rows[k], level, noise)
     return found
 
 
-def _cached_limits(estimate: Estimate, row: Floats, level: float, noise: int | None) -> Floats:
+def _cached_limits(solved: SolvedModel, row: Floats, level: float, noise: int | None) -> Floats:
     """The limits of a row, which it shares with its reverse."""
     sign = np.sign(row[np.flatnonzero(row)[0]])
     key = __name__, (sign * row + 0.0).tobytes(), level, noise
-    if key not in estimate.cache:
-        estimate.cache[key] = _limits(under_flat_priors(estimate), sign * row, level, noise)
-    limits: Floats = estimate.cache[key]
+    if key not in solved.cache:
+        solved.cache[key] = _limits(under_flat_priors(solved), sign * row, level, noise)
+    limits: Floats = solved.cache[key]
     return limits if sign > 0 else -limits[::-1]
 
 
-def _limits(flat: Estimate, row: Floats, level: float, noise: int | None) -> Floats:
+def _limits(flat: SolvedModel, row: Floats, level: float, noise: int | None) -> Floats:
     """The lower and upper limit, of which at most one is not NaN."""
     unit, tails = float(row_units(flat.bound, row[None])[0]), tail_probabilities(level)
     limits = np.full(2, np.nan)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.summaries.summary import DATA, FROM_DATA, QUANTILES, Columns, flat_rows, vague_rows
+from nmakit.summaries.columns import DATA, FROM_DATA, QUANTILES, Columns, flat_rows, vague_rows
 from nmakit.text.effect_scale import from_link
 from nmakit.text.flags import Flag
 from nmakit.text.numbers import interval, number
@@ -38,7 +38,7 @@ class Statement:
 
     @classmethod
     def of(cls, row: Any, of: str = "") -> "Statement":
-        """From a table's row. `of` names the median's column, and starts the others' names."""
+        """A table's row as shown. `of` names the median's column, and starts the others' names."""
         prefix = f"{of}_" if of else ""
         flag = row.get(f"{prefix}flag")
         flag = flag if isinstance(flag, str) else ""
@@ -50,13 +50,13 @@ class Statement:
         return cls(median, row[f"{prefix}lower"], row[f"{prefix}upper"], flag)
 
     def shown(self, ratio: bool) -> "Statement":
-        """From the link scale, on which a `ratio` is a logarithm."""
+        """The same numbers off the link scale, on which a `ratio` is a logarithm."""
         median, lower, upper = from_link([self.median, self.lower, self.upper], ratio).tolist()
         return replace(self, median=median, lower=lower, upper=upper)
 
     @property
     def flags(self) -> tuple[str, ...]:
-        """Those to mark. A row has room for one flag, but a flat result may have another too."""
+        """The flags to mark. A row has room for one, but a flat result may have another too."""
         flags = (self.flag, Flag.FLAT_PRIOR) if self.flat else (self.flag,)
         return tuple(dict.fromkeys(filter(None, flags)))
 
@@ -74,7 +74,7 @@ class Statement:
 
 
 def statements(table: Any, of: str = "") -> list[Statement]:
-    """One for each row of a frame, or of a mapping of columns."""
+    """A statement for each row of a frame, or of a mapping of columns."""
     names = list(table)
     rows = zip(*(np.asarray(table[name]).tolist() for name in names), strict=True)
     return [Statement.of(dict(zip(names, row, strict=True)), of) for row in rows]

@@ -10,19 +10,19 @@ import numpy as np
 from nmakit.engine.posterior import Marginals
 from nmakit.model.vague import vague_prior
 from nmakit.summaries import cutoffs
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.columns import USUAL_LEVEL, labels, uninformed
 from nmakit.summaries.exchangeable import uninformed_exchangeable
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.limits import with_one_sided_limits
 from nmakit.summaries.quantities import ReportedQuantities
-from nmakit.summaries.summary import USUAL_LEVEL, labels, uninformed
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summary import Summary
 from nmakit.summaries.vague_priors import hyper_is_vague, vague_results
 from nmakit.text.flags import Flag
 
 
 def summarise(
-    estimate: Estimate,
+    solved: SolvedModel,
     quantities: ReportedQuantities,
     level: float = USUAL_LEVEL,
     *,
@@ -36,31 +36,31 @@ def summarise(
             That takes several refits, so it is for tables that are laid out for people.
         marginals: Those of the quantities, if the caller has computed them.
     """
-    marginals = marginals or estimate.posterior.marginals(quantities.linear)
+    marginals = marginals or solved.posterior.marginals(quantities.linear)
     summary = by_prior_share(quantities, marginals, level)
-    vague, from_data = vague_results(estimate, quantities, marginals, summary, level)
+    vague, from_data = vague_results(solved, quantities, marginals, summary, level)
     flag, flat = summary.flag, ~np.isnan(from_data[:, 1])
     flag[vague & ~uninformed(flag)] = Flag.PRIOR_ONLY
     flag[flat] = Flag.NONE
     # A result has room for one flag, so each of these goes only where there is none yet.
-    flag[uninformed_exchangeable(estimate, quantities.linear, summary)] = Flag.PRIOR_ONLY
+    flag[uninformed_exchangeable(solved, quantities.linear, summary)] = Flag.PRIOR_ONLY
     flag[quantities.extrapolated & (flag == Flag.NONE)] = Flag.EXTRAPOLATED
     flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
     if not vague.any():
         return summary
     if limits:
-        from_data = with_one_sided_limits(estimate, quantities.rows, vague, from_data, level)
+        from_data = with_one_sided_limits(solved, quantities.rows, vague, from_data, level)
     return replace(summary, vague=vague, from_data=from_data if limits or flat.any() else None)
 
 
-def summarise_hyper(estimate: Estimate, name: str, level: float = USUAL_LEVEL) -> Summary:
+def summarise_hyper(solved: SolvedModel, name: str, level: float = USUAL_LEVEL) -> Summary:
     """The summary and flag of one hyperparameter."""
-    summary, vague = _hyper_by_overlap(estimate, name, level), np.array([True])
-    if not hyper_is_vague(estimate, name):
+    summary, vague = _hyper_by_overlap(solved, name, level), np.array([True])
+    if not hyper_is_vague(solved, name):
         return summary
-    if vague_prior(estimate.bound, name) is not None:
+    if vague_prior(solved.bound, name) is not None:
         return replace(summary, flag=labels([Flag.PRIOR_ONLY]), vague=vague)
-    flat = _hyper_by_overlap(under_flat_priors(estimate), name, level)
+    flat = _hyper_by_overlap(under_flat_priors(solved), name, level)
     flag = labels([flat.flag[0] or Flag.FLAT_PRIOR])
     return replace(summary, flag=flag, vague=vague, from_data=flat.quantiles)
 
@@ -81,8 +81,8 @@ def by_prior_share(
     return summary
 
 
-def _hyper_by_overlap(estimate: Estimate, name: str, level: float) -> Summary:
-    marginals = estimate.posterior.hyper(estimate.bound.hypers.index(name))
+def _hyper_by_overlap(solved: SolvedModel, name: str, level: float) -> Summary:
+    marginals = solved.posterior.hyper(solved.bound.hypers.index(name))
     summary = Summary.unflagged(marginals, level)
     summary.flag[marginals.prior_share > cutoffs.SAME_AS_PRIOR] = Flag.PRIOR_ONLY
     return summary

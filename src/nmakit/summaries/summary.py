@@ -1,121 +1,114 @@
-"""The columns that summarise a posterior, and the flag for one that the data do not inform."""
+"""The posterior summaries of some quantities, with their flags."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.posterior import Marginals
-from nmakit.errors import ModelError
-from nmakit.model.measures import Measure
-from nmakit.text.flags import Flag
-
-SUMMARY = ("mean", "sd", "lower", "median", "upper")
-
-VAGUE = "vague"
-"""A column that marks the rows whose numbers depend on the width of a vague prior. A table without
-such a row does not have it."""
-
-DATA = "data_"
-"""Starts the name of a column with what the data alone say of those rows. It is NaN elsewhere."""
-
-QUANTILES = ("lower", "median", "upper")
-FROM_DATA = ("data_lower", "data_median", "data_upper")
-"""A row that the data bound on both sides has all three, from the fit under flat priors."""
-LIMITS = FROM_DATA[::2]
-
-USUAL_LEVEL = 0.95
-
-Columns = dict[str, Any]
-"""A table before it is made a frame: its arrays by name."""
-
-Flags = NDArray[np.object_]
-"""An array of values of `Flag`."""
+from nmakit.summaries.columns import (
+    FROM_DATA,
+    SUMMARY,
+    VAGUE,
+    Columns,
+    Flags,
+    tail_probabilities,
+    uninformed,
+)
+from nmakit.summaries.statements import Statement, statements
 
 
-def uninformed(flags: Any) -> Any:
-    """Whether a flag, or each of many, says that the data do not inform the result.
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Arrays with an entry for each quantity, on the link scale. `summarise` makes them.
 
-    A result with any other flag is as well informed as it looks.
+    Attributes:
+        mean, sd, lower, median, upper: Those of the posterior.
+        flag: A value of `Flag`.
+        vague: Whether those numbers depend on the width of a vague prior.
+        from_data: (quantities, 3) what the data alone say of a vague quantity's lower limit, median
+            and upper limit: all three under flat priors, or one limit, and otherwise NaN. It is
+            None if there are none of the first, and the second were not sought.
     """
-    return (flags == Flag.PRIOR_ONLY) | (flags == Flag.ONE_SIDED)
 
+    mean: Floats
+    sd: Floats
+    lower: Floats
+    median: Floats
+    upper: Floats
+    flag: Flags
+    vague: Bools
+    from_data: Floats | None = None
 
-def vague_rows(table: Any, prefix: str = "") -> Any:
-    """The VAGUE column of a frame or mapping, or that entry of a row. False where it is missing."""
-    if prefix + VAGUE in table:
-        return np.asarray(table[prefix + VAGUE], dtype=float) == 1
-    return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
+    @classmethod
+    def unflagged(cls, marginals: Marginals, level: float) -> "Summary":
+        """The numbers alone, for a caller that goes on to flag them."""
+        quantiles = marginals.quantile(tail_probabilities(level)).T
+        return cls._without_flags(marginals.mean, marginals.sd, quantiles)
 
+    @classmethod
+    def of_draws(cls, draws: Floats, level: float) -> "Summary":
+        """The same from (draws, quantities) draws."""
+        quantiles = np.quantile(draws, tail_probabilities(level), axis=0)
+        return cls._without_flags(draws.mean(axis=0), (draws - quantiles[1]).std(axis=0), quantiles)
 
-def flat_rows(table: Any, prefix: str = "") -> Any:
-    """Likewise, those of the vague rows that have an estimate under flat priors."""
-    median = np.asarray(table.get(f"{prefix}{DATA}median", np.nan), dtype=float)
-    return vague_rows(table, prefix) & ~np.isnan(median)
+    @classmethod
+    def _without_flags(cls, mean: Floats, sd: Floats, quantiles: Floats) -> "Summary":
+        lower, median, upper = quantiles
+        flag, vague = np.full(len(mean), "", dtype=object), np.zeros(len(mean), dtype=bool)
+        return cls(mean, sd, lower, median, upper, flag, vague)
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Summary"]) -> "Summary":
+        names = (*SUMMARY, "flag", VAGUE)
+        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        if any(part.from_data is not None for part in parts):
+            joined["from_data"] = np.vstack([part.data_quantiles for part in parts])
+        return cls(**joined)
 
-def as_data(flat: Columns, rows: Bools, names: Sequence[str] = QUANTILES) -> Columns:
-    """The DATA columns of these rows, from the same table under flat priors."""
-    return {DATA + name: np.where(rows, flat[name], np.nan) for name in names}
+    def __len__(self) -> int:
+        return len(self.flag)
 
+    def __getitem__(self, rows: slice | Ints) -> "Summary":
+        parts: dict[str, Any] = vars(self)
+        return Summary(**{name: part[rows] for name, part in parts.items() if part is not None})
 
-def tail_probabilities(level: float) -> Floats:
-    """The probabilities of the lower limit, the median and the upper limit."""
-    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
+    @property
+    def quantiles(self) -> Floats:
+        """(quantities, 3) the posterior's lower limit, median and upper limit."""
+        return np.column_stack([self.lower, self.median, self.upper])
 
+    @property
+    def shown_quantiles(self) -> Floats:
+        """The same, but under flat priors for the quantities that are shown so."""
+        return np.where(self.flat[:, None], self.data_quantiles, self.quantiles)
 
-def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY) -> Columns:
-    """Exponentiate a summary. The mean becomes the geometric mean, and sd stays on the log scale.
+    @property
+    def data_quantiles(self) -> Floats:
+        """`from_data`, with NaN in place of None."""
+        return np.full((len(self), 3), np.nan) if self.from_data is None else self.from_data
 
-    A ratio's arithmetic mean is ruled by the far tail, and under usual priors may not exist.
-    """
-    if not measure.ratio:
-        raise ModelError(
-            f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
-        )
-    logs = [name for name in (*names, *FROM_DATA) if name != "sd" and name in columns]
-    with np.errstate(over="ignore"):
-        return columns | {name: np.exp(columns[name]) for name in logs}
+    @property
+    def flat(self) -> Bools:
+        """Which quantities are shown under flat priors."""
+        return ~np.isnan(self.data_quantiles[:, 1])
 
+    @property
+    def uninformed(self) -> Bools:
+        """Which quantities the data do not inform."""
+        return np.asarray(uninformed(self.flag))
 
-def stack(parts: Sequence[Columns]) -> Columns:
-    """One table below another. A part may lack VAGUE and the DATA columns."""
+    def columns(self) -> Columns:
+        """A table's columns. It has VAGUE and FROM_DATA only if it needs them."""
+        columns = {name: getattr(self, name) for name in (*SUMMARY, "flag")}
+        if self.vague.any():
+            columns[VAGUE] = self.vague
+        if self.from_data is not None:
+            columns |= zip(FROM_DATA, self.from_data.T, strict=True)
+        return columns
 
-    def column(part: Columns, name: str) -> Any:
-        if name in part:
-            return part[name]
-        return np.full(len(part["flag"]), False if name == VAGUE else np.nan)
-
-    names = dict.fromkeys(name for part in parts for name in part)
-    return {name: np.concatenate([column(part, name) for part in parts]) for name in names}
-
-
-def labels(names: Sequence[str]) -> Any:
-    return np.array(names, dtype=object)
-
-
-def frame(columns: Columns) -> pd.DataFrame:
-    """The table that users get, whose flags are plain strings."""
-    if "flag" in columns:
-        columns = columns | {"flag": plain_flags(columns["flag"])}
-    return pd.DataFrame(columns, copy=False)
-
-
-def plain_flags(flags: Iterable[str]) -> Flags:
-    return np.array([str(flag) for flag in flags], dtype=object)
-
-
-def scaled_frame(
-    columns: Columns, measure: Measure, exponentiate: bool, names: Sequence[str] = SUMMARY
-) -> pd.DataFrame:
-    """The table on the link scale, or with the named columns as ratios."""
-    return frame(as_ratios(columns, measure, names) if exponentiate else columns)
-
-
-def two_sided_p(marginals: Marginals) -> Floats:
-    """2 min(P, 1 - P), where P is the probability of being above 0."""
-    below = marginals.cdf(np.zeros((len(marginals.mean), 1)))[:, 0]
-    return np.where(marginals.sd == 0, np.nan, 2 * np.clip(np.minimum(below, 1 - below), 0, 0.5))
+    def statements(self) -> list[Statement]:
+        """Each quantity as it is shown."""
+        return statements(self.columns())

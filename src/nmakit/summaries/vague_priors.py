@@ -12,11 +12,11 @@ from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.model.parameters import Role
 from nmakit.model.vague import column_units, vague_columns, vague_prior
 from nmakit.summaries import cutoffs
-from nmakit.summaries.estimate import Estimate, cached
+from nmakit.summaries.columns import USUAL_LEVEL, tail_probabilities
 from nmakit.summaries.flat_priors import under_flat_priors, under_own_priors
 from nmakit.summaries.quantities import ReportedQuantities
-from nmakit.summaries.summary import USUAL_LEVEL, tail_probabilities
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.solved_model import SolvedModel, cached
+from nmakit.summaries.summary import Summary
 
 _REFIT_MOVE = 0.08
 """A predicted move, in SDs, that calls for the refit. `validation/vague_priors.py` tests that this
@@ -33,7 +33,7 @@ _QUANTILES = np.array([0.025, 0.5, 0.975])
 
 
 def vague_results(
-    estimate: Estimate,
+    solved: SolvedModel,
     quantities: ReportedQuantities,
     marginals: Marginals,
     summary: Summary,
@@ -43,23 +43,23 @@ def vague_results(
     the data bound on both sides. The others' are NaN."""
     rows, vague = quantities.rows, summary.uninformed
     if vague.any():
-        vague[vague] = _due_to_vague_priors(estimate, rows[vague], cutoffs.PARTLY_PRIOR)
-    doubtful = _predicted_move(estimate, marginals, summary, level) > _REFIT_MOVE
-    if (doubtful | vague).any() or estimate.bound.bounded_group is not None:
-        doubtful |= may_move_variances(estimate)
-    vague |= on_vague_slope(estimate, rows, summary.sd)
+        vague[vague] = _due_to_vague_priors(solved, rows[vague], cutoffs.PARTLY_PRIOR)
+    doubtful = _predicted_move(solved, marginals, summary, level) > _REFIT_MOVE
+    if (doubtful | vague).any() or solved.bound.bounded_group is not None:
+        doubtful |= may_move_variances(solved)
+    vague |= on_vague_slope(solved, rows, summary.sd)
     doubtful &= ~vague & ~quantities.linear.constant
     if doubtful.any():
-        doubtful &= vague_columns(estimate.bound).any()
+        doubtful &= vague_columns(solved.bound).any()
     quantiles = np.full((len(rows), 3), np.nan)
     refitted = doubtful | (vague & ~quantities.one_sided)
     if not refitted.any():
         return vague, quantiles
-    flat = under_flat_priors(estimate)
+    flat = under_flat_priors(solved)
     flat_marginals = flat.posterior.marginals(Quantities.of(rows[refitted]))
     if doubtful.any():
         targets = flat_marginals.quantile(_compared_tails(level))[doubtful[refitted]]
-        vague[doubtful] = _moves_to(targets, estimate, rows[doubtful], level)
+        vague[doubtful] = _moves_to(targets, solved, rows[doubtful], level)
     if vague.any():
         found = flat_marginals.quantile(tail_probabilities(level))
         bounded = _bounded(flat, rows[refitted], flat_marginals)
@@ -68,63 +68,63 @@ def vague_results(
     return vague, quantiles
 
 
-def prediction_moves(estimate: Estimate, rows: Floats, level: float, noise: int) -> Bools:
+def prediction_moves(solved: SolvedModel, rows: Floats, level: float, noise: int) -> Bools:
     """Which rows, with the heterogeneity at position `noise`, move when priors are made flat."""
-    flat = under_flat_priors(estimate).posterior.marginals(Quantities.of(rows), noise)
-    return _moves_to(flat.quantile(_compared_tails(level)), estimate, rows, level, noise)
+    flat = under_flat_priors(solved).posterior.marginals(Quantities.of(rows), noise)
+    return _moves_to(flat.quantile(_compared_tails(level)), solved, rows, level, noise)
 
 
-def hyper_is_vague(estimate: Estimate, name: str) -> bool:
+def hyper_is_vague(solved: SolvedModel, name: str) -> bool:
     """Whether a hyperparameter depends on the width of a vague prior: its own, or the effects'."""
-    position = estimate.bound.hypers.index(name)
-    if (prior := vague_prior(estimate.bound, name)) is not None:
+    position = solved.bound.hypers.index(name)
+    if (prior := vague_prior(solved.bound, name)) is not None:
         # How far the prior pulls the further limit, if the posterior is about normal.
-        marginals = estimate.posterior.hyper(position)
+        marginals = solved.posterior.hyper(position)
         ends = marginals.quantile(_QUANTILES) - prior.mean
         return bool(np.abs(ends).max() * marginals.sd[0] / prior.sd**2 > cutoffs.VAGUE_PRIOR_MOVE)
-    if not may_move_variances(estimate):
+    if not may_move_variances(solved):
         return False
-    own = under_own_priors(estimate).posterior.hyper(position)
-    flat = under_flat_priors(estimate).posterior.hyper(position)
+    own = under_own_priors(solved).posterior.hyper(position)
+    flat = under_flat_priors(solved).posterior.hyper(position)
     move = np.abs(flat.quantile(_QUANTILES) - own.quantile(_QUANTILES)).max()
     return bool(move > cutoffs.VAGUE_PRIOR_MOVE * own.sd[0])
 
 
-def on_vague_slope(estimate: Estimate, rows: Floats, sd: Floats) -> Bools:
+def on_vague_slope(solved: SolvedModel, rows: Floats, sd: Floats) -> Bools:
     """Which rows, of these SDs, owe a notable share to a slope on baseline risk that is vague."""
-    bound = estimate.bound
+    bound = solved.bound
     baseline = bound.lgm.baseline
-    if baseline is None or not hyper_is_vague(estimate, bound.hypers[baseline.slope]):
+    if baseline is None or not hyper_is_vague(solved, bound.hypers[baseline.slope]):
         return np.zeros(len(rows), dtype=bool)
     weight = rows[:, len(bound.lgm.prior_sd) + baseline.slope]
-    from_slope = (weight * estimate.posterior.hyper(baseline.slope).sd) ** 2
+    from_slope = (weight * solved.posterior.hyper(baseline.slope).sd) ** 2
     return np.asarray(from_slope > cutoffs.PARTLY_PRIOR * sd**2)
 
 
 @cached
-def may_move_variances(estimate: Estimate) -> bool:
+def may_move_variances(solved: SolvedModel) -> bool:
     """Whether vague priors may move a variance, which takes a refit to find out.
 
     A prior of SD s on a study's contrast takes (tau / s)^2 / 2 from the log likelihood of tau, and
     if it pulls on that contrast with a force g, it adds (g tau)^2 / 2.
     """
-    bound, vague = estimate.bound, np.flatnonzero(vague_columns(estimate.bound))
+    bound, vague = solved.bound, np.flatnonzero(vague_columns(solved.bound))
     lgm, units = bound.lgm, column_units(bound)[vague]
     spans = [
-        np.ptp(estimate.posterior.hyper(position).quantile(_QUANTILES[1:]) ** 2)
+        np.ptp(solved.posterior.hyper(position).quantile(_QUANTILES[1:]) ** 2)
         for position, name in enumerate(bound.hypers)
         if name in bound.hypers_of(Role.TAU, Role.KAPPA, Role.CLASS_SD)
     ]
     if not spans or not len(vague):
         return False
     precision = (units / lgm.prior_sd[vague]) ** 2
-    pull = np.abs(_from_prior_means(estimate) / units) @ precision / 2
+    pull = np.abs(_from_prior_means(solved) / units) @ precision / 2
     span = max(spans) / bound.parameterisation.scales.effect**2
     return bool((precision.sum() + pull**2) * span / 2 > _REFIT_TILT)
 
 
 def _predicted_move(
-    estimate: Estimate, marginals: Marginals, summary: Summary, level: float
+    solved: SolvedModel, marginals: Marginals, summary: Summary, level: float
 ) -> Floats:
     """How far flat priors would move each quantity's quantiles, roughly and in SDs.
 
@@ -139,7 +139,7 @@ def _predicted_move(
     move: Floats = share * ((np.abs(ends) / sd + 1) * tails**4).max(axis=0)
     if share.max(initial=0) > _NEGLIGIBLE_SHARE:
         # By Cauchy and Schwarz, the most that the priors on other treatments can pull this mean.
-        move += np.sqrt(np.maximum(share, 0)) * _distance_from_prior(estimate)
+        move += np.sqrt(np.maximum(share, 0)) * _distance_from_prior(solved)
     return move
 
 
@@ -149,15 +149,15 @@ def _compared_tails(level: float) -> Floats:
 
 
 def _moves_to(
-    targets: Floats, estimate: Estimate, rows: Floats, level: float, noise: int | None = None
+    targets: Floats, solved: SolvedModel, rows: Floats, level: float, noise: int | None = None
 ) -> Bools:
     """Whether each row's quantiles are too far from the `targets`, which are under flat priors."""
-    own = under_own_priors(estimate).posterior.marginals(Quantities.of(rows), noise)
+    own = under_own_priors(solved).posterior.marginals(Quantities.of(rows), noise)
     move = np.abs(targets - own.quantile(_compared_tails(level))).max(axis=1)
     return np.asarray(move > cutoffs.VAGUE_PRIOR_MOVE * own.sd)
 
 
-def _bounded(flat: Estimate, rows: Floats, marginals: Marginals) -> Bools:
+def _bounded(flat: SolvedModel, rows: Floats, marginals: Marginals) -> Bools:
     """Which rows the data bound on both sides, from their marginals under flat priors."""
     unbounded = marginals.prior_share > cutoffs.BOUNDED_SHARE
     if unbounded.any():
@@ -165,26 +165,26 @@ def _bounded(flat: Estimate, rows: Floats, marginals: Marginals) -> Bools:
     return ~unbounded & ~on_vague_slope(flat, rows, marginals.sd)
 
 
-def _due_to_vague_priors(estimate: Estimate, rows: Floats, share: float) -> Bools:
+def _due_to_vague_priors(solved: SolvedModel, rows: Floats, share: float) -> Bools:
     """Of results that owe this share of their variance to priors, those that do to vague ones."""
-    lgm, vague = estimate.bound.lgm, vague_columns(estimate.bound)
+    lgm, vague = solved.bound.lgm, vague_columns(solved.bound)
     if not vague.any() or vague[lgm.prior_hyper == NONE].all():
         return np.full(len(rows), vague.any())
     columns = np.eye(rows.shape[1])[np.flatnonzero(vague)]
-    _, covariance = under_own_priors(estimate).posterior.moments(np.vstack([rows, columns]))
+    _, covariance = under_own_priors(solved).posterior.moments(np.vstack([rows, columns]))
     from_prior = ((covariance[: len(rows), len(rows) :] / lgm.prior_sd[vague]) ** 2).sum(axis=1)
     return np.asarray(from_prior > share * covariance.diagonal()[: len(rows)])
 
 
-def _distance_from_prior(estimate: Estimate) -> float:
+def _distance_from_prior(solved: SolvedModel) -> float:
     """How far the posterior mean is from that of the vague priors, in their SDs."""
-    sd = estimate.bound.lgm.prior_sd[vague_columns(estimate.bound)]
-    return float(np.linalg.norm(_from_prior_means(estimate) / sd)) if len(sd) else 0.0
+    sd = solved.bound.lgm.prior_sd[vague_columns(solved.bound)]
+    return float(np.linalg.norm(_from_prior_means(solved) / sd)) if len(sd) else 0.0
 
 
 @cached
-def _from_prior_means(estimate: Estimate) -> Floats:
+def _from_prior_means(solved: SolvedModel) -> Floats:
     """The posterior mean less the prior's, for each column that has a vague prior."""
-    bound, vague = estimate.bound, np.flatnonzero(vague_columns(estimate.bound))
+    bound, vague = solved.bound, np.flatnonzero(vague_columns(solved.bound))
     rows = np.arange(len(bound.lgm.prior_sd) + len(bound.hypers)) == vague[:, None]
-    return np.asarray(estimate.posterior.moments(1.0 * rows)[0] - bound.lgm.prior_mean[vague])
+    return np.asarray(solved.posterior.moments(1.0 * rows)[0] - bound.lgm.prior_mean[vague])

@@ -25,10 +25,7 @@ from nmakit.model.prior_text import parse
 from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, draw_order, shuffled_scores
 from nmakit.results.effects import contrast_summary
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.summarise import summarise_hyper
-from nmakit.summaries.summary import (
+from nmakit.summaries.columns import (
     FROM_DATA,
     LIMITS,
     QUANTILES,
@@ -40,7 +37,10 @@ from nmakit.summaries.summary import (
     stack,
     tail_probabilities,
 )
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
 from nmakit.text.numbers import number
 
@@ -80,7 +80,7 @@ class _Predictors:
 
 
 def absolute_effects(
-    estimate: Estimate,
+    solved: SolvedModel,
     net: Network,
     request: AbsoluteRequest,
     level: float = 0.95,
@@ -88,13 +88,13 @@ def absolute_effects(
     limits: bool = False,
 ) -> pd.DataFrame:
     """`net` is the network before any study was left out."""
-    bound, found = estimate.bound, _predictors(estimate, net, request, level, limits)
+    bound, found = solved.bound, _predictors(solved, net, request, level, limits)
     quantity, count, parts = bound.measure.quantity, len(found.treatments), []
     if quantity == "rate" and request.time is not None:
         quantity = "events"
     flat = None
     if found.flat.any():
-        flat = _predictors(under_flat_priors(estimate), net, request, level)
+        flat = _predictors(under_flat_priors(solved), net, request, level)
 
     def outcomes(category: str, natural: Callable[[Floats], Floats], risks: bool) -> Columns:
         own = _outcomes(found, found.cuts[category], natural, level, risks)
@@ -118,11 +118,11 @@ def absolute_effects(
     return table
 
 
-def absolute_draws(estimate: Estimate, net: Network, request: AbsoluteRequest) -> pd.DataFrame:
-    made, order = draw_order(estimate.bound, request.n, request.seed)
-    found = _predictors(estimate, net, replace(request, n=made))
+def absolute_draws(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> pd.DataFrame:
+    made, order = draw_order(solved.bound, request.n, request.seed)
+    found = _predictors(solved, net, replace(request, n=made))
     names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
-    values = [_natural(estimate.bound, found.draws - cut) for cut in found.cuts.values()]
+    values = [_natural(solved.bound, found.draws - cut) for cut in found.cuts.values()]
     return pd.DataFrame(np.hstack(values)[order], columns=names)
 
 
@@ -186,13 +186,13 @@ def _capped(bound: BoundModel, predictors: Floats) -> Columns:
 
 
 def _predictors(
-    estimate: Estimate,
+    solved: SolvedModel,
     net: Network,
     request: AbsoluteRequest,
     level: float = 0.95,
     limits: bool = False,
 ) -> _Predictors:
-    bound, versus = estimate.bound, request.versus
+    bound, versus = solved.bound, request.versus
     bound.require_whole_effects("absolute effects")
     origin = bound.order[0] if versus is None else bound.find_treatment(versus)
     treatment, point = bound.net.treatments[origin], bound.point(request.at)
@@ -210,16 +210,16 @@ def _predictors(
             f"baseline= is the risk by time {request.time:g}, but the baseline in at= is the risk "
             "in one unit of time, so they describe different patients. Give baseline= alone."
         )
-    effects, by_position = contrast_draws(estimate, pairs, point, n, request.seed)
+    effects, by_position = contrast_draws(solved, pairs, point, n, request.seed)
     hypers = dict(zip(bound.hypers, by_position.T, strict=True))
-    baseline = _baseline(estimate, net, treatment, request, hypers)
+    baseline = _baseline(solved, net, treatment, request, hypers)
     if bound.model.baseline_risk:
         distance = baseline.draws - on_link_scale(point[BASELINE_RISK])
         effects += (hypers[Role.BASELINE_SLOPE] * distance)[:, None]
         point[BASELINE_RISK] = BaselineRisk.from_link(
             bound.measure, float(np.median(baseline.draws))
         )
-    relative = contrast_summary(estimate, pairs, point, level, limits=limits)
+    relative = contrast_summary(solved, pairs, point, level, limits=limits)
     ends = {}
     if relative.from_data is not None and not baseline.vague:
         ends = dict(zip(LIMITS, relative.from_data.T[::2], strict=True))
@@ -259,15 +259,15 @@ def _log_time(bound: BoundModel, request: AbsoluteRequest) -> float:
 
 
 def _baseline(
-    estimate: Estimate,
+    solved: SolvedModel,
     net: Network,
     treatment: str,
     request: AbsoluteRequest,
     hypers: Mapping[str, Floats],
 ) -> BaselineDraws:
-    bound, given, n, seed = estimate.bound, request.baseline, request.n, request.seed
+    bound, given, n, seed = solved.bound, request.baseline, request.n, request.seed
     if given in ESTIMATED and bound.model.baseline_risk:
-        return _latent_baseline(estimate, request, hypers)
+        return _latent_baseline(solved, request, hypers)
     if given in ESTIMATED:
         return pooled(bound, net, treatment, given == "predictive", n, seed)
     prior = parse(given) if isinstance(given, str) and "(" in given else given
@@ -301,16 +301,16 @@ def _known_baseline(
 
 
 def _latent_baseline(
-    estimate: Estimate, request: AbsoluteRequest, hypers: Mapping[str, Floats]
+    solved: SolvedModel, request: AbsoluteRequest, hypers: Mapping[str, Floats]
 ) -> BaselineDraws:
     """Regression on baseline risk has a distribution of baselines already."""
     draws, study = hypers[Role.BASELINE_MEAN], "the average study"
     if request.baseline == "predictive":
         scores = shuffled_scores(request.n, request.seed, 1)
         draws, study = draws + hypers[Role.BASELINE_SD] * scores, "a new study"
-    bound = estimate.bound
+    bound = solved.bound
     period = period_of(bound.net, bound.measure, bound.net.treatment == bound.order[0])
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
-    mean, sd = (summarise_hyper(estimate, role) for role in (Role.BASELINE_MEAN, Role.BASELINE_SD))
+    mean, sd = (summarise_hyper(solved, role) for role in (Role.BASELINE_MEAN, Role.BASELINE_SD))
     flag = Flag.PRIOR_ONLY if mean.uninformed[0] or sd.uninformed[0] else Flag.NONE
     return BaselineDraws(draws, source, flag, bool(mean.vague[0]))

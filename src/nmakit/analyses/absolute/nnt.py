@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from nmakit.summaries.summary import Columns, labels
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.columns import Columns, labels
+from nmakit.summaries.summary import Summary
 from nmakit.text.numbers import number
 
 

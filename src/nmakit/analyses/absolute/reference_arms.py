@@ -25,8 +25,8 @@ from nmakit.model.spec import Model
 from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary
-from nmakit.summaries.estimate import Estimate
 from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
 from nmakit.text.numbers import span_of
@@ -56,11 +56,11 @@ def pooled(
     priors = _priors(bound, paired, measure, known)
     model = Model.from_dict({"reference": "known", "measure": measure.name, "priors": priors})
     arms = build(paired, model)
-    estimate = Estimate(arms, solve(arms.lgm))
-    own_mean = contrast_summary(estimate, arms.pairs(), {})
+    solved = SolvedModel(arms, solve(arms.lgm))
+    own_mean = contrast_summary(solved, arms.pairs(), {})
     if flat := bool(own_mean.flat[0]):
-        estimate = under_flat_priors(estimate)
-    mean, sd = contrast_draws(estimate, arms.pairs(), {}, n, seed + 1)
+        solved = under_flat_priors(solved)
+    mean, sd = contrast_draws(solved, arms.pairs(), {}, n, seed + 1)
     draws = known + mean[:, 0] + (sd[:, 0] * shuffled_scores(n, seed, 1) if predictive else 0)
     if bound.measure.link_range is not None:
         draws = bound.measure.link(np.maximum(measure.inverse_link(draws), 1e-300))
@@ -70,7 +70,7 @@ def pooled(
         f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
     )
     flag = own_mean.flag[0]
-    if not own_mean.uninformed[0] and summarise_hyper(estimate, Role.TAU).uninformed[0]:
+    if not own_mean.uninformed[0] and summarise_hyper(solved, Role.TAU).uninformed[0]:
         flag = Flag.PRIOR_ONLY
     return BaselineDraws(draws, source, flag, bool(own_mean.vague[0]) and not flat)
 

@@ -21,7 +21,7 @@ from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
 from nmakit.model.inconsistency.design_by_treatment import EveryDesign
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.solved_model import SolvedModel
 
 _NODES = 7
 # A singular value counts unless it is negligible beside the vaguest row, or is only the rounding
@@ -31,15 +31,15 @@ _NEGLIGIBLE, _ROUNDING = 1e-8, 1e-13
 _UNINFORMED_VARIANCE = 10.0
 
 
-def between_designs(estimate: Estimate) -> dict[str, float]:
+def between_designs(solved: SolvedModel) -> dict[str, float]:
     """`statistic` (Q at the variances' medians), `df` and `p`."""
-    neutral = _order_free(estimate)
-    lgm, working = estimate.bound.lgm, neutral.posterior.working()
+    neutral = _order_free(solved)
+    lgm, working = solved.bound.lgm, neutral.posterior.working()
     nodes, mass = _variance_nodes(neutral)
     middle = len(nodes) // 2
     y, weight = _observations(lgm, working, nodes)
     shared = lgm.block == NONE
-    units = _column_units(estimate.bound)
+    units = _column_units(solved.bound)
     x = lgm.matrix() / units
     nuisance = np.column_stack([x[:, shared], *_baseline_column(lgm, y), y])
     penalty = _penalty(lgm, nodes, units, nuisance.shape[1])
@@ -61,31 +61,31 @@ def between_designs(estimate: Estimate) -> dict[str, float]:
     return {"statistic": float(statistic[middle]), "df": df, "p": p}
 
 
-def _order_free(estimate: Estimate) -> Estimate:
+def _order_free(solved: SolvedModel) -> SolvedModel:
     """The fit that gives the variances, and the normal approximation of each arm.
 
     Both feel the priors, strongly so at an arm without events, and the order of treatments decides
     which arms carry a term and its prior. So they come from the same model under default priors
     that treat all arms alike. A model that the order changes has no such twin.
     """
-    bound, model = estimate.bound, estimate.bound.model
+    bound, model = solved.bound, solved.bound.model
     assert model.inconsistency is not None
     exact = bound.lgm.likelihood is None and not bound.hypers
     if exact or model.restricts(model.inconsistency.on):
-        return estimate
+        return solved
     vague = model.priors.without("effect", "slope", "inconsistency", "slope_inconsistency")
     twin = replace(model, inconsistency=EveryDesign(model.inconsistency.on), priors=vague)
     bound = build(bound.net, twin, bound.parameterisation)
-    return Estimate(bound, solve(bound.lgm))
+    return SolvedModel(bound, solve(bound.lgm))
 
 
-def _variance_nodes(estimate: Estimate) -> tuple[Floats, Floats]:
+def _variance_nodes(solved: SolvedModel) -> tuple[Floats, Floats]:
     """(nodes, hypers) and their weights. Several variances move together, which errs high."""
-    count = len(estimate.bound.hypers)
+    count = len(solved.bound.hypers)
     if not count:
         return np.zeros((1, 0)), np.ones(1)
     scores, mass = hermegauss(_NODES)
-    quantiles = [estimate.posterior.hyper(k).quantile(ndtr(scores))[0] for k in range(count)]
+    quantiles = [solved.posterior.hyper(k).quantile(ndtr(scores))[0] for k in range(count)]
     return np.column_stack(quantiles), mass / mass.sum()
 
 
@@ -167,17 +167,17 @@ def _sum_of_squares(whitened: Floats, floor: float) -> tuple[Floats, int]:
     return (residuals**2).sum(axis=(1, 2)), rank
 
 
-def global_test(estimate: Estimate) -> "pd.Series[float]":
-    return pd.Series(global_figures(estimate))
+def global_test(solved: SolvedModel) -> "pd.Series[float]":
+    return pd.Series(global_figures(solved))
 
 
-def global_figures(estimate: Estimate) -> dict[str, float]:
+def global_figures(solved: SolvedModel) -> dict[str, float]:
     """The test that all design-by-treatment terms are 0.
 
     `df` is below the number of `terms` when the data cannot tell some of them apart.
     """
-    bound = estimate.bound
+    bound = solved.bound
     if not bound.has_global_test:
         raise ModelError("The global test belongs to the design-by-treatment model.")
     count = len(bound.inconsistency.factors) * len(bound.relaxed_estimands())
-    return between_designs(estimate) | {"terms": count}
+    return between_designs(solved) | {"terms": count}

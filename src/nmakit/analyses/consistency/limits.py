@@ -9,8 +9,8 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, SplitSummary, summarise_split
 from nmakit.settings.types import On
-from nmakit.summaries.summary import FROM_DATA, uninformed, vague_rows
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.columns import FROM_DATA, uninformed, vague_rows
+from nmakit.summaries.summary import Summary
 
 
 def splits_with_limits(check: CheckResult) -> pd.DataFrame:

@@ -13,9 +13,9 @@ from nmakit.model.inconsistency import Inconsistency
 from nmakit.model.priors import PriorInForce
 from nmakit.results.deviance import study_deviances, totals
 from nmakit.results.inconsistency import EFFECT, summarise_split
+from nmakit.summaries.columns import uninformed
 from nmakit.summaries.summarise import summarise_hyper
-from nmakit.summaries.summary import uninformed
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
 
 CONSISTENCY = "consistency"

@@ -11,7 +11,7 @@ from nmakit.analyses.consistency.signs import Sign
 from nmakit.fitting import FittedModel
 from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.summary import Summary
 
 _LETTERS = "ABCDEFGH"
 

@@ -14,8 +14,8 @@ from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.deviance import data_points
 from nmakit.results.inconsistency import EVIDENCE
-from nmakit.summaries.summary import FROM_DATA
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.columns import FROM_DATA
+from nmakit.summaries.summary import Summary
 
 TableRow = Mapping[str, Any]
 

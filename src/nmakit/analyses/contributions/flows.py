@@ -25,7 +25,7 @@ def shortest_paths(flow: Floats, source: int, sink: int, rank: Ints | None = Non
     """
     flow, credit = np.where(flow > _NO_FLOW, flow, 0), np.zeros(flow.shape)
     while (backward := _ways_to(flow, source, sink)) is not None:
-        paths = _Paths.of(flow, source, backward)
+        paths = _ShortestPaths.of(flow, source, backward)
         edges = paths.treatments[paths.tail], paths.treatments[paths.head]
         left = paths.drain(flow[edges], rank)
         credit[edges] += (flow[edges] - left) / len(backward)
@@ -34,7 +34,7 @@ def shortest_paths(flow: Floats, source: int, sink: int, rank: Ints | None = Non
 
 
 @dataclass(frozen=True, eq=False)
-class _Paths:
+class _ShortestPaths:
     """All the shortest paths. Draining them makes no new ones as short, so they are found once.
 
     Attributes:
@@ -50,7 +50,7 @@ class _Paths:
     scale: Floats
 
     @classmethod
-    def of(cls, flow: Floats, source: int, backward: list[Floats]) -> "_Paths":
+    def of(cls, flow: Floats, source: int, backward: list[Floats]) -> "_ShortestPaths":
         layers = [np.arange(len(flow)) == source]
         for ways in reversed(backward):
             layers.append((layers[-1] @ flow > 0) & (ways > 0))

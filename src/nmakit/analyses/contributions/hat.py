@@ -15,7 +15,7 @@ from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.latent_model import NONE
 from nmakit.errors import ModelError
-from nmakit.summaries.estimate import Estimate
+from nmakit.summaries.solved_model import SolvedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +38,17 @@ class HatMatrix:
         return first, second, -entries.data[upper, None] * apart
 
 
-def hat_matrix(estimate: Estimate, rows: Floats) -> HatMatrix:
+def hat_matrix(solved: SolvedModel, rows: Floats) -> HatMatrix:
     """The hat matrix of the estimates that these `rows` of parameters define."""
     from scipy.sparse import csr_array
 
-    bound, lgm = estimate.bound, estimate.bound.lgm
+    bound, lgm = solved.bound, solved.bound.lgm
     if lgm.baseline is not None:
         raise ModelError(
             "With baseline risk an estimate depends on the studies' levels, and is no weighted sum "
             "of their contrasts, so it has no contributions or thresholds. Use leave_one_out."
         )
-    working, count = estimate.posterior.working(), len(lgm.study)
+    working, count = solved.posterior.working(), len(lgm.study)
     given = replace(
         lgm,
         variance=working.variance,

@@ -14,8 +14,8 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
 from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.summary import Columns, frame, labels
+from nmakit.summaries.columns import Columns, frame, labels
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.text.labels import comparison_label
 
 _NO_WEIGHT = 1e-9
@@ -24,7 +24,7 @@ _MOST_SHARES_BY_PATHS = 3_000_000
 
 
 def contributions(
-    estimate: Estimate,
+    solved: SolvedModel,
     *,
     by: str,
     slope: str | bool | None,
@@ -33,13 +33,13 @@ def contributions(
     method: str | None = None,
     ties: str = "shared",
 ) -> pd.DataFrame:
-    bound = estimate.bound
+    bound = solved.bound
     method = _method(bound, by, method, ties)
     pairs, estimand = bound.pairs(versus), chosen_estimand(bound, slope, at)
     if method == "shortest-path":
         _refuse_too_many(bound, len(pairs))
     rows = bound.contrasts(pairs, estimand).rows
-    matrix = hat_matrix(estimate, rows)
+    matrix = hat_matrix(solved, rows)
     if by == "study":
         sources: Columns = {"study": labels(bound.net.studies)}
         amounts = np.add.reduceat(np.abs(matrix.weights()), bound.net.starts).T
@@ -48,7 +48,7 @@ def contributions(
     total = amounts.sum(axis=1, keepdims=True)
     per = 1.0 if isinstance(estimand, Mapping) else bound.covariates[estimand.covariate].sd
     shares = amounts / np.where(total * per > _NO_WEIGHT, total, np.nan)
-    flags = contrast_summary(estimate, pairs, estimand).flag
+    flags = contrast_summary(solved, pairs, estimand).flag
     count = shares.shape[1]
     columns = {name: each.repeat(count) for name, each in pair_labels(bound, pairs).items()}
     columns |= {name: np.tile(column, len(pairs)) for name, column in sources.items()}

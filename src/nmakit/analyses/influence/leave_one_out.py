@@ -17,8 +17,8 @@ from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
-from nmakit.summaries.summary import as_ratios, labels, scaled_frame
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.columns import as_ratios, labels, scaled_frame
+from nmakit.summaries.summary import Summary
 
 
 def leave_one_out(

@@ -19,15 +19,10 @@ from nmakit.fitting import FittedModel
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures.base import ArmEstimates
+from nmakit.summaries.columns import FROM_DATA, VAGUE, scaled_frame, tail_probabilities
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.quantities import ReportedQuantities, one_sided_pairs
 from nmakit.summaries.summarise import by_prior_share, summarise
-from nmakit.summaries.summary import (
-    FROM_DATA,
-    VAGUE,
-    scaled_frame,
-    tail_probabilities,
-)
 from nmakit.text.flags import Flag
 
 _ON_LINK_SCALE = ("observed", "predicted", "lower", "upper")
@@ -73,7 +68,7 @@ def _predict_study(
     reduced, note = without_studies(fit, [study])
     blank = {"study": study, **_BLANK, "flag": Flag.PRIOR_ONLY, "note": note, VAGUE: False}
     blank |= dict.fromkeys(FROM_DATA, np.nan)
-    if study not in net.studies or reduced.estimate is None:
+    if study not in net.studies or reduced.solved is None:
         return blank
     position = net.studies.index(study)
     first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
@@ -82,11 +77,11 @@ def _predict_study(
     pairs = np.column_stack([net.treatment[first], net.treatment[second]])
     quantities = ReportedQuantities.of_rows(
         _arm_rows(bound, first) - _arm_rows(bound, second),
-        one_sided=one_sided_pairs(reduced.estimate.bound, pairs.tolist()),
+        one_sided=one_sided_pairs(reduced.solved.bound, pairs.tolist()),
     )
     tau = int(bound.lgm.row_hyper[bound.rows.study == position][0])
     noise = None if tau == NONE else tau
-    true = reduced.estimate.posterior.marginals(quantities.linear, noise)
+    true = reduced.solved.posterior.marginals(quantities.linear, noise)
     screened = by_prior_share(quantities, true)
     tested = ~reduced.unknown(pairs.tolist(), screened.flag) & ~screened.uninformed
     if not tested.any():
@@ -97,9 +92,9 @@ def _predict_study(
     p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
-    summary = summarise(reduced.estimate, quantities, marginals=true)
+    summary = summarise(reduced.solved, quantities, marginals=true)
     if summary.flat[k]:
-        flat = under_flat_priors(reduced.estimate).posterior.marginals(quantities.linear, noise)
+        flat = under_flat_priors(reduced.solved).posterior.marginals(quantities.linear, noise)
         values, mass = _points(flat, observed, se)
         blank |= zip(FROM_DATA, _with_error(values[k], mass[k], se[k], tails), strict=True)
     return blank | {

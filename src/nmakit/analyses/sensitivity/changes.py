@@ -11,7 +11,7 @@ from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures import Measure
 from nmakit.results.inconsistency import EFFECT
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.summary import Summary
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.words import listed
 

@@ -19,7 +19,7 @@ from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.rankable import rankable_among
 from nmakit.summaries.summarise import summarise_hyper
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.summary import Summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +88,9 @@ def run_alternative(
         name: reduced.contrasts(pairs, estimand, targets.level, limits=True)
         for name, (estimand, pairs) in targets.quantities.items()
     }
-    estimate, tau = reduced.estimate, np.nan
-    if estimate is not None and Role.TAU in estimate.bound.hypers:
-        tau = summarise_hyper(estimate, Role.TAU).statements()[0].median
+    solved, tau = reduced.solved, np.nan
+    if solved is not None and Role.TAU in solved.bound.hypers:
+        tau = summarise_hyper(solved, Role.TAU).statements()[0].median
     best, flag = _best(reduced, targets)
     lead = None
     if best and targets.main_best is not None and targets.main_best not in best:
@@ -106,18 +106,18 @@ def _best(reduced: ReducedFit, targets: Targets) -> tuple[tuple[int, ...], str]:
 
     Where the network has fallen apart, it is the best of the part with the main analysis's best.
     """
-    estimate, point = reduced.estimate, targets.quantities[EFFECT][0]
-    if targets.sign is None or estimate is None:
+    solved, point = reduced.solved, targets.quantities[EFFECT][0]
+    if targets.sign is None or solved is None:
         return (), ""
-    among = np.array(estimate.bound.order)
+    among = np.array(solved.bound.order)
     if targets.main_best is not None and reduced.part.any():
         pairs = [(t, targets.main_best) for t in among.tolist()]
-        among = among[~reduced.unknown(pairs, contrast_summary(estimate, pairs, point).flag)]
+        among = among[~reduced.unknown(pairs, contrast_summary(solved, pairs, point).flag)]
     if len(among) < 2:
         return (), ""
     assert not isinstance(point, Slope)
-    found = rankable_among(estimate, point, among.tolist(), False)
+    found = rankable_among(solved, point, among.tolist(), False)
     if not found.ranked.any():
         return (), ""
-    best = decide(estimate, point, found.positions, targets.sign).best
+    best = decide(solved, point, found.positions, targets.sign).best
     return tuple(best.tolist()), found.flags[found.treatments == best[0]][0]

@@ -31,8 +31,8 @@ from nmakit.notes import Note
 from nmakit.results.arguments import direction
 from nmakit.results.effects import pair_labels
 from nmakit.results.inconsistency import EFFECT
-from nmakit.summaries.summary import Columns, frame, labels, stack
-from nmakit.summaries.typed_summary import Summary
+from nmakit.summaries.columns import Columns, frame, labels, stack
+from nmakit.summaries.summary import Summary
 
 
 def sensitivity(

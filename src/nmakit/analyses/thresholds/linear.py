@@ -15,8 +15,8 @@ from nmakit.arrays import Floats, Ints
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.effects import study_taus
-from nmakit.summaries.estimate import Estimate
-from nmakit.summaries.summary import Columns, labels
+from nmakit.summaries.columns import Columns, labels
+from nmakit.summaries.solved_model import SolvedModel
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
 
@@ -27,28 +27,28 @@ _NO_INFLUENCE = 1e-9
 class DataPoints:
     """The results that may be biased.
 
-    Row k of the sparse `moves` shifts the arms so that `estimate[k]` rises by 1.
+    Row k of the sparse `moves` shifts the arms so that `observed[k]` rises by 1.
     """
 
     names: Columns
-    estimate: Floats
+    observed: Floats
     se: Floats
     moves: Any
 
 
-def linear_thresholds(estimate: Estimate, leads: Floats, moves: Any) -> tuple[Floats, Ints]:
+def linear_thresholds(solved: SolvedModel, leads: Floats, moves: Any) -> tuple[Floats, Ints]:
     """(moves, 2) the least shifts down and up that close a lead, and whose lead that is."""
-    closing = -(moves @ hat_matrix(estimate, leads).weights())
-    lead = estimate.posterior.moments(leads)[0]
+    closing = -(moves @ hat_matrix(solved, leads).weights())
+    lead = solved.posterior.moments(leads)[0]
     rates = np.stack([-closing, closing], axis=1)
     moving = rates > _NO_INFLUENCE
     shifts = np.where(moving, lead / np.where(moving, rates, 1), np.inf)
     return shifts.min(axis=2) * [-1, 1], shifts.argmin(axis=2)
 
 
-def data_points(estimate: Estimate, by: str) -> DataPoints:
+def data_points(solved: SolvedModel, by: str) -> DataPoints:
     """Those of each "study" or "comparison"."""
-    return _studies(estimate.bound) if by == "study" else _comparisons(estimate)
+    return _studies(solved.bound) if by == "study" else _comparisons(solved)
 
 
 def _studies(bound: BoundModel) -> DataPoints:
@@ -84,11 +84,11 @@ def _studies(bound: BoundModel) -> DataPoints:
     )
 
 
-def _comparisons(estimate: Estimate) -> DataPoints:
+def _comparisons(solved: SolvedModel) -> DataPoints:
     """All studies of a pair move together: half up on one treatment and half down on the other."""
     from scipy.sparse import csr_array
 
-    bound, net = estimate.bound, estimate.bound.net
+    bound, net = solved.bound, solved.bound.net
     arms = rows.observe(net, bound.measure)
     first, second, variance = rows.arm_pairs(net, arms)
     differ = net.treatment[first] != net.treatment[second]
@@ -97,7 +97,7 @@ def _comparisons(estimate: Estimate) -> DataPoints:
     # Arms that repeat a treatment make several pairs, but only one study.
     study = member * len(net.studies) + net.study[first]
     _, study, repeats = np.unique(study, return_inverse=True, return_counts=True)
-    weight = 1 / (variance[differ] + study_taus(estimate)[net.study[first]] ** 2) / repeats[study]
+    weight = 1 / (variance[differ] + study_taus(solved)[net.study[first]] ** 2) / repeats[study]
     total = np.bincount(member, weight)
     places = np.tile(member, 2), np.concatenate([first, second])
     moves = csr_array((np.concatenate([sign, -sign]), places), shape=(len(ends), len(net.study)))

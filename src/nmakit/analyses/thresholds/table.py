@@ -17,7 +17,7 @@ from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.results.arguments import direction
 from nmakit.results.rankable import TOO_FEW, rankable
-from nmakit.summaries.summary import labels, scaled_frame, tail_probabilities
+from nmakit.summaries.columns import labels, scaled_frame, tail_probabilities
 from nmakit.text.words import listed
 
 _MOST_STUDIES_REFITTED = 150
@@ -68,11 +68,11 @@ def thresholds(
         failed = np.isnan(refined)
         shifts, rival = np.where(failed, shifts, refined), np.where(failed, rival, whose)
         exact = ~failed.any(axis=1)
-    stable, half_width = data.estimate[:, None] + shifts, z * data.se
+    stable, half_width = data.observed[:, None] + shifts, z * data.se
     columns = data.names | {
-        "estimate": data.estimate,
-        "lower": data.estimate - half_width,
-        "upper": data.estimate + half_width,
+        "estimate": data.observed,
+        "lower": data.observed - half_width,
+        "upper": data.observed + half_width,
         "shift_down": shifts[:, 0],
         "shift_up": shifts[:, 1],
         "stable_lower": stable[:, 0],

@@ -12,8 +12,8 @@ from nmakit.reporting.sections.estimates import pair_labels
 from nmakit.reporting.sections.model import at_text
 from nmakit.results.league import league_table
 from nmakit.review import OutcomeResults
+from nmakit.summaries.columns import vague_rows
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
-from nmakit.summaries.summary import vague_rows
 from nmakit.text.effect_scale import EffectScale
 
 # A smaller share of capped draws would be printed as 0%.

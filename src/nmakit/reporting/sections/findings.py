@@ -13,8 +13,8 @@ from nmakit.reporting.sections.model import at_text, model_phrases
 from nmakit.reporting.sections.robustness import thresholds_conclusion
 from nmakit.results.notes import poor_fit_notes
 from nmakit.review import OutcomeResults
+from nmakit.summaries.columns import flat_rows, uninformed, vague_rows
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
-from nmakit.summaries.summary import flat_rows, uninformed, vague_rows
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import ESTIMATED, Flag
 from nmakit.text.labels import row_label

@@ -9,7 +9,7 @@ from nmakit.reporting.sections.estimates import pair_labels
 from nmakit.reporting.sections.model import at_text
 from nmakit.review import OutcomeResults
 from nmakit.settings.report import HOW_TO_RANK
-from nmakit.summaries.summary import uninformed
+from nmakit.summaries.columns import uninformed
 
 _TOTALS = {"studies": "Studies", "events": "Events", "n": "Patients", "exposure": "Person-time"}
 

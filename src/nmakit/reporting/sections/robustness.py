@@ -19,8 +19,8 @@ from nmakit.reporting.sections.model import at_text
 from nmakit.reporting.sections.sampling import verification_blocks
 from nmakit.results.inconsistency import EFFECT
 from nmakit.review import OutcomeResults
+from nmakit.summaries.columns import LIMITS, VAGUE
 from nmakit.summaries.statements import statements
-from nmakit.summaries.summary import LIMITS, VAGUE
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.numbers import percent
 from nmakit.text.words import counted, listed

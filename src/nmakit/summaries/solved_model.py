@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class SolvedModel:
     """A bound model and its posterior. `cache` keeps costly results that derive from them."""
 
     bound: BoundModel
@@ -22,19 +22,19 @@ class Estimate:
 
 
 def cached(
-    compute: Callable[[Estimate, *Arguments], Result],
-) -> Callable[[Estimate, *Arguments], Result]:
-    """Keep the latest result with the estimate, for the next call with equal arguments.
+    compute: Callable[[SolvedModel, *Arguments], Result],
+) -> Callable[[SolvedModel, *Arguments], Result]:
+    """Keep the latest result with the solved model, for the next call with equal arguments.
 
     Several tables and figures come from one costly computation. None of them may change its result.
     """
     key = f"_{compute.__module__}.{compute.__name__}"
 
     @wraps(compute)
-    def lookup(estimate: Estimate, /, *arguments: *Arguments) -> Result:
-        latest: tuple[object, Result] | None = estimate.cache.get(key)
+    def lookup(solved: SolvedModel, /, *arguments: *Arguments) -> Result:
+        latest: tuple[object, Result] | None = solved.cache.get(key)
         if latest is None or latest[0] != arguments:
-            latest = estimate.cache[key] = arguments, compute(estimate, *arguments)
+            latest = solved.cache[key] = arguments, compute(solved, *arguments)
         return latest[1]
 
     return lookup
