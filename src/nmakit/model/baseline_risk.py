@@ -5,17 +5,18 @@ slope keeps the bias that the sampling error of the observed control rate gives 
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.latent_model import BaselineRegression, Likelihood
 from nmakit.errors import ModelError
+from nmakit.model import periods
+from nmakit.model.baseline_risk_scale import BaselineRisk, BaselineRiskCovariate, on_link_scale
 from nmakit.model.context import BuildContext
 from nmakit.model.distributions import HalfNormal, Normal
 from nmakit.model.measures import Measure
-from nmakit.model.measures.base import ArmEstimates
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import VAGUE
 from nmakit.model.rows import Rows
@@ -30,11 +31,14 @@ from nmakit.text.words import listed
 BASELINE_RISK = "baseline"
 """The name of baseline risk among the covariates."""
 
+# An unobserved arm has an SD of 10,000 times the outcome's scale, and so says nothing.
 _UNOBSERVED = 1e8
 
 
 def check(net: Network, model: Model, measure: Measure, reference: int) -> None:
     """Refuse data and models in which the studies have no baseline risk to regress on."""
+    if BASELINE_RISK in model.covariates:
+        raise ModelError(f"Baseline risk takes the name {BASELINE_RISK!r}: rename that column.")
     if net.is_contrast.any():
         names = listed(np.array(net.studies)[net.is_contrast])
         raise ModelError(f"Baseline risk needs arm results, and {names} give only contrasts.")
@@ -62,8 +66,17 @@ def check(net: Network, model: Model, measure: Measure, reference: int) -> None:
         )
 
 
-def observed_centre(net: Network, arms: ArmEstimates, reference: int) -> float:
-    return float(arms.y[net.treatment == reference].mean())
+def as_covariate(
+    net: Network, measure: Measure, observed: float, scale: float, centre: Any
+) -> BaselineRiskCovariate:
+    """Baseline risk, centred at the user's `centre` or else at its `observed` mean."""
+    usual, timed = BaselineRisk.from_link(measure, observed), periods.is_timed(net)
+    risk = BaselineRiskCovariate(
+        BASELINE_RISK, usual, 1.0, mean=observed, measure=measure, scale=scale, timed=timed
+    )
+    if centre is None:
+        return risk
+    return replace(risk, centre=BaselineRisk.from_link(measure, risk.checked(centre).link))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +114,8 @@ def with_reference_arms(
     context: BuildContext, rows: Rows, terms: list[Term], likelihood: Likelihood | None
 ) -> tuple[Rows, list[Term], Likelihood | None]:
     """Give each study that lacks the reference an unobserved arm of it, after the real arms."""
-    net = context.net
+    net, risk = context.net, context.parameterisation.baseline_risk
+    assert risk is not None
     lacking = np.flatnonzero(~net.incidence[:, context.reference])
     if not len(lacking):
         return rows, terms, likelihood
@@ -114,10 +128,8 @@ def with_reference_arms(
     arm = np.argsort(study, kind="stable")
     real = arm < len(net.study)
     source = np.where(real, arm, 0)
-    y = np.where(real, rows.y[source], context.parameterisation.observed_baseline_risk)
-    variance = np.where(
-        real, rows.variance[source], _UNOBSERVED * context.resolver.scales.outcome**2
-    )
+    y = np.where(real, rows.y[source], risk.mean)
+    variance = np.where(real, rows.variance[source], _UNOBSERVED * risk.scale**2)
     rows = Rows(
         study[arm],
         study[arm],
@@ -136,6 +148,7 @@ def with_reference_arms(
 
 
 def _extended(context: BuildContext, term: Term, studies: Ints) -> Term:
+    """The term with a reference arm added for each of these studies."""
     net = context.net
     column = np.zeros((len(studies), term.column.shape[1]), dtype=np.intp)
     value = np.zeros(column.shape)
@@ -152,21 +165,18 @@ def _extended(context: BuildContext, term: Term, studies: Ints) -> Term:
     )
 
 
-def baseline(context: BuildContext, rows: Rows) -> BaselineRegression:
+def regression(context: BuildContext, rows: Rows) -> BaselineRegression | None:
     """Add the hyperparameters, and point the engine at the reference arms."""
-    net, resolver, centre = (
-        context.net,
-        context.resolver,
-        context.parameterisation.baseline_risk_centre,
-    )
-    assert centre is not None
+    net, resolver, risk = context.net, context.resolver, context.parameterisation.baseline_risk
+    if risk is None:
+        return None
     treatment = np.append(net.treatment, context.reference)
     own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == context.reference)
     usual, spread = centre_and_spread(rows.y[own], rows.variance[own])
     spread = max(resolver.scales.outcome, spread)
     return BaselineRegression(
         own,
-        centre,
+        on_link_scale(risk.centre),
         resolver.add_real(Parameter(Role.BASELINE_SLOPE), Normal(0, VAGUE), 0.5),
         resolver.add_real(Parameter(Role.BASELINE_MEAN), Normal(usual, VAGUE * spread), spread),
         resolver.add_positive(Parameter(Role.BASELINE_SD), default=HalfNormal(2 * spread)),

@@ -1,4 +1,4 @@
-"""A baseline is given and shown as a risk, rate or mean. Models hold it on the link scale."""
+"""Baseline risk is given and shown as a risk, rate or mean. Models hold it on the link scale."""
 
 import math
 from dataclasses import dataclass
@@ -45,11 +45,22 @@ class BaselineRisk(float):
 
 @dataclass(frozen=True, kw_only=True)
 class BaselineRiskCovariate(Covariate):
-    """Its values are `BaselineRisk`s. Its `mean`, its `sd` and its slope are on the link scale."""
+    """Baseline risk as a covariate, whose values are `BaselineRisk`s.
+
+    Its `mean`, its `sd` and its slope are on the link scale.
+
+    Attributes:
+        scale: The outcome's scale, which takes the place of an SD between studies.
+        timed: Whether the data have follow-up times.
+    """
 
     measure: Measure
     scale: float
-    timed: bool = False
+    timed: bool
+
+    @property
+    def remoteness(self) -> float:
+        return abs(on_link_scale(self.centre) - self.mean) / self.scale
 
     @property
     def title(self) -> str:
@@ -72,6 +83,6 @@ class BaselineRiskCovariate(Covariate):
 
 
 def on_link_scale(value: float | str) -> float:
-    """The baseline in a `BoundModel.point`."""
+    """The linear predictor of a baseline risk, as a `BoundModel.point` holds one."""
     assert isinstance(value, BaselineRisk)
     return value.link

@@ -12,14 +12,13 @@ from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE_RISK
-from nmakit.model.baseline_risk_scale import BaselineRisk, BaselineRiskCovariate, on_link_scale
+from nmakit.model.baseline_risk_scale import on_link_scale
 from nmakit.model.context import Parameterisation, find_treatment
 from nmakit.model.covariates import Covariate, Estimand, Slope
 from nmakit.model.fingerprint import fingerprint
 from nmakit.model.inconsistency.base import InconsistencyTerms
 from nmakit.model.measures import Measure
 from nmakit.model.parameters import Parameter, Role
-from nmakit.model.periods import is_timed
 from nmakit.model.priors import PriorInForce
 from nmakit.model.rows import Rows
 from nmakit.model.selection import LeftOut
@@ -114,16 +113,8 @@ class BoundModel:
     def covariates(self) -> dict[str, Covariate]:
         """By name, with baseline risk if the model has it."""
         covariates = {covariate.name: covariate for covariate in self.parameterisation.covariates}
-        if self.parameterisation.baseline_risk_centre is not None:
-            covariates[BASELINE_RISK] = BaselineRiskCovariate(
-                BASELINE_RISK,
-                BaselineRisk.from_link(self.measure, self.parameterisation.baseline_risk_centre),
-                sd=1.0,
-                mean=self.parameterisation.observed_baseline_risk,
-                measure=self.measure,
-                scale=self.parameterisation.scales.outcome,
-                timed=is_timed(self.net),
-            )
+        if self.parameterisation.baseline_risk is not None:
+            covariates[BASELINE_RISK] = self.parameterisation.baseline_risk
         return covariates
 
     @cached_property

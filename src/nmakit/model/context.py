@@ -1,4 +1,4 @@
-"""What is learnt from the data before any column is built. Related refits keep it."""
+"""What the parts of a model are built from."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
+from nmakit.model.baseline_risk_scale import BaselineRiskCovariate
 from nmakit.model.covariates import Covariate
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorResolver, Scales
@@ -18,16 +19,19 @@ from nmakit.text.words import suggestion
 
 @dataclass(frozen=True)
 class Parameterisation:
-    """`order` is that of the treatments, the reference first.
+    """The choices that are made from the data before any column is built. Related refits keep them.
 
-    `baseline` centres baseline risk, and is the `observed_baseline_risk` unless the user moves it.
+    Attributes:
+        order: The treatments, the reference first.
+        scales: Those that default priors follow.
+        covariates: The data's columns that are regressed on, with their centres.
+        baseline_risk: The same for baseline risk, if the model has it.
     """
 
     order: tuple[str, ...]
     scales: Scales
     covariates: tuple[Covariate, ...]
-    baseline_risk_centre: float | None = None
-    observed_baseline_risk: float = 0.0
+    baseline_risk: BaselineRiskCovariate | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +45,9 @@ class BuildContext:
 
     @cached_property
     def position(self) -> Ints:
-        """Each treatment's place in the order."""
-        place = {name: k for k, name in enumerate(self.parameterisation.order)}
-        return np.array([place[name] for name in self.net.treatments])
+        """Each treatment's position in the order."""
+        position = {name: k for k, name in enumerate(self.parameterisation.order)}
+        return np.array([position[name] for name in self.net.treatments])
 
     @property
     def reference(self) -> int:
@@ -60,15 +64,15 @@ class BuildContext:
         Those with the reference come first, then those with fewer arms, then by the order.
         """
         net = self.net
-        ranks = self.position[net.treatment].tolist()
-        ends = [*net.starts.tolist(), len(ranks)]
-        own = [tuple(sorted(set(ranks[a:b]))) for a, b in pairwise(ends)]
+        positions = self.position[net.treatment].tolist()
+        ends = [*net.starts.tolist(), len(positions)]
+        own = [tuple(sorted(set(positions[a:b]))) for a, b in pairwise(ends)]
         first = int(self.position.min())
         distinct = sorted(set(own), key=lambda design: (design[0] != first, len(design), design))
-        position = {design: k for k, design in enumerate(distinct)}
-        treatment = {int(place): t for t, place in enumerate(self.position)}
-        designs = [tuple(treatment[place] for place in design) for design in distinct]
-        return designs, np.array([position[design] for design in own])
+        number = {design: k for k, design in enumerate(distinct)}
+        treatment = {int(position): t for t, position in enumerate(self.position)}
+        designs = [tuple(treatment[position] for position in design) for design in distinct]
+        return designs, np.array([number[design] for design in own])
 
 
 def find_treatment(net: Network, name: object, left_out: LeftOut = NOTHING) -> int:

@@ -1,4 +1,4 @@
-"""Study-level covariates: what was learnt about them, and their columns in the regression."""
+"""Study-level covariates: their centres and spreads, and their columns in the regression."""
 
 import math
 import re
@@ -21,9 +21,13 @@ _STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 @dataclass(frozen=True)
 class Covariate:
-    """A categorical one has `categories`, its base level as `centre`, and an `sd` of 1.
+    """A study-level covariate, as the data and the user's centre define it.
 
-    A numeric one has its `mean` over the studies, which is the centre unless the user moves it.
+    Attributes:
+        centre: Where effects are reported: a number, or the base category.
+        sd: Its SD over the studies, or 1 if it is categorical.
+        categories: Those of a categorical one.
+        mean: A numeric one's mean over the studies, which is the centre unless the user moves it.
     """
 
     name: str
@@ -57,12 +61,12 @@ class Covariate:
             return str(value)
         try:
             if math.isfinite(number := float(value)):
-                return self._within_reach(number)
+                return self._not_too_far(number)
         except (TypeError, ValueError):
             pass
         raise ModelError(f"{self.name} is numeric, so it cannot be {value!r}.")
 
-    def _within_reach(self, number: float) -> float:
+    def _not_too_far(self, number: float) -> float:
         # Variances grow with the square of the distance, and a float has 16 digits.
         if abs(number - self.mean) > 1e6 * self.sd:
             raise ModelError(
@@ -80,7 +84,7 @@ class Covariate:
 
 @dataclass(frozen=True)
 class Slope:
-    """The change per unit of a covariate, or from its base level to `category`."""
+    """The change per unit of a covariate, or from its base category to `category`."""
 
     covariate: str
     category: str | None = None
@@ -99,8 +103,8 @@ Estimand = Mapping[str, float | str] | Slope
 class Regressor:
     """One multiplier of slopes: a numeric covariate, or the indicator of a `category`.
 
-    A `centred` feature is 0 at the centre, even if it is the base level's own indicator. The others
-    ignore the centre, which then changes no result: a numeric one is 0 at its mean.
+    A `centred` regressor is 0 at the centre, even if it is the base category's own indicator. The
+    others ignore the centre, which then changes no result: a numeric one is 0 at its mean.
     """
 
     covariate: Covariate
@@ -132,7 +136,7 @@ class Regressor:
 
 
 def regressors(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> list[Regressor]:
-    """`symmetric` gives the base level an indicator too, so that no level is special."""
+    """A covariate's regressors. `symmetric` gives the base category one too, so none is special."""
     if not covariate.categories:
         return [Regressor(covariate, None, centred)]
     categories = (
@@ -142,6 +146,7 @@ def regressors(covariate: Covariate, *, symmetric: bool, centred: bool = True) -
 
 
 def define_covariate(net: Network, name: str, centre: Any) -> Covariate:
+    """The covariate in a column of the data, with the user's `centre` unless that is None."""
     values = by_study(net, name)
     if same_value(values, values[0]).all():
         value = values[0] if values.dtype == object else f"{values[0]:.10g}"

@@ -1,4 +1,4 @@
-"""Prior distributions, as values that print and parse as text such as "uniform(0, 5)"."""
+"""Prior distributions, as values that print as text such as "uniform(0, 5)"."""
 
 import math
 from dataclasses import dataclass, field, fields
@@ -13,14 +13,20 @@ from nmakit.settings.arguments import LARGEST, positive_number, real_number
 
 # The search for a posterior starts where the prior leaves out about this much of each tail.
 _TAIL = 1e-5
-_NORMAL_REACH = 4.5
+_NORMAL_SPAN = 4.5
 # A prior's width over its distance from 0. This leaves six of a float's digits for its shape.
 _NARROWEST = 1e-10
 
 
 @dataclass(frozen=True)
 class Distribution:
-    """`name` and `measures` mark a published prior, and the scales on which it holds."""
+    """A prior distribution. Subclasses' positional fields are its parameters.
+
+    Attributes:
+        name, measures: A published prior's name, and the effect measures for which it holds.
+        positive: The parameters that must be above 0.
+        logarithmic: Whether the parameters describe the logarithm of the value.
+    """
 
     name: str = field(default="", kw_only=True, repr=False)
     measures: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
@@ -55,7 +61,7 @@ class Distribution:
         raise NotImplementedError
 
     def log_density(self, value: Floats) -> Floats:
-        """Up to a constant, inside the support."""
+        """The log density up to a constant, inside the support."""
         raise NotImplementedError
 
     def text(self, digits: int | None = None) -> str:
@@ -69,6 +75,14 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Normal(Distribution):
+    """The normal distribution, as a prior for an effect, a slope or a mean.
+
+    Attributes:
+        mean: Its mean, on the link scale (such as the log odds ratio).
+        sd: Its standard deviation, not a variance or a precision. BUGS's `dnorm(0, 0.0001)` is
+            `Normal(0, 100)`.
+    """
+
     """A normal prior. It takes a standard deviation, not a variance or BUGS's precision.
 
     Args:
@@ -86,7 +100,7 @@ class Normal(Distribution):
 
     @property
     def span(self) -> tuple[float, float]:
-        return self.mean - _NORMAL_REACH * self.sd, self.mean + _NORMAL_REACH * self.sd
+        return self.mean - _NORMAL_SPAN * self.sd, self.mean + _NORMAL_SPAN * self.sd
 
     def log_density(self, value: Floats) -> Floats:
         return -0.5 * ((value - self.mean) / self.sd) ** 2
@@ -94,6 +108,14 @@ class Normal(Distribution):
 
 @dataclass(frozen=True)
 class Uniform(Distribution):
+    """The uniform distribution, as a prior for a standard deviation (SD) or a cut point's gap.
+
+    The prior is on the SD itself, such as tau, and not on a variance or a precision.
+
+    Attributes:
+        low, high: The least and the greatest value. For an SD, `low` is 0 or more.
+    """
+
     """A uniform prior. For `tau` and the like it is on the standard deviation, not the variance.
 
     Args:
@@ -123,6 +145,15 @@ class Uniform(Distribution):
 
 @dataclass(frozen=True)
 class HalfNormal(Distribution):
+    """The positive half of a normal with mean 0, as a prior for a standard deviation (SD).
+
+    The prior is on the SD itself, such as tau, and not on a variance or a precision.
+
+    Attributes:
+        scale: The SD of the whole normal, not its variance or precision. The prior's median is
+            0.67 times this, and 95% of it lies below 1.96 times this.
+    """
+
     """A half-normal prior for a standard deviation: the positive half of a normal about 0.
 
     Args:
@@ -134,7 +165,7 @@ class HalfNormal(Distribution):
 
     @property
     def span(self) -> tuple[float, float]:
-        return 0.0, _NORMAL_REACH * self.scale
+        return 0.0, _NORMAL_SPAN * self.scale
 
     def log_density(self, value: Floats) -> Floats:
         return -0.5 * (value / self.scale) ** 2
@@ -142,6 +173,14 @@ class HalfNormal(Distribution):
 
 @dataclass(frozen=True)
 class HalfCauchy(Distribution):
+    """The positive half of a Cauchy, as a heavy-tailed prior for a standard deviation (SD).
+
+    The prior is on the SD itself, such as tau, and not on a variance or a precision.
+
+    Attributes:
+        scale: Its median. The prior is cut at 10,000 times this.
+    """
+
     """A half-Cauchy prior for a standard deviation: the positive half of a Cauchy about 0.
 
     Args:
@@ -157,7 +196,7 @@ class HalfCauchy(Distribution):
 
     @property
     def span(self) -> tuple[float, float]:
-        """Cut where 0.006% is left, since no end of widening would exhaust this tail."""
+        """The range up to where 0.006% is left. No amount of widening would exhaust this tail."""
         return 0.0, 1e4 * self.scale
 
     def log_density(self, value: Floats) -> Floats:
@@ -166,6 +205,14 @@ class HalfCauchy(Distribution):
 
 @dataclass(frozen=True)
 class Exponential(Distribution):
+    """The exponential distribution, as a prior for a standard deviation (SD).
+
+    The prior is on the SD itself, such as tau, and not on a variance or a precision.
+
+    Attributes:
+        rate: The reciprocal of its mean.
+    """
+
     """An exponential prior for a standard deviation, not for a variance or a precision.
 
     Args:
@@ -194,6 +241,15 @@ class Exponential(Distribution):
 
 @dataclass(frozen=True)
 class LogNormal(Distribution):
+    """The log-normal distribution, as a prior for a standard deviation (SD).
+
+    Published priors are mostly for the log of the variance: give those to `on_variance`.
+
+    Attributes:
+        mean: The mean of log(SD).
+        sd: The standard deviation of log(SD), not its variance or precision.
+    """
+
     """A prior for a standard deviation whose logarithm is normal.
 
     `on_variance` takes figures that are published for the log of the variance.
@@ -225,6 +281,16 @@ class LogNormal(Distribution):
 
 @dataclass(frozen=True)
 class LogT(Distribution):
+    """A prior for a standard deviation (SD) whose logarithm has Student's t distribution.
+
+    Published priors are mostly for the log of the variance: give those to `on_variance`.
+
+    Attributes:
+        location: The median of log(SD).
+        scale: The scale of log(SD), which is like an SD and is not a variance or a precision.
+        df: The degrees of freedom.
+    """
+
     """A prior for a standard deviation whose logarithm has a t distribution.
 
     `on_variance` takes figures that are published for the log of the variance.
@@ -252,9 +318,9 @@ class LogT(Distribution):
 
     @property
     def span(self) -> tuple[float, float]:
-        """Cut a factor of 100,000 or so from the median, since the tails never run out."""
-        reach = min(-float(stdtrit(self.df, _TAIL / 1000)) * self.scale, 12.0)
-        return math.exp(self.location - reach), math.exp(self.location + reach)
+        """The range within a factor of 100,000 or so of the median, as the tails never run out."""
+        width = min(-float(stdtrit(self.df, _TAIL / 1000)) * self.scale, 12.0)
+        return math.exp(self.location - width), math.exp(self.location + width)
 
     def log_density(self, value: Floats) -> Floats:
         log = np.log(value)

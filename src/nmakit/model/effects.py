@@ -38,11 +38,15 @@ class _Coding:
         return Term.of_units(labels, loading, self.comparisons.of_arm, by_comparison=True)
 
     def anchored(self) -> Term:
+        """The term without the reference's own parameter."""
         free = [k for k in range(len(self.labels)) if k != self.anchor]
         return self.term(tuple(self.labels[k] for k in free), self.loading[:, free])
 
     def independent(self, parameter: Parameter, per: float = 1.0) -> Term:
-        """A default prior treats the reference like the rest, so that it changes no contrast."""
+        """A term with a free parameter for each unit.
+
+        A default prior treats the reference like the rest, so that it changes no contrast.
+        """
         prior = self.context.resolver.normal(parameter, per)
         if self.anchor is None or self.context.resolver.given(parameter.role):
             return self.anchored().under(prior)
@@ -58,7 +62,10 @@ class _Coding:
 def effect_terms(
     context: BuildContext, model: Model, comparisons: UnrelatedComparisons | None
 ) -> list[Term]:
-    """With `comparisons`, the inconsistency model says which of effects and slopes use them."""
+    """The terms for the effects, and then those for each covariate's slopes.
+
+    With `comparisons`, the inconsistency model says which of effects and slopes use them.
+    """
     on = model.inconsistency.on if model.inconsistency and comparisons else None
     consistent = _consistent_coding(context, model)
     effect = slope = consistent
@@ -73,7 +80,7 @@ def effect_terms(
         effect = consistent if on == "slope" else unrelated
         slope = consistent if on == "effect" else unrelated
     exchangeable = model.classes is not None and model.class_effects == "exchangeable"
-    # Uncentred features add to the effects themselves, which only vague, free effects absorb.
+    # Uncentred regressors add to the effects themselves, which only vague, free effects absorb.
     centred = on == "slope" or exchangeable or context.resolver.given(Role.EFFECT)
     centred |= model.components and model.interaction != "independent"
     per = 1 / _widening(context, centred)
@@ -89,14 +96,13 @@ def effect_terms(
 
 
 def _widening(context: BuildContext, centred: bool) -> float:
-    """A default prior on the effects at a far centre must grow, or it would pull on the slopes."""
-    parameterisation = context.parameterisation
-    distances = [covariate.remoteness for covariate in parameterisation.covariates if centred]
-    if parameterisation.baseline_risk_centre is not None:
-        distances.append(
-            (parameterisation.baseline_risk_centre - parameterisation.observed_baseline_risk)
-            / parameterisation.scales.outcome
-        )
+    """The factor by which a default prior on the effects is widened at a far centre.
+
+    Without it, that prior would pull on the slopes.
+    """
+    distances = [each.remoteness for each in context.parameterisation.covariates if centred]
+    if (risk := context.parameterisation.baseline_risk) is not None:
+        distances.append(risk.remoteness)
     return math.hypot(1, *distances)
 
 

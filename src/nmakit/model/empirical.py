@@ -18,8 +18,9 @@ ANY = "Any"
 
 
 def turner(outcome: str = ANY, comparison: str = ANY) -> LogNormal:
-    """Turner's prior for tau on the log odds ratio scale. The default is for a general setting.
+    """Turner's published prior for tau, the SD between studies of log odds ratios.
 
+    With no arguments it is the prior for a general setting. Use it as `Priors(tau=turner())`.
     Names may be in any letter case, and cut short while only one begins that way.
 
     Args:
@@ -27,7 +28,8 @@ def turner(outcome: str = ANY, comparison: str = ANY) -> LogNormal:
         comparison: Such as "Pharma vs. Placebo/control" or "Non-pharma vs. Pharma".
 
     Returns:
-        A `LogNormal` prior on tau, the standard deviation.
+        A `LogNormal` for the SD tau. The paper's figures are for log(tau squared), and so are
+        twice its `mean` and `sd`.
     """
     table = _turner_table()
     outcome = _matched(outcome, [each for each, _ in table], "outcome")
@@ -46,7 +48,8 @@ def rhodes() -> LogT:
     """Rhodes's prior for tau on the standardised mean difference scale, for a general setting.
 
     Returns:
-        A `LogT` prior on tau, the standard deviation.
+        A `LogT` for the SD tau. The paper's figures are for log(tau squared), and so are twice its
+        `location` and `scale`.
     """
     return replace(LogT.on_variance(-3.44, 2.59, 5), name="rhodes()", measures=("SMD",))
 

@@ -15,8 +15,8 @@ from nmakit.network.network import Network
 
 
 def fingerprint(net: Network) -> int:
-    """Sums ignore order, so each arm's hash is summed by study, and then by treatment."""
-    columns = {**net.values, **(_without_baselines(net) if net.is_contrast.any() else {})}
+    """A hash of the results: each arm's is summed by study and by treatment, to ignore order."""
+    columns = {**net.values, **(_without_baseline_arms(net) if net.is_contrast.any() else {})}
     if net.counts is not None:
         columns |= {f"category {k}": counts for k, counts in enumerate(net.counts.T)}
     names = sorted(columns)
@@ -33,7 +33,7 @@ def fingerprint(net: Network) -> int:
     return _hash(sorted(treatments.values()))
 
 
-def _without_baselines(net: Network) -> dict[str, Floats]:
+def _without_baseline_arms(net: Network) -> dict[str, Floats]:
     """Contrasts and their variances, free of the arm that each study took as its baseline."""
     diff, variance = net.values["diff"], net.values["variance"].copy()
     for study, covariance in net.covariance.items():

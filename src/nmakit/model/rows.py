@@ -62,8 +62,9 @@ def require_resolvable(net: Network, arms: ArmEstimates) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows in groups, those with a likelihood first.
+    """The rows of the model matrix, those with a likelihood first.
 
+    The rows of a `group` share an intercept. A group is a study, unless its errors are correlated.
     Each row is a combination of arms: `arm` and `mix` are (rows, width), and a plain row is one
     arm with a mix of 1.
     """
@@ -78,13 +79,12 @@ class Rows:
 
     def columns(self, column: Ints, value: Floats) -> tuple[Ints, Floats]:
         """The arms' (arms, width) columns and values, for the rows."""
-        shape = (len(self.arm), -1)
-        return column[self.arm].reshape(shape), (value[self.arm] * self.mix[:, :, None]).reshape(
-            shape
-        )
+        shape, mixed = (len(self.arm), -1), value[self.arm] * self.mix[:, :, None]
+        return column[self.arm].reshape(shape), mixed.reshape(shape)
 
 
 def arrange(net: Network, arms: ArmEstimates) -> Rows:
+    """The rows for these arms."""
     arm = np.argsort(net.is_contrast[net.study], kind="stable")
     if arms.covariance:
         arm = arm[~np.isin(net.study[arm], list(arms.covariance))]
@@ -105,11 +105,11 @@ def arrange(net: Network, arms: ArmEstimates) -> Rows:
 
 
 def _with_correlated(plain: Rows, net: Network, arms: ArmEstimates) -> Rows:
-    """A study with a general covariance becomes independent two-row groups.
+    """The `plain` rows, and independent two-row groups for each study with a general covariance.
 
     Heterogeneity is the same in every orthonormal basis of contrasts, so take the one in which
     the sampling errors are independent too. A study of arm results has one more data point than it
-    has contrasts, so the level of its last group counts as one.
+    has contrasts, so the intercept of its last group counts as one.
     """
     width = max(len(covariance) for covariance in arms.covariance.values())
     arm, mix = [plain.arm.repeat(width, axis=1)], [plain.mix * np.eye(1, width)]

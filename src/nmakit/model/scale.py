@@ -1,4 +1,4 @@
-"""The scale of the default priors, learnt from the studies that carry information."""
+"""The scale of the default priors, estimated from the studies that carry information."""
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _ODD = 10.0
 
 
 def scales(net: Network, measure: Measure, arms: ArmEstimates) -> Scales:
+    """The sizes of this outcome's effects and errors, from the contrasts within studies."""
     first, second, variance = arm_pairs(net, arms)
     study = net.study[first]
     runner_up = _runner_up(net, study, variance)

@@ -96,10 +96,10 @@ def bounded_groups(net: Network, measure: Measure) -> Ints | None:
     if bounds is None:
         return None
     below, above = np.zeros((2, *net.incidence.shape), dtype=np.float32)
-    for incidence, bound in zip((below, above), bounds, strict=True):
-        incidence[net.study[bound], net.treatment[bound]] = 1
-    reach = reachable(below.T @ above > 0)
-    group: Ints = (reach & reach.T).argmax(axis=1)
+    for cells, bound in zip((below, above), bounds, strict=True):
+        cells[net.study[bound], net.treatment[bound]] = 1
+    linked = reachable(below.T @ above > 0)
+    group: Ints = (linked & linked.T).argmax(axis=1)
     return group if group.any() else None
 
 

@@ -62,12 +62,13 @@ class Term:
         )
 
     def under(self, prior: Normal, factor: float = 1.0) -> "Term":
+        """This term with a prior, whose SD is multiplied by `factor`."""
         return replace(self, mean=prior.mean, sd=prior.sd * factor)
 
     def as_slopes(
         self, net: Network, covariate: Covariate, *, symmetric: bool, centred: bool = True
     ) -> list["Term"]:
-        """This term times each of a covariate's features."""
+        """This term times each of a covariate's regressors."""
         values = by_study(net, covariate.name)
         sd = self.sd * (HALF if symmetric and covariate.categories else 1)
         role = Role.SLOPE if self.role is Role.EFFECT else self.role

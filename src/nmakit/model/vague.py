@@ -28,19 +28,23 @@ def column_units(bound: BoundModel) -> Floats:
 
 
 def row_units(bound: BoundModel, rows: Floats) -> Floats:
-    """Likewise for linear functions of the parameters. It grows with distance from the studies."""
+    """The size of a large effect for each row, which grows with distance from the studies."""
     units = column_units(bound)
     return np.asarray((np.abs(rows[:, : len(units)]) * units).max(axis=1))
 
 
 def vague_columns(bound: BoundModel) -> Bools:
+    """Which columns have a vague prior."""
     lgm = bound.lgm
     wide = lgm.prior_sd >= NARROWEST * column_units(bound)
     return np.asarray(wide & (lgm.prior_hyper == NONE))
 
 
 def vague_prior(bound: BoundModel, hyper: str) -> Normal | None:
-    """Only the slope and the mean of baseline risk can have one. The slope has no units."""
+    """A hyperparameter's prior, if it is vague.
+
+    Only the slope and the mean of baseline risk can have one. The slope has no units.
+    """
     prior = bound.lgm.hypers[bound.hypers.index(hyper)].prior
     unit = (
         1.0

@@ -27,6 +27,7 @@ class ReadRecord:
         outcome: The outcome's columns, in words.
         example: One row's effect in words, if effects were read.
         direction: Which way the effects of pairs were taken to point, if any were read.
+        took_logs: Whether the effects were typed as ratios, and converted to logs.
         file: The path as it was given, or "example:NAME". None if a frame was read.
         options: The options that `read` was given, with any later edits of the network among them,
             so that a report can say how to read it again.
@@ -36,6 +37,7 @@ class ReadRecord:
     outcome: str = ""
     example: str = ""
     direction: str | None = None
+    took_logs: bool = False
     file: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
 

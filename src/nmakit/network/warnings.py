@@ -37,7 +37,7 @@ def unlogged_ratios(net: ArmData, measure: str | None) -> tuple[Note, ...]:
     """A warning if contrasts that should be log ratios look like the ratios themselves."""
     if measure not in RATIO_MEASURES or not net.is_contrast.any():
         return ()
-    if any(note.code == "ratios-logged" for note in net.notes):
+    if net.as_read is not None and net.as_read.took_logs:
         return ()
     diff = net.values["diff"]
     given = diff[np.isfinite(diff) & (diff != 0)]

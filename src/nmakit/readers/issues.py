@@ -10,12 +10,16 @@ from nmakit.notes import Note
 
 @dataclass
 class ReadIssues:
-    """The faults, questions and notes found so far in reading `source`."""
+    """The faults, questions and notes found so far in reading `source`.
+
+    `took_logs` says whether any ratios were converted to logs.
+    """
 
     source: str
     faults: list[Fault] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    took_logs: bool = False
 
     def fault(
         self,

@@ -42,7 +42,8 @@ def record(arms: Arms, has_arms: bool, has_effects: bool) -> ReadRecord:
         terms = (f"'{k}' is {' or '.join(v) or 'empty'}" for k, v in sheet.options.where.items())
         outcome += f"; rows where {listed(terms)}"
     pairs = tuple((role, header) for header in sheet.table.columns if (role := roles[header]))
-    return ReadRecord(pairs, outcome, arms.example if has_effects else "", arms.direction)
+    example = arms.example if has_effects else ""
+    return ReadRecord(pairs, outcome, example, arms.direction, sheet.issues.took_logs)
 
 
 def _called(sheet: Sheet, role: str, header: str) -> str:

@@ -12,7 +12,7 @@ from nmakit.results.effects import study_taus
 
 
 def fitted_truth(fit: FittedModel) -> Truth:
-    """The posterior means of the effects and slopes, and the medians of the variances."""
+    """The posterior means of the effects and slopes, and the medians of the SDs."""
     bound, net = fit.bound, fit.bound.net
     if fit.model.inconsistency is not None:
         raise ModelError(
@@ -33,13 +33,11 @@ def fitted_truth(fit: FittedModel) -> Truth:
     tau = study_taus(fit)
     gaps = medians.loc[bound.hypers_of(Role.CUT_GAP)].to_numpy(float)
     intercept = observed_intercepts(net, bound.measure, effect)
-    if bound.parameterisation.baseline_risk_centre is None:
+    if bound.lgm.baseline is None:
         return Truth(net, bound.measure, intercept[net.study] + effect, tau, 0.0, gaps)
-    # Observed levels carry sampling error, so they are rescaled to the fitted distribution.
-    intercept = (
-        medians[Role.BASELINE_MEAN]
-        + medians[Role.BASELINE_SD] * (intercept - intercept.mean()) / intercept.std()
-    )
-    rise = medians[Role.BASELINE_SLOPE] * (intercept - bound.parameterisation.baseline_risk_centre)
+    # Observed intercepts carry sampling error, so they are rescaled to the fitted distribution.
+    mean, sd = medians[Role.BASELINE_MEAN], medians[Role.BASELINE_SD]
+    intercept = mean + sd * (intercept - intercept.mean()) / intercept.std()
+    rise = medians[Role.BASELINE_SLOPE] * (intercept - bound.lgm.baseline.centre)
     predictor = arm_predictor(net, intercept, effect, rise, bound.order[0])
     return Truth(net, bound.measure, predictor, tau, 0.0, gaps, bound.order[0])

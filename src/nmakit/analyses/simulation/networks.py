@@ -38,6 +38,7 @@ _NEW: dict[str, Any] = {
     "patients": 100,
     "categories": 3,
 }
+# Arbitrary but ordinary values: a risk or rate on the reference, and a gap between cut points.
 _BASELINES = {"binary": 0.2, "rate": 0.2, "ordered": 0.5}
 _CUT_GAP = 0.8
 
@@ -74,8 +75,8 @@ def simulate(
     mapping in which the rest are 0. Each inconsistency is a mapping `{(a, b): amount}`.
 
     Args:
-        like: A network whose studies, arms, sizes, covariates and risk levels are kept, or a fit,
-            whose estimates are the truth as well. Without one, the network is drawn at random.
+        like: A network whose studies, arms, sizes, covariates and baseline risks are kept, or a
+            fit, whose estimates are the truth as well. Without one, the network is drawn at random.
 
     Returns:
         A `Network`, which is the same for the same `seed`.
@@ -86,8 +87,8 @@ def simulate(
     )
     if isinstance(like, FittedModel):
         fixed = {"measure": measure, "reference": reference, "effects": effects, "slope": slope}
-        levels = {"baseline": baseline, "baseline_sd": baseline_sd}
-        _refuse("A fit", shape | fixed | levels | {"baseline_slope": baseline_slope})
+        baselines = {"baseline": baseline, "baseline_sd": baseline_sd}
+        _refuse("A fit", shape | fixed | baselines | {"baseline_slope": baseline_slope})
         truth = fitted_truth(like)
         covariate = covariate or next(iter(like.model.covariates), None)
     else:
@@ -108,13 +109,10 @@ def simulate(
             intercept = observed_intercepts(net, chosen, effect)
         else:
             spread = 0.5 * unit if baseline_sd is None else baseline_sd
-            intercept = random.normal(
-                _typical_intercept(chosen, baseline), spread, len(net.studies)
-            )
-        rise = baseline_slope or 0.0
-        predictor = arm_predictor(
-            net, intercept, effect, rise * (intercept - intercept.mean()), anchor
-        )
+            typical = _typical_intercept(chosen, baseline)
+            intercept = random.normal(typical, spread, len(net.studies))
+        rise = (baseline_slope or 0.0) * (intercept - intercept.mean())
+        predictor = arm_predictor(net, intercept, effect, rise, anchor)
         gaps = np.full(max(len(net.categories) - 2, 0), _CUT_GAP)
         taus = np.full(len(net.studies), 0.2 * unit)
         held = None if baseline_slope is None else anchor
@@ -124,9 +122,7 @@ def simulate(
     if slope_inconsistency:
         if not isinstance(covariate, str):
             raise ModelError("slope_inconsistency needs covariate=, the column that it multiplies.")
-        predictor = predictor + planted_inconsistency(net, slope_inconsistency) * centred(
-            net, covariate
-        )
+        predictor += planted_inconsistency(net, slope_inconsistency) * centred(net, covariate)
     taus = truth.tau if tau is None else np.full(len(net.studies), tau)
     return replace(truth, predictor=predictor, tau=taus, kappa=kappa).draw(random)
 
@@ -134,6 +130,7 @@ def simulate(
 def _skeleton(
     like: object, shape: dict[str, Any], covariate: str | None, random: np.random.Generator
 ) -> Network:
+    """The studies and arms to fill in, with any new covariate drawn."""
     if like is None:
         given = {name: value for name, value in shape.items() if value is not None}
         net = random_skeleton(random, **(_NEW | given))
@@ -164,6 +161,7 @@ def _unit(net: Network, measure: Measure, *, own: bool) -> float:
 
 
 def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floats:
+    """By arm: the effect or slope `name` of its treatment against the reference."""
     values = np.zeros(len(net.treatments))
     if isinstance(given, Mapping):
         for treatment, value in given.items():

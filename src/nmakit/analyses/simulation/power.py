@@ -36,19 +36,16 @@ def power(
     progress: bool | None,
 ) -> pd.DataFrame:
     """The table of `nmakit.power`, from `count` simulations of each case with `fitted` as truth."""
-    bound, truth = fitted.bound, fitted_truth(fitted)
+    bound, net, truth = fitted.bound, fitted.bound.net, fitted_truth(fitted)
     if slope is not None and slope not in fitted.model.covariates:
         raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
-    by_arm = 1.0 if slope is None else centred(bound.net, slope)
+    by_arm = 1.0 if slope is None else centred(net, slope)
     usual = bound.parameterisation.scales.outcome / 2 / (bound.covariates[slope].sd if slope else 1)
     sizes = np.atleast_1d(usual if size is None else size).tolist()
     cases = [(pair, each) for pair in _pairs(fitted, pairs) for each in sizes]
     truths = [truth] + [
-        replace(
-            truth,
-            predictor=truth.predictor + by_arm * planted_inconsistency(bound.net, {pair: each}),
-        )
-        for pair, each in cases
+        replace(truth, predictor=truth.predictor + by_arm * planted_inconsistency(net, {pair: x}))
+        for pair, x in cases
     ]
     cases.insert(0, (("", ""), 0.0))
     planted = [(own, pair) for own, (pair, _) in zip(truths, cases, strict=True)]
@@ -80,8 +77,6 @@ def _pairs(fitted: FittedModel, given: Sequence[NamedPair] | None) -> list[Named
         return sorted(possible, key=lambda pair: (position(pair[1]), position(pair[0])))
     chosen = []
     for pair in given:
-        if isinstance(pair, str) or len(pair) != 2:
-            raise ModelError(f'pairs is a list such as [("A", "B")], not {given!r}.')
         a, b = (net.treatments[find_treatment(net, name)] for name in pair)
         if (a, b) not in possible and (b, a) not in possible:
             raise ModelError(f"{a} against {b} lacks direct or indirect evidence to disagree.")

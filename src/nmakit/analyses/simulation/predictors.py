@@ -45,6 +45,7 @@ def observed_intercepts(net: Network, measure: Measure, effect: Floats) -> Float
 def arm_predictor(
     net: Network, intercept: Floats, effect: Floats, rise: Floats, reference: int
 ) -> Floats:
+    """By arm: its study's intercept, its effect, and the study's `rise` in every effect."""
     return np.asarray(
         intercept[net.study] + effect + rise[net.study] * (net.treatment != reference)
     )

@@ -1,7 +1,5 @@
 """A random connected network of trials, with sample sizes and no results yet."""
 
-from typing import cast
-
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
@@ -9,6 +7,7 @@ from nmakit.errors import ModelError
 from nmakit.network.arm_data import Outcome
 from nmakit.network.network import Network
 
+# Judgements: the share of multi-arm trials that have four arms, and the SD of log arm sizes.
 _FOUR_ARM_SHARE = 0.2
 _SIZE_SPREAD = 0.5
 
@@ -17,12 +16,12 @@ def random_skeleton(
     random: np.random.Generator,
     studies: int,
     treatments: int,
-    outcome: str,
+    outcome: Outcome,
     multi_arm: float,
     patients: int,
     categories: int,
 ) -> Network:
-    """Treatments T1, T2, ... are used less and less, as a control and its successors are."""
+    """A network without results. T1, T2, ... are used less and less, as in real networks."""
     if studies < treatments - 1:
         raise ModelError(f"Connecting {treatments} treatments takes {treatments - 1} studies.")
     study, treatment = _arms(random, studies, treatments, multi_arm)
@@ -34,7 +33,7 @@ def random_skeleton(
         treatments=tuple(f"T{k + 1}" for k in range(treatments)),
         study=study,
         treatment=treatment,
-        outcome=cast(Outcome, outcome),
+        outcome=outcome,
         values=_placeholders(outcome, n),
         is_contrast=np.full(studies, outcome == "contrast"),
         categories=tuple(f"level_{k + 1}" for k in range(count)),
@@ -45,6 +44,7 @@ def random_skeleton(
 def _arms(
     random: np.random.Generator, studies: int, treatments: int, multi_arm: float
 ) -> tuple[Ints, Ints]:
+    """Each arm's study and treatment."""
     # The smallest of these keys are a draw without replacement, with weights 1, 1/2, 1/3, ...
     keys = random.exponential(size=(studies, treatments)) * np.arange(1, treatments + 1)
     # One study links each treatment to an earlier one, which connects the network.
@@ -57,8 +57,8 @@ def _arms(
     return study_of_arm, treatment
 
 
-def _placeholders(outcome: str, n: Floats) -> dict[str, Floats]:
-    """Patients have an SD of 1, and are followed for one unit of time."""
+def _placeholders(outcome: Outcome, n: Floats) -> dict[str, Floats]:
+    """The outcome's columns, for patients who have an SD of 1 and one unit of follow-up."""
     zero = np.zeros(len(n))
     return {
         "binary": {"events": zero, "n": n},

@@ -14,12 +14,13 @@ from nmakit.text.words import listed
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """Everything but the sampling noise.
+    """All that is known of a simulated network before its results are drawn.
 
     Attributes:
         skeleton: The studies, arms and sample sizes. Its results are replaced.
         predictor: (arms,) on the link scale, before heterogeneity and random inconsistency.
-        tau: (studies,)
+        tau: (studies,) the SDs of heterogeneity.
+        kappa: The SD of random inconsistency between designs.
         gaps: Between an ordered outcome's cut points.
         anchor: A treatment whose arms keep their predictor exactly, as baseline risk assumes.
     """

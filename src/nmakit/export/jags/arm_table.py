@@ -16,10 +16,11 @@ NO_ARM = -1
 
 @dataclass(frozen=True, eq=False)
 class ArmTable:
-    """Arms are in the order of treatments, so that a study's first arm is its baseline.
+    """The arms in a table with a row for each study.
 
+    Arms are in the order of treatments, so that a study's first arm is its baseline arm.
     Regression on baseline risk gives a study that lacks the reference an unobserved arm of it.
-    As in the design's terms, those arms are numbered after the network's own.
+    As in the model's terms, those arms are numbered after the network's own.
     """
 
     bound: BoundModel

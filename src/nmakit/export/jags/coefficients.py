@@ -1,7 +1,7 @@
-"""The coefficients of the regression, `d`, `beta` and `omega`, as sums of the design's terms.
+"""The coefficients of the regression, `d`, `beta` and `omega`, as sums of the model's terms.
 
-The loop over studies needs only what a fit reports: effects at the centre, slopes, and departures
-from both. However the terms and their priors are arranged, those are sums of them.
+The loop over studies needs only what a fit reports: effects at the centre, slopes, and the
+inconsistency of both. However the terms and their priors are arranged, those are sums of them.
 """
 
 from collections import Counter
@@ -14,32 +14,43 @@ from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.syntax import Section, comment, loop, number, numbered
 from nmakit.export.jags.vectors import ParameterVector
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.covariates import Covariate, Estimand, Slope
+from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.parameters import Parameter, Role
 from nmakit.model.terms import Term
 from nmakit.network.study_values import by_study
-from nmakit.text.labels import comparison_label
 
 
 @dataclass(frozen=True, eq=False)
 class Coefficient:
-    """
+    """A vector in the loop over studies: the effects, one slope, or the inconsistency of either.
+
     Attributes:
-        label: The slope's, or "" for the effects.
+        stem: "d" for the effects, or a slope's name, such as "beta2".
         parts: Weights, by the positions of the terms.
         multiplier: The expression for its covariate, or "".
     """
 
-    name: str
-    label: str
+    stem: str
     estimand: Estimand
     parts: dict[int, float]
     multiplier: str
     inconsistency: bool
     by_comparison: bool
 
+    @property
+    def suffix(self) -> str:
+        """What tells the nodes for its inconsistency from those for the others'."""
+        return f".{self.stem}" if isinstance(self.estimand, Slope) else ""
+
+    @property
+    def name(self) -> str:
+        return f"omega{self.suffix}" if self.inconsistency else self.stem
+
 
 @dataclass(frozen=True, eq=False)
 class Regression:
+    """The coefficients, the vectors that they are sums of, and the covariates' data."""
+
     coefficients: tuple[Coefficient, ...]
     vectors: tuple[ParameterVector, ...]
     covariates: Section
@@ -47,32 +58,33 @@ class Regression:
 
 def regression(table: ArmTable) -> Regression:
     bound = table.bound
-    slopes = [(c, *item) for c in bound.parameterisation.covariates for item in c.slopes().items()]
-    estimands: list[tuple[str, str, Estimand, str]] = [("d", "", bound.point(), "")]
+    slopes = bound.observed_slopes.values()
+    estimands: list[tuple[str, Estimand, str]] = [("d", bound.point(), "")]
     covariates = Section()
-    for place, (covariate, label, slope) in enumerate(slopes, 1):
+    for place, slope in enumerate(slopes, 1):
         suffix = str(place) if len(slopes) > 1 else ""
-        multiplier, section = _covariate(table, covariate, slope, suffix)
-        estimands.append((f"beta{suffix}", label, slope, multiplier))
+        multiplier, section = _covariate(table, slope, suffix)
+        estimands.append((f"beta{suffix}", slope, multiplier))
         covariates += section
     coefficients = []
     for inconsistency in (False, True):
-        for name, label, estimand, multiplier in estimands:
+        for stem, estimand, multiplier in estimands:
             parts = {
                 k: term.weight(estimand)
                 for k, term in enumerate(bound.terms)
                 if term.weight(estimand) and (term.loading is None) == inconsistency
             }
             if parts:
-                name = f"omega.{name}".removesuffix(".d") if inconsistency else name
                 unrelated = any(bound.terms[k].by_comparison for k in parts)
                 coefficients.append(
-                    Coefficient(name, label, estimand, parts, multiplier, inconsistency, unrelated)
+                    Coefficient(stem, estimand, parts, multiplier, inconsistency, unrelated)
                 )
     return Regression(tuple(coefficients), _vectors(bound, coefficients), covariates)
 
 
-def _covariate(table: ArmTable, covariate: Covariate, slope: Slope, n: str) -> tuple[str, Section]:
+def _covariate(table: ArmTable, slope: Slope, n: str) -> tuple[str, Section]:
+    """The expression that a slope multiplies, and its data. Their names end in `n`."""
+    covariate = table.bound.covariates[slope.covariate]
     values = by_study(table.bound.net, covariate.name)[table.studies]
     if slope.category is None:
         key = f"x{n}[i] is {covariate.name}, and mx{n} its centre; beta{n} is the slope per unit"
@@ -86,7 +98,7 @@ def _covariate(table: ArmTable, covariate: Covariate, slope: Slope, n: str) -> t
 
 
 def _vectors(bound: BoundModel, coefficients: list[Coefficient]) -> tuple[ParameterVector, ...]:
-    """A block that is a coefficient by itself takes its name. The rest are named by kind."""
+    """A vector that is a coefficient by itself takes its name. The rest are named by kind."""
     vectors = [ParameterVector(bound, term, _kind(bound, term)) for term in bound.terms]
     for k, vector in enumerate(vectors):
         users = [each for each in coefficients if k in each.parts]
@@ -101,11 +113,9 @@ def _vectors(bound: BoundModel, coefficients: list[Coefficient]) -> tuple[Parame
 
 
 def _kind(bound: BoundModel, term: Term) -> str:
-    if term.loading is None:
-        return "departure"
-    if term.hyper is not None:
+    if term.hyper is not None and term.role is not Role.INCONSISTENCY:
         return f"{term.role}.deviation"
-    return "B" if term.role == "slope" and ParameterVector(bound, term, "").scalar else term.role
+    return "B" if term.role is Role.SLOPE and ParameterVector(bound, term, "").scalar else term.role
 
 
 def definitions(bound: BoundModel, model: Regression) -> Section:
@@ -133,6 +143,7 @@ def _total(parts: Iterable[tuple[float, str]]) -> str:
 def _summed(
     bound: BoundModel, coefficient: Coefficient, vectors: tuple[ParameterVector, ...]
 ) -> Section:
+    """The lines that define a coefficient as a sum of vectors."""
     parts, data, name = [], {}, coefficient.name
     comparisons = bound.inconsistency.comparisons if coefficient.by_comparison else None
     for k, weight in coefficient.parts.items():
@@ -154,18 +165,15 @@ def _summed(
 def _named(bound: BoundModel, coefficient: Coefficient) -> Section:
     """Which of the fit's effects or slopes the coefficient's entries are."""
     name, comparisons = coefficient.name, bound.inconsistency.comparisons
-    prefix = f"beta[{coefficient.label}, " if coefficient.label else "d["
-    if comparisons is None:
-        labels = [bound.net.treatments[t] for t in bound.order[1:]]
-        return Section(nodes={f"{prefix}{x}]": f"{name}[{k}]" for k, x in enumerate(labels, 2)})
     lines, monitors = [], []
-    if not coefficient.by_comparison:
+    if comparisons and not coefficient.by_comparison:
         pairs = ArmTable(bound).number[np.array(comparisons.pairs)]
         own, name = name, f"{name}.pair"
         lines = [f"{name}[1] <- 0"]
         lines += [f"{name}[{k}] <- {own}[{t}] - {own}[{v}]" for k, (t, v) in enumerate(pairs, 2)]
         monitors = [name]
-    nodes = {f"{prefix}{x}]": f"{name}[{k}]" for k, x in enumerate(comparisons.labels, 2)}
+    parameters = bound.contrast_parameters(coefficient.estimand)
+    nodes = {each.label: f"{name}[{k}]" for k, each in enumerate(parameters, 2)}
     return Section(lines, nodes=nodes, monitors=monitors)
 
 
@@ -173,19 +181,19 @@ def _mean_slope(coefficient: Coefficient, vectors: tuple[ParameterVector, ...]) 
     means = [
         (weight, vectors[k].name if vectors[k].scalar else f"{vectors[k].name}[2]")
         for k, weight in coefficient.parts.items()
-        if coefficient.label and vectors[k].term.labels == ("mean",)
+        if vectors[k].term.is_mean
     ]
-    if not means:
+    if not means or not isinstance(coefficient.estimand, Slope):
         return Section()
     node = f"{coefficient.name}.mean"
-    nodes = {f"beta_mean[{coefficient.label}]": node}
+    nodes = {Parameter(Role.MEAN_SLOPE, coefficient.estimand.label).label: node}
     return Section([f"{node} <- {_total(means)}"], nodes=nodes, monitors=[node])
 
 
 def _inconsistency(bound: BoundModel, coefficient: Coefficient) -> Section:
     """The inconsistency terms as the fit reports them."""
     name, factors = coefficient.name, bound.inconsistency.factors
-    labels = [f"{row.design}: {comparison_label(row.treatment, row.versus)}" for row in factors]
+    labels = [row.label for row in factors]
     nodes = [f"{name}[{row.plus + 1}]" for row in factors]
     section = Section()
     if any(row.minus is not None for row in factors):
@@ -198,18 +206,16 @@ def _inconsistency(bound: BoundModel, coefficient: Coefficient) -> Section:
         key = numbered(f"Entries of {name}.diff[]", labels)
         section = Section(lines, key=key, monitors=[f"{name}.diff"])
     if bound.is_split:
-        section += _split(bound, name)
-    prefix = f"{coefficient.label}, " if coefficient.label else ""
-    names = (f"omega[{prefix}{label}]" for label in labels)
+        section += _split(bound, coefficient)
+    names = (each.label for each in bound.inconsistency_parameters(coefficient.estimand))
     return section + Section(nodes=dict(zip(names, nodes, strict=True)))
 
 
-def _split(bound: BoundModel, omega: str) -> Section:
-    (row,), suffix = bound.inconsistency.factors, omega.removeprefix("omega")
-    t, v = (
-        bound.order.index(bound.net.treatments.index(x)) + 1 for x in (row.treatment, row.versus)
-    )
-    own = suffix.removeprefix(".") or "d"
+def _split(bound: BoundModel, coefficient: Coefficient) -> Section:
+    """A node-split's direct and indirect estimates."""
+    (row,), own, omega = bound.inconsistency.factors, coefficient.stem, coefficient.name
+    t, v = (bound.order.index(bound.find_treatment(x)) + 1 for x in (row.treatment, row.versus))
+    suffix = coefficient.suffix
     lines = [
         f"indirect{suffix} <- {own}[{t}] - {own}[{v}]",
         f"direct{suffix} <- indirect{suffix} + {omega}[1]",

@@ -12,7 +12,10 @@ from nmakit.export.jags.initial_values import initial_values
 from nmakit.export.jags.likelihood import likelihood
 from nmakit.export.jags.study_effects import study_effects
 from nmakit.export.jags.syntax import Section, comment, dump, indented, paragraph
+from nmakit.model import baseline_risk
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.parameters import Role
+from nmakit.model.selection import one_sided_notes
 from nmakit.text.effect_scale import EffectScale
 from nmakit.version import __version__
 
@@ -81,17 +84,19 @@ def _heading(bound: BoundModel) -> list[str]:
     scale = EffectScale.of(measure).link
     centre = " at the covariates' centre" if bound.covariates else ""
     what = f"each treatment against {bound.reference}"
-    if any(term.by_comparison and term.role == "effect" for term in bound.terms):
+    if any(term.by_comparison and term.role is Role.EFFECT for term in bound.terms):
         what = "each comparison"
     lines = [
         comment(f"Network meta-analysis, {kind.name if kind else 'consistency'} model."),
         comment(f"Written by nmakit {__version__} for JAGS. The key to the numbers is at the end."),
         *paragraph(f"d[] is the {scale} of {what}{centre}."),
     ]
-    for note in bound.notes:
-        if note.code in ("uninformative-study", "treatment-left-out", "baseline-risk", "one-sided"):
-            lines += paragraph(str(note))
-    return lines
+    notes = [
+        *bound.left_out.notes,
+        *([baseline_risk.NOTE] if bound.model.baseline_risk else []),
+        *one_sided_notes(bound.net, bound.bounded_group),
+    ]
+    return lines + [line for note in notes for line in paragraph(note.text)]
 
 
 def _script(monitors: Sequence[str], chains: int, burn_in: int, iterations: int, thin: int) -> str:

@@ -3,38 +3,49 @@
 import math
 from collections import Counter
 
+import numpy as np
+
+from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.export.jags.syntax import Section, comment, number, precision
 from nmakit.model import distributions as prior
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.parameters import Parameter, Role
 
 
 def hyper_nodes(bound: BoundModel) -> dict[str, str]:
-    """By name. A label in brackets becomes a number, and tau is `sd`, as in NICE's code."""
-    nodes, seen = {}, Counter[str]()
-    for name in bound.hypers:
-        root, bracket, _ = name.partition("[")
-        seen[root] += 1
-        variable = "sd" if root == "tau" else root.replace("_", ".")
-        nodes[name] = f"{variable}[{seen[root]}]" if bracket else variable
+    """Each hyperparameter's node, by label. An index becomes a number, as in sd[2]."""
+    nodes, seen = {}, Counter[Role]()
+    for label, parameter in bound.hyperparameters.items():
+        seen[parameter.role] += 1
+        variable = _variable(parameter)
+        nodes[label] = f"{variable}[{seen[parameter.role]}]" if parameter.index else variable
     return nodes
 
 
 def hyper_priors(bound: BoundModel) -> Section:
     nodes, lines = hyper_nodes(bound), []
     for hyper in bound.lgm.hypers:
-        node = nodes[hyper.name]
-        first, *rest = _statements(node, hyper.prior)
+        first, *rest = _statements(nodes[hyper.name], hyper.prior)
         lines += [f"{first}  {comment(f'{hyper.name}: {hyper.prior}')}", *rest]
-    variables = dict.fromkeys(node.partition("[")[0] for node in nodes.values())
-    return Section(lines, nodes=nodes, monitors=list(variables))
+    return Section(lines, nodes=nodes, monitors=[*map(_variable, bound.hyperparameters.values())])
 
 
-def sampled(node: str, distribution: object, value: float) -> tuple[str, float]:
-    """The node that has the prior, and its value."""
-    if isinstance(distribution, prior.LogT):
-        return f"log.{node}", math.log(value)
-    return node, value
+def hyper_values(bound: BoundModel, given: list[float]) -> dict[str, Floats | float]:
+    """These values of the hyperparameters, by the variables that have the priors."""
+    values: dict[str, Floats | float] = {}
+    for hyper, value in zip(bound.lgm.hypers, given, strict=True):
+        parameter = bound.hyperparameters[hyper.name]
+        variable = _variable(parameter)
+        if isinstance(hyper.prior, prior.LogT):
+            variable, value = f"log.{variable}", math.log(value)
+        values[variable] = np.append(values.get(variable, []), value) if parameter.index else value
+    return values
+
+
+def _variable(parameter: Parameter) -> str:
+    """Its name in the model. Tau is `sd`, as in NICE's code, where `tau` is a precision."""
+    return "sd" if parameter.role is Role.TAU else parameter.role.replace("_", ".")
 
 
 def _statements(node: str, distribution: object) -> list[str]:

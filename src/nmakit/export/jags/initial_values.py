@@ -7,7 +7,7 @@ import numpy as np
 from nmakit.arrays import Floats
 from nmakit.engine.latent_model import NONE
 from nmakit.export.jags.arm_table import ArmTable
-from nmakit.export.jags.hypers import hyper_nodes, sampled
+from nmakit.export.jags.hypers import hyper_values
 from nmakit.export.jags.vectors import ParameterVector
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
@@ -22,17 +22,18 @@ _SCATTER = 0.5
 def initial_values(
     table: ArmTable, vectors: Sequence[ParameterVector], rng: np.random.Generator
 ) -> Values:
+    """One chain's values for every random node."""
     bound = table.bound
     values: Values = {}
     predictor = np.zeros(len(bound.terms[0].column))
     for vector in vectors:
         term = vector.term
-        reach = min(_SCATTER * _unit(bound, term), np.inf if term.hyper else term.sd)
-        theta = rng.uniform(-reach, reach, len(term.labels))
+        limit = min(_SCATTER * _unit(bound, term), np.inf if term.hyper else term.sd)
+        theta = rng.uniform(-limit, limit, len(term.labels))
         values |= vector.values(theta)
         predictor += (term.value * theta[term.column]).sum(axis=1)
     hypers = _hypers(bound, rng)
-    values |= _as_variables(bound, hypers)
+    values |= hyper_values(bound, hypers)
     by_arm = table.of(predictor)
     return values | _studies(table, by_arm - by_arm[:, :1], hypers, rng)
 
@@ -43,6 +44,7 @@ def _unit(bound: BoundModel, term: Term) -> float:
 
 
 def _hypers(bound: BoundModel, rng: np.random.Generator) -> list[float]:
+    """A value for each hyperparameter, inside its prior."""
     scale, values = bound.parameterisation.scales.outcome, []
     units = {term.hyper: _unit(bound, term) for term in bound.terms}
     for hyper in bound.lgm.hypers:
@@ -55,25 +57,18 @@ def _hypers(bound: BoundModel, rng: np.random.Generator) -> list[float]:
     return values
 
 
-def _as_variables(bound: BoundModel, hypers: list[float]) -> Values:
-    values: Values = {}
-    nodes = hyper_nodes(bound)
-    for hyper, given in zip(bound.lgm.hypers, hypers, strict=True):
-        node, value = sampled(nodes[hyper.name], hyper.prior, given)
-        variable, bracket, _ = node.partition("[")
-        values[variable] = np.append(values.get(variable, []), value) if bracket else value
-    return values
-
-
 def _studies(
     table: ArmTable, delta: Floats, hypers: list[float], rng: np.random.Generator
 ) -> Values:
-    """No arm starts above the study's highest result, where a risk could reach 1."""
+    """The studies' intercepts and random effects.
+
+    No arm starts above the study's highest result, where a risk could reach 1.
+    """
     bound, baseline = table.bound, table.bound.lgm.baseline
     observed = table.of(rows.observe(bound.net, bound.measure).y)
-    reach = _SCATTER * bound.parameterisation.scales.outcome
+    limit = _SCATTER * bound.parameterisation.scales.outcome
     slope, centre = (hypers[baseline.slope], baseline.centre) if baseline else (0.0, 0.0)
-    mu = np.nanmean(observed - delta, axis=1) + rng.uniform(-reach, reach, len(delta))
+    mu = np.nanmean(observed - delta, axis=1) + rng.uniform(-limit, limit, len(delta))
     highest = np.nanmax(observed, axis=1)
     others = (highest - np.nanmax(delta[:, 1:], axis=1) + slope * centre) / (1 + slope)
     mu = np.minimum(mu, np.minimum(highest, others))

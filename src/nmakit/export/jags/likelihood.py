@@ -7,7 +7,7 @@ from nmakit.arrays import Floats
 from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.syntax import Section, comment, loop, number, paragraph, precision
 
-# Flat levels become normal, with an SD at least this many times any level that the data suggest.
+# Flat intercepts become normal, with an SD at least this many times any that the data suggest.
 _FLAT = 100
 
 
@@ -57,10 +57,10 @@ def _arm_results(table: ArmTable) -> Section:
 
 def _intercept(table: ArmTable, observed: Floats) -> str:
     if table.bound.lgm.baseline is not None:
-        return "mu[i] ~ dnorm(baseline.mean, pow(baseline.sd, -2))  # the reference arm's level"
-    reach = _FLAT * max(table.bound.parameterisation.scales.outcome, np.abs(observed).max())
-    sd = 10 ** np.ceil(np.log10(reach))
-    return f"mu[i] ~ dnorm(0, {precision(sd)})  # the study's level, in effect flat"
+        return "mu[i] ~ dnorm(baseline.mean, pow(baseline.sd, -2))  # the reference arm's predictor"
+    least = _FLAT * max(table.bound.parameterisation.scales.outcome, np.abs(observed).max())
+    sd = 10 ** np.ceil(np.log10(least))
+    return f"mu[i] ~ dnorm(0, {precision(sd)})  # the study's intercept, in effect flat"
 
 
 def _contrasts(table: ArmTable) -> Section:
@@ -80,8 +80,8 @@ def _contrasts(table: ArmTable) -> Section:
     ]
     data, net = _against_first_arms(table), table.bound.net
     if not net.is_contrast[table.studies[rows]].all():
-        data["levels"] = (~net.is_contrast[table.studies]).astype(float)
-        several.append("  + levels[i]  # 1 for a study of arm results: its level's mean deviance")
+        data["intercepts"] = (~net.is_contrast[table.studies]).astype(float)
+        several.append("  + intercepts[i]  # 1 for arm results: the intercept's mean deviance")
     two_arms = table.sizes[rows] == 2
     for some, body in ((rows[two_arms], one), (rows[~two_arms], several)):
         if len(some):
@@ -90,7 +90,7 @@ def _contrasts(table: ArmTable) -> Section:
 
 
 def _against_first_arms(table: ArmTable) -> dict[str, Floats]:
-    """The contrasts and their covariance, whichever arm the study took as its baseline."""
+    """The contrasts and their covariance, whichever arm the study took as its baseline arm."""
     net, arms, (count, width) = table.bound.net, table.observed, table.arm.shape
     dy, v = np.full((count, width), np.nan), np.full((count, width, width), np.nan)
     for row in np.flatnonzero(~table.has_intercept):

@@ -7,6 +7,7 @@ from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.coefficients import Coefficient, Regression
 from nmakit.export.jags.hypers import hyper_nodes
 from nmakit.export.jags.syntax import Section, comment, loop, numbered
+from nmakit.model.parameters import Role
 
 
 def study_effects(table: ArmTable, model: Regression) -> Section:
@@ -93,7 +94,7 @@ def _heterogeneity(table: ArmTable) -> tuple[str, Section]:
     bound = table.bound
     position = np.zeros(len(table.studies), dtype=np.intp)
     position[bound.rows.study] = bound.lgm.row_hyper
-    taus = [k for k, name in enumerate(bound.hypers) if name.partition("[")[0] == "tau"]
+    taus = [bound.hypers.index(label) for label in bound.hypers_of(Role.TAU)]
     if len(taus) == 1:
         return hyper_nodes(bound)[bound.hypers[taus[0]]], Section()
     return "sd[group[i]]", Section(

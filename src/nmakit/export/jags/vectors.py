@@ -1,4 +1,4 @@
-"""Each term of the design as a vector of parameters with its prior."""
+"""Each term of the model as a vector of parameters with its prior."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,10 @@ _ZERO = -1
 
 @dataclass(frozen=True, eq=False)
 class ParameterVector:
-    """A term's units are treatments or comparisons. Unit 1 is the reference, or no comparison."""
+    """One term's parameters as a vector in the BUGS model.
+
+    A term's units are treatments or comparisons. Unit 1 is the reference, or no comparison.
+    """
 
     bound: BoundModel
     term: Term
@@ -52,7 +55,7 @@ class ParameterVector:
     def _shifted(self) -> bool:
         """Whether the vector is written as differences from its first entry.
 
-        The data see only those. Sampling the entries themselves would leave their common level to
+        The data see only those. Sampling the entries themselves would leave their common mean to
         wander slowly under a vague prior.
         """
         return self._picks is not None and self._picks[0] != _ZERO and self.term.hyper is None

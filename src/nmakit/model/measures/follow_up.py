@@ -1,4 +1,4 @@
-"""`time` is each patient's follow-up. A column that plainly holds person-time is refused."""
+"""The `time` column, which is each patient's follow-up. One that holds person-time is refused."""
 
 import re
 

@@ -13,8 +13,8 @@ from nmakit.notes import Note
 # The expected risk is worth this many events beside an arm's own. The bias that is left in a risk
 # is about the reciprocal.
 _ARM_EVENTS = 100
-# Similar studies' level is worth this many events beside a study's own. Fewer let zero cells back
-# into the weights, and more hide real differences between baselines.
+# Similar studies' intercept is worth this many events beside a study's own. Fewer let zero cells
+# back into the weights, and more hide real differences between baselines.
 _INTERCEPT_EVENTS = 4
 
 _NOTE = Note(
@@ -29,7 +29,7 @@ def _observe(net: Network) -> ArmEstimates:
     n = net.values["n"]
     observed = net.values["events"] / n
     expected = _expected_risks(net, observed, n)
-    risk = _drawn_to(observed, expected, n, _bernoulli(expected), _ARM_EVENTS)
+    risk = _shrunk(observed, expected, n, _bernoulli(expected), _ARM_EVENTS)
     return ArmEstimates(observed, _bernoulli(risk) / n, None, _bernoulli(risk), (_NOTE,))
 
 
@@ -38,7 +38,7 @@ def _bernoulli(risk: Floats) -> Floats:
 
 
 def _expected_risks(net: Network, observed: Floats, n: Floats) -> Floats:
-    """A level for each study plus an effect for each treatment, strictly between 0 and 1."""
+    """Each arm's risk as its study's intercept plus its treatment's effect, inside 0 to 1."""
     patients = np.bincount(net.treatment, n)[net.treatment]
 
     def treatment_means(values: Floats) -> Floats:
@@ -49,19 +49,19 @@ def _expected_risks(net: Network, observed: Floats, n: Floats) -> Floats:
         return np.asarray((risk.clip(0, 1) * patients + 0.5) / (patients + 1))
 
     effect = common_effects(net, observed, n)
-    # With inverse-variance weights, a study's level is uncorrelated with its contrasts.
+    # With inverse-variance weights, a study's intercept is uncorrelated with its contrasts.
     weight = n / _bernoulli(inside(treatment_means(observed)))
     intercept = study_means(net, observed - effect, weight)
     usual = study_means(net, treatment_means(intercept), weight)
     size = np.bincount(net.study, n).astype(float)[net.study]
     spread = size / np.bincount(net.study, weight)[net.study]
-    risk = _drawn_to(intercept, usual, size, spread, _INTERCEPT_EVENTS) + effect
-    # A common difference can imply a risk beyond 0 or 1 in a study with an extreme level.
+    risk = _shrunk(intercept, usual, size, spread, _INTERCEPT_EVENTS) + effect
+    # A common difference can imply a risk beyond 0 or 1 in a study with an extreme intercept.
     overall = study_means(net, risk, n).clip(0, 1)
     return inside(risk.clip(overall / 10, 1 - (1 - overall) / 10))
 
 
-def _drawn_to(own: Floats, expected: Floats, n: Floats, spread: Floats, events: float) -> Floats:
+def _shrunk(own: Floats, expected: Floats, n: Floats, spread: Floats, events: float) -> Floats:
     """A risk among `n` patients of variance `spread`, shrunk to one that is worth `events`."""
     share = np.maximum(
         n * spread / (n * spread + events), beyond_chance(n * (own - expected) ** 2 / spread)

@@ -57,15 +57,17 @@ def _variance_ratios(net: Network, observed: Floats, df: Floats) -> Floats:
     unbiased = np.log(observed * precision) - digamma(precision)
     pattern = common_effects(net, unbiased, precision)
     pattern -= study_means(net, pattern, precision)
-    usual = np.exp(pattern * _if_plain(precision @ pattern**2, len(net.treatments) - 1))
+    usual = np.exp(pattern * _if_significant(precision @ pattern**2, len(net.treatments) - 1))
     usual /= study_means(net, usual, precision)
     own = observed / usual / study_means(net, observed / usual, df)
     bartlett = -np.bincount(net.study, df * np.log(own))
-    return usual + _if_plain(bartlett, np.bincount(net.study) - 1)[net.study] * (observed - usual)
+    return usual + _if_significant(bartlett, np.bincount(net.study) - 1)[net.study] * (
+        observed - usual
+    )
 
 
-def _if_plain(chi_square: ArrayLike, df: ArrayLike) -> Floats:
-    """0 up to the 1% point of the test, and then quickly 1."""
+def _if_significant(chi_square: ArrayLike, df: ArrayLike) -> Floats:
+    """A weight that is 0 up to the 1% point of a chi-square test, and then quickly 1."""
     return beyond_chance(np.power(chi_square, 3.0), chdtri(np.maximum(df, 1), 0.01) ** 3)
 
 

@@ -63,6 +63,7 @@ def read_effects(sheet: Sheet, arm: int) -> RowEffects | None:
         _check_ratios(sheet, header, arm, as_typed, se, measure)
         rounding, limit_rounding = rounding / estimate, limit_rounding / lower
         estimate, lower, upper = np.where(as_typed <= 0, UNREADABLE, np.log(as_typed))
+        sheet.issues.took_logs = True
         sheet.issues.note("ratios-logged", f"The ratios under '{header}' were converted to logs.")
     effects = RowEffects(estimate, se, rounding, rounding_of(se), measure)
     wanted = np.isnan(level) & np.isnan(se) & ~np.isnan(lower)
