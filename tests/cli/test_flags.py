@@ -39,7 +39,7 @@ def test_the_help_lists_the_real_choices():
         "interaction": ("common", "exchangeable", "independent", "class"),
         "class_effects": ("exchangeable", "common", "independent"),
         "method": ("ep", "inla", "mcmc"),
-        "measure": MEASURES,
+        "measure": [measure.name for measure in MEASURES],
         "inconsistency": KINDS,
     }
     for name, choices in real.items():

@@ -100,8 +100,8 @@ def test_help_has_each_setting_with_its_choices(function, declarations, without)
 
 def test_the_declared_choices_are_those_that_exist():
     assert set(get_args(InconsistencyName)) == set(KINDS)
-    assert set(get_args(MeasureName)) == set(MEASURES)
-    assert set(get_args(ContrastMeasure)) == set(vocabulary.MEASURES)
+    assert set(get_args(MeasureName)) == {measure.name for measure in MEASURES}
+    assert set(get_args(ContrastMeasure)) == set(vocabulary.MEASURE_OF.values())
     assert [each.name for each in fields(nk.Model)] == list(settings_of(ModelOptions))
 
 

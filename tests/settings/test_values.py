@@ -3,6 +3,7 @@
 import copy
 import inspect
 import pickle
+import sys
 from dataclasses import FrozenInstanceError, fields
 
 import numpy as np
@@ -91,6 +92,20 @@ def test_a_wrong_type_is_also_a_type_error(net):
     with pytest.raises(nk.ModelError) as caught:
         nk.fit(net, seed=-1)
     assert not isinstance(caught.value, TypeError)
+
+
+@pytest.mark.parametrize(
+    ("package", "call"),
+    [
+        ("nutpie.compiled_pyfunc", lambda net: nk.fit(net, method="mcmc")),
+        ("arviz", lambda net: nk.fit(net).to_arviz()),
+    ],
+)
+def test_a_missing_package_is_also_an_import_error(net, monkeypatch, package, call):
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(nk.ModelError, match="pip install") as caught:
+        call(net)
+    assert isinstance(caught.value, ImportError)
 
 
 def test_numpy_values_codes_and_single_entries_become_plain():

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from nmakit.errors import ModelError
+from nmakit.errors import MissingPackageError
 from nmakit.model.parameters import Parameter, Role
 from nmakit.results import diagnostics
 from nmakit.results.draws import draws as posterior_draws
@@ -15,7 +15,7 @@ def to_arviz(solved: SolvedModel, *, n: int, seed: int) -> Any:
     try:
         arviz = import_module("arviz")
     except ImportError:
-        raise ModelError(
+        raise MissingPackageError(
             'This needs ArviZ. In the project\'s folder, run: pip install ".[arviz]"'
         ) from None
     chains = solved.bound.model.chains

@@ -1,18 +1,25 @@
 """The priors that a user chose, and the defaults that fill the rest."""
 
 from dataclasses import dataclass, field, fields
+from typing import Annotated
 
 from nmakit.engine.latent_model import Hyper
 from nmakit.errors import ModelError
 from nmakit.model.distributions import Distribution, HalfNormal, Normal
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.prior_text import parse
+from nmakit.settings.annotations import about, as_data
+from nmakit.settings.signatures import documented
 from nmakit.text.words import listed
 
 VAGUE = 10.0
 """The default prior SD of an effect, in units of the outcome's scale."""
 
 
+_Prior = Annotated[Distribution | str | None, as_data(str | None)]
+
+
+@documented()
 @dataclass(frozen=True, kw_only=True)
 class Priors:
     """The prior for each kind of parameter, on the link scale (such as the log odds ratio).
@@ -20,36 +27,26 @@ class Priors:
     Each is a distribution, or text such as "uniform(0, 5)"; None keeps the default. Normal priors
     take a mean and a standard deviation (SD), not a variance or a precision as BUGS and JAGS do.
     Likewise the prior for `tau` or any other spread is on the SD itself, not on its square.
-
-    Attributes:
-        effect: Normal, on each treatment's effect against the reference.
-        slope: Normal, on each slope against the reference, per natural unit of the covariate.
-        tau: On the SD of effects between studies.
-        kappa: On the SD of effects between designs, in Jackson's model.
-        slope_sd: On the SD of exchangeable slopes.
-        inconsistency: Normal, on node-split and design-by-treatment terms for the effects.
-        slope_inconsistency: Normal, on those terms for the slopes.
-        kappa_slope: On the SD of slopes between designs, in Jackson's model.
-        class_sd: On the SD of effects within a class.
-        baseline_slope: Normal, on the slope of the effects on baseline risk.
-        baseline_mean: Normal, on the mean of the studies' baselines.
-        baseline_sd: On the SD of the studies' baselines.
-        cut_gap: On each distance between the cut points of an ordered outcome.
+    Those on inconsistency are for node-split and design-by-treatment terms.
     """
 
-    effect: Distribution | str | None = None
-    slope: Distribution | str | None = None
-    tau: Distribution | str | None = None
-    kappa: Distribution | str | None = None
-    slope_sd: Distribution | str | None = None
-    inconsistency: Distribution | str | None = None
-    slope_inconsistency: Distribution | str | None = None
-    kappa_slope: Distribution | str | None = None
-    class_sd: Distribution | str | None = None
-    baseline_slope: Distribution | str | None = None
-    baseline_mean: Distribution | str | None = None
-    baseline_sd: Distribution | str | None = None
-    cut_gap: Distribution | str | None = None
+    effect: Annotated[_Prior, about("Normal, on each treatment against the reference.")] = None
+    slope: Annotated[_Prior, about("Normal, on each slope per natural unit of its covariate.")] = (
+        None
+    )
+    tau: Annotated[_Prior, about("On the SD of effects between studies.")] = None
+    kappa: Annotated[_Prior, about("On the SD of effects between Jackson's designs.")] = None
+    slope_sd: Annotated[_Prior, about("On the SD of exchangeable slopes.")] = None
+    inconsistency: Annotated[_Prior, about("Normal, on fixed inconsistency in effects.")] = None
+    slope_inconsistency: Annotated[_Prior, about("Normal, on fixed inconsistency in slopes.")] = (
+        None
+    )
+    kappa_slope: Annotated[_Prior, about("On the SD of slopes between designs.")] = None
+    class_sd: Annotated[_Prior, about("On the SD of effects within a class.")] = None
+    baseline_slope: Annotated[_Prior, about("Normal, on the slope on baseline risk.")] = None
+    baseline_mean: Annotated[_Prior, about("Normal, on the studies' mean baseline.")] = None
+    baseline_sd: Annotated[_Prior, about("On the SD of the baseline between studies.")] = None
+    cut_gap: Annotated[_Prior, about("On each gap between an ordered outcome's cut points.")] = None
 
     def __post_init__(self) -> None:
         for role, given in list(vars(self).items()):
