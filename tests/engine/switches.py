@@ -44,7 +44,7 @@ SWITCHES = {
         sites._by_series, "a1 + 24 * a3 * a4, -2 * a2 - 18 * square", "a1, -2 * a2"
     ),
     "quadrature": edit(
-        sites._update, "_by_quadrature(conditional, skewed, linear, curvature, new)", "pass"
+        sites._update, "_by_quadrature(conditional, skewed, (linear, curvature), new)", "pass"
     ),
     "quadrature: skewed rows": tolerance("SERIES_MAX_TERMS", inf),
     "quadrature: wide rows": tolerance("SERIES_MAX_SD", inf),

@@ -1,7 +1,6 @@
 """Expected deviance and the terms of WAIC for each row, averaged over the nodes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,15 +12,6 @@ from nmakit.engine.node_batch import NodeBatch
 from nmakit.engine.posterior import Pointwise
 
 
-@dataclass(frozen=True, eq=False)
-class _LogLikelihoodMoments:
-    """(nodes, rows): the mean and variance of the log likelihood, and the log of its mean."""
-
-    mean: Floats
-    variance: Floats
-    log_predictive: Floats
-
-
 def pointwise(lgm: LatentGaussianModel, batches: Iterable[NodeBatch], total: float) -> Pointwise:
     """The measures of fit, averaged over nodes whose relative weights sum to `total`."""
     count = lgm.likelihood_rows
@@ -30,15 +20,16 @@ def pointwise(lgm: LatentGaussianModel, batches: Iterable[NodeBatch], total: flo
     fitted: Floats = np.zeros(1)
     for batch in batches:
         weights, conditional = batch.relative_weight / total, batch.conditional
-        moments = _LogLikelihoodMoments(*np.zeros((3, *conditional.mean.shape)))
+        # By node and row: the mean and variance of the log likelihood, and the log of its mean.
+        mean, variance, log_mean = moments = np.zeros((3, *conditional.mean.shape))
         if count:
             fitted = fitted + _add_likelihood_rows(moments, batch, weights)
         for rows, intercepts in normal_points(lgm):
-            _add_normal_points(moments, conditional, rows, intercepts)
-        first += weights @ moments.mean
-        second += weights @ (moments.variance + moments.mean**2)
+            moments[..., rows[:, 0]] = _normal_moments(conditional, rows, intercepts)
+        first += weights @ mean
+        second += weights @ (variance + mean**2)
         eta += weights @ conditional.mean
-        here = moments.log_predictive + np.log(np.maximum(weights, 1e-300))[:, None]
+        here = log_mean + np.log(np.maximum(weights, 1e-300))[:, None]
         log_predictive = np.logaddexp(log_predictive, np.logaddexp.reduce(here, axis=0))
     plug_in = np.zeros(len(eta))
     for rows, _ in normal_points(lgm):
@@ -63,10 +54,8 @@ def normal_points(lgm: LatentGaussianModel) -> list[tuple[Ints, int]]:
     return points
 
 
-def _add_likelihood_rows(
-    moments: _LogLikelihoodMoments, batch: NodeBatch, weights: Floats
-) -> Floats:
-    """Fill in the likelihood's rows, and return this batch's share of their mean fitted values."""
+def _add_likelihood_rows(moments: Floats, batch: NodeBatch, weights: Floats) -> Floats:
+    """Fill in the likelihood rows' `moments`, and return the batch's share of the fitted values."""
     conditional, skewed = batch.conditional, batch.ep.skewed
     likelihood = conditional.structure.lgm.likelihood
     assert likelihood is not None
@@ -75,30 +64,27 @@ def _add_likelihood_rows(
         rows = np.flatnonzero(skewed == kind)
         tilted = tilt(conditional, rows, skewed=bool(kind))
         weight, log_likelihood = tilted.weight, tilted.log_likelihood
-        moments.mean[:, rows] = mean = (weight * log_likelihood).sum(axis=0)
-        moments.variance[:, rows] = (weight * (log_likelihood - mean) ** 2).sum(axis=0)
+        mean = (weight * log_likelihood).sum(axis=0)
+        variance = (weight * (log_likelihood - mean) ** 2).sum(axis=0)
         peak, relative = scaled_exp(log_likelihood)
-        moments.log_predictive[:, rows] = peak + np.log((weight * relative).sum(axis=0) + 1e-300)
+        moments[..., rows] = mean, variance, peak + np.log((weight * relative).sum(axis=0) + 1e-300)
         fitted = likelihood.take(rows).fitted(tilted.eta, conditional.nodes)
         parts.append(weights @ (fitted * weight).sum(axis=-3))
         order.append(rows)
     return np.concatenate(parts, axis=-1)[..., np.argsort(np.concatenate(order))]
 
 
-def _add_normal_points(
-    moments: _LogLikelihoodMoments, conditional: ConditionalGaussian, rows: Ints, intercepts: int
-) -> None:
-    """Fill in normal rows, as a quadratic form less an artificial intercept's chi-square."""
+def _normal_moments(conditional: ConditionalGaussian, rows: Ints, intercepts: int) -> Floats:
+    """The moments of normal points: a quadratic form, less an artificial intercept's chi-square."""
     lgm = conditional.structure.lgm
     sd = np.sqrt(lgm.variance[rows])
     residual = ((lgm.y[rows] - conditional.mean[:, rows]) / sd)[..., None]
     covariance = conditional.study_covariance(rows) / (sd[:, :, None] * sd[:, None, :])
     trace = covariance.trace(axis1=2, axis2=3)
-    at = rows[:, 0]
-    moments.mean[:, at] = -0.5 * ((residual**2).sum(axis=(2, 3)) + trace - intercepts)
+    mean = -0.5 * ((residual**2).sum(axis=(2, 3)) + trace - intercepts)
     from_residual = (residual * (covariance @ residual)).sum(axis=(2, 3))
-    moments.variance[:, at] = 0.5 * ((covariance**2).sum(axis=(2, 3)) - intercepts) + from_residual
+    variance = 0.5 * ((covariance**2).sum(axis=(2, 3)) - intercepts) + from_residual
     wider = covariance + np.eye(rows.shape[1])
     distance = (residual * np.linalg.solve(wider, residual)).sum(axis=(2, 3))
     log_determinant = np.linalg.slogdet(wider).logabsdet - intercepts * np.log(2)
-    moments.log_predictive[:, at] = -0.5 * (log_determinant + distance)
+    return np.array([mean, variance, -0.5 * (log_determinant + distance)])

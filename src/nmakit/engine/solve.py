@@ -16,6 +16,7 @@ from nmakit.engine.integration.thinning import thin
 from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.errors import ModelError
 
+# With more rows, the posterior is so narrow that a scan with first-guess sites would miss it.
 _MANY_ROWS = 600
 # With so few rows, the model is as quick as a polynomial, and seldom as smooth as one.
 _FEW_ROWS = 24
@@ -80,7 +81,6 @@ def _by_importance_sampling(
 def _first_grid(posterior: HyperPosterior, last: Evaluation) -> tuple[Grid, Evaluation]:
     lgm = posterior.structure.lgm
     if lgm.likelihood_rows > _MANY_ROWS:
-        # The posterior is so narrow that a scan with the first guess at the sites would miss it.
         _, last = posterior.evaluate(np.array([[each.t_span.mean() for each in lgm.hypers]]), last)
     box, last = find_box(lgm.hypers, posterior.scan, last, tol.TAIL_DROP)
     return Grid.first(lgm.hypers, box), last

@@ -3,7 +3,7 @@
 The target is that every reported quantile is within 0.05 posterior SDs of the exact one. Each value
 says what it bounds, and ends with its basis:
 
-- *Derived*: it follows from the stated argument.
+- *Derived*: the stated argument bounds the error that it allows. The figure is still a round one.
 - *Tuned*: it was changed until named validation cases met the target.
 - *Convention*: it is taken from the literature.
 - *Judgement*: no case or argument fixes it. Its only support is that the engine as a whole meets
@@ -98,7 +98,7 @@ priors add up to STIFF_RATIO, but none of them erases another, and QR took minut
 
 SITE_PRECISION_GROWTH = 1e3
 """Sites may become at least this much more precise than their first guess. Derived: times
-STIFF_RATIO it leaves 4 digits. Seeds 360 and 386 of the awkward networks need the cap."""
+STIFF_RATIO it leaves 4 digits. Without the cap, seed 386 of the awkward networks fails."""
 
 REFINEMENT_RATIO = 1e6
 """Above this ratio, block elimination takes a step of iterative refinement. Derived: without one
@@ -130,7 +130,8 @@ GRID_MISMATCH = 0.02
 this many SDs in all. Judgement: under half of the target."""
 
 GRID_FIRST_SIZE = {1: 12, 2: 9}
-"""Nodes on each axis of the first grid, by the number of axes. Judgement: the grid is checked."""
+"""Nodes on each axis of the first grid, by the number of axes. Judgement: the grid is checked,
+though only on the hyperparameters' marginals, not the effects'."""
 
 HERMITE_MAX_WIDTH = 1.3
 """An axis starts with five Gauss-Hermite nodes if its range in t is narrower than this, which is an
@@ -190,7 +191,8 @@ value, sum to more than this. Tuned with SERIES_MAX_TERMS."""
 
 EXACT_ROW_SKEW = 0.005
 """A row is among those if it contributes more than this. The others keep their cubic term.
-Judgement: a skewness s moves a 2.5% point by 0.47 s SDs, here 0.002."""
+Judgement: a skewness s moves a 2.5% point by 0.47 s SDs, here 0.002. It does not bound the sum over
+the rows left out, which matters when over a hundred are equally sparse (see docs/accuracy.md)."""
 
 EXACT_NODE_WEIGHT = 0.02
 """Nodes below this share of the average weight keep their log-normal shape. Judgement: together

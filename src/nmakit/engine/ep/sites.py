@@ -129,7 +129,7 @@ def _update(
         new = _by_series(conditional, mean, sd, skewed)
         new.log_ratio += 0.5 * (linear * offset + curvature)
         if skewed.any():
-            _by_quadrature(conditional, skewed, linear, curvature, new)
+            _by_quadrature(conditional, skewed, (linear, curvature), new)
             _cap_curvature(new, conditional.structure.max_site_precision * variance)
     d_linear, d_curvature = new.linear - linear, new.curvature - curvature
     # To second order, sqrt(2 KL) between each old and new marginal, summed over the rows.
@@ -200,18 +200,17 @@ def _by_series(
 
 
 def _by_quadrature(
-    conditional: ConditionalGaussian,
-    skewed: Bools,
-    linear: Floats,
-    curvature: Floats,
-    new: _MatchedSites,
+    conditional: ConditionalGaussian, skewed: Bools, old: tuple[Floats, Floats], new: _MatchedSites
 ) -> None:
-    """Replace the `skewed` rows of `new` by the sites that match their tilted moments."""
+    """Replace the `skewed` rows of `new` by the sites that match their tilted moments.
+
+    `old` holds the current sites' linear and curvature terms.
+    """
     rows = np.flatnonzero(skewed)
+    linear, before = (term.take(rows, axis=1) for term in old)
     tilted = tilt(conditional, rows, skewed=True)
     centre, variance, new.skew[:, rows] = tilted.moments()
-    before = curvature.take(rows, axis=1)
     after = np.maximum(before + 1 / variance - 1, tol.MIN_CURVATURE_RATIO * before)
     new.curvature[:, rows] = after
-    new.linear[:, rows] = linear.take(rows, axis=1) + centre * (1 + after - before)
+    new.linear[:, rows] = linear + centre * (1 + after - before)
     new.log_ratio[:, rows] = tilted.log_ratio

@@ -163,5 +163,4 @@ class ConditionalGaussian:
         gain = self.gain[:, rows]
         shared = (fitted[..., None] + fitted[..., None, :] - difference) / 2
         own = self._eta_variance[:, rows, None] * diagonal
-        covariance: Floats = gain[..., None] * gain[..., None, :] * shared + own
-        return covariance
+        return gain[..., None] * gain[..., None, :] * shared + own

@@ -126,8 +126,7 @@ def _adjust_range(
         fraction = (1 - depth[inner]) / (depth[outer] - depth[inner]) if enough else 1.0
         return float(t[inner] + max(fraction, 0.3) * (t[outer] - t[inner]))
 
-    first, last = inside[0], inside[-1]
-    low, high = end(first, first - 1, ends[0]), end(last, last + 1, ends[1])
+    low, high = end(inside[0], inside[0] - 1, ends[0]), end(inside[-1], inside[-1] + 1, ends[1])
     if not enough and 0 < (peak := int(fall.argmin())) < len(t) - 1:
         # Too few points fell inside, so take the width from a normal curve through the top three.
         step, before, after = t[1] - t[0], fall[peak - 1], fall[peak + 1]

@@ -1,9 +1,9 @@
 """Integration over three or more hyperparameters, where a full grid would be too large.
 
 Fixed quasi-random points are spread by a proposal and weighted by the posterior. The proposal's
-marginals and `Dependence` are fitted to the last round's posterior, tempered. The points
-grow in number until separate quarters of them agree on every marginal. Where a polynomial fits the
-log posterior, as it does with many studies, it is evaluated in place of the model.
+marginals and `Dependence` are fitted to the last round's tempered posterior. The points grow in
+number until separate quarters of them agree on every marginal. Where a polynomial fits the log
+posterior, as it does with many studies, it is evaluated in place of the model.
 """
 
 from collections.abc import Sequence
@@ -115,13 +115,12 @@ def integrate(
 def _by_surrogate(last: _Round[State]) -> Integral | None:
     """The integral over a round's own points, if a polynomial through them is accurate enough."""
     size, power = tol.SURROGATE_ROUND
-    fit = Surrogate.fitted(last.t, last.log_density, last.weights()) if len(last.t) < size else None
-    if fit is None:
-        return None
-    many, integral, on_target = _covering_round(last, lambda t, same: (fit(t), same), size, power)
-    if not on_target:
-        return None
-    return replace(integral, weights=fit.calibrated(last.t, last.weights(), many.t, many.weights()))
+    weights = last.weights()
+    if len(last.t) < size and (fit := Surrogate.fitted(last.t, last.log_density, weights)):
+        many, found, on_target = _covering_round(last, lambda t, same: (fit(t), same), size, power)
+        if on_target:
+            return replace(found, weights=fit.calibrated(last.t, weights, many.t, found.weights))
+    return None
 
 
 def _covering_round(

@@ -37,20 +37,18 @@ class Surrogate:
         terms = _monomials((t - centre) / scale, degree)
         height = log_density - log_density.max()
         root_weight = np.exp(height / 4)
-        polynomial, quadratic = (
-            np.linalg.lstsq(some * root_weight[:, None], height * root_weight)[0]
-            for some in (terms, _monomials((t - centre) / scale, 2))
-        )
+        weighted, target = terms * root_weight[:, None], height * root_weight
+        polynomial = np.linalg.lstsq(weighted, target)[0]
+        quadratic = np.linalg.lstsq(weighted[:, : comb(t.shape[1] + 2, 2)], target)[0]
         above = (height - terms[:, : len(quadratic)] @ quadratic)[height > -tol.TAIL_DROP]
         quadratic[0] += above.max() + tol.SURROGATE_HEADROOM
         surrogate = cls(centre, scale, degree, polynomial, quadratic)
         # A few heavy nodes could be fitted by anything.
         enough = 1 / (weights @ weights) > terms.shape[1] / 2
         # Each node is judged as if it had been left out, since the few in a tail fit themselves.
-        leverage = (np.linalg.qr(terms * root_weight[:, None])[0] ** 2).sum(axis=1)
+        leverage = (np.linalg.qr(weighted)[0] ** 2).sum(axis=1)
         leave_one_out = (terms @ polynomial - height) * leverage / np.maximum(1 - leverage, 1e-3)
-        errors = surrogate(t) - height + leave_one_out
-        error = (weights @ errors**2) ** 0.5
+        error = (weights @ (surrogate(t) - height + leave_one_out) ** 2) ** 0.5
         return surrogate if enough and error < tol.SURROGATE_ERROR else None
 
     def __call__(self, t: Floats) -> Floats:
@@ -70,7 +68,7 @@ class Surrogate:
 
 
 def _monomials(scores: Floats, degree: int) -> Floats:
-    """(nodes, terms), in order of degree."""
+    """(nodes, terms): all products of the scores up to that degree, the lowest degrees first."""
     terms: dict[tuple[int, ...], Floats] = {(): np.ones(len(scores))}
     for order in range(1, degree + 1):
         for axes in combinations_with_replacement(range(scores.shape[1]), order):

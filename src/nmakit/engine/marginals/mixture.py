@@ -36,8 +36,7 @@ class ShiftedLogNormal:
         return cls(variation, np.copysign(np.sqrt(np.log1p(variation**2)), variation))
 
     def value(self, score: Floats) -> Floats:
-        value: Floats = np.expm1(self.sigma * (score - self.sigma / 2)) / self.variation
-        return value
+        return np.expm1(self.sigma * (score - self.sigma / 2)) / self.variation
 
     def score(self, value: Floats) -> tuple[Floats, Floats]:
         """The normal score of a value, and its derivative."""

@@ -80,5 +80,4 @@ def quantile_errors(draws: Floats, probabilities: Floats) -> Floats:
     shape = sizes * probabilities + 1, sizes * (1 - probabilities) + 1
     places = (betaincinv(*shape, ndtr(side)) * (ordered.shape[1] - 1) for side in (-1.0, 1.0))
     low, high = (np.take_along_axis(ordered, np.rint(at).astype(np.intp), 1) for at in places)
-    errors: Floats = (high - low) / 2
-    return errors
+    return (high - low) / 2

@@ -17,7 +17,7 @@ from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.mcmc.predictor import BaselineIntercepts, FlatIntercepts
 from nmakit.engine.mcmc.whitening import HyperMap, Whitening
 
-_STEP = 1e-6
+_DIFFERENCE_STEP = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +62,12 @@ class Target:
         self.size = self._latent.stop + self._random * len(y)
         bounded = np.isfinite(lgm.ceiling) and lgm.baseline is None
         self._ceiling_map = _CeilingMap(lgm) if bounded else None
-        self._offsets = _STEP * np.eye(hypers + 1, hypers, -1)
-        self._eta_step = _STEP * np.minimum(np.sqrt(lgm.variance), 1)
+        self._offsets = _DIFFERENCE_STEP * np.eye(hypers + 1, hypers, -1)
+        self._eta_step = _DIFFERENCE_STEP * np.minimum(np.sqrt(lgm.variance), 1)
 
-    def state(self, position: Floats, offsets: Floats | None = None) -> ModelState:
-        """The model's quantities at each chain's position, with each of `offsets` on its hypers."""
-        hyper_scores = position[:, None, : self._latent.start] + (0 if offsets is None else offsets)
+    def state(self, position: Floats, offsets: Floats | float = 0.0) -> ModelState:
+        """The model at each chain's position. Each row of `offsets` to its hypers is a point."""
+        hyper_scores = position[:, None, : self._latent.start] + offsets
         nodes, log_prior = self._hypers(hyper_scores)
         features = self._whitening.features(hyper_scores)
         vector, log_scale = self._whitening.forward(position[:, self._latent], features)
@@ -119,7 +119,7 @@ class Target:
         by_f = by_eta - by_u * state.gain[:, 0]
         by_vector = self.predictor.backward(by_f, -state.scores[:, 0], state.nodes[:, 0])
         gradient = [
-            (log_density[:, 1:] - log_density[:, :1]) / _STEP,
+            (log_density[:, 1:] - log_density[:, :1]) / _DIFFERENCE_STEP,
             self._whitening.backward(by_vector, state.features[:, 0], state.log_scale[:, 0]),
         ]
         if self._random:

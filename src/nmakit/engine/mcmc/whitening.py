@@ -108,7 +108,7 @@ class Whitening:
     def __init__(
         self, predictor: FlatIntercepts, hypers: HyperMap, y: Floats, precision: Floats
     ) -> None:
-        self._pairs = np.array(np.triu_indices(hypers.size, 1))
+        self._first, self._second = np.triu_indices(hypers.size, 1)
         terms = self.features(np.zeros(hypers.size)).size
         shape = (_POINTS_PER_FEATURE * terms + 20 * hypers.size, hypers.size)
         scores = _TRAINING_SPREAD * np.random.default_rng(0).standard_normal(shape)
@@ -133,8 +133,8 @@ class Whitening:
         parts = [np.ones((*x.shape[:-1], 1)), x]
         for _ in range(_DEGREE - 1):
             parts.append(parts[-1] * x)
-        if self._pairs.size:
-            a, b = x[..., self._pairs[0]], x[..., self._pairs[1]]
+        if self._first.size:
+            a, b = x[..., self._first], x[..., self._second]
             parts += [a * b, a * b * a, a * b * b] if x.shape[-1] <= 3 else [a * b]
         return np.concatenate(parts, axis=-1)
 
@@ -151,8 +151,7 @@ class Whitening:
         """The gradient in z, at one point per chain."""
         by_white = by_vector @ self._basis.T
         by_mixed = (features[:, :, None] * by_white[:, None]).reshape(len(by_white), -1)
-        gradient: Floats = (by_mixed @ self._mixing.T + by_white) * np.exp(log_scale)
-        return gradient
+        return (by_mixed @ self._mixing.T + by_white) * np.exp(log_scale)
 
 
 def _gaussian(
