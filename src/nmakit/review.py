@@ -169,7 +169,7 @@ class OutcomeResults:
             return None
         from nmakit.analyses.consistency.between_designs import global_test
 
-        return pd.DataFrame([global_test(self.fit).to_dict()])
+        return pd.DataFrame([global_test(self.fit)])
 
     # Results for decisions.
 
@@ -212,12 +212,9 @@ class OutcomeResults:
             return None
         from nmakit.analyses.absolute import effects as absolute
 
-        asked = absolute.AbsoluteRequest(
-            versus=self._comparator, **self.request.of("baseline", "at", "time")
-        )
-        return absolute.absolute_effects(
-            self.fit, self.fit.net, asked, self.request.level, limits=True
-        )
+        options = self.request.of("baseline", "at", "time", "level")
+        asked = absolute.AbsoluteRequest(versus=self._comparator, limits=True, **options)
+        return absolute.absolute_effects(self.fit, self.fit.net, asked)
 
     @cached_property
     def league(self) -> League | None:

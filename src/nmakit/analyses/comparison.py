@@ -9,7 +9,7 @@ import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_statistics
-from nmakit.analyses.materiality import estimate_name, estimate_text, is_ratio, material_changes
+from nmakit.analyses.materiality import estimate_name, estimate_text, material_changes
 from nmakit.fitting import FittedModel
 from nmakit.model.covariates import Estimand
 from nmakit.model.spec import Model
@@ -139,7 +139,7 @@ def _changes(own: FittedModel, other: FittedModel) -> Iterator[tuple[float, str]
     estimands: list[tuple[str | None, Estimand]] = [(None, bound.point()), *bound.slopes.items()]
     for covariate, estimand in estimands:
         before, after = (contrast_summary(each, pairs, estimand) for each in (own, other))
-        found = material_changes(before, after, ratio=is_ratio(measure, estimand))
+        found = material_changes(before, after, measure, estimand)
         for k in np.flatnonzero(found.material).tolist():
             name = estimate_name(measure, covariate, *(bound.net.treatments[t] for t in pairs[k]))
             was, now = (estimate_text(measure, each, k) for each in (before, after))

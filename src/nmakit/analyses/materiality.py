@@ -12,7 +12,7 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.measures import Measure
-from nmakit.summaries.statements import NOT_ESTIMABLE
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
 from nmakit.summaries.summary import Summary
 from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import percent
@@ -53,11 +53,6 @@ class MaterialChanges:
         return np.asarray(self.what != "")
 
 
-def is_ratio(measure: Measure, estimand: Estimand) -> bool:
-    """A slope's ratio is per unit of its covariate, so its size in percent means nothing."""
-    return measure.ratio and not isinstance(estimand, Slope)
-
-
 def estimable(summary: Summary) -> Bools:
     return ~np.isnan(summary.median) & ~summary.uninformed
 
@@ -72,8 +67,12 @@ def verdicts(summary: Summary) -> np.ndarray:
     return verdict
 
 
-def material_changes(before: Summary, after: Summary, *, ratio: bool) -> MaterialChanges:
+def material_changes(
+    before: Summary, after: Summary, measure: Measure, estimand: Estimand | None = None
+) -> MaterialChanges:
     """How each estimate changes. `after` may repeat the rows of `before` many times."""
+    # A slope's ratio is per unit of its covariate, so its size in percent means nothing.
+    ratio = measure.ratio and not isinstance(estimand, Slope)
     before = before[np.arange(len(after)) % len(before)]
     was, now = estimable(before), estimable(after)
     old, new = before.shown_quantiles.T, after.shown_quantiles.T
@@ -123,8 +122,14 @@ def estimate_name(measure: Measure, covariate: str | None, treatment: str, versu
     return f"the {what} for {comparison_label(treatment, versus)}"
 
 
+def compared(summary: Summary, row: int) -> Statement:
+    """One estimate as it is compared: without any number that rests on the prior."""
+    (stated,) = summary[row : row + 1].statements()
+    if estimable(summary)[row] or stated.has_only_limits:
+        return stated
+    return Statement(np.nan, np.nan, np.nan, stated.flag, withheld=True)
+
+
 def estimate_text(measure: Measure, summary: Summary, row: int) -> str:
     """Such as "2.70 (1.10, 6.63)", or "not estimable"."""
-    stated = summary.statements()[row]
-    known = estimable(summary)[row] or stated.has_only_limits
-    return stated.shown(measure.ratio).text if known else UNKNOWN
+    return compared(summary, row).shown(measure.ratio).text

@@ -14,7 +14,7 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.model.parameters import Parameter, Role
 from nmakit.results.diagnostics import sample_of
 from nmakit.results.parameters import hyper_rows, parameter_rows
-from nmakit.summaries.columns import tail_probabilities
+from nmakit.summaries.columns import QUANTILES, tail_probabilities
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
 
@@ -22,7 +22,6 @@ TOLERANCE = 0.05
 """In posterior SDs, beyond twice the Monte Carlo error."""
 
 DRAWS = 12_000
-QUANTILES = ("lower", "median", "upper")
 _ROWS_AT_ONCE = 32
 _LONGER = 5
 

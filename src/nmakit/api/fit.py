@@ -131,7 +131,7 @@ class Fit(Displayed, FittedModel):
         """
         from nmakit.analyses.consistency.between_designs import global_test
 
-        return global_test(self)
+        return pd.Series(global_test(self))
 
     def to_arviz(self, n: DrawCount = 2500, seed: Seed = 0) -> Any:
         """Export draws to ArviZ, which must be installed.
@@ -179,9 +179,9 @@ class Fit(Displayed, FittedModel):
             the baseline came from.
         """
         request = absolute.AbsoluteRequest(
-            baseline=baseline, versus=versus, at=at, time=time, n=n, seed=seed
+            baseline=baseline, versus=versus, at=at, time=time, n=n, seed=seed, level=level
         )
-        table = absolute.absolute_effects(self, self.net, request, level)
+        table = absolute.absolute_effects(self, self.net, request)
         # As a column, the source survives `to_csv` and other operations that drop `attrs`.
         return table.assign(baseline=table.attrs["baseline"])
 

@@ -1,11 +1,9 @@
 """The arguments `better`, `treatments`, `slope` and `at`, in the model's own terms."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.covariates import Estimand
+from nmakit.settings.types import At, Treatments
 from nmakit.text.words import as_names, suggestion
 
 
@@ -14,7 +12,7 @@ def direction(better: str) -> int:
     return {"lower": -1, "higher": 1}[better]
 
 
-def chosen_treatments(bound: BoundModel, treatments: Sequence[object] | None) -> list[int]:
+def chosen_treatments(bound: BoundModel, treatments: Treatments) -> list[int]:
     """The positions of the named treatments, as listed; by default all, the reference first."""
     if treatments is None:
         return bound.order
@@ -25,9 +23,7 @@ def chosen_treatments(bound: BoundModel, treatments: Sequence[object] | None) ->
     return positions
 
 
-def chosen_estimand(
-    bound: BoundModel, slope: str | bool | None, at: Mapping[str, Any] | None
-) -> Estimand:
+def chosen_estimand(bound: BoundModel, slope: str | bool | None, at: At) -> Estimand:
     """The effects `at` some covariates, or the `slope` of that label; True is the only slope."""
     if not slope:
         return bound.point(at)

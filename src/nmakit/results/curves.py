@@ -20,18 +20,12 @@ def effect_curve(
     """The summary of one relative effect, with an entry for each point."""
     bound = solved.bound
     parts = [ReportedQuantities.of_pairs(bound, [pair], bound.point(at)) for at in points]
-    return _curve(solved, parts, level, limits)
+    return summarise(solved, ReportedQuantities.concatenate(parts), level, limits=limits).columns()
 
 
 def split_curves(solved: SolvedModel, points: Points, level: float) -> tuple[Columns, Columns]:
     """The same for a node-split's direct and indirect estimates."""
     splits = [split_quantities(solved.bound, solved.bound.point(at)) for at in points]
-    direct, indirect = [each[:1] for each in splits], [each[1:2] for each in splits]
-    return _curve(solved, direct, level, False), _curve(solved, indirect, level, False)
-
-
-def _curve(
-    solved: SolvedModel, parts: Sequence[ReportedQuantities], level: float, limits: bool
-) -> Columns:
-    quantities = ReportedQuantities.concatenate(parts)
-    return summarise(solved, quantities, level, limits=limits).columns()
+    sides = (ReportedQuantities.concatenate([each[k : k + 1] for each in splits]) for k in (0, 1))
+    direct, indirect = (summarise(solved, side, level).columns() for side in sides)
+    return direct, indirect

@@ -1,8 +1,5 @@
 """Posterior and prior densities of single quantities."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -12,6 +9,7 @@ from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.parameters import parameter_rows
+from nmakit.settings.types import At
 from nmakit.summaries.columns import frame
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.solved_model import SolvedModel
@@ -22,7 +20,7 @@ _CELLS = 4000
 _MIXTURE = 2000
 
 
-def density(solved: SolvedModel, parameter: str, at: Mapping[str, Any] | None) -> pd.DataFrame:
+def density(solved: SolvedModel, parameter: str, at: At) -> pd.DataFrame:
     """The posterior `density` at each `value` of a parameter, named as in the draws."""
     value, density = _on_grid(marginal(solved, parameter, at), 200)
     return frame({"value": value, "density": density})
@@ -41,7 +39,7 @@ def shown_density(
     return _on_grid(source.posterior.marginals(Quantities.of(quantity[None])), points)
 
 
-def marginal(solved: SolvedModel, parameter: str, at: Mapping[str, Any] | None = None) -> Marginals:
+def marginal(solved: SolvedModel, parameter: str, at: At = None) -> Marginals:
     bound = solved.bound
     if parameter in bound.hypers:
         return solved.posterior.hyper(bound.hypers.index(parameter))

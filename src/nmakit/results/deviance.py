@@ -11,7 +11,7 @@ from nmakit.summaries.solved_model import SolvedModel, cached
 
 
 def data_points(bound: BoundModel) -> Ints:
-    """By study."""
+    """The number of data points in each study."""
     net = bound.net
     by_arm = None if net.counts is None else np.maximum((~np.isnan(net.counts)).sum(axis=1) - 1, 1)
     points: Ints = np.bincount(net.study, by_arm).astype(np.intp) - net.is_contrast
@@ -24,12 +24,11 @@ def _pointwise(solved: SolvedModel) -> Pointwise:
 
 
 def totals(solved: SolvedModel) -> dict[str, float]:
+    """The measures of fit of the whole model."""
     bound, pointwise = solved.bound, _pointwise(solved)
     deviance = float(pointwise.deviance.sum())
-    effective, penalty = (
-        deviance - float(pointwise.plug_in.sum()),
-        float(pointwise.log_variance.sum()),
-    )
+    effective = deviance - float(pointwise.plug_in.sum())
+    penalty = float(pointwise.log_variance.sum())
     return {
         "data_points": int(data_points(bound).sum()),
         "residual_deviance": deviance,
@@ -46,14 +45,13 @@ def study_deviances(solved: SolvedModel) -> Floats:
 
 def by_study(solved: SolvedModel) -> pd.DataFrame:
     bound, pointwise = solved.bound, _pointwise(solved)
-    return frame(
-        {
-            "study": labels(bound.net.studies),
-            "data_points": data_points(bound),
-            "residual_deviance": study_deviances(solved),
-            "leverage": _summed(bound, pointwise.deviance - pointwise.plug_in),
-        }
-    )
+    columns = {
+        "study": labels(bound.net.studies),
+        "data_points": data_points(bound),
+        "residual_deviance": study_deviances(solved),
+        "leverage": _summed(bound, pointwise.deviance - pointwise.plug_in),
+    }
+    return frame(columns)
 
 
 def _summed(bound: BoundModel, by_row: Floats) -> Floats:

@@ -1,8 +1,5 @@
 """The draws of an MCMC fit chain by chain, and whether the chains have converged."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -11,6 +8,7 @@ from nmakit.engine.mcmc import convergence
 from nmakit.engine.mcmc.sample import Sample
 from nmakit.errors import ModelError
 from nmakit.results.parameters import hyper_rows, parameter_rows
+from nmakit.settings.types import At
 from nmakit.summaries.solved_model import SolvedModel
 
 
@@ -23,12 +21,12 @@ def sample_of(solved: SolvedModel) -> Sample:
     return solved.posterior
 
 
-def _by_parameter(solved: SolvedModel, at: Mapping[str, Any] | None) -> tuple[list[str], Floats]:
+def _by_parameter(solved: SolvedModel, at: At) -> tuple[list[str], Floats]:
     rows = parameter_rows(solved.bound, at) | hyper_rows(solved.bound)
     return list(rows), sample_of(solved).chains(np.array(list(rows.values())))
 
 
-def chains(solved: SolvedModel, at: Mapping[str, Any] | None) -> pd.DataFrame:
+def chains(solved: SolvedModel, at: At) -> pd.DataFrame:
     names, draws = _by_parameter(solved, at)
     chain, draw = np.indices(draws.shape[1:]).reshape(2, -1) + 1
     by_name = dict(zip(names, draws.reshape(len(names), -1), strict=True))

@@ -1,7 +1,6 @@
 """Joint draws from the posterior, for users and for results that are not linear in it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from nmakit.engine.posterior import Marginals, Quantities
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.parameters import parameter_rows
+from nmakit.settings.types import At
 from nmakit.summaries.solved_model import SolvedModel
 
 _SCORES = np.linspace(-4.5, 4.5, 91)
@@ -20,35 +20,12 @@ _FEWEST_DRAWS = 1000
 """Draws of two outcomes share their random numbers once in this many rows."""
 
 
-def draws(solved: SolvedModel, *, n: int, seed: int, at: Mapping[str, Any] | None) -> pd.DataFrame:
+def draws(solved: SolvedModel, *, n: int, seed: int, at: At) -> pd.DataFrame:
     """A row for each draw, and a column for each parameter."""
     rows = parameter_rows(solved.bound, at)
     made, order = draw_order(solved.bound, n, seed)
     values = solved.posterior.draw(np.array(list(rows.values())), made, seed)
     return pd.DataFrame(np.hstack(values)[order], columns=[*rows, *solved.bound.hypers])
-
-
-def treatment_draws(
-    solved: SolvedModel, treatments: Sequence[int], n: int, seed: int, at: Mapping[str, Any] | None
-) -> tuple[Floats, Floats]:
-    """(n, treatments) effects from a common origin, and the hyperparameters.
-
-    The origin is the treatment best linked to the rest, so the draws depend on neither the
-    reference nor the labels.
-    """
-    bound = solved.bound
-    bound.require_common_scale("ranks")
-    rows = bound.treatment_rows(bound.point(at))[list(treatments)]
-    origin = _best_linked(solved, rows)
-    return solved.posterior.draw(rows - rows[origin], n, seed)
-
-
-def _best_linked(solved: SolvedModel, rows: Floats) -> int:
-    """Which of these treatments' rows has the most precise contrasts with the others."""
-    mean, covariance = solved.posterior.moments(rows - rows[0])
-    apart = covariance.diagonal() - 2 * covariance.mean(axis=1)
-    central = np.flatnonzero(apart <= apart.min() + 1e-6 * covariance.max())
-    return int(central[mean[central].argmin()])
 
 
 def normal_scores(n: int) -> Floats:

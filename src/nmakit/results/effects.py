@@ -1,7 +1,6 @@
 """Tables of relative effects, slopes and variances."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand, Slope
 from nmakit.model.parameters import Role
 from nmakit.model.ranges import beyond_range
+from nmakit.settings.types import At, Versus
 from nmakit.summaries.columns import (
     SUMMARY,
     USUAL_LEVEL,
@@ -30,6 +30,7 @@ from nmakit.text.flags import Flag
 
 
 def pair_labels(bound: BoundModel, pairs: Sequence[Pair]) -> Columns:
+    """The columns `treatment` and `versus`."""
     names = bound.net.treatments
     return {
         "treatment": labels([names[t] for t, _ in pairs]),
@@ -54,10 +55,10 @@ def contrast_summary(
 
 
 def data_limits(
-    solved: SolvedModel, *, versus: object, estimand: Estimand, level: float, exponentiate: bool
+    solved: SolvedModel, *, versus: Versus, estimand: Estimand, level: float, exponentiate: bool
 ) -> pd.DataFrame:
-    bound = solved.bound
-    pairs = bound.pairs(versus)
+    """The limits that outputs print: NaN on a side where the data set none."""
+    bound, pairs = solved.bound, solved.bound.pairs(versus)
     summary = contrast_summary(solved, pairs, estimand, level, limits=True)
     lower, upper = np.array([(each.lower, each.upper) for each in summary.statements()]).T
     labelled = pair_labels(bound, pairs) | {"lower": lower, "upper": upper, "flag": summary.flag}
@@ -67,12 +68,13 @@ def data_limits(
 def relative_effects(
     solved: SolvedModel,
     *,
-    versus: object = None,
-    at: Mapping[str, Any] | None = None,
+    versus: Versus = None,
+    at: At = None,
     level: float = USUAL_LEVEL,
     exponentiate: bool = False,
     limits: bool = False,
 ) -> pd.DataFrame:
+    """A row for each treatment against `versus`."""
     bound, pairs = solved.bound, solved.bound.pairs(versus)
     summary = contrast_summary(solved, pairs, bound.point(at), level, limits=limits)
     return scaled_frame(pair_labels(bound, pairs) | summary.columns(), bound.measure, exponentiate)
@@ -81,24 +83,23 @@ def relative_effects(
 def slopes(
     solved: SolvedModel,
     *,
-    versus: object = None,
+    versus: Versus = None,
     level: float = USUAL_LEVEL,
     exponentiate: bool = False,
     limits: bool = False,
 ) -> pd.DataFrame:
+    """A row for each slope of each treatment against `versus`."""
     bound = solved.bound
     if not bound.slopes:
         return pd.DataFrame(columns=["covariate", "treatment", "versus", *SUMMARY, "flag"])
     pairs = bound.pairs(versus)
-    columns = stack(
-        [
-            {"covariate": labels([label] * len(pairs))}
-            | pair_labels(bound, pairs)
-            | contrast_summary(solved, pairs, slope, level, limits=limits).columns()
-            for label, slope in bound.slopes.items()
-        ]
-    )
-    return scaled_frame(columns, bound.measure, exponentiate)
+    parts = [
+        {"covariate": labels([label] * len(pairs))}
+        | pair_labels(bound, pairs)
+        | contrast_summary(solved, pairs, slope, level, limits=limits).columns()
+        for label, slope in bound.slopes.items()
+    ]
+    return scaled_frame(stack(parts), bound.measure, exponentiate)
 
 
 def _baseline_slopes(solved: SolvedModel, pairs: Sequence[Pair], level: float) -> Summary:
@@ -106,7 +107,7 @@ def _baseline_slopes(solved: SolvedModel, pairs: Sequence[Pair], level: float) -
     reference = solved.bound.order[0]
     sign = np.array([float(v == reference) - float(t == reference) for t, v in pairs])
     own, varies = summarise_hyper(solved, Role.BASELINE_SLOPE, level), sign != 0
-    lower, median, upper = np.sort(np.outer(sign, [own.lower, own.median, own.upper])).T
+    lower, median, upper = np.sort(np.outer(sign, own.quantiles)).T
     flag, from_data = np.where(varies, own.flag, Flag.FIXED), None
     if own.from_data is not None and varies.any():
         from_data = np.sort(np.outer(np.where(varies, sign, np.nan), own.from_data))
@@ -115,6 +116,7 @@ def _baseline_slopes(solved: SolvedModel, pairs: Sequence[Pair], level: float) -
 
 
 def hyper_table(solved: SolvedModel, names: Sequence[str], level: float) -> pd.DataFrame:
+    """A row for each of these hyperparameters."""
     parts = [summarise_hyper(solved, name, level).columns() for name in names]
     table = frame(stack(parts)) if parts else pd.DataFrame(columns=[*SUMMARY, "flag"])
     return table.set_axis(pd.Index(names, name="parameter"))

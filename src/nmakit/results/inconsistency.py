@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.model.parameters import Role
 from nmakit.results.effects import contrast_summary, pair_labels
+from nmakit.settings.types import At
 from nmakit.summaries.columns import (
     USUAL_LEVEL,
     Columns,
@@ -117,11 +117,7 @@ class SplitSummary:
 
 
 def summarise_split(
-    solved: SolvedModel,
-    at: Mapping[str, Any] | None = None,
-    level: float = USUAL_LEVEL,
-    *,
-    limits: bool = False,
+    solved: SolvedModel, at: At = None, level: float = USUAL_LEVEL, *, limits: bool = False
 ) -> SplitSummary:
     bound, chosen = solved.bound, solved.bound.relaxed_estimands(at)
     rows = {label: slice(3 * k, 3 * k + 3) for k, label in enumerate(chosen)}
@@ -137,12 +133,7 @@ def summarise_split(
 
 
 def split(
-    solved: SolvedModel,
-    *,
-    at: Mapping[str, Any] | None,
-    level: float,
-    exponentiate: bool = False,
-    limits: bool = False,
+    solved: SolvedModel, *, at: At, level: float, exponentiate: bool = False, limits: bool = False
 ) -> pd.DataFrame:
     bound, found = solved.bound, summarise_split(solved, at, level, limits=limits)
     evidence = labels(EVIDENCE * len(found.rows))

@@ -1,6 +1,6 @@
 """Every treatment against every other, in square tables that say which way they read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -13,6 +13,7 @@ from nmakit.documents.blocks import Column, Document, Table
 from nmakit.documents.displayed import Displayed
 from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
+from nmakit.settings.types import At, Treatments
 from nmakit.summaries.columns import FROM_DATA, VAGUE, Columns, plain_flags
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import remarks, statements
@@ -98,11 +99,7 @@ def league_table(league: League) -> Table:
 
 
 def league(
-    solved: SolvedModel,
-    *,
-    at: Mapping[str, Any] | None = None,
-    level: float = 0.95,
-    treatments: Sequence[object] | None = None,
+    solved: SolvedModel, *, at: At = None, level: float = 0.95, treatments: Treatments = None
 ) -> League:
     """Every pair of `treatments` at the covariates' values `at`."""
     bound = solved.bound

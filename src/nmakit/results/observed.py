@@ -64,7 +64,7 @@ def comparison_adjusted(bound: BoundModel, order: Sequence[str] = ()) -> pd.Data
 
 
 def study_covariate(bound: BoundModel, name: str) -> NDArray[Any]:
-    """By study. Baseline risk is the reference arm's as observed, and NaN without such an arm."""
+    """Each study's value. Baseline risk is its reference arm's, and NaN without such an arm."""
     net = bound.net
     if name != BASELINE_RISK or bound.lgm.baseline is None:
         return by_study(net, name)

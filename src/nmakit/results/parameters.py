@@ -1,7 +1,6 @@
 """The parameters under the names that draws give them, and what the tables say of each."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.model.covariates import Estimand
 from nmakit.model.parameters import Parameter
 from nmakit.results.inconsistency import split_quantities, term_quantities
+from nmakit.settings.types import At
 from nmakit.summaries.quantities import ReportedQuantities
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import Statement
@@ -20,7 +20,7 @@ _Named = Iterator[tuple[list[str], ReportedQuantities]]
 
 
 def parameter_rows(
-    bound: BoundModel, at: Mapping[str, Any] | None = None, *, split_sides: bool = False
+    bound: BoundModel, at: At = None, *, split_sides: bool = False
 ) -> dict[str, Floats]:
     """The weights that define each effect, slope and inconsistency term, by name.
 
@@ -36,9 +36,7 @@ def hyper_rows(bound: BoundModel) -> dict[str, Floats]:
     return dict(zip(bound.hypers, np.eye(count, columns + count, columns), strict=True))
 
 
-def parameter_statements(
-    solved: SolvedModel, at: Mapping[str, Any] | None = None
-) -> dict[str, Statement]:
+def parameter_statements(solved: SolvedModel, at: At = None) -> dict[str, Statement]:
     """One for every column of `draws`, and for the sides of a node-split."""
     bound, found = solved.bound, {}
     for name in bound.hypers:
@@ -49,7 +47,7 @@ def parameter_statements(
     return found
 
 
-def _parameters(bound: BoundModel, at: Mapping[str, Any] | None) -> _Named:
+def _parameters(bound: BoundModel, at: At) -> _Named:
     """d[treatment], beta[covariate, treatment], beta_mean[covariate] and omega[...]."""
     estimands: list[Estimand] = [bound.point(at), *bound.observed_slopes.values()]
     for estimand in estimands:
@@ -65,7 +63,7 @@ def _labels(parameters: Iterable[Parameter]) -> list[str]:
     return [each.label for each in parameters]
 
 
-def _split_sides(bound: BoundModel, at: Mapping[str, Any] | None) -> _Named:
+def _split_sides(bound: BoundModel, at: At) -> _Named:
     if bound.is_split:
         for label, estimand in bound.relaxed_estimands(at).items():
             yield [f"direct[{label}]", f"indirect[{label}]"], split_quantities(bound, estimand)[:2]

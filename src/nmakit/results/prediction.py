@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.parameters import Role
 from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary, pair_labels
-from nmakit.settings.types import CovariateValues
+from nmakit.settings.types import At, CovariateValues, Versus
 from nmakit.summaries.columns import (
     USUAL_LEVEL,
     VAGUE,
@@ -56,8 +55,8 @@ class _NewStudy:
 def prediction(
     solved: SolvedModel,
     *,
-    versus: object = None,
-    at: Mapping[str, Any] | None = None,
+    versus: Versus = None,
+    at: At = None,
     level: float = 0.95,
     exponentiate: bool = False,
     limits: bool = False,
@@ -90,8 +89,8 @@ def exceedance(
     solved: SolvedModel,
     *,
     threshold: float,
-    versus: object = None,
-    at: Mapping[str, Any] | None = None,
+    versus: Versus = None,
+    at: At = None,
     new_study: bool = False,
 ) -> pd.DataFrame:
     bound = solved.bound

@@ -4,7 +4,6 @@ They are the largest set whose contrasts with one of them the data inform. That 
 flat priors, so that neither the width of a vague prior nor the reference changes the set.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary
-from nmakit.settings.types import CovariateValues
+from nmakit.settings.types import CovariateValues, Treatments
 from nmakit.summaries.columns import Flags, uninformed
 from nmakit.summaries.cutoffs import WIDEST_RANKED
 from nmakit.summaries.flat_priors import under_flat_priors, under_own_priors
@@ -56,7 +55,7 @@ class Rankable:
 
 
 def rankable(
-    solved: SolvedModel, point: CovariateValues, treatments: Sequence[object] | None = None
+    solved: SolvedModel, point: CovariateValues, treatments: Treatments = None
 ) -> Rankable:
     """Which treatments get a rank. If `treatments` are named they all do, and keep their flags."""
     solved.bound.require_common_scale("ranks")

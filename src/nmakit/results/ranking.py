@@ -1,16 +1,13 @@
 """Ranks from the joint posterior: their probabilities, SUCRA, and intervals."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats, Ints
 from nmakit.results.arguments import direction
-from nmakit.results.draws import treatment_draws
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.results.rankable import rankable
+from nmakit.settings.types import At, Treatments
 from nmakit.summaries.columns import frame, labels, plain_flags, tail_probabilities
 from nmakit.summaries.solved_model import SolvedModel, cached
 
@@ -24,12 +21,12 @@ def rank_probabilities(
     solved: SolvedModel,
     *,
     better: str,
-    at: Mapping[str, Any] | None = None,
-    treatments: Sequence[object] | None = None,
+    at: At = None,
+    treatments: Treatments = None,
     n: int = DRAWS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A treatment without a rank has a row of NaN."""
+    """Each treatment's chance of each rank. One without a rank has a row of NaN."""
     sign, point = direction(better), solved.bound.point(at)
     among = rankable(solved, point, treatments)
     count = int(among.ranked.sum())
@@ -49,12 +46,13 @@ def ranks(
     solved: SolvedModel,
     *,
     better: str,
-    at: Mapping[str, Any] | None = None,
-    treatments: Sequence[object] | None = None,
+    at: At = None,
+    treatments: Treatments = None,
     level: float = 0.95,
     n: int = DRAWS,
     seed: int = 0,
 ) -> pd.DataFrame:
+    """The summaries of each treatment's rank, with its flag."""
     table = rank_probabilities(solved, better=better, at=at, treatments=treatments, n=n, seed=seed)
     among = rankable(solved, solved.bound.point(at), treatments)
     probabilities, count = table.to_numpy()[among.ranked], int(among.ranked.sum())
@@ -78,9 +76,7 @@ def ranks(
     return found.assign(flag=plain_flags(among.flags))
 
 
-def unranked(
-    solved: SolvedModel, at: Mapping[str, Any] | None = None, level: float = 0.95
-) -> pd.DataFrame:
+def unranked(solved: SolvedModel, at: At = None, level: float = 0.95) -> pd.DataFrame:
     """What is known of each treatment without a rank: its `studies`, any `events` and patients
     (`n`) or `exposure`, and its effect against the reference or, if that has no rank, against the
     best linked treatment."""
@@ -91,10 +87,8 @@ def unranked(
     if not len(left):
         return pd.DataFrame()
     pairs = [(t, versus) for t in left.tolist()]
-    columns = (
-        pair_labels(bound, pairs)
-        | contrast_summary(solved, pairs, point, level, limits=True).columns()
-    )
+    summary = contrast_summary(solved, pairs, point, level, limits=True)
+    columns = pair_labels(bound, pairs) | summary.columns()
     totals = {
         name: np.bincount(net.treatment, net.values[name], len(net.treatments))[left]
         for name in ("events", "n", "exposure")
@@ -104,24 +98,31 @@ def unranked(
 
 
 @cached
-def _lowest_first(
-    solved: SolvedModel, positions: list[int], at: Mapping[str, Any] | None, n: int, seed: int
-) -> Floats:
-    """(treatments, ranks). Treatments that the model makes equal are drawn once, as a tie."""
+def _lowest_first(solved: SolvedModel, positions: list[int], at: At, n: int, seed: int) -> Floats:
+    """(treatments, ranks) probabilities. Treatments that the model makes equal share a tie."""
     bound, count = solved.bound, len(positions)
     rows = bound.treatment_rows(bound.point(at))[positions]
     _, first, tie, sizes = np.unique(
         rows, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
-    distinct = [positions[k] for k in first]
+    # From the best linked treatment, so that the draws depend on neither reference nor labels.
+    distinct = rows[first] - rows[first][_best_linked(solved, rows[first])]
     rounds = -(-n * len(distinct) // _CELLS_AT_ONCE)
     starts = np.zeros((len(distinct), count))
     for turn in range(rounds):
-        effects, _ = treatment_draws(solved, distinct, -(-n // rounds), seed * rounds + turn, at)
+        effects, _ = solved.posterior.draw(distinct, -(-n // rounds), seed * rounds + turn)
         starts += _count_starts(effects, sizes)
     for k in np.flatnonzero(sizes > 1):
         starts[k] = np.convolve(starts[k], np.ones(sizes[k]))[:count]
     return np.asarray((starts / starts.sum(axis=1, keepdims=True))[tie.ravel()])
+
+
+def _best_linked(solved: SolvedModel, rows: Floats) -> int:
+    """Which of these treatments' rows has the most precise contrasts with the others."""
+    mean, covariance = solved.posterior.moments(rows - rows[0])
+    apart = covariance.diagonal() - 2 * covariance.mean(axis=1)
+    central = np.flatnonzero(apart <= apart.min() + 1e-6 * covariance.max())
+    return int(central[mean[central].argmin()])
 
 
 def _count_starts(effects: Floats, sizes: Ints) -> Ints:

@@ -17,42 +17,44 @@ _MOST_NODES = 48
 
 
 class MarginalLikelihood:
-    """For the function `row` of the parameters, which should have a scale of about 1.
+    """The likelihood of the function `row` of the parameters, at values given in `unit`s.
 
     It is held fixed by one more study, which measures it almost without error. If `noise` is the
     position of a hyperparameter, that study has it as heterogeneity, so that what is held is a new
-    study's true effect. `per` is what the row was multiplied by to give it that scale, and
-    `widening` multiplies each column's prior SD.
+    study's true effect. `widening` multiplies each column's prior SD.
     """
 
     def __init__(
-        self, posterior: Approximation, row: Floats, noise: int | None, per: float, widening: Floats
+        self,
+        posterior: Approximation,
+        row: Floats,
+        noise: int | None,
+        unit: float,
+        widening: Floats,
     ):
         lgm = posterior.structure.lgm
         lgm = replace(lgm, prior_sd=lgm.prior_sd * widening)
-        on_theta, on_hypers = np.split(row / per, [len(lgm.prior_sd)])
+        on_theta, on_hypers = np.split(row, [len(lgm.prior_sd)])
         kept, self._weights = _thinned(posterior.weights)
-        self._nodes, self._per = posterior.nodes[kept], per
-        self._structure = PrecisionStructure(
-            _with_pin(lgm, on_theta, noise, _PIN_VARIANCE / per**2)
-        )
+        self._nodes, self._unit = posterior.nodes[kept], unit
+        pinned = _with_pin(lgm, on_theta, noise, _PIN_VARIANCE * unit**2)
+        self._structure = PrecisionStructure(pinned)
         self._from_hypers = self._nodes @ on_hypers
         self._prior_mean = on_theta @ lgm.prior_mean
         self._prior_variance = on_theta**2 @ lgm.prior_sd**2
-        own, pinned = posterior.ep.sites.at(kept), self._structure.lgm
-        pin = np.ones((len(kept), 2))
+        own, pin = posterior.ep.sites.at(kept), np.ones((len(kept), 2))
         self._start = Sites(
             np.hstack([own.y, 0 * pin]), np.hstack([own.precision, pin / pinned.variance[-1]])
         )
         self._known: dict[float, Floats] = {}
 
     def log_ratio(self, value: float, plateau: float) -> float:
-        """Against a value on the `plateau`, where nearly all of the posterior lies."""
+        """The log likelihood ratio against a value on the `plateau`, where the posterior lies."""
         return float(logsumexp(self._by_node(value) - self._by_node(plateau), b=self._weights))
 
     def _by_node(self, value: float) -> Floats:
         if value not in self._known:
-            held = value / self._per - self._from_hypers
+            held = value * self._unit - self._from_hypers
             self._start.y[:, -1] = held
             evidence = [
                 run_ep(
@@ -82,7 +84,7 @@ def _thinned(weights: Floats) -> tuple[Ints, Floats]:
 def _with_pin(
     lgm: LatentGaussianModel, row: Floats, noise: int | None, variance: float
 ) -> LatentGaussianModel:
-    """With a last group of two normal rows, whose difference is the row times theta."""
+    """The model with a last study of two normal rows, whose difference is the row times theta."""
     used = np.flatnonzero(row)
     padding = (0, 2), (0, max(len(used) - lgm.column.shape[1], 0))
     column, value = np.pad(lgm.column, padding), np.pad(lgm.value, padding)

@@ -8,7 +8,7 @@ from nmakit.model.vague import row_units, vague_columns
 from nmakit.summaries.columns import tail_probabilities
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.likelihood import MarginalLikelihood
-from nmakit.summaries.plateau import is_level, upper_limit
+from nmakit.summaries.plateau import has_plateau, upper_limit
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.vague_priors import on_vague_slope
 
@@ -56,10 +56,8 @@ def _limits(flat: SolvedModel, row: Floats, level: float, noise: int | None) -> 
     side = -1.0 if mean[0] > 0 else 1.0
     for factor in 1.0, _WIDER:
         widening = np.where(vague_columns(flat.bound), factor, 1.0)
-        likelihood = MarginalLikelihood(
-            flat.posterior, side * row / unit, noise, 1 / unit, widening
-        )
-        if is_level(likelihood):
+        likelihood = MarginalLikelihood(flat.posterior, side * row, noise, unit, widening)
+        if has_plateau(likelihood):
             break
     limits[int(side > 0)] = side * unit * upper_limit(likelihood, float(tails[0]))
     return limits

@@ -4,7 +4,7 @@ Where it rises to a plateau, as it does for a treatment with no events, its shar
 the chance of seeing no events. The limit is where that chance is 2.5%, for a level of 95%: for one
 trial of rates, the exact conditional confidence limit.
 
-A trial with no events in one arm and only events in the other leaves its own level free over a
+A trial with no events in one arm and only events in the other leaves its intercept free over a
 range that grows with the effect. So does the middle of a chain of two one-sided links. Each such
 range integrates the chance once more: with k of them the likelihood grows as a power k, and it is
 the k-th derivative that has the plateau.
@@ -26,7 +26,8 @@ _LEVEL_ENOUGH = 0.15
 _POWERS = np.arange(1, 21)
 
 
-def is_level(likelihood: MarginalLikelihood) -> bool:
+def has_plateau(likelihood: MarginalLikelihood) -> bool:
+    """Whether the likelihood neither falls nor grows far below 0."""
     return bool(abs(likelihood.log_ratio(-_FURTHER[0], -_PLATEAU)) < _LEVEL_ENOUGH)
 
 
@@ -40,7 +41,7 @@ def upper_limit(likelihood: MarginalLikelihood, share: float) -> float:
     if not height(-_FURTHER[0]) > -_LEVEL_ENOUGH:
         return math.nan
     limit = _crossing(lambda value: height(value) - math.log(share), -_STEP)
-    if math.isnan(limit) or is_level(likelihood):
+    if math.isnan(limit) or has_plateau(likelihood):
         return limit
     power, log_plateau = _growth(height)
 

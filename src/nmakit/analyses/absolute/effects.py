@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,11 +24,13 @@ from nmakit.model.prior_text import parse
 from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, draw_order, shuffled_scores
 from nmakit.results.effects import contrast_summary
+from nmakit.settings.types import At, Versus
 from nmakit.summaries.columns import (
     FROM_DATA,
     LIMITS,
     QUANTILES,
     SUMMARY,
+    USUAL_LEVEL,
     VAGUE,
     Columns,
     frame,
@@ -50,14 +51,16 @@ ESTIMATED = ("pooled", "predictive")
 
 @dataclass(frozen=True)
 class AbsoluteRequest:
-    """The arguments of `Fit.absolute_effects`, which describes them."""
+    """The arguments that `Fit.absolute_effects` describes, and `limits` as for `summarise`."""
 
     baseline: float | Normal | str = "pooled"
-    versus: object = None
-    at: Mapping[str, Any] | None = None
+    versus: Versus = None
+    at: At = None
     time: float | None = None
     n: int = DRAWS
     seed: int = 0
+    level: float = USUAL_LEVEL
+    limits: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,30 +82,22 @@ class _Predictors:
     flat: Bools
 
 
-def absolute_effects(
-    solved: SolvedModel,
-    net: Network,
-    request: AbsoluteRequest,
-    level: float = 0.95,
-    *,
-    limits: bool = False,
-) -> pd.DataFrame:
-    """`net` is the network before any study was left out."""
-    bound, found = solved.bound, _predictors(solved, net, request, level, limits)
+def absolute_effects(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> pd.DataFrame:
+    """The table of `Fit.absolute_effects`. `net` has every study, those that were left out too."""
+    bound, level, found = solved.bound, request.level, _predictors(solved, net, request)
     quantity, count, parts = bound.measure.quantity, len(found.treatments), []
     if quantity == "rate" and request.time is not None:
         quantity = "events"
     flat = None
     if found.flat.any():
-        flat = _predictors(under_flat_priors(solved), net, request, level)
+        flat = _predictors(under_flat_priors(solved), net, replace(request, limits=False))
 
     def outcomes(category: str, natural: Callable[[Floats], Floats], risks: bool) -> Columns:
         own = _outcomes(found, found.cuts[category], natural, level, risks)
         if flat is None:
             return own
-        return _with_flat(
-            own, _outcomes(flat, flat.cuts[category], natural, level, False), found.flat
-        )
+        other = _outcomes(flat, flat.cuts[category], natural, level, False)
+        return _with_flat(own, other, found.flat)
 
     for category in found.cuts:
         columns = {"treatment": labels(found.treatments), "quantity": labels([quantity] * count)}
@@ -164,7 +159,7 @@ def _with_flat(own: Columns, flat: Columns, rows: Bools) -> Columns:
 
 
 def _as_risk_columns(risks: Columns) -> Columns:
-    """Beside a rate's expected events: `risk`, `risk_lower`, `risk_difference` and so on."""
+    """The columns beside a rate's expected events: `risk`, `risk_lower` and so on."""
     names = {"median": "risk", "nnt": "nnt", "nnt_text": "nnt_text"}
     kept = (name for name in risks if name not in ("mean", "sd", "versus"))
     return {names.get(name, f"risk_{name}"): risks[name] for name in kept}
@@ -179,19 +174,13 @@ def _natural(bound: BoundModel, predictors: Floats) -> Floats:
 
 
 def _capped(bound: BoundModel, predictors: Floats) -> Columns:
-    """Risk ratios and differences can imply a risk outside 0 to 1: the share of such draws."""
+    """The share of draws outside 0 to 1, which risk ratios and risk differences can imply."""
     if bound.measure.link_range is None:
         return {}
     return {"capped": bound.measure.impossible(predictors).mean(axis=0)}
 
 
-def _predictors(
-    solved: SolvedModel,
-    net: Network,
-    request: AbsoluteRequest,
-    level: float = 0.95,
-    limits: bool = False,
-) -> _Predictors:
+def _predictors(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> _Predictors:
     bound, versus = solved.bound, request.versus
     bound.require_whole_effects("absolute effects")
     origin = bound.order[0] if versus is None else bound.find_treatment(versus)
@@ -219,7 +208,7 @@ def _predictors(
         point[BASELINE_RISK] = BaselineRisk.from_link(
             bound.measure, float(np.median(baseline.draws))
         )
-    relative = contrast_summary(solved, pairs, point, level, limits=limits)
+    relative = contrast_summary(solved, pairs, point, request.level, limits=request.limits)
     ends = {}
     if relative.from_data is not None and not baseline.vague:
         ends = dict(zip(LIMITS, relative.from_data.T[::2], strict=True))
@@ -238,11 +227,12 @@ def _predictors(
 
 
 def _joint_flag(effect: str, baseline: str) -> str:
-    """Flag.FLAT_PRIOR casts no doubt on a result, so it yields to a flag that does."""
+    """An outcome's flag. A flat prior casts no doubt on it, so yields to the baseline's flag."""
     return (baseline or effect) if effect in ("", Flag.FLAT_PRIOR) else effect
 
 
 def _log_time(bound: BoundModel, request: AbsoluteRequest) -> float:
+    """The log of the period, or 0 without one. A period that the data cannot give is refused."""
     time, measure = request.time, bound.measure
     if time is not None and not measure.takes_time:
         raise ModelError(f"time applies to hazard and rate ratios, not to the {measure.title}.")
@@ -265,6 +255,7 @@ def _baseline(
     request: AbsoluteRequest,
     hypers: Mapping[str, Floats],
 ) -> BaselineDraws:
+    """Draws of the baseline, whether it is estimated, given as a distribution, or known."""
     bound, given, n, seed = solved.bound, request.baseline, request.n, request.seed
     if given in ESTIMATED and bound.model.baseline_risk:
         return _latent_baseline(solved, request, hypers)
@@ -285,25 +276,19 @@ def _baseline(
             'baseline must be a number, a Normal(mean, sd) on the link scale, "pooled" or '
             f'"predictive", not {given!r}.'
         )
-    return _known_baseline(bound, float(prior), treatment, request)
-
-
-def _known_baseline(
-    bound: BoundModel, value: float, treatment: str, request: AbsoluteRequest
-) -> BaselineDraws:
-    draws = np.full(request.n, BaselineRisk.given(bound.measure, value).link)
+    draws = np.full(n, BaselineRisk.given(bound.measure, float(prior)).link)
     if bound.measure.risk_by_time:
         draws -= _log_time(bound, request)
-    quantity = bound.measure.quantity
-    return BaselineDraws(
-        draws, f"The baseline {quantity}, for {treatment}, was given as {value:g}."
+    source = (
+        f"The baseline {bound.measure.quantity}, for {treatment}, was given as {float(prior):g}."
     )
+    return BaselineDraws(draws, source)
 
 
 def _latent_baseline(
     solved: SolvedModel, request: AbsoluteRequest, hypers: Mapping[str, Floats]
 ) -> BaselineDraws:
-    """Regression on baseline risk has a distribution of baselines already."""
+    """The baseline from the distribution that a regression on baseline risk has estimated."""
     draws, study = hypers[Role.BASELINE_MEAN], "the average study"
     if request.baseline == "predictive":
         scores = shuffled_scores(request.n, request.seed, 1)

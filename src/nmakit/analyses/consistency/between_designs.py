@@ -7,9 +7,9 @@ variances: with equal study sizes and a prior of 1 / tau, that is the exact F te
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import chdtrc, ndtr
 
@@ -31,15 +31,23 @@ _NEGLIGIBLE, _ROUNDING = 1e-8, 1e-13
 _UNINFORMED_VARIANCE = 10.0
 
 
-def between_designs(solved: SolvedModel) -> dict[str, float]:
-    """`statistic` (Q at the variances' medians), `df` and `p`."""
+def global_test(solved: SolvedModel) -> dict[str, Any]:
+    """The test that all design-by-treatment terms are 0: `statistic`, `df`, `p` and `terms`.
+
+    The statistic is Q at the variances' medians. `df` is below the number of `terms` when the data
+    cannot tell some of them apart.
+    """
+    bound = solved.bound
+    if not bound.has_global_test:
+        raise ModelError("The global test belongs to the design-by-treatment model.")
+    terms = len(bound.inconsistency.factors) * len(bound.relaxed_estimands())
     neutral = _order_free(solved)
-    lgm, working = solved.bound.lgm, neutral.posterior.working()
+    lgm, working = bound.lgm, neutral.posterior.working()
     nodes, mass = _variance_nodes(neutral)
     middle = len(nodes) // 2
     y, weight = _observations(lgm, working, nodes)
     shared = lgm.block == NONE
-    units = _column_units(solved.bound)
+    units = _column_units(bound)
     x = lgm.matrix() / units
     nuisance = np.column_stack([x[:, shared], *_baseline_column(lgm, y), y])
     penalty = _penalty(lgm, nodes, units, nuisance.shape[1])
@@ -56,9 +64,9 @@ def between_designs(solved: SolvedModel) -> dict[str, float]:
 
     statistic, df = np.maximum(before - after, 0), added + rank_after - rank_before
     if not df:
-        return {"statistic": 0.0, "df": 0, "p": np.nan}
+        return {"statistic": 0.0, "df": 0, "p": np.nan, "terms": terms}
     p = float(mass @ chdtrc(df, statistic))
-    return {"statistic": float(statistic[middle]), "df": df, "p": p}
+    return {"statistic": float(statistic[middle]), "df": df, "p": p, "terms": terms}
 
 
 def _order_free(solved: SolvedModel) -> SolvedModel:
@@ -165,19 +173,3 @@ def _sum_of_squares(whitened: Floats, floor: float) -> tuple[Floats, int]:
     """The residual sum of squares of the last column on the others, and their rank."""
     residuals, rank = _residuals(whitened[:, :, :-1], whitened[:, :, -1:], floor)
     return (residuals**2).sum(axis=(1, 2)), rank
-
-
-def global_test(solved: SolvedModel) -> "pd.Series[float]":
-    return pd.Series(global_figures(solved))
-
-
-def global_figures(solved: SolvedModel) -> dict[str, float]:
-    """The test that all design-by-treatment terms are 0.
-
-    `df` is below the number of `terms` when the data cannot tell some of them apart.
-    """
-    bound = solved.bound
-    if not bound.has_global_test:
-        raise ModelError("The global test belongs to the design-by-treatment model.")
-    count = len(bound.inconsistency.factors) * len(bound.relaxed_estimands())
-    return between_designs(solved) | {"terms": count}

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import GlobalTest, Split
+from nmakit.analyses.consistency.records import ConsistencyTest, GlobalTest, Split
 from nmakit.analyses.holm import alpha_shares, holm
 
 ALPHA, POWER = 0.05, 0.8
@@ -22,8 +22,6 @@ GLOBAL_SHARE = 0.5
 """A judgement: the global test and the splits together have equal chances."""
 
 _GLOBAL = "global"
-
-ConsistencyTest = Split | GlobalTest
 
 
 @dataclass(frozen=True, eq=False)

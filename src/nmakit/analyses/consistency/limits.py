@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
-from nmakit.results.effects import contrast_summary
-from nmakit.results.inconsistency import EFFECT, EVIDENCE, SplitSummary, summarise_split
+from nmakit.analyses.consistency.scenarios import pooled
+from nmakit.results.inconsistency import EVIDENCE, SplitSummary, summarise_split
 from nmakit.settings.types import On
 from nmakit.summaries.columns import FROM_DATA, uninformed, vague_rows
 from nmakit.summaries.summary import Summary
@@ -24,11 +24,9 @@ def splits_with_limits(check: CheckResult) -> pd.DataFrame:
             for k, side in enumerate(EVIDENCE):
                 found |= _limits(label, side, sides, k)
         if vague_rows(row, "network_"):
-            bound = check.fit.bound
-            t, v = (bound.net.treatments.index(row[end]) for end in ("treatment", "versus"))
-            estimand = bound.point() if row["quantity"] == EFFECT else bound.slopes[row["quantity"]]
-            summary = contrast_summary(check.fit, [(t, v)], estimand, check.level, limits=True)
-            found |= _limits(label, "network", summary, 0)
+            pair = row["treatment"], row["versus"]
+            network = pooled(check.fit, [pair], row["quantity"], check.level, limits=True)
+            found |= _limits(label, "network", network[pair], 0)
     return splits.join(pd.Series(found).unstack()) if found else splits
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 
-from nmakit.analyses.consistency.family import ConsistencyTest, TestFamily
+from nmakit.analyses.consistency.family import TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import GlobalTest, Split
+from nmakit.analyses.consistency.records import ConsistencyTest, GlobalTest, Split
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
 from nmakit.text.effect_scale import from_link

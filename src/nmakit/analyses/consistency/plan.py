@@ -8,16 +8,15 @@ odds with the data looks like inconsistency too, so both have the default ones.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nmakit.analyses.consistency import records
-from nmakit.analyses.consistency.between_designs import global_figures
+from nmakit.analyses.consistency.family import counts
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.records import (
-    GlobalTest,
+    ConsistencyTest,
     ModelScore,
     ModelTests,
     SkippedModel,
@@ -29,7 +28,6 @@ from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import Inconsistency, NodeSplit
 from nmakit.model.inconsistency.base import ON
 from nmakit.network.graph import connected_components
-from nmakit.results.deviance import totals
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.types import On, Rule
 
@@ -62,23 +60,19 @@ class CheckPlan:
     def slopes(self) -> list[str]:
         return list(self.fit.bound.observed_slopes)
 
-    @cached_property
-    def dic(self) -> float:
-        return _dic(self.fit)
-
-    @cached_property
-    def free_dic(self) -> float:
-        return _dic(self.free)
-
 
 @dataclass(frozen=True, eq=False)
 class TaskResults:
-    """What one task found. `evidence`, `tested` and `signs` are for the conclusion."""
+    """What one task found.
+
+    Attributes:
+        scored, tested: The fit and the tests of each model in the check's tables.
+        evidence, signs: The tests and the signs that the conclusion rests on.
+        kept: The fits that the check hands to its user, by the model's name.
+    """
 
     scored: list[ModelScore] = field(default_factory=list)
-    splits: list[Split] = field(default_factory=list)
-    tests: list[GlobalTest] = field(default_factory=list)
-    evidence: list[Split | GlobalTest] = field(default_factory=list)
+    evidence: list[ConsistencyTest] = field(default_factory=list)
     tested: list[ModelTests] = field(default_factory=list)
     signs: list[Sign] = field(default_factory=list)
     skipped: list[SkippedModel] = field(default_factory=list)
@@ -134,15 +128,10 @@ def _try_refit(
     return None
 
 
-def _dic(fit: FittedModel) -> float:
-    return float(totals(fit)["DIC"])
-
-
-def _record(plan: CheckPlan, fit: FittedModel, results: TaskResults) -> list[Any]:
+def _record(plan: CheckPlan, fit: FittedModel, results: TaskResults) -> Sequence[ConsistencyTest]:
     """Score a model of the tables, weigh its signs of inconsistency, and return its tests."""
-    scored, tests = records.score(fit), _tests(plan, fit)
-    tested = records.model_tests(fit, tests, scored.row["DIC"] - plan.dic)
-    results.scored.append(scored)
+    tested = records.model_tests(fit, plan.fit, plan.level)
+    results.scored.append(records.score(fit))
     results.tested.append(tested)
     kind, signs = fit.model.inconsistency, list(raw_signs(tested))
     assert kind is not None
@@ -155,7 +144,7 @@ def _record(plan: CheckPlan, fit: FittedModel, results: TaskResults) -> list[Any
         falls = []
     left = low + falls
     results.signs.extend(left if plan.free is plan.fit else _retried(plan, kind, left, results))
-    return tests
+    return tested.tests
 
 
 def _retried(
@@ -163,45 +152,22 @@ def _retried(
 ) -> list[Sign]:
     """The signs as the free model shows them. It is fitted only if there are any."""
     fit = _try_refit(plan, plan.free, kind, results) if signs else None
-    again = records.model_tests(fit, _tests(plan, fit), _dic(fit) - plan.free_dic) if fit else None
-    return confirmed(signs, again)
-
-
-def _tests(plan: CheckPlan, fit: FittedModel) -> list[Any]:
-    """A node-split's splits, or a design-by-treatment model's global test."""
-    kind = fit.model.inconsistency
-    assert kind is not None
-    if kind.pair:
-        return records.splits_of(fit, plan.level)
-    return [_global_test(fit, kind.on)] if kind.has_global_test else []
+    return confirmed(signs, records.model_tests(fit, plan.free, plan.level) if fit else None)
 
 
 def _whole_network(plan: CheckPlan, kind: Inconsistency) -> TaskResults:
-    results = TaskResults()
-    if fit := _try_refit(plan, plan.fit, kind, results):
-        results.tests.extend(_record(plan, fit, results))
-        if not results.tests and (not kind.drops_consistency or kind.on == plan.ons[0]):
-            results.kept[kind.name] = fit
-    if kind.has_global_test and kind.on == plan.ons[0]:
-        tests = results.tests
+    results, whole = TaskResults(), kind.on == plan.ons[0]
+    fit = _try_refit(plan, plan.fit, kind, results)
+    tests = _record(plan, fit, results) if fit else []
+    if fit and not tests and (whole or not kind.drops_consistency):
+        results.kept[kind.name] = fit
+    if kind.has_global_test and whole:
         if plan.free is not plan.fit:
-            free = _try_refit(plan, plan.free, kind, results)
-            tests = [_global_test(free, kind.on)] if free else []
-        results.evidence.extend(test for test in tests if test.df and not test.depends_on_order)
+            fit = _try_refit(plan, plan.free, kind, results)
+            tests = records.tests_of(fit, plan.level) if fit else []
+        if fit and not fit.bound.depends_on_order:
+            results.evidence.extend(filter(counts, tests))
     return results
-
-
-def _global_test(fit: FittedModel, on: On) -> GlobalTest:
-    figures = global_figures(fit)
-    return GlobalTest(
-        on,
-        figures["statistic"],
-        int(figures["df"]),
-        figures["p"],
-        int(figures["terms"]),
-        records.assumptions(fit),
-        fit.bound.depends_on_order,
-    )
 
 
 class _NodeSplits:
@@ -215,10 +181,9 @@ class _NodeSplits:
         plan, results = self.plan, self.results
         for on in plan.ons:
             fit = self._fit(plan.fit, on, plan.rule)
-            splits = _record(plan, fit, results) if fit else []
-            results.splits.extend(splits)
+            tests = _record(plan, fit, results) if fit else []
             if fit is None or not fit.bound.depends_on_order:
-                self._symmetric[plan.fit, on] = splits
+                self._symmetric[plan.fit, on] = [test for test in tests if isinstance(test, Split)]
         for quantity in (EFFECT, *plan.slopes):
             if split := self._best(quantity):
                 results.evidence.append(split)
@@ -246,7 +211,7 @@ class _NodeSplits:
         return flagged
 
     def _preferred(self, quantity: str) -> Iterator[tuple[FittedModel, On]]:
-        """The choice looks only at what is estimable, never at the p-values."""
+        """The models to try, in order. It depends on what is estimable, never on the p-values."""
         plan = self.plan
         for parent in dict.fromkeys((plan.free, plan.fallback)):
             whole = self._splits(parent, plan.ons[0])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nmakit.analyses.consistency.between_designs import global_test
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
@@ -71,6 +72,9 @@ class GlobalTest:
     depends_on_order: bool
 
 
+ConsistencyTest = Split | GlobalTest
+
+
 @dataclass(frozen=True, eq=False)
 class ModelScore:
     """A model's `row` in the table of models, and each study's residual `deviances`."""
@@ -92,7 +96,7 @@ class ModelTests:
     model: str
     on: str
     pair: NamedPair | None
-    tests: tuple[Split | GlobalTest, ...]
+    tests: Sequence[ConsistencyTest]
     delta_dic: float
     one_sided: bool
     assuming: tuple[str, ...]
@@ -141,14 +145,13 @@ def score(fit: FittedModel) -> ModelScore:
         "depends_on_order": fit.bound.depends_on_order,
         "label": label(kind, bool(fit.model.covariates)),
     }
-    deviances = study_deviances(fit)
-    return ModelScore(row, deviances, bound.priors, fit.posterior.warnings)
+    return ModelScore(row, study_deviances(fit), bound.priors, fit.posterior.warnings)
 
 
-def model_tests(
-    fit: FittedModel, tests: Sequence[Split | GlobalTest], delta_dic: float
-) -> ModelTests:
-    kind = fit.model.inconsistency
+def model_tests(fit: FittedModel, consistent: FittedModel, level: float) -> ModelTests:
+    """The tests of an inconsistency model, which was refitted from the `consistent` one."""
+    kind, tests = fit.model.inconsistency, tests_of(fit, level)
+    delta_dic = totals(fit)["DIC"] - totals(consistent)["DIC"]
     assert kind is not None
     flags = [test.flag for test in tests if isinstance(test, Split)]
     # The other models' terms are many, and seldom needed.
@@ -158,12 +161,21 @@ def model_tests(
         kind.name,
         kind.on,
         kind.pair,
-        tuple(tests),
+        tests,
         delta_dic,
         Flag.ONE_SIDED in flags,
         assumptions(fit),
         fit.bound.depends_on_order,
     )
+
+
+def tests_of(fit: FittedModel, level: float) -> Sequence[ConsistencyTest]:
+    """A node-split's splits, or a design-by-treatment model's global test."""
+    kind, ordered = fit.model.inconsistency, fit.bound.depends_on_order
+    if kind is None or not kind.has_global_test:
+        return splits_of(fit, level) if kind and kind.pair else []
+    found = global_test(fit)
+    return [GlobalTest(kind.on, **found, assuming=assumptions(fit), depends_on_order=ordered)]
 
 
 def splits_of(fit: FittedModel, level: float) -> list[Split]:

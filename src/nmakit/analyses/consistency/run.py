@@ -7,7 +7,7 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import Conclusion, verdict
-from nmakit.analyses.consistency.family import ConsistencyTest, TestFamily
+from nmakit.analyses.consistency.family import TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.plan import (
     CheckPlan,
@@ -95,7 +95,7 @@ def _gather(
 ) -> CheckResult:
     bound, scored = plan.fit.bound, [records.score(plan.fit), *found.scored]
     same = loops.equivalent_splits(bound.net, pairs)
-    reported: list[ConsistencyTest] = [*found.splits, *found.tests]
+    reported = [test for model in found.tested for test in model.tests]
     families: dict[str, TestFamily] = {
         on: TestFamily.of([t for t in reported if t.on == on], same) for on in plan.ons
     }
@@ -110,8 +110,8 @@ def _gather(
         ).text(),
         verdict=verdict(family, seen),
         models=tables.models(scored),
-        splits=tables.splits(found.splits, families, network),
-        global_tests=tables.global_tests(found.tests, families),
+        splits=tables.splits(reported, families, network),
+        global_tests=tables.global_tests(reported, families),
         evidence=tables.evidence(family),
         signs=tables.signs(seen),
         scenarios=tables.scenarios(patterns),
@@ -157,7 +157,7 @@ def _notes(
     if any(each.row["depends_on_order"] for each in scored):
         text += " Models that depend on this order are reported, but left out of the conclusion."
     notes.append(Note("treatment-order", text))
-    if found.splits:
+    if any(model.pair for model in found.tested):
         text = f"Node-splits use the {plan.rule} rule for multi-arm trials."
         notes.append(Note("node-split", text))
     if dropped := _dropped(plan):

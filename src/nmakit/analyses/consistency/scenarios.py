@@ -67,7 +67,7 @@ class Scenario:
 
 
 def pooled(
-    fit: FittedModel, pairs: Sequence[NamedPair], quantity: str, level: float
+    fit: FittedModel, pairs: Sequence[NamedPair], quantity: str, level: float, limits: bool = False
 ) -> dict[NamedPair, Summary]:
     """Each pair's effect or slope from all the evidence."""
     if not pairs:
@@ -75,7 +75,7 @@ def pooled(
     bound, names = fit.bound, fit.bound.net.treatments
     estimand = bound.point() if quantity == EFFECT else bound.slopes[quantity]
     codes = [(names.index(t), names.index(v)) for t, v in pairs]
-    summary = contrast_summary(fit, codes, estimand, level)
+    summary = contrast_summary(fit, codes, estimand, level, limits=limits)
     return {pair: summary[k : k + 1] for k, pair in enumerate(pairs)}
 
 

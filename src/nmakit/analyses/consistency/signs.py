@@ -8,9 +8,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import nan
 
-from nmakit.analyses.consistency.family import ALPHA, ConsistencyTest, TestFamily, counts, identity
+from nmakit.analyses.consistency.family import ALPHA, TestFamily, counts, identity
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ModelTests, Split
+from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ConsistencyTest, ModelTests, Split
 from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
 
 CHANCE_OF_FALL = 0.03

@@ -8,10 +8,17 @@ import pandas as pd
 
 from nmakit.analyses.consistency.family import TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import GlobalTest, ModelScore, SkippedModel, Split
+from nmakit.analyses.consistency.records import (
+    ConsistencyTest,
+    GlobalTest,
+    ModelScore,
+    SkippedModel,
+    Split,
+)
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
 from nmakit.results.deviance import data_points
 from nmakit.results.inconsistency import EVIDENCE
 from nmakit.summaries.columns import FROM_DATA
@@ -19,14 +26,9 @@ from nmakit.summaries.summary import Summary
 
 TableRow = Mapping[str, Any]
 
-_PARTS = {
-    "median": "",
-    "lower": "_lower",
-    "upper": "_upper",
-    "sd": "_sd",
-    "flag": "_flag",
-    "vague": "_vague",
-}
+_PARTS = {"median": ""} | {name: f"_{name}" for name in ("lower", "upper", "sd", "flag", "vague")}
+"""What follows a side's name in the column of each part of its summary."""
+
 _SPLIT = (
     "treatment",
     "versus",
@@ -58,29 +60,27 @@ def models(scored: Sequence[ModelScore]) -> pd.DataFrame:
 
 
 def splits(
-    reported: Sequence[Split],
+    reported: Sequence[ConsistencyTest],
     families: Mapping[str, TestFamily],
     network: Mapping[str, Mapping[NamedPair, Summary]],
 ) -> pd.DataFrame:
     rows = (
-        _split_row(split, families[split.on])
-        | _side("network", network[split.quantity][split.pair], 0)
+        _row(split, families[split.on]) | _side("network", network[split.quantity][split.pair], 0)
         for split in reported
+        if isinstance(split, Split)
     )
     return table(rows, (*_SPLIT, *_NETWORK))
 
 
-def global_tests(tests: Sequence[GlobalTest], families: Mapping[str, TestFamily]) -> pd.DataFrame:
-    return table((_global_row(test, families[test.on]) for test in tests), _GLOBAL)
+def global_tests(
+    tests: Sequence[ConsistencyTest], families: Mapping[str, TestFamily]
+) -> pd.DataFrame:
+    return table((_row(t, families[t.on]) for t in tests if isinstance(t, GlobalTest)), _GLOBAL)
 
 
 def evidence(family: TestFamily) -> pd.DataFrame:
     rows = (
-        (
-            {"model": "node-split", **_split_row(test, family)}
-            if isinstance(test, Split)
-            else {"model": "design-by-treatment", "flag": "", **_global_row(test, family)}
-        )
+        _row(test, family)
         | {"detected": family.rejects(test), "alternative": " or ".join(test.assuming)}
         for test in family.members
     )
@@ -165,15 +165,10 @@ def _side(name: str, summary: Summary, row: int) -> dict[str, Any]:
     return cells | flag | {f"{name}_{end}": limit for end, limit in limits}
 
 
-def _split_row(split: Split, family: TestFamily) -> dict[str, Any]:
-    row = vars(split) | {
-        "p_adjusted": family.p_adjusted(split),
-        "detectable": family.detectable(split),
-    }
+def _row(test: ConsistencyTest, family: TestFamily) -> dict[str, Any]:
+    row = vars(test) | {"p_adjusted": family.p_adjusted(test)}
+    if isinstance(test, GlobalTest):
+        return row | {"model": DesignByTreatment.name, "flag": ""}
     for k, side in enumerate(EVIDENCE):
-        row |= _side(side, split.sides, k)
-    return row
-
-
-def _global_row(test: GlobalTest, family: TestFamily) -> dict[str, Any]:
-    return vars(test) | {"p_adjusted": family.p_adjusted(test)}
+        row |= _side(side, test.sides, k)
+    return row | {"model": NodeSplit.name, "detectable": family.detectable(test)}

@@ -14,6 +14,7 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
 from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
+from nmakit.settings.types import At, Versus
 from nmakit.summaries.columns import Columns, frame, labels
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.text.labels import comparison_label
@@ -28,8 +29,8 @@ def contributions(
     *,
     by: str,
     slope: str | bool | None,
-    versus: object,
-    at: Mapping[str, Any] | None,
+    versus: Versus,
+    at: At,
     method: str | None = None,
     ties: str = "shared",
 ) -> pd.DataFrame:

@@ -1,14 +1,13 @@
 """The estimates with each study left out in turn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.materiality import is_ratio, material_changes
+from nmakit.analyses.materiality import material_changes
 from nmakit.analyses.reduced_fit import without_studies
 from nmakit.analyses.refits import deterministic
 from nmakit.arrays import Floats
@@ -17,6 +16,7 @@ from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
 from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
+from nmakit.settings.types import At, Versus
 from nmakit.summaries.columns import as_ratios, labels, scaled_frame
 from nmakit.summaries.summary import Summary
 
@@ -24,8 +24,8 @@ from nmakit.summaries.summary import Summary
 def leave_one_out(
     fit: FittedModel,
     *,
-    versus: object,
-    at: Mapping[str, Any] | None,
+    versus: Versus,
+    at: At,
     slope: str | bool | None = None,
     level: float,
     exponentiate: bool = False,
@@ -48,9 +48,7 @@ def leave_one_out(
         **summary.columns(),
         "change": change_in_sds(summary, whole),
         "note": labels(notes).repeat(len(pairs)),
-        "changed": material_changes(
-            whole, summary, ratio=is_ratio(fit.bound.measure, estimand)
-        ).material,
+        "changed": material_changes(whole, summary, fit.bound.measure, estimand).material,
     }
     return scaled_frame(columns, fit.bound.measure, exponentiate)
 

@@ -1,6 +1,6 @@
 """The other analyses that a fit is compared with."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,9 +14,9 @@ from nmakit.model.parameters import Role
 from nmakit.model.priors import Priors
 from nmakit.network.columns import by_arm, is_missing
 from nmakit.network.network import Network
+from nmakit.settings.types import Exclude
 from nmakit.text.words import listed
 
-Exclusions = str | Sequence[str] | Mapping[str, Any] | None
 OtherPriors = Priors | Sequence[Priors] | Mapping[str, Any] | None
 
 
@@ -33,7 +33,7 @@ class Alternative:
 
 
 def alternatives(
-    fit: FittedModel, exclude: Exclusions, priors: OtherPriors, studies: bool
+    fit: FittedModel, exclude: Exclude, priors: OtherPriors, studies: bool
 ) -> list[Alternative]:
     other = "fixed" if fit.model.effects == "random" else "random"
     keywords = {"effects": other, "heterogeneity_by": None}
@@ -74,30 +74,23 @@ def _named(priors: Any) -> list[tuple[str, Priors]]:
 
 def _default_priors(fit: FittedModel) -> list[Priors]:
     """A tighter and a wider prior than the default, for each kind of parameter."""
-    parameterisation = fit.bound.parameterisation
+    scales, covariates = fit.bound.parameterisation.scales, fit.bound.parameterisation.covariates
 
-    def rounded(
-        multiple: float, per: float, scale: float = parameterisation.scales.outcome
-    ) -> float:
-        return float(f"{multiple * scale / per:.2g}")
+    def rounded(value: float) -> float:
+        return float(f"{value:.2g}")
 
     def spreads(per: float = 1.0) -> list[Distribution]:
-        return [HalfNormal(rounded(0.25, per)), Uniform(0, rounded(5, per))]
+        tight, wide = (rounded(each * scales.outcome / per) for each in (0.25, 5))
+        return [HalfNormal(tight), Uniform(0, wide)]
 
     def locations(per: float = 1.0) -> list[Distribution]:
-        return [
-            Normal(0, rounded(each, per, parameterisation.scales.effect)) for each in (2.5, 100)
-        ]
+        return [Normal(0, rounded(each * scales.effect / per)) for each in (2.5, 100)]
 
-    options = {
-        Role.TAU: spreads(),
-        Role.KAPPA: spreads(),
-        Role.CLASS_SD: spreads(),
-        Role.EFFECT: locations(),
-    }
+    options = dict.fromkeys((Role.TAU, Role.KAPPA, Role.CLASS_SD), spreads())
+    options[Role.EFFECT] = locations()
     # One explicit prior cannot suit several covariates' units.
-    if len(parameterisation.covariates) == 1:
-        per = parameterisation.covariates[0].sd
+    if len(covariates) == 1:
+        per = covariates[0].sd
         options |= {Role.SLOPE: locations(per), Role.SLOPE_SD: spreads(per)}
     in_force = {each.role: each.prior for each in fit.bound.priors}
     return [
@@ -108,7 +101,7 @@ def _default_priors(fit: FittedModel) -> list[Priors]:
     ]
 
 
-def exclusions(net: Network, exclude: Exclusions) -> Iterator[Alternative]:
+def exclusions(net: Network, exclude: Exclude) -> Iterator[Alternative]:
     if not isinstance(exclude, Mapping):
         exclude = dict.fromkeys([exclude] if isinstance(exclude, str) else exclude or ())
     for name, wanted in exclude.items():
@@ -131,7 +124,7 @@ def _matches(name: str, values: Any, wanted: Any) -> list[tuple[str, Any]]:
     levels, member = as_labels(values)
     if wanted is None:
         return [(f"= {level}", member == k) for k, level in enumerate(levels)]
-    if isinstance(wanted, Callable):  # type: ignore[arg-type]
+    if callable(wanted):
         asked = [levels[k] for k in np.unique(member[[bool(wanted(v)) for v in values]])]
     else:
         given = list(wanted) if isinstance(wanted, list | tuple | set) else [wanted]

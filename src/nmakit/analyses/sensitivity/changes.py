@@ -1,10 +1,9 @@
 """Where the other analyses differ materially from the main one, with the before and after."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from nmakit.analyses import materiality
 from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets
@@ -17,11 +16,11 @@ from nmakit.text.words import listed
 
 BEST = "best"
 
-_ENDS = ("median", "lower", "upper")
-_COLUMNS = [
+_PARTS = ("median", "lower", "upper", "flag")
+CHANGE_COLUMNS = [
     *("kind", "analysis", "quantity", "treatment", "versus", "before", "after", "text"),
     *("what", "size"),
-    *(f"{side}_{name}" for side in ("main", "other") for name in (*_ENDS, "flag")),
+    *(f"{side}_{name}" for side in ("main", "other") for name in _PARTS),
 ]
 
 Change = dict[str, Any]
@@ -47,18 +46,10 @@ def largest_first(changes: Sequence[Change]) -> list[Change]:
     """The changes in order: moves, changes of width alone, and those without an estimate."""
 
     def rank(change: Change) -> tuple[bool, bool, float]:
-        size = change["size"]
-        return (
-            np.isnan(size),
-            change["what"] in (materiality.WIDER, materiality.NARROWER),
-            -np.nan_to_num(size),
-        )
+        size, width = change["size"], change["what"] in (materiality.WIDER, materiality.NARROWER)
+        return np.isnan(size), width, -np.nan_to_num(size)
 
     return sorted(changes, key=rank)
-
-
-def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
-    return pd.DataFrame(changes, columns=_COLUMNS)
 
 
 def _of_estimates(
@@ -67,9 +58,7 @@ def _of_estimates(
     measure = bound.measure
     for quantity, after in result.summaries.items():
         before, (estimand, pairs) = main.summaries[quantity], targets.quantities[quantity]
-        found = materiality.material_changes(
-            before, after, ratio=materiality.is_ratio(measure, estimand)
-        )
+        found = materiality.material_changes(before, after, measure, estimand)
         for k in np.flatnonzero(found.material).tolist():
             (treatment, versus), what = (bound.net.treatments[t] for t in pairs[k]), found.what[k]
             covariate = None if quantity == EFFECT else quantity
@@ -101,7 +90,7 @@ def _of_best(
         yield row | {"clause": lost if old else f"{new} is best, where none could be named"}
         return
     before, after = result.lead
-    found = materiality.material_changes(before, after, ratio=bound.measure.ratio)
+    found = materiality.material_changes(before, after, bound.measure)
     what = found.what[0]
     if found.move[0] >= 1 or what in (materiality.KNOWN, materiality.UNKNOWN):
         names = bound.net.treatments
@@ -114,23 +103,15 @@ def _of_best(
 
 def _course(measure: Measure, before: Summary, after: Summary, row: int, what: str) -> str:
     was, now = (materiality.estimate_text(measure, each, row) for each in (before, after))
-    return f"goes from {was} to {now}" + _remarks(measure).get(what, "")
-
-
-def _remarks(measure: Measure) -> Mapping[str, str]:
-    return {
+    remarks = {
         materiality.CROSSED: f", so a limit crosses {EffectScale.of(measure).no_effect}",
         materiality.WIDER: ", a much wider interval",
         materiality.NARROWER: ", a much narrower interval",
     }
+    return f"goes from {was} to {now}{remarks.get(what, '')}"
 
 
 def _numbers(before: Summary, after: Summary, row: int) -> dict[str, Any]:
     """The two analyses' numbers and flags, without any number that rests on the prior."""
-    numbers: dict[str, Any] = {}
-    for side, summary in ("main", before), ("other", after):
-        stated = summary.statements()[row]
-        known = materiality.estimable(summary)[row] or stated.has_only_limits
-        numbers |= {f"{side}_{end}": getattr(stated, end) if known else np.nan for end in _ENDS}
-        numbers[f"{side}_flag"] = stated.flag
-    return numbers
+    sides = {"main": materiality.compared(before, row), "other": materiality.compared(after, row)}
+    return {f"{side}_{part}": getattr(sides[side], part) for side in sides for part in _PARTS}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from nmakit.notes import Note
 from nmakit.results.effects import contrast_summary
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.rankable import rankable_among
+from nmakit.settings.types import At
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.summaries.summary import Summary
 
@@ -58,7 +58,7 @@ class AlternativeResult:
 
 
 def quantities_of(
-    bound: BoundModel, pairs: list[Pair], at: Mapping[str, Any] | None
+    bound: BoundModel, pairs: list[Pair], at: At
 ) -> dict[str, tuple[Estimand, Sequence[Pair]]]:
     """The effect and the slopes to estimate: a shared slope once, and none that is fixed at 0."""
     quantities: dict[str, tuple[Estimand, Sequence[Pair]]] = {EFFECT: (bound.point(at), pairs)}

@@ -1,19 +1,18 @@
 """Sensitivity in one call: other models, priors and sets of studies, and what they change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.leave_one_out import change_in_sds
-from nmakit.analyses.materiality import is_ratio, material_changes, verdicts
+from nmakit.analyses.materiality import material_changes, verdicts
 from nmakit.analyses.refits import deterministic
-from nmakit.analyses.sensitivity.alternatives import Exclusions, OtherPriors, alternatives
+from nmakit.analyses.sensitivity.alternatives import OtherPriors, alternatives
 from nmakit.analyses.sensitivity.changes import (
+    CHANGE_COLUMNS,
     best_names,
-    changes_table,
     differences,
     largest_first,
 )
@@ -31,6 +30,7 @@ from nmakit.notes import Note
 from nmakit.results.arguments import direction
 from nmakit.results.effects import pair_labels
 from nmakit.results.inconsistency import EFFECT
+from nmakit.settings.types import At, Exclude, Versus
 from nmakit.summaries.columns import Columns, frame, labels, stack
 from nmakit.summaries.summary import Summary
 
@@ -39,11 +39,11 @@ def sensitivity(
     fit: FittedModel,
     *,
     better: str | None,
-    exclude: Exclusions,
+    exclude: Exclude,
     priors: OtherPriors,
     studies: bool = True,
-    versus: object,
-    at: Mapping[str, Any] | None,
+    versus: Versus,
+    at: At,
     level: float,
     jobs: int | None = None,
     progress: bool | None = None,
@@ -73,7 +73,7 @@ def sensitivity(
         table,
         frame(stack(slopes)) if slopes else pd.DataFrame(columns=["covariate", *table.columns]),
         analyses,
-        changes_table(changes),
+        pd.DataFrame(changes, columns=CHANGE_COLUMNS),
         conclusion(analyses, changes, ranked=sign is not None),
         tuple(notes),
         bound.measure,
@@ -95,9 +95,7 @@ def _table(
         **summary.columns(),
         "change": change_in_sds(summary, main),
         "verdict": verdicts(summary),
-        "changed": material_changes(
-            main, summary, ratio=is_ratio(bound.measure, estimand)
-        ).material,
+        "changed": material_changes(main, summary, bound.measure, estimand).material,
     }
 
 

@@ -1,6 +1,6 @@
 """The table of thresholds: a row for each study's contrast, or for each comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.results.arguments import direction
 from nmakit.results.rankable import TOO_FEW, rankable
+from nmakit.settings.types import At, Treatments
 from nmakit.summaries.columns import labels, scaled_frame, tail_probabilities
 from nmakit.text.words import listed
 
@@ -37,8 +38,8 @@ def thresholds(
     *,
     better: str,
     by: str,
-    at: Mapping[str, Any] | None,
-    treatments: Sequence[object] | None,
+    at: At,
+    treatments: Treatments,
     refit: bool | None = None,
     level: float,
     exponentiate: bool = False,
