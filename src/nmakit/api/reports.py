@@ -28,7 +28,7 @@ from nmakit.settings import arguments
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.declarations import settings_of
 from nmakit.settings.model import CheckOptions, ModelOptions
-from nmakit.settings.report import ReportOptions, Section, Skippable
+from nmakit.settings.report import ReportOptions, SectionName, Skippable
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import (
     At,
@@ -36,9 +36,9 @@ from nmakit.settings.types import (
     By,
     Exclude,
     FigureFormat,
+    FilePaths,
     Jobs,
     Names,
-    Paths,
     Rule,
     Slope,
 )
@@ -67,7 +67,7 @@ class ReportKeywords(ModelKeywords, total=False):
     baseline: float | Normal | str | None
     time: float | None
     threshold: float | None
-    include: Sequence[Section]
+    include: Sequence[SectionName]
     skip: Sequence[Skippable]
     exclude: Exclude
     other_priors: Sequence[str]
@@ -81,7 +81,7 @@ class ReportKeywords(ModelKeywords, total=False):
 
 @checked(ModelOptions, CheckOptions, ReportOptions)
 def report(
-    subject: Network | Fit, path: Paths, /, **keywords: Unpack[ReportKeywords]
+    subject: Network | Fit, path: FilePaths, /, **keywords: Unpack[ReportKeywords]
 ) -> list[Path]:
     """Write the full report of a network or a fit.
 

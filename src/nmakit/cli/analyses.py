@@ -8,12 +8,12 @@ import click
 
 import nmakit
 from nmakit.cli import console
-from nmakit.cli.framework import as_json, command, outputs
+from nmakit.cli.framework import as_json, command, document_command, outputs
 from nmakit.documents.blocks import Document
 from nmakit.notes import Note
 from nmakit.reporting.analysis import Analysis
 from nmakit.settings.flags import INCONSISTENCY_ARGUMENTS
-from nmakit.settings.report import ReportOptions, Section
+from nmakit.settings.report import ReportOptions, SectionName
 
 if TYPE_CHECKING:
     from nmakit.api.fit import Fit
@@ -48,45 +48,36 @@ def _require_split_for_its_flags(analysis: Analysis) -> None:
         raise click.UsageError("--rule and --separate-tau belong to a node-split: add --split A B.")
 
 
-@command("read", "model.covariates", "model.measure", *_report_settings())
-@as_json
-@outputs
-def describe(analysis: Analysis, as_json: bool) -> None:
+@document_command("read", "model.covariates", "model.measure", *_report_settings())
+def describe(analysis: Analysis) -> Document:
     """Tabulate the studies, designs, loops and covariates."""
     from nmakit.reporting import documents
 
     chosen = analysis.model.get("covariates")
-    console.present(analysis, lambda: documents.of_network(analysis.to_network(), chosen), as_json)
+    return documents.of_network(analysis.to_network(), chosen)
 
 
-@command(*FITTING, "report", without=["skip"])
-@as_json
-@outputs
-def fit(analysis: Analysis, as_json: bool) -> None:
+@document_command(*FITTING, "report", without=["skip"])
+def fit(analysis: Analysis) -> Document:
     """Fit a network meta-analysis or meta-regression."""
     from nmakit.reporting import documents
 
     request = analysis.to_request()
     if request.wants("consistency"):
         raise click.UsageError("For the consistency assessment, use nmakit check or nmakit report.")
-    console.present(analysis, lambda: documents.of_fit(_results_of(analysis, request)), as_json)
+    return documents.of_fit(_results_of(analysis, request))
 
 
-@command(*FITTING, *_SHOWING, "report.jobs", without=CONSISTENT)
-@as_json
-@outputs
-def check(analysis: Analysis, as_json: bool) -> None:
+@document_command(*FITTING, *_SHOWING, "report.jobs", without=CONSISTENT)
+def check(analysis: Analysis) -> Document:
     """Compare direct and indirect effects and slopes."""
     from nmakit.reporting import documents
     from nmakit.review import OutcomeResults
 
-    def make() -> Document:
-        request = analysis.to_request()
-        options = {**analysis.check, **request.of("level", "jobs")}
-        result = nmakit.check_consistency(analysis.to_network(), analysis.to_model(), **options)
-        return documents.of_check(OutcomeResults.of_check(result, request))
-
-    console.present(analysis, make, as_json)
+    request = analysis.to_request()
+    options = {**analysis.check, **request.of("level", "jobs")}
+    result = nmakit.check_consistency(analysis.to_network(), analysis.to_model(), **options)
+    return documents.of_check(OutcomeResults.of_check(result, request))
 
 
 @command(*FITTING, "report")
@@ -98,9 +89,9 @@ def report(analysis: Analysis, as_json: bool, save_analysis: str | None) -> None
     from nmakit.api import reports
     from nmakit.reporting import analysis_file
 
-    more = (
-        {Path(save_analysis): analysis_file.dump(analysis, save_analysis)} if save_analysis else {}
-    )
+    more = {}
+    if save_analysis:
+        more[Path(save_analysis)] = analysis_file.dump(analysis, save_analysis)
     console.present(analysis, lambda: reports.report_of(analysis), as_json, more)
     if save_analysis and analysis_file.outside(save_analysis, analysis.to_request().places):
         text = f"{save_analysis} has outputs outside its folder, so run it with --allow-outside."
@@ -132,66 +123,54 @@ def run(
         console.announce(each.files)
 
 
-@command(*FITTING, "report.jobs", "report.title")
-@as_json
-@outputs
-def compare(analysis: Analysis, as_json: bool) -> None:
+@document_command(*FITTING, "report.jobs", "report.title")
+def compare(analysis: Analysis) -> Document:
     """Choose fixed or random effects, and the slopes, by DIC.
 
     Giving --effects or --interaction holds that choice still.
     """
     from nmakit.reporting import documents
 
-    def make() -> Document:
-        _require_split_for_its_flags(analysis)
-        options = analysis.settings("model") | analysis.to_request().of("jobs")
-        return documents.of_comparison(nmakit.compare_models(analysis.to_network(), **options))
-
-    console.present(analysis, make, as_json)
+    _require_split_for_its_flags(analysis)
+    options = analysis.settings("model") | analysis.to_request().of("jobs")
+    return documents.of_comparison(nmakit.compare_models(analysis.to_network(), **options))
 
 
-def _further(analysis: Analysis, as_json: bool, *sections: Section) -> None:
+def _further(analysis: Analysis, *sections: SectionName) -> Document:
+    """The document that has only these sections of a report."""
     from nmakit.reporting import documents
 
     request = replace(analysis.to_request(), include=sections)
-    console.present(
-        analysis, lambda: documents.of_further_analyses(_results_of(analysis, request)), as_json
-    )
+    return documents.of_further_analyses(_results_of(analysis, request))
 
 
-@command(*FITTING, *_SHOWING, *_report_settings("better", "exclude", "other_priors", "jobs"))
-@as_json
-@outputs
-def sensitivity(analysis: Analysis, as_json: bool) -> None:
+@document_command(
+    *FITTING, *_SHOWING, *_report_settings("better", "exclude", "other_priors", "jobs")
+)
+def sensitivity(analysis: Analysis) -> Document:
     """Vary the model, priors and studies; find outliers."""
-    _further(analysis, as_json, "sensitivity", "leave-one-out")
+    return _further(analysis, "sensitivity", "leave-one-out")
 
 
-@command(*FITTING, *_report_settings("versus", "at", "by", "slope"))
-@as_json
-@outputs
-def contributions(analysis: Analysis, as_json: bool) -> None:
+@document_command(*FITTING, *_report_settings("versus", "at", "by", "slope"))
+def contributions(analysis: Analysis) -> Document:
     """Show what each study or comparison adds to each estimate."""
-    _further(analysis, as_json, "contributions")
+    return _further(analysis, "contributions")
 
 
-@command(*FITTING, *_report_settings("better", "at", "level", "treatments", "by", "jobs"))
-@as_json
-@outputs
-def thresholds(analysis: Analysis, as_json: bool) -> None:
+@document_command(*FITTING, *_report_settings("better", "at", "level", "treatments", "by", "jobs"))
+def thresholds(analysis: Analysis) -> Document:
     """Find what would change the best treatment."""
-    _further(analysis, as_json, "thresholds")
+    return _further(analysis, "thresholds")
 
 
-@command(*FITTING, "report.level", "report.title", without=["chains"])
-@as_json
-@outputs
-def verify(analysis: Analysis, as_json: bool) -> None:
+@document_command(*FITTING, "report.level", "report.title", without=["chains"])
+def verify(analysis: Analysis) -> Document:
     """Run exact MCMC, and show both answers side by side.
 
     Here --draws is 12,000 by default.
     """
-    _further(analysis, as_json, "verify")
+    return _further(analysis, "verify")
 
 
 COMMANDS = (

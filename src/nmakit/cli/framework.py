@@ -3,12 +3,14 @@
 import errno
 import re
 from collections.abc import Callable, Collection, Mapping
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
 
+from nmakit.cli import console
 from nmakit.cli.options import SettingOption
+from nmakit.documents.blocks import Document
 from nmakit.errors import NmakitError
 from nmakit.examples import EXAMPLE
 from nmakit.reporting.analysis import Analysis
@@ -70,9 +72,8 @@ class _Command(click.Command):
         return extra
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {
-            k: [] for k in ("Options", *_SECTIONS.values())
-        }
+        titles = ("Options", *_SECTIONS.values())
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}
         for option in self.get_params(ctx):
             if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
                 own = isinstance(option, SettingOption) and _SECTIONS.get(option.spec.group)
@@ -115,6 +116,21 @@ def command(
 
         params = [click.Argument(["file"], required=required), *settings]
         return click.command(cls=_Command, params=params)(callback)
+
+    return decorate
+
+
+def document_command(
+    *names: str, without: Collection[str] = ()
+) -> Callable[[Callable[..., Document]], click.Command]:
+    """Make a `command` whose function returns a document, which is then printed or written."""
+
+    def decorate(make: Callable[..., Document]) -> click.Command:
+        @wraps(make)
+        def present(analysis: Analysis, as_json: bool, **given: Any) -> None:
+            console.present(analysis, partial(make, analysis, **given), as_json)
+
+        return command(*names, without=without)(as_json(outputs(present)))
 
     return decorate
 

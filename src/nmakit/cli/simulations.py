@@ -7,7 +7,7 @@ import click
 import nmakit
 from nmakit.cli import console
 from nmakit.cli.analyses import CONSISTENT
-from nmakit.cli.framework import as_json, command, csv_output, outputs
+from nmakit.cli.framework import command, csv_output, document_command
 from nmakit.documents.blocks import Document
 from nmakit.reporting.analysis import Analysis
 
@@ -38,19 +38,14 @@ def simulate(analysis: Analysis, path: str | None, **given: Any) -> None:
     console.save_or_print(as_csv(net.to_frame()), path, analysis.inputs)
 
 
-@command("read", "model", "power", "report.jobs", "report.title", without=CONSISTENT)
-@as_json
-@outputs
-def power(analysis: Analysis, as_json: bool, **given: Any) -> None:
+@document_command("read", "model", "power", "report.jobs", "report.title", without=CONSISTENT)
+def power(analysis: Analysis, **given: Any) -> Document:
     """Find how often the check would detect an inconsistency."""
     from nmakit.reporting import documents
 
-    def make() -> Document:
-        net, model, request = analysis.to_network(), analysis.to_model(), analysis.to_request()
-        table = nmakit.power(net, model, seed=model.seed, jobs=request.jobs, **given)
-        return documents.of_power(nmakit.fit(net, model), table)
-
-    console.present(analysis, make, as_json)
+    net, model, request = analysis.to_network(), analysis.to_model(), analysis.to_request()
+    table = nmakit.power(net, model, seed=model.seed, jobs=request.jobs, **given)
+    return documents.of_power(nmakit.fit(net, model), table)
 
 
 COMMANDS = (simulate, power)

@@ -28,7 +28,7 @@ from nmakit.settings.types import (
 )
 
 UsualSection = Literal["league", "prediction", "rank-probabilities", "deviances", "consistency"]
-Section = Literal[
+SectionName = Literal[
     UsualSection, "verify", "sensitivity", "leave-one-out", "contributions", "thresholds"
 ]
 Skippable = Literal[UsualSection, "figures"]
@@ -63,7 +63,7 @@ class ReportOptions(Options):
     threshold: Annotated[
         float | None, about("The probability of an effect beyond this, such as 0.8.", "EFFECT")
     ] = None
-    include: Annotated[Sequence[Section], about("Sections to add.", "SECTION")] = ()
+    include: Annotated[Sequence[SectionName], about("Sections to add.", "SECTION")] = ()
     skip: Annotated[Sequence[Skippable], about("Sections to leave out.", "SECTION")] = ()
     exclude: Annotated[Mapping[str, Any], *get_args(Exclude)[1:]] = FrozenDict()
     other_priors: Annotated[

@@ -30,43 +30,53 @@ def _by_pair(name: str, value: Any) -> Mapping[tuple[Any, ...], float]:
 
 SimulatedOutcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
 ByTreatment = float | Sequence[float] | Mapping[str, float]
+ByPair = Mapping[tuple[str, str], float]
 # The check needs the number of treatments, so `simulate` makes it.
-_ByTreatment = Annotated[ByTreatment | None, checked_by(anything)]
-_ByPair = Annotated[
-    Mapping[tuple[str, str], float] | None,
+_TrueValues = Annotated[ByTreatment | None, checked_by(anything)]
+_Amounts = Annotated[
+    ByPair | None,
     checked_by(_by_pair),
     as_data(Sequence[tuple[str, str, float]] | None),
 ]
 _Sd = Annotated[float, Meta(ge=0)]
-_Several = Annotated[int, Meta(ge=2)]
+# A random network is drawn from a table of studies by treatments, which these keep to 400 MB.
+_StudyCount = Annotated[int, Meta(ge=1, le=100_000)]
+_TreatmentCount = Annotated[int, Meta(ge=2, le=500)]
+_Share = Annotated[float, Meta(ge=0, le=1)]
+_ArmSize = Annotated[int, Meta(ge=2, le=10**9)]
+_CategoryCount = Annotated[int, Meta(ge=2, le=100)]
+
+RANDOM_NETWORK: dict[str, Any] = {
+    "studies": 30,
+    "treatments": 5,
+    "outcome": "binary",
+    "multi_arm": 0.15,
+    "patients": 100,
+    "categories": 3,
+}
+"""The shape of a network that is not copied from another, unless the keywords say otherwise."""
+
+
+def _shape(name: str, what: str) -> Meta:
+    return about(f"{what}, in a random network. Default: {RANDOM_NETWORK[name]}.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SimulationOptions(Options):
     """The keywords of `simulate`. None leaves a value to the network or fit that is copied."""
 
-    # A random network is drawn from a table of studies by treatments, which these keep to 400 MB.
-    studies: Annotated[
-        Annotated[int, Meta(ge=1, le=100_000)] | None, about("How many studies (30).")
-    ] = None
-    treatments: Annotated[
-        Annotated[_Several, Meta(le=500)] | None, about("How many treatments (5).")
-    ] = None
-    outcome: Annotated[SimulatedOutcome | None, about("The kind of data (binary).")] = None
-    multi_arm: Annotated[
-        Annotated[float, Meta(ge=0, le=1)] | None,
-        about("The share of studies with three or four arms (0.15).", "SHARE"),
-    ] = None
-    patients: Annotated[
-        Annotated[_Several, Meta(le=10**9)] | None, about("The median size of an arm (100).")
-    ] = None
-    categories: Annotated[
-        Annotated[_Several, Meta(le=100)] | None, about("How many ordered categories (3).")
-    ] = None
+    studies: Annotated[_StudyCount | None, _shape("studies", "How many studies")] = None
+    treatments: Annotated[_TreatmentCount | None, _shape("treatments", "How many treatments")] = (
+        None
+    )
+    outcome: Annotated[SimulatedOutcome | None, _shape("outcome", "The kind of data")] = None
+    multi_arm: Annotated[_Share | None, _shape("multi_arm", "The share with 3 or 4 arms")] = None
+    patients: Annotated[_ArmSize | None, _shape("patients", "The median size of an arm")] = None
+    categories: Annotated[_CategoryCount | None, _shape("categories", "Ordered categories")] = None
     measure: ChosenMeasure = None
     reference: Reference = None
     effects: Annotated[
-        _ByTreatment,
+        _TrueValues,
         about(
             "The true effects (evenly from 0 to -0.5 units).", "[TREATMENT=]VALUE", flag="effect"
         ),
@@ -78,7 +88,7 @@ class SimulationOptions(Options):
         about('A numeric column, or a new standard normal one ("x" for True).', "COLUMN"),
     ] = None
     slope: Annotated[
-        _ByTreatment,
+        _TrueValues,
         about(
             "The change in effects per unit of the covariate, from its mean.", "[TREATMENT=]VALUE"
         ),
@@ -90,10 +100,11 @@ class SimulationOptions(Options):
     ] = None
     kappa: Annotated[_Sd, about("The true SD of inconsistency between designs.")] = 0.0
     inconsistency: Annotated[
-        _ByPair, about("Add this to the effect of A against B, in studies with both.", "A B AMOUNT")
+        _Amounts,
+        about("Add this to the effect of A against B, in studies with both.", "A B AMOUNT"),
     ] = None
     slope_inconsistency: Annotated[
-        _ByPair, about("Add this to the slope of A against B, in studies with both.", "A B AMOUNT")
+        _Amounts, about("Add this to the slope of A against B, in studies with both.", "A B AMOUNT")
     ] = None
     seed: Seed = 0
 

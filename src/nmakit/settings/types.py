@@ -64,7 +64,9 @@ def _exclusions(name: str, value: object) -> Mapping[str, Any]:
 Name = Annotated[str, checked_by(as_name)]
 Names = Sequence[Name]
 CovariateValues = Mapping[str, float | str]
-Paths = Annotated[StrPath | Sequence[StrPath], checked_by(partial(several, each=arguments.path))]
+FilePaths = Annotated[
+    StrPath | Sequence[StrPath], checked_by(partial(several, each=arguments.path))
+]
 Count = Annotated[int, Meta(ge=1)]
 # A probability then has a Monte Carlo error of 0.0005 at most, and a parameter's draws take 8 MB.
 DrawCount = Annotated[Count, Meta(le=1_000_000)]

@@ -8,7 +8,6 @@ import numpy as np
 
 from nmakit.analyses.simulation.fitted import fitted_truth
 from nmakit.analyses.simulation.predictors import (
-    ByPair,
     arm_predictor,
     centred,
     observed_intercepts,
@@ -26,18 +25,16 @@ from nmakit.model.scale import scales
 from nmakit.network.network import Network
 from nmakit.settings.arguments import real_number
 from nmakit.settings.signatures import checked
-from nmakit.settings.simulation import ByTreatment, SimulatedOutcome, SimulationOptions
+from nmakit.settings.simulation import (
+    RANDOM_NETWORK,
+    ByPair,
+    ByTreatment,
+    SimulatedOutcome,
+    SimulationOptions,
+)
 from nmakit.settings.types import MeasureName
 from nmakit.text.words import listed
 
-_NEW: dict[str, Any] = {
-    "studies": 30,
-    "treatments": 5,
-    "outcome": "binary",
-    "multi_arm": 0.15,
-    "patients": 100,
-    "categories": 3,
-}
 # Arbitrary but ordinary values: a risk or rate on the reference, and a gap between cut points.
 _BASELINES = {"binary": 0.2, "rate": 0.2, "ordered": 0.5}
 _CUT_GAP = 0.8
@@ -82,9 +79,8 @@ def simulate(
         A `Network`, which is the same for the same `seed`.
     """
     random = np.random.default_rng(seed)
-    shape = dict(
-        zip(_NEW, (studies, treatments, outcome, multi_arm, patients, categories), strict=True)
-    )
+    sizes = studies, treatments, outcome, multi_arm, patients, categories
+    shape = dict(zip(RANDOM_NETWORK, sizes, strict=True))
     if isinstance(like, FittedModel):
         fixed = {"measure": measure, "reference": reference, "effects": effects, "slope": slope}
         baselines = {"baseline": baseline, "baseline_sd": baseline_sd}
@@ -133,7 +129,7 @@ def _skeleton(
     """The studies and arms to fill in, with any new covariate drawn."""
     if like is None:
         given = {name: value for name, value in shape.items() if value is not None}
-        net = random_skeleton(random, **(_NEW | given))
+        net = random_skeleton(random, **(RANDOM_NETWORK | given))
     elif isinstance(like, Network):
         _refuse("A network", shape)
         net = like

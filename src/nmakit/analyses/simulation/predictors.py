@@ -1,7 +1,5 @@
 """The parts of each arm's true linear predictor."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from nmakit.arrays import Floats
@@ -11,8 +9,7 @@ from nmakit.model.context import find_treatment
 from nmakit.model.measures import Measure
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study
-
-ByPair = Mapping[tuple[str, str], float]
+from nmakit.settings.simulation import ByPair
 
 
 def planted_inconsistency(net: Network, amounts: ByPair) -> Floats:
