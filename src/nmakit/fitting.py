@@ -30,7 +30,16 @@ from nmakit.results.arguments import chosen_estimand
 from nmakit.results.league import League
 from nmakit.settings.model import ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
-from nmakit.settings.types import At, Better, DrawCount, Level, Seed, Slope, Treatments, Versus
+from nmakit.settings.types import (
+    At,
+    Better,
+    DrawCount,
+    Level,
+    Seed,
+    SlopeChoice,
+    Treatments,
+    Versus,
+)
 from nmakit.summaries.solved_model import SolvedModel
 
 # The settings that a parameterisation follows from. A refit that changes one needs a new one.
@@ -148,7 +157,7 @@ class FittedModel(SolvedModel):
         versus: Versus = None,
         at: At = None,
         *,
-        slope: Slope = None,
+        slope: SlopeChoice = None,
         level: Level = 0.95,
         exponentiate: bool = False,
     ) -> pd.DataFrame:

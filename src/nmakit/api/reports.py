@@ -40,7 +40,7 @@ from nmakit.settings.types import (
     Jobs,
     Names,
     Rule,
-    Slope,
+    SlopeChoice,
 )
 from nmakit.text.words import listed
 
@@ -72,7 +72,7 @@ class ReportKeywords(ModelKeywords, total=False):
     exclude: Exclude
     other_priors: Sequence[str]
     by: By | None
-    slope: Slope
+    slope: SlopeChoice
     jobs: int | None
     title: str | None
     figures: StrPath | None

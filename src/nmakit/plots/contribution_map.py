@@ -12,7 +12,7 @@ from nmakit.plots.captions import marked, point_note, selection_note
 from nmakit.plots.heat_map import draw_colour_bar, draw_heat_map, write_cell
 from nmakit.plots.inputs import GivenTable, fit_of, of_treatments
 from nmakit.settings.signatures import checked
-from nmakit.settings.types import At, By, Count, Slope, Treatments, Versus
+from nmakit.settings.types import At, By, Count, SlopeChoice, Treatments, Versus
 from nmakit.text.labels import row_label
 
 _MOST_ESTIMATES = 12
@@ -26,7 +26,7 @@ def contributions(
     versus: Versus = None,
     treatments: Treatments = None,
     at: At = None,
-    slope: Slope = None,
+    slope: SlopeChoice = None,
     most: Count = 24,
     table: GivenTable = None,
 ) -> Figure:

@@ -23,7 +23,7 @@ from nmakit.plots.intervals import ForestHeadings, ForestRow, PlottedResult, dra
 from nmakit.plots.style import BLUE, NETWORK, SIDES, SeriesStyle
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.signatures import checked
-from nmakit.settings.types import At, Level, On, Slope, Versus
+from nmakit.settings.types import At, Level, On, SlopeChoice, Versus
 from nmakit.summaries.statements import Statement, statements
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.labels import comparison_label, row_label, row_labels
@@ -40,7 +40,7 @@ def forest(
     *,
     versus: Versus = None,
     at: At = None,
-    slope: Slope = None,
+    slope: SlopeChoice = None,
     level: Level | None = None,
     comparisons: ComparisonChoice = None,
     on: On | None = None,

@@ -27,7 +27,7 @@ from nmakit.plots.striped_rows import GAP, StripedRows
 from nmakit.plots.style import BLUE, INK, SKY, VERMILION, SeriesStyle
 from nmakit.plots.text_metrics import SMALL, height, wrap
 from nmakit.settings.signatures import checked
-from nmakit.settings.types import At, Count, Jobs, Level, Slope, Treatments, Versus
+from nmakit.settings.types import At, Count, Jobs, Level, SlopeChoice, Treatments, Versus
 from nmakit.summaries.columns import uninformed
 from nmakit.summaries.statements import NOT_ESTIMABLE, statements
 from nmakit.text.effect_scale import EffectScale
@@ -71,7 +71,7 @@ def leave_one_out(
     versus: Versus = None,
     treatments: Treatments = None,
     at: At = None,
-    slope: Slope = None,
+    slope: SlopeChoice = None,
     level: Level = 0.95,
     most: Count = 24,
     jobs: Jobs = None,

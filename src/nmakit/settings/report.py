@@ -20,7 +20,7 @@ from nmakit.settings.types import (
     FigureFormat,
     Jobs,
     Level,
-    Slope,
+    SlopeChoice,
     Time,
     Treatments,
     Versus,
@@ -71,7 +71,7 @@ class ReportOptions(Options):
     ] = ()
     by: By | None = None
     slope: Annotated[
-        Slope, about("Contributions to this slope, and not to the effects.", "COVARIATE")
+        SlopeChoice, about("Contributions to this slope, and not to the effects.", "COVARIATE")
     ] = None
     jobs: Jobs = None
     title: Annotated[str | None, about("The document's title.", "TEXT")] = None

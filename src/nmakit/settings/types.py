@@ -99,7 +99,7 @@ At = Annotated[
 Treatments = Annotated[
     Names | None, about("Rank and tabulate only these.", "TREATMENT", flag="treatment")
 ]
-Slope = Annotated[str | bool | None, checked_by(arguments.scalar), as_data(str | None)]
+SlopeChoice = Annotated[str | bool | None, checked_by(arguments.scalar), as_data(str | None)]
 By = Annotated[Literal["study", "comparison"], about("The unit of contributions and thresholds.")]
 Time = Annotated[
     Annotated[float, Meta(gt=0)] | None,
