@@ -114,7 +114,7 @@ def _probabilities(scenario: Scenario, random: Any) -> dict[str, float] | None:
             return None
     except nk.NmakitError:
         return None
-    own = {name.partition("[")[0]: name for name in fit.bound.hypers}
+    own = {each.role: label for label, each in fit.bound.hyperparameters.items()}
     return {
         name: marginal(fit, own.get(name, name)).cdf(np.array([[value]]))[0, 0]
         for name, value in truth.items()

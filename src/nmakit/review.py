@@ -14,7 +14,6 @@ import pandas as pd
 
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.parameters import Role
 from nmakit.network.description import Description
 from nmakit.network.names import find_name
 from nmakit.notes import Note
@@ -57,7 +56,7 @@ class OutcomeResults:
         cls, fit: FittedModel, request: ReportOptions, check_options: Mapping[str, Any]
     ) -> Self:
         """Add to the request each of a report's usual sections that applies to this model."""
-        varies = bool(fit.bound.hypers_of(Role.TAU, Role.KAPPA, Role.KAPPA_SLOPE))
+        varies = prediction.has_prediction(fit.bound, request.at)
         is_network = len(fit.bound.net.treatments) > 2
         applies = {"prediction": varies, "league": is_network, "consistency": is_network}
         usual = [section for section in USUAL_SECTIONS if applies.get(section, True)]

@@ -114,3 +114,15 @@ def test_the_names_that_load_without_numpy_match_what_is_registered():
     assert set(MEASURE_OF.values()) <= set(get_args(MeasureName))
     assert set(KINDS) == set(get_args(InconsistencyName))
     assert {each.name for each in fields(nk.Priors)} == set(Role) - {Role.MEAN_SLOPE}
+
+
+@pytest.mark.parametrize("on", ["effect", "slope", "both"])
+@pytest.mark.parametrize("at", [None, {"x": 1.0}])
+def test_a_report_predicts_just_where_effects_vary(on, at, tmp_path):
+    """Inconsistency in the slopes alone adds nothing at the centre."""
+    net = nk.simulate(studies=15, treatments=3, covariate=True)
+    model = {"reference": "T1", "covariates": ["x"], "effects": "fixed"}
+    fit = nk.fit(net, inconsistency=nk.Jackson(on=on), **model)
+    nk.report(fit, tmp_path / "report.json", at=at, skip=["consistency"])
+    predicts = '"prediction"' in (tmp_path / "report.json").read_text()
+    assert predicts == (on != "slope" or at is not None)

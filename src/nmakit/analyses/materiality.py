@@ -10,7 +10,7 @@ from math import log
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.measures import Measure
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
 from nmakit.summaries.summary import Summary
@@ -72,7 +72,7 @@ def material_changes(
 ) -> MaterialChanges:
     """How each estimate changes. `after` may repeat the rows of `before` many times."""
     # A slope's ratio is per unit of its covariate, so its size in percent means nothing.
-    ratio = measure.ratio and not isinstance(estimand, Slope)
+    ratio = measure.ratio and not isinstance(estimand, CovariateSlope)
     before = before[np.arange(len(after)) % len(before)]
     was, now = estimable(before), estimable(after)
     old, new = before.shown_quantiles.T, after.shown_quantiles.T

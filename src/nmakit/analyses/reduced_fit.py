@@ -16,7 +16,7 @@ from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.fitting import FittedModel
 from nmakit.model import selection
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.rows import Rows
 from nmakit.network.graph import connected_parts
 from nmakit.results.effects import contrast_summary
@@ -58,7 +58,7 @@ class ReducedFit:
             return Summary(empty, empty, empty, empty, empty, flag, np.zeros(len(pairs), bool))
         summary = contrast_summary(self.solved, pairs, estimand, level, limits=limits)
         # A shared slope needs no link between the two treatments: its own flag speaks for it.
-        if not self.part.any() or isinstance(estimand, Slope):
+        if not self.part.any() or isinstance(estimand, CovariateSlope):
             return summary
         unknown = self.unknown(pairs, summary.flag)
         blanked = {name: np.where(unknown, np.nan, getattr(summary, name)) for name in SUMMARY}

@@ -1,8 +1,9 @@
-"""A model laid out for one network: the engine's arrays, and what their parts mean."""
+"""A model bound to one network: the engine's arrays, and what their parts mean."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.baseline_risk_scale import on_link_scale
 from nmakit.model.context import Parameterisation, find_treatment
-from nmakit.model.covariates import Covariate, Estimand, Slope
+from nmakit.model.covariates import Covariate, CovariateSlope, Estimand
 from nmakit.model.fingerprint import fingerprint
 from nmakit.model.inconsistency.base import InconsistencyTerms
 from nmakit.model.measures import Measure
@@ -104,10 +105,8 @@ class BoundModel:
     @cached_property
     def spans(self) -> list[slice]:
         """Each term's columns."""
-        ends = np.cumsum([len(term.labels) for term in self.terms]).tolist()
-        return [
-            slice(end - len(term.labels), end) for term, end in zip(self.terms, ends, strict=True)
-        ]
+        edges = accumulate((len(term.labels) for term in self.terms), initial=0)
+        return [slice(*ends) for ends in pairwise(edges)]
 
     @cached_property
     def covariates(self) -> dict[str, Covariate]:
@@ -118,14 +117,12 @@ class BoundModel:
         return covariates
 
     @cached_property
-    def slopes(self) -> dict[str, Slope]:
+    def slopes(self) -> dict[str, CovariateSlope]:
         """By label, such as "age" or "setting[home]"."""
-        return {
-            k: v for covariate in self.covariates.values() for k, v in covariate.slopes().items()
-        }
+        return {k: v for each in self.covariates.values() for k, v in each.slopes().items()}
 
     @property
-    def observed_slopes(self) -> dict[str, Slope]:
+    def observed_slopes(self) -> dict[str, CovariateSlope]:
         """Those on the data's columns: all but the slope on baseline risk, which is latent."""
         latent = BASELINE_RISK if self.model.baseline_risk else None
         return {label: slope for label, slope in self.slopes.items() if label != latent}
@@ -152,6 +149,7 @@ class BoundModel:
 
     @property
     def has_global_test(self) -> bool:
+        """Whether a test that all of its inconsistency terms are 0 is defined."""
         return bool(self.model.inconsistency and self.model.inconsistency.has_global_test)
 
     @property
@@ -216,8 +214,6 @@ class BoundModel:
     def point(self, at: Mapping[str, Any] | None = None) -> dict[str, float | str]:
         """A value for every covariate: those in `at`, and the centre for the rest."""
         point = {name: covariate.centre for name, covariate in self.covariates.items()}
-        if at is not None and not hasattr(at, "items"):
-            raise ModelError(f'at gives covariates by name, as in {{"age": 60}}, not {at!r}.')
         for name, value in (at or {}).items():
             if name not in point:
                 hint = suggestion(name, list(point)) if point else "It has none."
@@ -268,7 +264,7 @@ class BoundModel:
             len(self.net.treatments), lambda t: None if t.by_comparison else t.loading, estimand
         )
         if (baseline := self.lgm.baseline) is not None:
-            if isinstance(estimand, Slope):
+            if isinstance(estimand, CovariateSlope):
                 weight = float(estimand.covariate == BASELINE_RISK)
             else:
                 weight = on_link_scale(estimand[BASELINE_RISK]) - baseline.centre
@@ -321,14 +317,14 @@ class BoundModel:
         """The effects, or the slopes, of the default `pairs`."""
         names, comparisons = self.net.treatments, self.inconsistency.comparisons
         subjects = comparisons.labels if comparisons else [names[t] for t in self.order[1:]]
-        if isinstance(estimand, Slope):
+        if isinstance(estimand, CovariateSlope):
             return [Parameter(Role.SLOPE, estimand.label, each) for each in subjects]
         return [Parameter(Role.EFFECT, subject=each) for each in subjects]
 
     def inconsistency_parameters(self, estimand: Estimand) -> list[Parameter]:
         """One for each of the `inconsistency_rows`."""
         subjects = [factor.label for factor in self.inconsistency.factors]
-        if isinstance(estimand, Slope):
+        if isinstance(estimand, CovariateSlope):
             return [Parameter(Role.SLOPE_INCONSISTENCY, estimand.label, each) for each in subjects]
         return [Parameter(Role.INCONSISTENCY, subject=each) for each in subjects]
 
@@ -345,10 +341,8 @@ class BoundModel:
         position = {name: s for s, name in enumerate(other.net.studies)}
         study = np.array([position.get(name, -1) for name in self.net.studies])[self.rows.study]
         count, theirs = self.lgm.likelihood_rows, other.lgm.likelihood_rows
-        study = study[:count]
-        within = np.arange(count) - np.searchsorted(
-            self.rows.study[:count], self.rows.study[:count]
-        )
+        own = self.rows.study[:count]
+        study, within = study[:count], np.arange(count) - np.searchsorted(own, own)
         rows = np.searchsorted(other.rows.study[:theirs], study) + within
         same = (rows < theirs).all() and np.array_equal(other.rows.y[rows], self.rows.y[:count])
         return rows if same else None

@@ -75,15 +75,17 @@ class Covariate:
             )
         return number
 
-    def slopes(self) -> dict[str, "Slope"]:
+    def slopes(self) -> dict[str, "CovariateSlope"]:
         """Its slopes by label: one if it is numeric, or else one for each category but the base."""
         others = [category for category in self.categories if category != self.centre]
-        slopes = [Slope(self.name, category) for category in others] or [Slope(self.name)]
+        slopes = [CovariateSlope(self.name, category) for category in others] or [
+            CovariateSlope(self.name)
+        ]
         return {slope.label: slope for slope in slopes}
 
 
 @dataclass(frozen=True)
-class Slope:
+class CovariateSlope:
     """The change per unit of a covariate, or from its base category to `category`."""
 
     covariate: str
@@ -95,7 +97,7 @@ class Slope:
         return self.covariate if self.category is None else f"{self.covariate}[{self.category}]"
 
 
-Estimand = Mapping[str, float | str] | Slope
+Estimand = Mapping[str, float | str] | CovariateSlope
 """What is asked of an effect: its value at these covariates, or one of its slopes."""
 
 
@@ -113,7 +115,7 @@ class Regressor:
 
     @property
     def label(self) -> str:
-        return Slope(self.covariate.name, self.category).label
+        return CovariateSlope(self.covariate.name, self.category).label
 
     def at(self, values: Any) -> Floats:
         centre = self.covariate.centre
@@ -124,7 +126,7 @@ class Regressor:
         return indicator - float(self.centred and self.category == centre)
 
     def weight(self, estimand: Estimand) -> float:
-        if not isinstance(estimand, Slope):
+        if not isinstance(estimand, CovariateSlope):
             return float(self.at(estimand[self.covariate.name]))
         if estimand.covariate != self.covariate.name:
             return 0.0

@@ -8,7 +8,7 @@ from nmakit.arrays import Bools, Floats
 from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.baseline_risk_scale import on_link_scale
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import Slope
+from nmakit.model.covariates import CovariateSlope
 from nmakit.model.parameters import Role
 from nmakit.network.study_values import by_study
 
@@ -41,7 +41,7 @@ def extrapolated(
     for name, value in point.items():
         outside = beyond_range(bound, {name: value})[ends].any(axis=1)
         if outside.any() and (kind is None or kind.on == "effect" or name == BASELINE_RISK):
-            outside &= ~bound.contrasts(pairs, Slope(name)).constant
+            outside &= ~bound.contrasts(pairs, CovariateSlope(name)).constant
         found |= outside
     return found
 

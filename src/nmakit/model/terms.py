@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.model.covariates import Covariate, Estimand, Regressor, Slope, regressors
+from nmakit.model.covariates import Covariate, CovariateSlope, Estimand, Regressor, regressors
 from nmakit.model.distributions import Normal
 from nmakit.model.parameters import Role
 from nmakit.network.network import Network
@@ -87,4 +87,4 @@ class Term:
         """The term's multiplier in an effect at given covariates, or in a slope."""
         if self.regressor is not None:
             return self.regressor.weight(estimand)
-        return float(not isinstance(estimand, Slope))
+        return float(not isinstance(estimand, CovariateSlope))

@@ -9,7 +9,7 @@ from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.parameters import Role
 from nmakit.model.ranges import beyond_range
 from nmakit.settings.types import At, Versus
@@ -48,7 +48,7 @@ def contrast_summary(
 ) -> Summary:
     """The pairs' effects at a point, or one of their slopes. `limits` is as for `summarise`."""
     bound = solved.bound
-    if estimand == Slope(BASELINE_RISK) and bound.lgm.baseline:
+    if estimand == CovariateSlope(BASELINE_RISK) and bound.lgm.baseline:
         return _baseline_slopes(solved, pairs, level)
     quantities = ReportedQuantities.of_pairs(bound, pairs, estimand)
     return summarise(solved, quantities, level, limits=limits)

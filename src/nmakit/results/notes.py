@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.parameters import Role
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_summary
@@ -68,7 +68,7 @@ def poor_fit_notes(solved: SolvedModel) -> list[Note]:
 def _uninformed(solved: SolvedModel, quantity: str, estimand: Estimand) -> list[Note]:
     bound, pairs, notes = solved.bound, solved.bound.pairs(), []
     summary, names = contrast_summary(solved, pairs, estimand), bound.net.treatments
-    if isinstance(estimand, Slope):
+    if isinstance(estimand, CovariateSlope):
         noted, prior = np.zeros(len(pairs), dtype=bool), "the slopes"
     else:
         # The bound model has its own note on what arms without events leave unbounded.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -140,15 +141,26 @@ def _noise(bound: BoundModel, study: _NewStudy) -> int | None:
     return bound.hypers.index(next(iter(study.weights))) if alone else None
 
 
-def _new_studies(
-    bound: BoundModel, pairs: Sequence[Pair], point: CovariateValues
-) -> list[_NewStudy]:
+def has_prediction(bound: BoundModel, at: Mapping[str, Any] | None) -> bool:
+    """Whether the effect at these covariates varies between studies or between designs."""
+    return bool(bound.hypers_of(Role.TAU) or _between_designs(bound, bound.point(at)))
+
+
+def _between_designs(bound: BoundModel, point: CovariateValues) -> dict[str, float]:
+    """By SD, the multiple of its square that a new design adds to a contrast's variance."""
     between_designs: dict[str, float] = {}
     for term in bound.terms:
         if term.role is Role.INCONSISTENCY and term.hyper and (weight := term.weight(point)):
             # A contrast is the difference of two of the design's own, independent terms.
             added = round(2 * (term.sd * weight) ** 2, 12)
             between_designs[term.hyper] = between_designs.get(term.hyper, 0) + added
+    return between_designs
+
+
+def _new_studies(
+    bound: BoundModel, pairs: Sequence[Pair], point: CovariateValues
+) -> list[_NewStudy]:
+    between_designs = _between_designs(bound, point)
     taus = [bound.hyperparameters[label] for label in bound.hypers_of(Role.TAU)]
     if not taus and not between_designs:
         raise ModelError(

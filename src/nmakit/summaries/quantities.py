@@ -8,7 +8,7 @@ import numpy as np
 from nmakit.arrays import Bools, Floats
 from nmakit.engine.posterior import Quantities
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.ranges import extrapolated
 
 # The cost of marginals grows with the square of the rows that are taken together.
@@ -42,7 +42,7 @@ class ReportedQuantities:
     ) -> "ReportedQuantities":
         """The pairs' relative effects at a point, or one of their slopes."""
         linear, neither = bound.contrasts(pairs, estimand), np.zeros(len(pairs), dtype=bool)
-        if isinstance(estimand, Slope):
+        if isinstance(estimand, CovariateSlope):
             return cls(linear, neither, neither)
         beyond = extrapolated(bound, pairs, estimand) if estimand else neither
         return cls(linear, one_sided_pairs(bound, pairs), beyond)

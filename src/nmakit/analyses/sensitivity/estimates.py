@@ -11,7 +11,7 @@ from nmakit.analyses.thresholds.decision import decide
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.parameters import Role
 from nmakit.notes import Note
 from nmakit.results.effects import contrast_summary
@@ -115,7 +115,7 @@ def _best(reduced: ReducedFit, targets: Targets) -> tuple[tuple[int, ...], str]:
         among = among[~reduced.unknown(pairs, contrast_summary(solved, pairs, point).flag)]
     if len(among) < 2:
         return (), ""
-    assert not isinstance(point, Slope)
+    assert not isinstance(point, CovariateSlope)
     found = rankable_among(solved, point, among.tolist(), False)
     if not found.ranked.any():
         return (), ""

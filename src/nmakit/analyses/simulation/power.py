@@ -10,6 +10,7 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
 from nmakit.analyses.consistency.family import ALPHA
+from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.run import check_consistency
 from nmakit.analyses.simulation.fitted import fitted_truth
 from nmakit.analyses.simulation.predictors import centred, planted_inconsistency
@@ -20,8 +21,7 @@ from nmakit.model.context import find_treatment
 from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EFFECT
-
-NamedPair = tuple[str, str]
+from nmakit.summaries.columns import USUAL_LEVEL
 
 
 def power(
@@ -95,7 +95,7 @@ def _simulated_check(
     (truth, pair), turn = planted[item[0]], item[1]
     try:
         net = truth.draw(np.random.default_rng([seed, turn]))
-        check = check_consistency(FittedModel.of(net, model), level=0.95, progress=False)
+        check = check_consistency(FittedModel.of(net, model), level=USUAL_LEVEL, progress=False)
     except NmakitError:  # Studies that happen to have no events can disconnect the network.
         return False, False, True
     tests = check.evidence

@@ -14,7 +14,7 @@ from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.syntax import Section, comment, loop, number, numbered
 from nmakit.export.jags.vectors import ParameterVector
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.covariates import Estimand, Slope
+from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.terms import Term
 from nmakit.network.study_values import by_study
@@ -40,7 +40,7 @@ class Coefficient:
     @property
     def suffix(self) -> str:
         """What tells the nodes for its inconsistency from those for the others'."""
-        return f".{self.stem}" if isinstance(self.estimand, Slope) else ""
+        return f".{self.stem}" if isinstance(self.estimand, CovariateSlope) else ""
 
     @property
     def name(self) -> str:
@@ -82,7 +82,7 @@ def regression(table: ArmTable) -> Regression:
     return Regression(tuple(coefficients), _vectors(bound, coefficients), covariates)
 
 
-def _covariate(table: ArmTable, slope: Slope, n: str) -> tuple[str, Section]:
+def _covariate(table: ArmTable, slope: CovariateSlope, n: str) -> tuple[str, Section]:
     """The expression that a slope multiplies, and its data. Their names end in `n`."""
     covariate = table.bound.covariates[slope.covariate]
     values = by_study(table.bound.net, covariate.name)[table.studies]
@@ -183,7 +183,7 @@ def _mean_slope(coefficient: Coefficient, vectors: tuple[ParameterVector, ...]) 
         for k, weight in coefficient.parts.items()
         if vectors[k].term.is_mean
     ]
-    if not means or not isinstance(coefficient.estimand, Slope):
+    if not means or not isinstance(coefficient.estimand, CovariateSlope):
         return Section()
     node = f"{coefficient.name}.mean"
     nodes = {Parameter(Role.MEAN_SLOPE, coefficient.estimand.label).label: node}

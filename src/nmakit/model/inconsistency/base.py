@@ -133,14 +133,16 @@ def inconsistency_terms(
         raise ModelError('on="slope" needs a covariate: without one there are no slopes.')
     if term is None:
         return []
+    # Uncentred regressors add to the terms on the effects, which only vague ones can absorb.
+    centred = on == "slope" or random or any(map(resolver.given, (Role.INCONSISTENCY, Role.EFFECT)))
+    symmetric = random or not any(map(resolver.given, (Role.SLOPE, Role.SLOPE_INCONSISTENCY)))
     terms = []
     if on != "slope":
         if random:
             terms.append(replace(term, sd=HALF, hyper=resolver.add_sd(Parameter(Role.KAPPA))))
         else:
-            terms.append(
-                term.under(resolver.normal(Parameter(Role.INCONSISTENCY), like=Role.EFFECT))
-            )
+            prior = resolver.normal(Parameter(Role.INCONSISTENCY), like=Role.EFFECT)
+            terms.append(term.under(prior))
     for covariate in covariates if on != "effect" else ():
         if random:
             hyper = resolver.add_sd(context.sd_of_slopes(Role.KAPPA_SLOPE, covariate), covariate.sd)
@@ -148,10 +150,5 @@ def inconsistency_terms(
         else:
             parameter = Parameter(Role.SLOPE_INCONSISTENCY, covariate.name)
             sloped = term.under(resolver.normal(parameter, covariate.sd, like=Role.SLOPE))
-        explicit = not random and (
-            resolver.given(Role.SLOPE) or resolver.given(Role.SLOPE_INCONSISTENCY)
-        )
-        narrow = random or resolver.given(Role.INCONSISTENCY) or resolver.given(Role.EFFECT)
-        centred = on == "slope" or narrow
-        terms += sloped.as_slopes(context.net, covariate, symmetric=not explicit, centred=centred)
+        terms += sloped.as_slopes(context.net, covariate, symmetric=symmetric, centred=centred)
     return terms

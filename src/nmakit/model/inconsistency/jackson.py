@@ -1,4 +1,4 @@
-"""Jackson's model: each design's effects depart at random from the network's, with SD kappa."""
+"""Jackson's model: each design's effects vary at random about the network's, with SD kappa."""
 
 from dataclasses import dataclass
 

@@ -154,16 +154,14 @@ PROBIT = Measure(
     inverse_link=ndtr,
     bounds=_bounds,
 )
-PROPORTIONAL_ODDS = Measure(
+PROPORTIONAL_ODDS = replace(
+    PROBIT,
     name="OR",
     title="odds ratio",
-    outcome="ordered",
     compares="odds",
     description="ordered multinomial likelihood with a logit link",
     ratio=True,
-    unitless=True,
     observe=partial(_observe, cdf=expit, link=logit, bugs_cdf="ilogit"),
     link=logit,
     inverse_link=expit,
-    bounds=_bounds,
 )
