@@ -124,3 +124,14 @@ def test_every_view_of_a_node_split_at_an_extrapolated_centre_flags_it():
     for name, flag in ("direct[effect]", direct), ("indirect[effect]", indirect):
         assert flag
         assert f" {name}{marks(flag)}" in printed
+
+
+def test_a_slope_on_baseline_risk_has_the_same_flat_estimate_in_both_its_tables(monkeypatch):
+    monkeypatch.setattr("nmakit.summaries.summarise.hyper_is_vague", lambda solved, name: True)
+    arms = {"study": [1, 1, 2, 2, 3, 3], "treatment": ["A", "B"] * 3, "n": 100}
+    net = nk.read(pd.DataFrame(arms | {"events": [10, 8, 30, 15, 50, 20]}))
+    priors = nk.Priors(baseline_slope=nk.Normal(0, 2))
+    fit = nk.fit(net, reference="A", effects="fixed", baseline_risk=True, priors=priors)
+    own, ends = fit.hyperparameters().loc["baseline_slope"], ["data_lower", "data_upper"]
+    assert fit.slopes().loc[0, ["flag", *ends]].tolist() == own[["flag", *ends]].tolist()
+    assert (-fit.slopes("B").loc[0, ends[::-1]]).tolist() == own[ends].tolist()

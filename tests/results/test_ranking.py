@@ -104,8 +104,8 @@ def test_bad_requests():
 
 
 def test_ranks_share_their_draws_until_the_question_changes(monkeypatch):
-    calls, draw = [], ranking.treatment_draws
-    monkeypatch.setattr(ranking, "treatment_draws", lambda *a: calls.append(a) or draw(*a))
+    calls, count = [], ranking._count_starts
+    monkeypatch.setattr(ranking, "_count_starts", lambda *a: calls.append(a) or count(*a))
     fit = nk.fit(nk.example("bcg"), reference="Unvaccinated", covariates="latitude")
     at = {"latitude": 50}
     table = fit.rank_probabilities("lower", at)
