@@ -17,9 +17,9 @@ from nmakit.engine.integration.hyper_marginal import HyperMarginal
 from nmakit.engine.integration.thinning import influence, systematic_sample
 from nmakit.engine.marginals import by_node
 from nmakit.engine.marginals.mixture import Mixture
-from nmakit.engine.marginals.two_arm import TwoArmStudies
 from nmakit.engine.node_batch import NodeBatch
 from nmakit.engine.posterior import Pointwise, Quantities, WorkingData
+from nmakit.engine.two_arm import TwoArmStudies
 
 # The cost of marginals grows with the square of the rows that are taken together.
 _BATCH_SIZE = 64

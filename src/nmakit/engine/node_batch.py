@@ -8,7 +8,7 @@ import numpy as np
 from nmakit.arrays import Floats
 from nmakit.engine.ep.sites import EPState
 from nmakit.engine.gaussian.conditional import ConditionalGaussian
-from nmakit.engine.marginals.two_arm import TwoArmStudies
+from nmakit.engine.two_arm import TwoArmStudies
 
 
 class JointMoments(NamedTuple):

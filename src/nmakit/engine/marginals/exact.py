@@ -15,9 +15,9 @@ from nmakit.engine.ep.tilted import Factors, Tilted
 from nmakit.engine.integration.thinning import systematic_sample
 from nmakit.engine.latent_model import NONE
 from nmakit.engine.marginals.mixture import TABLE_SCORES, ScoreCorrection, ShiftedLogNormal
-from nmakit.engine.marginals.two_arm import TwoArmStudies
 from nmakit.engine.node_batch import NodeBatch
 from nmakit.engine.posterior import Quantities
+from nmakit.engine.two_arm import TwoArmStudies
 
 # Nodes times factors in one step. The largest arrays then take about 5 MB each.
 _FACTORS_AT_ONCE = 450
