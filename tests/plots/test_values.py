@@ -109,6 +109,12 @@ def test_jackson(smoking):
     )
 
 
+def test_a_footnote_names_the_inconsistency_model(smoking):
+    assert "From Jackson's model, which" in words(nk.plots.forest(smoking.jackson))
+    split = smoking.split_fit("Self-help", "No contact")
+    assert "From the node-split model, which" in words(nk.plots.forest(split))
+
+
 def test_league_cells_are_row_against_column(smoking):
     axes, _ = nk.plots.league(smoking.fit).axes
     cells = {text.get_position()[::-1]: text.get_text() for text in axes.texts}

@@ -5,6 +5,7 @@ from nmakit.model.parameters import Role
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.types import At
 from nmakit.text.effect_scale import EffectScale
+from nmakit.text.labels import model_label
 from nmakit.text.marks import marks
 from nmakit.text.words import capitalised
 
@@ -59,7 +60,7 @@ def observed_note(bound: BoundModel) -> str:
 def model_note(bound: BoundModel) -> str:
     """A warning for estimates that are not the consistency model's."""
     kind = bound.model.inconsistency
-    relaxed = f"From the {kind.name} model, which relaxes consistency." if kind else ""
+    relaxed = f"From {model_label(kind.name)}, which relaxes consistency." if kind else ""
     return f"{relaxed} {bound.partial_effects_note}".strip()
 
 

@@ -90,7 +90,7 @@ def _text(stated: Statement, count: int) -> str:
     doubtful = stated.flag not in ESTIMATED
     if stated.flag == Flag.FIXED or (doubtful and not roomy) or count > _MOST_WITH_MEDIANS:
         return marks(*stated.flags)
-    median, lower, upper = aligned(stated.median, stated.lower, stated.upper)
+    median, lower, upper = aligned(stated.median, stated.lower, stated.upper, stated.ratio)
     return marked(median, *stated.flags) + (f"\n({lower}, {upper})" if roomy else "")
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from nmakit.summaries.columns import DATA, FROM_DATA, QUANTILES, Columns, flat_rows, vague_rows
 from nmakit.text.effect_scale import from_link
 from nmakit.text.flags import Flag
-from nmakit.text.numbers import interval, number
+from nmakit.text.numbers import interval, limit
 
 NOT_ESTIMABLE = "not estimable"
 REMEDY = "For an estimate, give an informative prior"
@@ -26,7 +26,8 @@ _ONLY_LIMITS = "Limits without an estimate are set by the data, and not by a vag
 class Statement:
     """One result as it is shown. If the rest is `withheld`, it has only the data's limits.
 
-    It is `flat` if its numbers are those under flat priors, and not the posterior's.
+    It is `flat` if its numbers are those under flat priors, and not the posterior's. It is a
+    `ratio` once it has been exponentiated.
     """
 
     median: float
@@ -35,6 +36,7 @@ class Statement:
     flag: str = ""
     withheld: bool = False
     flat: bool = False
+    ratio: bool = False
 
     @classmethod
     def of(cls, row: Any, of: str = "") -> "Statement":
@@ -52,7 +54,7 @@ class Statement:
     def shown(self, ratio: bool) -> "Statement":
         """The same numbers off the link scale, on which a `ratio` is a logarithm."""
         median, lower, upper = from_link([self.median, self.lower, self.upper], ratio).tolist()
-        return replace(self, median=median, lower=lower, upper=upper)
+        return replace(self, median=median, lower=lower, upper=upper, ratio=ratio)
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -64,8 +66,8 @@ class Statement:
     def text(self) -> str:
         """Such as "0.52 (0.31, 0.88)", "below 0.85" or "not estimable"."""
         if not self.withheld:
-            return interval(self.median, self.lower, self.upper)
-        lower, upper = number(self.lower, 2), number(self.upper, 2)
+            return interval(self.median, self.lower, self.upper, self.ratio)
+        lower, upper = limit(self.lower, self.ratio), limit(self.upper, self.ratio)
         return f"above {lower}" if lower else f"below {upper}" if upper else NOT_ESTIMABLE
 
     @property

@@ -1,4 +1,4 @@
-"""The labels of comparisons, designs and covariate values."""
+"""The labels of comparisons, designs, models and covariate values."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -34,6 +34,11 @@ def design_label(treatments: Iterable[str]) -> str:
     They are in natural order whatever the reference is, so that tables can be joined by design.
     """
     return " / ".join(natural_sort(treatments))
+
+
+def model_label(name: str) -> str:
+    """An inconsistency model in a sentence, such as "the node-split model"."""
+    return "Jackson's model" if name == "jackson" else f"the {name} model"
 
 
 def covariates_label(values: Mapping[str, float | str]) -> str:

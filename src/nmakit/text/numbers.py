@@ -1,6 +1,7 @@
 """The one place where numbers become text."""
 
 import math
+import re
 
 MISSING = ""
 _LARGEST_PLAIN = 1e6
@@ -23,26 +24,34 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:.{_decimals(rounded, digits)}f}"
 
 
-def interval(median: float, lower: float, upper: float) -> str:
+def interval(median: float, lower: float, upper: float, ratio: bool = False) -> str:
     """Such as "0.52 (0.31, 0.88)", with the decimals that the interval's width calls for."""
-    middle, low, high = aligned(median, lower, upper)
+    middle, low, high = aligned(median, lower, upper, ratio)
     if lower == upper or math.isnan(lower) or math.isnan(upper):
         return middle
     return f"{middle} ({low}, {high})"
 
 
-def aligned(median: float, lower: float, upper: float) -> tuple[str, str, str]:
-    """The three numbers of an interval. Only 0 itself is ever written as zero."""
-    width = abs(upper - lower)
-    if not _SMALLEST_PLAIN * 10 <= width < _LARGEST_PLAIN:
-        digits = _digits_to_separate(median, width)
-        return number(median, digits), number(lower, digits), number(upper, digits)
-    decimals = _decimals(width, 3 if 1 <= width < 100 else 2)
-    return (
-        _to_decimals(median, decimals),
-        _to_decimals(lower, decimals),
-        _to_decimals(upper, decimals),
-    )
+def aligned(median: float, lower: float, upper: float, ratio: bool) -> tuple[str, str, str]:
+    """The three numbers of an interval. Neither limit is rounded to no effect."""
+    width, values = abs(upper - lower), (median, lower, upper)
+    if _SMALLEST_PLAIN * 10 <= width < _LARGEST_PLAIN:
+        decimals = _decimals(width, 3 if 1 <= width < 100 else 2)
+        middle, low, high = (_to_decimals(value, decimals) for value in values)
+    else:
+        middle, low, high = (number(value, _digits_to_separate(median, width)) for value in values)
+    return middle, limit(lower, ratio, low), limit(upper, ratio, high)
+
+
+def limit(value: float, ratio: bool, rounded: str = "") -> str:
+    """A limit, as `rounded` or else to two digits, but with more if a `ratio` would read as 1.
+
+    The side of no effect on which a limit lies is a finding. Rounding never gives 0 here.
+    """
+    text = rounded or number(value, 2)
+    if ratio and value != 1 and re.fullmatch(r"1\.0*", text):
+        return f"{value:.{_decimals(value - 1, 1)}f}"
+    return text
 
 
 def probability(value: float) -> str:

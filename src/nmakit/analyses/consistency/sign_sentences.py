@@ -14,8 +14,7 @@ from nmakit.analyses.consistency.signs import (
     Sign,
     SignTally,
 )
-from nmakit.model.inconsistency import Jackson
-from nmakit.text.labels import comparison_label
+from nmakit.text.labels import comparison_label, model_label
 from nmakit.text.numbers import p_value, percent
 from nmakit.text.words import counted, listed
 
@@ -101,11 +100,7 @@ def _every(pairs: Iterable[NamedPair]) -> str:
 
 def _models(signs: Sequence[Sign], named: Callable[[Iterable[NamedPair]], str]) -> str:
     """Such as "Jackson's model and the node-splits of B vs A and C vs A"."""
-    names = [
-        "Jackson's model" if sign.model == Jackson.name else f"the {sign.model} model"
-        for sign in signs
-        if not sign.pair
-    ]
+    names = [model_label(sign.model) for sign in signs if not sign.pair]
     if pairs := dict.fromkeys(sign.pair for sign in signs if sign.pair):
         names.append(f"the node-split{'s' if len(pairs) > 1 else ''} of {named(pairs)}")
     on = " for the slopes" if all(sign.on == "slope" for sign in signs) else ""
