@@ -13,10 +13,9 @@ from numpy.typing import ArrayLike
 from nmakit.arrays import Floats
 from nmakit.plots.style import RULE
 from nmakit.plots.text_metrics import SMALL, widest, width
-from nmakit.summaries.columns import uninformed
 from nmakit.summaries.statements import Statement
 from nmakit.text.effect_scale import from_link
-from nmakit.text.flags import Flag
+from nmakit.text.flags import ESTIMATED
 
 _LARGEST_LOG = 200.0
 _IN_A_DECADE = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
@@ -41,7 +40,7 @@ class AxisScale:
     @classmethod
     def covering(cls, *values: ArrayLike, ratio: bool = False, pad: float = 0.06) -> "AxisScale":
         """The range of the finite values, with a share `pad` of it to spare at each end."""
-        known = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in values])
+        known = np.concatenate([np.ravel(each) for each in values]).astype(float)
         known = known[np.isfinite(known)]
         if ratio:
             known = known.clip(-_LARGEST_LOG / 2, _LARGEST_LOG / 2)
@@ -52,11 +51,11 @@ class AxisScale:
     def shown(self, values: ArrayLike) -> Floats:
         """Values on the link scale in the axis's own units, kept finite so that they draw."""
         most = _LARGEST_LOG if self.ratio else np.inf
-        return from_link(np.clip(np.asarray(values, dtype=float), -most, most), self.ratio)
+        return from_link(np.asarray(values, dtype=float).clip(-most, most), self.ratio)
 
     def fraction(self, values: ArrayLike) -> Floats:
         """How far along the axis each value on the link scale lies."""
-        return np.asarray((np.asarray(values, dtype=float) - self.low) / (self.high - self.low))
+        return np.asarray(np.subtract(values, self.low) / (self.high - self.low))
 
     def ticks(self, length: float, side: Literal["x", "y"]) -> Floats:
         """The finest round values whose labels stay apart on an axis of `length` points."""
@@ -67,8 +66,10 @@ class AxisScale:
             ticks, along = ticks[inside], along[inside]
             if len(ticks) < 2 <= len(finer):
                 break
-            if 2 <= len(ticks) <= _MOST_TICKS and _apart(ticks, along, side):
-                return ticks
+            if 2 <= len(ticks) <= _MOST_TICKS:
+                sizes = np.array([width(tick_label(t), SMALL) if side == "x" else 9 for t in ticks])
+                if (np.diff(along) > (sizes[1:] + sizes[:-1]) / 2 + 7).all():
+                    return ticks
             finer = ticks
         return finer[[0, -1]]
 
@@ -79,9 +80,7 @@ class AxisScale:
             unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
             for step in unit * np.array([1, 2, 5, 10, 20, 50, 100]):
                 if step >= 1 or not self.whole:
-                    yield step * np.arange(
-                        math.ceil(low / step), math.floor(high / step + 1e-9) + 1
-                    )
+                    yield step * np.arange(np.ceil(low / step), np.floor(high / step + 1e-9) + 1)
             return
         decades = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
         for multiples in _IN_A_DECADE:
@@ -108,11 +107,6 @@ class AxisScale:
         draw(float(self.shown(0.0)), color=RULE, linewidth=0.7, zorder=1, gid="no effect")
 
 
-def _apart(ticks: Floats, along: Floats, side: str) -> bool:
-    sizes = np.array([width(tick_label(tick), SMALL) if side == "x" else 9 for tick in ticks])
-    return bool((np.diff(along) > (sizes[1:] + sizes[:-1]) / 2 + 7).all())
-
-
 def tick_label(value: float, _position: int | None = None) -> str:
     text = f"{value + 0.0:.10g}"
     if "e" in text or abs(value) >= 1e6:
@@ -126,11 +120,7 @@ def effect_axis(stated: Sequence[Statement], ratio: bool, *also: ArrayLike) -> A
 
     Intervals that reflect a prior are left out, because they would squash the others.
     """
-    from_data = [
-        each
-        for each in stated
-        if each.withheld or not (uninformed(each.flag) or each.flag == Flag.FIXED)
-    ]
+    from_data = [each for each in stated if each.withheld or each.flag in ESTIMATED]
     ends = [(each.lower, each.upper) for each in from_data or stated]
     lone = any(math.isnan(lower) != math.isnan(upper) for lower, upper in ends)
     # A lone limit needs room for the line that runs from it.

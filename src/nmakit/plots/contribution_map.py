@@ -6,11 +6,10 @@ from matplotlib.figure import Figure
 
 from nmakit.analyses.contributions.shares import contributions as contribution_shares
 from nmakit.errors import ModelError
-from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.captions import marked, point_note, selection_note
 from nmakit.plots.heat_map import draw_colour_bar, draw_heat_map, write_cell
-from nmakit.plots.inputs import GivenTable, fit_of, of_treatments
+from nmakit.plots.inputs import GivenFit, GivenTable, of_treatments
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, By, Count, SlopeChoice, Treatments, Versus
 from nmakit.text.labels import row_label
@@ -20,7 +19,7 @@ _MOST_ESTIMATES = 12
 
 @checked()
 def contributions(
-    fit: FittedModel,
+    fit: GivenFit,
     by: By = "study",
     *,
     versus: Versus = None,
@@ -45,7 +44,6 @@ def contributions(
     Returns:
         A figure with a column for each estimate, and a row for each study or comparison.
     """
-    fit = fit_of(fit)
     if table is None:
         table = contribution_shares(fit, by=by, versus=versus, at=at, slope=slope)
     elif not {by, "share"} <= set(table):
@@ -72,7 +70,9 @@ def contributions(
     cell = np.clip(300 / len(columns), 24, 75), 12
     canvas, axes = draw_heat_map(names, headings, colours, cell)
     for row, column in np.argwhere(values >= 1):
-        write_cell(axes, row, column, f"{values[row, column]:.0f}", colours[row, column])
+        write_cell(
+            axes, row, column, f"{values[row, column]:.0f}", colours[row, column], bold=False
+        )
     draw_colour_bar(canvas, colormaps["Blues"], scale, "Share of the estimate (%)")
     what = "slope" + (f" on {slope}" if slope is not True else "") if slope else "relative effect"
     return canvas.finish(

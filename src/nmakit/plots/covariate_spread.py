@@ -1,6 +1,5 @@
 """How covariates are spread over the direct comparisons: the check of transitivity."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,9 @@ from nmakit.network.names import positions
 from nmakit.network.network import Network
 from nmakit.network.study_values import covariate_names, study_attribute
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import selection_note
-from nmakit.plots.inputs import network_of
+from nmakit.plots.inputs import GivenNetwork
 from nmakit.plots.striped_rows import GAP, StripedRows, rectangles
 from nmakit.plots.style import BLUE, INK, SeriesStyle
 from nmakit.settings.signatures import checked
@@ -35,7 +34,7 @@ _MEAN = SeriesStyle("Mean of the comparison's studies", INK, "|", "none")
 
 
 @checked()
-def covariates(net: Network, covariates: Names | None = None, *, most: Count = 30) -> Figure:
+def covariates(net: GivenNetwork, covariates: Names | None = None, *, most: Count = 30) -> Figure:
     """Draw the studies' covariates in each direct comparison, to judge transitivity.
 
     Args:
@@ -46,9 +45,8 @@ def covariates(net: Network, covariates: Names | None = None, *, most: Count = 3
     Returns:
         A figure with a panel for each covariate, and a row for each comparison.
     """
-    net, names = network_of(net), covariates or None
-    values = _candidates(net, names)
-    shown = list(values)[: _ACROSS if names is None else None]
+    values = _candidates(net, as_names(covariates or None))
+    shown = list(values)[: None if covariates else _ACROSS]
     shared = np.triu(shared_studies(net.incidence), 1)
     pairs = np.argwhere(shared)
     kept = pairs[np.sort(np.argsort(-shared[shared > 0], kind="stable")[:most])]
@@ -56,9 +54,8 @@ def covariates(net: Network, covariates: Names | None = None, *, most: Count = 3
     labels = [comparison_label(net.treatments[a], net.treatments[b]) for a, b in kept]
     canvas = Canvas()
     for start in range(0, len(shown), _ACROSS):
-        _draw_panels(
-            canvas, {name: values[name] for name in shown[start:][:_ACROSS]}, labels, members
-        )
+        in_row = {name: values[name] for name in shown[start:][:_ACROSS]}
+        _draw_panels(canvas, in_row, labels, members)
     missing = {n: np.isnan(values[n]).sum() for n in shown if values[n].dtype != object}
     return canvas.finish(
         *(f"Studies without {name}: {count}." for name, count in missing.items() if count),
@@ -67,19 +64,16 @@ def covariates(net: Network, covariates: Names | None = None, *, most: Count = 3
     )
 
 
-def _candidates(net: Network, names: str | Sequence[str] | None) -> dict[str, NDArray[Any]]:
+def _candidates(net: Network, names: list[str]) -> dict[str, NDArray[Any]]:
     """Each study's value of the named covariates or, by default, of all that can be drawn."""
     known = list(net.attributes)
-    if names is None:
-        values = {name: study_attribute(net, name) for name in covariate_names(net)}
-        values = {name: column for name, column in values.items() if _drawable(column)}
-    else:
-        chosen = [known[k] for k in positions(as_names(names), known, "covariate")]
-        values = {name: study_attribute(net, name) for name in chosen}
+    chosen = [known[k] for k in positions(names, known, "covariate")] or covariate_names(net)
+    values = {name: study_attribute(net, name) for name in chosen}
+    values = {name: column for name, column in values.items() if _drawable(column)}
+    if names and (odd := [name for name in chosen if name not in values]):
+        raise ModelError(f"{odd[0]} is empty, or has more than {_MOST_LEVELS} levels to draw.")
     if not values:
         raise ModelError("The data have no covariate to draw.")
-    if odd := [name for name, column in values.items() if not _drawable(column)]:
-        raise ModelError(f"{odd[0]} is empty, or has more than {_MOST_LEVELS} levels to draw.")
     return values
 
 
@@ -93,28 +87,25 @@ def _draw_panels(
     canvas: Canvas, values: dict[str, NDArray[Any]], labels: list[str], members: Bools
 ) -> None:
     """Draw panels side by side. `members` marks each comparison's studies."""
-    if any(column.dtype != object for column in values.values()):
+    levels = {name: _level_styles(name, v) for name, v in values.items() if v.dtype == object}
+    if len(levels) < len(values):
         canvas.key([_STUDY, _MEAN])
-    for name, column in values.items():
-        if column.dtype == object:
-            canvas.key(_level_styles(name, column))
-    rows = StripedRows.draw(canvas, "Comparison", labels, 15)
-    counts = [str(count) for count in members.sum(axis=1)]
-    right = rows.last_column(canvas.width - MARGIN, "Studies", counts)
-    share = (right - rows.left + 2 * GAP) / len(values)
+    for styles in levels.values():
+        canvas.key(styles)
+    rows = StripedRows(canvas, "Comparison", labels, 15)
+    rows.right_column("Studies", [str(count) for count in members.sum(axis=1)])
+    rows.right += 2 * GAP  # The last panel needs no gap after it.
     scales = [
-        AxisScale(0, 100) if column.dtype == object else AxisScale.covering(column, pad=0.08)
-        for column in values.values()
+        AxisScale(0, 100) if name in levels else AxisScale.covering(column, pad=0.08)
+        for name, column in values.items()
     ]
-    panels, below = rows.panels(scales, share, share - 2 * GAP), 0.0
-    for axes, (name, column) in zip(panels, values.items(), strict=True):
-        if column.dtype == object:
-            _draw_bars(axes, name, column, members, rows.middles)
-            name = f"{name} (% of studies)"
+    names = [f"{name} (% of studies)" if name in levels else name for name in values]
+    for axes, name in zip(rows.panels(scales, names, 2 * GAP), values, strict=True):
+        if name in levels:
+            _draw_bars(axes, levels[name], values[name], members, rows.middles)
         else:
-            _draw_dots(axes, column, members, rows.middles)
-        below = max(below, canvas.x_label(axes, name))
-    canvas.y += below + 4
+            _draw_dots(axes, values[name], members, rows.middles)
+    canvas.y += 4
 
 
 def _draw_dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
@@ -135,10 +126,11 @@ def _level_styles(name: str, values: NDArray[Any]) -> list[SeriesStyle]:
     ]
 
 
-def _draw_bars(axes: Axes, name: str, values: NDArray[Any], members: Bools, y: Floats) -> None:
-    colours = [level.colour for level in _level_styles(name, values)]
+def _draw_bars(
+    axes: Axes, levels: list[SeriesStyle], values: NDArray[Any], members: Bools, y: Floats
+) -> None:
+    colours = [level.colour for level in levels]
     shares = 100 * members @ np.eye(len(colours))[as_labels(values)[1]] / members.sum(1)[:, None]
     ends = shares.cumsum(axis=1)
-    style = {"facecolors": colours * len(y), "edgecolors": "white", "linewidths": 0.4}
-    bars = rectangles(ends - shares, ends, y[:, None] - 5, y[:, None] + 5, **style)
-    axes.add_collection(bars, autolim=False)
+    top, bottom = y[:, None] - 5, y[:, None] + 5
+    axes.add_collection(rectangles(ends - shares, ends, top, bottom, fc=colours, ec="w", lw=0.4))

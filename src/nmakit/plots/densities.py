@@ -2,37 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.limits import has_no_p
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
+from nmakit.plots import captions, inputs
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.captions import (
-    ABOUT_P,
-    NO_TEST,
-    marked,
-    parameter_label,
-    point_note,
-    quantity_label,
-    selection_note,
-)
-from nmakit.plots.inputs import (
-    ComparisonChoice,
-    check_of,
-    chosen_splits,
-    fit_of,
-    named_pairs,
-    splits_on,
-)
-from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
+from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, SeriesStyle
 from nmakit.plots.text_metrics import SMALL
 from nmakit.results.densities import prior_density, shown_density
@@ -56,7 +40,7 @@ _ABOUT_MARKS = (
 
 
 @checked()
-def prior_posterior(fit: FittedModel, parameters: Names | None = None) -> Figure:
+def prior_posterior(fit: inputs.GivenFit, parameters: Names | None = None) -> Figure:
     """Draw parameters' prior and posterior densities.
 
     Args:
@@ -67,7 +51,6 @@ def prior_posterior(fit: FittedModel, parameters: Names | None = None) -> Figure
     Returns:
         A figure with a panel for each parameter.
     """
-    fit = fit_of(fit)
     bound = fit.bound
     known = bound.hypers or _distinct_parameters(bound)
     stated = parameter_statements(fit)
@@ -78,20 +61,18 @@ def prior_posterior(fit: FittedModel, parameters: Names | None = None) -> Figure
     if not names:
         raise ModelError(left_out or "There is no parameter to draw.")
     panels, curves = zip(*(_parameter_panel(fit, name, stated) for name in names), strict=True)
-    flags = [flag for name in names for flag in stated[name].flags]
-    canvas = canvas_for(len(panels))
-    canvas.key([_POSTERIOR, _PRIOR])
-    drawn = draw_panels(canvas, panels, 120)
+    canvas, drawn = draw_panels(panels, [_POSTERIOR, _PRIOR], 120)
     for axes, panel, name, (values, density) in zip(drawn, panels, names, curves, strict=True):
         grid = np.linspace(panel.x.low, panel.x.high, 2 * _POINTS + 1)[1:-1]
         prior = prior_density(bound, name, grid)
         _curve(axes, _POSTERIOR, panel.x.shown(values), density)
         axes.plot(panel.x.shown(grid), prior, **_PRIOR.line)
         axes.set_ylim(0, 1.06 * np.clip(prior.max(), density.max(), 2 * density.max()))
+        canvas.flags.update(stated[name].flags)
     shown = len(names) if parameters is None else len(known)
-    selection = selection_note(shown, len(known), "parameters", "the first")
+    selection = captions.selection_note(shown, len(known), "parameters", "the first")
     reading = "Each prior is drawn over its posterior's range, on the same scale of density."
-    return canvas.finish(reading, selection, left_out, flags=flags)
+    return canvas.finish(reading, selection, left_out)
 
 
 def _distinct_parameters(bound: BoundModel) -> list[str]:
@@ -113,13 +94,13 @@ def _parameter_panel(
         label = f"Value (prior: {prior})"
     else:
         scale = AxisScale.covering(values, ratio=bound.measure.ratio, pad=0.1)
-        label = parameter_label(bound, name)
-    return Panel(marked(name, *stated[name].flags), scale, label), (values, density)
+        label = captions.parameter_label(bound, name)
+    return Panel(captions.marked(name, *stated[name].flags), scale, label), (values, density)
 
 
 @checked()
 def split_densities(
-    check: CheckResult, *, comparisons: ComparisonChoice = None, on: On | None = None
+    check: inputs.GivenCheck, *, comparisons: inputs.ComparisonChoice = None, on: On | None = None
 ) -> Figure:
     """Draw the direct, indirect and network posterior densities of a check's node-splits.
 
@@ -132,75 +113,69 @@ def split_densities(
     Returns:
         A figure with a panel for each split effect and slope.
     """
-    check = check_of(check)
-    bound, splits = check.fit.bound, splits_on(check, on)
+    splits = inputs.splits_on(check, on)
     quantities = splits["quantity"].nunique()
-    splits, selection = chosen_splits(check, splits, comparisons, max(MOST_PANELS // quantities, 1))
-    rows = splits.to_dict("records")
-    fits = {key: check.split_fit(*key) for key in dict.fromkeys(map(_split_of, rows))}
-    curves = [_sides(check, fits[_split_of(row)], row) for row in rows]
-    flags = np.array([[row[f"{side}_flag"] for side in SIDES] for row in rows], dtype=object)
-    panels = [
-        Panel(
-            _split_title(row, own),
-            AxisScale.covering(0.0, values[_informed(own)], ratio=bound.measure.ratio, pad=0.02),
-            quantity_label(bound, row["quantity"]),
-        )
-        for row, (values, _), own in zip(rows, curves, flags, strict=True)
+    most = max(MOST_PANELS // quantities, 1)
+    splits, selection = inputs.chosen_splits(check, splits, comparisons, most)
+    split_fit = cache(check.split_fit)
+    sides = [
+        _SplitDensities(check.fit, split_fit(row["treatment"], row["versus"], row["on"]), row)
+        for row in splits.to_dict("records")
     ]
-    canvas = canvas_for(len(panels))
-    canvas.key([replace(each, marker="") for each in SIDES.values()])
-    drawn = draw_panels(canvas, panels, 90, quantities if quantities in (2, 3) else None)
-    for axes, panel, (values, density), own in zip(drawn, panels, curves, flags, strict=True):
-        _draw_sides(axes, panel.x, values, density, own)
-    where = point_note(bound) if EFFECT in set(splits["quantity"]) else ""
-    about_marks = _ABOUT_MARKS if (flags != "").any() else ""
-    return canvas.finish(ABOUT_P, about_marks, where, selection, flags=flags.ravel())
+    key = [replace(each, marker="") for each in SIDES.values()]
+    across = quantities if quantities in (2, 3) else None
+    canvas, drawn = draw_panels([each.panel for each in sides], key, 90, across)
+    for axes, each in zip(drawn, sides, strict=True):
+        each.draw(axes)
+        canvas.flags.update(each.flags)
+    where = captions.point_note(check.fit.bound) if EFFECT in set(splits["quantity"]) else ""
+    about_marks = _ABOUT_MARKS if any(canvas.flags) else ""
+    return canvas.finish(captions.ABOUT_P, about_marks, where, selection)
 
 
-def _split_title(row: dict[Any, Any], flags: Any) -> str:
-    test = NO_TEST if has_no_p(row) else p_value(row["p"]).replace(" ", "\N{NO-BREAK SPACE}")
-    return f"{marked(row_label(row), *flags)} ({test})"
+class _SplitDensities:
+    """The panel for one row of a check's splits.
 
+    Attributes:
+        values, density: (sides, points). A side that is not estimable has NaN and 0.
+        top: The end of the vertical axis.
+    """
 
-def _split_of(row: dict[Any, Any]) -> tuple[str, str, On]:
-    return row["treatment"], row["versus"], row["on"]
+    def __init__(self, pooled: FittedModel, split: FittedModel, row: dict[Any, Any]) -> None:
+        bound, estimand = pooled.bound, split.bound.relaxed_estimands()[row["quantity"]]
+        pair = inputs.named_pairs(bound, [(row["treatment"], row["versus"])])
+        direct, indirect, _ = split_quantities(split.bound, estimand).rows
+        weights = direct, indirect, bound.contrasts(pair, estimand).rows[0]
+        values, density = np.full((len(SIDES), _POINTS), np.nan), np.zeros((len(SIDES), _POINTS))
+        for k, (side, fit) in enumerate(zip(SIDES, (split, split, pooled), strict=True)):
+            if not (stated := Statement.of(row, side)).withheld:
+                values[k], density[k] = shown_density(fit, weights[k], stated, _POINTS)
+        self.values, self.density = values, density
+        self.flags = [row[f"{side}_flag"] for side in SIDES]
+        # The axes suit the sides that the data inform, if there are any.
+        informed = np.isin(self.flags, ESTIMATED)
+        informed |= ~informed.any()
+        self.top = 1.06 * density[informed].max() or 1.0
+        scale = AxisScale.covering(0.0, values[informed], ratio=bound.measure.ratio, pad=0.02)
+        p = p_value(row["p"]).replace(" ", "\N{NO-BREAK SPACE}")
+        test = captions.NO_TEST if has_no_p(row) else p
+        title = f"{captions.marked(row_label(row), *self.flags)} ({test})"
+        self.panel = Panel(title, scale, captions.quantity_label(bound, row["quantity"]))
 
-
-def _informed(flags: Any) -> Any:
-    plain = np.isin(flags, ESTIMATED)
-    return plain | ~plain.any()
-
-
-def _sides(check: CheckResult, split: FittedModel, row: dict[Any, Any]) -> tuple[Floats, Floats]:
-    """(sides, points) values and densities, which are NaN for a side that is not estimable."""
-    bound, estimand = check.fit.bound, split.bound.relaxed_estimands()[row["quantity"]]
-    pair = named_pairs(bound, [(row["treatment"], row["versus"])])
-    rows = [
-        *split_quantities(split.bound, estimand).rows[:2],
-        bound.contrasts(pair, estimand).rows[0],
-    ]
-    values, density = np.full((len(SIDES), _POINTS), np.nan), np.zeros((len(SIDES), _POINTS))
-    for k, (side, fit) in enumerate(zip(SIDES, (split, split, check.fit), strict=True)):
-        if not (stated := Statement.of(row, side)).withheld:
-            values[k], density[k] = shown_density(fit, rows[k], stated, _POINTS)
-    return values, density
-
-
-def _draw_sides(axes: Axes, scale: AxisScale, values: Floats, density: Floats, flags: Any) -> None:
-    top = 1.06 * density[_informed(flags)].max() or 1.0
-    axes.set_ylim(0, top)
-    if not density.any():
-        axes.text(0.5, 0.5, NOT_ESTIMABLE, transform=axes.transAxes, ha="center", size=SMALL)
-        return
-    scale.mark_no_effect(axes, "x")
-    for series, x, y, flag in zip(SIDES.values(), values, density, flags, strict=True):
-        if flag == Flag.FIXED:
-            axes.plot(scale.shown(x[:2]), [0, top], **series.line)
-        elif flag:
-            axes.plot(scale.shown(x), y, **replace(series, dash=DOTTED).line)
-        else:
-            _curve(axes, series, scale.shown(x), y)
+    def draw(self, axes: Axes) -> None:
+        axes.set_ylim(0, self.top)
+        if not self.density.any():
+            axes.text(0.5, 0.5, NOT_ESTIMABLE, transform=axes.transAxes, ha="center", size=SMALL)
+            return
+        self.panel.x.mark_no_effect(axes, "x")
+        curves = zip(self.panel.x.shown(self.values), self.density, self.flags, strict=True)
+        for series, (x, y, flag) in zip(SIDES.values(), curves, strict=True):
+            if flag == Flag.FIXED:
+                axes.plot(x[:2], [0, self.top], **series.line)
+            elif flag:
+                axes.plot(x, y, **replace(series, dash=DOTTED).line)
+            else:
+                _curve(axes, series, x, y)
 
 
 def _curve(axes: Axes, series: SeriesStyle, x: Floats, density: Floats) -> None:

@@ -55,14 +55,19 @@ def fit_of(given: object) -> FittedModel:
     return require(fit, FittedModel, "the result of nmakit.fit")
 
 
-def network_of(given: object) -> Network:
+def _network(_name: str, given: object) -> Network:
     """A network, or that which a fit or check analysed."""
     net = fit_of(given).bound.net if isinstance(given, FittedModel | CheckResult) else given
     return require(net, Network, "a network from nmakit.read")
 
 
-def check_of(given: object) -> CheckResult:
+def _check(_name: str, given: object) -> CheckResult:
     return require(given, CheckResult, "the result of nmakit.check_consistency")
+
+
+GivenFit = Annotated[FittedModel, checked_by(lambda _, given: fit_of(given))]
+GivenNetwork = Annotated[Network, checked_by(_network)]
+GivenCheck = Annotated[CheckResult, checked_by(_check)]
 
 
 def require_known(names: Sequence[str], known: Sequence[str], complaint: str) -> None:
@@ -103,9 +108,7 @@ def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> p
     if treatments is None:
         return table
     names = as_names(treatments)
-    require_known(
-        names, list(dict.fromkeys(table["treatment"])), "There is no estimate for {} here."
-    )
+    require_known(names, list(table["treatment"].unique()), "There is no estimate for {} here.")
     return table[table["treatment"].isin(names)]
 
 
@@ -131,9 +134,9 @@ def chosen_splits(
     check: CheckResult, splits: pd.DataFrame, comparisons: ComparisonChoice, most: int
 ) -> tuple[pd.DataFrame, str]:
     """The rows of the chosen comparisons, and a footnote if that is not all of them."""
-    pairs = [frozenset(pair) for pair in zip(splits["treatment"], splits["versus"], strict=True)]
     if comparisons == "all":
         return splits, ""
+    pairs = list(map(frozenset, splits[["treatment", "versus"]].to_numpy()))
     if comparisons is None:
         by_p = splits["p"].mask(uninformed(splits["flag"])).to_numpy().argsort(kind="stable")
         wanted = list(dict.fromkeys(pairs[k] for k in by_p))[:most]

@@ -1,16 +1,13 @@
 """The league table as a heat map."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
 
-from nmakit.arrays import Bools, Floats
-from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.captions import marked, model_note, point_note, quantity_label
 from nmakit.plots.heat_map import CELL_TEXT, draw_colour_bar, draw_heat_map, write_cell
-from nmakit.plots.inputs import fit_of
+from nmakit.plots.inputs import GivenFit
 from nmakit.plots.style import INK
 from nmakit.plots.text_metrics import widest
 from nmakit.settings.signatures import checked
@@ -30,7 +27,7 @@ _MOST_WITH_MEDIANS = 16
 
 @checked()
 def league(
-    fit: FittedModel, *, at: At = None, treatments: Treatments = None, level: Level = 0.95
+    fit: GivenFit, *, at: At = None, treatments: Treatments = None, level: Level = 0.95
 ) -> Figure:
     """Draw the league table as a heat map: each row's treatment against each column's.
 
@@ -44,7 +41,6 @@ def league(
         A figure whose cells have intervals for up to 7 treatments, medians for up to 16, and only
         colours and signs for more.
     """
-    fit = fit_of(fit)
     table = fit.league(at=at, level=level, treatments=treatments)
     stated, count = statements(table.by_cell()), len(table.treatments)
     values = np.array([(s.median, s.lower, s.upper) for s in stated]).reshape(count, count, 3)
@@ -69,14 +65,13 @@ def league(
     triangle = excludes_null & (count > _MOST_WITH_MEDIANS)
     bold = excludes_null & ~triangle
     shift = np.where(triangle & (flags != ""), 0.22, 0.0)
-    for (row, column), text in texts.items():
-        if text:
-            x = column + shift[row, column]
-            write_cell(axes, row, x, text, colours[row, column], bold=bold[row, column])
-    if count > _MOST_WITH_MEDIANS:
-        _draw_triangles(axes, median, triangle, shift)
+    for (i, j), text in texts.items():
+        write_cell(axes, i, j + shift[i, j], text, colours[i, j], bold[i, j])
+    for marker, side in ("^", median > 0), ("v", median < 0):
+        y, x = np.nonzero(triangle & side)
+        axes.plot(x - shift[y, x], y, marker, color=INK, ms=3.5, mew=0, gid=marker)
     draw_colour_bar(canvas, _COLOURS, scale, f"{quantity_label(fit.bound)}, row vs column")
-    canvas.flags.update(flag for each in stated for flag in each.flags)
+    canvas.flags.update(*(each.flags for each in stated))
     canvas.remarks += remarks(stated if count <= _MOST_WITH_INTERVALS else [])
     reading = _reading(count, EffectScale.of(fit.bound.measure, level))
     return canvas.finish(reading, point_note(fit.bound, at), model_note(fit.bound))
@@ -92,13 +87,6 @@ def _text(stated: Statement, count: int) -> str:
         return marks(*stated.flags)
     median, lower, upper = aligned(stated.median, stated.lower, stated.upper, stated.ratio)
     return marked(median, *stated.flags) + (f"\n({lower}, {upper})" if roomy else "")
-
-
-def _draw_triangles(axes: Axes, median: Floats, wanted: Bools, shift: Floats) -> None:
-    for marker, side in ("^", median > 0), ("v", median < 0):
-        row, column = np.nonzero(wanted & side)
-        x = column - shift[row, column]
-        axes.plot(x, row, marker, color=INK, markersize=3.5, markeredgewidth=0, gid=marker)
 
 
 def _reading(count: int, scale: EffectScale) -> str:

@@ -1,23 +1,21 @@
 """The network as a graph, with its treatments on a circle."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from nmakit.arrays import Floats, Ints
 from nmakit.network.graph import shared_studies
 from nmakit.network.network import Network
-from nmakit.plots.canvas import MARGIN, NARROW_WIDTH, Box, Canvas
-from nmakit.plots.inputs import network_of
-from nmakit.plots.style import BLUE, INK
-from nmakit.plots.text_metrics import SIZE, SMALL, height, text_style, width, wrap
+from nmakit.plots.canvas import MARGIN, NARROW_WIDTH, Canvas
+from nmakit.plots.inputs import GivenNetwork
+from nmakit.plots.style import BLUE
+from nmakit.plots.text_metrics import SIZE, SMALL, height, width, wrap, write
 from nmakit.settings.signatures import checked
 
 # Ways to keep labels horizontal, in order: their greatest width, and how much the circle grows.
@@ -27,63 +25,41 @@ _MOST_COUNTED = 16
 _EDGE = "#9aa5ad"
 
 
-@dataclass(frozen=True, eq=False)
 class _CircleLayout:
-    """Nodes and their labels, in points from the centre, with y downwards."""
+    """Nodes and their labels, in points from the centre, with y downwards.
 
-    labels: list[str]
-    extents: Floats
-    outward: Floats
-    radius: float
-    radii: Floats
+    Attributes:
+        outward: The unit vector from the centre to each node.
+        anchors: The point just outside each node to which its label is fixed.
+        radial: Whether horizontal labels would crowd each other, so that they point outwards.
+        outline: The box that bounds everything drawn.
+    """
 
-    @classmethod
-    def of(
-        cls, names: Sequence[str], amounts: Floats, size: float, room: float, growth: float
-    ) -> "_CircleLayout":
-        labels = [wrap(name, room, size) for name in names]
-        extents = np.array([(width(label, size), height(label, size)) for label in labels])
+    def __init__(
+        self, names: Sequence[str], amounts: Floats, size: float, room: float, growth: float
+    ) -> None:
+        self.labels = [wrap(name, room, size) for name in names]
+        extents = np.array([(width(label, size), height(label, size)) for label in self.labels])
         angles, radius = _angles(extents[:, 1] + 2)
         radius *= growth
         largest = min(15.0, 2.6 * radius / len(names))
-        radii = np.maximum(largest * (amounts / amounts.max()) ** 0.5, 1.5)
-        return cls(
-            labels, extents, np.column_stack([np.cos(angles), np.sin(angles)]), radius, radii
-        )
-
-    @property
-    def anchors(self) -> Floats:
-        """The point just outside each node to which its label is fixed."""
-        return self.outward * (self.radius + self.radii + 4)[:, None]
-
-    @property
-    def corners(self) -> Floats:
-        """The top left corner of each label, if the labels are horizontal."""
-        return self.anchors + (_sides(self.outward) - 1) * self.extents / 2
-
-    @cached_property
-    def radial(self) -> bool:
-        """Whether horizontal labels would crowd each other, so that they must point outwards."""
-        boxes = [Box(*box) for box in np.hstack([self.corners, self.extents + _LABEL_GAP])]
-        return any(a.overlaps(b) for a, b in combinations(boxes, 2))
-
-    @property
-    def outline(self) -> Floats:
-        """Points that bound everything drawn."""
-        nodes, radii = self.outward * self.radius, self.radii[:, None]
-        ends, half = self.anchors + self.outward * self.extents[:, :1], self.extents[:, 1:] / 2
-        horizontal = [self.corners, self.corners + self.extents]
-        return np.vstack(
-            [
-                nodes + radii,
-                nodes - radii,
-                *([ends + half, ends - half] if self.radial else horizontal),
-            ]
-        )
+        self.radii = np.maximum(largest * (amounts / amounts.max()) ** 0.5, 1.5)
+        self.outward = outward = np.column_stack([np.cos(angles), np.sin(angles)])
+        self.nodes, radii = outward * radius, self.radii[:, None]
+        self.anchors = outward * (radius + radii + 4)
+        first = self.anchors + (_sides(outward) - 1) * extents / 2
+        last = first + extents
+        overlaps = (first[:, None] < last + _LABEL_GAP).all(axis=2)
+        self.radial = np.triu(overlaps & overlaps.T, 1).any()
+        if self.radial:
+            ends, half = self.anchors + outward * extents[:, :1], extents[:, 1:] / 2
+            first, last = ends - half, ends + half
+        points = np.vstack([self.nodes - radii, self.nodes + radii, first, last])
+        self.outline = Bbox([points.min(axis=0), points.max(axis=0)]).padded(2)
 
 
 @checked()
-def network(net: Network) -> Figure:
+def network(net: GivenNetwork) -> Figure:
     """Draw the network as a graph of treatments and the direct comparisons that join them.
 
     Args:
@@ -93,28 +69,21 @@ def network(net: Network) -> Figure:
         A figure in which a circle's area shows patients, or else studies, and a line's width shows
         studies.
     """
-    net = network_of(net)
     shared, (amount, unit) = shared_studies(net.incidence), _node_sizes(net)
     size = SIZE if len(shared) <= 24 else SMALL
-    options = [_CircleLayout.of(net.treatments, amount, size, *attempt) for attempt in _ATTEMPTS]
+    options = [_CircleLayout(net.treatments, amount, size, *attempt) for attempt in _ATTEMPTS]
     circle = next((each for each in options if not each.radial), options[0])
-    nodes, radii = circle.outward * circle.radius, circle.radii
-    canvas, axes = _blank_canvas(circle.outline)
+    nodes, radii, outline = circle.nodes, circle.radii, circle.outline
+    canvas = Canvas(max(outline.width + 2 * MARGIN, NARROW_WIDTH))
+    box = Bbox.from_bounds((canvas.width - outline.width) / 2, canvas.y, *outline.size)
+    axes = canvas.blank_axes(box, (outline.x0, outline.x1), (outline.y1, outline.y0))
+    canvas.y += 4
     pairs = np.argwhere(np.triu(shared, 1))
     studies = shared[pairs[:, 0], pairs[:, 1]]
     _draw_edges(axes, nodes[pairs], studies, min(7.0, 0.6 * radii.max()))
-    axes.scatter(
-        nodes[:, 0], nodes[:, 1], 4 * radii**2, BLUE, edgecolors="white", linewidths=0.6, zorder=3
-    )
+    axes.scatter(nodes[:, 0], nodes[:, 1], 4 * radii**2, BLUE, edgecolors="white", lw=0.6, zorder=3)
     for label, (x, y), direction in zip(circle.labels, circle.anchors, circle.outward, strict=True):
-        axes.text(
-            x,
-            y,
-            label,
-            color=INK,
-            **_alignment(direction, circle.radial),
-            **text_style(label, size),
-        )
+        write(axes, x, y, label, size, **_alignment(direction, circle.radial))
     written = ", written on it" if len(pairs) <= _MOST_COUNTED else f" (at most {studies.max()})"
     return canvas.finish(
         f"A circle's area shows the number of {unit} (at most {amount.max():,.0f}). "
@@ -150,36 +119,18 @@ def _alignment(outward: Floats, radial: bool) -> dict[str, Any]:
     if not radial:
         x, y = _sides(outward)
         return {"ha": ("center", "left", "right")[x], "va": ("center", "top", "bottom")[y]}
-    flipped = outward[0] < -1e-9
-    return {
-        "ha": "right" if flipped else "left",
-        "va": "center",
-        "rotation": -np.degrees(np.arctan2(outward[1], outward[0])) + 180 * flipped,
-        "rotation_mode": "anchor",
-    }
-
-
-def _blank_canvas(outline: Floats) -> tuple[Canvas, Axes]:
-    """Axes in points, with y downwards, that hold everything within `outline`."""
-    (left, top), (right, bottom) = outline.min(axis=0) - 2, outline.max(axis=0) + 2
-    canvas = Canvas(max(right - left + 2 * MARGIN, NARROW_WIDTH))
-    box = Box((canvas.width - right + left) / 2, canvas.y, right - left, bottom - top)
-    axes = canvas.axes(box)
-    axes.set(xlim=(left, right), ylim=(bottom, top))
-    axes.set_axis_off()
-    canvas.y = box.bottom + 4
-    return canvas, axes
+    angle = -np.degrees(np.arctan2(outward[1], outward[0]))
+    return {"ha": "right", "rotation": angle + 180} if outward[0] < -1e-9 else {"rotation": angle}
 
 
 def _draw_edges(axes: Axes, ends: Floats, studies: Ints, thickest: float) -> None:
     widths = np.maximum(thickest * studies / max(studies.max(), 6), 0.5)
-    axes.add_collection(LineCollection(list(ends), linewidths=widths, colors=_EDGE), autolim=False)
+    axes.add_collection(LineCollection(list(ends), linewidths=widths, colors=_EDGE))
     if len(ends) > _MOST_COUNTED:
         return
     plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": _EDGE, "lw": 0.5}
     for (x, y), count in zip(_count_positions(ends), studies, strict=True):
-        style = text_style(str(count), SMALL)
-        axes.text(x, y, str(count), ha="center", va="center", color=INK, bbox=plate, **style)
+        write(axes, x, y, str(count), SMALL, ha="center", bbox=plate)
 
 
 def _count_positions(ends: Floats) -> Floats:

@@ -1,14 +1,14 @@
 """Naming a few points of a scatter plot, each where it covers nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.transforms import Bbox
 
 from nmakit.arrays import Floats
-from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import Box, Canvas
+from nmakit.plots.canvas import Canvas
 from nmakit.plots.style import RULE
 from nmakit.plots.text_metrics import SMALL, height, width, wrap
 
@@ -18,48 +18,32 @@ _DISTANCES = (6, 12, 20, 32, 48)
 _DOT = 5.0
 
 
-def positions(box: Box, x: AxisScale, y: AxisScale, values: tuple[Floats, Floats]) -> Floats:
-    """Where the points with these x and y `values` lie on the canvas, as (points, 2)."""
-    across, up = x.fraction(values[0]), y.fraction(values[1])
-    return np.column_stack([box.left + across * box.width, box.bottom - up * box.height])
-
-
 def name_points(
-    canvas: Canvas, axes: Axes, points: Floats, names: Sequence[str], wanted: Sequence[int]
+    canvas: Canvas, axes: Axes, fractions: Floats, names: Sequence[str], wanted: Sequence[int]
 ) -> list[int]:
-    """Label the `wanted` points, the first in the best places, and return those that found room."""
-    frame, leaders, named = canvas.boxes[axes], [], []
-    taken: list[Box] = []
+    """Label the `wanted` points, the first in the best places, and return those that found room.
+
+    `fractions` is (points, 2): how far across and up the axes each point lies.
+    """
+    frame, leaders = canvas.boxes[axes], []
+    points = [frame.x0, frame.y1] + fractions * [frame.width, -frame.height]
+    taken: dict[int, Bbox] = {}
     for index in wanted[:MOST_NAMED]:
-        text = wrap(names[index], 100, SMALL)
-        for box in _places(points[index], width(text, SMALL), height(text, SMALL)):
-            if _free(box, frame, points) and not any(box.overlaps(other) for other in taken):
-                taken.append(box)
-                named.append(index)
-                canvas.text(box.left, box.top + box.height / 2, text, SMALL)
-                nearest = points[index].clip([box.left, box.top], [box.right, box.bottom])
-                leaders.append(np.array([points[index], nearest]))
+        text, point = wrap(names[index], 100, SMALL), points[index]
+        for box in _places(point, np.array([width(text, SMALL), height(text, SMALL)])):
+            covers = box.padded(_DOT).count_contains(points) or box.count_overlaps(taken.values())
+            if frame.count_contains(box.get_points()) == 2 and not covers:
+                taken[index] = box
+                canvas.text(box.x0, box.y0 + box.height / 2, text, SMALL)
+                leaders.append([point, point.clip(box.min, box.max)])
                 break
     canvas.add(LineCollection(leaders, colors=RULE, linewidths=0.5, zorder=-1))
-    return named
+    return list(taken)
 
 
-def _places(point: Floats, wide: float, tall: float) -> list[Box]:
-    """The boxes in which a point's label could go, the nearest first."""
-    return [
-        Box(
-            point[0] + dx * distance + (dx - 1) * wide / 2,
-            point[1] + dy * distance + (dy - 1) * tall / 2,
-            wide,
-            tall,
-        )
-        for distance in _DISTANCES
-        for dx, dy in _DIRECTIONS
-    ]
-
-
-def _free(box: Box, frame: Box, points: Floats) -> bool:
-    """Whether a box lies inside the `frame` and covers none of the points."""
-    near, far = np.array([box.left, box.top]), np.array([box.right, box.bottom])
-    inside = (near > [frame.left, frame.top]).all() and (far < [frame.right, frame.bottom]).all()
-    return bool(inside and not ((points > near - _DOT) & (points < far + _DOT)).all(axis=1).any())
+def _places(point: Floats, size: Floats) -> Iterator[Bbox]:
+    """The boxes of this `size` in which a point's label could go, the nearest first."""
+    for distance in _DISTANCES:
+        for direction in np.array(_DIRECTIONS):
+            corner = point + direction * distance + (direction - 1) * size / 2
+            yield Bbox([corner, corner + size])

@@ -9,9 +9,9 @@ from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import marked, model_note, point_note
-from nmakit.plots.inputs import fit_of
+from nmakit.plots.inputs import GivenFit
 from nmakit.plots.striped_rows import StripedRows
 from nmakit.plots.style import BLUE, MUTED
 from nmakit.results.rankable import TOO_FEW
@@ -30,7 +30,7 @@ _MOST_UNRANKED = 8
 
 @checked()
 def rankogram(
-    fit: FittedModel,
+    fit: GivenFit,
     better: Better,
     *,
     at: At = None,
@@ -49,7 +49,6 @@ def rankogram(
     Returns:
         A figure with a row of bars for each treatment, the best first.
     """
-    fit = fit_of(fit)
     probabilities = fit.rank_probabilities(better=better, at=at, treatments=treatments)
     ranks = fit.ranks(better=better, at=at, treatments=treatments)
     left = "" if treatments is not None else _unranked(fit, at)
@@ -67,16 +66,16 @@ def rankogram(
         full = np.full(count, min(np.ceil(10 * bars.max()) / 10, 1.0))
         reading += f"; one that fills its row is {full[0]:g}."
     canvas, tall = Canvas(), float(np.clip(300 / count, 13, 44))
-    rows = StripedRows.draw(canvas, "Treatment", list(ranks["treatment"]), tall)
-    right = canvas.width - MARGIN
+    rows = StripedRows(canvas, "Treatment", list(ranks["treatment"]), tall)
     for heading, values in columns.items():
-        texts = list(map(marked, map(probability, values), ranks["flag"]))
-        right = rows.last_column(right, heading, texts)
-    axes = rows.axes(rows.left, right, AxisScale(0.4, count + 0.6, whole=True))
-    _label_ranks(axes, count, right - rows.left)
+        rows.right_column(heading, list(map(marked, map(probability, values), ranks["flag"])))
+    label = f"Rank (1 is best; a {better} outcome is better)"
+    axes = rows.axes(AxisScale(0.4, count + 0.6, whole=True), label)
+    # Every rank has a tick if there is room, and otherwise the first and some round ones.
+    round_ones = [1, *(tick for tick in axes.get_xticks() if tick > 2)]
+    axes.set_xticks(range(1, count + 1) if rows.right - rows.left > 12 * count else round_ones)
     heights = (tall - 3) * bars / full[:, None]
     _draw_bars(axes, rows.edges[1:] - 1, heights, uninformed(ranks["flag"]).to_numpy())
-    canvas.y += canvas.x_label(axes, f"Rank (1 is best; a {better} outcome is better)")
     notes = [reading, left, point_note(fit.bound, at), model_note(fit.bound)]
     return canvas.finish(*notes, flags=ranks["flag"])
 
@@ -89,18 +88,10 @@ def _unranked(fit: FittedModel, at: At) -> str:
         counted = ""
         if "events" in row and "n" in row:
             counted = f"events {row['events']:,.0f}, patients {row['n']:,.0f}; "
-        effect = (
-            f"{comparison_label(measure.name, row['versus'])} {stated.shown(measure.ratio).text}"
-        )
-        known.append(f"{row['treatment']} ({counted}{effect})")
+        effect = comparison_label(measure.name, row["versus"])
+        known.append(f"{row['treatment']} ({counted}{effect} {stated.shown(measure.ratio).text})")
     text = f"Not ranked, since the data say too little: {first_few(known, _MOST_UNRANKED)}."
     return text if known else ""
-
-
-def _label_ranks(axes: Axes, count: int, length: float) -> None:
-    """Tick every rank if there is room, and otherwise the first and some round ones."""
-    round_ones = [1, *axes.get_xticks()[axes.get_xticks() > 2]]
-    axes.set_xticks(range(1, count + 1) if length / count > 12 else round_ones)
 
 
 def _draw_bars(axes: Axes, floors: Floats, heights: Floats, flagged: Bools) -> None:
@@ -112,5 +103,4 @@ def _draw_bars(axes: Axes, floors: Floats, heights: Floats, flagged: Bools) -> N
     plain = PolyCollection(list(outlines[~flagged]), facecolors=BLUE, linewidths=0, gid="ranks")
     hollow = PolyCollection(list(outlines[flagged]), facecolors="white", edgecolors=MUTED, lw=0.5)
     for collection in plain, hollow:
-        collection.set_snap(False)
-        axes.add_collection(collection, autolim=False)
+        axes.add_collection(collection).set_snap(False)

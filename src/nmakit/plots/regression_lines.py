@@ -1,6 +1,6 @@
 """Relative effects against a covariate, or against baseline risk, with the studies as bubbles."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,34 +12,18 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model import baseline_risk_scale as baseline_scale
 from nmakit.model.baseline_risk import BASELINE_RISK
-from nmakit.model.bound_model import BoundModel
+from nmakit.model.baseline_risk_scale import BaselineRisk
+from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
+from nmakit.plots import captions, inputs
 from nmakit.plots.axis_scale import AxisScale, effect_axis
-from nmakit.plots.bubbles import BUBBLE, draw_bubbles, study_bubbles
 from nmakit.plots.canvas import Canvas
-from nmakit.plots.captions import (
-    marked,
-    model_note,
-    observed_note,
-    point_note,
-    quantity_label,
-    selection_note,
-)
-from nmakit.plots.inputs import (
-    ComparisonChoice,
-    chosen_splits,
-    fit_of,
-    named_pairs,
-    require_known,
-    splits_on,
-)
-from nmakit.plots.intervals import ForestHeadings, ForestRow, PlottedResult, draw_forest
-from nmakit.plots.panels import MOST_PANELS, Panel, canvas_for, draw_panels
-from nmakit.plots.style import DIRECT, DOTTED, INDIRECT, NETWORK, SeriesStyle
-from nmakit.results.curves import Points, effect_curve, split_curves
-from nmakit.results.observed import study_covariate
+from nmakit.plots.intervals import draw_forest
+from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
+from nmakit.plots.style import BLUE, DIRECT, DOTTED, INDIRECT, NETWORK, SeriesStyle
+from nmakit.results.curves import effect_curve, split_curves
+from nmakit.results.observed import observed_contrasts, study_covariate
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On
 from nmakit.summaries.columns import Columns, flat_rows, stack, uninformed, vague_rows
@@ -50,6 +34,9 @@ from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import percent
 
 _POINTS = 21
+_BUBBLE = SeriesStyle("Study of this comparison", BLUE, "o", "none", fill="none")
+# The areas of bubbles, in square points.
+_LARGEST, _MEAN, _SMALLEST = 260.0, 40.0, 4.0
 _ABOUT_BASELINES = (
     "Bubbles are at the observed baselines, whose errors also enter the observed effects; the "
     "lines allow for that. Studies without {} are not drawn."
@@ -59,22 +46,8 @@ _ABOUT_MARKS = (
     "not estimable."
 )
 
-
-@dataclass(frozen=True, eq=False)
-class _EffectCurves:
-    """One comparison's effects along the covariate, from each source of evidence."""
-
-    treatment: str
-    versus: str
-    curves: dict[SeriesStyle, Columns]
-
-    @property
-    def flags(self) -> list[str]:
-        return [flag for curve in self.curves.values() for flag in curve["flag"]]
-
-    @property
-    def label(self) -> str:
-        return comparison_label(self.treatment, self.versus)
+_Curves = dict[tuple[str, str], dict[SeriesStyle, Columns]]
+"""For each (treatment, versus), its effects along the covariate from each source of evidence."""
 
 
 @checked()
@@ -82,7 +55,7 @@ def regression(
     result: FittedModel | CheckResult,
     covariate: str | None = None,
     *,
-    comparisons: ComparisonChoice = None,
+    comparisons: inputs.ComparisonChoice = None,
     at: At = None,
     level: Level = 0.95,
     on: On | None = None,
@@ -104,132 +77,112 @@ def regression(
         A figure with a panel for each comparison or, for a categorical covariate, a forest plot of
         its levels.
     """
-    bound = fit_of(result).bound
-    name = _covariate(bound, covariate)
-    values: Any = bound.covariates[name].categories
-    if not values:
-        observed = study_covariate(bound, name)
-        values = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
-    latent = name == BASELINE_RISK and bound.model.baseline_risk
-    points = [
-        {
-            **(at or {}),
-            name: baseline_scale.BaselineRisk.from_link(bound.measure, x) if latent else x,
-        }
-        for x in values
-    ]
-    if isinstance(result, CheckResult) and len(result.splits):
-        shown, selection = _check_curves(result, comparisons, on, points, level)
-    else:
-        limits = bool(bound.covariates[name].categories)
-        shown, selection = _fit_curves(fit_of(result), comparisons, points, level, limits)
-    draw = _draw_levels if bound.covariates[name].categories else _draw_lines
-    canvas, notes = draw(bound, name, values, shown, level)
-    return canvas.finish(*notes, point_note(bound, at, but=name), model_note(bound), selection)
-
-
-def _covariate(bound: BoundModel, name: str | None) -> str:
-    known = list(bound.covariates)
+    fit = inputs.fit_of(result)
+    bound, known = fit.bound, list(fit.bound.covariates)
     if not known:
         raise ModelError("The model has no covariate to draw effects against.")
-    name = known[0] if name is None else name
-    require_known([name], known, "The model has no covariate called {}.")
-    return name
+    name = known[0] if covariate is None else covariate
+    inputs.require_known([name], known, "The model has no covariate called {}.")
+    categories, observed = bound.covariates[name].categories, study_covariate(bound, name)
+    values: Any = categories or np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
+    latent = name == BASELINE_RISK and bound.model.baseline_risk
+    points = [
+        {**(at or {}), name: BaselineRisk.from_link(bound.measure, x) if latent else x}
+        for x in values
+    ]
+    curves: _Curves = {}
+    if isinstance(result, CheckResult) and len(result.splits):
+        splits = inputs.splits_on(result, on)
+        splits, selection = inputs.chosen_splits(result, splits, comparisons, MOST_PANELS)
+        for a, b, kind in splits[["treatment", "versus", "on"]].drop_duplicates().to_numpy():
+            direct, indirect = split_curves(result.split_fit(a, b, kind), points, level)
+            pooled = effect_curve(fit, inputs.named_pairs(bound, [(a, b)])[0], points, level)
+            curves[a, b] = {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}
+    else:
+        pairs, selection = _chosen_pairs(bound, comparisons)
+        for t, v in pairs:
+            pooled = effect_curve(fit, (t, v), points, level, limits=bool(categories))
+            curves[bound.net.treatments[t], bound.net.treatments[v]] = {NETWORK: pooled}
+    draw = _draw_levels if categories else _draw_lines
+    canvas, notes = draw(bound, name, values, curves, level)
+    where = captions.point_note(bound, at, but=name)
+    return canvas.finish(*notes, where, captions.model_note(bound), selection)
 
 
-def _fit_curves(
-    fit: FittedModel, comparisons: ComparisonChoice, points: Points, level: float, limits: bool
-) -> tuple[list[_EffectCurves], str]:
-    bound, note = fit.bound, ""
-    pairs, names = bound.pairs(), bound.net.treatments
-    if comparisons is None:
-        studies = shared_studies(bound.net.incidence)
-        most = sorted(pairs, key=lambda pair: -studies[pair])[:MOST_PANELS]
-        note = selection_note(len(most), len(pairs), "effects", "the most studied")
-        pairs = [pair for pair in pairs if pair in most]
-    elif comparisons != "all":
-        pairs = named_pairs(bound, comparisons)
-    return [
-        _EffectCurves(
-            names[t], names[v], {NETWORK: effect_curve(fit, (t, v), points, level, limits)}
-        )
-        for t, v in pairs
-    ], note
+def _chosen_pairs(bound: BoundModel, chosen: inputs.ComparisonChoice) -> tuple[list[Pair], str]:
+    """A fit's comparisons to draw, and a footnote if the default leaves some out."""
+    pairs = bound.pairs()
+    if chosen is not None:
+        return pairs if chosen == "all" else inputs.named_pairs(bound, chosen), ""
+    studies = shared_studies(bound.net.incidence)
+    most = sorted(pairs, key=lambda pair: -studies[pair])[:MOST_PANELS]
+    note = captions.selection_note(len(most), len(pairs), "effects", "the most studied")
+    return [pair for pair in pairs if pair in most], note
 
 
-def _check_curves(
-    check: CheckResult, comparisons: ComparisonChoice, on: str | None, points: Points, level: float
-) -> tuple[list[_EffectCurves], str]:
-    splits, note = chosen_splits(check, splits_on(check, on), comparisons, MOST_PANELS)
-    shown = []
-    for a, b, kind in dict.fromkeys(splits[["treatment", "versus", "on"]].itertuples(index=False)):
-        (pair,) = named_pairs(check.fit.bound, [(a, b)])
-        direct, indirect = split_curves(check.split_fit(a, b, kind), points, level)
-        pooled = effect_curve(check.fit, pair, points, level)
-        shown.append(_EffectCurves(a, b, {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}))
-    return shown, note
+def _by_series(curves: _Curves) -> dict[SeriesStyle, Columns]:
+    """Each source's effects, for one comparison after another."""
+    panels = list(curves.values())
+    return {series: stack([panel[series] for panel in panels]) for series in panels[0]}
 
 
 def _draw_levels(
-    bound: BoundModel, name: str, levels: Any, shown: list[_EffectCurves], level: float
+    bound: BoundModel, name: str, levels: Any, curves: _Curves, level: float
 ) -> tuple[Canvas, list[str]]:
-    rows = [
-        ForestRow(
-            f"{each.label}: {value}",
-            [PlottedResult(series, statements(curve)[k]) for series, curve in each.curves.items()],
-        )
-        for each in shown
-        for k, value in enumerate(levels)
-    ]
-    headings = ForestHeadings(f"Comparison: {name}", quantity_label(bound))
-    return draw_forest(rows, headings, EffectScale.of(bound.measure, level)), []
+    labels = [f"{comparison_label(*pair)}: {value}" for pair in curves for value in levels]
+    results = {series: statements(table) for series, table in _by_series(curves).items()}
+    axis, scale = captions.quantity_label(bound), EffectScale.of(bound.measure, level)
+    return draw_forest(f"Comparison: {name}", labels, results, axis, scale), []
 
 
 def _draw_lines(
-    bound: BoundModel, name: str, x: Floats, shown: list[_EffectCurves], level: float
+    bound: BoundModel, name: str, x: Floats, curves: _Curves, level: float
 ) -> tuple[Canvas, list[str]]:
-    bubbles = study_bubbles(bound, name, [(each.treatment, each.versus) for each in shown])
-    x_axis, y_axis = AxisScale.covering(x, pad=0.07), _y_axis(bound, shown, bubbles)
-    baseline = name == BASELINE_RISK and bound.model.baseline_risk
-    label = name
+    bubbles, sources = [_studies(bound, name, *pair) for pair in curves], _by_series(curves)
+    studies, baseline = pd.concat(bubbles), name == BASELINE_RISK and bound.model.baseline_risk
+    x_axis, x_label = AxisScale.covering(x, pad=0.07), name
     if baseline:
-        label, x_axis = _baseline_axis(bound, x_axis)
-    titles = [marked(each.label, *each.flags) for each in shown]
-    panels = [Panel(title, x_axis, label, y_axis, quantity_label(bound)) for title in titles]
-    canvas = canvas_for(len(panels))
-    canvas.key([*(replace(s, marker="") for s in shown[0].curves), BUBBLE])
-    drawn = draw_panels(canvas, panels, 135)
-    for axes, each in zip(drawn, shown, strict=True):
+        x_axis = replace(x_axis, ratio=bound.measure.ratio)
+        x_label = f"Baseline {bound.measure.compares} on {bound.reference}"
+    y_axis, panels = _y_axis(sources, studies["estimate"], bound.measure.ratio), []
+    for pair, own in curves.items():
+        title = captions.marked(comparison_label(*pair), *stack(list(own.values()))["flag"])
+        panels.append(Panel(title, x_axis, x_label, y_axis, captions.quantity_label(bound)))
+    key = [*(replace(series, marker="") for series in sources), _BUBBLE]
+    canvas, drawn = draw_panels(panels, key, 135)
+    precision = studies["se"] ** -2
+    unit = min(_LARGEST / precision.max(), _MEAN / precision.mean())
+    for axes, own, table in zip(drawn, curves.values(), bubbles, strict=True):
         y_axis.mark_no_effect(axes, "y")
-        for series, curve in each.curves.items():
+        for series, curve in own.items():
             _draw_curve(axes, series, x_axis.shown(x), y_axis, curve)
-    draw_bubbles(drawn, bubbles, x_axis, y_axis)
-    canvas.flags.update(flag for each in shown for flag in each.flags)
+            canvas.flags.update(curve["flag"])
+        areas = np.maximum(unit / table["se"] ** 2, _SMALLEST)
+        centres = x_axis.shown(table["x"]), y_axis.shown(table["estimate"])
+        axes.scatter(*centres, areas, "none", edgecolors=BLUE, lw=0.7, clip_on=False, gid="studies")
     return canvas, [
         f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
-        f"study's precision. {observed_note(bound)}",
+        f"study's precision. {captions.observed_note(bound)}",
         _ABOUT_BASELINES.format(bound.reference) if baseline else "",
         _ABOUT_MARKS if canvas.flags - {Flag.NONE, Flag.FIXED} else "",
     ]
 
 
-def _baseline_axis(bound: BoundModel, scale: AxisScale) -> tuple[str, AxisScale]:
-    label = f"Baseline {bound.measure.compares} on {bound.reference}"
-    return label, AxisScale(scale.low, scale.high, bound.measure.ratio)
+def _studies(bound: BoundModel, covariate: str, treatment: str, versus: str) -> pd.DataFrame:
+    """The `x`, `estimate` and `se` of each study that makes this comparison."""
+    table = observed_contrasts(bound, [versus, treatment])
+    values = dict(zip(bound.net.studies, study_covariate(bound, covariate), strict=True))
+    table = table[(table["treatment"] == treatment) & (table["versus"] == versus)]
+    return table.assign(x=table["study"].map(values)).dropna()
 
 
-def _y_axis(
-    bound: BoundModel, shown: list[_EffectCurves], bubbles: list[pd.DataFrame]
-) -> AxisScale:
+def _y_axis(sources: dict[SeriesStyle, Columns], observed: pd.Series, ratio: bool) -> AxisScale:
     """The effect axis: it covers the bubbles and the network's bands, and part of steeper lines."""
-    pooled = [stated for each in shown for stated in statements(each.curves[NETWORK])]
-    estimates = [table["estimate"] for table in bubbles]
-    least = effect_axis(pooled, bound.measure.ratio, *estimates)
-    curves = stack([curve for each in shown for curve in each.curves.values()])
+    pooled, curves = statements(sources[NETWORK]), stack(list(sources.values()))
+    least = effect_axis(pooled, ratio, observed)
     spare = 0.5 * (least.high - least.low)
     lines = restated(curves)["median"][np.isin(curves["flag"], ["", Flag.FLAT_PRIOR])]
-    lines = lines.clip(least.low - spare, least.high + spare)
-    return effect_axis(pooled, bound.measure.ratio, *estimates, lines)
+    return effect_axis(pooled, ratio, observed, lines.clip(least.low - spare, least.high + spare))
 
 
 def _draw_curve(
@@ -240,9 +193,8 @@ def _draw_curve(
     withheld = vague_rows(curve) & ~flat_rows(curve)
     plain = np.isin(curve["flag"], ["", Flag.FIXED, Flag.FLAT_PRIOR])
     if not (plain | withheld).all():
-        dotted = np.where(withheld, np.nan, median)
-        axes.plot(x, dotted, linestyle=DOTTED, linewidth=0.9, color=series.colour)
+        dotted = replace(series, name=f"{series.name} flagged", dash=DOTTED, width=0.9)
+        axes.plot(x, np.where(withheld, np.nan, median), **dotted.line)
     axes.plot(x, np.where(plain, median, np.nan), zorder=3, **series.line)
-    band: dict[str, Any] = {"color": series.colour, "alpha": 0.13, "linewidth": 0}
-    informed = ~uninformed(curve["flag"])
-    axes.fill_between(x, lower, upper, informed.tolist(), gid=f"{series.name} band", **band)
+    informed, gid = ~uninformed(curve["flag"]), f"{series.name} band"
+    axes.fill_between(x, lower, upper, informed, color=series.colour, alpha=0.13, lw=0, gid=gid)

@@ -10,20 +10,12 @@ from nmakit.analyses.influence import leave_one_out as influence
 from nmakit.analyses.sensitivity.changes import BEST
 from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.errors import ModelError
-from nmakit.fitting import FittedModel
+from nmakit.plots import inputs
 from nmakit.plots.axis_scale import effect_axis
-from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import point_note, quantity_label, selection_note
-from nmakit.plots.inputs import (
-    GivenTable,
-    estimates_of,
-    fit_of,
-    of_treatments,
-    quantity_of,
-    require,
-)
-from nmakit.plots.intervals import ForestHeadings, PlottedResult, draw_intervals
-from nmakit.plots.striped_rows import GAP, StripedRows
+from nmakit.plots.intervals import draw_intervals, is_blank
+from nmakit.plots.striped_rows import GAP, LEAST_ROOM, StripedRows
 from nmakit.plots.style import BLUE, INK, SKY, VERMILION, SeriesStyle
 from nmakit.plots.text_metrics import SMALL, height, wrap
 from nmakit.settings.signatures import checked
@@ -56,17 +48,16 @@ def sensitivity(
     Returns:
         A figure with a panel for each effect, and a row for each analysis.
     """
-    result = require(result, SensitivityResult, "the result of fit.sensitivity()")
+    result = inputs.require(result, SensitivityResult, "the result of fit.sensitivity()")
     scale = EffectScale.of(result.measure, result.level)
-    headings = ForestHeadings("Analysis", capitalised(scale.title))
     changes = (result.changes["quantity"] == BEST).sum()
     note = f"The best treatment changes in {changes} of the analyses." if changes else ""
-    return _draw(result.table, headings, scale, treatments, most, note)
+    return _draw(result.table, "Analysis", capitalised(scale.title), scale, treatments, most, note)
 
 
 @checked()
 def leave_one_out(
-    fit: FittedModel,
+    fit: inputs.GivenFit,
     *,
     versus: Versus = None,
     treatments: Treatments = None,
@@ -75,7 +66,7 @@ def leave_one_out(
     level: Level = 0.95,
     most: Count = 24,
     jobs: Jobs = None,
-    table: GivenTable = None,
+    table: inputs.GivenTable = None,
 ) -> Figure:
     """Draw forest plots of the relative effects without each study in turn.
 
@@ -93,9 +84,8 @@ def leave_one_out(
     Returns:
         A figure with a panel for each effect, and a row for each study left out.
     """
-    fit = fit_of(fit)
-    bound, quantity = fit.bound, quantity_of(fit.bound, slope, at)
-    whole, rest = estimates_of(fit, quantity, versus, at, level), table
+    bound, quantity = fit.bound, inputs.quantity_of(fit.bound, slope, at)
+    whole, rest = inputs.estimates_of(fit, quantity, versus, at, level), table
     if rest is None:
         rest = influence.leave_one_out(
             fit, versus=versus, at=at, slope=slope, level=level, limits=True, jobs=jobs
@@ -104,9 +94,9 @@ def leave_one_out(
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
-    headings = ForestHeadings("Study left out", quantity_label(bound, quantity))
-    scale = EffectScale.of(bound.measure, level)
-    return _draw(table, headings, scale, treatments, most, point_note(bound, at, quantity))
+    label, scale = quantity_label(bound, quantity), EffectScale.of(bound.measure, level)
+    note = point_note(bound, at, quantity)
+    return _draw(table, "Study left out", label, scale, treatments, most, note)
 
 
 def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
@@ -119,7 +109,8 @@ def _belongs(rest: pd.DataFrame, whole: pd.DataFrame) -> bool:
 
 def _draw(
     table: pd.DataFrame,
-    headings: ForestHeadings,
+    heading: str,
+    axis_label: str,
     shown: EffectScale,
     treatments: Treatments,
     most: int,
@@ -129,7 +120,7 @@ def _draw(
 
     `table` has every effect for one analysis after another, the main one first.
     """
-    table = of_treatments(table, treatments)
+    table = inputs.of_treatments(table, treatments)
     count = int((table["kind"] == "main").sum())
     moved = table["change"].abs().mask(uninformed(table["flag"])).fillna(0).to_numpy()
     # A material change outranks any other, and one to another estimate outranks a lost one.
@@ -146,7 +137,7 @@ def _draw(
     canvas = Canvas()
     canvas.key([_MAIN, _SAME, _CHANGED])
     for start in range(0, len(columns), _ACROSS):
-        _draw_panels(canvas, columns[start : start + _ACROSS], headings, shown.ratio)
+        _draw_panels(canvas, columns[start : start + _ACROSS], heading, axis_label, shown.ratio)
     return canvas.finish(
         f"Medians and {percent(shown.level)} credible intervals; the band is the main analysis's. "
         "A change is material if it is large, and not for merely crossing no effect.",
@@ -157,33 +148,28 @@ def _draw(
 
 
 def _draw_panels(
-    canvas: Canvas, columns: Sequence[pd.DataFrame], headings: ForestHeadings, ratio: bool
+    canvas: Canvas, columns: Sequence[pd.DataFrame], heading: str, axis_label: str, ratio: bool
 ) -> None:
     """Draw panels side by side, one for each of the `columns`."""
     names = [row_label(each.iloc[0].to_dict()) for each in columns]
-    least = StripedRows.least_room(canvas) / len(columns) - 2 * GAP
+    least = LEAST_ROOM / len(columns) - 2 * GAP
     titles = [wrap(name, least, SMALL, bold=True) for name in names]
     above = max(height(title, SMALL) for title in titles)
-    rows = StripedRows.draw(canvas, headings.labels, list(columns[0]["analysis"]), 13, above)
-    share = (canvas.width - MARGIN - rows.left) / len(columns)
+    rows = StripedRows(canvas, heading, list(columns[0]["analysis"]), 13, above)
     scales = [effect_axis(statements(table), ratio) for table in columns]
-    panels, below = rows.panels(scales, share, share - 1.5 * GAP), 0.0
+    panels = rows.panels(scales, [axis_label] * len(columns), 1.5 * GAP)
     for axes, scale, title, table in zip(panels, scales, titles, columns, strict=True):
         box = canvas.boxes[axes]
-        middle = box.left + box.width / 2
-        canvas.text(middle, box.top - 3, title, SMALL, True, ha="center", va="bottom")
+        middle = box.x0 + box.width / 2
+        canvas.text(middle, box.y0 - 3, title, SMALL, True, ha="center", va="bottom")
         styles = [_MAIN, *(_CHANGED if changed else _SAME for changed in table["changed"][1:])]
-        results = list(map(PlottedResult, styles, statements(table)))
-        main = results[0].stated
-        if not main.withheld:
+        stated = statements(table)
+        if not (main := stated[0]).withheld:
             band = scale.shown([main.lower, main.upper])
             axes.axvspan(*band, color=SKY, alpha=0.2, linewidth=0, zorder=0)
-        draw_intervals(canvas, axes, scale, results, rows.middles)
-        for result, y in zip(results, rows.middles, strict=True):
-            canvas.text(box.right + 2, y, marks(*result.stated.flags), SMALL)
-            if result.is_blank:
-                canvas.text(
-                    middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=result.series.colour
-                )
-        below = max(below, canvas.x_label(axes, headings.axis))
-    canvas.y += below + 4
+        draw_intervals(canvas, axes, scale, styles, stated, rows.middles)
+        for series, each, y in zip(styles, stated, rows.middles, strict=True):
+            canvas.text(box.x1 + 2, y, marks(*each.flags), SMALL)
+            if is_blank(each):
+                canvas.text(middle, y, NOT_ESTIMABLE, SMALL, ha="center", color=series.colour)
+    canvas.y += 4

@@ -1,102 +1,89 @@
 """Labelled, striped rows that run across a canvas, with axes and columns of text on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from nmakit.arrays import Floats
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import MARGIN, Box, Canvas
+from nmakit.plots.canvas import FULL_WIDTH, MARGIN, Canvas
 from nmakit.plots.style import STRIPE
-from nmakit.plots.text_metrics import SIZE, SMALL, height, widest, wrap
+from nmakit.plots.text_metrics import SIZE, SMALL, height, widest, width, wrap
 
 GAP = 9.0
-_LABEL_SHARE = 0.34
+_LABEL_ROOM = 0.34 * FULL_WIDTH
+LEAST_ROOM = FULL_WIDTH - _LABEL_ROOM - 2 * MARGIN - GAP - 3
+"""The width that is left beside the longest labels."""
 
 
-@dataclass(frozen=True, eq=False)
 class StripedRows:
-    """A table's rows, which have been drawn with their labels.
+    """A table's rows. Columns of text are added from either side, and axes fill the rest.
 
     Attributes:
-        edges: The rows' boundaries, down the canvas.
-        left: Where the labels end.
+        edges, middles: The rows' boundaries and centres, down the canvas.
+        left, right: The ends of the space that is still free.
         size: The font size.
     """
 
-    canvas: Canvas
-    edges: Floats
-    left: float
-    size: float
-
-    @classmethod
-    def draw(
-        cls,
+    def __init__(
+        self,
         canvas: Canvas,
         heading: str,
         labels: Sequence[str],
         least: ArrayLike,
         above: float = 0,
         size: float | None = None,
-    ) -> "StripedRows":
+    ) -> None:
         """Draw rows of at `least` these heights, with room `above` them for taller headings."""
-        size = size or (SIZE if len(labels) <= 24 else SMALL)
-        room = canvas.width * _LABEL_SHARE
-        heading = wrap(heading, room, size, bold=True)
-        wrapped = [wrap(label, room, size) for label in labels]
+        self.canvas = canvas
+        self.size = size = size or (SIZE if len(labels) <= 24 else SMALL)
+        heading = wrap(heading, _LABEL_ROOM, size, bold=True)
+        wrapped = [wrap(label, _LABEL_ROOM, size) for label in labels]
         heights = np.maximum([height(label, size) + 3 for label in wrapped], least)
         top = canvas.y + max(height(heading, size), above) + 3
-        left = MARGIN + 3 + max(widest(wrapped, size), widest([heading], size, bold=True)) + GAP
-        rows = cls(canvas, top + np.append(0, heights.cumsum()), left, size)
-        edges, right = rows.edges, canvas.width - MARGIN
-        stripes = rectangles(MARGIN, right, edges[:-1:2], edges[1::2], facecolor=STRIPE, lw=0)
-        stripes.set_zorder(-1)
-        canvas.add(stripes)
-        rows.column(MARGIN + 3, heading, wrapped, ha="left")
-        canvas.y = float(edges[-1])
-        return rows
+        self.edges = edges = top + np.append(0, heights.cumsum())
+        self.middles = (edges[:-1] + edges[1:]) / 2
+        self.left, self.right = MARGIN + 3, FULL_WIDTH - MARGIN
+        canvas.add(
+            rectangles(MARGIN, self.right, edges[:-1:2], edges[1::2], fc=STRIPE, lw=0, zorder=-1)
+        )
+        self.left_column(heading, wrapped)
 
-    @staticmethod
-    def least_room(canvas: Canvas) -> float:
-        """The width that is left beside the longest labels."""
-        return canvas.width * (1 - _LABEL_SHARE) - 2 * MARGIN - GAP - 3
+    def left_column(self, heading: str, texts: Sequence[str]) -> None:
+        self.left += self._column(self.left, heading, texts, "left", self.middles)
 
-    @property
-    def middles(self) -> Floats:
-        return (self.edges[:-1] + self.edges[1:]) / 2
+    def right_column(self, heading: str, texts: Sequence[str], y: Floats | None = None) -> None:
+        """Add a column with a text for each row, or for each of the heights `y`."""
+        y = self.middles if y is None else y
+        self.right -= 3 + self._column(self.right - 3, heading, texts, "right", y)
 
-    def column(
-        self, x: float, heading: str, texts: Sequence[str], ha: str, at: Floats | None = None
-    ) -> None:
+    def _column(self, x: float, heading: str, texts: Sequence[str], ha: str, y: Floats) -> float:
+        """Draw a column, and return the width that it takes."""
         self.canvas.text(x, self.edges[0] - 3, heading, self.size, True, ha=ha, va="bottom")
-        for y, text in zip(self.middles if at is None else at, texts, strict=True):
-            self.canvas.text(x, y, text, self.size, ha=ha)
+        for middle, text in zip(y, texts, strict=True):
+            self.canvas.text(x, middle, text, self.size, ha=ha)
+        return max(widest(texts, self.size), width(heading, self.size, bold=True)) + GAP
 
-    def last_column(
-        self, right: float, heading: str, texts: Sequence[str], at: Floats | None = None
-    ) -> float:
-        """Draw a column that ends at `right`, and return where the next to its left may end."""
-        self.column(right - 3, heading, texts, "right", at)
-        needed = max(widest(texts, self.size), widest([heading], self.size, bold=True))
-        return right - 3 - needed - GAP
+    def panels(self, scales: Sequence[AxisScale], labels: Sequence[str], gap: float) -> list[Axes]:
+        """Fill the free space with axes, each with a `gap` after it. Their y is the canvas's."""
+        top, bottom = self.edges[[0, -1]]
+        pitch, drawn = (self.right - self.left) / len(scales), []
+        for k, scale in enumerate(scales):
+            box = Bbox.from_bounds(self.left + k * pitch, top, pitch - gap, bottom - top)
+            drawn.append(self.canvas.axes(box, scale))
+        for axes, label in zip(drawn, labels, strict=True):
+            axes.set_ylim(bottom, top)
+            self.canvas.x_label(axes, label)
+        return drawn
 
-    def axes(self, left: float, right: float, scale: AxisScale) -> Axes:
-        """Add axes across all rows, with this x `scale`. Their y coordinates are the canvas's."""
-        top, bottom = float(self.edges[0]), float(self.edges[-1])
-        axes = self.canvas.axes(Box(left, top, right - left, bottom - top), y_axis=False)
-        axes.set_ylim(bottom, top)
-        scale.apply(axes, "x", right - left)
-        return axes
-
-    def panels(self, scales: Sequence[AxisScale], pitch: float, width: float) -> list[Axes]:
-        """Add axes side by side, which start `pitch` points apart."""
-        starts = self.left + pitch * np.arange(len(scales))
-        return [self.axes(x, x + width, scale) for x, scale in zip(starts, scales, strict=True)]
+    def axes(self, scale: AxisScale, label: str) -> Axes:
+        """Fill the free space with one set of axes."""
+        return self.panels([scale], [label], 0)[0]
 
 
 def rectangles(

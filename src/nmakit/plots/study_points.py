@@ -1,23 +1,23 @@
 """Scatter plots of studies: their fit, their leverage, and the funnel."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.records import CONSISTENCY
-from nmakit.arrays import Floats
+from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import UnrelatedMeans
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import observed_note, quantity_label
-from nmakit.plots.inputs import check_of, fit_of, require_known, why_not
+from nmakit.plots.inputs import GivenCheck, GivenFit, require_known, why_not
 from nmakit.plots.panels import Panel, draw_panels
-from nmakit.plots.point_labels import MOST_NAMED, name_points, positions
+from nmakit.plots.point_labels import MOST_NAMED, name_points
 from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, SeriesStyle
 from nmakit.results.observed import comparison_adjusted
 from nmakit.settings.signatures import checked
@@ -34,22 +34,21 @@ _Z = 1.96
 
 
 def _named_scatter(
-    panel: Panel, values: tuple[Floats, Floats], studies: Sequence[str], notable: Floats
+    panel: Panel, x: Floats, y: Floats, studies: Sequence[str], notable: Floats
 ) -> tuple[Canvas, Axes]:
     """A scatter plot that names the studies whose `notable` is above 0, the highest first."""
     assert panel.y is not None
-    canvas = Canvas(_WIDTH)
-    (axes,) = draw_panels(canvas, [panel], 270)
-    axes.plot(*values, "o", color=BLUE, ms=4, mec="white", mew=0.4, zorder=3, gid="studies")
-    points = positions(canvas.boxes[axes], panel.x, panel.y, values)
+    canvas, (axes,) = draw_panels([panel], [], 270, width=_WIDTH)
+    axes.plot(x, y, "o", color=BLUE, ms=4, mec="white", mew=0.4, zorder=3, gid="studies")
+    points = np.column_stack([panel.x.fraction(x), panel.y.fraction(y)])
     wanted = np.argsort(-notable, kind="stable")[: (notable > 0).sum()]
     named = name_points(canvas, axes, points, studies, wanted.tolist())
-    axes.plot(values[0][named], values[1][named], "s", color=VERMILION, ms=4, zorder=4)
+    axes.plot(x[named], y[named], "s", color=VERMILION, ms=4, zorder=4)
     return canvas, axes
 
 
 @checked()
-def leverage(fit: FittedModel) -> Figure:
+def leverage(fit: GivenFit) -> Figure:
     """Draw each study's leverage against its residual deviance, both per data point.
 
     Args:
@@ -58,7 +57,7 @@ def leverage(fit: FittedModel) -> Figure:
     Returns:
         A scatter plot that names the studies that fit worst.
     """
-    table = fit_of(fit).deviances()
+    table = fit.deviances()
     poor_fit = (table["residual_deviance"] / table["data_points"]).to_numpy()
     x, y = poor_fit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
     panel = Panel(
@@ -68,7 +67,7 @@ def leverage(fit: FittedModel) -> Figure:
         AxisScale(min(y.min(), 0) - 0.03, 1.1 * max(y.max(), 1.2)),
         "Leverage per data point",
     )
-    canvas, axes = _named_scatter(panel, (x, y), list(table["study"]), poor_fit + y - _POOR_FIT)
+    canvas, axes = _named_scatter(panel, x, y, list(table["study"]), poor_fit + y - _POOR_FIT)
     for total in range(1, _POOR_FIT + 1):
         along = np.linspace(0, total**0.5, 40)
         dash = "solid" if total == _POOR_FIT else DOTTED
@@ -80,7 +79,7 @@ def leverage(fit: FittedModel) -> Figure:
 
 
 @checked()
-def deviance(check: CheckResult, model: str | None = None) -> Figure:
+def deviance(check: GivenCheck, model: str | None = None) -> Figure:
     """Draw each study's residual deviance under an inconsistency model against consistency.
 
     Args:
@@ -90,23 +89,19 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
     Returns:
         A scatter plot that names the studies whose deviance changes most.
     """
-    check = check_of(check)
     known = [name for name in check.deviances if name != CONSISTENCY]
     if model is None:
-        model = next(
-            iter(check.models["label"][check.models["model"] == UnrelatedMeans.name]), None
-        )
-        model = model or (str(check.studies["model"].iloc[0]) if known else None)
+        unrelated = check.models["label"][check.models["model"] == UnrelatedMeans.name]
+        model = next(chain(unrelated, check.studies["model"] if known else ()), None)
     if model is None:
-        raise ModelError(
-            f"No inconsistency model was fitted. {why_not(check, UnrelatedMeans.name)}"
-        )
+        why = why_not(check, UnrelatedMeans.name)
+        raise ModelError(f"No inconsistency model was fitted. {why}")
     require_known([model], as_names(known), "The check has no model {}.")
     x, y = check.deviances[CONSISTENCY].to_numpy(), check.deviances[model].to_numpy()
     scale = AxisScale(0, 1.08 * max(x.max(), y.max()))
     panel = Panel("", scale, "Residual deviance: consistency", scale, f"Residual deviance: {model}")
     studies = list(check.deviances.index)
-    canvas, axes = _named_scatter(panel, (x, y), studies, np.abs(x - y) - _NOTABLE_CHANGE)
+    canvas, axes = _named_scatter(panel, x, y, studies, np.abs(x - y) - _NOTABLE_CHANGE)
     axes.plot([0, scale.high], [0, scale.high], color=RULE, linewidth=0.8)
     return canvas.finish(
         "A point is a study. Those below the line fit better when consistency is relaxed. "
@@ -115,7 +110,7 @@ def deviance(check: CheckResult, model: str | None = None) -> Figure:
 
 
 @checked()
-def funnel(fit: FittedModel, *, order: Names = ()) -> Figure:
+def funnel(fit: GivenFit, *, order: Names = ()) -> Figure:
     """Draw the comparison-adjusted funnel plot.
 
     Args:
@@ -127,7 +122,7 @@ def funnel(fit: FittedModel, *, order: Names = ()) -> Figure:
     Returns:
         A scatter plot with a point for each pair of arms in comparisons with two or more studies.
     """
-    bound = fit_of(fit).bound
+    bound = fit.bound
     table = comparison_adjusted(bound, as_names(order))
     x, se = table["adjusted"].to_numpy(), table["se"].to_numpy()
     largest_se = 1.06 * se.max()
@@ -138,16 +133,14 @@ def funnel(fit: FittedModel, *, order: Names = ()) -> Figure:
     panel = Panel("", across, label, AxisScale(0, largest_se), se_label)
     names = np.array(list(map(comparison_label, table["treatment"], table["versus"])), dtype=object)
     groups = _funnel_groups(names)
-    canvas = Canvas(_WIDTH + 60)
-    canvas.key([series for series, _ in groups])
-    (axes,) = draw_panels(canvas, [panel], 240)
+    canvas, (axes,) = draw_panels([panel], list(groups), 240, width=_WIDTH + 60)
     axes.invert_yaxis()
     across.mark_no_effect(axes, "x")
     edge = across.shown([-_Z * largest_se, 0, _Z * largest_se])
     axes.plot(edge, [largest_se, 0, largest_se], color=RULE, linewidth=0.8, linestyle=(0, (4, 2)))
-    for series, own in reversed(groups):
-        style = {"color": series.colour, "mfc": series.fill or series.colour, "gid": series.name}
-        axes.plot(across.shown(x[own]), se[own], series.marker, ms=4, mew=0.6, **style)
+    for series, own in reversed(groups.items()):
+        (points,) = axes.plot(across.shown(x[own]), se[own], series.marker, ms=4, mew=0.6)
+        points.set(color=series.colour, markerfacecolor=series.fill, gid=series.name)
     origin = "the order given" if order else "the model's order, which starts with the reference"
     return canvas.finish(
         "A point is a pair of arms, against the inverse-variance mean of its comparison. "
@@ -158,14 +151,13 @@ def funnel(fit: FittedModel, *, order: Names = ()) -> Figure:
     )
 
 
-def _funnel_groups(names: np.ndarray) -> list[tuple[SeriesStyle, np.ndarray]]:
+def _funnel_groups(names: np.ndarray) -> dict[SeriesStyle, Bools]:
     """Each style and its points. Only the most studied comparisons have a style of their own."""
-    distinct, counts = np.unique(names, return_counts=True)
-    most = distinct[np.argsort(-counts, kind="stable")][: len(MARKERS)]
-    groups = [
-        (SeriesStyle(name, colour, marker, "none"), names == name)
+    most = [name for name, _ in Counter(sorted(names)).most_common(len(MARKERS))]
+    groups = {
+        SeriesStyle(name, colour, marker, "none"): names == name
         for name, (colour, marker) in zip(most, MARKERS, strict=False)
-    ]
+    }
     if (rest := ~np.isin(names, most)).any():
-        groups.append((SeriesStyle("Other comparisons", MUTED, "o", "none", fill="none"), rest))
+        groups[SeriesStyle("Other comparisons", MUTED, "o", "none", fill="none")] = rest
     return groups

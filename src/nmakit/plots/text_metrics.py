@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 
+from nmakit.plots.style import INK
 from nmakit.text.printable import UNPRINTABLE
 
 FAMILY = "DejaVu Sans"
@@ -46,8 +50,8 @@ def width(text: str, size: float = SIZE, bold: bool = False) -> float:
     return longest * size * _HINTING_ALLOWANCE
 
 
-def widest(texts: Any, size: float = SIZE, bold: bool = False) -> float:
-    return max((width(text, size, bold) for text in texts), default=0.0)
+def widest(texts: Iterable[str], size: float = SIZE, bold: bool = False) -> float:
+    return width("\n".join(texts), size, bold)
 
 
 def height(text: str, size: float = SIZE) -> float:
@@ -91,9 +95,25 @@ def text_style(text: str, size: float = SIZE, bold: bool = False) -> dict[str, A
     """The keywords under which matplotlib draws `text` as typed, and as it was measured."""
     others = () if text.isascii() else map(_family_with, text)
     return {
+        "color": INK,
         "fontfamily": list(dict.fromkeys([FAMILY, *others])),
         "fontsize": size,
         "fontweight": "bold" if bold else "normal",
         "parse_math": False,
         "usetex": False,
     }
+
+
+def write(
+    on: Axes | Figure,
+    x: float,
+    y: float,
+    text: str,
+    size: float = SIZE,
+    bold: bool = False,
+    **style: Any,
+) -> None:
+    """Draw text at a point. A user's text must have been through `wrap`, which cleans it."""
+    if text:
+        style = text_style(text, size, bold) | {"va": "center", "rotation_mode": "anchor"} | style
+        on.text(x, y, text, **style)

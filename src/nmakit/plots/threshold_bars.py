@@ -1,22 +1,19 @@
 """How far each study or comparison could move before another treatment became the best."""
 
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nmakit.analyses.thresholds.table import nearest_first
 from nmakit.analyses.thresholds.table import thresholds as threshold_table
-from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import MARGIN, Canvas
+from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import marked, point_note, quantity_label, selection_note
-from nmakit.plots.inputs import GivenTable, fit_of
-from nmakit.plots.intervals import PlottedResult, draw_intervals
-from nmakit.plots.striped_rows import GAP, StripedRows, rectangles
+from nmakit.plots.inputs import GivenFit, GivenTable
+from nmakit.plots.intervals import draw_intervals
+from nmakit.plots.striped_rows import StripedRows, rectangles
 from nmakit.plots.style import INK, VERMILION, SeriesStyle
-from nmakit.plots.text_metrics import SMALL, height, widest, wrap
+from nmakit.plots.text_metrics import SMALL, height, wrap
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Better, By, Count, Level, Treatments
 from nmakit.summaries.statements import Statement
@@ -32,7 +29,7 @@ _THRESHOLDS = ["stable_lower", "stable_upper"]
 
 @checked()
 def thresholds(
-    fit: FittedModel,
+    fit: GivenFit,
     better: Better,
     by: By = "study",
     *,
@@ -59,7 +56,7 @@ def thresholds(
     Returns:
         A figure with a row for each study contrast or comparison, the nearest to a threshold first.
     """
-    fit, whole = fit_of(fit), table
+    whole = table
     if whole is None:
         whole = threshold_table(
             fit, better=better, by=by, at=at, treatments=treatments, level=level, refit=refit
@@ -71,9 +68,15 @@ def thresholds(
     canvas.paragraph(f"Best treatment: {table['best'].iloc[0]}", bold=True)
     canvas.key([_STABLE, _WITHIN, _CROSSING])
     scale = _axis(table, fit.bound.measure.ratio)
-    rows, axes = _draw_rows(canvas, table, by, scale)
-    _draw_bars(canvas, axes, scale, table, rows.middles)
-    canvas.y += canvas.x_label(axes, quantity_label(fit.bound))
+    rows = _draw_rows(canvas, table, by)
+    axes, y = rows.axes(scale, quantity_label(fit.bound)), rows.middles
+    low, high = scale.shown(table[_THRESHOLDS].to_numpy().clip(scale.low, scale.high)).T
+    axes.add_collection(
+        rectangles(low, high, y - 4.5, y + 4.5, fc=_STABLE.colour, lw=0, zorder=0.5, gid="stable")
+    )
+    styles = [_CROSSING if sensitive else _WITHIN for sensitive in table["sensitive"]]
+    stated = list(map(Statement, table["estimate"], table["lower"], table["upper"]))
+    draw_intervals(canvas, axes, scale, styles, stated, y)
     things = "study contrasts" if by == "study" else "comparisons"
     return canvas.finish(
         f"Each estimate, with its {percent(level)} confidence interval, could move anywhere in "
@@ -86,9 +89,7 @@ def thresholds(
     )
 
 
-def _draw_rows(
-    canvas: Canvas, table: pd.DataFrame, by: str, scale: AxisScale
-) -> tuple[StripedRows, Axes]:
+def _draw_rows(canvas: Canvas, table: pd.DataFrame, by: str) -> StripedRows:
     """Draw the labels, and on each side of the axes the treatment that would take over there."""
     labels = [
         (f"{row['study']}: " if by == "study" else "") + marked(row_label(row), row["flag"])
@@ -101,12 +102,10 @@ def _draw_rows(
     tall = [
         max(height(a, SMALL), height(b, SMALL), 11) + 3 for a, b in zip(below, above, strict=True)
     ]
-    rows = StripedRows.draw(canvas, by.capitalize(), labels, tall, height("\n", SMALL), size=SMALL)
-    heading = "New best\nif lower"
-    rows.column(rows.left, heading, below, "left")
-    left = rows.left + max(widest(below, SMALL), widest([heading], SMALL, bold=True)) + GAP
-    right = rows.last_column(canvas.width - MARGIN, "New best\nif higher", above)
-    return rows, rows.axes(left, right, scale)
+    rows = StripedRows(canvas, by.capitalize(), labels, tall, height("\n", SMALL), size=SMALL)
+    rows.left_column("New best\nif lower", below)
+    rows.right_column("New best\nif higher", above)
+    return rows
 
 
 def _axis(table: pd.DataFrame, ratio: bool) -> AxisScale:
@@ -115,14 +114,3 @@ def _axis(table: pd.DataFrame, ratio: bool) -> AxisScale:
     stable = table[_THRESHOLDS].to_numpy()
     near = stable[(stable > data.low) & (stable < data.high)]
     return AxisScale.covering(0.0, table["lower"], table["upper"], near, ratio=ratio)
-
-
-def _draw_bars(
-    canvas: Canvas, axes: Axes, scale: AxisScale, table: pd.DataFrame, y: Floats
-) -> None:
-    low, high = scale.shown(table[_THRESHOLDS].to_numpy().clip(scale.low, scale.high)).T
-    style = {"facecolors": _STABLE.colour, "linewidths": 0, "zorder": 0.5, "gid": "stable"}
-    axes.add_collection(rectangles(low, high, y - 4.5, y + 4.5, **style), autolim=False)
-    styles = [_CROSSING if sensitive else _WITHIN for sensitive in table["sensitive"]]
-    stated = map(Statement, table["estimate"], table["lower"], table["upper"])
-    draw_intervals(canvas, axes, scale, list(map(PlottedResult, styles, stated)), y)

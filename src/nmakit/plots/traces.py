@@ -1,15 +1,11 @@
 """An MCMC fit's draws in order, chain by chain."""
 
-from typing import Any
-
-import numpy as np
 from matplotlib.figure import Figure
 
-from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import Canvas
+from nmakit.plots.canvas import FULL_WIDTH
 from nmakit.plots.captions import marked, parameter_label, selection_note
-from nmakit.plots.inputs import fit_of, require_known
+from nmakit.plots.inputs import GivenFit, require_known
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.style import LINE_COLOURS, SeriesStyle
 from nmakit.results.parameters import parameter_statements
@@ -19,7 +15,7 @@ from nmakit.text.words import as_names
 
 
 @checked()
-def trace(fit: FittedModel, parameters: Names | None = None) -> Figure:
+def trace(fit: GivenFit, parameters: Names | None = None) -> Figure:
     """Draw an MCMC fit's draws in order, chain by chain.
 
     Args:
@@ -30,7 +26,6 @@ def trace(fit: FittedModel, parameters: Names | None = None) -> Figure:
     Returns:
         A figure with a panel for each parameter.
     """
-    fit = fit_of(fit)
     bound, draws, checks = fit.bound, fit.chains(), fit.diagnostics()
     known, selection = list(checks.index), ""
     if parameters is None:
@@ -54,13 +49,11 @@ def trace(fit: FittedModel, parameters: Names | None = None) -> Figure:
         along = AxisScale(0, draws["draw"].max(), whole=True)
         title = marked(name, stated[name].flag)
         panels.append(Panel(title, along, label, scale, parameter_label(bound, name)))
-    canvas = Canvas()
-    canvas.key(list(chains))
-    drawn = draw_panels(canvas, panels, 90, min(len(names), 2))
+    canvas, drawn = draw_panels(panels, list(chains), 90, min(len(names), 2), FULL_WIDTH)
     for axes, panel, name in zip(drawn, panels, names, strict=True):
         assert panel.y is not None
         for series, own in chains.items():
-            style: dict[str, Any] = series.line | {"linewidth": 0.3, "alpha": 0.75}
-            axes.plot(np.asarray(own["draw"]), panel.y.shown(own[name]), **style)
+            x, y = own["draw"].to_numpy(), panel.y.shown(own[name])
+            axes.plot(x, y, color=series.colour, linewidth=0.3, alpha=0.75, gid=series.name)
     notes = [f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection]
     return canvas.finish(*notes, flags=(stated[name].flag for name in names))

@@ -21,8 +21,7 @@ _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?$)[-+=@]")
 def as_data(document: Document) -> dict[str, Any]:
     """A document's data as plain values. A frame is a list of rows, and NaN or infinity is None."""
     notes = [asdict(note) for note in document.notes]
-    data = {"nmakit": __version__, **document.data, "notes": notes}
-    return {key: _plain(value) for key, value in data.items()}
+    return dict(_plain({"nmakit": __version__, **document.data, "notes": notes}))
 
 
 def as_json(data: Mapping[str, Any]) -> str:

@@ -9,18 +9,8 @@ from typing import Any
 
 from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
-from nmakit.documents.blocks import (
-    Block,
-    Bullets,
-    Code,
-    Document,
-    Facts,
-    Heading,
-    Notes,
-    Paragraph,
-    Table,
-    note_label,
-)
+from nmakit.documents import blocks
+from nmakit.documents.blocks import Block, Document, Table, note_label
 from nmakit.text.printable import printable
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -58,7 +48,7 @@ def _summary(sheet: Any, document: Document, styles: dict[str, Any]) -> None:
     sheet.write_string(0, 0, printable(document.title), styles["title"])
     row = 1
     for block in document.blocks:
-        if isinstance(block, Heading):
+        if isinstance(block, blocks.Heading):
             sheet.write_string(row + 1, 0, printable(block.text), styles["title"])
             row += 2
         elif isinstance(block, Table):
@@ -74,13 +64,13 @@ def _summary(sheet: Any, document: Document, styles: dict[str, Any]) -> None:
 
 def _lines(block: Block) -> Iterator[tuple[str, str]]:
     match block:
-        case Paragraph(text) | Code(text):
+        case blocks.Paragraph(text) | blocks.Code(text):
             yield "", text
-        case Bullets(items):
+        case blocks.Bullets(items):
             yield from (("", item) for item in items)
-        case Notes(notes):
+        case blocks.Notes(notes):
             yield from ((note_label(note), note.text) for note in notes)
-        case Facts(facts):
+        case blocks.Facts(facts):
             yield from facts.items()
 
 

@@ -23,10 +23,8 @@ def as_page(document: Document, image: FigureRenderer) -> str:
         assert width is not None
         return {"base64": b64encode(svg).decode(), "width": float(width[1]) * _PIXELS_PER_POINT}
 
-    template = _templates().get_template("page.html")
-    return template.render(
-        document=document, headings=list(document.each(Heading)), picture=picture
-    )
+    page, headings = _templates().get_template("page.html"), list(document.each(Heading))
+    return page.render(document=document, headings=headings, picture=picture)
 
 
 def as_fragment(document: Document) -> str:

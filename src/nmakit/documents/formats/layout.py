@@ -5,7 +5,7 @@ still too wide is divided.
 """
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from nmakit.documents.blocks import Column, Table
@@ -24,24 +24,24 @@ class TablePart:
     widths: Sequence[int]
 
 
-def divide_table(table: Table, room: float, gap: float) -> Iterator[TablePart]:
+def divide_table(table: Table, room: float, gap: float) -> list[TablePart]:
     """The table as parts that each fit in `room`, with `gap` beside each column."""
+
+    def fits(columns: Sequence[Column], width_of: Callable[[Column], int]) -> bool:
+        return sum(width_of(column) + gap for column in columns) <= room
+
     columns = [
-        Column(printable(c.header), [printable(cell) for cell in c.cells], c.values)
-        for c in table.columns
+        Column(printable(c.header), list(map(printable, c.cells)), c.values) for c in table.columns
     ]
-    if sum(_preferred_width(column) + gap for column in columns) > room:
+    if not fits(columns, _preferred_width):
         columns = [_intervals_below(column) if column.numeric else column for column in columns]
-    if sum(_minimum_width(column) + gap for column in columns) <= room:
-        yield _with_widths(columns, room, gap)
-        return
-    stub, part = columns[: table.stub], list[Column]()
+    stub, parts = columns[: table.stub], [list[Column]()]
+    whole = fits(columns, _minimum_width)
     for column in columns[table.stub :]:
-        if part and sum(_preferred_width(each) + gap for each in (*stub, *part, column)) > room:
-            yield _with_widths(stub + part, room, gap)
-            part = []
-        part.append(column)
-    yield _with_widths(stub + part, room, gap)
+        if not whole and parts[-1] and not fits([*stub, *parts[-1], column], _preferred_width):
+            parts.append([])
+        parts[-1].append(column)
+    return [_with_widths(stub + part, room, gap) for part in parts]
 
 
 def width(text: str) -> int:
@@ -85,9 +85,7 @@ def _with_widths(columns: Sequence[Column], room: float, gap: float) -> TablePar
     ]
     for floor in body, least:
         while sum(widths) + gap * len(widths) > room:
-            slack = [
-                max(cell_width - low, 0) for cell_width, low in zip(widths, floor, strict=True)
-            ]
+            slack = [size - low for size, low in zip(widths, floor, strict=True)]
             if not any(slack):
                 break
             widths[slack.index(max(slack))] -= 1

@@ -6,18 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from nmakit.documents.blocks import (
-    Block,
-    Bullets,
-    Code,
-    Document,
-    Facts,
-    Heading,
-    Notes,
-    Paragraph,
-    Table,
-    labelled,
-)
+from nmakit.documents import blocks
+from nmakit.documents.blocks import Block, Document, Table, labelled
 from nmakit.documents.formats import layout
 from nmakit.text.printable import printable
 
@@ -47,22 +37,22 @@ def wrapped(text: str, width: int | None, first: str = "", rest: str = "") -> li
 
 def _block_lines(block: Block, width: int | None) -> list[str]:
     match block:
-        case Heading(text):
+        case blocks.Heading(text):
             return [printable(text), "-" * layout.width(printable(text))]
-        case Paragraph(text):
+        case blocks.Paragraph(text):
             return wrapped(text, width)
-        case Bullets(items):
+        case blocks.Bullets(items):
             return [line for item in items for line in wrapped(item, width, "- ", "  ")]
-        case Notes(notes):
+        case blocks.Notes(notes):
             return [line for note in notes for line in wrapped(labelled(note), width, "", "  ")]
-        case Facts(items):
+        case blocks.Facts(items):
             indent = max(map(len, items)) + 2
             return [
                 line
                 for label, text in items.items()
                 for line in wrapped(text, width, f"{label}:".ljust(indent), " " * indent)
             ]
-        case Code(text):
+        case blocks.Code(text):
             return [printable(text)]
         case Table():
             return _table(block, width)
@@ -89,10 +79,10 @@ def _parts_and_headings(table: Table, room: float) -> tuple[list[layout.TablePar
 
     The first column becomes headings if that keeps more of each row together.
     """
-    parts = list(layout.divide_table(table, room, len(_GAP)))
+    parts = layout.divide_table(table, room, len(_GAP))
     if len(parts) > 1 and not table.columns[0].numeric:
         rest = replace(table, columns=table.columns[1:], stub=table.stub - 1)
-        fewer = list(layout.divide_table(rest, room, len(_GAP)))
+        fewer = layout.divide_table(rest, room, len(_GAP))
         if len(fewer) < min(len(parts), 3):
             return fewer, table.columns[0].cells
     return parts, ()

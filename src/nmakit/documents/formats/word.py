@@ -11,20 +11,8 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from nmakit.documents.blocks import (
-    Block,
-    Bullets,
-    Code,
-    Document,
-    Facts,
-    Figure,
-    FigureRenderer,
-    Heading,
-    Notes,
-    Paragraph,
-    Table,
-    note_label,
-)
+from nmakit.documents import blocks
+from nmakit.documents.blocks import Document, Figure, FigureRenderer, Table, note_label
 from nmakit.documents.formats import layout
 from nmakit.text.printable import printable
 
@@ -32,6 +20,7 @@ _TEXT_WIDTH, _TALLEST_FIGURE = Mm(170), Mm(230)
 # A generous mean width of a character in a table, and the padding of a cell, in points.
 _CHARACTER_WIDTH, _PADDING = 4.5, 13.0
 _CELL_MARGIN = Pt(3)
+_BORDERS = ("top", "8", "000000"), ("bottom", "8", "000000"), ("insideH", "2", "BFBFBF")
 # A table of up to this many rows is kept on one page. It is a judgement: about a third of a page.
 _ROWS_KEPT_TOGETHER = 17
 # python-docx refuses a longer title.
@@ -44,12 +33,26 @@ def as_word(document: Document, image: FigureRenderer) -> bytes:
     file.add_heading(printable(document.title), 0)
     tables, figures = count(1), count(1)
     for block in document.blocks:
-        if isinstance(block, Table):
-            _table(file, block, next(tables))
-        elif isinstance(block, Figure):
-            _figure(file, block, next(figures), image(block.key, "png"))
-        else:
-            _text_block(file, block)
+        match block:
+            case Table():
+                _table(file, block, next(tables))
+            case Figure(key):
+                _figure(file, block, next(figures), image(key, "png"))
+            case blocks.Heading(text):
+                file.add_heading(printable(text), 1)
+            case blocks.Paragraph(text):
+                file.add_paragraph(printable(text))
+            case blocks.Code(text):
+                file.add_paragraph(printable(text), "Code")
+            case blocks.Bullets(items):
+                for item in items:
+                    file.add_paragraph(printable(item), "List Bullet")
+            case blocks.Notes(notes):
+                for note in notes:
+                    _labelled_paragraph(file, f"{note_label(note)}: ", note.text)
+            case blocks.Facts(facts):
+                for label, text in facts.items():
+                    _labelled_paragraph(file, f"{label}\t", text, "Fact")
     stream = BytesIO()
     file.save(stream)
     return stream.getvalue()
@@ -80,8 +83,8 @@ def _styled_file() -> Any:
     styles["Code"].paragraph_format.space_after = Pt(8)
     hanging = styles["Fact"].paragraph_format
     hanging.left_indent, hanging.first_line_indent = Mm(30), Mm(-30)
-    styles["Normal"].paragraph_format.space_before = Pt(6)
-    styles["Normal"].paragraph_format.space_after = Pt(6)
+    normal = styles["Normal"].paragraph_format
+    normal.space_before = normal.space_after = Pt(6)
     styles["Caption"].font.bold, styles["Caption"].font.color.rgb = False, RGBColor(0, 0, 0)
     return file
 
@@ -100,29 +103,14 @@ def _labelled_paragraph(file: Any, label: str, text: str, style: str | None = No
     return paragraph
 
 
-def _text_block(file: Any, block: Block) -> None:
-    match block:
-        case Heading(text):
-            file.add_heading(printable(text), 1)
-        case Paragraph(text):
-            file.add_paragraph(printable(text))
-        case Code(text):
-            file.add_paragraph(printable(text), "Code")
-        case Bullets(items):
-            for item in items:
-                file.add_paragraph(printable(item), "List Bullet")
-        case Notes(notes):
-            for note in notes:
-                _labelled_paragraph(file, f"{note_label(note)}: ", note.text)
-        case Facts(facts):
-            for label, text in facts.items():
-                _labelled_paragraph(file, f"{label}\t", text, "Fact")
+def _keep_with_next(paragraph: Any, space_before: float) -> None:
+    paragraph.paragraph_format.keep_with_next = True
+    paragraph.paragraph_format.space_before = Pt(space_before)
 
 
 def _figure(file: Any, figure: Figure, number: int, png: bytes) -> None:
     paragraph = file.add_paragraph()
-    paragraph.paragraph_format.keep_with_next = True
-    paragraph.paragraph_format.space_before = Pt(14)
+    _keep_with_next(paragraph, 14)
     picture = paragraph.add_run().add_picture(BytesIO(png))
     shrink = min(1, _TEXT_WIDTH / picture.width, _TALLEST_FIGURE / picture.height)
     picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
@@ -131,16 +119,13 @@ def _figure(file: Any, figure: Figure, number: int, png: bytes) -> None:
 
 
 def _table(file: Any, table: Table, number: int) -> None:
-    parts = list(
-        layout.divide_table(table, _TEXT_WIDTH.pt / _CHARACTER_WIDTH, _PADDING / _CHARACTER_WIDTH)
-    )
+    room, gap = _TEXT_WIDTH.pt / _CHARACTER_WIDTH, _PADDING / _CHARACTER_WIDTH
+    parts = layout.divide_table(table, room, gap)
     for place, part in enumerate(parts):
         label = f"Table {number}{', continued' if place else ''}. "
-        caption = _labelled_paragraph(
-            file, label, "" if place else table.title, "Caption"
-        ).paragraph_format
-        caption.keep_with_next, caption.space_before = True, Pt(12)
-        _grid(file, part, footnoted=bool(table.footnotes) and place == len(parts) - 1)
+        caption = _labelled_paragraph(file, label, "" if place else table.title, "Caption")
+        _keep_with_next(caption, 12)
+        _grid(file, part, footnoted=bool(table.footnotes) and part is parts[-1])
     for footnote in table.footnotes:
         file.add_paragraph(printable(footnote), "Table Note")
 
@@ -149,22 +134,19 @@ def _grid(file: Any, part: layout.TablePart, *, footnoted: bool) -> None:
     columns, widths = part.columns, [size * _CHARACTER_WIDTH + _PADDING for size in part.widths]
     grid = file.add_table(rows=0, cols=len(columns))
     grid.autofit = False
-    borders = _add_xml(grid._tbl.tblPr, "tblBorders")
-    grid._tbl.tblPr.find(qn("w:tblLayout")).addprevious(borders)  # The schema fixes the order.
-    for edge, size, colour in (
-        ("top", 8, "000000"),
-        ("bottom", 8, "000000"),
-        ("insideH", 2, "BFBFBF"),
-    ):
-        _add_xml(borders, edge, val="single", sz=str(size), color=colour)
-    margins = _add_xml(grid._tbl.tblPr, "tblCellMar")
-    grid._tbl.tblPr.find(qn("w:tblLayout")).addnext(margins)
+    settings = grid._tbl.tblPr
+    borders, margins = _add_xml(settings, "tblBorders"), _add_xml(settings, "tblCellMar")
+    # The schema fixes their order.
+    settings.tblLayout.addprevious(borders)
+    settings.tblLayout.addnext(margins)
+    for edge, size, colour in _BORDERS:
+        _add_xml(borders, edge, val="single", sz=size, color=colour)
     for edge in ("left", "right"):
         _add_xml(margins, edge, w=str(_CELL_MARGIN.twips), type="dxa")
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Pt(width)
     styles = [file.styles["Cell Number" if c.numeric else "Cell"].style_id for c in columns]
-    rows = [tuple(c.header for c in columns), *zip(*(c.cells for c in columns), strict=True)]
+    rows = [[c.header for c in columns], *zip(*(c.cells for c in columns), strict=True)]
     # Rows are built as XML: python-docx's own cells take a millisecond each.
     for place, cells in enumerate(rows):
         row = _add_xml(grid._tbl, "tr")
@@ -172,9 +154,8 @@ def _grid(file: Any, part: layout.TablePart, *, footnoted: bool) -> None:
         _add_xml(properties, "cantSplit")
         if place == 0:
             _add_xml(properties, "tblHeader")
-        keep = (
-            footnoted if place == len(rows) - 1 else place < 2 or len(rows) <= _ROWS_KEPT_TOGETHER
-        )
+        keep = place < 2 or len(rows) <= _ROWS_KEPT_TOGETHER
+        keep = footnoted if place == len(rows) - 1 else keep
         for text, style, width in zip(cells, styles, widths, strict=True):
             _cell(row, text, style, width, bold=place == 0, keep=keep)
 
