@@ -130,39 +130,24 @@ def with_reference_arms(
     source = np.where(real, arm, 0)
     y = np.where(real, rows.y[source], risk.mean)
     variance = np.where(real, rows.variance[source], _UNOBSERVED * risk.scale**2)
-    rows = Rows(
-        study[arm],
-        study[arm],
-        arm[:, None],
-        np.ones((len(arm), 1)),
-        y,
-        variance,
-        rows.only_contrasts,
-    )
-    extended = [_extended(context, term, lacking) for term in terms]
-    return (
-        rows,
-        extended,
-        None if likelihood is None else PartlyObserved(likelihood.take(source), real),
-    )
+    study, mix = study[arm], np.ones((len(arm), 1))
+    rows = Rows(study, study, arm[:, None], mix, y, variance, rows.only_contrasts)
+    if likelihood is not None:
+        likelihood = PartlyObserved(likelihood.take(source), real)
+    return rows, [_extended(context, term, lacking) for term in terms], likelihood
 
 
 def _extended(context: BuildContext, term: Term, studies: Ints) -> Term:
     """The term with a reference arm added for each of these studies."""
-    net = context.net
     column = np.zeros((len(studies), term.column.shape[1]), dtype=np.intp)
     value = np.zeros(column.shape)
     if term.loading is not None:
         own = Term.of_units(term.labels, term.loading, np.full(len(studies), context.reference))
         column, value = own.column, own.value
-        if term.regressor is not None:
-            value = (
-                value
-                * term.regressor.at(by_study(net, term.regressor.covariate.name))[studies, None]
-            )
-    return replace(
-        term, column=np.vstack([term.column, column]), value=np.vstack([term.value, value])
-    )
+    if (regressor := term.regressor) is not None:
+        value *= regressor.at(by_study(context.net, regressor.covariate.name))[studies, None]
+    column, value = np.vstack([term.column, column]), np.vstack([term.value, value])
+    return replace(term, column=column, value=value)
 
 
 def regression(context: BuildContext, rows: Rows) -> BaselineRegression | None:

@@ -14,7 +14,7 @@ from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.baseline_risk_scale import on_link_scale
-from nmakit.model.context import Parameterisation, find_treatment
+from nmakit.model.context import OrderedNetwork
 from nmakit.model.covariates import Covariate, CovariateSlope, Estimand
 from nmakit.model.fingerprint import fingerprint
 from nmakit.model.inconsistency.base import InconsistencyTerms
@@ -22,10 +22,8 @@ from nmakit.model.measures import Measure
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorInForce
 from nmakit.model.rows import Rows
-from nmakit.model.selection import LeftOut
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
-from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.text.labels import covariates_label
 from nmakit.text.words import suggestion
@@ -35,14 +33,13 @@ Pair = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class BoundModel:
+class BoundModel(OrderedNetwork):
     """A model bound to one network: what the engine solves, and what its parts mean.
 
     A *row* over the parameters is a linear function of the terms' columns and then the
     hyperparameters.
 
     Attributes:
-        net: The studies that are analysed: the user's, less any that are `left_out`.
         terms: Their columns, side by side, are those of the model matrix.
         rows: Which arms each row of the model matrix stands for.
         lgm: The latent Gaussian model, as the arrays that the engine takes.
@@ -51,10 +48,7 @@ class BoundModel:
     """
 
     model: Model
-    net: Network
-    left_out: LeftOut
     measure: Measure
-    parameterisation: Parameterisation
     terms: tuple[Term, ...]
     inconsistency: InconsistencyTerms
     rows: Rows
@@ -67,12 +61,6 @@ class BoundModel:
     @property
     def reference(self) -> str:
         return self.parameterisation.order[0]
-
-    @cached_property
-    def order(self) -> list[int]:
-        """The treatments' positions, the reference first."""
-        position = {name: t for t, name in enumerate(self.net.treatments)}
-        return [position[name] for name in self.parameterisation.order if name in position]
 
     @property
     def hypers(self) -> list[str]:
@@ -98,10 +86,6 @@ class BoundModel:
             found += self.inconsistency_parameters(estimand)
         return {each.label: each for each in found} | dict(self.hyperparameters)
 
-    def find_treatment(self, name: object) -> int:
-        """A treatment's position in `net.treatments`."""
-        return find_treatment(self.net, name, self.left_out)
-
     @cached_property
     def spans(self) -> list[slice]:
         """Each term's columns."""
@@ -111,10 +95,8 @@ class BoundModel:
     @cached_property
     def covariates(self) -> dict[str, Covariate]:
         """By name, with baseline risk if the model has it."""
-        covariates = {covariate.name: covariate for covariate in self.parameterisation.covariates}
-        if self.parameterisation.baseline_risk is not None:
-            covariates[BASELINE_RISK] = self.parameterisation.baseline_risk
-        return covariates
+        every = *self.parameterisation.covariates, self.parameterisation.baseline_risk
+        return {each.name: each for each in every if each is not None}
 
     @cached_property
     def slopes(self) -> dict[str, CovariateSlope]:
@@ -199,11 +181,6 @@ class BoundModel:
             raise ModelError(self.why_no(results))
 
     @cached_property
-    def arm_positions(self) -> Ints:
-        """The position of each arm's treatment in the order."""
-        return np.argsort(self.order)[self.net.treatment]
-
-    @cached_property
     def _fingerprint(self) -> int:
         return fingerprint(self.net)
 
@@ -278,14 +255,15 @@ class BoundModel:
         if comparisons is None:
             return Quantities(rows, plus, minus)
         signs = np.zeros((len(pairs), len(comparisons.pairs) + 1))
-        position = {pair: k for k, pair in enumerate(comparisons.pairs)}
+        column = {pair: k for k, pair in enumerate(comparisons.pairs)}
         for k, (t, v) in enumerate(pairs):
-            if (t, v) not in position and (v, t) not in position:
-                names = self.net.treatments
-                raise ModelError(
-                    f"Unrelated means give no estimate of {names[t]} against {names[v]}."
-                )
-            signs[k, position.get((t, v), position.get((v, t)))] = 1 if (t, v) in position else -1
+            if (t, v) in column:
+                signs[k, column[t, v]] = 1
+            elif (v, t) in column:
+                signs[k, column[v, t]] = -1
+            else:
+                a, b = self.net.treatments[t], self.net.treatments[v]
+                raise ModelError(f"Unrelated means give no estimate of {a} against {b}.")
 
         def own(term: Term) -> Floats | None:
             return signs @ term.loading if term.by_comparison and term.loading is not None else None

@@ -1,5 +1,6 @@
 """From a network and a model's description to its `BoundModel`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,13 @@ import numpy as np
 from nmakit.arrays import Ints
 from nmakit.engine.latent_model import NONE, LatentGaussianModel, Likelihood
 from nmakit.errors import ModelError
-from nmakit.model import baseline_risk, covariates, rows, scale, selection
+from nmakit.model import baseline_risk, covariates, periods, rows, scale, selection
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.context import BuildContext, Parameterisation, find_treatment
 from nmakit.model.effects import effect_terms
 from nmakit.model.inconsistency.base import InconsistencyTerms, inconsistency_terms
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.measures.base import ArmEstimates
-from nmakit.model.notes import model_notes
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorResolver
 from nmakit.model.spec import Model
@@ -22,6 +22,8 @@ from nmakit.model.terms import Term
 from nmakit.network.network import Network
 from nmakit.network.study_values import averaging_notes, label_by_study
 from nmakit.network.warnings import unlogged_ratios
+from nmakit.notes import Note
+from nmakit.text.numbers import span_of
 from nmakit.text.words import listed
 
 
@@ -42,7 +44,7 @@ def build(
     if new := [name for name in net.treatments if name not in parameterisation.order]:
         parameterisation = replace(parameterisation, order=(*parameterisation.order, *new))
     resolver = PriorResolver(model.priors, parameterisation.scales, measure.name)
-    context = BuildContext(net, parameterisation, resolver, left_out)
+    context = BuildContext(net, left_out, parameterisation, resolver)
     likelihood: Likelihood | None = None
     if arms.likelihood is not None:
         likelihood = arms.likelihood.with_hypers(resolver, net)
@@ -58,15 +60,16 @@ def build(
             context, arranged, terms, likelihood
         )
     lgm = _latent_model(context, arranged, terms, tau, likelihood)
+    unlogged = unlogged_ratios(net, measure.name) if measure.ratio else ()
     free = not (model.components or model.baseline_risk or model.groups_effects)
     group = selection.bounded_groups(net, measure) if free else None
     notes = (
         *net.notes,
-        *(note for note in unlogged_ratios(net, measure.name) if note not in net.notes),
+        *(note for note in unlogged if note not in net.notes),
         *averaging_notes(net, model.covariates),
         *arms.notes,
         *inconsistency.notes,
-        *model_notes(context, model, measure),
+        *_notes(context, model, measure),
         *selection.one_sided_notes(net, group),
     )
     return BoundModel(
@@ -180,10 +183,7 @@ def _latent_model(
     sizes = [len(term.labels) for term in terms]
     columns = [term.column + sum(sizes[:k]) for k, term in enumerate(terms)]
     column, value = arranged.columns(np.hstack(columns), np.hstack([term.value for term in terms]))
-    blocks = [
-        np.full(size, NONE) if t.block is None else t.block
-        for t, size in zip(terms, sizes, strict=True)
-    ]
+    blocks = [np.full(len(t.labels), NONE) if t.block is None else t.block for t in terms]
     return LatentGaussianModel(
         study=arranged.group,
         column=column,
@@ -200,3 +200,28 @@ def _latent_model(
         hypers=tuple(context.resolver.hypers.values()),
         baseline=baseline,
     )
+
+
+def _notes(context: BuildContext, model: Model, measure: Measure) -> Iterator[Note]:
+    """What the model assumes, and how its parameters are defined."""
+    net = context.net
+    if model.inconsistency and model.inconsistency.terms_follow_order:
+        order = ", ".join(net.treatments[t] for t in context.order)
+        yield Note("treatment-order", f"This model takes the treatments in the order {order}.")
+    for each in context.parameterisation.covariates:
+        if each.categories:
+            yield Note("base-level", f"The base level of {each.name} is {each.centre}.")
+    if model.baseline_risk:
+        yield baseline_risk.NOTE
+    if model.components:
+        inactive = f"{model.inactive} has none" if model.inactive else "none was named as inactive"
+        text = f"A treatment's effect is the sum of its components' effects, and {inactive}."
+        yield Note("components", text)
+    if model.baseline_risk:
+        ends = periods.span(net, measure, net.treatment == context.reference)
+        if ends is not None and periods.unequal(ends):
+            text = (
+                f"The baseline risks are for follow-up of {span_of(*ends)}, so a high one may only "
+                f"mean a long trial; {periods.WITH_TIMES}."
+            )
+            yield Note("unequal-follow-up", text, warning=True)

@@ -35,23 +35,47 @@ class Parameterisation:
 
 
 @dataclass(frozen=True, eq=False)
-class BuildContext:
-    """All that a part of the model needs in order to build its terms."""
+class OrderedNetwork:
+    """The studies that are analysed, with their treatments in the model's order.
+
+    Attributes:
+        net: The user's studies, less any that are `left_out`.
+    """
 
     net: Network
-    parameterisation: Parameterisation
-    resolver: PriorResolver
     left_out: LeftOut
+    parameterisation: Parameterisation
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The treatments, as indices into `net.treatments`, the reference first."""
+        index = {name: t for t, name in enumerate(self.net.treatments)}
+        return [index[name] for name in self.parameterisation.order if name in index]
 
     @cached_property
     def position(self) -> Ints:
         """Each treatment's position in the order."""
-        position = {name: k for k, name in enumerate(self.parameterisation.order)}
-        return np.array([position[name] for name in self.net.treatments])
+        return np.argsort(self.order)
+
+    @cached_property
+    def arm_positions(self) -> Ints:
+        """The position of each arm's treatment in the order."""
+        return self.position[self.net.treatment]
+
+    def find_treatment(self, name: object) -> int:
+        """A treatment's index in `net.treatments`."""
+        return find_treatment(self.net, name, self.left_out)
+
+
+@dataclass(frozen=True, eq=False)
+class BuildContext(OrderedNetwork):
+    """All that a part of the model needs in order to build its terms."""
+
+    resolver: PriorResolver
 
     @property
     def reference(self) -> int:
-        return int(self.position.argmin())
+        return self.order[0]
 
     def sd_of_slopes(self, role: Role, covariate: Covariate) -> Parameter:
         """An SD that belongs to a covariate, which it names only if the model has several."""
@@ -63,15 +87,12 @@ class BuildContext:
 
         Those with the reference come first, then those with fewer arms, then by the order.
         """
-        net = self.net
-        positions = self.position[net.treatment].tolist()
-        ends = [*net.starts.tolist(), len(positions)]
+        positions = self.arm_positions.tolist()
+        ends = [*self.net.starts.tolist(), len(positions)]
         own = [tuple(sorted(set(positions[a:b]))) for a, b in pairwise(ends)]
-        first = int(self.position.min())
-        distinct = sorted(set(own), key=lambda design: (design[0] != first, len(design), design))
+        distinct = sorted(set(own), key=lambda design: (design[0] > 0, len(design), design))
         number = {design: k for k, design in enumerate(distinct)}
-        treatment = {int(position): t for t, position in enumerate(self.position)}
-        designs = [tuple(treatment[position] for position in design) for design in distinct]
+        designs = [tuple(self.order[position] for position in design) for design in distinct]
         return designs, np.array([number[design] for design in own])
 
 

@@ -16,7 +16,7 @@ from nmakit.network.study_values import by_study, same_value
 from nmakit.text.natural_order import natural_sort
 from nmakit.text.words import listed
 
-_STARTS_AS_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,11 @@ class Covariate:
                 )
             return str(value)
         try:
-            if math.isfinite(number := float(value)):
-                return self._not_too_far(number)
+            number = float(value)
         except (TypeError, ValueError):
-            pass
-        raise ModelError(f"{self.name} is numeric, so it cannot be {value!r}.")
-
-    def _not_too_far(self, number: float) -> float:
+            number = math.nan
+        if not math.isfinite(number):
+            raise ModelError(f"{self.name} is numeric, so it cannot be {value!r}.")
         # Variances grow with the square of the distance, and a float has 16 digits.
         if abs(number - self.mean) > 1e6 * self.sd:
             raise ModelError(
@@ -75,13 +73,18 @@ class Covariate:
             )
         return number
 
+    def _slope_categories(self, *, with_base: bool) -> list[str | None]:
+        """The category that each of its slopes is for: just None, if it is numeric."""
+        return [each for each in self.categories if with_base or each != self.centre] or [None]
+
     def slopes(self) -> dict[str, "CovariateSlope"]:
         """Its slopes by label: one if it is numeric, or else one for each category but the base."""
-        others = [category for category in self.categories if category != self.centre]
-        slopes = [CovariateSlope(self.name, category) for category in others] or [
-            CovariateSlope(self.name)
-        ]
+        slopes = (CovariateSlope(self.name, x) for x in self._slope_categories(with_base=False))
         return {slope.label: slope for slope in slopes}
+
+    def regressors(self, *, symmetric: bool, centred: bool) -> list["Regressor"]:
+        """Its regressors. `symmetric` gives the base category one too, so that none is special."""
+        return [Regressor(self, x, centred) for x in self._slope_categories(with_base=symmetric)]
 
 
 @dataclass(frozen=True)
@@ -110,8 +113,8 @@ class Regressor:
     """
 
     covariate: Covariate
-    category: str | None = None
-    centred: bool = True
+    category: str | None
+    centred: bool
 
     @property
     def label(self) -> str:
@@ -130,21 +133,9 @@ class Regressor:
             return float(self.at(estimand[self.covariate.name]))
         if estimand.covariate != self.covariate.name:
             return 0.0
-        return (
-            1.0
-            if self.category is None
-            else float(self.at(estimand.category) - self.at(self.covariate.centre))
-        )
-
-
-def regressors(covariate: Covariate, *, symmetric: bool, centred: bool = True) -> list[Regressor]:
-    """A covariate's regressors. `symmetric` gives the base category one too, so none is special."""
-    if not covariate.categories:
-        return [Regressor(covariate, None, centred)]
-    categories = (
-        category for category in covariate.categories if symmetric or category != covariate.centre
-    )
-    return [Regressor(covariate, category, centred) for category in categories]
+        if self.category is None:
+            return 1.0
+        return float(self.at(estimand.category) - self.at(self.covariate.centre))
 
 
 def define_covariate(net: Network, name: str, centre: Any) -> Covariate:
@@ -166,7 +157,7 @@ def define_covariate(net: Network, name: str, centre: Any) -> Covariate:
 
 
 def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
-    numeric = np.array([_STARTS_AS_NUMBER.fullmatch(value) is not None for value in values])
+    numeric = np.array([_NUMBER.fullmatch(value) is not None for value in values])
     if numeric.mean() >= 0.5 and not numeric.all():
         cells = listed(f"{values[s]!r} in {net.studies[s]}" for s in np.flatnonzero(~numeric))
         raise DataError(f"{name} is mostly numbers, but has text: {cells}. Enter plain numbers.")

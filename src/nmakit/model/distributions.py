@@ -26,6 +26,7 @@ class Distribution:
         name, measures: A published prior's name, and the effect measures for which it holds.
         positive: The parameters that must be above 0.
         logarithmic: Whether the parameters describe the logarithm of the value.
+        truncated: Whether its support is just its `span`.
     """
 
     name: str = field(default="", kw_only=True, repr=False)
@@ -33,6 +34,7 @@ class Distribution:
 
     positive: ClassVar[tuple[str, ...]] = ()
     logarithmic: ClassVar[bool] = False
+    truncated: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         for parameter, value in self.parameters.items():
@@ -53,7 +55,7 @@ class Distribution:
 
     @property
     def support(self) -> tuple[float, float]:
-        return 0.0, math.inf
+        return self.span if self.truncated else (0.0, math.inf)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -83,13 +85,6 @@ class Normal(Distribution):
             `Normal(0, 100)`.
     """
 
-    """A normal prior. It takes a standard deviation, not a variance or BUGS's precision.
-
-    Args:
-        mean: The mean.
-        sd: The standard deviation.
-    """
-
     mean: float
     sd: float
     positive = ("sd",)
@@ -116,15 +111,9 @@ class Uniform(Distribution):
         low, high: The least and the greatest value. For an SD, `low` is 0 or more.
     """
 
-    """A uniform prior. For `tau` and the like it is on the standard deviation, not the variance.
-
-    Args:
-        low: The lower limit.
-        high: The upper limit.
-    """
-
     low: float
     high: float
+    truncated = True
 
     def _check_range(self, low: float, high: float) -> None:
         if low >= high:
@@ -132,12 +121,8 @@ class Uniform(Distribution):
         super()._check_range(low, high)
 
     @property
-    def support(self) -> tuple[float, float]:
-        return self.low, self.high
-
-    @property
     def span(self) -> tuple[float, float]:
-        return self.support
+        return self.low, self.high
 
     def log_density(self, value: Floats) -> Floats:
         return np.zeros_like(value)
@@ -152,12 +137,6 @@ class HalfNormal(Distribution):
     Attributes:
         scale: The SD of the whole normal, not its variance or precision. The prior's median is
             0.67 times this, and 95% of it lies below 1.96 times this.
-    """
-
-    """A half-normal prior for a standard deviation: the positive half of a normal about 0.
-
-    Args:
-        scale: The standard deviation of that whole normal, not its variance or precision.
     """
 
     scale: float
@@ -181,18 +160,9 @@ class HalfCauchy(Distribution):
         scale: Its median. The prior is cut at 10,000 times this.
     """
 
-    """A half-Cauchy prior for a standard deviation: the positive half of a Cauchy about 0.
-
-    Args:
-        scale: The scale, which is also the median.
-    """
-
     scale: float
     positive = ("scale",)
-
-    @property
-    def support(self) -> tuple[float, float]:
-        return self.span
+    truncated = True
 
     @property
     def span(self) -> tuple[float, float]:
@@ -225,9 +195,7 @@ class Exponential(Distribution):
     @classmethod
     def penalised_complexity(cls, above: float, probability: float) -> "Exponential":
         """The prior under which the SD exceeds `above` with this `probability`."""
-        if not (
-            real_number("above", above) > 0 and 0 < real_number("probability", probability) < 1
-        ):
+        if real_number("above", above) <= 0 or not 0 < real_number("probability", probability) < 1:
             raise ModelError("That prior needs a limit above 0 and a probability between 0 and 1.")
         return cls(-math.log(probability) / above)
 
@@ -248,15 +216,6 @@ class LogNormal(Distribution):
     Attributes:
         mean: The mean of log(SD).
         sd: The standard deviation of log(SD), not its variance or precision.
-    """
-
-    """A prior for a standard deviation whose logarithm is normal.
-
-    `on_variance` takes figures that are published for the log of the variance.
-
-    Args:
-        mean: The mean of log(SD).
-        sd: The standard deviation of log(SD).
     """
 
     mean: float
@@ -291,16 +250,6 @@ class LogT(Distribution):
         df: The degrees of freedom.
     """
 
-    """A prior for a standard deviation whose logarithm has a t distribution.
-
-    `on_variance` takes figures that are published for the log of the variance.
-
-    Args:
-        location: The centre of log(SD).
-        scale: The scale of log(SD).
-        df: The degrees of freedom.
-    """
-
     location: float
     scale: float
     df: float
@@ -312,9 +261,7 @@ class LogT(Distribution):
         """From the distribution of log(SD squared), as empirical priors are published."""
         return cls(location / 2, scale / 2, df)
 
-    @property
-    def support(self) -> tuple[float, float]:
-        return self.span
+    truncated = True
 
     @property
     def span(self) -> tuple[float, float]:

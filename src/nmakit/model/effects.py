@@ -35,7 +35,7 @@ class _Coding:
     def term(self, labels: tuple[str, ...], loading: Floats) -> Term:
         if self.comparisons is None:
             return Term.of_units(labels, loading, self.context.net.treatment)
-        return Term.of_units(labels, loading, self.comparisons.of_arm, by_comparison=True)
+        return replace(Term.of_units(labels, loading, self.comparisons.of_arm), by_comparison=True)
 
     def anchored(self) -> Term:
         """The term without the reference's own parameter."""
@@ -114,9 +114,8 @@ def _slope_terms(
     if interaction in ("independent", "class"):
         main = coding.independent(parameter, covariate.sd)
     else:
-        main = coding.shared(is_mean=interaction == "exchangeable").under(
-            resolver.normal(parameter, covariate.sd)
-        )
+        prior = resolver.normal(parameter, covariate.sd)
+        main = coding.shared(is_mean=interaction == "exchangeable").under(prior)
     terms = main.as_slopes(context.net, covariate, symmetric=symmetric, centred=centred)
     if interaction == "exchangeable":
         hyper = resolver.add_sd(context.sd_of_slopes(Role.SLOPE_SD, covariate), covariate.sd)
@@ -156,18 +155,14 @@ def _exchangeable_classes(context: BuildContext, model: Model, per: float) -> li
 
 
 def _component_coding(context: BuildContext, model: Model) -> _Coding:
-    mixes = [Counter(part.strip() for part in name.split("+")) for name in context.net.treatments]
-    components = {component for mix in mixes for component in mix}
-    if "" in components:
-        odd = listed(
-            name for name, mix in zip(context.net.treatments, mixes, strict=True) if "" in mix
-        )
-        raise ModelError(f"Each + must join two components, and in {odd} it does not.")
+    mixes = {name: Counter(map(str.strip, name.split("+"))) for name in context.net.treatments}
+    components = {component for mix in mixes.values() for component in mix}
+    if odd := [name for name, mix in mixes.items() if "" in mix]:
+        raise ModelError(f"Each + must join two components, and in {listed(odd)} it does not.")
     if model.inactive is not None and model.inactive not in components:
         raise ModelError(
             f"{model.inactive!r} is not one of the components: {listed(sorted(components))}."
         )
     labels = tuple(natural_sort(name for name in components if name != model.inactive))
-    return _Coding(
-        context, labels, np.array([[mix[c] for c in labels] for mix in mixes], dtype=float)
-    )
+    loading = np.array([[mix[label] for label in labels] for mix in mixes.values()], dtype=float)
+    return _Coding(context, labels, loading)

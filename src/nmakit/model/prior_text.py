@@ -5,21 +5,11 @@ from collections.abc import Callable
 from inspect import signature
 
 from nmakit.errors import ModelError
-from nmakit.model.distributions import (
-    Distribution,
-    Exponential,
-    HalfCauchy,
-    HalfNormal,
-    LogNormal,
-    LogT,
-    Normal,
-    Uniform,
-)
+from nmakit.model.distributions import Distribution, Exponential
 from nmakit.model.empirical import rhodes, turner
 
 _FAMILIES: dict[str, Callable[..., Distribution]] = {
-    family.__name__.lower(): family
-    for family in (Normal, Uniform, HalfNormal, HalfCauchy, Exponential, LogNormal, LogT)
+    family.__name__.lower(): family for family in Distribution.__subclasses__()
 } | {"pc": Exponential.penalised_complexity}
 _PUBLISHED = ("turner", "rhodes")
 
@@ -44,7 +34,7 @@ def parse(text: str) -> Distribution:
     return _FAMILIES[name](**numbers)
 
 
-def _published(family: str, arguments: str) -> LogNormal | LogT:
+def _published(family: str, arguments: str) -> Distribution:
     """From the text of "turner(outcome, comparison)" or "rhodes()"."""
     names = [name.strip(" \"'") for name in arguments.split(",")] if arguments.strip() else []
     if family == "rhodes" and names:

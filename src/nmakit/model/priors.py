@@ -126,8 +126,8 @@ class PriorResolver:
 
         The default is vague, or else as wide as a prior that the user gave for the role `like`.
         """
-        model = getattr(self.priors, like) if like else None
-        default = Normal(0, model.sd if model else VAGUE * self.scales.effect / per)
+        given = getattr(self.priors, like) if like else None
+        default = Normal(0, given.sd if given else VAGUE * self.scales.effect / per)
         prior = self._choose(parameter, default)
         assert isinstance(prior, Normal)
         # A fit starts at the prior's mean, and from this far the data are lost in rounding.
@@ -145,7 +145,7 @@ class PriorResolver:
         low, high = prior.span
         # The axis must not depend on the scale s, which differs between layouts of the same data.
         scale = low if prior.logarithmic else min(self.scales.finest / per, high / 16)
-        self.hypers[parameter] = Hyper(parameter.label, prior, (low, high), scale)
+        self.hypers[parameter] = Hyper(parameter.label, prior, prior.span, scale)
         return len(self.hypers) - 1
 
     def add_sd(self, parameter: Parameter, per: float = 1.0) -> str:

@@ -40,7 +40,8 @@ def extrapolated(
     kind, found = bound.model.inconsistency, np.zeros(len(ends), dtype=bool)
     for name, value in point.items():
         outside = beyond_range(bound, {name: value})[ends].any(axis=1)
-        if outside.any() and (kind is None or kind.on == "effect" or name == BASELINE_RISK):
+        has_own_slope = kind and kind.on != "effect" and name in bound.model.covariates
+        if outside.any() and not has_own_slope:
             outside &= ~bound.contrasts(pairs, CovariateSlope(name)).constant
         found |= outside
     return found

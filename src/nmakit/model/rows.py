@@ -9,7 +9,7 @@ from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import ArmEstimates
 from nmakit.network.network import Network
-from nmakit.text.words import listed
+from nmakit.text.words import named
 
 # Rounding, at 2e-16 of a result, is then 0.02 of its standard error.
 _FINEST = 1e-14
@@ -53,7 +53,7 @@ def require_resolvable(net: Network, arms: ArmEstimates) -> None:
     one, other = arms.y[first], arms.y[second]
     size = np.maximum(np.abs(one - other).max(), np.maximum(np.abs(one), np.abs(other)))
     if (lost := variance < (_FINEST * size) ** 2).any():
-        names = listed(net.studies[k] for k in np.unique(net.study[first[lost]]))
+        names = named(net.studies, np.unique(net.study[first[lost]]))
         raise ModelError(
             f"The standard errors in {names} are under {_FINEST:g} of the largest results, which "
             "is finer than a computer's numbers can hold. Check their values and units."
@@ -92,15 +92,8 @@ def arrange(net: Network, arms: ArmEstimates) -> Rows:
     opens = np.ones(len(arm), dtype=bool)
     opens[1:] = study[1:] != study[:-1]
     group, mix = np.cumsum(opens) - 1, np.ones((len(arm), 1))
-    rows = Rows(
-        study,
-        group,
-        arm[:, None],
-        mix,
-        arms.y[arm],
-        arms.variance[arm],
-        net.is_contrast[study[opens]],
-    )
+    y, variance, only_contrasts = arms.y[arm], arms.variance[arm], net.is_contrast[study[opens]]
+    rows = Rows(study, group, arm[:, None], mix, y, variance, only_contrasts)
     return _with_correlated(rows, net, arms) if arms.covariance else rows
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
 from nmakit.model.measures import Measure
+from nmakit.network.edits import parts_in_words
 from nmakit.network.graph import connected_components, reachable
 from nmakit.network.network import Network
 from nmakit.notes import Note
@@ -15,8 +16,12 @@ from nmakit.text.words import listed
 
 @dataclass(frozen=True)
 class LeftOut:
-    """What was left out of an analysis: studies that inform no contrast, for these `reasons`, and
-    the `treatments` that only they had."""
+    """The studies that inform no contrast, and so were left out of an analysis.
+
+    Attributes:
+        reasons: The notes that name them, and say why.
+        treatments: Those that only they had.
+    """
 
     reasons: tuple[Note, ...] = ()
     treatments: tuple[str, ...] = ()
@@ -77,8 +82,7 @@ def informative(net: Network, measure: Measure) -> tuple[Network, LeftOut]:
 def require_connected(net: Network, left_out: LeftOut) -> None:
     part = connected_components(net.incidence)
     if part.any():
-        names = np.array(net.treatments)
-        groups = listed("{" + ", ".join(names[part == first]) + "}" for first in np.unique(part))
+        groups = parts_in_words(net, part)
         dropped = f" {left_out.explanation}".rstrip()
         raise DataError(
             f"The network is disconnected: no study links {groups}.{dropped} "

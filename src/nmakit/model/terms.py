@@ -1,11 +1,12 @@
 """Groups of columns in the linear predictor, each with one normal prior."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nmakit.arrays import Floats, Ints
-from nmakit.model.covariates import Covariate, CovariateSlope, Estimand, Regressor, regressors
+from nmakit.model.covariates import Covariate, CovariateSlope, Estimand, Regressor
 from nmakit.model.distributions import Normal
 from nmakit.model.parameters import Role
 from nmakit.network.network import Network
@@ -27,7 +28,7 @@ class Term:
         loading: (units, columns) what the term adds to each treatment's effect or, if it is
             `by_comparison`, to each comparison's. None for inconsistency terms.
         block: For each column, the design that alone uses it, if there is one.
-        feature: The covariate that multiplies the term. It is already in `value`.
+        regressor: The covariate that multiplies the term. It is already in `value`.
         is_mean: Whether its one column is the mean of exchangeable slopes.
     """
 
@@ -45,43 +46,36 @@ class Term:
     is_mean: bool = False
 
     @classmethod
-    def of_units(
-        cls, labels: tuple[str, ...], loading: Floats, unit: Ints, by_comparison: bool = False
-    ) -> "Term":
+    def of_units(cls, labels: tuple[str, ...], loading: Floats, unit: Ints) -> "Term":
         """An effect term in which each arm takes the row of `loading` for its `unit`."""
         width = max(1, int(np.count_nonzero(loading, axis=1).max()))
         column = np.argsort(loading == 0, axis=1, kind="stable")[:, :width]
         value = loading[np.arange(len(loading))[:, None], column]
-        return cls(
-            Role.EFFECT,
-            labels,
-            column[unit],
-            value[unit],
-            loading=loading,
-            by_comparison=by_comparison,
-        )
+        return cls(Role.EFFECT, labels, column[unit], value[unit], loading=loading)
+
+    @classmethod
+    def of_inconsistency(
+        cls, labels: Iterable[str], column: Ints, share: Floats, block: Ints | None = None
+    ) -> "Term":
+        """An inconsistency term in which each arm takes a `share`, perhaps 0, of one `column`."""
+        return cls(Role.INCONSISTENCY, tuple(labels), column[:, None], share[:, None], block=block)
 
     def under(self, prior: Normal, factor: float = 1.0) -> "Term":
         """This term with a prior, whose SD is multiplied by `factor`."""
         return replace(self, mean=prior.mean, sd=prior.sd * factor)
 
     def as_slopes(
-        self, net: Network, covariate: Covariate, *, symmetric: bool, centred: bool = True
+        self, net: Network, covariate: Covariate, *, symmetric: bool, centred: bool
     ) -> list["Term"]:
         """This term times each of a covariate's regressors."""
         values = by_study(net, covariate.name)
         sd = self.sd * (HALF if symmetric and covariate.categories else 1)
         role = Role.SLOPE if self.role is Role.EFFECT else self.role
-        return [
-            replace(
-                self,
-                role=role,
-                value=self.value * regressor.at(values)[net.study, None],
-                sd=sd,
-                regressor=regressor,
-            )
-            for regressor in regressors(covariate, symmetric=symmetric, centred=centred)
-        ]
+        terms = []
+        for regressor in covariate.regressors(symmetric=symmetric, centred=centred):
+            value = self.value * regressor.at(values)[net.study, None]
+            terms.append(replace(self, role=role, value=value, sd=sd, regressor=regressor))
+        return terms
 
     def weight(self, estimand: Estimand) -> float:
         """The term's multiplier in an effect at given covariates, or in a slope."""

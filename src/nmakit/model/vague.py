@@ -46,11 +46,8 @@ def vague_prior(bound: BoundModel, hyper: str) -> Normal | None:
     Only the slope and the mean of baseline risk can have one. The slope has no units.
     """
     prior = bound.lgm.hypers[bound.hypers.index(hyper)].prior
-    unit = (
-        1.0
-        if bound.hyperparameters[hyper].role is Role.BASELINE_SLOPE
-        else bound.parameterisation.scales.outcome
-    )
+    is_slope = hyper in bound.hypers_of(Role.BASELINE_SLOPE)
+    unit = 1.0 if is_slope else bound.parameterisation.scales.outcome
     return prior if isinstance(prior, Normal) and prior.sd >= NARROWEST * unit else None
 
 

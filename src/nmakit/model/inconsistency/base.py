@@ -46,7 +46,8 @@ class InconsistencyTerms:
     """An inconsistency model on one network. With no arguments, the consistency model.
 
     Attributes:
-        term: Columns to add to the effects, the slopes or both. Their prior is set later.
+        term: From `Term.of_inconsistency`: columns to add to the effects, the slopes or both.
+            Their prior is set later.
         factors: The sums of those columns that are reported.
         random: Whether they have an SD to be estimated, in place of a fixed prior.
         comparisons: Units that take the place of treatments.

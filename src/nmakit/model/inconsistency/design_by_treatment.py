@@ -12,7 +12,6 @@ from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
 from nmakit.model.inconsistency.jackson import Jackson
-from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.graph import connected_components
 from nmakit.network.network import Network
@@ -55,24 +54,17 @@ class DesignByTreatment(Inconsistency):
         block = []
         for position, (first, *others) in enumerate(designs):
             label = design_label(names[t] for t in (first, *others))
-            for treatment in others:
-                if part[treatment] != part[first]:
-                    part[part == part[treatment]] = part[first]
+            for t in others:
+                if part[t] != part[first]:
+                    part[part == part[t]] = part[first]
                     continue
-                term_of[position, treatment] = len(factors)
-                factors.append(
-                    InconsistencyFactor(label, names[treatment], names[first], len(factors))
-                )
+                term_of[position, t] = len(factors)
+                factors.append(InconsistencyFactor(label, names[t], names[first], len(factors)))
                 block.append(position)
-        column = term_of[design[net.study], net.treatment][:, None]
-        labels = tuple(f"{row.design}: {row.treatment}" for row in factors)
-        term = Term(
-            Role.INCONSISTENCY,
-            labels,
-            np.maximum(column, 0),
-            (column >= 0).astype(float),
-            block=np.array(block),
-        )
+        column = term_of[design[net.study], net.treatment]
+        labels = (f"{row.design}: {row.treatment}" for row in factors)
+        share = (column >= 0).astype(float)
+        term = Term.of_inconsistency(labels, np.maximum(column, 0), share, np.array(block))
         return InconsistencyTerms(term, tuple(factors))
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from nmakit.model.context import BuildContext
 from nmakit.model.covariates import as_labels
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
-from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.study_values import label_by_study
 from nmakit.settings.signatures import documented
@@ -42,7 +41,7 @@ class Jackson(Inconsistency):
             labels = tuple(design_label(net.treatments[t] for t in each) for each in sets)
         else:
             labels, design = as_labels(label_by_study(net, self.designs))
-        key = design[net.study] * (context.position.max() + 1) + context.position[net.treatment]
+        key = design[net.study] * len(net.treatments) + context.arm_positions
         _, arm, column = np.unique(key, return_index=True, return_inverse=True)
         block, names = design[net.study[arm]], [net.treatments[t] for t in net.treatment[arm]]
         first = np.searchsorted(block, block).tolist()
@@ -51,10 +50,6 @@ class Jackson(Inconsistency):
             for k, b in enumerate(block.tolist())
             if k != first[k]
         )
-        columns = tuple(
-            f"{labels[b]}: {name}" for b, name in zip(block.tolist(), names, strict=True)
-        )
-        term = Term(
-            Role.INCONSISTENCY, columns, column[:, None], np.ones((len(column), 1)), block=block
-        )
+        columns = (f"{labels[b]}: {name}" for b, name in zip(block, names, strict=True))
+        term = Term.of_inconsistency(columns, column, np.ones(len(column)), block)
         return InconsistencyTerms(term, factors, random=True)

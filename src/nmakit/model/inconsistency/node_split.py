@@ -7,9 +7,8 @@ import numpy as np
 
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
-from nmakit.model.context import BuildContext, find_treatment
+from nmakit.model.context import BuildContext
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
-from nmakit.model.parameters import Role
 from nmakit.model.terms import Term
 from nmakit.network.graph import reachable, shared_studies
 from nmakit.network.network import Network
@@ -20,7 +19,7 @@ from nmakit.settings.types import Name, On, Rule, SeparateTau
 from nmakit.text.labels import comparison_label
 
 # The share of the difference that the later arm takes; the earlier arm takes the rest.
-RULES = {"symmetric": 0.5, "baseline": 1.0}
+_SHARES = {"symmetric": 0.5, "baseline": 1.0}
 
 
 @documented()
@@ -72,8 +71,7 @@ class NodeSplit(Inconsistency):
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
-        pair = (find_treatment(net, name, context.left_out) for name in self.pair)
-        earlier, later = sorted(pair, key=lambda t: context.position[t])
+        earlier, later = sorted(map(context.find_treatment, self.pair), key=context.order.index)
         direct = net.incidence[:, earlier] & net.incidence[:, later]
         if not direct.any():
             raise ModelError(
@@ -84,22 +82,17 @@ class NodeSplit(Inconsistency):
                 f"{self.a} and {self.b} are not linked once the studies that hold both are "
                 "removed. They lie on no loop, so there is no indirect evidence to check."
             )
-        share = RULES[self.rule]
+        share = _SHARES[self.rule]
         value = share * (net.treatment == later) + (share - 1) * (net.treatment == earlier)
-        value = (value * direct[net.study])[:, None]
         treatment, versus = net.treatments[later], net.treatments[earlier]
         text = (
             f"{treatment} against {versus} is split by the {self.rule} rule for multi-arm trials. "
             "The relative effects and slopes of this model leave out that direct evidence."
         )
         groups = ("direct", "indirect"), (~direct).astype(np.intp)
+        labels, column = [comparison_label(treatment, versus)], np.zeros_like(net.study)
         return InconsistencyTerms(
-            Term(
-                Role.INCONSISTENCY,
-                (comparison_label(treatment, versus),),
-                np.zeros(value.shape, np.intp),
-                value,
-            ),
+            Term.of_inconsistency(labels, column, value * direct[net.study]),
             (InconsistencyFactor("direct - indirect", treatment, versus, 0),),
             tau_groups=groups if self.separate_tau else None,
             notes=(Note("node-split", text),),

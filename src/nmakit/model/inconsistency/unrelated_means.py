@@ -30,17 +30,11 @@ class UnrelatedMeans(Inconsistency):
         return shared_slopes or bool((net.incidence.sum(axis=1) > 2).any())
 
     def terms(self, context: BuildContext) -> InconsistencyTerms:
-        net = context.net
-        position = context.position[net.treatment]
-        baseline_arm = np.minimum.reduceat(position, net.starts)[net.study]
-        count = int(position.max()) + 1
-        keys, of_arm = np.unique(
-            np.where(position == baseline_arm, count**2, baseline_arm * count + position),
-            return_inverse=True,
-        )
-        treatment = {int(k): t for t, k in enumerate(context.position)}
-        pairs = tuple(
-            (treatment[key % count], treatment[key // count]) for key in keys[:-1].tolist()
-        )
+        net, order, position = context.net, context.order, context.arm_positions
+        baseline, count = np.minimum.reduceat(position, net.starts)[net.study], len(order)
+        # Baseline arms share the largest key, which stands for no comparison.
+        key = np.where(position == baseline, count**2, baseline * count + position)
+        keys, of_arm = np.unique(key, return_inverse=True)
+        pairs = tuple((order[key % count], order[key // count]) for key in keys[:-1].tolist())
         labels = tuple(comparison_label(net.treatments[t], net.treatments[v]) for t, v in pairs)
         return InconsistencyTerms(comparisons=UnrelatedComparisons(pairs, labels, of_arm))

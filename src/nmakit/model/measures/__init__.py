@@ -39,14 +39,10 @@ def choose_measure(net: Network, name: str | None) -> Measure:
         return replace(measure, description="normal likelihood on the studies' contrasts")
     if name == "HR" and net.outcome == "rate" and not {"n", "time"} <= net.values.keys():
         return FROM_PERSON_TIME
-    outcomes = [net.outcome]
+    outcomes, n = [net.outcome], net.values.get("n")
     if net.outcome == "binary":
         outcomes.append("rate")
-    elif (
-        net.outcome == "rate"
-        and "n" in net.values
-        and (net.values["events"] <= net.values["n"]).all()
-    ):
+    elif net.outcome == "rate" and n is not None and (net.values["events"] <= n).all():
         outcomes.append("binary")
     suitable = [each for outcome in outcomes for each in MEASURES if each.outcome == outcome]
     for measure in suitable:

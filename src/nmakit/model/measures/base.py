@@ -12,11 +12,26 @@ from scipy.special import xlogy
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.latent_model import Likelihood
-from nmakit.model.measures.bugs import ArmCode
 from nmakit.model.priors import PriorResolver
 from nmakit.network.arm_data import Outcome
 from nmakit.network.network import Network
 from nmakit.notes import Note
+
+
+@dataclass(frozen=True, eq=False)
+class ArmCode:
+    """A likelihood in the BUGS language, for export.
+
+    Attributes:
+        lines: They tie the data of arm `k` in study `i` to its linear predictor `eta[i,k]`, and
+            define its residual deviance `dev[i,k]`.
+        data: By name, with arms on the first axis.
+        once: Lines that stand outside the loops.
+    """
+
+    lines: tuple[str, ...]
+    data: Mapping[str, Floats]
+    once: tuple[str, ...] = ()
 
 
 class ArmLikelihood(Likelihood, Protocol):
@@ -89,12 +104,11 @@ class Measure:
     """
 
     name: str
-    title: str
     outcome: Outcome
     compares: str
     description: str
     ratio: bool
-    unitless: bool
+    unitless: bool = True
     observe: Callable[[Network], ArmEstimates]
     link: Callable[[Floats], Floats] = np.positive
     inverse_link: Callable[[Floats], Floats] = np.positive
@@ -105,6 +119,11 @@ class Measure:
     pooled_as: "Measure | None" = None
     simulate_results: Callable[[Network, Floats, Generator], dict[str, Floats]] | None = None
     simulation_unit: float | None = None
+
+    @property
+    def title(self) -> str:
+        """Its name in a sentence, such as "odds ratio"."""
+        return f"{self.compares} {'ratio' if self.ratio else 'difference'}"
 
     @property
     def quantity(self) -> str:
@@ -180,18 +199,29 @@ class Binomial(Counts):
 
     @cached_property
     def saturated(self) -> Floats:
-        return self._at(self.events / self.size)
+        return self._log_likelihood(self.events / self.size)
 
-    def _at(self, risk: Floats) -> Floats:
+    def _log_likelihood(self, risk: Floats) -> Floats:
         return np.asarray(xlogy(self.events, risk) + xlogy(self.size - self.events, 1 - risk))
 
     def deviance(self, fitted: Floats) -> Floats:
-        return 2 * (self.saturated - self._at(np.clip(fitted, 1e-300, 1 - 1e-16)))
+        return 2 * (self.saturated - self._log_likelihood(np.clip(fitted, 1e-300, 1 - 1e-16)))
 
     @property
     def smoothed_risk(self) -> Floats:
-        """Never 0 or 1. It only starts the iteration, and is no continuity correction."""
+        """The observed risk, kept off 0 and 1: a first guess, and no continuity correction."""
         return np.clip(self.events, 0.4, self.size - 0.4) / self.size
+
+    def bugs_with(self, link: str, **data: Floats) -> ArmCode:
+        """The likelihood in BUGS, given the line that defines the risk `p[i,k]`, and its data."""
+        lines = (
+            "r[i,k] ~ dbin(p[i,k], n[i,k])",
+            link,
+            "rhat[i,k] <- n[i,k] * p[i,k]",
+            "dev[i,k] <- 2 * r[i,k] * (log(r[i,k]) - log(rhat[i,k]))",
+            "  + 2 * (n[i,k] - r[i,k]) * (log(n[i,k] - r[i,k]) - log(n[i,k] - rhat[i,k]))",
+        )
+        return ArmCode(lines, {"r": self.events, "n": self.size, **data})
 
 
 def binomial_events(patients: Floats, risk: Floats, random: Generator) -> Floats:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.model.measures.base import ArmEstimates, Binomial, Measure, binomial_bounds
-from nmakit.model.measures.bugs import ArmCode, binomial_code
+from nmakit.model.measures.base import ArmCode, ArmEstimates, Binomial, Measure, binomial_bounds
 from nmakit.model.measures.follow_up import follow_up, follow_up_note, no_time_note
 from nmakit.model.measures.rate_ratio import RATE_RATIO
 from nmakit.network.network import Network
@@ -27,7 +26,7 @@ class Cloglog(Binomial):
 
     def bugs(self) -> ArmCode:
         link = "cloglog(p[i,k]) <- log(time[i,k]) + eta[i,k]"
-        return binomial_code(link, self.events, self.size, time=np.exp(self.log_time))
+        return self.bugs_with(link, time=np.exp(self.log_time))
 
 
 def _risk(eta: Floats) -> Floats:
@@ -39,12 +38,8 @@ def _cloglog(risk: Floats) -> Floats:
 
 
 def _observe(net: Network) -> ArmEstimates:
-    if "time" in net.values:
-        time = follow_up(net)
-        note = follow_up_note(time)
-    else:
-        time = np.ones(len(net.study))
-        note = no_time_note(net)
+    time = follow_up(net) if "time" in net.values else np.ones(len(net.study))
+    note = follow_up_note(time) if "time" in net.values else no_time_note(net)
     likelihood = Cloglog(net.values["events"], net.values["n"], np.log(time))
     risk = likelihood.smoothed_risk
     variance = risk / (likelihood.size * (1 - risk) * np.log1p(-risk) ** 2)
@@ -53,12 +48,10 @@ def _observe(net: Network) -> ArmEstimates:
 
 HAZARD_RATIO = Measure(
     name="HR",
-    title="hazard ratio",
     outcome="binary",
     compares="hazard",
     description="binomial likelihood with a complementary log-log link",
     ratio=True,
-    unitless=True,
     observe=_observe,
     link=_cloglog,
     inverse_link=_risk,

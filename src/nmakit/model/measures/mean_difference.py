@@ -16,9 +16,8 @@ def patient_variances(net: Network) -> Floats:
 
 
 def _observe(net: Network) -> ArmEstimates:
-    return ArmEstimates(
-        net.values["mean"], net.values["se"] ** 2, patient_variance=patient_variances(net)
-    )
+    mean, se = net.values["mean"], net.values["se"]
+    return ArmEstimates(mean, se**2, patient_variance=patient_variances(net))
 
 
 def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]:
@@ -27,7 +26,6 @@ def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]
 
 MEAN_DIFFERENCE = Measure(
     name="MD",
-    title="mean difference",
     outcome="continuous",
     compares="mean",
     description="normal likelihood with an identity link",

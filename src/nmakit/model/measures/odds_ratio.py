@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from nmakit.arrays import Floats
-from nmakit.model.measures.base import ArmEstimates, Binomial, Measure, binomial_bounds
-from nmakit.model.measures.bugs import ArmCode, binomial_code
+from nmakit.model.measures.base import ArmCode, ArmEstimates, Binomial, Measure, binomial_bounds
 from nmakit.network.network import Network
 
 
@@ -26,8 +25,7 @@ class Logit(Binomial):
         return expit(eta)
 
     def bugs(self) -> ArmCode:
-        link = "logit(p[i,k]) <- eta[i,k]"
-        return binomial_code(link, self.events, self.size)
+        return self.bugs_with("logit(p[i,k]) <- eta[i,k]")
 
 
 def _observe(net: Network) -> ArmEstimates:
@@ -38,12 +36,10 @@ def _observe(net: Network) -> ArmEstimates:
 
 ODDS_RATIO = Measure(
     name="OR",
-    title="odds ratio",
     outcome="binary",
     compares="odds",
     description="binomial likelihood with a logit link",
     ratio=True,
-    unitless=True,
     observe=_observe,
     link=logit,
     inverse_link=expit,

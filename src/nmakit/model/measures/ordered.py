@@ -15,8 +15,7 @@ from scipy.special import expit, logit, ndtr, ndtri, xlogy
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.distributions import Uniform
-from nmakit.model.measures.base import ArmEstimates, Measure
-from nmakit.model.measures.bugs import ArmCode
+from nmakit.model.measures.base import ArmCode, ArmEstimates, Measure
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorResolver
 from nmakit.network.network import Network
@@ -143,12 +142,10 @@ def _bounds(net: Network) -> tuple[Bools, Bools]:
 
 PROBIT = Measure(
     name="probit",
-    title="probit difference",
     outcome="ordered",
     compares="probit",
     description="ordered multinomial likelihood with a probit link",
     ratio=False,
-    unitless=True,
     observe=partial(_observe, cdf=ndtr, link=ndtri, bugs_cdf="phi"),
     link=ndtri,
     inverse_link=ndtr,
@@ -157,7 +154,6 @@ PROBIT = Measure(
 PROPORTIONAL_ODDS = replace(
     PROBIT,
     name="OR",
-    title="odds ratio",
     compares="odds",
     description="ordered multinomial likelihood with a logit link",
     ratio=True,

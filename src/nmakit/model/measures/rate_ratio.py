@@ -6,8 +6,7 @@ from scipy.special import kl_div, xlogy
 
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.model.measures.base import ArmEstimates, Counts, Measure, event_bounds
-from nmakit.model.measures.bugs import ArmCode
+from nmakit.model.measures.base import ArmCode, ArmEstimates, Counts, Measure, event_bounds
 from nmakit.model.measures.follow_up import follow_up, follow_up_note
 from nmakit.network.network import Network
 from nmakit.notes import Note
@@ -61,12 +60,10 @@ def _observe(net: Network) -> ArmEstimates:
 
 RATE_RATIO = Measure(
     name="IRR",
-    title="rate ratio",
     outcome="rate",
     compares="rate",
     description="Poisson likelihood with a log link",
     ratio=True,
-    unitless=True,
     observe=_observe,
     link=np.log,
     inverse_link=np.exp,

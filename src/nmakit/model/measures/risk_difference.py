@@ -63,9 +63,8 @@ def _expected_risks(net: Network, observed: Floats, n: Floats) -> Floats:
 
 def _shrunk(own: Floats, expected: Floats, n: Floats, spread: Floats, events: float) -> Floats:
     """A risk among `n` patients of variance `spread`, shrunk to one that is worth `events`."""
-    share = np.maximum(
-        n * spread / (n * spread + events), beyond_chance(n * (own - expected) ** 2 / spread)
-    )
+    chi_square = n * (own - expected) ** 2 / spread
+    share = np.maximum(n * spread / (n * spread + events), beyond_chance(chi_square))
     return np.asarray(expected + share * (own - expected))
 
 
@@ -75,7 +74,6 @@ def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]
 
 RISK_DIFFERENCE = Measure(
     name="RD",
-    title="risk difference",
     outcome="binary",
     compares="risk",
     description="normal approximation to the arms' risks",

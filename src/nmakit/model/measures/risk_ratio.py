@@ -3,8 +3,7 @@
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.model.measures.base import ArmEstimates, Binomial, Measure, event_bounds
-from nmakit.model.measures.bugs import ArmCode, binomial_code
+from nmakit.model.measures.base import ArmCode, ArmEstimates, Binomial, Measure, event_bounds
 from nmakit.model.measures.odds_ratio import ODDS_RATIO
 from nmakit.network.network import Network
 
@@ -20,8 +19,7 @@ class LogBinomial(Binomial):
         return _risk(eta)
 
     def bugs(self) -> ArmCode:
-        link = "log(p[i,k]) <- min(eta[i,k], 0)"
-        return binomial_code(link, self.events, self.size)
+        return self.bugs_with("log(p[i,k]) <- min(eta[i,k], 0)")
 
 
 def _risk(eta: Floats) -> Floats:
@@ -36,12 +34,10 @@ def _observe(net: Network) -> ArmEstimates:
 
 RISK_RATIO = Measure(
     name="RR",
-    title="risk ratio",
     outcome="binary",
     compares="risk",
     description="binomial likelihood with a log link",
     ratio=True,
-    unitless=True,
     observe=_observe,
     link=np.log,
     inverse_link=_risk,

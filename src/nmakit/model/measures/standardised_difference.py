@@ -61,9 +61,8 @@ def _variance_ratios(net: Network, observed: Floats, df: Floats) -> Floats:
     usual /= study_means(net, usual, precision)
     own = observed / usual / study_means(net, observed / usual, df)
     bartlett = -np.bincount(net.study, df * np.log(own))
-    return usual + _if_significant(bartlett, np.bincount(net.study) - 1)[net.study] * (
-        observed - usual
-    )
+    differs = _if_significant(bartlett, np.bincount(net.study) - 1)[net.study]
+    return usual + differs * (observed - usual)
 
 
 def _if_significant(chi_square: ArrayLike, df: ArrayLike) -> Floats:
@@ -109,12 +108,10 @@ def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]
 
 STANDARDISED_DIFFERENCE = Measure(
     name="SMD",
-    title="standardised mean difference",
     outcome="continuous",
     compares="standardised mean",
     description="normal likelihood on standardised means",
     ratio=False,
-    unitless=True,
     observe=_observe,
     simulate_results=_simulate,
     has_baseline=False,
