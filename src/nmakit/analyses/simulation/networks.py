@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.analyses.simulation.fitted import fitted_truth
-from nmakit.analyses.simulation.predictors import (
+from nmakit.analyses.simulation.skeleton import random_skeleton
+from nmakit.analyses.simulation.truth import (
+    Truth,
     arm_predictor,
     centred,
+    fitted_truth,
     observed_intercepts,
-    planted_inconsistency,
 )
-from nmakit.analyses.simulation.skeleton import random_skeleton
-from nmakit.analyses.simulation.truth import Truth
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
@@ -112,15 +111,14 @@ def simulate(
         gaps = np.full(max(len(net.categories) - 2, 0), _CUT_GAP)
         taus = np.full(len(net.studies), 0.2 * unit)
         held = None if baseline_slope is None else anchor
-        truth = Truth(net, chosen, predictor, taus, 0.0, gaps, held)
-    net = truth.skeleton
-    predictor = truth.predictor + planted_inconsistency(net, inconsistency or {})
+        truth = Truth(net, chosen, predictor, taus, gaps, held)
+    truth = truth.with_inconsistency(inconsistency or {})
     if slope_inconsistency:
         if not isinstance(covariate, str):
             raise ModelError("slope_inconsistency needs covariate=, the column that it multiplies.")
-        predictor += planted_inconsistency(net, slope_inconsistency) * centred(net, covariate)
-    taus = truth.tau if tau is None else np.full(len(net.studies), tau)
-    return replace(truth, predictor=predictor, tau=taus, kappa=kappa).draw(random)
+        truth = truth.with_inconsistency(slope_inconsistency, covariate)
+    taus = truth.tau if tau is None else np.full(len(truth.tau), tau)
+    return replace(truth, tau=taus, kappa=kappa).draw(random)
 
 
 def _skeleton(

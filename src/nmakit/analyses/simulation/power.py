@@ -1,8 +1,8 @@
 """The power of the consistency check for one network, by running it on simulated copies."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,7 @@ from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
 from nmakit.analyses.consistency.family import ALPHA
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.run import check_consistency
-from nmakit.analyses.simulation.fitted import fitted_truth
-from nmakit.analyses.simulation.predictors import centred, planted_inconsistency
-from nmakit.analyses.simulation.truth import Truth
+from nmakit.analyses.simulation.truth import Truth, fitted_truth
 from nmakit.errors import ModelError, NmakitError
 from nmakit.fitting import FittedModel
 from nmakit.model.context import find_treatment
@@ -36,21 +34,16 @@ def power(
     progress: bool | None,
 ) -> pd.DataFrame:
     """The table of `nmakit.power`, from `count` simulations of each case with `fitted` as truth."""
-    bound, net, truth = fitted.bound, fitted.bound.net, fitted_truth(fitted)
+    bound, truth = fitted.bound, fitted_truth(fitted)
     if slope is not None and slope not in fitted.model.covariates:
         raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
-    by_arm = 1.0 if slope is None else centred(net, slope)
     usual = bound.parameterisation.scales.outcome / 2 / (bound.covariates[slope].sd if slope else 1)
     sizes = np.atleast_1d(usual if size is None else size).tolist()
-    cases = [(pair, each) for pair in _pairs(fitted, pairs) for each in sizes]
-    truths = [truth] + [
-        replace(truth, predictor=truth.predictor + by_arm * planted_inconsistency(net, {pair: x}))
-        for pair, x in cases
-    ]
+    cases = list(product(_pairs(fitted, pairs), sizes))
+    planted = [(truth.with_inconsistency({pair: x}, slope), pair) for pair, x in cases]
     cases.insert(0, (("", ""), 0.0))
-    planted = [(own, pair) for own, (pair, _) in zip(truths, cases, strict=True)]
-    run = partial(_simulated_check, fitted.model, planted, slope or EFFECT, seed)
-    items = [(case, turn) for case in range(len(cases)) for turn in range(count)]
+    run = partial(_simulated_check, fitted.model, slope or EFFECT, seed)
+    items = product([(truth, ("", "")), *planted], range(count))
     found = run_all(run, items, jobs=jobs, progress=progress, label="Simulating")
     alarm, own, failed = np.array(found, dtype=float).reshape(len(cases), count, 3).mean(axis=1).T
     return pd.DataFrame(
@@ -85,14 +78,10 @@ def _pairs(fitted: FittedModel, given: Sequence[NamedPair] | None) -> list[Named
 
 
 def _simulated_check(
-    model: Model,
-    planted: Sequence[tuple[Truth, NamedPair]],
-    quantity: str,
-    seed: int,
-    item: tuple[int, int],
+    model: Model, quantity: str, seed: int, item: tuple[tuple[Truth, NamedPair], int]
 ) -> tuple[bool, bool, bool]:
     """Whether the check found anything, whether the pair's own test did, and whether it failed."""
-    (truth, pair), turn = planted[item[0]], item[1]
+    (truth, pair), turn = item
     try:
         net = truth.draw(np.random.default_rng([seed, turn]))
         check = check_consistency(FittedModel.of(net, model), level=USUAL_LEVEL, progress=False)

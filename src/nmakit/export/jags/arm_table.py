@@ -26,11 +26,6 @@ class ArmTable:
     bound: BoundModel
 
     @cached_property
-    def number(self) -> Ints:
-        """Each treatment's number, from 1 for the reference."""
-        return np.argsort(self.bound.order) + 1
-
-    @cached_property
     def lacking(self) -> Ints:
         """The studies that are given an unobserved arm."""
         absent = ~self.bound.net.incidence[:, self.bound.order[0]]
@@ -56,10 +51,9 @@ class ArmTable:
     @cached_property
     def arm(self) -> Ints:
         """(studies, most arms): the arm in each cell, or NO_ARM."""
-        net = self.bound.net
-        row = np.argsort(self.studies)[np.concatenate([net.study, self.lacking])]
-        number = np.concatenate([self.number[net.treatment], np.ones(len(self.lacking))])
-        arms = np.lexsort((number, row))
+        row = np.argsort(self.studies)[np.append(self.bound.net.study, self.lacking)]
+        position = np.append(self.bound.arm_positions, np.zeros_like(self.lacking))
+        arms = np.lexsort((position, row))
         row = row[arms]
         column = np.arange(len(row)) - np.searchsorted(row, row)
         table = np.full((len(self.studies), column.max() + 1), NO_ARM)
@@ -68,18 +62,13 @@ class ArmTable:
 
     @cached_property
     def sizes(self) -> Ints:
+        """The number of arms in each row."""
         return np.asarray((self.arm != NO_ARM).sum(axis=1))
 
     @cached_property
     def has_intercept(self) -> Bools:
         """Which rows have arm results, and so a `mu`."""
         return ~self._as_contrasts[self.studies]
-
-    @cached_property
-    def ceiling(self) -> float:
-        """The largest possible linear predictor."""
-        likelihood = self.bound.lgm.likelihood
-        return np.inf if likelihood is None else likelihood.ceiling
 
     def of(self, by_arm: ArrayLike, unobserved: float = np.nan) -> Floats:
         """Values by arm as (studies, most arms, ...), with NaN in the empty cells."""

@@ -1,17 +1,17 @@
 """A model as BUGS code for JAGS, with its data, initial values and a script that runs them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from nmakit.export.jags.arm_table import ArmTable
-from nmakit.export.jags.coefficients import definitions, regression
-from nmakit.export.jags.hypers import hyper_priors
+from nmakit.export.jags.coefficients import coefficients_of, named_vectors, write_coefficients
+from nmakit.export.jags.hypers import write_hypers
 from nmakit.export.jags.initial_values import initial_values
-from nmakit.export.jags.likelihood import likelihood
-from nmakit.export.jags.study_effects import study_effects
-from nmakit.export.jags.syntax import Section, comment, dump, indented, paragraph
+from nmakit.export.jags.likelihood import write_likelihood
+from nmakit.export.jags.study_effects import write_study_effects
+from nmakit.export.jags.syntax import Program, comment, dump, indented, joined, paragraph
 from nmakit.model import baseline_risk
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.parameters import Role
@@ -58,25 +58,33 @@ class JagsExport:
 def to_jags(
     bound: BoundModel, *, chains: int, burn_in: int, iterations: int, thin: int
 ) -> JagsExport:
-    table = ArmTable(bound)
-    model, gap = regression(table), Section([""])
-    whole = (
-        likelihood(table)
-        + gap
-        + study_effects(table, model)
-        + Section(["", comment("Priors. dnorm takes a mean and a precision, 1 / variance.")])
-        + definitions(bound, model)
-        + hyper_priors(bound)
-    )
-    lines = [*_heading(bound), "", "model {", *indented(whole.lines), "}", "", "# Key", *whole.key]
+    out, table, coefficients = Program(), ArmTable(bound), coefficients_of(bound)
+    vectors = named_vectors(bound, coefficients)
+    write_likelihood(out, table)
+    write_study_effects(out, table, coefficients)
+    out.lines += ["", "# Priors. dnorm takes a mean and a precision, 1 / variance."]
+    write_coefficients(out, table, coefficients, vectors)
+    write_hypers(out, bound)
+    model = [*_heading(bound), "", "model {", *indented(out.lines), "}", "", "# Key", *out.key]
     rng = np.random.default_rng(bound.own_seed(bound.model.seed))
     inits = tuple(
-        dump(initial_values(table, model.vectors, rng))
+        dump(initial_values(table, vectors.values(), rng))
         + f'.RNG.name <- "base::Mersenne-Twister"\n.RNG.seed <- {rng.integers(1, 2**31)}\n'
         for _ in range(chains)
     )
-    script = _script(list(dict.fromkeys(whole.monitors)), chains, burn_in, iterations, thin)
-    return JagsExport("\n".join(lines) + "\n", dump(whole.data), inits, script, whole.nodes)
+    script = [
+        f'model in "{MODEL}"',
+        f'data in "{DATA}"',
+        f"compile, nchains({chains})",
+        *(f'parameters in "{INITS.format(k)}", chain({k})' for k in range(1, chains + 1)),
+        "initialize",
+        f"update {burn_in}",
+        *(f"monitor {name}, thin({thin})" for name in dict.fromkeys(out.monitors)),
+        f"update {iterations}",
+        "coda *",
+        "exit",
+    ]
+    return JagsExport(joined(model), dump(out.data), inits, joined(script), out.nodes)
 
 
 def _heading(bound: BoundModel) -> list[str]:
@@ -88,7 +96,7 @@ def _heading(bound: BoundModel) -> list[str]:
         what = "each comparison"
     lines = [
         comment(f"Network meta-analysis, {kind.name if kind else 'consistency'} model."),
-        comment(f"Written by nmakit {__version__} for JAGS. The key to the numbers is at the end."),
+        f"# Written by nmakit {__version__} for JAGS. The key to the numbers is at the end.",
         *paragraph(f"d[] is the {scale} of {what}{centre}."),
     ]
     notes = [
@@ -97,19 +105,3 @@ def _heading(bound: BoundModel) -> list[str]:
         *one_sided_notes(bound.net, bound.bounded_group),
     ]
     return lines + [line for note in notes for line in paragraph(note.text)]
-
-
-def _script(monitors: Sequence[str], chains: int, burn_in: int, iterations: int, thin: int) -> str:
-    lines = [
-        f'model in "{MODEL}"',
-        f'data in "{DATA}"',
-        f"compile, nchains({chains})",
-        *(f'parameters in "{INITS.format(k)}", chain({k})' for k in range(1, chains + 1)),
-        "initialize",
-        f"update {burn_in}",
-        *(f"monitor {name}, thin({thin})" for name in monitors),
-        f"update {iterations}",
-        "coda *",
-        "exit",
-    ]
-    return "\n".join(lines) + "\n"

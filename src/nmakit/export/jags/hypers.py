@@ -7,7 +7,7 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.export.jags.syntax import Section, comment, number, precision
+from nmakit.export.jags.syntax import Program, comment, number, precision
 from nmakit.model import distributions as prior
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.parameters import Parameter, Role
@@ -23,12 +23,12 @@ def hyper_nodes(bound: BoundModel) -> dict[str, str]:
     return nodes
 
 
-def hyper_priors(bound: BoundModel) -> Section:
-    nodes, lines = hyper_nodes(bound), []
+def write_hypers(out: Program, bound: BoundModel) -> None:
+    out.nodes |= hyper_nodes(bound)
+    out.monitors += map(_variable, bound.hyperparameters.values())
     for hyper in bound.lgm.hypers:
-        first, *rest = _statements(nodes[hyper.name], hyper.prior)
-        lines += [f"{first}  {comment(f'{hyper.name}: {hyper.prior}')}", *rest]
-    return Section(lines, nodes=nodes, monitors=[*map(_variable, bound.hyperparameters.values())])
+        first, *rest = _statements(out.nodes[hyper.name], hyper.prior)
+        out.lines += [f"{first}  {comment(f'{hyper.name}: {hyper.prior}')}", *rest]
 
 
 def hyper_values(bound: BoundModel, given: list[float]) -> dict[str, Floats | float]:

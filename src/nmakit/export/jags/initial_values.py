@@ -1,15 +1,14 @@
 """Scattered initial values. They come from the data alone, so JAGS owes nothing to the fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.random import Generator
 
 from nmakit.arrays import Floats
-from nmakit.engine.latent_model import NONE
 from nmakit.export.jags.arm_table import ArmTable
 from nmakit.export.jags.hypers import hyper_values
 from nmakit.export.jags.vectors import ParameterVector
-from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.terms import Term
 
@@ -19,9 +18,7 @@ Values = dict[str, Floats | float]
 _SCATTER = 0.5
 
 
-def initial_values(
-    table: ArmTable, vectors: Sequence[ParameterVector], rng: np.random.Generator
-) -> Values:
+def initial_values(table: ArmTable, vectors: Iterable[ParameterVector], rng: Generator) -> Values:
     """One chain's values for every random node."""
     bound = table.bound
     values: Values = {}
@@ -43,7 +40,7 @@ def _unit(bound: BoundModel, term: Term) -> float:
     return bound.parameterisation.scales.outcome / (float(np.abs(term.value).max()) or 1.0)
 
 
-def _hypers(bound: BoundModel, rng: np.random.Generator) -> list[float]:
+def _hypers(bound: BoundModel, rng: Generator) -> list[float]:
     """A value for each hyperparameter, inside its prior."""
     scale, values = bound.parameterisation.scales.outcome, []
     units = {term.hyper: _unit(bound, term) for term in bound.terms}
@@ -57,15 +54,13 @@ def _hypers(bound: BoundModel, rng: np.random.Generator) -> list[float]:
     return values
 
 
-def _studies(
-    table: ArmTable, delta: Floats, hypers: list[float], rng: np.random.Generator
-) -> Values:
+def _studies(table: ArmTable, delta: Floats, hypers: list[float], rng: Generator) -> Values:
     """The studies' intercepts and random effects.
 
     No arm starts above the study's highest result, where a risk could reach 1.
     """
     bound, baseline = table.bound, table.bound.lgm.baseline
-    observed = table.of(rows.observe(bound.net, bound.measure).y)
+    observed = table.of(table.observed.y)
     limit = _SCATTER * bound.parameterisation.scales.outcome
     slope, centre = (hypers[baseline.slope], baseline.centre) if baseline else (0.0, 0.0)
     mu = np.nanmean(observed - delta, axis=1) + rng.uniform(-limit, limit, len(delta))
@@ -73,7 +68,7 @@ def _studies(
     others = (highest - np.nanmax(delta[:, 1:], axis=1) + slope * centre) / (1 + slope)
     mu = np.minimum(mu, np.minimum(highest, others))
     values: Values = {"mu": mu[table.has_intercept]} if table.has_intercept.any() else {}
-    if (bound.lgm.row_hyper != NONE).any():
+    if bound.model.effects == "random":
         values["delta"] = random = delta + slope * (mu - centre)[:, None]
         random[:, 0] = np.nan
     return values

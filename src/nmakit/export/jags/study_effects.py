@@ -2,101 +2,80 @@
 
 import numpy as np
 
-from nmakit.engine.latent_model import NONE
 from nmakit.export.jags.arm_table import ArmTable
-from nmakit.export.jags.coefficients import Coefficient, Regression
+from nmakit.export.jags.coefficients import Coefficient
 from nmakit.export.jags.hypers import hyper_nodes
-from nmakit.export.jags.syntax import Section, comment, loop, numbered
+from nmakit.export.jags.syntax import Program, loop, numbered
+from nmakit.model.covariates import CovariateSlope
 from nmakit.model.parameters import Role
 
 
-def study_effects(table: ArmTable, model: Regression) -> Section:
-    bound, net = table.bound, table.bound.net
-    section = Section(
-        data={"ns": len(table.studies), "na": table.sizes},
-        key=[
-            *numbered("Treatments, t[i,k]", (net.treatments[t] for t in bound.order)),
-            *numbered("Studies, i", (net.studies[s] for s in table.studies)),
-        ],
-    )
-    if not all(each.by_comparison for each in model.coefficients):
-        section += Section(data={"t": table.of(table.number[net.treatment], 1)})
-    section += _comparisons(table) + _inconsistency(table)
-    parts = [_contrast(table, coefficient) for coefficient in model.coefficients]
+def write_study_effects(out: Program, table: ArmTable, coefficients: list[Coefficient]) -> None:
+    bound = table.bound
+    _describe_arms(out, table, coefficients)
+    parts = [_contrast(coefficient) for coefficient in coefficients]
     if (baseline := bound.lgm.baseline) is not None:
         parts.append("baseline.slope * (mu[i] - baseline.centre)")
-        section += Section(data={"baseline.centre": baseline.centre})
-    if (bound.lgm.row_hyper == NONE).all():
+        out.data["baseline.centre"] = baseline.centre
+    if bound.model.effects == "fixed":
         title, starts, body = "Fixed effects", [], _assignment("delta[i,k]", parts)
     else:
-        sd, groups = _heterogeneity(table)
-        section += groups
-        title, starts = "Random effects", ["w[i,1] <- 0"]
+        title, starts, sd = "Random effects", ["w[i,1] <- 0"], _heterogeneity(out, table)
         body = [
             *_assignment("m[i,k]", parts),
-            comment("A study's effects have correlation 1/2, so each is drawn given those before"),
+            "# A study's effects have correlation 1/2, so each is drawn given those before",
             "md[i,k] <- m[i,k] + sum(w[i,1:(k-1)]) / (k-1)",
             f"delta[i,k] ~ dnorm(md[i,k], 2 * (k-1) / k / pow({sd}, 2))",
             "w[i,k] <- delta[i,k] - m[i,k]",
         ]
-    lines = loop("i", 1, "ns", ["delta[i,1] <- 0", *starts, *loop("k", 2, "na[i]", body)])
-    return section + Section([comment(f"{title}: arm k against arm 1 of study i"), *lines])
+    out.lines += ["", f"# {title}: arm k against arm 1 of study i"]
+    out.lines += loop("i", 1, "ns", ["delta[i,1] <- 0", *starts, *loop("k", 2, "na[i]", body)])
+
+
+def _describe_arms(out: Program, table: ArmTable, coefficients: list[Coefficient]) -> None:
+    """The data that say which entry of each coefficient an arm takes, and their key."""
+    bound, net = table.bound, table.bound.net
+    out.data |= {"ns": len(table.studies), "na": table.sizes}
+    out.key += numbered("Treatments, t[i,k]", (net.treatments[t] for t in bound.order))
+    out.key += numbered("Studies, i", (net.studies[s] for s in table.studies))
+    if not all(each.by_comparison for each in coefficients):
+        out.data["t"] = table.of(bound.arm_positions + 1, 1)
+    if comparisons := bound.inconsistency.comparisons:
+        labels = ("(a study's baseline treatment, fixed at 0)", *comparisons.labels)
+        out.data["comparison"] = table.of((comparisons.of_arm + 1) % len(labels) + 1)
+        out.key += numbered("Unrelated comparisons, comparison[i,k]", labels)
+    if term := bound.inconsistency.term:
+        (column,), (share,) = term.column.T, term.value.T
+        out.data |= {"term": table.of(column + 1, 1), "share": table.of(share, 0)}
+        title = "Inconsistency terms, omega[]: an arm takes share[i,k] of number term[i,k]"
+        out.key += numbered(title, term.labels)
 
 
 def _assignment(node: str, parts: list[str]) -> list[str]:
     return [f"{node} <- {parts[0]}", *(f"  + {part}" for part in parts[1:])]
 
 
-def _contrast(table: ArmTable, coefficient: Coefficient) -> str:
+def _contrast(coefficient: Coefficient) -> str:
     name = coefficient.name
-    if coefficient.inconsistency:
-        arms = [
-            " + ".join(f"share{n}[i,{k}] * {name}[term{n}[i,{k}]]" for n in _slots(table))
-            for k in "k1"
-        ]
-        text = " - ".join(f"({arm})" if len(_slots(table)) > 1 else arm for arm in arms)
+    if coefficient.is_inconsistency:
+        text = f"share[i,k] * {name}[term[i,k]] - share[i,1] * {name}[term[i,1]]"
     elif coefficient.by_comparison:
         text = f"{name}[comparison[i,k]]"
     else:
         text = f"{name}[t[i,k]] - {name}[t[i,1]]"
-    return f"({text}) * {coefficient.multiplier}" if coefficient.multiplier else text
+    if not isinstance(slope := coefficient.estimand, CovariateSlope):
+        return text
+    n = coefficient.number
+    return f"({text}) * (x{n}[i] - mx{n})" if slope.category is None else f"({text}) * x{n}[i]"
 
 
-def _slots(table: ArmTable) -> list[str]:
-    """A suffix for each inconsistency term that one arm can have."""
-    term = table.bound.inconsistency.term
-    width = 0 if term is None else term.column.shape[1]
-    return [""] if width == 1 else [str(n + 1) for n in range(width)]
-
-
-def _inconsistency(table: ArmTable) -> Section:
-    if (term := table.bound.inconsistency.term) is None:
-        return Section()
-    data = {}
-    for slot, n in enumerate(_slots(table)):
-        data[f"term{n}"] = table.of(term.column[:, slot] + 1, 1)
-        data[f"share{n}"] = table.of(term.value[:, slot], 0)
-    title = "Inconsistency terms, omega[]: an arm takes share[i,k] of number term[i,k]"
-    return Section(data=data, key=numbered(title, term.labels))
-
-
-def _comparisons(table: ArmTable) -> Section:
-    if (comparisons := table.bound.inconsistency.comparisons) is None:
-        return Section()
-    number = (comparisons.of_arm + 1) % (len(comparisons.pairs) + 1) + 1
-    labels = ("(a study's baseline treatment, fixed at 0)", *comparisons.labels)
-    key = numbered("Unrelated comparisons, comparison[i,k]", labels)
-    return Section(data={"comparison": table.of(number)}, key=key)
-
-
-def _heterogeneity(table: ArmTable) -> tuple[str, Section]:
-    """The expression for study i's SD."""
+def _heterogeneity(out: Program, table: ArmTable) -> str:
+    """The expression for study i's SD. Where there are several, it adds the studies' groups."""
     bound = table.bound
+    first, *others = bound.hypers_of(Role.TAU)
+    if not others:
+        return hyper_nodes(bound)[first]
     position = np.zeros(len(table.studies), dtype=np.intp)
     position[bound.rows.study] = bound.lgm.row_hyper
-    taus = [bound.hypers.index(label) for label in bound.hypers_of(Role.TAU)]
-    if len(taus) == 1:
-        return hyper_nodes(bound)[bound.hypers[taus[0]]], Section()
-    return "sd[group[i]]", Section(
-        data={"group": np.searchsorted(taus, position[table.studies]) + 1}
-    )
+    out.data["group"] = position[table.studies] - bound.hypers.index(first) + 1
+    return "sd[group[i]]"

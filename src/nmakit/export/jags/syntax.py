@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 WIDTH = 100
 
 
-@dataclass(frozen=True, eq=False)
-class Section:
-    """A part of the model, with all that belongs to it in the other files.
+@dataclass(eq=False)
+class Program:
+    """A BUGS model as it is written, with all that belongs to it in the other files.
 
     Attributes:
         key: Comments that say what its numbers stand for.
@@ -20,20 +20,16 @@ class Section:
         monitors: The variables whose draws are kept.
     """
 
-    lines: Sequence[str] = ()
-    data: Mapping[str, ArrayLike] = field(default_factory=dict)
-    key: Sequence[str] = ()
-    nodes: Mapping[str, str] = field(default_factory=dict)
-    monitors: Sequence[str] = ()
+    lines: list[str] = field(default_factory=list)
+    data: dict[str, ArrayLike] = field(default_factory=dict)
+    key: list[str] = field(default_factory=list)
+    nodes: dict[str, str] = field(default_factory=dict)
+    monitors: list[str] = field(default_factory=list)
 
-    def __add__(self, other: "Section") -> "Section":
-        return Section(
-            (*self.lines, *other.lines),
-            {**self.data, **other.data},
-            (*self.key, *other.key),
-            {**self.nodes, **other.nodes},
-            (*self.monitors, *other.monitors),
-        )
+    def define(self, node: str, value: str) -> None:
+        """Add a scalar whose draws are kept."""
+        self.lines.append(f"{node} <- {value}")
+        self.monitors.append(node)
 
 
 def number(value: float) -> str:
@@ -82,4 +78,8 @@ def dump(values: Mapping[str, ArrayLike]) -> str:
         lines += textwrap.wrap(
             f"{name} <- {text}", WIDTH, subsequent_indent="  ", break_on_hyphens=False
         )
+    return joined(lines)
+
+
+def joined(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)

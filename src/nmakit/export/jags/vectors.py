@@ -7,11 +7,12 @@ import numpy as np
 
 from nmakit.arrays import Floats, Ints
 from nmakit.export.jags.hypers import hyper_nodes
-from nmakit.export.jags.syntax import Section, comment, loop, number, numbered, paragraph, precision
+from nmakit.export.jags.syntax import Program, comment, loop, number, numbered, paragraph, precision
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.terms import Term
 
 _ZERO = -1
+"""Stands for the column of a unit that takes none, and so is fixed at 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class ParameterVector:
     def scalar(self) -> bool:
         """Whether one parameter serves every unit but the first."""
         picks = self._picks
-        return picks is not None and self._columns == [_ZERO, 0] and not picks[1:].any()
+        return picks is not None and picks[0] == _ZERO and not picks[1:].any()
 
     @property
     def _one_each(self) -> bool:
@@ -97,18 +98,20 @@ class ParameterVector:
             return [(1, self.at("k"))]
         return [(1, self.at("k")), (-1, self.at("1"))]
 
-    def section(self) -> Section:
-        data: dict[str, Floats | Ints] = {}
-        key: list[str] = []
-        if self._loading is not None and not (self.scalar or self._one_each):
-            labels = ("(fixed at 0)" if c == _ZERO else self.term.labels[c] for c in self._columns)
-            key = numbered(f"Entries of {self.name}[]", labels)
-            if self._picks is None:
-                data[f"{self.name}.count"] = self._loading
-            else:
-                places = [self._columns.index(column) for column in self._picks]
-                data[f"{self.name}.of"] = np.array(places) + 1
-        return Section(self._prior(), data, key, monitors=[self.name] if key or self.scalar else [])
+    def write(self, out: Program) -> None:
+        """Add its prior and, unless it has one entry for each unit, what its entries are."""
+        out.lines += self._prior()
+        if self._loading is None or (self._one_each and not self.scalar):
+            return
+        out.monitors.append(self.name)
+        if self.scalar:
+            return
+        labels = ("(fixed at 0)" if c == _ZERO else self.term.labels[c] for c in self._columns)
+        out.key += numbered(f"Entries of {self.name}[]", labels)
+        if self._picks is None:
+            out.data[f"{self.name}.count"] = self._loading
+        else:
+            out.data[f"{self.name}.of"] = [self._columns.index(c) + 1 for c in self._picks]
 
     def _prior(self) -> list[str]:
         term, name = self.term, self.name
@@ -119,9 +122,9 @@ class ParameterVector:
             spread = f"{spread} / pow({node}, 2)"
             text = f"normal, with SD {node}" + ("" if term.sd == 1 else f" * {term.sd:.4g}")
         subject = f"{name} ({term.role} by {term.regressor.label})" if term.regressor else name
-        if self.scalar:
-            return [comment(f"{subject}: {text}"), f"{name} ~ dnorm({mean}, {spread})"]
         lines = [comment(f"{subject}: {text}")]
+        if self.scalar:
+            return [*lines, f"{name} ~ dnorm({mean}, {spread})"]
         if self._shifted:
             lines = paragraph(
                 f"{subject}: differences from the first of independent normals with SD "
