@@ -83,10 +83,8 @@ def changes(seed: int) -> Iterator[Change]:
 
 
 def _tables(fit: nk.Fit) -> pd.DataFrame:
-    predictions = [prediction(fit, limits=True)] if fit.model.effects == "random" else []
-    return pd.concat(
-        [relative_effects(fit, versus="all", limits=True), *predictions], ignore_index=True
-    )
+    predictions = [prediction(fit)] if fit.model.effects == "random" else []
+    return pd.concat([relative_effects(fit, versus="all"), *predictions], ignore_index=True)
 
 
 def _change(seed: int, way: str, usual: nk.Fit, wide: nk.Fit) -> Change:

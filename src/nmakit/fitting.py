@@ -149,7 +149,7 @@ class FittedModel(SolvedModel):
             A row for each `treatment` and `versus`, with a summary of the first minus the second.
         """
         return effects.relative_effects(
-            self, versus=versus, at=at, level=level, exponentiate=exponentiate
+            self, versus=versus, at=at, level=level, exponentiate=exponentiate, limits=False
         )
 
     def limits(
@@ -196,7 +196,9 @@ class FittedModel(SolvedModel):
         Returns:
             A row for each `covariate`, `treatment` and `versus`, with a summary.
         """
-        return effects.slopes(self, versus=versus, level=level, exponentiate=exponentiate)
+        return effects.slopes(
+            self, versus=versus, level=level, exponentiate=exponentiate, limits=False
+        )
 
     def group_effects(self, *, level: Level = 0.95, exponentiate: bool = False) -> pd.DataFrame:
         """Estimate the effect of each component, or of each class against the reference's class.
@@ -208,7 +210,7 @@ class FittedModel(SolvedModel):
         Returns:
             A row for each `component` or `class`, with a summary.
         """
-        return effects.group_effects(self, level=level, exponentiate=exponentiate)
+        return effects.group_effects(self, level=level, exponentiate=exponentiate, limits=False)
 
     def heterogeneity(self, *, level: Level = 0.95) -> pd.DataFrame:
         """Estimate the model's standard deviations, such as `tau`, `kappa` and `slope_sd`.
@@ -243,7 +245,7 @@ class FittedModel(SolvedModel):
             A row for each term, with its labels, a summary and `p`. For unrelated means, a summary
             of each comparison's own estimate.
         """
-        return inconsistency.terms(self, level=level, exponentiate=exponentiate)
+        return inconsistency.terms(self, level=level, exponentiate=exponentiate, limits=False)
 
     def split(
         self, at: At = None, *, level: Level = 0.95, exponentiate: bool = False
@@ -259,7 +261,9 @@ class FittedModel(SolvedModel):
             For each `quantity` (the effect, or a covariate's slope), three rows of summaries. Their
             `evidence` is direct, indirect or the difference, which has a `p`.
         """
-        return inconsistency.split(self, at=at, level=level, exponentiate=exponentiate)
+        return inconsistency.split(
+            self, at=at, level=level, exponentiate=exponentiate, limits=False
+        )
 
     def goodness_of_fit(self) -> "pd.Series[float]":
         """Measure how well the model fits, against the saturated model.
@@ -388,7 +392,7 @@ class FittedModel(SolvedModel):
             has its own rows.
         """
         return prediction.prediction(
-            self, versus=versus, at=at, level=level, exponentiate=exponentiate
+            self, versus=versus, at=at, level=level, exponentiate=exponentiate, limits=False
         )
 
     def exceedance(

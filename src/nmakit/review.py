@@ -111,32 +111,30 @@ class OutcomeResults:
 
     @cached_property
     def relative_effects(self) -> pd.DataFrame:
-        return effects.relative_effects(
-            self.fit, **self.request.of("versus", "at", "level"), limits=True
-        )
+        return effects.relative_effects(self.fit, **self.request.of("versus", "at", "level"))
 
     @cached_property
     def effects_against_comparator(self) -> pd.DataFrame:
         """The effects against one treatment, even where the request is for all pairs."""
         return effects.relative_effects(
-            self.fit, versus=self._comparator, **self.request.of("at", "level"), limits=True
+            self.fit, versus=self._comparator, **self.request.of("at", "level")
         )
 
     @cached_property
     def slopes(self) -> pd.DataFrame | None:
         if not self.fit.bound.slopes:
             return None
-        return effects.slopes(self.fit, **self.request.of("versus", "level"), limits=True)
+        return effects.slopes(self.fit, **self.request.of("versus", "level"))
 
     @cached_property
     def slopes_against_reference(self) -> pd.DataFrame:
-        return effects.slopes(self.fit, level=self.request.level, limits=True)
+        return effects.slopes(self.fit, level=self.request.level)
 
     @cached_property
     def group_effects(self) -> pd.DataFrame | None:
         if not self.fit.bound.shares_effects:
             return None
-        return effects.group_effects(self.fit, level=self.request.level, limits=True)
+        return effects.group_effects(self.fit, level=self.request.level)
 
     @cached_property
     def hyperparameters(self) -> pd.DataFrame | None:
@@ -153,14 +151,14 @@ class OutcomeResults:
     def split(self) -> pd.DataFrame | None:
         if not self.fit.bound.is_split:
             return None
-        return inconsistency.split(self.fit, **self.request.of("at", "level"), limits=True)
+        return inconsistency.split(self.fit, **self.request.of("at", "level"))
 
     @cached_property
     def inconsistency_terms(self) -> pd.DataFrame | None:
         """The terms of a model whose other tables do not already show them."""
         if self.fit.bound.is_split or not self.fit.bound.inconsistency.factors:
             return None
-        return inconsistency.terms(self.fit, level=self.request.level, limits=True)
+        return inconsistency.terms(self.fit, level=self.request.level)
 
     @cached_property
     def global_test(self) -> pd.DataFrame | None:
@@ -195,9 +193,7 @@ class OutcomeResults:
     def prediction(self) -> pd.DataFrame | None:
         if not self._requested_for_decisions.get(_PREDICTION):
             return None
-        return prediction.prediction(
-            self.fit, **self.request.of("versus", "at", "level"), limits=True
-        )
+        return prediction.prediction(self.fit, **self.request.of("versus", "at", "level"))
 
     @cached_property
     def exceedance(self) -> pd.DataFrame | None:
@@ -212,7 +208,7 @@ class OutcomeResults:
         from nmakit.analyses.absolute import effects as absolute
 
         options = self.request.of("baseline", "at", "time", "level")
-        asked = absolute.AbsoluteRequest(versus=self._comparator, limits=True, **options)
+        asked = absolute.AbsoluteRequest(versus=self._comparator, **options)
         return absolute.absolute_effects(self.fit, self.fit.net, asked)
 
     @cached_property
@@ -305,7 +301,7 @@ class OutcomeResults:
     def jackson_terms(self) -> pd.DataFrame | None:
         if self.check is None or self.check.jackson is None:
             return None
-        return inconsistency.terms(self.check.jackson, level=self.check.level, limits=True)
+        return inconsistency.terms(self.check.jackson, level=self.check.level)
 
     # Further analyses.
 
@@ -348,9 +344,7 @@ class OutcomeResults:
             return None
         from nmakit.analyses.influence.leave_one_out import leave_one_out
 
-        return leave_one_out(
-            self.fit, **self.request.of("versus", "at", "level", "jobs"), limits=True
-        )
+        return leave_one_out(self.fit, **self.request.of("versus", "at", "level", "jobs"))
 
     @cached_property
     def outliers(self) -> pd.DataFrame | ModelError | None:

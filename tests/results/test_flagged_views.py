@@ -10,8 +10,11 @@ from commands import flowed, nmakit
 from matplotlib.text import Text
 
 import nmakit as nk
+from nmakit.results import effects
+from nmakit.summaries.statements import statements
 from nmakit.text.flags import Flag
 from nmakit.text.marks import marks
+from nmakit.text.numbers import number
 
 MEANS = """study,treatment,mean,se,age
 1,A,0,0.1,40
@@ -135,3 +138,41 @@ def test_a_slope_on_baseline_risk_has_the_same_flat_estimate_in_both_its_tables(
     own, ends = fit.hyperparameters().loc["baseline_slope"], ["data_lower", "data_upper"]
     assert fit.slopes().loc[0, ["flag", *ends]].tolist() == own[["flag", *ends]].tolist()
     assert (-fit.slopes("B").loc[0, ends[::-1]]).tolist() == own[ends].tolist()
+
+
+@pytest.mark.parametrize("kind", [nk.Jackson, nk.DesignByTreatment])
+@pytest.mark.parametrize(
+    ("on", "centre", "flag"), [("both", 60, "extrapolated"), ("both", 45, ""), ("effect", 60, "")]
+)
+def test_an_inconsistency_term_is_extrapolated_only_if_it_has_a_slope(kind, on, centre, flag):
+    rows = [
+        (f"{a}{b}{age}", treatment, mean, 0.1, age)
+        for a, b, effect in [("A", "B", 1), ("A", "C", 1), ("B", "C", 3)]
+        for age in (40, 45, 50)
+        for treatment, mean in [(a, 0), (b, effect + (age - 45) * (effect - 1) / 5)]
+    ]
+    net = nk.read(pd.DataFrame(rows, columns=["study", "treatment", "mean", "se", "age"]))
+    keywords = {"covariates": "age", "centre": {"age": centre}, "interaction": "independent"}
+    fit = nk.fit(net, reference="A", effects="fixed", inconsistency=kind(on=on), **keywords)
+    terms = fit.inconsistency()
+    flags = set(terms.query("quantity == 'effect'")["flag"])
+    assert flags - {"prior only"} == {flag}
+    assert "extrapolated" not in set(terms.query("quantity != 'effect'")["flag"])
+
+
+def test_every_view_of_a_one_sided_result_gives_its_limit(tmp_path):
+    net = nk.read(pd.read_csv(io.StringIO(COUNTS.format(0) + "3,A,45,900\n3,B,20,900\n")))
+    fit = nk.fit(net, reference="A")
+    nk.report(fit, tmp_path / "report.txt", better="lower", baseline=0.1, skip="figures")
+    views = {
+        "fit": repr(fit),
+        "league": repr(fit.league()),
+        "report": (tmp_path / "report.txt").read_text(encoding="utf-8"),
+        "forest": figure_text(nk.plots.forest(fit)),
+        "league figure": figure_text(nk.plots.league(fit)),
+    }
+    limit = number(fit.limits(exponentiate=True).set_index("treatment").loc["C", "upper"], 2)
+    for name, text in views.items():
+        assert f"below {limit}" in flowed(text), name
+    # So does any new view, unless it declines them.
+    assert statements(effects.relative_effects(fit))[1].has_only_limits

@@ -54,7 +54,7 @@ def test_with_random_effects_it_matches_quadrature_and_so_does_a_new_studys():
 
     fit = nk.fit(counts({"P": (6, 100), "Y": (0, 100)}), reference="P")
     assert fit.limits()["upper"][0] == pytest.approx(limit(1), abs=0.02)
-    assert prediction(fit, limits=True)["data_upper"][0] == pytest.approx(limit(2**0.5), abs=0.02)
+    assert prediction(fit)["data_upper"][0] == pytest.approx(limit(2**0.5), abs=0.02)
 
 
 def test_a_tail_that_the_prior_trims_leaves_both_limits_and_a_rank():

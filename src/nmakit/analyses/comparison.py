@@ -135,14 +135,15 @@ def _rivals(fits: Sequence[FittedModel], dic: Sequence[float], chosen: int) -> l
 def _changes(own: FittedModel, other: FittedModel) -> Iterator[tuple[float, str]]:
     """The size of each material change in an effect or a slope, and a sentence on it."""
     bound = own.bound
-    measure, pairs = bound.measure, bound.pairs(None)
+    measure, pairs, fits = bound.measure, bound.pairs(None), (own, other)
     estimands: list[tuple[str | None, Estimand]] = [(None, bound.point()), *bound.slopes.items()]
     for covariate, estimand in estimands:
-        before, after = (contrast_summary(each, pairs, estimand) for each in (own, other))
+        before, after = (contrast_summary(each, pairs, estimand, limits=False) for each in fits)
         found = material_changes(before, after, measure, estimand)
         for k in np.flatnonzero(found.material).tolist():
             name = estimate_name(measure, covariate, *(bound.net.treatments[t] for t in pairs[k]))
-            was, now = (estimate_text(measure, each, k) for each in (before, after))
+            shown = (contrast_summary(each, [pairs[k]], estimand) for each in fits)
+            was, now = (estimate_text(measure, each, 0) for each in shown)
             text = (
                 f"The choice matters: {name} is {was}, but {now} in the {_name(other.model)}, "
                 "whose DIC is similar."

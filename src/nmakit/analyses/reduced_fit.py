@@ -50,12 +50,11 @@ class ReducedFit:
         return apart & (flag == Flag.PRIOR_ONLY) if self.whole.shares_effects else apart
 
     def contrasts(
-        self, pairs: Sequence[Pair], estimand: Estimand, level: float, *, limits: bool
+        self, pairs: Sequence[Pair], estimand: Estimand, level: float, *, limits: bool = True
     ) -> Summary:
         """The pairs' summaries, which are NaN and flagged for those that are `unknown`."""
         if self.solved is None:
-            empty, flag = np.full(len(pairs), np.nan), labels([Flag.PRIOR_ONLY] * len(pairs))
-            return Summary(empty, empty, empty, empty, empty, flag, np.zeros(len(pairs), bool))
+            return Summary.constant(np.nan, Flag.PRIOR_ONLY, len(pairs))
         summary = contrast_summary(self.solved, pairs, estimand, level, limits=limits)
         # A shared slope needs no link between the two treatments: its own flag speaks for it.
         if not self.part.any() or isinstance(estimand, CovariateSlope):

@@ -32,7 +32,7 @@ def spreadsheet_draws(
         draws = _fit_to_draw_from(fit, by_name.values()).draws(n, seed, request.at)
         stated = [by_name[str(name)] for name in draws]
     else:
-        asked = absolute.AbsoluteRequest(request.baseline, **options)
+        asked = absolute.AbsoluteRequest(request.baseline, **options, limits=False)
         stated = statements(absolute.absolute_effects(fit, fit.net, asked))
         draws = absolute.absolute_draws(
             _fit_to_draw_from(fit, stated), fit.net, replace(asked, n=n, seed=seed)

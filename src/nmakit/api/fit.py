@@ -178,9 +178,7 @@ class Fit(Displayed, FittedModel):
             a rate ratio's table also has the `risk` of at least one event. `baseline` says where
             the baseline came from.
         """
-        request = absolute.AbsoluteRequest(
-            baseline=baseline, versus=versus, at=at, time=time, n=n, seed=seed, level=level
-        )
+        request = absolute.AbsoluteRequest(baseline, versus, at, time, n, seed, level, limits=False)
         table = absolute.absolute_effects(self, self.net, request)
         # As a column, the source survives `to_csv` and other operations that drop `attrs`.
         return table.assign(baseline=table.attrs["baseline"])
@@ -302,6 +300,7 @@ class Fit(Displayed, FittedModel):
             slope=slope,
             level=level,
             exponentiate=exponentiate,
+            limits=False,
             jobs=jobs,
             progress=progress,
         )

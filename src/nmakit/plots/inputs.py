@@ -88,8 +88,8 @@ def estimates_of(
 ) -> pd.DataFrame:
     """The summaries of the effects, or of one slope, with any limits that the data set."""
     if quantity == EFFECT:
-        return effects.relative_effects(fit, versus=versus, at=at, level=level, limits=True)
-    slopes = effects.slopes(fit, versus=versus, level=level, limits=True)
+        return effects.relative_effects(fit, versus=versus, at=at, level=level)
+    slopes = effects.slopes(fit, versus=versus, level=level)
     return slopes[slopes["covariate"] == quantity]
 
 

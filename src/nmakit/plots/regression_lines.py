@@ -91,17 +91,21 @@ def regression(
         for x in values
     ]
     curves: _Curves = {}
+    # A forest of categories shows one-sided limits. A line does not, and they are slow to find.
+    limits = bool(categories)
     if isinstance(result, CheckResult) and len(result.splits):
         splits = inputs.splits_on(result, on)
         splits, selection = inputs.chosen_splits(result, splits, comparisons, MOST_PANELS)
         for a, b, kind in splits[["treatment", "versus", "on"]].drop_duplicates().to_numpy():
-            direct, indirect = split_curves(result.split_fit(a, b, kind), points, level)
-            pooled = effect_curve(fit, inputs.named_pairs(bound, [(a, b)])[0], points, level)
+            direct, indirect = split_curves(result.split_fit(a, b, kind), points, level, limits)
+            pooled = effect_curve(
+                fit, inputs.named_pairs(bound, [(a, b)])[0], points, level, limits
+            )
             curves[a, b] = {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}
     else:
         pairs, selection = _chosen_pairs(bound, comparisons)
         for t, v in pairs:
-            pooled = effect_curve(fit, (t, v), points, level, limits=bool(categories))
+            pooled = effect_curve(fit, (t, v), points, level, limits)
             curves[bound.net.treatments[t], bound.net.treatments[v]] = {NETWORK: pooled}
     draw = _draw_levels if categories else _draw_lines
     canvas, notes = draw(bound, name, values, curves, level)

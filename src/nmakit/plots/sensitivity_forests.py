@@ -88,7 +88,7 @@ def leave_one_out(
     whole, rest = inputs.estimates_of(fit, quantity, versus, at, level), table
     if rest is None:
         rest = influence.leave_one_out(
-            fit, versus=versus, at=at, slope=slope, level=level, limits=True, jobs=jobs
+            fit, versus=versus, at=at, slope=slope, level=level, jobs=jobs
         )
     elif not _belongs(rest, whole):
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")

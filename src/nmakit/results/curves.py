@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nmakit.model.bound_model import Pair
-from nmakit.results.inconsistency import split_quantities
+from nmakit.results.inconsistency import EVIDENCE, split_quantities
 from nmakit.summaries.columns import Columns
 from nmakit.summaries.quantities import ReportedQuantities
 from nmakit.summaries.solved_model import SolvedModel
@@ -15,7 +15,7 @@ Points = Sequence[Mapping[str, Any]]
 
 
 def effect_curve(
-    solved: SolvedModel, pair: Pair, points: Points, level: float, limits: bool = False
+    solved: SolvedModel, pair: Pair, points: Points, level: float, limits: bool
 ) -> Columns:
     """The summary of one relative effect, with an entry for each point."""
     bound = solved.bound
@@ -23,9 +23,8 @@ def effect_curve(
     return summarise(solved, ReportedQuantities.concatenate(parts), level, limits=limits).columns()
 
 
-def split_curves(solved: SolvedModel, points: Points, level: float) -> tuple[Columns, Columns]:
+def split_curves(solved: SolvedModel, points: Points, level: float, limits: bool) -> list[Columns]:
     """The same for a node-split's direct and indirect estimates."""
-    splits = [split_quantities(solved.bound, solved.bound.point(at)) for at in points]
-    sides = (ReportedQuantities.concatenate([each[k : k + 1] for each in splits]) for k in (0, 1))
-    direct, indirect = (summarise(solved, side, level).columns() for side in sides)
-    return direct, indirect
+    splits = split_quantities(solved.bound, *map(solved.bound.point, points))
+    sides = (splits[k :: len(EVIDENCE)] for k in (0, 1))
+    return [summarise(solved, side, level, limits=limits).columns() for side in sides]

@@ -17,6 +17,7 @@ from nmakit.summaries.columns import (
     SUMMARY,
     USUAL_LEVEL,
     Columns,
+    Flags,
     frame,
     labels,
     scaled_frame,
@@ -44,7 +45,7 @@ def contrast_summary(
     estimand: Estimand,
     level: float = USUAL_LEVEL,
     *,
-    limits: bool = False,
+    limits: bool = True,
 ) -> Summary:
     """The pairs' effects at a point, or one of their slopes. `limits` is as for `summarise`."""
     bound = solved.bound
@@ -54,15 +55,32 @@ def contrast_summary(
     return summarise(solved, quantities, level, limits=limits)
 
 
+def contrast_flags(solved: SolvedModel, pairs: Sequence[Pair], estimand: Estimand) -> Flags:
+    """The flags alone of a `contrast_summary`."""
+    return contrast_summary(solved, pairs, estimand, limits=False).flag
+
+
+def contrast_columns(
+    solved: SolvedModel,
+    pairs: Sequence[Pair],
+    estimand: Estimand,
+    level: float,
+    limits: bool = True,
+) -> Columns:
+    """A `contrast_summary` as a table, with the pairs' labels."""
+    summary = contrast_summary(solved, pairs, estimand, level, limits=limits)
+    return pair_labels(solved.bound, pairs) | summary.columns()
+
+
 def data_limits(
     solved: SolvedModel, *, versus: Versus, estimand: Estimand, level: float, exponentiate: bool
 ) -> pd.DataFrame:
     """The limits that outputs print: NaN on a side where the data set none."""
     bound, pairs = solved.bound, solved.bound.pairs(versus)
-    summary = contrast_summary(solved, pairs, estimand, level, limits=True)
+    summary = contrast_summary(solved, pairs, estimand, level)
     lower, upper = np.array([(each.lower, each.upper) for each in summary.statements()]).T
     labelled = pair_labels(bound, pairs) | {"lower": lower, "upper": upper, "flag": summary.flag}
-    return scaled_frame(labelled, bound.measure, exponentiate, ("lower", "upper"))
+    return scaled_frame(labelled, bound.measure, exponentiate)
 
 
 def relative_effects(
@@ -72,12 +90,12 @@ def relative_effects(
     at: At = None,
     level: float = USUAL_LEVEL,
     exponentiate: bool = False,
-    limits: bool = False,
+    limits: bool = True,
 ) -> pd.DataFrame:
     """A row for each treatment against `versus`."""
-    bound, pairs = solved.bound, solved.bound.pairs(versus)
-    summary = contrast_summary(solved, pairs, bound.point(at), level, limits=limits)
-    return scaled_frame(pair_labels(bound, pairs) | summary.columns(), bound.measure, exponentiate)
+    bound = solved.bound
+    columns = contrast_columns(solved, bound.pairs(versus), bound.point(at), level, limits)
+    return scaled_frame(columns, bound.measure, exponentiate)
 
 
 def slopes(
@@ -86,17 +104,14 @@ def slopes(
     versus: Versus = None,
     level: float = USUAL_LEVEL,
     exponentiate: bool = False,
-    limits: bool = False,
+    limits: bool = True,
 ) -> pd.DataFrame:
     """A row for each slope of each treatment against `versus`."""
     bound = solved.bound
     if not bound.slopes:
         return pd.DataFrame(columns=["covariate", "treatment", "versus", *SUMMARY, "flag"])
-    pairs = bound.pairs(versus)
     parts = [
-        {"covariate": labels([label] * len(pairs))}
-        | pair_labels(bound, pairs)
-        | contrast_summary(solved, pairs, slope, level, limits=limits).columns()
+        {"covariate": label} | contrast_columns(solved, bound.pairs(versus), slope, level, limits)
         for label, slope in bound.slopes.items()
     ]
     return scaled_frame(stack(parts), bound.measure, exponentiate)
@@ -104,15 +119,9 @@ def slopes(
 
 def _baseline_slopes(solved: SolvedModel, pairs: Sequence[Pair], level: float) -> Summary:
     """All treatments share one slope against the reference, which is a hyperparameter."""
-    reference = solved.bound.order[0]
-    sign = np.array([float(v == reference) - float(t == reference) for t, v in pairs])
-    own, varies = summarise_hyper(solved, Role.BASELINE_SLOPE, level), sign != 0
-    lower, median, upper = np.sort(np.outer(sign, own.quantiles)).T
-    flag, from_data = np.where(varies, own.flag, Flag.FIXED), None
-    if own.from_data is not None and varies.any():
-        from_data = np.sort(np.outer(np.where(varies, sign, np.nan), own.from_data))
-    mean, sd = sign * own.mean, varies * own.sd
-    return Summary(mean, sd, lower, median, upper, flag, varies & own.vague, from_data)
+    reference, own = solved.bound.order[0], summarise_hyper(solved, Role.BASELINE_SLOPE, level)
+    by_sign = Summary.concatenate([-own, Summary.constant(0.0, Flag.FIXED), own])
+    return by_sign[np.array([1 + (v == reference) - (t == reference) for t, v in pairs])]
 
 
 def hyper_table(solved: SolvedModel, names: Sequence[str], level: float) -> pd.DataFrame:
@@ -132,7 +141,7 @@ def study_taus(solved: SolvedModel) -> Floats:
 
 
 def group_effects(
-    solved: SolvedModel, *, level: float, exponentiate: bool = False, limits: bool = False
+    solved: SolvedModel, *, level: float, exponentiate: bool = False, limits: bool = True
 ) -> pd.DataFrame:
     """The effect of each component, or of each class against the reference's, at the centre."""
     bound, model = solved.bound, solved.bound.model
@@ -150,11 +159,11 @@ def group_effects(
         if term.labels == main.labels and term.loading is not None and term.hyper is None:
             rows[:, span] = term.weight(point) * weights
     shown = weights.any(axis=1)
-    beyond = beyond_range(bound, point)
-    members = (main.loading != 0).T[shown]
-    if not model.components:
-        members |= (main.loading == main.loading[bound.order[0]]).all(axis=1)
-    far = ~(members @ ~beyond) if model.components else members @ beyond
+    beyond, members = beyond_range(bound, point), (main.loading != 0).T[shown]
+    if model.components:
+        far = ~(members @ ~beyond)
+    else:
+        far = (members | (main.loading == main.loading[bound.order[0]]).all(axis=1)) @ beyond
     quantities = ReportedQuantities.of_rows(rows[shown], extrapolated=far)
     columns = summarise(solved, quantities, level, limits=limits).columns()
     columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns

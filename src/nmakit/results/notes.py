@@ -67,7 +67,7 @@ def poor_fit_notes(solved: SolvedModel) -> list[Note]:
 
 def _uninformed(solved: SolvedModel, quantity: str, estimand: Estimand) -> list[Note]:
     bound, pairs, notes = solved.bound, solved.bound.pairs(), []
-    summary, names = contrast_summary(solved, pairs, estimand), bound.net.treatments
+    summary, names = contrast_summary(solved, pairs, estimand, limits=False), bound.net.treatments
     if isinstance(estimand, CovariateSlope):
         noted, prior = np.zeros(len(pairs), dtype=bool), "the slopes"
     else:

@@ -37,12 +37,12 @@ def hyper_rows(bound: BoundModel) -> dict[str, Floats]:
 
 
 def parameter_statements(solved: SolvedModel, at: At = None) -> dict[str, Statement]:
-    """One for every column of `draws`, and for the sides of a node-split."""
+    """One for every column of `draws`, and for the sides of a node-split. None has limits."""
     bound, found = solved.bound, {}
     for name in bound.hypers:
         (found[name],) = summarise_hyper(solved, name).statements()
     for names, quantities in *_parameters(bound, at), *_split_sides(bound, at):
-        summaries = (summarise(solved, batch) for batch in quantities.batches())
+        summaries = (summarise(solved, batch, limits=False) for batch in quantities.batches())
         found |= zip(names, (s for each in summaries for s in each.statements()), strict=True)
     return found
 

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools, Floats
+from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.parameters import Role
@@ -16,11 +17,11 @@ from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.settings.types import At, CovariateValues, Versus
 from nmakit.summaries.columns import (
+    DATA,
     USUAL_LEVEL,
     VAGUE,
     Columns,
     Flags,
-    as_data,
     frame,
     labels,
     scaled_frame,
@@ -29,7 +30,7 @@ from nmakit.summaries.columns import (
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.limits import with_one_sided_limits
 from nmakit.summaries.solved_model import SolvedModel
-from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.summarise import derived_flag, spread_flag
 from nmakit.summaries.summary import Summary
 from nmakit.summaries.vague_priors import may_move_variances, prediction_moves
 from nmakit.text.flags import Flag
@@ -37,20 +38,75 @@ from nmakit.text.flags import Flag
 _DRAWS = 100_000
 _PAIRS_AT_ONCE = 30
 
-SIDES = ("prob_below", "prob_above")
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _NewStudy:
-    """Comparisons that share a spread. Its variance is the sum of weight x SD^2, by SD's name."""
+    """Some effects at a point, plus the spread of a new study's effects about them.
 
-    group: str | None
+    The spread's variance is the sum of weight x SD^2, by the SD's name. `group` is that of its tau.
+    """
+
+    bound: BoundModel
     pairs: Sequence[Pair]
+    point: CovariateValues
     weights: Mapping[str, float]
+    group: str | None = None
 
-    def labels(self, bound: BoundModel) -> Columns:
-        group = {} if self.group is None else {"group": labels([self.group] * len(self.pairs))}
-        return pair_labels(bound, self.pairs) | group
+    @property
+    def labels(self) -> Columns:
+        group = {} if self.group is None else {"group": self.group}
+        return pair_labels(self.bound, self.pairs) | group
+
+    @cached_property
+    def quantities(self) -> Quantities:
+        return self.bound.contrasts(self.pairs, self.point)
+
+    @cached_property
+    def noise(self) -> int | None:
+        """The position of the SD that is the whole spread, if one is.
+
+        The posterior integrates over one such SD exactly. Several are added to joint `draws`.
+        """
+        alone = list(self.weights.values()) == [1]
+        return self.bound.hypers.index(next(iter(self.weights))) if alone else None
+
+    def draws(self, solved: SolvedModel) -> Iterator[Floats]:
+        """(draws, pairs), for a few of the pairs at a time."""
+        weights = np.array([self.weights.get(name, 0.0) for name in self.bound.hypers])
+        scores = shuffled_scores(_DRAWS, 0, 0)
+        for start in range(0, len(self.pairs), _PAIRS_AT_ONCE):
+            pairs = self.pairs[start : start + _PAIRS_AT_ONCE]
+            effects, hypers = contrast_draws(solved, pairs, self.point, _DRAWS, 0)
+            noise = (np.sqrt(hypers**2 @ weights) * scores)[:, None]
+            yield np.vstack([effects + noise, effects - noise])
+
+    def summary(self, solved: SolvedModel, level: float) -> Summary:
+        """The numbers, without flags."""
+        if self.noise is None:
+            return Summary.concatenate([Summary.of_draws(d, level) for d in self.draws(solved)])
+        return Summary.unflagged(solved.posterior.marginals(self.quantities, self.noise), level)
+
+    def sides(self, solved: SolvedModel, limit: float) -> Floats:
+        """(2, pairs) the probabilities of being below the limit, and above it."""
+        if self.weights and self.noise is None:
+            return np.hstack([np.mean([d < limit, d > limit], axis=1) for d in self.draws(solved)])
+        marginals = solved.posterior.marginals(self.quantities, self.noise)
+        below = np.clip(marginals.cdf(np.full((len(self.pairs), 1), limit))[:, 0], 0, 1)
+        return np.array([np.where(marginals.sd == 0, marginals.mean < limit, below), 1 - below])
+
+    def flags(self, solved: SolvedModel, level: float) -> tuple[Flags, Bools, Bools]:
+        """The results' flags, which of them are vague, and which are shown under flat priors."""
+        effects = contrast_summary(solved, self.pairs, self.point, limits=False)
+        flag, vague, flat = effects.flag, effects.vague, effects.flat
+        if not self.weights:
+            return flag, vague, flat
+        # A vague prior can move a prediction through tau, where it leaves the effect in place.
+        if self.noise is not None and not vague.all() and may_move_variances(solved):
+            flat[~vague] = prediction_moves(solved, self.quantities.rows[~vague], level, self.noise)
+        flag[flag == Flag.FIXED] = Flag.NONE
+        flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
+        spread = spread_flag(solved, self.weights)
+        return labels([derived_flag(each, spread) for each in flag]), vague | flat, flat
 
 
 def prediction(
@@ -60,67 +116,44 @@ def prediction(
     at: At = None,
     level: float = 0.95,
     exponentiate: bool = False,
-    limits: bool = False,
+    limits: bool = True,
 ) -> pd.DataFrame:
-    bound, point, parts = solved.bound, solved.bound.point(at), []
+    """A row for the true effect of each pair in a new study, for each tau."""
+    bound, parts = solved.bound, []
     bound.require_whole_effects("predictions")
-
-    def summary(source: SolvedModel, study: _NewStudy) -> Summary:
-        if (noise := _noise(bound, study)) is None:
-            draws = _noisy_draws(source, study, point)
-            return Summary.concatenate([Summary.of_draws(each, level) for each in draws])
-        marginals = source.posterior.marginals(bound.contrasts(study.pairs, point), noise)
-        return Summary.unflagged(marginals, level)
-
-    for study in _new_studies(bound, bound.pairs(versus), point):
-        flag, vague, flat = _flags(solved, study, point, level)
-        found = replace(summary(solved, study), flag=flag, vague=vague)
+    for study in _new_studies(bound, bound.pairs(versus), bound.point(at)):
+        flag, vague, flat = study.flags(solved, level)
+        found = replace(study.summary(solved, level), flag=flag, vague=vague)
         if flat.any():
-            quantiles = summary(under_flat_priors(solved), study).quantiles
+            quantiles = study.summary(under_flat_priors(solved), level).quantiles
             found = replace(found, from_data=np.where(flat[:, None], quantiles, np.nan))
-        if limits and vague.any() and (noise := _noise(bound, study)) is not None:
-            rows, known = bound.contrasts(study.pairs, point).rows, found.data_quantiles
-            from_data = with_one_sided_limits(solved, rows, vague, known, level, noise)
-            found = replace(found, from_data=from_data)
-        parts.append(study.labels(bound) | found.columns())
+        if limits and vague.any() and study.noise is not None:
+            found = with_one_sided_limits(solved, study.quantities.rows, found, level, study.noise)
+        parts.append(study.labels | found.columns())
     return scaled_frame(stack(parts), bound.measure, exponentiate)
 
 
 def exceedance(
-    solved: SolvedModel,
-    *,
-    threshold: float,
-    versus: Versus = None,
-    at: At = None,
-    new_study: bool = False,
+    solved: SolvedModel, *, threshold: float, versus: Versus, at: At, new_study: bool
 ) -> pd.DataFrame:
-    bound = solved.bound
+    """A row for each pair, with the probabilities on either side of the threshold."""
+    bound, parts = solved.bound, []
     bound.require_whole_effects("probabilities of passing a threshold")
-    limit, point = _on_link_scale(bound, threshold), bound.point(at)
-
-    def sides(source: SolvedModel, study: _NewStudy) -> Columns:
-        if (noise := _noise(bound, study)) is None and new_study:
-            draws = _noisy_draws(source, study, point)
-            return stack([_sides((each < limit).mean(0), (each > limit).mean(0)) for each in draws])
-        marginals = source.posterior.marginals(bound.contrasts(study.pairs, point), noise)
-        below = np.clip(marginals.cdf(np.full((len(study.pairs), 1), limit))[:, 0], 0, 1)
-        return _sides(np.where(marginals.sd == 0, marginals.mean < limit, below), 1 - below)
-
-    pairs, parts = bound.pairs(versus), []
-    for study in _new_studies(bound, pairs, point) if new_study else [_NewStudy(None, pairs, {})]:
-        flag, vague, flat = _flags(solved, study, point, USUAL_LEVEL)
-        columns = study.labels(bound) | {"threshold": np.full(len(pairs), float(threshold))}
-        columns |= sides(solved, study) | {"flag": flag}
+    limit, point, pairs = _on_link_scale(bound, threshold), bound.point(at), bound.pairs(versus)
+    for study in (
+        _new_studies(bound, pairs, point) if new_study else [_NewStudy(bound, pairs, point, {})]
+    ):
+        flag, vague, flat = study.flags(solved, USUAL_LEVEL)
+        below, above = study.sides(solved, limit)
+        columns = study.labels | {"threshold": float(threshold)}
+        columns |= {"prob_below": below, "prob_above": above, "flag": flag}
         if vague.any():
             columns[VAGUE] = vague
         if flat.any():
-            columns |= as_data(sides(under_flat_priors(solved), study), flat, SIDES)
+            below, above = np.where(flat, study.sides(under_flat_priors(solved), limit), np.nan)
+            columns |= {f"{DATA}prob_below": below, f"{DATA}prob_above": above}
         parts.append(columns)
     return frame(stack(parts))
-
-
-def _sides(below: Floats, above: Floats) -> Columns:
-    return dict(zip(SIDES, (below, above), strict=True))
 
 
 def _on_link_scale(bound: BoundModel, threshold: float) -> float:
@@ -132,16 +165,7 @@ def _on_link_scale(bound: BoundModel, threshold: float) -> float:
     return math.log(threshold) if bound.measure.ratio else float(threshold)
 
 
-def _noise(bound: BoundModel, study: _NewStudy) -> int | None:
-    """The position of the SD that is the whole spread, if one is.
-
-    The posterior integrates over one such SD exactly. Several are added to joint draws.
-    """
-    alone = list(study.weights.values()) == [1]
-    return bound.hypers.index(next(iter(study.weights))) if alone else None
-
-
-def has_prediction(bound: BoundModel, at: Mapping[str, Any] | None) -> bool:
+def has_prediction(bound: BoundModel, at: At) -> bool:
     """Whether the effect at these covariates varies between studies or between designs."""
     return bool(bound.hypers_of(Role.TAU) or _between_designs(bound, bound.point(at)))
 
@@ -168,38 +192,8 @@ def _new_studies(
             'no prediction for a new one. Use effects="random".'
         )
     if not taus:
-        return [_NewStudy(None, pairs, between_designs)]
-    return [_NewStudy(tau.subject, pairs, {tau.label: 1.0} | between_designs) for tau in taus]
-
-
-def _noisy_draws(solved: SolvedModel, study: _NewStudy, point: CovariateValues) -> Iterator[Floats]:
-    weights = np.array([study.weights.get(name, 0.0) for name in solved.bound.hypers])
-    scores = shuffled_scores(_DRAWS, 0, 0)
-    for start in range(0, len(study.pairs), _PAIRS_AT_ONCE):
-        pairs = study.pairs[start : start + _PAIRS_AT_ONCE]
-        effects, hypers = contrast_draws(solved, pairs, point, _DRAWS, 0)
-        noise = (np.sqrt(hypers**2 @ weights) * scores)[:, None]
-        yield np.vstack([effects + noise, effects - noise])
-
-
-def _flags(
-    solved: SolvedModel, study: _NewStudy, point: CovariateValues, level: float
-) -> tuple[Flags, Bools, Bools]:
-    """The predictions' flags, which of them are vague, and which are shown under flat priors.
-
-    A prediction rests on the prior if its mean does, or if its spread does.
-    """
-    effects = contrast_summary(solved, study.pairs, point)
-    flag, vague, flat = effects.flag, effects.vague, effects.flat
-    if not study.weights:
-        return flag, vague, flat
-    noise = _noise(solved.bound, study)
-    # A vague prior can move a prediction through tau, where it leaves the effect in place.
-    if noise is not None and not vague.all() and may_move_variances(solved):
-        rows = solved.bound.contrasts(study.pairs, point).rows
-        flat[~vague] = prediction_moves(solved, rows[~vague], level, noise)
-    flag[(flag == Flag.FIXED) | (flag == Flag.FLAT_PRIOR)] = Flag.NONE
-    if any(summarise_hyper(solved, name).uninformed[0] for name in study.weights):
-        flag[flag == Flag.NONE] = Flag.PRIOR_ONLY
-    flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
-    return flag, vague | flat, flat
+        return [_NewStudy(bound, pairs, point, between_designs)]
+    return [
+        _NewStudy(bound, pairs, point, {tau.label: 1.0} | between_designs, tau.subject)
+        for tau in taus
+    ]

@@ -1,6 +1,6 @@
 """Which treatments the data let us rank.
 
-They are the largest set whose contrasts with one of them the data inform. That is sourced under
+They are the largest set whose contrasts with one of them the data inform. That is judged under
 flat priors, so that neither the width of a vague prior nor the reference changes the set.
 """
 
@@ -12,7 +12,7 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.results.arguments import chosen_treatments
-from nmakit.results.effects import contrast_summary
+from nmakit.results.effects import contrast_flags
 from nmakit.settings.types import CovariateValues, Treatments
 from nmakit.summaries.columns import Flags, uninformed
 from nmakit.summaries.cutoffs import WIDEST_RANKED
@@ -39,7 +39,7 @@ class Rankable:
         ranked: Which of them get a rank: none, if fewer than two can.
         flags: One for each.
         anchor: The treatment that the data link best to the others.
-        source: The estimate to rank by: that under flat priors, where vague ones would matter.
+        source: The posterior to rank by: that under flat priors, where vague ones would matter.
     """
 
     treatments: Ints
@@ -85,7 +85,7 @@ def rankable_among(
     keys = (flat[1] * linked).sum(axis=1), -(linked @ studies), -linked.sum(axis=1)
     anchor = np.lexsort(keys)[0]
     pairs = [(t, asked[anchor]) for t in asked]
-    flags = contrast_summary(source, pairs, point).flag
+    flags = contrast_flags(source, pairs, point)
     informed = linked[anchor] & ~uninformed(flags)
     flags[~informed & ~uninformed(flags)] = Flag.PRIOR_ONLY
     if informed.sum() < 2:

@@ -5,10 +5,10 @@ import pandas as pd
 
 from nmakit.arrays import Floats, Ints
 from nmakit.results.arguments import direction
-from nmakit.results.effects import contrast_summary, pair_labels
+from nmakit.results.effects import contrast_columns
 from nmakit.results.rankable import rankable
 from nmakit.settings.types import At, Treatments
-from nmakit.summaries.columns import frame, labels, plain_flags, tail_probabilities
+from nmakit.summaries.columns import frame, labels, tail_probabilities
 from nmakit.summaries.solved_model import SolvedModel, cached
 
 DRAWS = 60_000
@@ -73,7 +73,7 @@ def ranks(
     )
     found = found.set_axis(np.flatnonzero(among.ranked)).reindex(pd.RangeIndex(len(table)))
     found.insert(0, "treatment", labels(list(table.index)))
-    return found.assign(flag=plain_flags(among.flags))
+    return found.assign(flag=labels(list(map(str, among.flags))))
 
 
 def unranked(solved: SolvedModel, at: At = None, level: float = 0.95) -> pd.DataFrame:
@@ -86,9 +86,7 @@ def unranked(solved: SolvedModel, at: At = None, level: float = 0.95) -> pd.Data
     left = among.treatments[~among.ranked]
     if not len(left):
         return pd.DataFrame()
-    pairs = [(t, versus) for t in left.tolist()]
-    summary = contrast_summary(solved, pairs, point, level, limits=True)
-    columns = pair_labels(bound, pairs) | summary.columns()
+    columns = contrast_columns(solved, [(t, versus) for t in left.tolist()], point, level)
     totals = {
         name: np.bincount(net.treatment, net.values[name], len(net.treatments))[left]
         for name in ("events", "n", "exposure")

@@ -1,15 +1,16 @@
 """The columns that tables of results share, and how such tables are joined and made frames."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
+from nmakit.text.effect_scale import from_link
 from nmakit.text.flags import Flag
 
 SUMMARY = ("mean", "sd", "lower", "median", "upper")
@@ -56,37 +57,20 @@ def flat_rows(table: Any, prefix: str = "") -> Any:
     return vague_rows(table, prefix) & ~np.isnan(median)
 
 
-def as_data(flat: Columns, rows: Bools, names: Sequence[str]) -> Columns:
-    """The DATA columns of these rows, from the same table under flat priors."""
-    return {DATA + name: np.where(rows, flat[name], np.nan) for name in names}
-
-
 def tail_probabilities(level: float) -> Floats:
     """The probabilities of the lower limit, the median and the upper limit."""
     return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 
-def as_ratios(columns: Columns, measure: Measure, names: Sequence[str] = SUMMARY) -> Columns:
-    """Exponentiate a summary. The mean becomes the geometric mean, and sd stays on the log scale.
-
-    A ratio's arithmetic mean is ruled by the far tail, and under usual priors may not exist.
-    """
-    if not measure.ratio:
-        raise ModelError(
-            f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
-        )
-    logs = [name for name in (*names, *FROM_DATA) if name != "sd" and name in columns]
-    with np.errstate(over="ignore"):
-        return columns | {name: np.exp(columns[name]) for name in logs}
-
-
 def stack(parts: Sequence[Columns]) -> Columns:
-    """One table below another. A part may lack VAGUE and the DATA columns."""
+    """One table below another. A part may give one value for a whole column, and may lack VAGUE
+    and the DATA columns."""
 
     def column(part: Columns, name: str) -> Any:
-        if name in part:
-            return part[name]
-        return np.full(len(part["flag"]), False if name == VAGUE else np.nan)
+        given = part.get(name, False if name == VAGUE else np.nan)
+        return np.broadcast_to(
+            labels([given]) if isinstance(given, str) else given, len(part["flag"])
+        )
 
     names = dict.fromkeys(name for part in parts for name in part)
     return {name: np.concatenate([column(part, name) for part in parts]) for name in names}
@@ -100,16 +84,23 @@ def labels(names: Sequence[str]) -> Any:
 def frame(columns: Columns) -> pd.DataFrame:
     """The table that users get, whose flags are plain strings."""
     if "flag" in columns:
-        columns = columns | {"flag": plain_flags(columns["flag"])}
+        columns = columns | {"flag": labels([str(flag) for flag in columns["flag"]])}
     return pd.DataFrame(columns, copy=False)
-
-
-def plain_flags(flags: Iterable[str]) -> Flags:
-    return np.array([str(flag) for flag in flags], dtype=object)
 
 
 def scaled_frame(
     columns: Columns, measure: Measure, exponentiate: bool, names: Sequence[str] = SUMMARY
 ) -> pd.DataFrame:
-    """The table on the link scale, or with the named columns as ratios."""
-    return frame(as_ratios(columns, measure, names) if exponentiate else columns)
+    """The table on the link scale, or with the named columns as ratios.
+
+    The mean then becomes the geometric mean, and sd stays on the log scale. A ratio's arithmetic
+    mean is ruled by the far tail, and under usual priors may not exist.
+    """
+    if not exponentiate:
+        return frame(columns)
+    if not measure.ratio:
+        raise ModelError(
+            f"A {measure.title} is not the log of a ratio, so it cannot be exponentiated."
+        )
+    logs = [name for name in (*names, *FROM_DATA) if name != "sd" and name in columns]
+    return frame(columns | {name: from_link(columns[name], True) for name in logs})

@@ -1,8 +1,10 @@
 """The one limit, if any, that the data set on a result which they do not bound on both sides."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.summaries.columns import tail_probabilities
@@ -10,6 +12,7 @@ from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.likelihood import MarginalLikelihood
 from nmakit.summaries.plateau import has_plateau, upper_limit
 from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.summary import Summary
 from nmakit.summaries.vague_priors import on_vague_slope
 
 _WIDER = 10.0
@@ -18,20 +21,15 @@ wider take the tilt away, but are slow to fit, so they serve only where it is no
 
 
 def with_one_sided_limits(
-    solved: SolvedModel,
-    rows: Floats,
-    vague: Bools,
-    quantiles: Floats,
-    level: float,
-    noise: int | None = None,
-) -> Floats:
-    """The (rows, 3) `quantiles` under flat priors, and any limit on the other `vague` rows."""
-    found = quantiles.copy()
+    solved: SolvedModel, rows: Floats, summary: Summary, level: float, noise: int | None = None
+) -> Summary:
+    """The summary of these rows, with any limit on those that are vague and have no estimate."""
+    found = summary.data_quantiles.copy()
     # Normal data bound a result on both sides or on neither.
     if solved.bound.lgm.likelihood is not None:
-        for k in np.flatnonzero(vague & np.isnan(found[:, 1])):
+        for k in np.flatnonzero(summary.vague & ~summary.flat):
             found[k, ::2] = _cached_limits(solved, rows[k], level, noise)
-    return found
+    return replace(summary, from_data=found)
 
 
 def _cached_limits(solved: SolvedModel, row: Floats, level: float, noise: int | None) -> Floats:

@@ -1,8 +1,10 @@
 """The flag rule: from a posterior to the flagged summary of some quantities, or a hyperparameter.
 
-Every table, sentence and figure takes its flags from here, or derives them from these.
+Every table, sentence and figure takes its flags from here. A result that is made of several parts,
+such as a prediction or an absolute effect, takes `derived_flag` of theirs.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -26,14 +28,14 @@ def summarise(
     quantities: ReportedQuantities,
     level: float = USUAL_LEVEL,
     *,
-    limits: bool = False,
+    limits: bool = True,
     marginals: Marginals | None = None,
 ) -> Summary:
     """The quantities' posterior summaries and flags.
 
     Args:
         limits: Whether to find the limit that the data set on each result without an estimate.
-            That takes several refits, so it is for tables that are laid out for people.
+            That takes several refits, so a caller that will print no such result may decline.
         marginals: Those of the quantities, if the caller has computed them.
     """
     marginals = marginals or solved.posterior.marginals(quantities.linear)
@@ -48,9 +50,8 @@ def summarise(
     flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
     if not vague.any():
         return summary
-    if limits:
-        from_data = with_one_sided_limits(solved, quantities.rows, vague, from_data, level)
-    return replace(summary, vague=vague, from_data=from_data if limits or flat.any() else None)
+    summary = replace(summary, vague=vague, from_data=from_data if flat.any() else None)
+    return with_one_sided_limits(solved, quantities.rows, summary, level) if limits else summary
 
 
 def summarise_hyper(solved: SolvedModel, name: str, level: float = USUAL_LEVEL) -> Summary:
@@ -63,6 +64,20 @@ def summarise_hyper(solved: SolvedModel, name: str, level: float = USUAL_LEVEL) 
     flat = _hyper_by_overlap(under_flat_priors(solved), name, level)
     flag = labels([flat.flag[0] or Flag.FLAT_PRIOR])
     return replace(summary, flag=flag, vague=vague, from_data=flat.quantiles)
+
+
+def spread_flag(solved: SolvedModel, names: Iterable[str]) -> Flag:
+    """The flag that these hyperparameters, such as tau, pass on to a result that they describe."""
+    unknown = any(summarise_hyper(solved, name).uninformed[0] for name in names)
+    return Flag.PRIOR_ONLY if unknown else Flag.NONE
+
+
+def derived_flag(effect: str, other: str) -> str:
+    """The flag of a result that is made of an effect and another part, such as a baseline.
+
+    It is the effect's, if that has one. But a flat prior casts no doubt, so it yields to the other.
+    """
+    return (other or effect) if effect in (Flag.NONE, Flag.FLAT_PRIOR) else effect
 
 
 def by_prior_share(

@@ -14,10 +14,12 @@ from nmakit.summaries.columns import (
     VAGUE,
     Columns,
     Flags,
+    labels,
     tail_probabilities,
     uninformed,
 )
 from nmakit.summaries.statements import Statement, statements
+from nmakit.text.flags import Flag
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,12 @@ class Summary:
         return cls._without_flags(draws.mean(axis=0), (draws - quantiles[1]).std(axis=0), quantiles)
 
     @classmethod
+    def constant(cls, value: float, flag: Flag, count: int = 1) -> "Summary":
+        """Quantities whose every number is `value`: 0 for one that is fixed, or NaN for none."""
+        each = np.full(count, value)
+        return cls(each, each, each, each, each, labels([flag] * count), np.zeros(count, bool))
+
+    @classmethod
     def _without_flags(cls, mean: Floats, sd: Floats, quantiles: Floats) -> "Summary":
         lower, median, upper = quantiles
         flag, vague = np.full(len(mean), "", dtype=object), np.zeros(len(mean), dtype=bool)
@@ -74,6 +82,12 @@ class Summary:
     def __getitem__(self, rows: slice | Ints) -> "Summary":
         parts: dict[str, Any] = vars(self)
         return Summary(**{name: part[rows] for name, part in parts.items() if part is not None})
+
+    def __neg__(self) -> "Summary":
+        """The summaries of the reversed quantities: A against B, for B against A."""
+        from_data = None if self.from_data is None else -self.from_data[:, ::-1]
+        upper, median, lower = -self.quantiles.T
+        return Summary(-self.mean, self.sd, lower, median, upper, self.flag, self.vague, from_data)
 
     @property
     def quantiles(self) -> Floats:

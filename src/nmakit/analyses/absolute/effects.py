@@ -40,9 +40,8 @@ from nmakit.summaries.columns import (
 )
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.solved_model import SolvedModel
-from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.summarise import derived_flag, spread_flag, summarise_hyper
 from nmakit.summaries.summary import Summary
-from nmakit.text.flags import Flag
 from nmakit.text.numbers import number
 
 DRAWS = 40_000
@@ -60,7 +59,7 @@ class AbsoluteRequest:
     n: int = DRAWS
     seed: int = 0
     level: float = USUAL_LEVEL
-    limits: bool = False
+    limits: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +114,7 @@ def absolute_effects(solved: SolvedModel, net: Network, request: AbsoluteRequest
 
 def absolute_draws(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> pd.DataFrame:
     made, order = draw_order(solved.bound, request.n, request.seed)
-    found = _predictors(solved, net, replace(request, n=made))
+    found = _predictors(solved, net, replace(request, n=made, limits=False))
     names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
     values = [_natural(solved.bound, found.draws - cut) for cut in found.cuts.values()]
     return pd.DataFrame(np.hstack(values)[order], columns=names)
@@ -218,17 +217,12 @@ def _predictors(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> 
         treatments=[treatment, *(bound.net.treatments[t] for t, _ in pairs)],
         draws=(baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), effects]),
         cuts=dict(zip(bound.net.categories[1:] or [""], cuts, strict=True)),
-        flags=[baseline.flag, *(_joint_flag(flag, baseline.flag) for flag in relative.flag)],
+        flags=[baseline.flag, *(derived_flag(flag, baseline.flag) for flag in relative.flag)],
         source=baseline.source,
         vague=np.append(False, relative.vague) | baseline.vague,
         limits={name: np.append(np.nan, end) for name, end in ends.items()},
         flat=np.append(False, relative.flat & (not baseline.vague)),
     )
-
-
-def _joint_flag(effect: str, baseline: str) -> str:
-    """An outcome's flag. A flat prior casts no doubt on it, so yields to the baseline's flag."""
-    return (baseline or effect) if effect in ("", Flag.FLAT_PRIOR) else effect
 
 
 def _log_time(bound: BoundModel, request: AbsoluteRequest) -> float:
@@ -296,6 +290,7 @@ def _latent_baseline(
     bound = solved.bound
     period = period_of(bound.net, bound.measure, bound.net.treatment == bound.order[0])
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
-    mean, sd = (summarise_hyper(solved, role) for role in (Role.BASELINE_MEAN, Role.BASELINE_SD))
-    flag = Flag.PRIOR_ONLY if mean.uninformed[0] or sd.uninformed[0] else Flag.NONE
-    return BaselineDraws(draws, source, flag, bool(mean.vague[0]))
+    flag = spread_flag(solved, [Role.BASELINE_MEAN, Role.BASELINE_SD])
+    return BaselineDraws(
+        draws, source, flag, summarise_hyper(solved, Role.BASELINE_MEAN).vague.item()
+    )

@@ -27,8 +27,7 @@ from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary
 from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.solved_model import SolvedModel
-from nmakit.summaries.summarise import summarise_hyper
-from nmakit.text.flags import Flag
+from nmakit.summaries.summarise import derived_flag, spread_flag
 from nmakit.text.numbers import span_of
 from nmakit.text.words import counted, listed
 
@@ -57,7 +56,7 @@ def pooled(
     model = Model.from_dict({"reference": "known", "measure": measure.name, "priors": priors})
     arms = build(paired, model)
     solved = SolvedModel(arms, solve(arms.lgm))
-    own_mean = contrast_summary(solved, arms.pairs(), {})
+    own_mean = contrast_summary(solved, arms.pairs(), {}, limits=False)
     if flat := bool(own_mean.flat[0]):
         solved = under_flat_priors(solved)
     mean, sd = contrast_draws(solved, arms.pairs(), {}, n, seed + 1)
@@ -69,9 +68,7 @@ def pooled(
         f"random-effects model of the {counted(own.sum(), f'{treatment} arm')} "
         f"({measure.description}), with the prior {model.priors.tau} on its SD.{period}{left_out}"
     )
-    flag = own_mean.flag[0]
-    if not own_mean.uninformed[0] and summarise_hyper(solved, Role.TAU).uninformed[0]:
-        flag = Flag.PRIOR_ONLY
+    flag = derived_flag(own_mean.flag[0], spread_flag(solved, [Role.TAU]))
     return BaselineDraws(draws, source, flag, bool(own_mean.vague[0]) and not flat)
 
 

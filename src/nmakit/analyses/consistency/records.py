@@ -13,9 +13,15 @@ from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import Inconsistency
 from nmakit.model.priors import PriorInForce
 from nmakit.results.deviance import study_deviances, totals
-from nmakit.results.inconsistency import EFFECT, summarise_split
+from nmakit.results.inconsistency import (
+    EFFECT,
+    EVIDENCE,
+    split_quantities,
+    two_sided_p,
+)
 from nmakit.summaries.columns import uninformed
-from nmakit.summaries.summarise import summarise_hyper
+from nmakit.summaries.exchangeable import uninformed_exchangeable
+from nmakit.summaries.summarise import by_prior_share, summarise, summarise_hyper
 from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
 
@@ -180,15 +186,32 @@ def tests_of(fit: FittedModel, level: float) -> Sequence[ConsistencyTest]:
 
 def splits_of(fit: FittedModel, level: float) -> list[Split]:
     """A node-split model's test of each quantity."""
-    kind, found, splits = fit.model.inconsistency, summarise_split(fit, None, level), []
+    kind, estimands, splits = fit.model.inconsistency, fit.bound.relaxed_estimands(), []
     assert kind is not None
+    quantities = split_quantities(fit.bound, *estimands.values())
+    marginals = fit.posterior.marginals(quantities.linear)
+    summary = summarise(fit, quantities, level, limits=False, marginals=marginals)
+    untestable, p = summary.uninformed, two_sided_p(marginals)
+    if summary.vague.any():
+        # A vague prior that only trims a tail leaves a valid test.
+        first = by_prior_share(quantities, marginals)
+        untestable = first.uninformed | uninformed_exchangeable(fit, quantities.linear, first)
     (term,) = fit.bound.inconsistency.factors
-    for quantity, rows in found.rows.items():
-        sides, p, flag = found.summary[rows], float(found.p[rows][-1]), Flag.NONE
-        if len(untestable := sides.flag[~found.testable[rows]]):
-            flag = untestable[0] if uninformed(untestable[0]) else Flag.PRIOR_ONLY
+    for quantity, rows in zip(estimands, np.arange(len(p)).reshape(-1, len(EVIDENCE)), strict=True):
+        sides, flag = summary[rows], Flag.NONE
+        if len(flags := sides.flag[untestable[rows]]):
+            flag = flags[0] if uninformed(flags[0]) else Flag.PRIOR_ONLY
         where = term.treatment, term.versus, kind.on, quantity
-        splits.append(Split(*where, sides, p, str(flag), assumptions(fit), fit.model.shares_slopes))
+        splits.append(
+            Split(
+                *where,
+                sides,
+                p.item(rows[-1]),
+                str(flag),
+                assumptions(fit),
+                fit.model.shares_slopes,
+            )
+        )
     return splits
 
 

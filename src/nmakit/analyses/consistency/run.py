@@ -102,7 +102,9 @@ def _gather(
     family = TestFamily.of(found.evidence, same)
     seen = signs.gather(family, found.tested, found.signs)
     patterns, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)
-    network = {q: pooled(plan.fit, pairs, q, plan.level) for q in (EFFECT, *plan.slopes)}
+    network = {
+        q: pooled(plan.fit, pairs, q, plan.level, limits=False) for q in (EFFECT, *plan.slopes)
+    }
     return CheckResult(
         fit=plan.fit,
         conclusion=Conclusion(

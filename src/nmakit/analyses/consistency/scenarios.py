@@ -67,7 +67,7 @@ class Scenario:
 
 
 def pooled(
-    fit: FittedModel, pairs: Sequence[NamedPair], quantity: str, level: float, limits: bool = False
+    fit: FittedModel, pairs: Sequence[NamedPair], quantity: str, level: float, *, limits: bool
 ) -> dict[NamedPair, Summary]:
     """Each pair's effect or slope from all the evidence."""
     if not pairs:
@@ -98,7 +98,7 @@ def scenarios(
     found = []
     for label in plan.slopes:
         parents = dict.fromkeys((plan.free, plan.fallback))
-        slopes = [pooled(parent, pairs, label, 1 - ALPHA) for parent in parents]
+        slopes = [pooled(parent, pairs, label, 1 - ALPHA, limits=False) for parent in parents]
         for pair in pairs:
             slope = next((each[pair] for each in slopes if not each[pair].flag[0]), None)
             interaction = None if slope is None else not slope.lower[0] <= 0 <= slope.upper[0]

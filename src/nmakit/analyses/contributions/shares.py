@@ -13,7 +13,7 @@ from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
 from nmakit.results.arguments import chosen_estimand
-from nmakit.results.effects import contrast_summary, pair_labels
+from nmakit.results.effects import contrast_flags, pair_labels
 from nmakit.settings.types import At, Versus
 from nmakit.summaries.columns import Columns, frame, labels
 from nmakit.summaries.solved_model import SolvedModel
@@ -49,7 +49,7 @@ def contributions(
     total = amounts.sum(axis=1, keepdims=True)
     per = 1.0 if isinstance(estimand, Mapping) else bound.covariates[estimand.covariate].sd
     shares = amounts / np.where(total * per > _NO_WEIGHT, total, np.nan)
-    flags = contrast_summary(solved, pairs, estimand).flag
+    flags = contrast_flags(solved, pairs, estimand)
     count = shares.shape[1]
     columns = {name: each.repeat(count) for name, each in pair_labels(bound, pairs).items()}
     columns |= {name: np.tile(column, len(pairs)) for name, column in sources.items()}

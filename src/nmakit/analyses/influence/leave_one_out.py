@@ -17,7 +17,7 @@ from nmakit.model.covariates import Estimand
 from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.settings.types import At, Versus
-from nmakit.summaries.columns import as_ratios, labels, scaled_frame
+from nmakit.summaries.columns import labels, scaled_frame
 from nmakit.summaries.summary import Summary
 
 
@@ -29,15 +29,15 @@ def leave_one_out(
     slope: str | bool | None = None,
     level: float,
     exponentiate: bool = False,
-    limits: bool = False,
+    limits: bool = True,
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
     fit = deterministic(fit)
     pairs, estimand = fit.bound.pairs(versus), chosen_estimand(fit.bound, slope, at)
-    whole, studies = contrast_summary(fit, pairs, estimand, level), fit.net.studies
+    whole, studies = contrast_summary(fit, pairs, estimand, level, limits=False), fit.net.studies
     if exponentiate:
-        as_ratios({}, fit.bound.measure)  # To refuse before the work, not after it.
+        scaled_frame({}, fit.bound.measure, True)  # To refuse before the work, not after it.
     task = partial(_without_study, fit, pairs, estimand, level, limits)
     found = run_all(task, studies, jobs=jobs, progress=progress, label="Leaving out")
     summaries, notes = zip(*found, strict=True)

@@ -92,7 +92,7 @@ def _predict_study(
     p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
     k = int(np.where(tested, p, np.inf).argmin())
     lower, predicted, upper = _with_error(values[k], mass[k], se[k], tails)
-    summary = summarise(reduced.solved, quantities, marginals=true)
+    summary = summarise(reduced.solved, quantities, limits=False, marginals=true)
     if summary.flat[k]:
         flat = under_flat_priors(reduced.solved).posterior.marginals(quantities.linear, noise)
         values, mass = _points(flat, observed, se)

@@ -14,7 +14,7 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.parameters import Role
 from nmakit.notes import Note
-from nmakit.results.effects import contrast_summary
+from nmakit.results.effects import contrast_flags, contrast_summary
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.rankable import rankable_among
 from nmakit.settings.types import At
@@ -85,7 +85,7 @@ def run_alternative(
         reduced = ReducedFit(fit.bound, other)
         note = reduced.note()
     summaries = {
-        name: reduced.contrasts(pairs, estimand, targets.level, limits=True)
+        name: reduced.contrasts(pairs, estimand, targets.level)
         for name, (estimand, pairs) in targets.quantities.items()
     }
     solved, tau = reduced.solved, np.nan
@@ -95,7 +95,7 @@ def run_alternative(
     lead = None
     if best and targets.main_best is not None and targets.main_best not in best:
         asked = [(best[0], targets.main_best)], targets.quantities[EFFECT][0], targets.level
-        lead = contrast_summary(fit, *asked, limits=True), reduced.contrasts(*asked, limits=True)
+        lead = contrast_summary(fit, *asked), reduced.contrasts(*asked)
     return AlternativeResult(
         alternative, summaries, tau, best, flag, f"{alternative.note} {note}".strip(), lead
     )
@@ -112,7 +112,7 @@ def _best(reduced: ReducedFit, targets: Targets) -> tuple[tuple[int, ...], str]:
     among = np.array(solved.bound.order)
     if targets.main_best is not None and reduced.part.any():
         pairs = [(t, targets.main_best) for t in among.tolist()]
-        among = among[~reduced.unknown(pairs, contrast_summary(solved, pairs, point).flag)]
+        among = among[~reduced.unknown(pairs, contrast_flags(solved, pairs, point))]
     if len(among) < 2:
         return (), ""
     assert not isinstance(point, CovariateSlope)

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.covariates import Estimand
-from nmakit.results.effects import contrast_summary
-from nmakit.summaries.columns import Flags
 from nmakit.summaries.solved_model import SolvedModel
 
 
@@ -16,11 +14,6 @@ class Decision:
     best: Ints
     rivals: Ints
     leads: Floats
-
-    def flags(self, solved: SolvedModel, point: Estimand) -> Flags:
-        """The flag of each lead."""
-        pairs = [(int(self.best[0]), rival) for rival in self.rivals.tolist()]
-        return contrast_summary(solved, pairs, point).flag
 
 
 def decide(solved: SolvedModel, point: Estimand, treatments: Ints, sign: int) -> Decision:

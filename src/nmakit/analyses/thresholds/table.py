@@ -16,6 +16,7 @@ from nmakit.arrays import Floats, Ints
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.results.arguments import direction
+from nmakit.results.effects import contrast_flags
 from nmakit.results.rankable import TOO_FEW, rankable
 from nmakit.settings.types import At, Treatments
 from nmakit.summaries.columns import labels, scaled_frame, tail_probabilities
@@ -93,7 +94,8 @@ def _best_columns(
     equal = (decision.leads[:, None] == decision.leads[np.unique(rival)]).all(axis=2)
     successor = np.full(len(decision.rivals), "", dtype=object)
     successor[np.unique(rival)] = [listed(names[decision.rivals[same]]) for same in equal.T]
-    flags = np.where(finite, decision.flags(fit, point)[rival], "")
+    pairs = [(int(decision.best[0]), each) for each in decision.rivals.tolist()]
+    flags = np.where(finite, contrast_flags(fit, pairs, point)[rival], "")
     below, above = np.where(finite, successor[rival], "").T
     return {
         "best": listed(names[decision.best]),
