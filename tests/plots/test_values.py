@@ -1,5 +1,7 @@
 """What is drawn is what the tables say."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -316,14 +318,24 @@ def test_threshold_bars(smoking):
 
 
 def test_traces_are_the_chains(smoking):
-    from importlib.util import find_spec
-
     require(find_spec("nutpie") is not None, "the mcmc extra")
     fit = smoking.fit.refit(method="mcmc", draws=400, chains=2)
     effect, tau = nk.plots.trace(fit, ["d[Self-help]", "tau"]).axes
     second = fit.chains().query("chain == 2")
     assert_allclose(np.log(drawn(effect, "Chain 2").get_ydata()), second["d[Self-help]"])
     assert_allclose(drawn(tau, "Chain 2").get_ydata(), second["tau"])
+
+
+def test_traces_do_not_claim_to_be_under_flat_priors():
+    require(find_spec("nutpie") is not None, "the mcmc extra")
+    net = arms(("1", "A", 500, 1000), ("1", "B", 1, 1000), ("2", "A", 20, 100), ("2", "C", 9, 100))
+    fit = nk.fit(net, reference="A", effects="fixed", method="mcmc", draws=400, chains=2)
+    assert fit.relative_effects()["flag"].tolist() == ["flat prior", ""]
+    figure = nk.plots.trace(fit)
+    assert [axes.get_title("left") for axes in figure.axes] == ["d[B]", "d[C]"]
+    assert "‖" not in words(figure)
+    assert "The draws of d[B] were made under the vague prior" in words(figure)
+    assert "vague" not in words(nk.plots.trace(fit, "d[C]"))
 
 
 @pytest.mark.parametrize("ratio", [False, True])

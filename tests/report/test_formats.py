@@ -1,6 +1,7 @@
 """The page, the Word file and the workbook hold the same tables, with names as plain text."""
 
 import base64
+import io
 import math
 import os
 import re
@@ -15,6 +16,8 @@ from commands import AWKWARD_NAMES, nmakit, write_trials
 from shared_files import require
 
 import nmakit as nk
+from nmakit.documents.blocks import Column, Document, Table
+from nmakit.documents.formats.excel import as_workbook
 from nmakit.text.numbers import interval
 
 TITLE = "<script>alert(1)</script> \x07"
@@ -95,6 +98,13 @@ def test_the_workbook_has_numbers_and_no_formula(folder, fit):
     expected = fit.relative_effects()
     assert [row[0] for row in rows] == list(expected["treatment"])
     assert [math.log(row[3]) for row in rows] == pytest.approx(list(expected["upper"]))
+
+
+def test_a_workbook_shows_no_limit_rounded_to_1():
+    limits = [0.9998, 1.0003, 1.0, 1.003]
+    table = Table("limits", "", [Column("OR", list(map(str, limits)), {"OR": limits})])
+    sheet = openpyxl.load_workbook(io.BytesIO(as_workbook(Document("", [table]))))["limits"]
+    assert [cell.number_format for cell in sheet["A"][3:]] == ["General", "General", "0", "0.000"]
 
 
 def test_figures_are_saved_in_each_format(tmp_path):

@@ -14,6 +14,7 @@ from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, By, Count, SlopeChoice, Treatments, Versus
 from nmakit.text.labels import row_label
 
+_COLOURS = colormaps["Blues"]
 _MOST_ESTIMATES = 12
 
 
@@ -61,19 +62,17 @@ def contributions(
     kept, rest = np.sort(largest[:most]), largest[most:]
     names, values = [sources[k] for k in kept], shares[kept]
     scale = AxisScale(0, min(10 * np.ceil(values.max() / 10), 100))
-    colours = colormaps["Blues"](scale.fraction(values))
     if len(rest):
         names.append(f"{len(rest)} more, together")
         values = np.vstack([values, shares[rest].sum(axis=0)])
-        colours = np.vstack([colours, np.full((1, *colours.shape[1:]), [0.9, 0.9, 0.9, 1])])
+    colours = _COLOURS(scale.fraction(values))
+    colours[most:] = 0.9, 0.9, 0.9, 1
     headings = [marked(row_label(row), row["flag"]) for row in estimates.to_dict("records")]
     cell = np.clip(300 / len(columns), 24, 75), 12
     canvas, axes = draw_heat_map(names, headings, colours, cell)
-    for row, column in np.argwhere(values >= 1):
-        write_cell(
-            axes, row, column, f"{values[row, column]:.0f}", colours[row, column], bold=False
-        )
-    draw_colour_bar(canvas, colormaps["Blues"], scale, "Share of the estimate (%)")
+    for i, j in np.argwhere(values >= 1):
+        write_cell(axes, i, j, f"{values[i, j]:.0f}", colours[i, j], bold=False)
+    draw_colour_bar(canvas, _COLOURS, scale, "Share of the estimate (%)")
     what = "slope" + (f" on {slope}" if slope is not True else "") if slope else "relative effect"
     return canvas.finish(
         f"A column is a {what}, and its shares add up to 100. Those below 1 are not written.",

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
@@ -93,7 +94,7 @@ def _draw_panels(
     for styles in levels.values():
         canvas.key(styles)
     rows = StripedRows(canvas, "Comparison", labels, 15)
-    rows.right_column("Studies", [str(count) for count in members.sum(axis=1)])
+    rows.right_column("Studies", list(map(str, members.sum(axis=1))))
     rows.right += 2 * GAP  # The last panel needs no gap after it.
     scales = [
         AxisScale(0, 100) if name in levels else AxisScale.covering(column, pad=0.08)
@@ -112,9 +113,8 @@ def _draw_dots(axes: Axes, values: Floats, members: Bools, y: Floats) -> None:
     known = members & np.isfinite(values)
     row, study = np.nonzero(known)
     axes.plot(values[study], y[row], "o", color=BLUE, mfc="none", ms=4, mew=0.7, gid="studies")
-    some = known.any(axis=1)
-    means = known[some] @ np.nan_to_num(values) / known[some].sum(axis=1)
-    axes.plot(means, y[some], "|", color=INK, ms=11, mew=1.4, gid="means")
+    means = pd.Series(values[study]).groupby(y[row]).mean()
+    axes.plot(means, means.index, "|", color=INK, ms=11, mew=1.4, gid="means")
 
 
 def _level_styles(name: str, values: NDArray[Any]) -> list[SeriesStyle]:

@@ -43,23 +43,23 @@ def league(
     """
     table = fit.league(at=at, level=level, treatments=treatments)
     stated, count = statements(table.by_cell()), len(table.treatments)
-    values = np.array([(s.median, s.lower, s.upper) for s in stated]).reshape(count, count, 3)
-    median, flags = values[..., 0], table.flag.to_numpy()
+    values = np.array([(s.median, s.lower, s.upper) for s in stated])
+    (median, lower, upper), flags = values.T.reshape(3, count, count), table.flag.to_numpy()
     estimated = np.isfinite(median) & np.isin(flags, ESTIMATED)
     largest = float(np.abs(median[estimated]).max(initial=0)) or 1.0
     scale = AxisScale(-largest, largest, table.ratio)
     colours = _COLOURS(scale.fraction(np.where(estimated, median, 0)))
     colours[~estimated] = to_rgba("white")
     colours[~estimated & (flags != "")] = to_rgba(_FLAGGED)
-    excludes_null = estimated & (values[..., 1] * values[..., 2] > 0)
+    excludes_null = estimated & (lower * upper > 0)
     texts = {
         (row, column): _text(stated[row * count + column].shown(table.ratio), count)
         for row, column in np.argwhere(~np.eye(count, dtype=bool))
     }
-    cell = (15.0 if any(texts.values()) else 10.5, 10.5)
-    if count <= _MOST_WITH_MEDIANS:
-        wide = widest(texts.values(), CELL_TEXT, bold=True) + 6
-        cell = (max(wide, 60), 30) if count <= _MOST_WITH_INTERVALS else (max(wide, 30), 20)
+    wide = widest(texts.values(), CELL_TEXT, bold=True) + 6
+    cell = (max(wide, 60), 30.0) if count <= _MOST_WITH_INTERVALS else (max(wide, 30), 20.0)
+    if count > _MOST_WITH_MEDIANS:
+        cell = 15 if any(texts.values()) else 10.5, 10.5
     canvas, axes = draw_heat_map(table.treatments, table.treatments, colours, cell)
     # A cell with both a triangle and a mark has them side by side.
     triangle = excludes_null & (count > _MOST_WITH_MEDIANS)

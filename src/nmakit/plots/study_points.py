@@ -58,8 +58,9 @@ def leverage(fit: GivenFit) -> Figure:
         A scatter plot that names the studies that fit worst.
     """
     table = fit.deviances()
-    poor_fit = (table["residual_deviance"] / table["data_points"]).to_numpy()
-    x, y = poor_fit.clip(0) ** 0.5, (table["leverage"] / table["data_points"]).to_numpy()
+    per_point = table[["residual_deviance", "leverage"]].div(table["data_points"], axis=0)
+    poor_fit, y = per_point.to_numpy().T
+    x = poor_fit.clip(0) ** 0.5
     panel = Panel(
         "",
         AxisScale(0, 1.25 * max(x.max(), 1.7)),
@@ -97,7 +98,7 @@ def deviance(check: GivenCheck, model: str | None = None) -> Figure:
         why = why_not(check, UnrelatedMeans.name)
         raise ModelError(f"No inconsistency model was fitted. {why}")
     require_known([model], as_names(known), "The check has no model {}.")
-    x, y = check.deviances[CONSISTENCY].to_numpy(), check.deviances[model].to_numpy()
+    x, y = check.deviances[[CONSISTENCY, model]].to_numpy().T
     scale = AxisScale(0, 1.08 * max(x.max(), y.max()))
     panel = Panel("", scale, "Residual deviance: consistency", scale, f"Residual deviance: {model}")
     studies = list(check.deviances.index)
@@ -122,12 +123,12 @@ def funnel(fit: GivenFit, *, order: Names = ()) -> Figure:
     Returns:
         A scatter plot with a point for each pair of arms in comparisons with two or more studies.
     """
-    bound = fit.bound
+    bound, ratio = fit.bound, fit.bound.measure.ratio
     table = comparison_adjusted(bound, as_names(order))
-    x, se = table["adjusted"].to_numpy(), table["se"].to_numpy()
+    x, se = table[["adjusted", "se"]].to_numpy().T
     largest_se = 1.06 * se.max()
     half_width = 1.04 * max(np.abs(x).max(), _Z * largest_se)
-    across, ratio = AxisScale(-half_width, half_width, bound.measure.ratio), bound.measure.ratio
+    across = AxisScale(-half_width, half_width, ratio)
     label = f"{quantity_label(bound)}, relative to its comparison's mean"
     se_label = "Standard error of the log ratio" if ratio else "Standard error"
     panel = Panel("", across, label, AxisScale(0, largest_se), se_label)

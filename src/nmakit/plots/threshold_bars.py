@@ -95,10 +95,8 @@ def _draw_rows(canvas: Canvas, table: pd.DataFrame, by: str) -> StripedRows:
         (f"{row['study']}: " if by == "study" else "") + marked(row_label(row), row["flag"])
         for row in table.to_dict("records")
     ]
-    below, above = (
-        [wrap(name, _NAME_ROOM, SMALL) for name in table[side]]
-        for side in ("best_below", "best_above")
-    )
+    below = [wrap(name, _NAME_ROOM, SMALL) for name in table["best_below"]]
+    above = [wrap(name, _NAME_ROOM, SMALL) for name in table["best_above"]]
     tall = [
         max(height(a, SMALL), height(b, SMALL), 11) + 3 for a, b in zip(below, above, strict=True)
     ]
@@ -110,7 +108,8 @@ def _draw_rows(canvas: Canvas, table: pd.DataFrame, by: str) -> StripedRows:
 
 def _axis(table: pd.DataFrame, ratio: bool) -> AxisScale:
     """An axis that covers the intervals, and only those thresholds that are near them."""
-    data = AxisScale.covering(0.0, table["lower"], table["upper"], pad=0.5)
+    ends = table[["lower", "upper"]]
+    data = AxisScale.covering(0.0, ends, pad=0.5)
     stable = table[_THRESHOLDS].to_numpy()
     near = stable[(stable > data.low) & (stable < data.high)]
-    return AxisScale.covering(0.0, table["lower"], table["upper"], near, ratio=ratio)
+    return AxisScale.covering(0.0, ends, near, ratio=ratio)

@@ -11,7 +11,13 @@ from nmakit.plots.style import LINE_COLOURS, SeriesStyle
 from nmakit.results.parameters import parameter_statements
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Names
-from nmakit.text.words import as_names
+from nmakit.text.flags import Flag
+from nmakit.text.words import as_names, listed
+
+_ABOUT_VAGUE = (
+    "The draws of {} were made under the vague prior, so they differ from the printed estimates, "
+    "which are under flat priors."
+)
 
 
 @checked()
@@ -40,14 +46,15 @@ def trace(fit: GivenFit, parameters: Names | None = None) -> Figure:
         SeriesStyle(f"Chain {number}", LINE_COLOURS[k % len(LINE_COLOURS)]): own
         for k, (number, own) in enumerate(draws.groupby("chain"))
     }
-    stated = parameter_statements(fit)
-    figures, panels = checks.to_dict("index"), []
+    stated, panels = parameter_statements(fit), []
+    # The mark for flat priors is about a table's estimate, and would be untrue of these draws.
+    flags = {name: stated[name].flag for name in names if stated[name].flag != Flag.FLAT_PRIOR}
+    along = AxisScale(0, draws["draw"].max(), whole=True)
     for name in names:
-        linear = name not in bound.hypers
-        scale = AxisScale.covering(draws[name], ratio=bound.measure.ratio and linear, pad=0.02)
-        label = f"Draw (R-hat {figures[name]['r_hat']:.3f}, ESS {figures[name]['ess_bulk']:,.0f})"
-        along = AxisScale(0, draws["draw"].max(), whole=True)
-        title = marked(name, stated[name].flag)
+        ratio = bound.measure.ratio and name not in bound.hypers
+        scale = AxisScale.covering(draws[name], ratio=ratio, pad=0.02)
+        label = f"Draw (R-hat {checks['r_hat'][name]:.3f}, ESS {checks['ess_bulk'][name]:,.0f})"
+        title = marked(name, flags.get(name, ""))
         panels.append(Panel(title, along, label, scale, parameter_label(bound, name)))
     canvas, drawn = draw_panels(panels, list(chains), 90, min(len(names), 2), FULL_WIDTH)
     for axes, panel, name in zip(drawn, panels, names, strict=True):
@@ -55,5 +62,10 @@ def trace(fit: GivenFit, parameters: Names | None = None) -> Figure:
         for series, own in chains.items():
             x, y = own["draw"].to_numpy(), panel.y.shown(own[name])
             axes.plot(x, y, color=series.colour, linewidth=0.3, alpha=0.75, gid=series.name)
-    notes = [f"Divergent transitions: {checks['divergences'].iloc[0]}.", selection]
-    return canvas.finish(*notes, flags=(stated[name].flag for name in names))
+    moved = listed(name for name in names if stated[name].flat)
+    return canvas.finish(
+        f"Divergent transitions: {checks['divergences'].iloc[0]}.",
+        _ABOUT_VAGUE.format(moved) if moved else "",
+        selection,
+        flags=flags.values(),
+    )

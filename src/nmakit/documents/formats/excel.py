@@ -20,6 +20,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "header": {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"},
     "whole": {"num_format": "0"},
     "decimal": {"num_format": "0.000"},
+    "unrounded": {},
     "scientific": {"num_format": "0.00E+00"},
 }
 _LONGEST_SHEET_NAME = 31  # Excel's limit.
@@ -94,7 +95,10 @@ def _cell(sheet: Any, row: int, place: int, value: Any, styles: dict[str, Any]) 
         sheet.write_string(row, place, printable(value))
     elif math.isfinite(number := float(value)):
         style = "decimal" if 0.01 <= abs(number) < 1e6 else "scientific"
-        whole = number.is_integer() and abs(number) < 1e12
-        sheet.write_number(row, place, number, styles["whole" if whole else style])
+        if number.is_integer() and abs(number) < 1e12:
+            style = "whole"
+        elif round(number, 3) == 1:  # A ratio's limit must not be shown as no effect.
+            style = "unrounded"
+        sheet.write_number(row, place, number, styles[style])
     elif math.isinf(number):
         sheet.write_string(row, place, str(number))

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nmakit.documents.blocks import Document, Figure, FigureRenderer, Heading
+from nmakit.documents.blocks import Document, Figure, FigureRenderer, Heading, note_label
 from nmakit.text.printable import printable
 
 _SVG_WIDTH = re.compile(rb'<svg[^>]*? width="([\d.]+)pt"')
@@ -41,5 +41,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else printable(value),
     )
-    templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters.update(kind=lambda block: type(block).__name__, label=note_label)
     return templates
