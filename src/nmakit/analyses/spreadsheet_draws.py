@@ -10,7 +10,7 @@ from nmakit.fitting import FittedModel
 from nmakit.notes import Note
 from nmakit.results.parameters import parameter_statements
 from nmakit.settings.report import ReportOptions
-from nmakit.summaries.flat_priors import under_flat_priors
+from nmakit.summaries.solved_model import under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
 from nmakit.text.flags import Flag
 from nmakit.text.words import first_few, listed

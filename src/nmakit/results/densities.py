@@ -11,8 +11,7 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.results.parameters import parameter_rows
 from nmakit.settings.types import At
 from nmakit.summaries.columns import frame
-from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.statements import Statement
 from nmakit.text.words import suggestion
 

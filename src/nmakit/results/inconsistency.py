@@ -19,9 +19,8 @@ from nmakit.summaries.columns import (
     scaled_frame,
     stack,
 )
-from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.quantities import ReportedQuantities
-from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import summarise
 
 EFFECT = Role.EFFECT.value

@@ -27,9 +27,8 @@ from nmakit.summaries.columns import (
     scaled_frame,
     stack,
 )
-from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.limits import with_one_sided_limits
-from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import derived_flag, spread_flag
 from nmakit.summaries.summary import Summary
 from nmakit.summaries.vague_priors import may_move_variances, prediction_moves

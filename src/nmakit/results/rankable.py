@@ -16,8 +16,7 @@ from nmakit.results.effects import contrast_flags
 from nmakit.settings.types import CovariateValues, Treatments
 from nmakit.summaries.columns import Flags, uninformed
 from nmakit.summaries.cutoffs import WIDEST_RANKED
-from nmakit.summaries.flat_priors import under_flat_priors, under_own_priors
-from nmakit.summaries.solved_model import SolvedModel, cached
+from nmakit.summaries.solved_model import SolvedModel, cached, under_flat_priors, under_own_priors
 from nmakit.text.flags import Flag
 
 TOO_FEW = "The data inform no comparison well enough to rank the treatments."

@@ -1,6 +1,8 @@
 """The marginal likelihood of one contrast: the model's evidence with that contrast held fixed."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.special import logsumexp
@@ -15,60 +17,46 @@ from nmakit.engine.latent_model import NONE, LatentGaussianModel
 _PIN_VARIANCE = 1e-4
 _MOST_NODES = 48
 
+PLATEAU = 20.0
+"""In units of the outcome's scale. At a risk ratio of exp(-20), no trial expects an event."""
 
-class MarginalLikelihood:
+LogLikelihood = Callable[[float], float]
+"""The log likelihood ratio of a value against -PLATEAU, where the posterior lies."""
+
+
+def marginal_likelihood(
+    posterior: Approximation, row: Floats, noise: int | None, unit: float, widening: Floats
+) -> LogLikelihood:
     """The likelihood of the function `row` of the parameters, at values given in `unit`s.
 
     It is held fixed by one more study, which measures it almost without error. If `noise` is the
     position of a hyperparameter, that study has it as heterogeneity, so that what is held is a new
     study's true effect. `widening` multiplies each column's prior SD.
     """
+    lgm = posterior.structure.lgm
+    lgm = replace(lgm, prior_sd=lgm.prior_sd * widening)
+    on_theta, on_hypers = np.split(row, [len(lgm.prior_sd)])
+    kept, weights = _thinned(posterior.weights)
+    nodes, pinned = posterior.nodes[kept], _with_pin(lgm, on_theta, noise, _PIN_VARIANCE * unit**2)
+    structure = PrecisionStructure(pinned)
+    own, pin = posterior.ep.sites.at(kept), np.ones((len(kept), 2))
+    start = Sites(
+        np.hstack([own.y, 0 * pin]), np.hstack([own.precision, pin / pinned.variance[-1]])
+    )
 
-    def __init__(
-        self,
-        posterior: Approximation,
-        row: Floats,
-        noise: int | None,
-        unit: float,
-        widening: Floats,
-    ):
-        lgm = posterior.structure.lgm
-        lgm = replace(lgm, prior_sd=lgm.prior_sd * widening)
-        on_theta, on_hypers = np.split(row, [len(lgm.prior_sd)])
-        kept, self._weights = _thinned(posterior.weights)
-        self._nodes, self._unit = posterior.nodes[kept], unit
-        pinned = _with_pin(lgm, on_theta, noise, _PIN_VARIANCE * unit**2)
-        self._structure = PrecisionStructure(pinned)
-        self._from_hypers = self._nodes @ on_hypers
-        self._prior_mean = on_theta @ lgm.prior_mean
-        self._prior_variance = on_theta**2 @ lgm.prior_sd**2
-        own, pin = posterior.ep.sites.at(kept), np.ones((len(kept), 2))
-        self._start = Sites(
-            np.hstack([own.y, 0 * pin]), np.hstack([own.precision, pin / pinned.variance[-1]])
+    @cache
+    def by_node(value: float) -> Floats:
+        start.y[:, -1] = held = value * unit - nodes @ on_hypers
+        runs = (
+            run_ep(
+                structure, start.at(part), nodes[part], np.zeros(len(nodes[part])), laplace=False
+            )
+            for part in structure.batches(len(nodes))
         )
-        self._known: dict[float, Floats] = {}
+        log_prior = -0.5 * (held - on_theta @ lgm.prior_mean) ** 2 / (on_theta**2 @ lgm.prior_sd**2)
+        return np.asarray(np.concatenate([run.log_evidence for run in runs]) - log_prior)
 
-    def log_ratio(self, value: float, plateau: float) -> float:
-        """The log likelihood ratio against a value on the `plateau`, where the posterior lies."""
-        return float(logsumexp(self._by_node(value) - self._by_node(plateau), b=self._weights))
-
-    def _by_node(self, value: float) -> Floats:
-        if value not in self._known:
-            held = value * self._unit - self._from_hypers
-            self._start.y[:, -1] = held
-            evidence = [
-                run_ep(
-                    self._structure,
-                    self._start.at(part),
-                    self._nodes[part],
-                    np.zeros(len(self._nodes[part])),
-                    laplace=False,
-                ).log_evidence
-                for part in self._structure.batches(len(self._nodes))
-            ]
-            log_prior = -0.5 * (held - self._prior_mean) ** 2 / self._prior_variance
-            self._known[value] = np.concatenate(evidence) - log_prior
-        return self._known[value]
+    return cache(lambda value: float(logsumexp(by_node(value) - by_node(-PLATEAU), b=weights)))
 
 
 def _thinned(weights: Floats) -> tuple[Ints, Floats]:

@@ -8,10 +8,9 @@ from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.model.vague import row_units, vague_columns
 from nmakit.summaries.columns import tail_probabilities
-from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.likelihood import MarginalLikelihood
+from nmakit.summaries.likelihood import marginal_likelihood
 from nmakit.summaries.plateau import has_plateau, upper_limit
-from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summary import Summary
 from nmakit.summaries.vague_priors import on_vague_slope
 
@@ -54,7 +53,7 @@ def _limits(flat: SolvedModel, row: Floats, level: float, noise: int | None) -> 
     side = -1.0 if mean[0] > 0 else 1.0
     for factor in 1.0, _WIDER:
         widening = np.where(vague_columns(flat.bound), factor, 1.0)
-        likelihood = MarginalLikelihood(flat.posterior, side * row, noise, unit, widening)
+        likelihood = marginal_likelihood(flat.posterior, side * row, noise, unit, widening)
         if has_plateau(likelihood):
             break
     limits[int(side > 0)] = side * unit * upper_limit(likelihood, float(tails[0]))

@@ -12,36 +12,30 @@ the k-th derivative that has the plateau.
 
 import math
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
-from nmakit.summaries.likelihood import MarginalLikelihood
+from nmakit.summaries.likelihood import PLATEAU, LogLikelihood
 
-# In units of the outcome's scale. A risk ratio of exp(-20) leaves no event expected in any trial.
-_PLATEAU, _STEP, _SMALL_STEP = 20.0, 2.0, 0.25
+# In units of the outcome's scale.
+_STEP, _SMALL_STEP = 2.0, 0.25
 _FURTHER = np.array([30.0, 45.0, 60.0])
 # The slowest growth is linear, by which the log likelihood gains about log(30 / 20) = 0.4.
 _LEVEL_ENOUGH = 0.15
 _POWERS = np.arange(1, 21)
 
 
-def has_plateau(likelihood: MarginalLikelihood) -> bool:
+def has_plateau(height: LogLikelihood) -> bool:
     """Whether the likelihood neither falls nor grows far below 0."""
-    return bool(abs(likelihood.log_ratio(-_FURTHER[0], -_PLATEAU)) < _LEVEL_ENOUGH)
+    return abs(height(-_FURTHER[0])) < _LEVEL_ENOUGH
 
 
-def upper_limit(likelihood: MarginalLikelihood, share: float) -> float:
+def upper_limit(height: LogLikelihood, share: float) -> float:
     """Where the chance of such data has fallen to this share. NaN if it never does."""
-
-    @cache
-    def height(value: float) -> float:
-        return likelihood.log_ratio(value, -_PLATEAU)
-
     if not height(-_FURTHER[0]) > -_LEVEL_ENOUGH:
         return math.nan
     limit = _crossing(lambda value: height(value) - math.log(share), -_STEP)
-    if math.isnan(limit) or has_plateau(likelihood):
+    if math.isnan(limit) or has_plateau(height):
         return limit
     power, log_plateau = _growth(height)
 
@@ -54,7 +48,7 @@ def upper_limit(likelihood: MarginalLikelihood, share: float) -> float:
     return limit if excess(limit) <= 0 else _crossing(excess, limit)
 
 
-def _growth(height: Callable[[float], float]) -> tuple[int, float]:
+def _growth(height: LogLikelihood) -> tuple[int, float]:
     """The k for which the likelihood's k-th root is straightest, and its log k-th derivative."""
     roots = np.exp(np.array([height(-far) for far in _FURTHER]) / _POWERS[:, None])
     near, far = (np.diff(roots) / np.diff(_FURTHER)).T
@@ -71,7 +65,7 @@ def _crossing(excess: Callable[[float], float], near: float) -> float:
     step = _STEP if excess(near) > 0 else -_STEP
     while (excess(near + step) > 0) == (step > 0):
         near += step
-        if abs(near) >= _PLATEAU:
+        if abs(near) >= PLATEAU:
             return math.nan
     if math.isnan(excess(near) + excess(near + step)):
         return math.nan

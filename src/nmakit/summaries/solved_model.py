@@ -1,12 +1,15 @@
 """A bound model with its posterior: what every table is computed from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
 
+from nmakit.engine.approximation import Approximation
 from nmakit.engine.posterior import Posterior
+from nmakit.engine.solve import solve
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.vague import flattened
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -38,3 +41,25 @@ def cached(
         return latest[1]
 
     return lookup
+
+
+@cached
+def under_flat_priors(solved: SolvedModel) -> SolvedModel:
+    """The model with every vague prior made flat: what the data alone say.
+
+    This and `under_own_priors` are both by expectation propagation, so that they never differ by
+    method or by sampling error.
+    """
+    lgm = flattened(solved.bound)
+    if lgm is solved.bound.lgm:
+        return under_own_priors(solved)
+    return SolvedModel(replace(solved.bound, lgm=lgm), solve(lgm))
+
+
+@cached
+def under_own_priors(solved: SolvedModel) -> SolvedModel:
+    """The model as it is, solved again only if another method solved it."""
+    bound, posterior = solved.bound, solved.posterior
+    if isinstance(posterior, Approximation) and not posterior.laplace:
+        return SolvedModel(bound, posterior)
+    return SolvedModel(bound, solve(bound.lgm))

@@ -82,10 +82,10 @@ def statements(table: Any, of: str = "") -> list[Statement]:
     return [Statement.of(dict(zip(names, row, strict=True)), of) for row in rows]
 
 
-def restated(table: Any, names: Iterable[str] = QUANTILES) -> Columns:
-    """These columns of a frame or mapping, with the numbers under flat priors where it has them."""
+def restated(table: Any) -> Columns:
+    """The QUANTILES of a frame or mapping, with the numbers under flat priors where it has them."""
     flat = flat_rows(table)
-    return {name: np.where(flat, table.get(DATA + name, np.nan), table[name]) for name in names}
+    return {name: np.where(flat, table.get(DATA + name, np.nan), table[name]) for name in QUANTILES}
 
 
 def remarks(stated: Iterable[Statement]) -> list[str]:

@@ -14,10 +14,9 @@ from nmakit.model.vague import vague_prior
 from nmakit.summaries import cutoffs
 from nmakit.summaries.columns import USUAL_LEVEL, labels, uninformed
 from nmakit.summaries.exchangeable import uninformed_exchangeable
-from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.limits import with_one_sided_limits
 from nmakit.summaries.quantities import ReportedQuantities
-from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summary import Summary
 from nmakit.summaries.vague_priors import hyper_is_vague, vague_results
 from nmakit.text.flags import Flag

@@ -13,9 +13,8 @@ from nmakit.model.parameters import Role
 from nmakit.model.vague import column_units, vague_columns, vague_prior
 from nmakit.summaries import cutoffs
 from nmakit.summaries.columns import USUAL_LEVEL, tail_probabilities
-from nmakit.summaries.flat_priors import under_flat_priors, under_own_priors
 from nmakit.summaries.quantities import ReportedQuantities
-from nmakit.summaries.solved_model import SolvedModel, cached
+from nmakit.summaries.solved_model import SolvedModel, cached, under_flat_priors, under_own_priors
 from nmakit.summaries.summary import Summary
 
 _REFIT_MOVE = 0.08

@@ -38,8 +38,7 @@ from nmakit.summaries.columns import (
     stack,
     tail_probabilities,
 )
-from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import derived_flag, spread_flag, summarise_hyper
 from nmakit.summaries.summary import Summary
 from nmakit.text.numbers import number

@@ -25,8 +25,7 @@ from nmakit.model.spec import Model
 from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, shuffled_scores
 from nmakit.results.effects import contrast_summary
-from nmakit.summaries.flat_priors import under_flat_priors
-from nmakit.summaries.solved_model import SolvedModel
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import derived_flag, spread_flag
 from nmakit.text.numbers import span_of
 from nmakit.text.words import counted, listed

@@ -18,9 +18,9 @@ from nmakit.engine.latent_model import NONE, LatentGaussianModel
 from nmakit.engine.posterior import WorkingData
 from nmakit.engine.solve import solve
 from nmakit.errors import ModelError
-from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
 from nmakit.model.inconsistency.design_by_treatment import EveryDesign
+from nmakit.model.vague import column_units
 from nmakit.summaries.solved_model import SolvedModel
 
 _NODES = 7
@@ -47,7 +47,8 @@ def global_test(solved: SolvedModel) -> dict[str, Any]:
     middle = len(nodes) // 2
     y, weight = _observations(lgm, working, nodes)
     shared = lgm.block == NONE
-    units = _column_units(bound)
+    # Each covariate's SD, so that a matrix's rank does not depend on the covariates' units.
+    units = bound.parameterisation.scales.effect / column_units(bound)
     x = lgm.matrix() / units
     nuisance = np.column_stack([x[:, shared], *_baseline_column(lgm, y), y])
     penalty = _penalty(lgm, nodes, units, nuisance.shape[1])
@@ -115,12 +116,6 @@ def _observations(
     return np.where(uninformed, lgm.y, working.y), 1 / (sampling + spread)
 
 
-def _column_units(bound: BoundModel) -> Floats:
-    """Each column's unit, so that a matrix's rank does not depend on the covariates' units."""
-    units = [term.regressor.covariate.sd if term.regressor else 1.0 for term in bound.terms]
-    return np.repeat(units, [len(term.labels) for term in bound.terms])
-
-
 def _baseline_column(lgm: LatentGaussianModel, y: Floats) -> list[Floats]:
     """How the rows move with the slope on baseline risk, which is estimated too."""
     if lgm.baseline is None:
@@ -157,8 +152,7 @@ def _whitened(columns: Floats, weight: Floats, group: Ints) -> Floats:
     by_row = weight[:, :, None]
     total = np.add.reduceat(by_row, starts, axis=1)
     level = np.add.reduceat(by_row * columns, starts, axis=1) / total
-    whitened: Floats = np.sqrt(by_row) * (columns - level[:, member])
-    return whitened
+    return np.asarray(np.sqrt(by_row) * (columns - level[:, member]))
 
 
 def _residuals(x: Floats, targets: Floats, floor: float) -> tuple[Floats, int]:

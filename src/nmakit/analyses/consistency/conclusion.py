@@ -1,20 +1,18 @@
 """The check in a few plain sentences. Finding nothing is never worded as agreement."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isnan
-from typing import Any
 
-from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER, TestFamily
+import pandas as pd
+
+from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER
 from nmakit.analyses.consistency.phrases import CheckPhrases
-from nmakit.analyses.consistency.records import Split
+from nmakit.analyses.consistency.records import ConsistencyTest, Split
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.sign_sentences import not_counted, possible
-from nmakit.analyses.consistency.signs import (
-    SignTally,
-)
+from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.baseline_risk import BASELINE_RISK
-from nmakit.model.bound_model import BoundModel
 from nmakit.results.inconsistency import EFFECT
 from nmakit.text.effect_scale import from_link
 from nmakit.text.numbers import number, percent
@@ -27,16 +25,8 @@ NOT_DETECTED = "not detected"
 UNASSESSABLE = "cannot be assessed"
 
 
-def verdict(family: TestFamily, signs: SignTally) -> str:
-    if found := [test for test in family.members if family.rejects(test)]:
-        return AMBIGUOUS if all(test.assuming for test in found) else INCONSISTENT
-    if signs.counted:
-        return POSSIBLE
-    return NOT_DETECTED if family.size else UNASSESSABLE
-
-
 @dataclass(frozen=True, eq=False)
-class Conclusion:
+class Conclusion(CheckPhrases):
     """The findings of a check, ready to be put into words.
 
     Attributes:
@@ -44,54 +34,56 @@ class Conclusion:
         no_loop: Why the network's shape allows no test, if it allows none.
     """
 
-    bound: BoundModel
-    family: TestFamily
     signs: SignTally
     suspects: Sequence[str]
     scenarios: Sequence[Scenario]
-    coverage: Sequence[Mapping[str, Any]]
+    coverage: pd.DataFrame
     no_loop: str | None
 
     @property
-    def words(self) -> CheckPhrases:
-        return CheckPhrases(self.bound, self.family)
+    def verdict(self) -> str:
+        if found := self._rejected:
+            return AMBIGUOUS if all(test.assuming for test in found) else INCONSISTENT
+        if self.signs.counted:
+            return POSSIBLE
+        return NOT_DETECTED if self.family.size else UNASSESSABLE
+
+    @property
+    def _rejected(self) -> list[ConsistencyTest]:
+        return [test for test in self.family.members if self.family.rejects(test)]
 
     def text(self) -> str:
-        outcome = verdict(self.family, self.signs)
-        if outcome == UNASSESSABLE:
+        aside = not_counted(self, self.signs, self.suspects)
+        if self.verdict == UNASSESSABLE:
             reason = self.no_loop or (
                 "The network has a loop, but its data inform no test that is free of the order "
                 "of the treatments."
             )
-            return " ".join(["Consistency cannot be assessed.", reason, *self._not_counted()])
-        if outcome == POSSIBLE:
-            body = [*possible(self.words, self.signs), *self._not_counted()]
+            return " ".join(["Consistency cannot be assessed.", reason, *aside])
+        if self.verdict == POSSIBLE:
+            body = [*possible(self, self.signs), *aside]
+        elif self.verdict == NOT_DETECTED:
+            opening = "No inconsistency was detected, which does not rule it out."
+            body = [opening, *aside, *self._how_near()]
         else:
-            body = self._nothing_found() if outcome == NOT_DETECTED else self._found()
-        sentences = [*body, *self._untested(), *self._ranges(), self._rule()]
-        return " ".join(sentences)
-
-    def _not_counted(self) -> list[str]:
-        return not_counted(self.words, self.signs, self.suspects)
+            body = self._found()
+        return " ".join([*body, *self._untested(), *self._ranges(), self._rule()])
 
     def _found(self) -> list[str]:
-        family = self.family
-        found = [test for test in family.members if family.rejects(test)]
+        found = self._rejected
         firm = [test for test in found if not test.assuming]
         others = dict.fromkeys(clause for test in found for clause in test.assuming)
         opening = "The evidence is inconsistent"
         sentences = [opening + ("" if firm else "".join(f", or {c}" for c in others)) + "."]
         splits = [test for test in firm or found if isinstance(test, Split)]
-        for quantity in dict.fromkeys(split.quantity for split in splits):
-            sentences.append(self.words.disagreement([s for s in splits if s.quantity == quantity]))
-        sentences += self.words.one_loop({split.pair for split in splits})
-        if firm and (rest := [t.pair for t in found if isinstance(t, Split) and t.assuming]):
+        sentences += self.disagreements(splits, certain=True)
+        if firm and (rest := [t.pair for t in found if t.pair and t.assuming]):
             either = " or ".join(others)
-            sentences.append(f"For {self.words.named(rest)}, there is inconsistency, or {either}.")
+            sentences.append(f"For {self.named(rest)}, there is inconsistency, or {either}.")
         sentences += self._masked()
-        if test := family.global_test:
+        if test := self.family.global_test:
             located = "" if splits else ", but no single comparison stands out"
-            sentences.append(f"{self.words.global_test(test)}{located}.")
+            sentences.append(f"{self.global_test(test)}{located}.")
         return sentences
 
     def _masked(self) -> list[str]:
@@ -100,18 +92,16 @@ class Conclusion:
             return []
         clauses = [
             f"with {covariate} for "
-            + self.words.named((s.treatment, s.versus) for s in masked if s.covariate == covariate)
+            + self.named((s.treatment, s.versus) for s in masked if s.covariate == covariate)
             for covariate in dict.fromkeys(scenario.covariate for scenario in masked)
         ]
         return [f"This masks an interaction {', and '.join(clauses)}: the pooled slope shows none."]
 
-    def _nothing_found(self) -> list[str]:
-        family = self.family
-        sentences = ["No inconsistency was detected, which does not rule it out."]
-        sentences += [*self._not_counted(), *self.words.strongest()]
-        if test := family.global_test:
-            sentences.append(f"{self.words.global_test(test)}.")
-        tested = [split for split in family.splits if not split.flag]
+    def _how_near(self) -> list[str]:
+        """How near the tests came to finding something, and what they could have found."""
+        sentences, tested = self.strongest(), self.family.tested_splits
+        if test := self.family.global_test:
+            sentences.append(f"{self.global_test(test)}.")
         if sized := [split for split in tested if not isnan(split.difference_sd)]:
             sizes = [
                 self._detectable(own)
@@ -124,7 +114,7 @@ class Conclusion:
             )
         if weak := [split.pair for split in tested if isnan(split.difference_sd)]:
             sentences.append(
-                f"For {self.words.named(weak)}, the data are so few that even a very large "
+                f"For {self.named(weak)}, the data are so few that even a very large "
                 "disagreement could be missed."
             )
         return sentences
@@ -140,7 +130,7 @@ class Conclusion:
         size = scale + " to ".join(dict.fromkeys(number(end, 2) + unit for end in ends))
         if quantity == EFFECT:
             return f"by {size} in the {measure.title}"
-        return f"by {size}{self.words.per(quantity)} in the slope"
+        return f"by {size}{self.per(quantity)} in the slope"
 
     def _untested(self) -> list[str]:
         splits = self.family.splits
@@ -150,29 +140,29 @@ class Conclusion:
         for name, is_slope in ("effect", False), ("slope", True):
             if pairs := [s.pair for s in splits if s.flag and s.is_slope == is_slope]:
                 article = "a" if is_slope and len({s.quantity for s in splits}) > 2 else "the"
-                parts.append(f"{article} {name} for {self.words.named(pairs)}")
+                parts.append(f"{article} {name} for {self.named(pairs)}")
         return [f"The data cannot inform a test of {', or '.join(parts)}."] if parts else []
 
     def _ranges(self) -> list[str]:
-        differing = [row for row in self.coverage if row["differs"]]
+        differing = [row for row in self.coverage.to_dict("records") if row["differs"]]
         if not differing:
             return []
         names = dict.fromkeys(self.bound.slopes[row["covariate"]].covariate for row in differing)
-        pairs = self.words.named((row["treatment"], row["versus"]) for row in differing)
+        pairs = self.named((row["treatment"], row["versus"]) for row in differing)
         return [
             f"Direct and indirect studies cover different ranges of {listed(names)} for {pairs}."
         ]
 
     def _rule(self) -> str:
-        family, model = self.family, self.bound.model
-        tested = [split for split in family.splits if not split.flag]
+        family, model, tested = self.family, self.bound.model, self.family.tested_splits
         parts = ["a random-effects model" if model.effects == "random" else "a fixed-effect model"]
         if tested:
             parts.append("symmetric node-splits")
         if model.covariates:
             shared = any(split.shares_slopes for split in tested)
-            kind = "class" if model.interaction == "class" else model.interaction
-            parts.append("independent slopes" + (f" (or else {kind} ones)" if shared else ""))
+            parts.append(
+                "independent slopes" + (f" (or else {model.interaction} ones)" if shared else "")
+            )
         point = self.bound.point_label(without=BASELINE_RISK if model.baseline_risk else None)
         at = f", with effects compared at {point}" if point and tested else ""
         over = f" after Holm's adjustment for {family.size} tests" if family.size > 1 else ""

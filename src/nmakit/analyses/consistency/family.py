@@ -42,9 +42,10 @@ class TestFamily:
     @classmethod
     def of(cls, members: Sequence[ConsistencyTest], loops: Mapping[NamedPair, int]) -> "TestFamily":
         distinct: dict[Hashable, float] = {}
-        for test in filter(counts, members):
-            key = identity(test, loops)
-            distinct[key] = max(test.p, distinct.get(key, 0.0))
+        for test in members:
+            if test.informed:
+                key = identity(test, loops)
+                distinct[key] = max(test.p, distinct.get(key, 0.0))
         p = np.array(list(distinct.values()))
         reserved = np.array([GLOBAL_SHARE if key == _GLOBAL else 0.0 for key in distinct])
         adjusted, shares = (
@@ -62,11 +63,15 @@ class TestFamily:
         return [test for test in self.members if isinstance(test, Split)]
 
     @property
+    def tested_splits(self) -> list[Split]:
+        return [split for split in self.splits if split.informed]
+
+    @property
     def global_test(self) -> GlobalTest | None:
         return next((test for test in self.members if isinstance(test, GlobalTest)), None)
 
     def p_adjusted(self, test: ConsistencyTest) -> float:
-        return self.adjusted[identity(test, self.loops)] if counts(test) else nan
+        return self.adjusted[identity(test, self.loops)] if test.informed else nan
 
     def rejects(self, test: ConsistencyTest) -> bool:
         return self.p_adjusted(test) < ALPHA
@@ -77,11 +82,6 @@ class TestFamily:
             return nan
         alpha = ALPHA * self.shares[identity(split, self.loops)]
         return float(ndtri(1 - alpha / 2) + ndtri(POWER)) * split.difference_sd
-
-
-def counts(test: ConsistencyTest) -> bool:
-    """Whether the data inform the test."""
-    return not test.flag if isinstance(test, Split) else test.df > 0
 
 
 def identity(test: ConsistencyTest, loops: Mapping[NamedPair, int]) -> Hashable:

@@ -1,9 +1,9 @@
 """What the shape of the network says about each split, before any outcome is seen."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nmakit.arrays import Bools, Floats
 from nmakit.model.bound_model import BoundModel
@@ -34,7 +34,7 @@ def equivalent_splits(net: Network, pairs: Sequence[NamedPair]) -> dict[NamedPai
     return dict(zip(pairs, first.tolist(), strict=True))
 
 
-def coverage(bound: BoundModel, pairs: Sequence[NamedPair]) -> list[dict[str, Any]]:
+def coverage(bound: BoundModel, pairs: Sequence[NamedPair]) -> pd.DataFrame:
     """The range of each covariate, or level's indicator, in the direct and the indirect studies."""
     net, values = bound.net, {}
     for label, slope in bound.observed_slopes.items():
@@ -47,20 +47,12 @@ def coverage(bound: BoundModel, pairs: Sequence[NamedPair]) -> list[dict[str, An
             low, high = ([float(end(value[side])) for side in sides] for end in (np.min, np.max))
             whole = max(high) - min(low)
             overlap = max(min(high) - max(low), 0) / whole if whole else 1.0
-            rows.append(
-                {
-                    "treatment": pair[0],
-                    "versus": pair[1],
-                    "covariate": label,
-                    "direct_min": low[0],
-                    "direct_max": high[0],
-                    "indirect_min": low[1],
-                    "indirect_max": high[1],
-                    "overlap": overlap,
-                    "differs": overlap < _LEAST_OVERLAP,
-                }
-            )
-    return rows
+            ranges = low[0], high[0], low[1], high[1]
+            rows.append((*pair, label, *ranges, overlap, overlap < _LEAST_OVERLAP))
+    ends = "direct_min", "direct_max", "indirect_min", "indirect_max"
+    return pd.DataFrame(
+        rows, columns=["treatment", "versus", "covariate", *ends, "overlap", "differs"]
+    )
 
 
 def _codes(net: Network, pairs: Sequence[NamedPair]) -> list[tuple[int, int]]:
@@ -90,5 +82,4 @@ def _indirect(net: Network, t: int, v: int) -> Bools:
 
 def _within_studies(net: Network, columns: Floats) -> Floats:
     means = np.add.reduceat(columns, net.starts) / np.bincount(net.study)[:, None]
-    centred: Floats = columns - means[net.study]
-    return centred
+    return np.asarray(columns - means[net.study])

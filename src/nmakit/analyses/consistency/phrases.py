@@ -1,8 +1,7 @@
 """How a check's tests and comparisons are put into words."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import starmap
 
 from nmakit.analyses.consistency.family import TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
@@ -32,7 +31,18 @@ class CheckPhrases:
             names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other comparisons"]
         return listed(names)
 
-    def disagreement(self, splits: Sequence[Split], *, certain: bool = True) -> str:
+    def disagreements(self, splits: Sequence[Split], *, certain: bool) -> list[str]:
+        """A sentence for each quantity that they disagree on, and one if they share a loop."""
+        sentences = [
+            self._disagreement([split for split in splits if split.quantity == quantity], certain)
+            for quantity in dict.fromkeys(split.quantity for split in splits)
+        ]
+        pairs = {split.pair for split in splits}
+        if len(pairs) > 1 and len({self.family.loops[pair] for pair in pairs}) == 1:
+            sentences.append("They share one loop, so any of them may be the cause.")
+        return sentences
+
+    def _disagreement(self, splits: Sequence[Split], certain: bool) -> str:
         """A possible disagreement names every comparison, since the reader must look into each."""
         # Rounding keeps the splits of one loop, which differ only by their priors, in order.
         if certain:
@@ -40,34 +50,25 @@ class CheckPhrases:
         else:
             ranked = sorted(splits, key=lambda s: (s not in self.family.members, _rounded_p(s)))
         first, named = ranked[0], dict.fromkeys(split.pair for split in ranked)
-        subject = f"the slope on {first.quantity}" if first.is_slope else "the effect"
         which = f"{comparison_label(*first.pair)}: " if len(named) > 1 else ""
         direct, indirect = (self.value(first, median) for median in first.sides.median[:2])
-        unit = self.per(first.quantity)
-        title = self.bound.measure.title
-        pairs = self.named(named) if certain else listed(starmap(comparison_label, named))
+        unit, title = self.per(first.quantity), self.bound.measure.title
+        pairs = self.named(named) if certain else every_pair(named)
         verb = "disagree" if certain else "may disagree"
         sides = f"{title} {direct}{unit} directly, {indirect} indirectly; "
         if first.sides.vague[:2].any():
             sides = ""
         return (
-            f"Direct and indirect evidence {verb} on {subject} for {pairs} "
+            f"Direct and indirect evidence {verb} on {_subject(first)} for {pairs} "
             f"({which}{sides}{self.p(first)})."
         )
 
-    def one_loop(self, pairs: Collection[NamedPair]) -> list[str]:
-        shared = len(pairs) > 1 and len({self.family.loops[pair] for pair in pairs}) == 1
-        return ["They share one loop, so any of them may be the cause."] if shared else []
-
     def strongest(self) -> list[str]:
-        tested = [split for split in self.family.splits if not split.flag]
-        if not tested:
+        if not (least := min(self.family.tested_splits, key=_rounded_p, default=None)):
             return []
-        least = min(tested, key=_rounded_p)
-        what = f"slope on {least.quantity}" if least.is_slope else "effect"
         return [
-            f"Of the node-splits behind this conclusion, the nearest to disagreeing is the {what} "
-            f"for {comparison_label(*least.pair)} ({self.p(least)})."
+            "Of the node-splits behind this conclusion, the nearest to disagreeing is "
+            f"{_subject(least)} for {comparison_label(*least.pair)} ({self.p(least)})."
         ]
 
     def global_test(self, test: GlobalTest) -> str:
@@ -80,7 +81,7 @@ class CheckPhrases:
     def p(self, test: ConsistencyTest) -> str:
         raw = p_value(test.p)
         if test not in self.family.members:
-            alone = isinstance(test, Split) and test.on != "both" and self.bound.model.covariates
+            alone = test.pair and test.on != "both" and self.bound.model.covariates
             return f"{raw} when it alone is split" if alone else raw
         if self.family.size == 1:
             return raw
@@ -102,6 +103,14 @@ class CheckPhrases:
         if slope.category is None:
             return f" per unit of {quantity}"
         return f" from {self.bound.covariates[slope.covariate].centre} to {slope.category}"
+
+
+def every_pair(pairs: Iterable[NamedPair]) -> str:
+    return listed(comparison_label(*pair) for pair in pairs)
+
+
+def _subject(split: Split) -> str:
+    return f"the slope on {split.quantity}" if split.is_slope else "the effect"
 
 
 def _rounded_p(split: Split) -> float:

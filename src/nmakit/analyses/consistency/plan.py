@@ -13,16 +13,9 @@ from typing import Any
 import numpy as np
 
 from nmakit.analyses.consistency import records
-from nmakit.analyses.consistency.family import counts
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import (
-    ConsistencyTest,
-    ModelScore,
-    ModelTests,
-    SkippedModel,
-    Split,
-)
-from nmakit.analyses.consistency.signs import Sign, confirmed, raw_signs
+from nmakit.analyses.consistency.records import ConsistencyTest, ModelScore, SkippedModel, Split
+from nmakit.analyses.consistency.signs import ModelTests, Sign, confirmed
 from nmakit.errors import NmakitError
 from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import Inconsistency, NodeSplit
@@ -30,8 +23,6 @@ from nmakit.model.inconsistency.base import ON
 from nmakit.network.graph import connected_components
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.types import On, Rule
-
-SYMMETRIC: Rule = "symmetric"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +48,28 @@ class CheckPlan:
         return ON if self.fit.model.covariates else ("effect",)
 
     @property
+    def parents(self) -> list[FittedModel]:
+        """The models that the conclusion may rest on, the preferred one first."""
+        return list(dict.fromkeys((self.free, self.fallback)))
+
+    @property
     def slopes(self) -> list[str]:
         return list(self.fit.bound.observed_slopes)
+
+    @property
+    def dropped(self) -> list[str]:
+        """The assumptions that the user's model makes, and the free one does not."""
+        kept = records.assumptions(self.free)
+        return [clause for clause in records.assumptions(self.fit) if clause not in kept]
+
+    @property
+    def suspects(self) -> list[str]:
+        """Clauses for what could cause a sign that the free model does not show."""
+        others = {
+            "the priors are at odds with the data": self.fallback is not self.fit,
+            "direct and indirect studies differ in heterogeneity": self.separate_tau,
+        }
+        return [*self.dropped, *(clause for clause, applies in others.items() if applies)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +79,7 @@ class TaskResults:
     Attributes:
         scored, tested: The fit and the tests of each model in the check's tables.
         evidence, signs: The tests and the signs that the conclusion rests on.
-        kept: The fits that the check hands to its user, by the model's name.
+        kept: The fits that the check hands to its user, each with its model's name.
     """
 
     scored: list[ModelScore] = field(default_factory=list)
@@ -76,32 +87,28 @@ class TaskResults:
     tested: list[ModelTests] = field(default_factory=list)
     signs: list[Sign] = field(default_factory=list)
     skipped: list[SkippedModel] = field(default_factory=list)
-    kept: dict[str, FittedModel] = field(default_factory=dict)
+    kept: list[tuple[str, FittedModel]] = field(default_factory=list)
 
     def extend(self, other: "TaskResults") -> None:
-        self.kept.update(other.kept)
         for name, found in vars(other).items():
-            if isinstance(found, list):
-                getattr(self, name).extend(found)
+            getattr(self, name).extend(found)
 
 
 CheckTask = NamedPair | Inconsistency
 """All the splits of a pair (treatment, versus), or one model of the whole network."""
 
 
-def fallback_fit(fit: FittedModel) -> FittedModel:
-    return _changed(fit, {"priors": fit.model.priors.without("effect", "slope")})
-
-
-def free_fit(fit: FittedModel) -> FittedModel:
+def parent_fits(fit: FittedModel) -> tuple[FittedModel, FittedModel]:
+    """A plan's `free` and `fallback` fits."""
     model = fit.model
+    fallback = _changed(fit, {"priors": model.priors.without("effect", "slope")})
     changes: dict[str, Any] = {"interaction": "independent" if model.covariates else "common"}
     if model.classes is not None:
         changes["classes"] = None
     # A network in several parts is held together by its components, and so must keep them.
     if model.components and not connected_components(fit.bound.net.incidence).any():
         changes |= {"components": False, "inactive": None}
-    return _changed(fit, changes)
+    return _changed(fallback, changes), fallback
 
 
 def _changed(fit: FittedModel, changes: dict[str, Any]) -> FittedModel:
@@ -110,113 +117,94 @@ def _changed(fit: FittedModel, changes: dict[str, Any]) -> FittedModel:
 
 
 def run_task(plan: CheckPlan, task: CheckTask) -> TaskResults:
-    return _NodeSplits(plan, task).run() if isinstance(task, tuple) else _whole_network(plan, task)
+    runner = _TaskRunner(plan)
+    if isinstance(task, tuple):
+        runner.split(task)
+    else:
+        runner.whole_network(task)
+    return runner.results
 
 
-def _try_refit(
-    plan: CheckPlan, parent: FittedModel, kind: Inconsistency, results: TaskResults
-) -> FittedModel | None:
-    name = records.label(kind, len(plan.ons) > 1)
-    name += "" if parent is plan.fit else ", for the conclusion"
-    try:
-        return parent.refit(inconsistency=kind)
-    except NmakitError as error:
-        results.skipped.append(SkippedModel(kind.name, name, str(error)))
-    except np.linalg.LinAlgError:
-        reason = "The priors are too wide for what the data leave open. Use narrower ones."
-        results.skipped.append(SkippedModel(kind.name, name, reason))
-    return None
+class _TaskRunner:
+    """Fits the models of one task, each at most once, and adds what they show to `results`."""
 
-
-def _record(plan: CheckPlan, fit: FittedModel, results: TaskResults) -> Sequence[ConsistencyTest]:
-    """Score a model of the tables, weigh its signs of inconsistency, and return its tests."""
-    tested = records.model_tests(fit, plan.fit, plan.level)
-    results.scored.append(records.score(fit))
-    results.tested.append(tested)
-    kind, signs = fit.model.inconsistency, list(raw_signs(tested))
-    assert kind is not None
-    results.signs.extend(sign for sign in signs if sign.set_aside)
-    low = [sign for sign in signs if not sign.set_aside and sign.test]
-    falls = [sign for sign in signs if not sign.set_aside and not sign.test]
-    if (one_tau := kind.with_one_tau()) != kind:
-        # A second tau lowers the DIC when heterogeneity differs, though the effects agree.
-        results.signs.extend(_retried(plan, one_tau, falls, results))
-        falls = []
-    left = low + falls
-    results.signs.extend(left if plan.free is plan.fit else _retried(plan, kind, left, results))
-    return tested.tests
-
-
-def _retried(
-    plan: CheckPlan, kind: Inconsistency, signs: Sequence[Sign], results: TaskResults
-) -> list[Sign]:
-    """The signs as the free model shows them. It is fitted only if there are any."""
-    fit = _try_refit(plan, plan.free, kind, results) if signs else None
-    return confirmed(signs, records.model_tests(fit, plan.free, plan.level) if fit else None)
-
-
-def _whole_network(plan: CheckPlan, kind: Inconsistency) -> TaskResults:
-    results, whole = TaskResults(), kind.on == plan.ons[0]
-    fit = _try_refit(plan, plan.fit, kind, results)
-    tests = _record(plan, fit, results) if fit else []
-    if fit and not tests and (whole or not kind.drops_consistency):
-        results.kept[kind.name] = fit
-    if kind.has_global_test and whole:
-        if plan.free is not plan.fit:
-            fit = _try_refit(plan, plan.free, kind, results)
-            tests = records.tests_of(fit, plan.level) if fit else []
-        if fit and not fit.bound.depends_on_order:
-            results.evidence.extend(filter(counts, tests))
-    return results
-
-
-class _NodeSplits:
-    """The node-splits of one pair, each fitted at most once."""
-
-    def __init__(self, plan: CheckPlan, pair: NamedPair) -> None:
-        self.plan, self.pair, self.results = plan, pair, TaskResults()
+    def __init__(self, plan: CheckPlan) -> None:
+        self.plan, self.results = plan, TaskResults()
         self._symmetric: dict[tuple[FittedModel, str], list[Split]] = {}
 
-    def run(self) -> TaskResults:
-        plan, results = self.plan, self.results
+    def whole_network(self, kind: Inconsistency) -> None:
+        plan, whole = self.plan, kind.on == self.plan.ons[0]
+        fit = self._refit(plan.fit, kind)
+        tests = self._record(fit, kind) if fit else []
+        if fit and not tests and (whole or not kind.drops_consistency):
+            self.results.kept.append((kind.name, fit))
+        if kind.has_global_test and whole:
+            if plan.free is not plan.fit:
+                fit = self._refit(plan.free, kind)
+                tests = records.tests_of(fit, plan.level) if fit else []
+            if fit and not fit.bound.depends_on_order:
+                self.results.evidence.extend(test for test in tests if test.informed)
+
+    def split(self, pair: NamedPair) -> None:
+        plan = self.plan
         for on in plan.ons:
-            fit = self._fit(plan.fit, on, plan.rule)
-            tests = _record(plan, fit, results) if fit else []
+            kind = NodeSplit(*pair, on, plan.rule, plan.separate_tau)
+            fit = self._refit(plan.fit, kind)
+            tests = self._record(fit, kind) if fit else []
             if fit is None or not fit.bound.depends_on_order:
                 self._symmetric[plan.fit, on] = [test for test in tests if isinstance(test, Split)]
         for quantity in (EFFECT, *plan.slopes):
-            if split := self._best(quantity):
-                results.evidence.append(split)
-        return results
+            # The first split that the data inform; failing that, the first, with its flag.
+            first = next(self._preferred(pair, quantity), None)
+            if best := next((s for s in self._preferred(pair, quantity) if s.informed), first):
+                self.results.evidence.append(best)
 
-    def _fit(self, parent: FittedModel, on: On, rule: Rule) -> FittedModel | None:
-        kind = NodeSplit(*self.pair, on, rule, self.plan.separate_tau)
-        return _try_refit(self.plan, parent, kind, self.results)
+    def _preferred(self, pair: NamedPair, quantity: str) -> Iterator[Split]:
+        """The splits to try, in order. It depends on what is estimable, never on the p-values."""
+        for parent in self.plan.parents:
+            whole = self._splits(parent, pair, self.plan.ons[0])
+            if quantity != EFFECT or any(each.is_slope and each.informed for each in whole):
+                yield from (each for each in whole if each.quantity == quantity)
+            if quantity == EFFECT:
+                # A slope that the data leave open would only blur the comparison of effects.
+                yield from self._splits(parent, pair, "effect")
 
-    def _splits(self, parent: FittedModel, on: On) -> list[Split]:
+    def _splits(self, parent: FittedModel, pair: NamedPair, on: On) -> list[Split]:
         if (parent, on) not in self._symmetric:
-            fit = self._fit(parent, on, SYMMETRIC)
+            fit = self._refit(parent, NodeSplit(*pair, on, "symmetric", self.plan.separate_tau))
             self._symmetric[parent, on] = records.splits_of(fit, self.plan.level) if fit else []
         return self._symmetric[parent, on]
 
-    def _best(self, quantity: str) -> Split | None:
-        """The first split that the data inform; failing that, the first, with its flag."""
-        flagged = None
-        for parent, on in self._preferred(quantity):
-            for split in self._splits(parent, on):
-                if split.quantity == quantity:
-                    if not split.flag:
-                        return split
-                    flagged = flagged or split
-        return flagged
+    def _refit(self, parent: FittedModel, kind: Inconsistency) -> FittedModel | None:
+        """None if the model cannot be fitted, which is noted."""
+        try:
+            return parent.refit(inconsistency=kind)
+        except NmakitError as error:
+            reason = str(error)
+        except np.linalg.LinAlgError:
+            reason = "The priors are too wide for what the data leave open. Use narrower ones."
+        name = records.label(kind, parent.model)
+        name += "" if parent is self.plan.fit else ", for the conclusion"
+        self.results.skipped.append(SkippedModel(kind.name, name, reason))
+        return None
 
-    def _preferred(self, quantity: str) -> Iterator[tuple[FittedModel, On]]:
-        """The models to try, in order. It depends on what is estimable, never on the p-values."""
-        plan = self.plan
-        for parent in dict.fromkeys((plan.free, plan.fallback)):
-            whole = self._splits(parent, plan.ons[0])
-            if quantity != EFFECT or any(each.is_slope and not each.flag for each in whole):
-                yield parent, plan.ons[0]
-            if quantity == EFFECT:
-                # A slope that the data leave open would only blur the comparison of effects.
-                yield parent, "effect"
+    def _record(self, fit: FittedModel, kind: Inconsistency) -> Sequence[ConsistencyTest]:
+        """Score a model of the tables, weigh its signs of inconsistency, and return its tests."""
+        plan, results = self.plan, self.results
+        tested = ModelTests.of(fit, plan.fit, plan.level)
+        results.scored.append(records.score(fit))
+        results.tested.append(tested)
+        results.signs.extend(sign for sign in tested.signs if sign.set_aside)
+        left = [sign for sign in tested.signs if not sign.set_aside]
+        if (one_tau := kind.with_one_tau()) != kind and tested.dic in left:
+            # A second tau lowers the DIC when heterogeneity differs, though the effects agree.
+            left.remove(tested.dic)
+            results.signs.extend(self._retried(one_tau, [tested.dic]))
+        results.signs.extend(left if plan.free is plan.fit else self._retried(kind, left))
+        return tested.tests
+
+    def _retried(self, kind: Inconsistency, signs: Sequence[Sign]) -> list[Sign]:
+        """The signs as the free model shows them. It is fitted only if there are any."""
+        free = self.plan.free
+        fit = self._refit(free, kind) if signs else None
+        return confirmed(signs, ModelTests.of(fit, free, self.plan.level) if fit else None)

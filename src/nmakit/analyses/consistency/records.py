@@ -10,8 +10,9 @@ from nmakit.analyses.consistency.between_designs import global_test
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
-from nmakit.model.inconsistency import Inconsistency
+from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
 from nmakit.model.priors import PriorInForce
+from nmakit.model.spec import Model
 from nmakit.results.deviance import study_deviances, totals
 from nmakit.results.inconsistency import (
     EFFECT,
@@ -50,6 +51,11 @@ class Split:
     flag: str
     assuming: tuple[str, ...]
     shares_slopes: bool
+    model = NodeSplit.name
+
+    @property
+    def informed(self) -> bool:
+        return not self.flag
 
     @property
     def difference_sd(self) -> float:
@@ -76,9 +82,15 @@ class GlobalTest:
     terms: int
     assuming: tuple[str, ...]
     depends_on_order: bool
+    model, pair, quantity, flag = DesignByTreatment.name, None, None, ""
+
+    @property
+    def informed(self) -> bool:
+        return self.df > 0
 
 
 ConsistencyTest = Split | GlobalTest
+"""A test of consistency. It plays a part in the verdict only if it is `informed` by the data."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,24 +104,6 @@ class ModelScore:
 
 
 @dataclass(frozen=True)
-class ModelTests:
-    """An inconsistency model's tests, and its DIC less that of the consistency model.
-
-    It is `one_sided` if the data bound a term on one side only, as an arm without events does.
-    Such a term fits its arm perfectly and adds little to pD, so the DIC overstates its gain.
-    """
-
-    model: str
-    on: str
-    pair: NamedPair | None
-    tests: Sequence[ConsistencyTest]
-    delta_dic: float
-    one_sided: bool
-    assuming: tuple[str, ...]
-    depends_on_order: bool
-
-
-@dataclass(frozen=True)
 class SkippedModel:
     """A model that could not be fitted, and why."""
 
@@ -118,11 +112,9 @@ class SkippedModel:
     reason: str
 
 
-def label(kind: Inconsistency | None, with_on: bool) -> str:
+def label(kind: Inconsistency, model: Model) -> str:
     """Such as "node-split B vs A (slope)". A node-split names its later treatment first."""
-    if kind is None:
-        return CONSISTENCY
-    return f"{kind.label} ({kind.on})" if with_on else kind.label
+    return f"{kind.label} ({kind.on})" if model.covariates else kind.label
 
 
 def fit_statistics(fit: FittedModel) -> dict[str, Any]:
@@ -149,37 +141,16 @@ def score(fit: FittedModel) -> ModelScore:
         "versus": versus,
         **fit_statistics(fit),
         "depends_on_order": fit.bound.depends_on_order,
-        "label": label(kind, bool(fit.model.covariates)),
+        "label": label(kind, fit.model) if kind else CONSISTENCY,
     }
     return ModelScore(row, study_deviances(fit), bound.priors, fit.posterior.warnings)
-
-
-def model_tests(fit: FittedModel, consistent: FittedModel, level: float) -> ModelTests:
-    """The tests of an inconsistency model, which was refitted from the `consistent` one."""
-    kind, tests = fit.model.inconsistency, tests_of(fit, level)
-    delta_dic = totals(fit)["DIC"] - totals(consistent)["DIC"]
-    assert kind is not None
-    flags = [test.flag for test in tests if isinstance(test, Split)]
-    # The other models' terms are many, and seldom needed.
-    if kind.pair is None and delta_dic <= -MEANINGFUL_DIC:
-        flags = fit.inconsistency()["flag"].tolist()
-    return ModelTests(
-        kind.name,
-        kind.on,
-        kind.pair,
-        tests,
-        delta_dic,
-        Flag.ONE_SIDED in flags,
-        assumptions(fit),
-        fit.bound.depends_on_order,
-    )
 
 
 def tests_of(fit: FittedModel, level: float) -> Sequence[ConsistencyTest]:
     """A node-split's splits, or a design-by-treatment model's global test."""
     kind, ordered = fit.model.inconsistency, fit.bound.depends_on_order
     if kind is None or not kind.has_global_test:
-        return splits_of(fit, level) if kind and kind.pair else []
+        return splits_of(fit, level) if fit.bound.is_split else []
     found = global_test(fit)
     return [GlobalTest(kind.on, **found, assuming=assumptions(fit), depends_on_order=ordered)]
 

@@ -6,15 +6,14 @@ from functools import partial
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import CheckResult
-from nmakit.analyses.consistency.conclusion import Conclusion, verdict
+from nmakit.analyses.consistency.conclusion import Conclusion
 from nmakit.analyses.consistency.family import TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.plan import (
     CheckPlan,
     CheckTask,
     TaskResults,
-    fallback_fit,
-    free_fit,
+    parent_fits,
     run_task,
 )
 from nmakit.analyses.consistency.records import ModelScore, SkippedModel
@@ -22,7 +21,13 @@ from nmakit.analyses.consistency.scenarios import pooled, scenarios
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.frozen import FrozenDict
-from nmakit.model.inconsistency import KINDS, DesignByTreatment, Jackson, UnrelatedMeans
+from nmakit.model.inconsistency import (
+    KINDS,
+    DesignByTreatment,
+    Jackson,
+    NodeSplit,
+    UnrelatedMeans,
+)
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
 from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.spec import Model
@@ -43,32 +48,21 @@ def check_consistency(
 ) -> CheckResult:
     """Refit a consistency model as each inconsistency model. Call `check_request` first."""
     no_loop = why_no_loop(consistent.bound.net)
+    free, fallback = (consistent, consistent) if no_loop else parent_fits(consistent)
+    plan = CheckPlan(consistent, free, fallback, rule, separate_tau, level)
     if no_loop:
-        plan = CheckPlan(consistent, consistent, consistent, rule, separate_tau, level)
-        return _gather(
-            plan, [], TaskResults(skipped=[SkippedModel(k, k, no_loop) for k in KINDS]), no_loop
-        )
-    fallback = fallback_fit(consistent)
-    plan = CheckPlan(consistent, free_fit(fallback), fallback, rule, separate_tau, level)
+        skipped = [SkippedModel(name, name, no_loop) for name in KINDS]
+        return _gather(plan, [], TaskResults(skipped=skipped), no_loop)
     pairs = _pairs(consistent)
-    tasks: list[CheckTask] = [
-        *pairs,
-        *(kind(on) for kind in (UnrelatedMeans, DesignByTreatment) for on in plan.ons),
-        Jackson(),
-    ]
-    whole = TaskResults(skipped=[] if pairs else [_NOTHING_TO_SPLIT])
-    for results in run_all(
-        partial(run_task, plan), tasks, jobs=jobs, progress=progress, label="Checking consistency"
-    ):
-        whole.extend(results)
+    models = [kind(on) for kind in (UnrelatedMeans, DesignByTreatment) for on in plan.ons]
+    tasks: list[CheckTask] = [*pairs, *models, Jackson()]
+    whole, task = TaskResults(), partial(run_task, plan)
+    if not pairs:
+        reason = "No pair stays linked once the studies that compare it directly are removed."
+        whole.skipped.append(SkippedModel(NodeSplit.name, NodeSplit.name, reason))
+    for each in run_all(task, tasks, jobs=jobs, progress=progress, label="Checking consistency"):
+        whole.extend(each)
     return _gather(plan, pairs, whole, None)
-
-
-_NOTHING_TO_SPLIT = SkippedModel(
-    "node-split",
-    "node-split",
-    "No pair stays linked once the studies that compare it directly are removed.",
-)
 
 
 def check_request(model: Model, separate_tau: bool) -> None:
@@ -105,19 +99,19 @@ def _gather(
     network = {
         q: pooled(plan.fit, pairs, q, plan.level, limits=False) for q in (EFFECT, *plan.slopes)
     }
+    conclusion = Conclusion(bound, family, seen, plan.suspects, patterns, coverage, no_loop)
+    kept = dict(found.kept)
     return CheckResult(
         fit=plan.fit,
-        conclusion=Conclusion(
-            bound, family, seen, _suspects(plan), patterns, coverage, no_loop
-        ).text(),
-        verdict=verdict(family, seen),
+        conclusion=conclusion.text(),
+        verdict=conclusion.verdict,
         models=tables.models(scored),
         splits=tables.splits(reported, families, network),
         global_tests=tables.global_tests(reported, families),
         evidence=tables.evidence(family),
         signs=tables.signs(seen),
         scenarios=tables.scenarios(patterns),
-        coverage=tables.coverage(coverage),
+        coverage=coverage,
         deviances=tables.deviances(bound, scored),
         studies=tables.studies(bound, scored),
         skipped=tables.skipped(found.skipped),
@@ -125,27 +119,13 @@ def _gather(
         skip_reasons=FrozenDict({each.name: each.reason for each in reversed(found.skipped)}),
         sds=frozenset(p.parameter for each in scored for p in each.priors if p.role.is_sd),
         notes=(*plan.fit.notes, *_notes(plan, found, scored, no_loop)),
-        jackson=found.kept.get(Jackson.name),
-        unrelated_means=found.kept.get(UnrelatedMeans.name),
+        jackson=kept.get(Jackson.name),
+        unrelated_means=kept.get(UnrelatedMeans.name),
         rule=plan.rule,
         separate_tau=plan.separate_tau,
         level=plan.level,
-        dropped_assumptions=tuple(_dropped(plan)),
+        dropped_assumptions=tuple(plan.dropped),
     )
-
-
-def _dropped(plan: CheckPlan) -> list[str]:
-    """The assumptions that the user's model makes, and the free one does not."""
-    return [c for c in records.assumptions(plan.fit) if c not in records.assumptions(plan.free)]
-
-
-def _suspects(plan: CheckPlan) -> list[str]:
-    """Clauses for what could cause a sign that the free model does not show."""
-    others = {
-        "the priors are at odds with the data": plan.fallback is not plan.fit,
-        "direct and indirect studies differ in heterogeneity": plan.separate_tau,
-    }
-    return [*_dropped(plan), *(clause for clause, applies in others.items() if applies)]
 
 
 def _notes(
@@ -159,13 +139,13 @@ def _notes(
     if any(each.row["depends_on_order"] for each in scored):
         text += " Models that depend on this order are reported, but left out of the conclusion."
     notes.append(Note("treatment-order", text))
-    if any(model.pair for model in found.tested):
+    if any(model.dic.pair for model in found.tested):
         text = f"Node-splits use the {plan.rule} rule for multi-arm trials."
         notes.append(Note("node-split", text))
-    if dropped := _dropped(plan):
+    if plan.dropped:
         text = (
-            f"If {' or '.join(dropped)}, the splits can disagree without any inconsistency. So the "
-            "conclusion rests, wherever it can, on tests that are free of that assumption."
+            f"If {' or '.join(plan.dropped)}, the splits can disagree without any inconsistency. "
+            "So the conclusion rests, wherever it can, on tests that are free of that assumption."
         )
         notes.append(Note("conclusion-basis", text))
     if plan.fallback is not plan.fit:

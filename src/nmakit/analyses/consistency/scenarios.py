@@ -45,14 +45,15 @@ class Scenario:
 
     @property
     def description(self) -> str:
-        interaction = {
+        absent = (
+            "an interaction masked by inconsistency" if self.masked else "no interaction detected"
+        )
+        wording = {
             True: "an interaction",
-            False: "an interaction masked by inconsistency"
-            if self.masked
-            else "no interaction detected",
+            False: absent,
             None: "the interaction cannot be estimated",
-        }[self.interaction]
-        clauses = [interaction]
+        }
+        clauses = [wording[self.interaction]]
         for name, found, possible in (
             ("effect", self.effect_inconsistent, self.effect_possible),
             ("slope", self.slope_inconsistent, self.slope_possible),
@@ -97,23 +98,13 @@ def scenarios(
 
     found = []
     for label in plan.slopes:
-        parents = dict.fromkeys((plan.free, plan.fallback))
-        slopes = [pooled(parent, pairs, label, 1 - ALPHA, limits=False) for parent in parents]
+        slopes = [pooled(each, pairs, label, 1 - ALPHA, limits=False) for each in plan.parents]
         for pair in pairs:
             slope = next((each[pair] for each in slopes if not each[pair].flag[0]), None)
             interaction = None if slope is None else not slope.lower[0] <= 0 <= slope.upper[0]
             tests = splits.get((pair, EFFECT)), splits.get((pair, label))
             assuming = (c for test in tests if test and verdict(test) for c in test.assuming)
-            found.append(
-                Scenario(
-                    *pair,
-                    label,
-                    interaction,
-                    verdict(tests[0]),
-                    verdict(tests[1]),
-                    possible(pair, EFFECT),
-                    possible(pair, label),
-                    tuple(dict.fromkeys(assuming)),
-                )
-            )
+            findings = interaction, verdict(tests[0]), verdict(tests[1])
+            hints = possible(pair, EFFECT), possible(pair, label)
+            found.append(Scenario(*pair, label, *findings, *hints, tuple(dict.fromkeys(assuming))))
     return found

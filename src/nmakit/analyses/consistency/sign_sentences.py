@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from nmakit.analyses.consistency.family import ALPHA, TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.phrases import CheckPhrases
+from nmakit.analyses.consistency.phrases import CheckPhrases, every_pair
 from nmakit.analyses.consistency.records import MEANINGFUL_DIC, GlobalTest, Split
 from nmakit.analyses.consistency.signs import (
     ASSUMPTION,
@@ -14,7 +14,7 @@ from nmakit.analyses.consistency.signs import (
     Sign,
     SignTally,
 )
-from nmakit.text.labels import comparison_label, model_label
+from nmakit.text.labels import model_label
 from nmakit.text.numbers import p_value, percent
 from nmakit.text.words import counted, listed
 
@@ -26,14 +26,11 @@ def possible(words: CheckPhrases, found: SignTally) -> list[str]:
     firm = any(not sign.assuming for sign in signs)
     sentences = ["There is possible inconsistency" + ("." if firm else f", or {others}.")]
     splits = [sign.test for sign in signs if isinstance(sign.test, Split)]
-    for quantity in dict.fromkeys(split.quantity for split in splits):
-        own = [split for split in splits if split.quantity == quantity]
-        sentences.append(words.disagreement(own, certain=False))
-    sentences += words.one_loop({split.pair for split in splits})
+    sentences += words.disagreements(splits, certain=False)
     if firm and (rest := [sign.pair for sign in signs if sign.pair and sign.assuming]):
         sentences.append(f"For {words.named(rest)}, it may instead be that {others}.")
     if falls := [sign for sign in signs if not sign.test]:
-        sentences.append(f"The DIC is {_fall(falls)} lower in {_models(falls, _every)}.")
+        sentences.append(f"The DIC is {_fall(falls)} lower in {_models(falls, every_pair)}.")
     tests = dict.fromkeys((words.family.global_test, *(sign.test for sign in signs)))
     sentences += [f"{words.global_test(t)}." for t in tests if isinstance(t, GlobalTest)]
     if not any(sign.pair for sign in signs):
@@ -49,8 +46,8 @@ def possible(words: CheckPhrases, found: SignTally) -> list[str]:
 def not_counted(words: CheckPhrases, found: SignTally, suspects: Sequence[str]) -> list[str]:
     """Why each low p or fall in DIC that the tables show plays no part in the verdict."""
     reasons = {
-        ASSUMPTION: f"this can arise if {' or '.join(suspects)}, and no test that allows for that "
-        "shows it",
+        ASSUMPTION: f"this can arise if {' or '.join(suspects)}, and no test that allows "
+        "for that shows it",
         ORDER: "this depends on the order of the treatments",
         UNINFORMED: "this involves an estimate that the data do not inform",
     }
@@ -92,10 +89,6 @@ def _chance(found: SignTally, family: TestFamily) -> str:
 def _fall(falls: Sequence[Sign]) -> str:
     sizes = [-sign.delta_dic for sign in falls]
     return " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(sizes), max(sizes))))
-
-
-def _every(pairs: Iterable[NamedPair]) -> str:
-    return listed(comparison_label(*pair) for pair in pairs)
 
 
 def _models(signs: Sequence[Sign], named: Callable[[Iterable[NamedPair]], str]) -> str:

@@ -8,10 +8,17 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import nan
 
-from nmakit.analyses.consistency.family import ALPHA, TestFamily, counts, identity
+from nmakit.analyses.consistency.family import ALPHA, TestFamily, identity
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ConsistencyTest, ModelTests, Split
-from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
+from nmakit.analyses.consistency.records import (
+    MEANINGFUL_DIC,
+    ConsistencyTest,
+    assumptions,
+    tests_of,
+)
+from nmakit.fitting import FittedModel
+from nmakit.results.deviance import totals
+from nmakit.text.flags import Flag
 
 CHANCE_OF_FALL = 0.03
 """How often k needless terms lower the DIC by 3, at most: the largest P(chi2(k) > 2k + 3)."""
@@ -35,14 +42,12 @@ class Sign:
     set_aside: str = ""
 
     @classmethod
-    def of_test(cls, test: ConsistencyTest) -> "Sign":
-        if isinstance(test, Split):
-            return cls(NodeSplit.name, test.on, test.pair, test, test.assuming)
-        return cls(DesignByTreatment.name, test.on, None, test, test.assuming)
+    def of_test(cls, test: ConsistencyTest, set_aside: str = "") -> "Sign":
+        return cls(test.model, test.on, test.pair, test, test.assuming, set_aside=set_aside)
 
     @property
     def quantity(self) -> str | None:
-        return self.test.quantity if isinstance(self.test, Split) else None
+        return self.test.quantity if self.test else None
 
     @property
     def place(self) -> Hashable:
@@ -67,34 +72,50 @@ class SignTally:
     models: int
 
 
-def raw_signs(tested: ModelTests) -> Iterator[Sign]:
-    """The signs in one model, before the model's other assumptions are examined."""
-    for test in tested.tests:
-        if test.p < ALPHA:
-            reason = ORDER if tested.depends_on_order else "" if counts(test) else UNINFORMED
-            yield replace(Sign.of_test(test), set_aside=reason)
-    if tested.delta_dic <= -MEANINGFUL_DIC:
-        reason = ORDER if tested.depends_on_order else "" if _informed(tested) else UNINFORMED
-        yield Sign(
-            tested.model,
-            tested.on,
-            tested.pair,
-            None,
-            tested.assuming,
-            tested.delta_dic,
-            reason,
+@dataclass(frozen=True)
+class ModelTests:
+    """An inconsistency model's tests, and its change in `dic`, however small that is."""
+
+    tests: Sequence[ConsistencyTest]
+    dic: Sign
+
+    @classmethod
+    def of(cls, fit: FittedModel, consistent: FittedModel, level: float) -> "ModelTests":
+        """Those of a model that was refitted from the `consistent` one."""
+        kind, tests = fit.model.inconsistency, tests_of(fit, level)
+        delta_dic = totals(fit)["DIC"] - totals(consistent)["DIC"]
+        assert kind is not None
+        flags = [test.flag for test in tests]
+        # The other models' terms are many, and seldom needed.
+        if kind.pair is None and delta_dic <= -MEANINGFUL_DIC:
+            flags = fit.inconsistency()["flag"].tolist()
+        # The DIC overrates a one-sided term, which fits its arm perfectly and adds little to pD.
+        informed = Flag.ONE_SIDED not in flags and (not tests or any(t.informed for t in tests))
+        reason = ORDER if fit.bound.depends_on_order else "" if informed else UNINFORMED
+        return cls(
+            tests, Sign(kind.name, kind.on, kind.pair, None, assumptions(fit), delta_dic, reason)
         )
+
+    @property
+    def signs(self) -> Iterator[Sign]:
+        """Its signs, before the model's other assumptions are examined."""
+        for test in self.tests:
+            if test.p < ALPHA:
+                reason = "" if test.informed else UNINFORMED
+                yield Sign.of_test(test, ORDER if self.dic.set_aside == ORDER else reason)
+        if self.dic.delta_dic <= -MEANINGFUL_DIC:
+            yield self.dic
 
 
 def confirmed(signs: Sequence[Sign], again: ModelTests | None) -> list[Sign]:
     """Each sign as the same model shows it `again`, under fewer assumptions; or else set aside."""
-    remaining = {s.place: s for s in raw_signs(again) if not s.set_aside} if again else {}
+    remaining = {s.place: s for s in again.signs if not s.set_aside} if again else {}
     return [remaining.get(sign.place, replace(sign, set_aside=ASSUMPTION)) for sign in signs]
 
 
 def gather(family: TestFamily, shown: Sequence[ModelTests], found: Sequence[Sign]) -> SignTally:
     """Tally the signs `found` in the models that are `shown`, and those of the family's tests."""
-    own = [Sign.of_test(test) for test in family.members if counts(test) and test.p < ALPHA]
+    own = [Sign.of_test(test) for test in family.members if test.informed and test.p < ALPHA]
     counted = {sign.place: sign for sign in (*found, *own) if not sign.set_aside}
     # Where only the user's model gives a test, its DIC tells the same story as its p.
     told = {(sign.model, sign.on, sign.pair) for sign in own}
@@ -105,31 +126,26 @@ def gather(family: TestFamily, shown: Sequence[ModelTests], found: Sequence[Sign
         and sign.place not in counted
         and (sign.test or (sign.model, sign.on, sign.pair) not in told)
     ]
-    loops, eligible = family.loops, [e for e in shown if not e.depends_on_order and _informed(e)]
+    loops, eligible = family.loops, [each for each in shown if not each.dic.set_aside]
     main = {Sign.of_test(test).place for test in family.members}
 
     def test_key(test: ConsistencyTest) -> Hashable:
         if Sign.of_test(test).place in main:
             return identity(test, loops)
-        return (loops[test.pair], test.on, test.quantity) if isinstance(test, Split) else test.on
+        return (loops[test.pair], test.on, test.quantity) if test.pair else test.on
 
-    def model_key(each: Sign | ModelTests) -> Hashable:
-        return each.model, each.on, each.pair and loops[each.pair]
+    def model_key(sign: Sign) -> Hashable:
+        return sign.model, sign.on, sign.pair and loops[sign.pair]
 
-    further = [
-        test
+    further = {
+        test_key(test)
         for each in eligible
         for test in each.tests
-        if counts(test) and Sign.of_test(test).place not in main
-    ]
+        if test.informed and Sign.of_test(test).place not in main
+    }
     low = {test_key(sign.test) for sign in counted.values() if sign.test}
     falls = {model_key(sign) for sign in counted.values() if not sign.test}
-    tests = {*family.adjusted, *map(test_key, further), *low}
-    models = set(map(model_key, eligible))
+    tests, models = {*family.adjusted, *further, *low}, {model_key(each.dic) for each in eligible}
     return SignTally(
         list(counted.values()), set_aside, len(low), len(tests), len(falls), len(models)
     )
-
-
-def _informed(tested: ModelTests) -> bool:
-    return not tested.one_sided and (not tested.tests or any(map(counts, tested.tests)))

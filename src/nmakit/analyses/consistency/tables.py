@@ -18,36 +18,23 @@ from nmakit.analyses.consistency.records import (
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.inconsistency import DesignByTreatment, NodeSplit
 from nmakit.results.deviance import data_points
 from nmakit.results.inconsistency import EVIDENCE
 from nmakit.summaries.columns import FROM_DATA
 from nmakit.summaries.summary import Summary
 
-TableRow = Mapping[str, Any]
-
 _PARTS = {"median": ""} | {name: f"_{name}" for name in ("lower", "upper", "sd", "flag", "vague")}
 """What follows a side's name in the column of each part of its summary."""
 
-_SPLIT = (
-    "treatment",
-    "versus",
-    "on",
-    "quantity",
-    *(side + suffix for side in EVIDENCE for suffix in _PARTS.values()),
-    "p",
-    "p_adjusted",
-    "detectable",
-    "flag",
-)
+_SIDES = tuple(side + suffix for side in EVIDENCE for suffix in _PARTS.values())
+_SPLIT = ("treatment", "versus", "on", "quantity", *_SIDES, "p", "p_adjusted", "detectable", "flag")
 _NETWORK = tuple("network" + suffix for suffix in _PARTS.values())
 _GLOBAL = ("on", "statistic", "df", "p", "p_adjusted", "terms", "depends_on_order")
 _FINDINGS = ("interaction", "effect_inconsistent", "slope_inconsistent")
 _POSSIBLE = ("effect_possible", "slope_possible")
-_RANGES = ("direct_min", "direct_max", "indirect_min", "indirect_max", "overlap", "differs")
 
 
-def table(rows: Iterable[TableRow], columns: Sequence[str]) -> pd.DataFrame:
+def table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(list(rows), columns=list(columns))
 
 
@@ -92,16 +79,10 @@ def evidence(family: TestFamily) -> pd.DataFrame:
 
 def signs(found: SignTally) -> pd.DataFrame:
     rows = (
-        dict(zip(("treatment", "versus"), sign.pair or (None, None), strict=True))
-        | {
-            "model": sign.model,
-            "on": sign.on,
-            "quantity": sign.quantity,
-            "p": sign.test.p if sign.test else np.nan,
-            "delta_DIC": sign.delta_dic,
-            "alternative": " or ".join(sign.assuming),
-            "set_aside": sign.set_aside,
-        }
+        vars(sign)
+        | dict(zip(("treatment", "versus"), sign.pair or (None, None), strict=True))
+        | {"quantity": sign.quantity, "p": sign.test.p if sign.test else np.nan}
+        | {"delta_DIC": sign.delta_dic, "alternative": " or ".join(sign.assuming)}
         for sign in (*found.counted, *found.set_aside)
     )
     where = ("model", "on", "treatment", "versus", "quantity")
@@ -115,10 +96,6 @@ def scenarios(found: Sequence[Scenario]) -> pd.DataFrame:
     )
     first = ("treatment", "versus", "covariate", "scenario")
     return table(rows, (*first, *_FINDINGS, "masked", "meaning", *_POSSIBLE))
-
-
-def coverage(rows: Sequence[TableRow]) -> pd.DataFrame:
-    return table(rows, ("treatment", "versus", "covariate", *_RANGES))
 
 
 def skipped(models: Sequence[SkippedModel]) -> pd.DataFrame:
@@ -138,17 +115,17 @@ def studies(bound: BoundModel, scored: Sequence[ModelScore]) -> pd.DataFrame:
     """Each study under the consistency model and under the model of lowest DIC among the rest."""
     others = [each for each in scored[1:] if not each.row["depends_on_order"]]
     best = min(others or scored[:1], key=lambda each: each.row["DIC"])
-    fall = scored[0].deviances - best.deviances
     columns = {
-        "study": np.array(bound.net.studies, dtype=object),
+        "study": bound.net.studies,
         "data_points": data_points(bound),
         "consistency": scored[0].deviances,
         "inconsistency": best.deviances,
-        "fall": fall,
-        "model": np.full(len(fall), best.row["label"], dtype=object),
+        "fall": scored[0].deviances - best.deviances,
+        "model": best.row["label"],
     }
-    order = np.argsort(-fall, kind="stable")
-    return pd.DataFrame({name: column[order] for name, column in columns.items()})
+    return pd.DataFrame(columns).sort_values(
+        "fall", ascending=False, kind="stable", ignore_index=True
+    )
 
 
 def priors(scored: Sequence[ModelScore]) -> pd.DataFrame:
@@ -166,9 +143,13 @@ def _side(name: str, summary: Summary, row: int) -> dict[str, Any]:
 
 
 def _row(test: ConsistencyTest, family: TestFamily) -> dict[str, Any]:
-    row = vars(test) | {"p_adjusted": family.p_adjusted(test)}
-    if isinstance(test, GlobalTest):
-        return row | {"model": DesignByTreatment.name, "flag": ""}
-    for k, side in enumerate(EVIDENCE):
-        row |= _side(side, test.sides, k)
-    return row | {"model": NodeSplit.name, "detectable": family.detectable(test)}
+    row = vars(test) | {
+        "model": test.model,
+        "flag": test.flag,
+        "p_adjusted": family.p_adjusted(test),
+    }
+    if isinstance(test, Split):
+        row["detectable"] = family.detectable(test)
+        for k, side in enumerate(EVIDENCE):
+            row |= _side(side, test.sides, k)
+    return row

@@ -8,8 +8,7 @@ import pandas as pd
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.materiality import material_changes
-from nmakit.analyses.reduced_fit import without_studies
-from nmakit.analyses.refits import deterministic
+from nmakit.analyses.refits import deterministic, without_studies
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import Pair

@@ -9,8 +9,7 @@ from scipy.special import ndtr
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.holm import holm
-from nmakit.analyses.reduced_fit import without_studies
-from nmakit.analyses.refits import deterministic
+from nmakit.analyses.refits import deterministic, without_studies
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.latent_model import NONE
 from nmakit.engine.posterior import Marginals
@@ -20,8 +19,8 @@ from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures.base import ArmEstimates
 from nmakit.summaries.columns import FROM_DATA, VAGUE, scaled_frame, tail_probabilities
-from nmakit.summaries.flat_priors import under_flat_priors
 from nmakit.summaries.quantities import ReportedQuantities, one_sided_pairs
+from nmakit.summaries.solved_model import under_flat_priors
 from nmakit.summaries.summarise import by_prior_share, summarise
 from nmakit.text.flags import Flag
 

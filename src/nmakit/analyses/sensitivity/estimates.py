@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmakit.analyses.reduced_fit import ReducedFit, without_studies
+from nmakit.analyses.refits import ReducedFit, without_studies
 from nmakit.analyses.sensitivity.alternatives import Alternative
 from nmakit.analyses.thresholds.decision import decide
 from nmakit.errors import ModelError
