@@ -61,6 +61,29 @@ def test_a_treatments_name_makes_no_parameter(name):
     assert list(fit.to_jags().nodes) == expected
 
 
+def with_covariate(name):
+    frame = nk.simulate(studies=15, treatments=3, covariate=True).to_frame()
+    return nk.read(frame.rename(columns={"x": name}))
+
+
+@pytest.mark.parametrize("ask", [nk.fit, nk.check_consistency, nk.power])
+def test_a_slope_cannot_pass_for_the_effect(ask):
+    """The tables of splits name each quantity "effect", or else by its covariate."""
+    with pytest.raises(nk.ModelError, match="rename that column"):
+        ask(with_covariate("effect"), reference="T1", covariates=["effect"])
+
+
+@pytest.mark.parametrize("name", ["baseline", "slope", "tau", "both"])
+@pytest.mark.parametrize("kind", [None, nk.NodeSplit("T2", "T3"), nk.Jackson(on="both")], ids=str)
+def test_a_covariates_name_changes_no_result(name, kind):
+    def far_effects(column):
+        model = {"reference": "T1", "effects": "fixed", "inconsistency": kind}
+        fit = nk.fit(with_covariate(column), covariates=[column], **model)
+        return fit.relative_effects("all", at={column: 5})
+
+    pd.testing.assert_frame_equal(far_effects(name), far_effects("x"))
+
+
 @pytest.mark.parametrize(
     "keywords",
     [

@@ -31,6 +31,12 @@ from nmakit.text.words import listed
 BASELINE_RISK = "baseline"
 """The name of baseline risk among the covariates."""
 
+NOTE = Note(
+    "baseline-risk",
+    "The regression is on each study's latent baseline, which has a normal distribution across "
+    "studies. This departs from NICE TSD 3, whose unrelated baselines bias the slope.",
+)
+
 # An unobserved arm has an SD of 10,000 times the outcome's scale, and so says nothing.
 _UNOBSERVED = 1e8
 
@@ -166,10 +172,3 @@ def regression(context: BuildContext, rows: Rows) -> BaselineRegression | None:
         resolver.add_real(Parameter(Role.BASELINE_MEAN), Normal(usual, VAGUE * spread), spread),
         resolver.add_positive(Parameter(Role.BASELINE_SD), default=HalfNormal(2 * spread)),
     )
-
-
-NOTE = Note(
-    "baseline-risk",
-    "The regression is on each study's latent baseline, which has a normal distribution across "
-    "studies. This departs from NICE TSD 3, whose unrelated baselines bias the slope.",
-)

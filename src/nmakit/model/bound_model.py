@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -206,8 +206,8 @@ class BoundModel(OrderedNetwork):
 
     def point_label(self, at: Mapping[str, Any] | None = None, without: str | None = None) -> str:
         """The `point` in words, such as "age = 60", leaving out the covariate `without`."""
-        point = {name: value for name, value in self.point(at).items() if name != without}
-        return covariates_label({self.covariates[name].title: point[name] for name in point})
+        point = self.point(at).items()
+        return covariates_label({self.covariates[k].title: x for k, x in point if k != without})
 
     def pairs(self, versus: object = None) -> list[Pair]:
         """Each treatment against `versus`: a name, None for the reference, or "all".
@@ -216,10 +216,10 @@ class BoundModel(OrderedNetwork):
         """
         order, comparisons = self.order, self.inconsistency.comparisons
         everything = versus == "all" and "all" not in self.net.treatments
-        if comparisons is not None and (everything or versus is None):
+        if comparisons and (everything or versus is None):
             return list(comparisons.pairs)
         if everything:
-            return [(t, v) for k, v in enumerate(order) for t in order[k + 1 :]]
+            return [(t, v) for v, t in combinations(order, 2)]
         other = order[0] if versus is None else self.find_treatment(versus)
         pairs = [(t, other) for t in order if t != other]
         if comparisons is None:
@@ -229,6 +229,7 @@ class BoundModel(OrderedNetwork):
     def _rows(
         self, count: int, part: Callable[[Term], Floats | None], estimand: Estimand
     ) -> Floats:
+        """(count, parameters): each term's `part`, if any, times its weight in the estimand."""
         rows = np.zeros((count, len(self.lgm.prior_sd) + len(self.lgm.hypers)))
         for term, span in zip(self.terms, self.spans, strict=True):
             if (weight := term.weight(estimand)) and (loading := part(term)) is not None:
@@ -238,7 +239,7 @@ class BoundModel(OrderedNetwork):
     def treatment_rows(self, estimand: Estimand) -> Floats:
         """(treatments, parameters). Only differences between these rows have a meaning."""
         rows = self._rows(
-            len(self.net.treatments), lambda t: None if t.by_comparison else t.loading, estimand
+            len(self.order), lambda t: None if t.by_comparison else t.loading, estimand
         )
         if (baseline := self.lgm.baseline) is not None:
             if isinstance(estimand, CovariateSlope):
@@ -317,10 +318,10 @@ class BoundModel(OrderedNetwork):
     def rows_in(self, other: "BoundModel") -> Ints | None:
         """For each row, the same row in a model of these data and perhaps more, if it is one."""
         position = {name: s for s, name in enumerate(other.net.studies)}
-        study = np.array([position.get(name, -1) for name in self.net.studies])[self.rows.study]
         count, theirs = self.lgm.likelihood_rows, other.lgm.likelihood_rows
         own = self.rows.study[:count]
-        study, within = study[:count], np.arange(count) - np.searchsorted(own, own)
+        study = np.array([position.get(name, -1) for name in self.net.studies])[own]
+        within = np.arange(count) - np.searchsorted(own, own)
         rows = np.searchsorted(other.rows.study[:theirs], study) + within
         same = (rows < theirs).all() and np.array_equal(other.rows.y[rows], self.rows.y[:count])
         return rows if same else None

@@ -158,9 +158,9 @@ def _heterogeneity(context: BuildContext, model: Model, inconsistency: Inconsist
                 "Heterogeneity can differ by evidence or by heterogeneity_by, not by both."
             )
         if by == "comparator" and by not in net.attributes:
-            names = ["head-to-head", f"vs {net.treatments[context.reference]}"]
+            versus = f"vs {net.treatments[context.reference]}"
             has_reference = net.incidence[:, context.reference]
-            groups = covariates.as_labels(np.array(names, dtype=object)[has_reference.astype(int)])
+            groups = covariates.as_labels(versus if x else "head-to-head" for x in has_reference)
         else:
             groups = covariates.as_labels(label_by_study(net, by))
     if not groups:

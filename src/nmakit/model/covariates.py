@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nmakit.arrays import Floats, Ints
 from nmakit.errors import DataError, ModelError
+from nmakit.model.parameters import Role
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study, same_value
 from nmakit.text.natural_order import natural_sort
@@ -121,6 +122,7 @@ class Regressor:
         return CovariateSlope(self.covariate.name, self.category).label
 
     def at(self, values: Any) -> Floats:
+        """Its value at these values of the covariate."""
         centre = self.covariate.centre
         if self.category is None:
             origin = centre if self.centred else self.covariate.mean
@@ -140,6 +142,11 @@ class Regressor:
 
 def define_covariate(net: Network, name: str, centre: Any) -> Covariate:
     """The covariate in a column of the data, with the user's `centre` unless that is None."""
+    if name == Role.EFFECT:
+        raise ModelError(
+            f"Results tell an effect from a slope by the name {name!r}, so no covariate can have "
+            "it: rename that column."
+        )
     values = by_study(net, name)
     if same_value(values, values[0]).all():
         value = values[0] if values.dtype == object else f"{values[0]:.10g}"
@@ -163,7 +170,7 @@ def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
         raise DataError(f"{name} is mostly numbers, but has text: {cells}. Enter plain numbers.")
 
 
-def as_labels(values: NDArray[Any]) -> tuple[tuple[str, ...], Ints]:
+def as_labels(values: Iterable[Any]) -> tuple[tuple[str, ...], Ints]:
     """A column as groups: their labels in natural order, and each entry's position."""
     text = [value if isinstance(value, str) else f"{value:.15g}" for value in values]
     position = {label: k for k, label in enumerate(natural_sort(set(text)))}

@@ -67,8 +67,7 @@ def effect_terms(
     With `comparisons`, the inconsistency model says which of effects and slopes use them.
     """
     on = model.inconsistency.on if model.inconsistency and comparisons else None
-    consistent = _consistent_coding(context, model)
-    effect = slope = consistent
+    effect = slope = consistent = _consistent_coding(context, model)
     if comparisons is not None:
         if model.classes is not None or model.components:
             raise ModelError(
@@ -85,7 +84,7 @@ def effect_terms(
     centred |= model.components and model.interaction != "independent"
     per = 1 / _widening(context, centred)
     if exchangeable:
-        terms = _exchangeable_classes(context, model, per)
+        terms = _exchangeable_classes(consistent, _class_coding(context, model), per)
     else:
         terms = [effect.independent(Parameter(Role.EFFECT), per)]
     if model.interaction == "class":
@@ -143,8 +142,9 @@ def _class_coding(context: BuildContext, model: Model) -> _Coding:
     return _Coding(context, labels, np.eye(len(labels))[member], int(member[context.reference]))
 
 
-def _exchangeable_classes(context: BuildContext, model: Model, per: float) -> list[Term]:
-    classes, treatments = _class_coding(context, model), _consistent_coding(context, model)
+def _exchangeable_classes(treatments: _Coding, classes: _Coding, per: float) -> list[Term]:
+    """The classes' means, and each treatment's deviation from its class's."""
+    context = classes.context
     alone = classes.loading[:, classes.anchor].sum() == 1
     if alone and context.resolver.given(Role.EFFECT):
         deviations = treatments.anchored()

@@ -118,8 +118,9 @@ class PriorResolver:
     used: dict[Parameter, PriorInForce] = field(default_factory=dict)
     hypers: dict[Parameter, Hyper] = field(default_factory=dict)
 
-    def given(self, role: Role) -> bool:
-        return getattr(self.priors, role) is not None
+    def given(self, *roles: Role) -> bool:
+        """Whether the user gave a prior for any of these."""
+        return any(getattr(self.priors, role) for role in roles)
 
     def normal(self, parameter: Parameter, per: float = 1.0, like: Role | None = None) -> Normal:
         """The prior of an effect or, `per` that much of a covariate, of a slope.

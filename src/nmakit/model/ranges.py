@@ -74,4 +74,4 @@ def _covered(values: Floats, informing: tuple[Bools, Bools] | None, value: float
     if informing is None:
         return np.asarray(below.any() & above.any())
     studies, uses = informing
-    return np.asarray(~(uses @ ~((below @ studies) & (above @ studies))))
+    return ~(uses @ ~((below @ studies) & (above @ studies)))

@@ -145,7 +145,8 @@ def _sum(out: Program, bound: BoundModel, coefficient: Coefficient, vectors: Vec
             out.data["later"], out.data["earlier"] = pairs.T
     body = [f"{name}[k] <- {_total(parts)}"]
     if coefficient.is_inconsistency:
-        out.lines += loop("k", 1, len(term.labels), body)
+        assert bound.inconsistency.term is not None
+        out.lines += loop("k", 1, len(bound.inconsistency.term.labels), body)
     else:
         last = len(bound.order) if comparisons is None else len(comparisons.pairs) + 1
         out.lines += [f"{name}[1] <- 0", *loop("k", 2, last, body)]

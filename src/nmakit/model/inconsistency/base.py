@@ -135,8 +135,8 @@ def inconsistency_terms(
     if term is None:
         return []
     # Uncentred regressors add to the terms on the effects, which only vague ones can absorb.
-    centred = on == "slope" or random or any(map(resolver.given, (Role.INCONSISTENCY, Role.EFFECT)))
-    symmetric = random or not any(map(resolver.given, (Role.SLOPE, Role.SLOPE_INCONSISTENCY)))
+    centred = on == "slope" or random or resolver.given(Role.INCONSISTENCY, Role.EFFECT)
+    symmetric = random or not resolver.given(Role.SLOPE, Role.SLOPE_INCONSISTENCY)
     terms = []
     if on != "slope":
         if random:

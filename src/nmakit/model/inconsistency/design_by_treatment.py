@@ -32,13 +32,10 @@ class DesignByTreatment(Inconsistency):
     name = "design-by-treatment"
     terms_follow_order = True
     has_global_test = True
-
-    @property
-    def partial_effects_note(self) -> str:
-        return (
-            "they come from the first designs that link the treatments, and change with the "
-            "reference and the order of treatments"
-        )
+    partial_effects_note = (
+        "they come from the first designs that link the treatments, and change with the "
+        "reference and the order of treatments"
+    )
 
     def depends_on_order(self, net: Network, *, shared_slopes: bool, restricted: bool) -> bool:
         return restricted

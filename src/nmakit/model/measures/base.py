@@ -186,13 +186,12 @@ class Counts:
     def with_hypers(self, resolver: PriorResolver, net: Network) -> Self:
         return self
 
-    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
-        raise NotImplementedError
 
-
-@dataclass(frozen=True, eq=False)
 class Binomial(Counts):
     """What the binomial likelihoods share. Their fitted values are risks."""
+
+    def fitted(self, eta: Floats, nodes: Floats) -> Floats:
+        raise NotImplementedError
 
     def simulate(self, eta: Floats, hypers: Floats, random: Generator) -> Floats:
         return binomial_events(self.size, self.fitted(eta, hypers[None]), random)

@@ -34,4 +34,4 @@ def common_effects(net: Network, y: Floats, size: Floats) -> Floats:
 
 def beyond_chance(chi_square: Floats, by_chance: Floats | float = _BY_CHANCE) -> Floats:
     """How much of a discrepancy is real: none if chance explains it, and most of a gross one."""
-    return np.asarray(1 - by_chance / np.maximum(chi_square, by_chance))
+    return 1 - by_chance / np.maximum(chi_square, by_chance)

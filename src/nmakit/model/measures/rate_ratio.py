@@ -17,13 +17,13 @@ class Poisson(Counts):
 
     def log_density(self, eta: Floats, nodes: Floats) -> Floats:
         saturated = xlogy(self.events, self.events / self.size) - self.events
-        return np.asarray(self.events * eta - self.fitted(eta, nodes) - saturated)
+        return self.events * eta - self.fitted(eta, nodes) - saturated
 
     def fitted(self, eta: Floats, nodes: Floats) -> Floats:
         return self.size * np.exp(np.minimum(eta, 50))
 
     def deviance(self, fitted: Floats) -> Floats:
-        return np.asarray(2 * kl_div(self.events, fitted))
+        return 2 * kl_div(self.events, fitted)
 
     def simulate(self, eta: Floats, hypers: Floats, random: Generator) -> Floats:
         expected = self.fitted(eta, hypers[None])

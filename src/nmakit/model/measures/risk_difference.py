@@ -65,7 +65,7 @@ def _shrunk(own: Floats, expected: Floats, n: Floats, spread: Floats, events: fl
     """A risk among `n` patients of variance `spread`, shrunk to one that is worth `events`."""
     chi_square = n * (own - expected) ** 2 / spread
     share = np.maximum(n * spread / (n * spread + events), beyond_chance(chi_square))
-    return np.asarray(expected + share * (own - expected))
+    return expected + share * (own - expected)
 
 
 def _simulate(net: Network, eta: Floats, random: Generator) -> dict[str, Floats]:
