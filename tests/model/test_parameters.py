@@ -12,6 +12,7 @@ import nmakit as nk
 from nmakit.headers.vocabulary import MEASURE_OF, RATIO_MEASURES
 from nmakit.model.inconsistency import KINDS
 from nmakit.model.measures import MEASURES
+from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
 from nmakit.model.parameters import Role
 from nmakit.settings.model import InconsistencyName
 from nmakit.settings.types import MeasureName
@@ -129,6 +130,15 @@ def test_a_fit_and_the_check_agree_on_whether_the_order_matters(multi_arm):
     for row in splits.itertuples():
         fit = nk.fit(net, inconsistency=nk.NodeSplit(row.treatment, row.versus, rule="baseline"))
         assert ("Order" in repr(fit)) == row.depends_on_order
+
+
+def test_a_baseline_is_pooled_on_any_link(monkeypatch):
+    """Unlike the logit, this link does not take a risk of one half to 0."""
+    cloglog = replace(HAZARD_RATIO, name="OR", takes_time=False)
+    monkeypatch.setattr("nmakit.model.measures.MEASURES", (cloglog,))
+    net = nk.simulate(studies=20, treatments=2, patients=5000, baseline=0.3, baseline_sd=0, tau=0)
+    risks = nk.fit(net, reference="T1").absolute_effects()["median"]
+    assert risks.iloc[0] == pytest.approx(0.3, abs=0.01)
 
 
 def test_the_names_that_load_without_numpy_match_what_is_registered():

@@ -42,10 +42,7 @@ def test_so_is_a_table_of_covariates(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [
-        ("data.R", ["export", "-o"]),
-        ("funnel.svg", ["fit", "--figure-format", "svg", "--figures"]),
-    ],
+    [("data.R", ["export", "-o"]), ("funnel.svg", ["fit", "--figure-format", "svg", "--figures"])],
 )
 def test_side_files_spare_an_input_too(tmp_path, name, words):
     data = write_trials(tmp_path / name)

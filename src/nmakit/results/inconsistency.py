@@ -12,13 +12,7 @@ from nmakit.model.parameters import Role
 from nmakit.model.ranges import extrapolated
 from nmakit.results.effects import contrast_columns, pair_labels
 from nmakit.settings.types import At
-from nmakit.summaries.columns import (
-    DATA,
-    Columns,
-    labels,
-    scaled_frame,
-    stack,
-)
+from nmakit.summaries.columns import DATA, Columns, labels, scaled_frame, stack
 from nmakit.summaries.quantities import ReportedQuantities
 from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import summarise

@@ -34,9 +34,7 @@ ByPair = Mapping[tuple[str, str], float]
 # The check needs the number of treatments, so `simulate` makes it.
 _TrueValues = Annotated[ByTreatment | None, checked_by(anything)]
 _Amounts = Annotated[
-    ByPair | None,
-    checked_by(_by_pair),
-    as_data(Sequence[tuple[str, str, float]] | None),
+    ByPair | None, checked_by(_by_pair), as_data(Sequence[tuple[str, str, float]] | None)
 ]
 _Sd = Annotated[float, Meta(ge=0)]
 # A random network is drawn from a table of studies by treatments, which these keep to 400 MB.

@@ -146,7 +146,8 @@ def _count_columns(
         return {"events": (_MANY, events), "exposure": (_MANY, net.values["exposure"][own])}, 0.0
     n, time = net.values["n"][own], np.ones(len(events))
     if not measure.takes_time:
-        return {"events": (_MANY / 2, events), "n": (_MANY, n)}, 0.0
+        known = float(measure.link(np.array(0.5)))
+        return {"events": (_MANY / 2, events), "n": (_MANY, n)}, known
     if "time" in net.values:
         time = follow_up(net.subset(~net.is_contrast))[own[~net.is_contrast[net.study]]]
     if measure.quantity == "rate":

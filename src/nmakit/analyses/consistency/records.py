@@ -14,12 +14,7 @@ from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSpl
 from nmakit.model.priors import PriorInForce
 from nmakit.model.spec import Model
 from nmakit.results.deviance import study_deviances, totals
-from nmakit.results.inconsistency import (
-    EFFECT,
-    EVIDENCE,
-    split_quantities,
-    two_sided_p,
-)
+from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_quantities, two_sided_p
 from nmakit.summaries.columns import uninformed
 from nmakit.summaries.exchangeable import uninformed_exchangeable
 from nmakit.summaries.summarise import by_prior_share, summarise, summarise_hyper

@@ -21,13 +21,7 @@ from nmakit.analyses.consistency.scenarios import pooled, scenarios
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.frozen import FrozenDict
-from nmakit.model.inconsistency import (
-    KINDS,
-    DesignByTreatment,
-    Jackson,
-    NodeSplit,
-    UnrelatedMeans,
-)
+from nmakit.model.inconsistency import DesignByTreatment, Jackson, NodeSplit, UnrelatedMeans
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
 from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.spec import Model
@@ -51,7 +45,8 @@ def check_consistency(
     free, fallback = (consistent, consistent) if no_loop else parent_fits(consistent)
     plan = CheckPlan(consistent, free, fallback, rule, separate_tau, level)
     if no_loop:
-        skipped = [SkippedModel(name, name, no_loop) for name in KINDS]
+        kinds = NodeSplit, UnrelatedMeans, DesignByTreatment, Jackson
+        skipped = [SkippedModel(kind.name, kind.name, no_loop) for kind in kinds]
         return _gather(plan, [], TaskResults(skipped=skipped), no_loop)
     pairs = _pairs(consistent)
     models = [kind(on) for kind in (UnrelatedMeans, DesignByTreatment) for on in plan.ons]

@@ -44,13 +44,7 @@ def ask_size(profile: TableProfile, sizes: Sequence[ColumnGroup]) -> None:
     row = profile.example_row(group.first for group in sizes)
     profile.issues.ask(
         f"Which column is the n? For {profile.locate(row)} it could be:",
-        [
-            choice(
-                profile.quote(row, [f.first]),
-                columns=as_columns(f.slots("n")),
-            )
-            for f in sizes
-        ],
+        [choice(profile.quote(row, [f.first]), columns=as_columns(f.slots("n"))) for f in sizes],
         profile.cells(row, [group.first for group in sizes]),
     )
 

@@ -26,7 +26,7 @@ RowNamer = Callable[[Mapping[Any, Any]], str]
 _MOST_NAMED = 5
 _VERDICTS = {
     "not detected": "No inconsistency between direct and indirect evidence was detected, which "
-    "does not rule it out.",
+    "does not rule it out."
 }
 
 

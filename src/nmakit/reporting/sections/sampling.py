@@ -57,10 +57,7 @@ def verification_blocks(result: "VerificationResult") -> list[Block]:
     if withheld.any():
         note += " Quantiles that depend on the width of a vague prior are compared, but not shown."
     title = f"{METHODS[result.fit.model.method].capitalize()} beside exact MCMC"
-    return [
-        Paragraph(result.conclusion),
-        c.table("verification", title, columns, note, stub=2),
-    ]
+    return [Paragraph(result.conclusion), c.table("verification", title, columns, note, stub=2)]
 
 
 def _statements(result: "VerificationResult") -> list[Statement]:
