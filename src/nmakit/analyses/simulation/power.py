@@ -39,11 +39,10 @@ def power(
         raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
     usual = bound.parameterisation.scales.outcome / 2 / (bound.covariates[slope].sd if slope else 1)
     sizes = np.atleast_1d(usual if size is None else size).tolist()
-    cases = list(product(_pairs(fitted, pairs), sizes))
-    planted = [(truth.with_inconsistency({pair: x}, slope), pair) for pair, x in cases]
-    cases.insert(0, (("", ""), 0.0))
+    cases = [(("", ""), 0.0), *product(_pairs(fitted, pairs), sizes)]
+    planted = [(truth.with_inconsistency({p: x}, slope) if x else truth, p) for p, x in cases]
     run = partial(_simulated_check, fitted.model, slope or EFFECT, seed)
-    items = product([(truth, ("", "")), *planted], range(count))
+    items = product(planted, range(count))
     found = run_all(run, items, jobs=jobs, progress=progress, label="Simulating")
     alarm, own, failed = np.array(found, dtype=float).reshape(len(cases), count, 3).mean(axis=1).T
     return pd.DataFrame(

@@ -1,6 +1,7 @@
 """The truth behind a simulated network, and one draw of results from it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -47,8 +48,7 @@ class Truth:
 
         Half of each amount goes up on a and half down on b, in the studies that have both.
         """
-        net = self.skeleton
-        shift = np.zeros(len(net.study))
+        net, shift = self.skeleton, np.zeros_like(self.predictor)
         for pair, amount in amounts.items():
             a, b = (find_treatment(net, name) for name in pair)
             both = net.incidence[:, a] & net.incidence[:, b]
@@ -71,34 +71,26 @@ class Truth:
             noise += HALF * self.kappa * random.standard_normal(cell.max() + 1)[cell]
         if self.anchor is not None:
             noise -= np.bincount(net.study, noise * (net.treatment == self.anchor))[net.study]
-        eta = self.predictor + noise
-        drawn = replace(net, source="a simulation", notes=())
-        if not net.is_contrast.all():
-            drawn = self._with_arm_results(drawn, eta, random)
-        if net.is_contrast.any():
-            drawn = replace(drawn, values={**drawn.values, "diff": _differences(net, eta, random)})
-        return drawn
+        return self._results(self.predictor + noise, random)
 
-    def _with_arm_results(self, net: Network, eta: Floats, random: np.random.Generator) -> Network:
-        """The network with new results for its arm-level studies."""
-        own = ~net.is_contrast[net.study]
-        new = self.measure.simulate(net.subset(~net.is_contrast), eta[own], self.gaps, random)
-
-        def merged(old: Floats, of_own: Floats) -> Floats:
-            column = old.copy()
-            column[own] = of_own
-            return column
-
-        values = {name: merged(old, new.values[name]) for name, old in net.values.items()}
-        net = replace(net, values=values)
-        if net.counts is not None and new.counts is not None:
-            net = replace(net, counts=merged(net.counts, new.counts))
-        impossible = own & self.measure.impossible(eta)
-        if not impossible.any():
-            return net
-        names = named(net.studies, np.unique(net.study[impossible]))
-        text = f"Risks in {names} were held within 0 and 1, which shrinks their true effects."
-        return replace(net, notes=(Note("risks-held", text, warning=True),))
+    def _results(self, eta: Floats, random: np.random.Generator) -> Network:
+        """The network with new results, given the arms' linear predictors."""
+        net = self.skeleton
+        columns: dict[str, Any] = {**net.values, "counts": net.counts}
+        if (own := ~net.is_contrast[net.study]).any():
+            drawn = self.measure.simulate(net.subset(~net.is_contrast), eta[own], self.gaps, random)
+            for name, values in drawn.items():
+                columns[name] = columns[name].copy()
+                columns[name][own] = values
+        if not own.all():
+            columns["diff"] = _differences(net, eta, random)
+        notes: tuple[Note, ...] = ()
+        if (impossible := own & self.measure.impossible(eta)).any():
+            names = named(net.studies, np.unique(net.study[impossible]))
+            text = f"Risks in {names} were held within 0 and 1, which shrinks their true effects."
+            notes = (Note("risks-held", text, warning=True),)
+        counts = columns.pop("counts")
+        return replace(net, values=columns, counts=counts, source="a simulation", notes=notes)
 
 
 def _differences(net: Network, eta: Floats, random: np.random.Generator) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import ClassVar, Protocol, Self
 
@@ -155,16 +155,15 @@ class Measure:
         low, high = self.link_range or (-math.inf, math.inf)
         return (eta < low) | (eta > high)
 
-    def simulate(self, net: Network, eta: Floats, hypers: Floats, random: Generator) -> Network:
-        """The network with new results, from linear predictors and the likelihood's `hypers`."""
-        likelihood = self.observe(net).likelihood
-        if likelihood is None:
+    def simulate(
+        self, net: Network, eta: Floats, hypers: Floats, random: Generator
+    ) -> dict[str, Floats]:
+        """New results, by column or as the ordered "counts", given the likelihood's `hypers`."""
+        if (likelihood := self.observe(net).likelihood) is None:
             assert self.simulate_results is not None
-            return replace(net, values={**net.values, **self.simulate_results(net, eta, random)})
-        counts = likelihood.simulate(eta, hypers, random)
-        if net.counts is not None:
-            return replace(net, counts=counts)
-        return replace(net, values={**net.values, "events": counts})
+            return self.simulate_results(net, eta, random)
+        column = "events" if net.counts is None else "counts"
+        return {column: likelihood.simulate(eta, hypers, random)}
 
 
 @dataclass(frozen=True, eq=False)
