@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 import nmakit as nk
-from nmakit.results.poor_fit import poor_fit
+from nmakit.results.notes import poor_fit_notes
 
 KINDS = ("means", "common events", "rare events")
 SIZES = (3, 10, 30, 100)
@@ -43,7 +43,7 @@ def alarm_rate(kind: str, studies: int, effects: str, tau: float, networks: int)
             fit = nk.fit(network(seed, kind, studies, tau), effects=effects)
         except nk.DataError:  # Trials without events can leave it disconnected.
             continue
-        alarms.append(poor_fit(fit) is not None)
+        alarms.append(bool(poor_fit_notes(fit)))
     return float(np.mean(alarms))
 
 

@@ -1,6 +1,6 @@
 """Fixed against random effects, by each assumption on the slopes, compared by DIC."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_statistics
-from nmakit.analyses.materiality import estimate_name, estimate_text, material_changes
+from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_statistics, statistics_table
+from nmakit.analyses.materiality import compared, estimate_name, material_changes
 from nmakit.fitting import FittedModel
+from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
 from nmakit.model.spec import Model
 from nmakit.notes import Note
@@ -52,28 +53,27 @@ def compare_models(
     progress: bool | None = None,
 ) -> ComparisonResult:
     """`fit` each variant of the `request`, keeping the settings named in `held`, and choose one."""
-    models = _candidates(request, held)
-    fits = run_all(fit, models, jobs=jobs, progress=progress, label="Comparing")
-    figures = [fit_statistics(each) for each in fits]
-    dic = [each["DIC"] for each in figures]
-    close = [k for k in range(len(fits)) if dic[k] - min(dic) < MEANINGFUL_DIC]
-    simplest = [k for k in close if not any(_simpler(models[j], models[k]) for j in close)]
-    chosen = min(simplest, key=lambda k: figures[k]["pD"])
-    table = pd.DataFrame(
+    fits = run_all(fit, _candidates(request, held), jobs=jobs, progress=progress, label="Comparing")
+    figures = {each: fit_statistics(each) for each in fits}
+    lowest = min(figures[each]["DIC"] for each in fits)
+    behind = {each: figures[each]["DIC"] - lowest for each in fits}
+    close = [each for each in fits if behind[each] < MEANINGFUL_DIC]
+    simplest = [each for each in close if not any(_simpler(other, each) for other in close)]
+    chosen = min(simplest, key=lambda each: figures[each]["pD"])
+    rows = [
         {
-            "effects": each.effects,
-            "interaction": each.interaction if each.covariates else None,
-            **figures[k],
-            "delta_DIC": dic[k] - min(dic),
-            "chosen": k == chosen,
+            "effects": each.model.effects,
+            "interaction": each.model.interaction if each.model.covariates else None,
+            **figures[each],
+            "delta_DIC": behind[each],
+            "chosen": each is chosen,
         }
-        for k, each in enumerate(models)
-    )
+        for each in fits
+    ]
     first = ["effects", "interaction", "residual_deviance", "pD", "DIC", "delta_DIC", "chosen"]
-    last = ["flag", "WAIC", "p_WAIC", "data_points"]
-    table = table[[*first, *(name for name in table if name not in first + last), *last]]
-    text = " ".join([_conclusion(models, figures, chosen), *_rivals(fits, dic, chosen)])
-    return ComparisonResult(table, tuple(fits), fits[chosen], text)
+    table = statistics_table(rows, first, ["flag", "WAIC", "p_WAIC", "data_points"])
+    text = " ".join([_conclusion(figures, chosen), *_rivals(behind, chosen)])
+    return ComparisonResult(table, tuple(fits), chosen, text)
 
 
 def _candidates(request: Model, held: Collection[str]) -> list[Model]:
@@ -88,23 +88,22 @@ def _candidates(request: Model, held: Collection[str]) -> list[Model]:
     return models
 
 
-def _simpler(one: Model, other: Model) -> bool:
+def _simpler(one: FittedModel, other: FittedModel) -> bool:
     """Freer in neither respect, and less free in at least one."""
-    effects = _EFFECTS[one.effects] - _EFFECTS[other.effects]
-    slopes = _SLOPES[one.interaction] - _SLOPES[other.interaction]
+    effects = _EFFECTS[one.model.effects] - _EFFECTS[other.model.effects]
+    slopes = _SLOPES[one.model.interaction] - _SLOPES[other.model.interaction]
     return max(effects, slopes) <= 0 and min(effects, slopes) < 0
 
 
-def _conclusion(models: list[Model], figures: list[dict[str, Any]], chosen: int) -> str:
-    best = min(range(len(models)), key=lambda k: figures[k]["DIC"])
-    own = figures[chosen]
-    text = f"The {_name(models[chosen])} is chosen (DIC {own['DIC']:.1f}): "
-    if best == chosen:
+def _conclusion(figures: Mapping[FittedModel, Mapping[str, Any]], chosen: FittedModel) -> str:
+    best, own = min(figures, key=lambda each: figures[each]["DIC"]), figures[chosen]
+    text = f"The {_name(chosen)} is chosen (DIC {own['DIC']:.1f}): "
+    if best is chosen:
         text += f"it has the lowest DIC, and no simpler model is within {MEANINGFUL_DIC:g} of it."
     else:
         text += (
             f"it is the simplest within {MEANINGFUL_DIC:g} of the lowest DIC, which is "
-            f"{figures[best]['DIC']:.1f} for the {_name(models[best])}."
+            f"{figures[best]['DIC']:.1f} for the {_name(best)}."
         )
     return (
         f"{text} Its residual deviance is {own['residual_deviance']:.1f} on "
@@ -112,45 +111,47 @@ def _conclusion(models: list[Model], figures: list[dict[str, Any]], chosen: int)
     )
 
 
-def _rivals(fits: Sequence[FittedModel], dic: Sequence[float], chosen: int) -> list[str]:
+def _rivals(behind: Mapping[FittedModel, float], chosen: FittedModel) -> list[str]:
     """Which other models nearly were chosen, and whether that would have mattered."""
-    own, behind = fits[chosen], [each - min(dic) for each in dic]
-    near = [
-        k for k, gap in enumerate(behind) if k != chosen and gap < MEANINGFUL_DIC + _NARROW_MISS
-    ]
+    near = [f for f in behind if f is not chosen and behind[f] < MEANINGFUL_DIC + _NARROW_MISS]
     if not near:
         return []
     sentences = [
-        f"The choice is close: the simpler {_name(fits[k].model)} is {behind[k]:.1f} above the "
+        f"The choice is close: the simpler {_name(each)} is {behind[each]:.1f} above the "
         "lowest DIC."
-        for k in near
-        if _simpler(fits[k].model, own.model)
+        for each in near
+        if _simpler(each, chosen)
     ]
-    changes = [change for k in near for change in _changes(own, fits[k])]
+    changes = [change for each in near for change in _changes(chosen, each)]
     if not changes:
         return [*sentences, "No model with a similar DIC changes an estimate materially."]
-    return [*sentences, max(changes, key=lambda change: change[0])[1]]
+    _, other, estimand, pair = max(changes, key=lambda change: change[0])
+    bound = chosen.bound
+    was, now = (
+        compared(contrast_summary(each, [pair], estimand)).shown(bound.measure.ratio).text
+        for each in (chosen, other)
+    )
+    return [
+        *sentences,
+        f"The choice matters: {estimate_name(bound, estimand, pair)} is {was}, but {now} in the "
+        f"{_name(other)}, whose DIC is similar.",
+    ]
 
 
-def _changes(own: FittedModel, other: FittedModel) -> Iterator[tuple[float, str]]:
-    """The size of each material change in an effect or a slope, and a sentence on it."""
-    bound = own.bound
-    measure, pairs, fits = bound.measure, bound.pairs(None), (own, other)
-    estimands: list[tuple[str | None, Estimand]] = [(None, bound.point()), *bound.slopes.items()]
-    for covariate, estimand in estimands:
-        before, after = (contrast_summary(each, pairs, estimand, limits=False) for each in fits)
-        found = material_changes(before, after, measure, estimand)
-        for k in np.flatnonzero(found.material).tolist():
-            name = estimate_name(measure, covariate, *(bound.net.treatments[t] for t in pairs[k]))
-            shown = (contrast_summary(each, [pairs[k]], estimand) for each in fits)
-            was, now = (estimate_text(measure, each, 0) for each in shown)
-            text = (
-                f"The choice matters: {name} is {was}, but {now} in the {_name(other.model)}, "
-                "whose DIC is similar."
-            )
-            yield float(np.nan_to_num(found.size[k])), text
+def _changes(
+    own: FittedModel, other: FittedModel
+) -> Iterator[tuple[float, FittedModel, Estimand, Pair]]:
+    """The size of each material change in an effect or a slope, and where it is."""
+    bound, pairs = own.bound, own.bound.pairs()
+    estimands: list[Estimand] = [bound.point(), *bound.slopes.values()]
+    for estimand in estimands:
+        before, after = (contrast_summary(f, pairs, estimand, limits=False) for f in (own, other))
+        found = material_changes(before, after, bound.measure, estimand)
+        for k in np.flatnonzero(found.material):
+            yield np.nan_to_num(found.size[k]), other, estimand, pairs[k]
 
 
-def _name(model: Model) -> str:
+def _name(fit: FittedModel) -> str:
+    model = fit.model
     effects = "fixed-effect" if model.effects == "fixed" else "random-effects"
     return f"{effects} model" + (f" with {model.interaction} slopes" if model.covariates else "")

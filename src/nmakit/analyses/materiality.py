@@ -10,6 +10,7 @@ from math import log
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
+from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.measures import Measure
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
@@ -71,13 +72,16 @@ def material_changes(
     before: Summary, after: Summary, measure: Measure, estimand: Estimand | None = None
 ) -> MaterialChanges:
     """How each estimate changes. `after` may repeat the rows of `before` many times."""
-    # A slope's ratio is per unit of its covariate, so its size in percent means nothing.
-    ratio = measure.ratio and not isinstance(estimand, CovariateSlope)
     before = before[np.arange(len(after)) % len(before)]
+    least = MOVE_IN_SDS * before.sd
+    # A slope's ratio is per unit of its covariate, so its size in percent means nothing.
+    if measure.ratio and not isinstance(estimand, CovariateSlope):
+        floor = np.minimum(log(SMALL_RATIO), _INFLUENTIAL_SDS * before.sd)
+        least = np.clip(least, floor, log(LARGE_RATIO))
     was, now = estimable(before), estimable(after)
     old, new = before.shown_quantiles.T, after.shown_quantiles.T
     with np.errstate(divide="ignore", invalid="ignore"):  # An estimate that is fixed has no width.
-        of_lower, of_median, of_upper = np.abs(new - old) / _least_move(before.sd, ratio=ratio)
+        of_lower, of_median, of_upper = np.abs(new - old) / least
         width = np.log((new[2] - new[0]) / (old[2] - old[0])) / log(WIDTH_FACTOR)
     crossing = np.fmax(
         np.where((old[0] > 0) != (new[0] > 0), of_lower, 0),
@@ -94,14 +98,6 @@ def material_changes(
     return MaterialChanges(what.astype(object), size, move)
 
 
-def _least_move(sd: Floats, *, ratio: bool) -> Floats:
-    least = MOVE_IN_SDS * sd
-    if not ratio:
-        return least
-    floor = np.minimum(log(SMALL_RATIO), _INFLUENTIAL_SDS * sd)
-    return np.clip(least, floor, log(LARGE_RATIO))
-
-
 def rule(measure: Measure) -> str:
     """The thresholds in a sentence."""
     small, large = (percent(each - 1) for each in (SMALL_RATIO, LARGE_RATIO))
@@ -116,20 +112,17 @@ def rule(measure: Measure) -> str:
     )
 
 
-def estimate_name(measure: Measure, covariate: str | None, treatment: str, versus: str) -> str:
-    """Such as "the odds ratio for B vs A", or with a `covariate` "the slope on age for B vs A"."""
-    what = measure.title if covariate is None else f"slope on {covariate}"
-    return f"the {what} for {comparison_label(treatment, versus)}"
+def estimate_name(bound: BoundModel, estimand: Estimand, pair: Pair) -> str:
+    """Such as "the odds ratio for B vs A", or "the slope on age for B vs A"."""
+    what = bound.measure.title
+    if isinstance(estimand, CovariateSlope):
+        what = f"slope on {estimand.label}"
+    return f"the {what} for {comparison_label(*(bound.net.treatments[t] for t in pair))}"
 
 
-def compared(summary: Summary, row: int) -> Statement:
+def compared(summary: Summary) -> Statement:
     """One estimate as it is compared: without any number that rests on the prior."""
-    (stated,) = summary[row : row + 1].statements()
-    if estimable(summary)[row] or stated.has_only_limits:
+    (stated,) = summary.statements()
+    if estimable(summary)[0] or stated.has_only_limits:
         return stated
     return Statement(np.nan, np.nan, np.nan, stated.flag, withheld=True)
-
-
-def estimate_text(measure: Measure, summary: Summary, row: int) -> str:
-    """Such as "2.70 (1.10, 6.63)", or "not estimable"."""
-    return compared(summary, row).shown(measure.ratio).text

@@ -99,14 +99,14 @@ def without_studies(fit: FittedModel, studies: Sequence[str]) -> tuple[ReducedFi
     """The fit without these studies, and a note on what was lost."""
     gone = set(studies)
     drop = np.array([name in gone for name in fit.bound.net.studies])
-    reduced = _without(fit, drop)
+    reduced = ReducedFit(fit.bound, None if drop.all() else _without(fit, drop))
     return reduced, _NEVER_IN if len(studies) == 1 and not drop.any() else reduced.note()
 
 
-def _without(fit: FittedModel, drop: Bools) -> ReducedFit:
+def _without(fit: FittedModel, drop: Bools) -> SolvedModel:
     """The fit without the studies of `fit.bound.net` that `drop` marks."""
-    if not drop.any() or drop.all():
-        return ReducedFit(fit.bound, None if drop.all() else fit)
+    if not drop.any():
+        return fit
     bound, whole = fit.bound, fit.bound.net
     kept = np.flatnonzero(~drop[bound.rows.study])
     arms = ~drop[whole.study]
@@ -115,15 +115,9 @@ def _without(fit: FittedModel, drop: Bools) -> ReducedFit:
     # Baseline risk adds an unobserved arm after the real ones, for each study that lacks one.
     added = np.flatnonzero(bound.rows.arm[:, 0] >= len(arms))
     all_arms = np.append(arms, ~drop[bound.rows.study[added]])
-    rows = Rows(
-        (np.cumsum(~drop) - 1)[bound.rows.study[kept]],
-        lgm.study,
-        (np.cumsum(all_arms) - 1)[bound.rows.arm[kept]],
-        bound.rows.mix[kept],
-        lgm.y,
-        lgm.variance,
-        lgm.only_contrasts,
-    )
+    study = (np.cumsum(~drop) - 1)[bound.rows.study[kept]]
+    arm, mix = (np.cumsum(all_arms) - 1)[bound.rows.arm[kept]], bound.rows.mix[kept]
+    rows = Rows(study, lgm.study, arm, mix, lgm.y, lgm.variance, lgm.only_contrasts)
     terms = tuple(
         replace(term, column=term.column[all_arms], value=term.value[all_arms])
         for term in bound.terms
@@ -131,7 +125,7 @@ def _without(fit: FittedModel, drop: Bools) -> ReducedFit:
     free = not (bound.shares_effects or fit.model.baseline_risk)
     group = selection.bounded_groups(net, bound.measure) if free else None
     left = replace(bound, net=net, terms=terms, rows=rows, lgm=lgm, bounded_group=group)
-    return ReducedFit(bound, SolvedModel(left, solve_from(fit, lgm, kept)))
+    return SolvedModel(left, solve_from(fit, lgm, kept))
 
 
 def _take_rows(lgm: LatentGaussianModel, kept: Ints) -> LatentGaussianModel:

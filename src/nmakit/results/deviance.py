@@ -40,19 +40,17 @@ def totals(solved: SolvedModel) -> dict[str, float]:
 
 
 def study_deviances(solved: SolvedModel) -> Floats:
-    return _summed(solved.bound, _pointwise(solved).deviance)
+    """Each study's residual deviance."""
+    return np.bincount(solved.bound.rows.study, _pointwise(solved).deviance).astype(float)
 
 
 def by_study(solved: SolvedModel) -> pd.DataFrame:
+    """The measures of fit of each study."""
     bound, pointwise = solved.bound, _pointwise(solved)
     columns = {
         "study": labels(bound.net.studies),
         "data_points": data_points(bound),
         "residual_deviance": study_deviances(solved),
-        "leverage": _summed(bound, pointwise.deviance - pointwise.plug_in),
+        "leverage": np.bincount(bound.rows.study, pointwise.deviance - pointwise.plug_in),
     }
     return frame(columns)
-
-
-def _summed(bound: BoundModel, by_row: Floats) -> Floats:
-    return np.bincount(bound.rows.study, by_row).astype(float)

@@ -91,9 +91,7 @@ def league_table(league: League) -> Table:
     return Table("league", _TITLE, columns, footnotes)
 
 
-def league(
-    solved: SolvedModel, *, at: At = None, level: float = 0.95, treatments: Treatments = None
-) -> League:
+def league(solved: SolvedModel, *, at: At, level: float, treatments: Treatments) -> League:
     """Every pair of `treatments` at the covariates' values `at`."""
     bound = solved.bound
     bound.require_common_scale("league table")

@@ -1,20 +1,36 @@
-"""Notes on what the posterior shows: results that rest on the prior, and doubtful computation."""
+"""Notes on what the posterior shows: doubtful computation, poor fit, and uninformed results."""
 
 from itertools import compress
 
 import numpy as np
+from scipy.special import chdtrc
 
 from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.parameters import Role
 from nmakit.notes import Note
+from nmakit.results.deviance import data_points, study_deviances, totals
 from nmakit.results.effects import contrast_summary
-from nmakit.results.poor_fit import poor_fit
 from nmakit.summaries.quantities import one_sided_pairs
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import REMEDY
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.text.flags import Flag
 from nmakit.text.words import first_few, listed
+
+_POOR_FIT_LEVEL = 0.01
+"""The p below which a fit is poor. The deviance at the fitted values is about chi-square, on the
+data points less pD. `validation/poor_fit.py` measures the rate of false alarms."""
+
+_LEAST_EXCESS = 1.25
+"""Residual deviance per data point. In two-arm trials, less than this is an I-squared of under a
+third, which only a very large network makes significant."""
+
+_SMALL_COUNT_EXCESS = 0.16, 0.3
+"""Under the true model, a count of mean m has an expected deviance of about 1 + 0.3 / m, which
+peaks at 1.16. Left in, that excess would make large, sparse networks seem to fit poorly."""
+
+_STUDY_LEVEL = 0.05
+"""The conventional p, below which a study is named. Failing any, the worst is."""
 
 _MOST_STUDIES = 8
 _REASONS = {
@@ -50,17 +66,25 @@ def posterior_notes(solved: SolvedModel) -> list[Note]:
 
 
 def poor_fit_notes(solved: SolvedModel) -> list[Note]:
-    """A warning if the model fits poorly, and otherwise nothing."""
-    if (found := poor_fit(solved)) is None:
+    """A warning if the residual deviance is both beyond chance and notably large."""
+    overall = totals(solved)
+    deviance, points, effective = (overall[k] for k in ("residual_deviance", "data_points", "pD"))
+    lgm, (most, per_variance) = solved.bound.lgm, _SMALL_COUNT_EXCESS
+    expected = np.minimum(per_variance * lgm.variance[: lgm.likelihood_rows], most).sum()
+    # A saturated model has no test, and pD is only roughly a count of parameters.
+    p = chdtrc(max(points - effective, 1), max(deviance - effective - expected, 0))
+    if not (p < _POOR_FIT_LEVEL and deviance > _LEAST_EXCESS * points):
         return []
+    by_study = chdtrc(data_points(solved.bound), study_deviances(solved))
+    worst = np.argsort(by_study, kind="stable")[: max((by_study < _STUDY_LEVEL).sum(), 1)]
+    studies = first_few([solved.bound.net.studies[s] for s in worst], _MOST_STUDIES)
     advice = "Check their data"
     if solved.bound.model.effects == "fixed":
         advice = "A fixed effect ignores such differences, so its intervals are too narrow. "
         advice += "Check the data, and try random effects"
     text = (
-        f"The model fits poorly: the residual deviance is {found.deviance:.1f} on "
-        f"{found.data_points} data points. It is furthest from "
-        f"{first_few(found.studies, _MOST_STUDIES)}. {advice}."
+        f"The model fits poorly: the residual deviance is {deviance:.1f} on {points} data points. "
+        f"It is furthest from {studies}. {advice}."
     )
     return [Note("poor-fit", text, warning=True)]
 

@@ -37,15 +37,14 @@ def observed_contrasts(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataF
     swap = rank[first] > rank[second]
     earlier, later = np.where(swap, second, first)[kept], np.where(swap, first, second)[kept]
     names = labels(net.treatments)[net.treatment]
-    return frame(
-        {
-            "study": labels(net.studies)[net.study[later]],
-            "treatment": names[later],
-            "versus": names[earlier],
-            "estimate": arms.y[later] - arms.y[earlier],
-            "se": variance[kept] ** 0.5,
-        }
-    )
+    columns = {
+        "study": labels(net.studies)[net.study[later]],
+        "treatment": names[later],
+        "versus": names[earlier],
+        "estimate": arms.y[later] - arms.y[earlier],
+        "se": variance[kept] ** 0.5,
+    }
+    return frame(columns)
 
 
 def comparison_adjusted(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataFrame:

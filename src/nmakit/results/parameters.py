@@ -15,9 +15,6 @@ from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import Statement
 from nmakit.summaries.summarise import summarise, summarise_hyper
 
-_Named = Iterator[tuple[list[str], ReportedQuantities]]
-"""Groups of quantities, each with their names."""
-
 
 def parameter_rows(
     bound: BoundModel, at: At = None, *, split_sides: bool = False
@@ -26,7 +23,7 @@ def parameter_rows(
 
     `split_sides` adds a node-split's direct and indirect estimates.
     """
-    groups = [*_parameters(bound, at), *(_split_sides(bound, at) if split_sides else ())]
+    groups = _groups(bound, at, split_sides)
     return {name: row for names, own in groups for name, row in zip(names, own.rows, strict=True)}
 
 
@@ -41,29 +38,29 @@ def parameter_statements(solved: SolvedModel, at: At = None) -> dict[str, Statem
     bound, found = solved.bound, {}
     for name in bound.hypers:
         (found[name],) = summarise_hyper(solved, name).statements()
-    for names, quantities in *_parameters(bound, at), *_split_sides(bound, at):
+    for names, quantities in _groups(bound, at, split_sides=True):
         summaries = (summarise(solved, batch, limits=False) for batch in quantities.batches())
         found |= zip(names, (s for each in summaries for s in each.statements()), strict=True)
     return found
 
 
-def _parameters(bound: BoundModel, at: At) -> _Named:
-    """d[treatment], beta[covariate, treatment], beta_mean[covariate] and omega[...]."""
+def _groups(
+    bound: BoundModel, at: At, split_sides: bool
+) -> Iterator[tuple[list[str], ReportedQuantities]]:
+    """The names and quantities of d[...], beta[...], beta_mean[...], omega[...] and any sides."""
     estimands: list[Estimand] = [bound.point(at), *bound.observed_slopes.values()]
     for estimand in estimands:
         contrasts = ReportedQuantities.of_pairs(bound, bound.pairs(), estimand)
         yield _labels(bound.contrast_parameters(estimand)), contrasts
     if means := bound.mean_slopes():
         yield _labels(means), ReportedQuantities.of_rows(np.array(list(means.values())))
-    for estimand in bound.relaxed_estimands(at).values() if bound.inconsistency.factors else ():
+    relaxed = bound.relaxed_estimands(at) if bound.inconsistency.factors else {}
+    for estimand in relaxed.values():
         yield _labels(bound.inconsistency_parameters(estimand)), term_quantities(bound, estimand)
+    if split_sides and bound.is_split:
+        for label, estimand in relaxed.items():
+            yield [f"direct[{label}]", f"indirect[{label}]"], split_quantities(bound, estimand)[:2]
 
 
 def _labels(parameters: Iterable[Parameter]) -> list[str]:
     return [each.label for each in parameters]
-
-
-def _split_sides(bound: BoundModel, at: At) -> _Named:
-    if bound.is_split:
-        for label, estimand in bound.relaxed_estimands(at).items():
-            yield [f"direct[{label}]", f"indirect[{label}]"], split_quantities(bound, estimand)[:2]

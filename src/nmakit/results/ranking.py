@@ -8,7 +8,7 @@ from nmakit.results.arguments import direction
 from nmakit.results.effects import contrast_columns
 from nmakit.results.rankable import rankable
 from nmakit.settings.types import At, Treatments
-from nmakit.summaries.columns import frame, labels, tail_probabilities
+from nmakit.summaries.columns import frame, tail_probabilities
 from nmakit.summaries.solved_model import SolvedModel, cached
 
 DRAWS = 60_000
@@ -18,13 +18,7 @@ _CELLS_AT_ONCE = 3_000_000
 
 
 def rank_probabilities(
-    solved: SolvedModel,
-    *,
-    better: str,
-    at: At = None,
-    treatments: Treatments = None,
-    n: int = DRAWS,
-    seed: int = 0,
+    solved: SolvedModel, *, better: str, at: At, treatments: Treatments, n: int, seed: int
 ) -> pd.DataFrame:
     """Each treatment's chance of each rank. One without a rank has a row of NaN."""
     sign, point = direction(better), solved.bound.point(at)
@@ -46,11 +40,11 @@ def ranks(
     solved: SolvedModel,
     *,
     better: str,
-    at: At = None,
-    treatments: Treatments = None,
-    level: float = 0.95,
-    n: int = DRAWS,
-    seed: int = 0,
+    at: At,
+    treatments: Treatments,
+    level: float,
+    n: int,
+    seed: int,
 ) -> pd.DataFrame:
     """The summaries of each treatment's rank, with its flag."""
     table = rank_probabilities(solved, better=better, at=at, treatments=treatments, n=n, seed=seed)
@@ -61,19 +55,16 @@ def ranks(
     lower, median, upper = (
         1 + (below < tail - 1e-9).sum(axis=1) for tail in tail_probabilities(level)
     )
-    found = frame(
-        {
-            "prob_best": probabilities[:, :1].ravel(),
-            "sucra": (count - mean_rank) / (count - 1),
-            "mean_rank": mean_rank,
-            "rank_lower": lower,
-            "rank_median": median,
-            "rank_upper": upper,
-        }
-    )
-    found = found.set_axis(np.flatnonzero(among.ranked)).reindex(pd.RangeIndex(len(table)))
-    found.insert(0, "treatment", labels(list(table.index)))
-    return found.assign(flag=labels(list(map(str, among.flags))))
+    columns = {
+        "prob_best": probabilities[:, :1].ravel(),
+        "sucra": (count - mean_rank) / (count - 1),
+        "mean_rank": mean_rank,
+        "rank_lower": lower,
+        "rank_median": median,
+        "rank_upper": upper,
+    }
+    found = pd.DataFrame(columns, table.index[among.ranked]).reindex(table.index)
+    return found.reset_index().assign(flag=list(map(str, among.flags)))
 
 
 def unranked(solved: SolvedModel, at: At = None, level: float = 0.95) -> pd.DataFrame:

@@ -5,7 +5,7 @@ TSD 5). Each arm is paired with a stand-in whose result is known, which makes th
 predictor a contrast, and this an ordinary meta-analysis.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -131,9 +131,9 @@ def _with_stand_ins(net: Network, own: Bools, measure: Measure) -> tuple[Network
         outcome=measure.outcome,
         values=values,
         is_contrast=np.zeros(count, dtype=bool),
+        categories=net.categories[:2],
+        counts=counts,
     )
-    if counts is not None:
-        paired = replace(paired, categories=net.categories[:2], counts=counts)
     return paired, known
 
 

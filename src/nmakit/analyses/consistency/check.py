@@ -7,6 +7,7 @@ import pandas as pd
 
 from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import NodeSplit
+from nmakit.model.spec import Model
 from nmakit.notes import Note
 from nmakit.settings.types import On, Rule
 
@@ -19,6 +20,8 @@ class CheckResult:
         skip_reasons: By the name of an inconsistency model, the first reason it was not fitted.
         sds: The columns of `models` that are standard deviations.
         dropped_assumptions: The ways the model could be wrong that `evidence` is free of.
+        split_models, evidence_models: The model behind each node-split in `splits`, and in
+            `evidence`, where they come before the global test.
     """
 
     fit: FittedModel
@@ -44,6 +47,8 @@ class CheckResult:
     separate_tau: bool
     level: float
     dropped_assumptions: tuple[str, ...]
+    split_models: tuple[Model, ...]
+    evidence_models: tuple[Model, ...]
 
     def split_fit(self, a: str, b: str, on: On = "both") -> FittedModel:
         """The node-split behind some rows of `splits`, fitted again."""

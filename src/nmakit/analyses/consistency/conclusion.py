@@ -159,7 +159,7 @@ class Conclusion(CheckPhrases):
         if tested:
             parts.append("symmetric node-splits")
         if model.covariates:
-            shared = any(split.shares_slopes for split in tested)
+            shared = any(split.settings.shares_slopes for split in tested)
             parts.append(
                 "independent slopes" + (f" (or else {model.interaction} ones)" if shared else "")
             )

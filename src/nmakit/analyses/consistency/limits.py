@@ -1,5 +1,6 @@
 """A check's node-splits with the limits that the data set, for laying out."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,26 +8,17 @@ import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.scenarios import pooled
+from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EVIDENCE, split
-from nmakit.settings.types import On
 from nmakit.summaries.columns import FROM_DATA, uninformed, vague_rows
 
 
 def splits_with_limits(check: CheckResult) -> pd.DataFrame:
-    """`check.splits`, with FROM_DATA for each side that is `vague`, which take a refit."""
-    found: dict[tuple[int, str], float] = {}
-    for k, row in enumerate(check.splits.to_dict("records")):
-        pair, quantity, sides = (row["treatment"], row["versus"]), row["quantity"], {}
-        if any(vague_rows(row, f"{side}_") for side in EVIDENCE):
-            table = _split(check, *pair, row["on"])
-            own = table[table["quantity"] == quantity].reindex(columns=FROM_DATA)
-            sides = dict(zip(EVIDENCE, own.to_numpy(), strict=True))
-        if vague_rows(row, "network_"):
-            network = pooled(check.fit, [pair], quantity, check.level, limits=True)
-            sides["network"] = network[pair].data_quantiles[0]
-        for side, ends in sides.items():
-            found |= {(k, f"{side}_{name}"): end for name, end in zip(FROM_DATA, ends, strict=True)}
-    return check.splits.join(pd.Series(found).unstack()) if found else check.splits
+    return _with_limits(check, check.splits, check.split_models)
+
+
+def evidence_with_limits(check: CheckResult) -> pd.DataFrame:
+    return _with_limits(check, check.evidence, check.evidence_models)
 
 
 def has_no_p(splits: Any) -> Any:
@@ -34,10 +26,27 @@ def has_no_p(splits: Any) -> Any:
     return vague_rows(splits, "difference_") & uninformed(np.asarray(splits.get("flag", "")))
 
 
-def _split(check: CheckResult, a: str, b: str, on: On) -> pd.DataFrame:
+def _with_limits(check: CheckResult, table: pd.DataFrame, models: Sequence[Model]) -> pd.DataFrame:
+    """The table with FROM_DATA for each side that is `vague`, which take a refit of its model."""
+    found: dict[tuple[int, str], float] = {}
+    for k, (row, model) in enumerate(zip(table.to_dict("records"), models, strict=False)):
+        pair, quantity, sides = (row["treatment"], row["versus"]), row["quantity"], {}
+        if any(vague_rows(row, f"{side}_") for side in EVIDENCE):
+            own = _split(check, model)
+            own = own[own["quantity"] == quantity].reindex(columns=FROM_DATA)
+            sides = dict(zip(EVIDENCE, own.to_numpy(), strict=True))
+        if vague_rows(row, "network_"):
+            network = pooled(check.fit, [pair], quantity, check.level, limits=True)
+            sides["network"] = network[pair].data_quantiles[0]
+        for side, ends in sides.items():
+            found |= {(k, f"{side}_{name}"): end for name, end in zip(FROM_DATA, ends, strict=True)}
+    return table.assign(**pd.Series(found).unstack()) if found else table
+
+
+def _split(check: CheckResult, model: Model) -> pd.DataFrame:
     """A node-split's results with limits, which tables and figures share."""
-    key, cache = (__name__, a, b, on, check.rule, check.separate_tau, check.level), check.fit.cache
+    key, cache = (__name__, model, check.level), check.fit.cache
     if key not in cache:
-        cache[key] = split(check.split_fit(a, b, on), at=None, level=check.level)
+        cache[key] = split(check.fit.refit(**vars(model)), at=None, level=check.level)
     table: pd.DataFrame = cache[key]
     return table

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nmakit.analyses.consistency.between_designs import global_test
 from nmakit.analyses.consistency.loops import NamedPair
@@ -34,7 +35,7 @@ class Split:
         sides: The direct and indirect estimates and their difference.
         flag: Why there is no test. A side that is fixed or extrapolated still gives one.
         assuming: What else a difference could be due to.
-        shares_slopes: Whether its model ties the treatments' slopes together.
+        settings: The model that it comes from.
     """
 
     treatment: str
@@ -45,7 +46,7 @@ class Split:
     p: float
     flag: str
     assuming: tuple[str, ...]
-    shares_slopes: bool
+    settings: Model = field(compare=False)
     model = NodeSplit.name
 
     @property
@@ -126,6 +127,14 @@ def fit_statistics(fit: FittedModel) -> dict[str, Any]:
     }
 
 
+def statistics_table(
+    rows: Sequence[dict[str, Any]], first: list[str], last: list[str]
+) -> pd.DataFrame:
+    """Rows of `fit_statistics`, with each model's variances between the columns that are named."""
+    table = pd.DataFrame(rows)
+    return table[[*first, *table.columns.drop(first + last), *last]]
+
+
 def score(fit: FittedModel) -> ModelScore:
     bound, kind = fit.bound, fit.model.inconsistency
     treatment, versus = kind.pair if kind and kind.pair else (None, None)
@@ -157,7 +166,7 @@ def splits_of(fit: FittedModel, level: float) -> list[Split]:
     quantities = split_quantities(fit.bound, *estimands.values())
     marginals = fit.posterior.marginals(quantities.linear)
     summary = summarise(fit, quantities, level, limits=False, marginals=marginals)
-    untestable, p = summary.uninformed, two_sided_p(marginals)
+    untestable, p = summary.uninformed, two_sided_p(marginals).tolist()
     if summary.vague.any():
         # A vague prior that only trims a tail leaves a valid test.
         first = by_prior_share(quantities, marginals)
@@ -168,16 +177,7 @@ def splits_of(fit: FittedModel, level: float) -> list[Split]:
         if len(flags := sides.flag[untestable[rows]]):
             flag = flags[0] if uninformed(flags[0]) else Flag.PRIOR_ONLY
         where = term.treatment, term.versus, kind.on, quantity
-        splits.append(
-            Split(
-                *where,
-                sides,
-                p.item(rows[-1]),
-                str(flag),
-                assumptions(fit),
-                fit.model.shares_slopes,
-            )
-        )
+        splits.append(Split(*where, sides, p[rows[-1]], str(flag), assumptions(fit), fit.model))
     return splits
 
 

@@ -120,6 +120,8 @@ def _gather(
         separate_tau=plan.separate_tau,
         level=plan.level,
         dropped_assumptions=tuple(plan.dropped),
+        split_models=tuple(test.settings for test in reported if isinstance(test, records.Split)),
+        evidence_models=tuple(split.settings for split in family.splits),
     )
 
 

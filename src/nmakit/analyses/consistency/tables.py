@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmakit.analyses.consistency import records
 from nmakit.analyses.consistency.family import TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.records import (
@@ -40,10 +41,9 @@ def table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> pd.DataF
 
 def models(scored: Sequence[ModelScore]) -> pd.DataFrame:
     rows = [each.row | {"delta_DIC": each.row["DIC"] - scored[0].row["DIC"]} for each in scored]
-    first = ("model", "on", "treatment", "versus", "residual_deviance", "pD", "DIC", "delta_DIC")
-    last = ("flag", "WAIC", "p_WAIC", "data_points", "depends_on_order", "label")
-    variances = (name for row in rows for name in row if name not in (*first, *last))
-    return table(rows, (*first, *dict.fromkeys(variances), *last))
+    first = ["model", "on", "treatment", "versus", "residual_deviance", "pD", "DIC", "delta_DIC"]
+    last = ["flag", "WAIC", "p_WAIC", "data_points", "depends_on_order", "label"]
+    return records.statistics_table(rows, first, last)
 
 
 def splits(

@@ -4,7 +4,6 @@
 to `sink`, and each comparison on a stream of k steps is credited with 1/k of it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,10 +94,6 @@ class _ShortestPaths:
         return path
 
 
-def _scaled(weights: Floats) -> Floats:
-    return np.asarray(weights / weights.max())
-
-
 def _ways_to(flow: Floats, source: int, sink: int) -> list[Floats] | None:
     """The weight of each treatment's walks of 0, 1, ... steps to the sink, short of the source."""
     ways = [np.eye(1, len(flow), sink)[0]]
@@ -109,23 +104,22 @@ def _ways_to(flow: Floats, source: int, sink: int) -> list[Floats] | None:
             return ways
         if not further.any():
             return None
-        ways.append(_scaled(further))
+        ways.append(further / further.max())
         seen |= further > 0
 
 
 def random_walk(flow: Floats, source: int, sink: int) -> Floats:
     """Give each stream the chance that a random walk, which follows the flow, takes it."""
-    size = len(flow)
-    flow = np.where((flow > _NO_FLOW) & (np.arange(size) != sink)[:, None], flow, 0)
+    flow = np.where((flow > _NO_FLOW) & (np.arange(len(flow)) != sink)[:, None], flow, 0)
     step = flow / np.maximum(flow.sum(axis=1, keepdims=True), _NO_FLOW)
-    ahead = _walk(lambda here: here @ step, source, size)
-    behind = _walk(lambda there: step @ there, sink, size)
+    ahead, behind = _walk(step, source), _walk(step.T, sink)
     lengths = np.add.outer(np.arange(len(ahead)), np.arange(len(behind))) + 1
     return np.asarray(step * (ahead.T @ (1 / lengths) @ behind))
 
 
-def _walk(move: Callable[[Floats], Floats], start: int, size: int) -> Floats:
-    chances = [np.eye(1, size, start)[0]]
-    while len(chances) < size and chances[-1].max() > _NO_FLOW:
-        chances.append(move(chances[-1]))
+def _walk(step: Floats, start: int) -> Floats:
+    """(steps, treatments) the chance of being at each, after 0, 1, ... steps from the start."""
+    chances = [np.eye(1, len(step), start)[0]]
+    while len(chances) < len(step) and chances[-1].max() > _NO_FLOW:
+        chances.append(chances[-1] @ step)
     return np.array(chances)

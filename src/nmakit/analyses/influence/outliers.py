@@ -18,7 +18,7 @@ from nmakit.fitting import FittedModel
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures.base import ArmEstimates
-from nmakit.summaries.columns import FROM_DATA, VAGUE, scaled_frame, tail_probabilities
+from nmakit.summaries.columns import FROM_DATA, VAGUE, Columns, scaled_frame, tail_probabilities
 from nmakit.summaries.quantities import ReportedQuantities, one_sided_pairs
 from nmakit.summaries.solved_model import under_flat_priors
 from nmakit.summaries.summarise import by_prior_share, summarise
@@ -26,7 +26,6 @@ from nmakit.text.flags import Flag
 
 _ON_LINK_SCALE = ("observed", "predicted", "lower", "upper")
 _SCORES = np.sinh(np.linspace(-3.5, 3.5, 201))
-_BLANK = {"treatment": "", "versus": ""} | dict.fromkeys((*_ON_LINK_SCALE, "p"), np.nan)
 
 
 def outliers(
@@ -46,12 +45,17 @@ def outliers(
     arms = rows.observe(net, fit.bound.measure)
     task = partial(_predict_study, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
-    columns: dict[str, Any] = {name: [row[name] for row in found] for name in found[0]}
+    # Each column, with its value for a study that cannot be predicted.
+    blank: Columns = {"study": "", "treatment": "", "versus": ""}
+    blank |= dict.fromkeys((*_ON_LINK_SCALE, "p", "p_adjusted", "outlier"), np.nan)
+    blank |= {"flag": Flag.PRIOR_ONLY, "note": ""}
+    if any(row.get(VAGUE) for row in found):
+        blank |= {VAGUE: False} | dict.fromkeys(FROM_DATA, np.nan)
+    columns: Columns = {
+        name: [row.get(name, value) for row in found] for name, value in blank.items()
+    }
     adjusted = holm(np.array(columns["p"]))
-    last = {name: columns.pop(name) for name in ("flag", "note", VAGUE, *FROM_DATA)}
-    if not any(last[VAGUE]):
-        last = {name: last[name] for name in ("flag", "note")}
-    columns |= {"p_adjusted": adjusted, "outlier": adjusted < 1 - level} | last
+    columns |= {"study": fit.net.studies, "p_adjusted": adjusted, "outlier": adjusted < 1 - level}
     return scaled_frame(columns, fit.bound.measure, exponentiate, _ON_LINK_SCALE)
 
 
@@ -65,10 +69,9 @@ def _predict_study(
     """The study's most surprising pair of arms, with a p that allows for having chosen it."""
     bound, net = fit.bound, fit.bound.net
     reduced, note = without_studies(fit, [study])
-    blank = {"study": study, **_BLANK, "flag": Flag.PRIOR_ONLY, "note": note, VAGUE: False}
-    blank |= dict.fromkeys(FROM_DATA, np.nan)
+    row: dict[str, Any] = {"note": note}
     if study not in net.studies or reduced.solved is None:
-        return blank
+        return row
     position = net.studies.index(study)
     first, second, variance = (each[net.study[arm_pairs[0]] == position] for each in arm_pairs)
     rank = bound.arm_positions
@@ -84,7 +87,7 @@ def _predict_study(
     screened = by_prior_share(quantities, true)
     tested = ~reduced.unknown(pairs.tolist(), screened.flag) & ~screened.uninformed
     if not tested.any():
-        return blank | {"note": f"The other studies cannot predict it. {note}".strip()}
+        return {"note": f"The other studies cannot predict it. {note}".strip()}
     observed, se = arms.y[first] - arms.y[second], np.sqrt(variance)
     values, mass = _points(true, observed, se)
     scores = (observed[:, None] - values) / se[:, None]
@@ -95,8 +98,8 @@ def _predict_study(
     if summary.flat[k]:
         flat = under_flat_priors(reduced.solved).posterior.marginals(quantities.linear, noise)
         values, mass = _points(flat, observed, se)
-        blank |= zip(FROM_DATA, _with_error(values[k], mass[k], se[k], tails), strict=True)
-    return blank | {
+        row |= zip(FROM_DATA, _with_error(values[k], mass[k], se[k], tails), strict=True)
+    return row | {
         VAGUE: bool(summary.vague[k]),
         "treatment": net.treatments[pairs[k, 0]],
         "versus": net.treatments[pairs[k, 1]],
@@ -120,11 +123,8 @@ def _arm_rows(bound: BoundModel, arms: Ints) -> Floats:
 
 def _points(true: Marginals, observed: Floats, se: Floats) -> tuple[Floats, Floats]:
     """The true contrasts as points with masses, close together where the study's error acts."""
-    spread = np.maximum(true.sd, 1e-9 * se)
-    own, seen = (
-        centre[:, None] + sd[:, None] * _SCORES
-        for centre, sd in ((true.mean, spread), (observed, se))
-    )
+    own = true.mean[:, None] + np.maximum(true.sd, 1e-9 * se)[:, None] * _SCORES
+    seen = observed[:, None] + se[:, None] * _SCORES
     edges = np.sort(np.hstack([own, seen]), axis=1)
     return (edges[:, 1:] + edges[:, :-1]) / 2, np.maximum(np.diff(true.cdf(edges)), 0)
 

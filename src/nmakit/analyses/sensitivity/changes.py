@@ -7,9 +7,8 @@ import numpy as np
 
 from nmakit.analyses import materiality
 from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets
-from nmakit.model.bound_model import BoundModel
-from nmakit.model.measures import Measure
-from nmakit.results.inconsistency import EFFECT
+from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.covariates import Estimand
 from nmakit.summaries.summary import Summary
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.words import listed
@@ -17,7 +16,7 @@ from nmakit.text.words import listed
 BEST = "best"
 
 _PARTS = ("median", "lower", "upper", "flag")
-CHANGE_COLUMNS = [
+COLUMNS = [
     *("kind", "analysis", "quantity", "treatment", "versus", "before", "after", "text"),
     *("what", "size"),
     *(f"{side}_{name}" for side in ("main", "other") for name in _PARTS),
@@ -55,24 +54,17 @@ def largest_first(changes: Sequence[Change]) -> list[Change]:
 def _of_estimates(
     bound: BoundModel, targets: Targets, main: AlternativeResult, result: AlternativeResult
 ) -> Iterator[Change]:
-    measure = bound.measure
     for quantity, after in result.summaries.items():
         before, (estimand, pairs) = main.summaries[quantity], targets.quantities[quantity]
-        found = materiality.material_changes(before, after, measure, estimand)
+        found = materiality.material_changes(before, after, bound.measure, estimand)
         for k in np.flatnonzero(found.material).tolist():
-            (treatment, versus), what = (bound.net.treatments[t] for t in pairs[k]), found.what[k]
-            covariate = None if quantity == EFFECT else quantity
-            subject = materiality.estimate_name(measure, covariate, treatment, versus)
-            yield {
+            what, was, now = found.what[k], before[k : k + 1], after[k : k + 1]
+            yield _course(bound, estimand, pairs[k], was, now, what) | {
                 "quantity": quantity,
-                "treatment": treatment,
-                "versus": versus,
-                "before": materiality.verdicts(before)[k],
-                "after": materiality.verdicts(after)[k],
-                "clause": f"{subject} {_course(measure, before, after, k, what)}",
+                "before": materiality.verdicts(was)[0],
+                "after": materiality.verdicts(now)[0],
                 "what": what,
                 "size": found.size[k],
-                **_numbers(before, after, k),
             }
 
 
@@ -89,29 +81,28 @@ def _of_best(
         lost = f"{old}, the best treatment, can no longer be compared with any other"
         yield row | {"clause": lost if old else f"{new} is best, where none could be named"}
         return
-    before, after = result.lead
-    found = materiality.material_changes(before, after, bound.measure)
-    what = found.what[0]
-    if found.move[0] >= 1 or what in (materiality.KNOWN, materiality.UNKNOWN):
-        names = bound.net.treatments
-        pair = {"treatment": names[result.best[0]], "versus": names[main.best[0]]}
-        subject = materiality.estimate_name(bound.measure, None, **pair)
-        course = _course(bound.measure, before, after, 0, materiality.MOVED)
-        text = f"the best treatment is {new}, not {old}; {subject} {course}"
-        yield row | pair | {"clause": text, "size": found.move[0], **_numbers(before, after, 0)}
+    found = materiality.material_changes(*result.lead, bound.measure)
+    if found.move[0] >= 1 or found.what[0] in (materiality.KNOWN, materiality.UNKNOWN):
+        row |= _course(bound, {}, (result.best[0], main.best[0]), *result.lead, materiality.MOVED)
+        clause = f"the best treatment is {new}, not {old}; {row['clause']}"
+        yield row | {"clause": clause, "size": found.move[0]}
 
 
-def _course(measure: Measure, before: Summary, after: Summary, row: int, what: str) -> str:
-    was, now = (materiality.estimate_text(measure, each, row) for each in (before, after))
+def _course(
+    bound: BoundModel, estimand: Estimand, pair: Pair, before: Summary, after: Summary, what: str
+) -> Change:
+    """One estimate in both analyses, and a clause on it, with no number that rests on the prior."""
+    sides = {"main": materiality.compared(before), "other": materiality.compared(after)}
+    was, now = (each.shown(bound.measure.ratio).text for each in sides.values())
     remarks = {
-        materiality.CROSSED: f", so a limit crosses {EffectScale.of(measure).no_effect}",
+        materiality.CROSSED: f", so a limit crosses {EffectScale.of(bound.measure).no_effect}",
         materiality.WIDER: ", a much wider interval",
         materiality.NARROWER: ", a much narrower interval",
     }
-    return f"goes from {was} to {now}{remarks.get(what, '')}"
-
-
-def _numbers(before: Summary, after: Summary, row: int) -> dict[str, Any]:
-    """The two analyses' numbers and flags, without any number that rests on the prior."""
-    sides = {"main": materiality.compared(before, row), "other": materiality.compared(after, row)}
-    return {f"{side}_{part}": getattr(sides[side], part) for side in sides for part in _PARTS}
+    subject = materiality.estimate_name(bound, estimand, pair)
+    return {
+        "treatment": bound.net.treatments[pair[0]],
+        "versus": bound.net.treatments[pair[1]],
+        "clause": f"{subject} goes from {was} to {now}{remarks.get(what, '')}",
+        **{f"{side}_{part}": getattr(sides[side], part) for side in sides for part in _PARTS},
+    }

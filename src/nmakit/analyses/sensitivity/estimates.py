@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from nmakit.notes import Note
 from nmakit.results.effects import contrast_flags, contrast_summary
 from nmakit.results.inconsistency import EFFECT
 from nmakit.results.rankable import rankable_among
-from nmakit.settings.types import At
+from nmakit.settings.types import At, Versus
 from nmakit.summaries.summarise import summarise_hyper
 from nmakit.summaries.summary import Summary
 
@@ -37,6 +38,18 @@ class Targets:
     sign: int | None
     main_best: int | None = None
 
+    @classmethod
+    def of(cls, bound: BoundModel, versus: Versus, at: At, level: float, sign: int | None) -> Self:
+        """The effect and the slopes: a shared slope once, and none that is fixed at 0."""
+        pairs = bound.pairs(versus)
+        quantities: dict[str, tuple[Estimand, Sequence[Pair]]] = {EFFECT: (bound.point(at), pairs)}
+        for label, slope in bound.slopes.items():
+            rows = bound.contrasts(pairs, slope).rows
+            firsts = np.sort(np.unique(rows, axis=0, return_index=True)[1])
+            if distinct := [pairs[k] for k in firsts if rows[k].any()]:
+                quantities[label if label != EFFECT else f"slope on {label}"] = slope, distinct
+        return cls(quantities, level, sign)
+
 
 @dataclass(frozen=True, eq=False)
 class AlternativeResult:
@@ -55,19 +68,6 @@ class AlternativeResult:
     flag: str
     note: str
     lead: tuple[Summary, Summary] | None
-
-
-def quantities_of(
-    bound: BoundModel, pairs: list[Pair], at: At
-) -> dict[str, tuple[Estimand, Sequence[Pair]]]:
-    """The effect and the slopes to estimate: a shared slope once, and none that is fixed at 0."""
-    quantities: dict[str, tuple[Estimand, Sequence[Pair]]] = {EFFECT: (bound.point(at), pairs)}
-    for label, slope in bound.slopes.items():
-        rows = bound.contrasts(pairs, slope).rows
-        firsts = np.sort(np.unique(rows, axis=0, return_index=True)[1])
-        if distinct := [pairs[k] for k in firsts if rows[k].any()]:
-            quantities[label if label != EFFECT else f"slope on {label}"] = slope, distinct
-    return quantities
 
 
 def run_alternative(

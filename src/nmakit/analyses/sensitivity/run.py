@@ -1,7 +1,9 @@
 """Sensitivity in one call: other models, priors and sets of studies, and what they change."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -9,20 +11,10 @@ from nmakit.analyses.batch import run_all
 from nmakit.analyses.influence.leave_one_out import change_in_sds
 from nmakit.analyses.materiality import material_changes, verdicts
 from nmakit.analyses.refits import deterministic
+from nmakit.analyses.sensitivity import changes
 from nmakit.analyses.sensitivity.alternatives import OtherPriors, alternatives
-from nmakit.analyses.sensitivity.changes import (
-    CHANGE_COLUMNS,
-    best_names,
-    differences,
-    largest_first,
-)
 from nmakit.analyses.sensitivity.conclusion import conclusion
-from nmakit.analyses.sensitivity.estimates import (
-    AlternativeResult,
-    Targets,
-    quantities_of,
-    run_alternative,
-)
+from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets, run_alternative
 from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
@@ -53,28 +45,28 @@ def sensitivity(
     if sign:
         bound.require_common_scale("best treatment")
     first, *others = alternatives(fit, exclude, priors, studies)
-    quantities = quantities_of(bound, bound.pairs(versus), at)
-    main = run_alternative(fit, Targets(quantities, level, sign), first)
+    targets = Targets.of(bound, versus, at, level, sign)
+    main = run_alternative(fit, targets, first)
     assert isinstance(main, AlternativeResult)
-    targets = Targets(quantities, level, sign, next(iter(main.best), None))
+    targets = replace(targets, main_best=next(iter(main.best), None))
     task = partial(run_alternative, fit, targets)
     found = run_all(task, others, jobs=jobs, progress=progress, label="Sensitivity")
     results = [main, *(each for each in found if isinstance(each, AlternativeResult))]
     notes = [each for each in found if isinstance(each, Note)]
     if sampled:
         notes.append(Note("not-sampled", 'All these analyses use method="ep", not sampling.'))
-    by_analysis = [differences(bound, targets, main, result) for result in results]
-    analyses = _overview(bound, results, [len(each) for each in by_analysis])
-    changes = largest_first([row for each in by_analysis for row in each])
-    tables = {name: _table(bound, targets, results, name) for name in quantities}
+    by_analysis = [changes.differences(bound, targets, main, result) for result in results]
+    analyses = pd.DataFrame(map(partial(_overview, bound), results, by_analysis))
+    ordered = changes.largest_first([row for each in by_analysis for row in each])
+    tables = {name: _table(bound, targets, results, name) for name in targets.quantities}
     table = frame(tables.pop(EFFECT))
-    slopes = [{"covariate": labels([name] * len(t["kind"]))} | t for name, t in tables.items()]
+    slopes = [{"covariate": name} | t for name, t in tables.items()]
     return SensitivityResult(
         table,
         frame(stack(slopes)) if slopes else pd.DataFrame(columns=["covariate", *table.columns]),
         analyses,
-        pd.DataFrame(changes, columns=CHANGE_COLUMNS),
-        conclusion(analyses, changes, ranked=sign is not None),
+        pd.DataFrame(ordered, columns=changes.COLUMNS),
+        conclusion(analyses, ordered, ranked=sign is not None),
         tuple(notes),
         bound.measure,
         level,
@@ -100,16 +92,14 @@ def _table(
 
 
 def _overview(
-    bound: BoundModel, results: Sequence[AlternativeResult], changes: list[int]
-) -> pd.DataFrame:
-    return frame(
-        {
-            "kind": labels([result.alternative.kind for result in results]),
-            "analysis": labels([result.alternative.name for result in results]),
-            "tau": [result.tau for result in results],
-            "best": labels([best_names(bound, result) for result in results]),
-            "flag": labels([result.flag for result in results]),
-            "changes": changes,
-            "note": labels([result.note for result in results]),
-        }
-    )
+    bound: BoundModel, result: AlternativeResult, found: list[changes.Change]
+) -> dict[str, Any]:
+    return {
+        "kind": result.alternative.kind,
+        "analysis": result.alternative.name,
+        "tau": result.tau,
+        "best": changes.best_names(bound, result),
+        "flag": str(result.flag),
+        "changes": len(found),
+        "note": result.note,
+    }

@@ -46,12 +46,7 @@ def linear_thresholds(solved: SolvedModel, leads: Floats, moves: Any) -> tuple[F
     return shifts.min(axis=2) * [-1, 1], shifts.argmin(axis=2)
 
 
-def data_points(solved: SolvedModel, by: str) -> DataPoints:
-    """Those of each "study" or "comparison"."""
-    return _studies(solved.bound) if by == "study" else _comparisons(solved)
-
-
-def _studies(bound: BoundModel) -> DataPoints:
+def study_points(bound: BoundModel) -> DataPoints:
     """A two-arm study's contrast, and each arm of a larger one against the mean of the rest."""
     from scipy.sparse import csr_array, eye_array
 
@@ -72,19 +67,16 @@ def _studies(bound: BoundModel) -> DataPoints:
         listed(np.delete(names[ends[s] : ends[s + 1]], a - ends[s]))
         for a, s in zip(arm.tolist(), net.study[arm].tolist(), strict=True)
     ]
+    studies = labels(net.studies)[net.study[arm]]
     return DataPoints(
-        {
-            "study": labels(net.studies)[net.study[arm]],
-            "treatment": names[arm],
-            "versus": labels(rest),
-        },
+        {"study": studies, "treatment": names[arm], "versus": labels(rest)},
         (arms.y - mean_of_rest)[arm],
         np.sqrt(with_own / others - among_rest / others**2)[arm],
         csr_array(eye_array(len(others)))[arm],
     )
 
 
-def _comparisons(solved: SolvedModel) -> DataPoints:
+def comparison_points(solved: SolvedModel) -> DataPoints:
     """All studies of a pair move together: half up on one treatment and half down on the other."""
     from scipy.sparse import csr_array
 
@@ -102,12 +94,9 @@ def _comparisons(solved: SolvedModel) -> DataPoints:
     places = np.tile(member, 2), np.concatenate([first, second])
     moves = csr_array((np.concatenate([sign, -sign]), places), shape=(len(ends), len(net.study)))
     treatment, versus = labels(net.treatments)[ends.T]
+    comparisons = labels(list(map(comparison_label, treatment, versus)))
     return DataPoints(
-        {
-            "comparison": labels(list(map(comparison_label, treatment, versus))),
-            "treatment": treatment,
-            "versus": versus,
-        },
+        {"comparison": comparisons, "treatment": treatment, "versus": versus},
         np.bincount(member, weight * sign * (arms.y[first] - arms.y[second])) / total,
         np.asarray(total**-0.5),
         moves.sign() / 2,

@@ -1,6 +1,6 @@
 """Exact thresholds, found by refitting the model to shifted data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -22,49 +22,42 @@ class _UnreliableFitError(Exception):
     """A shift made the computation less sure than it is for the real data."""
 
 
-@dataclass(frozen=True, eq=False)
-class ThresholdSearch:
-    """Finds a threshold from its linear value. Those of move k are numbered 2k and 2k + 1."""
+def exact_threshold(
+    fit: FittedModel, leads: Floats, moves: Any, item: tuple[int, float]
+) -> tuple[float, int]:
+    """The shift and the rival that takes over, or NaN if a refit could not be trusted.
 
-    fit: FittedModel
-    leads: Floats
-    moves: Any
+    The `item` is a threshold's number and its linear value. Those of move k are 2k and 2k + 1.
+    """
+    from scipy.optimize import brentq
 
-    def __call__(self, item: tuple[int, float]) -> tuple[float, int]:
-        """The shift and the rival that takes over, or NaN if a refit could not be trusted."""
-        try:
-            return self._root(*item)
-        except (_UnreliableFitError, np.linalg.LinAlgError):
-            return np.nan, 0
+    bound, (number, linear) = fit.bound, item
+    side = np.sign(linear) or 2 * (number % 2) - 1
+    by_arm = side * moves[[number // 2]].toarray()[0]
+    by_row = (by_arm[bound.rows.arm] * bound.rows.mix).sum(axis=1)
+    rows = np.insert(leads, len(bound.lgm.prior_sd), 0, axis=1)
 
-    def _root(self, number: int, linear: float) -> tuple[float, int]:
-        from scipy.optimize import brentq
+    @cache
+    def leads_at(size: float) -> Floats:
+        posterior = solve_from(fit, _with_offset(bound.lgm, -size * by_row), np.arange(len(by_row)))
+        if set(posterior.warnings) - set(fit.posterior.warnings):
+            raise _UnreliableFitError
+        return posterior.moments(rows)[0]
 
-        bound = self.fit.bound
-        side = np.sign(linear) or 2 * (number % 2) - 1
-        by_arm = side * self.moves[[number // 2]].toarray()[0]
-        by_row = (by_arm[bound.rows.arm] * bound.rows.mix).sum(axis=1)
-        rows = np.insert(self.leads, len(bound.lgm.prior_sd), 0, axis=1)
-
-        @cache
-        def leads(size: float) -> Floats:
-            lgm = _with_offset(bound.lgm, -size * by_row)
-            posterior = solve_from(self.fit, lgm, np.arange(len(by_row)))
-            if set(posterior.warnings) - set(self.fit.posterior.warnings):
-                raise _UnreliableFitError
-            return posterior.moments(rows)[0]
-
-        reach = _FARTHEST_NORMAL if bound.lgm.likelihood is None else _FARTHEST_COUNTS
-        farthest = reach * bound.parameterisation.scales.outcome
-        near, far = 0.0, min(max(abs(linear), 1e-9 * farthest), farthest)
-        while leads(far).min() > 0:
+    reach = _FARTHEST_NORMAL if bound.lgm.likelihood is None else _FARTHEST_COUNTS
+    farthest = reach * bound.parameterisation.scales.outcome
+    near, far = 0.0, min(max(abs(linear), 1e-9 * farthest), farthest)
+    try:
+        while leads_at(far).min() > 0:
             if far == farthest:
                 return side * np.inf, 0
             near, far = far, min(1.5 * far, farthest)
-        if leads(near).min() <= 0:
-            return side * near, int(leads(near).argmin())
-        size = brentq(lambda size: leads(size).min(), near, far, xtol=1e-9 * far, rtol=_TOLERANCE)
-        return side * size, int(leads(size).argmin())
+        size = near
+        if leads_at(near).min() > 0:
+            size = brentq(lambda x: leads_at(x).min(), near, far, xtol=1e-9 * far, rtol=_TOLERANCE)
+        return side * size, int(leads_at(size).argmin())
+    except (_UnreliableFitError, np.linalg.LinAlgError):
+        return np.nan, 0
 
 
 def _with_offset(lgm: LatentGaussianModel, offset: Floats) -> LatentGaussianModel:
