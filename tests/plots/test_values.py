@@ -207,11 +207,63 @@ def test_regression_lines_and_bands(masked):
         at = {"age": drawn(axes, "Network").get_xdata()[k]}
         sides = split.split(at, exponentiate=True)["median"]
         pooled = masked.fit.relative_effects(pair[1], at, exponentiate=True).iloc[-1]
-        found = [drawn(axes, name).get_ydata()[k] for name in ("Direct", "Indirect", "Network")]
+        lines = "Direct flagged", "Indirect flagged", "Network"
+        found = [drawn(axes, name).get_ydata()[k] for name in lines]
         assert_allclose(found, [sides[0], sides[1], pooled["median"]], rtol=1e-6)
         x, y = drawn(axes, "Network band").get_paths()[0].vertices.T
         edge = y[x == at["age"]]
         assert_allclose([edge.min(), edge.max()], [pooled["lower"], pooled["upper"]], rtol=1e-6)
+
+
+def solid_range(axes, line):
+    x, y = drawn(axes, line).get_data()
+    return x[np.isfinite(y)][[0, -1]]
+
+
+@pytest.mark.parametrize("interaction", ["independent", "common"])
+@pytest.mark.parametrize("on", ["both", "slope", "effect"])
+def test_each_line_is_solid_only_within_its_own_studies(interaction, on):
+    ages = {"AB": (0, 30, 100), "AC": (20, 50, 80), "BC": (41, 42, 43.5)}
+    rows = [
+        (f"{pair}{age}", name, age, 0.1 * k, 0.1)
+        for pair in ages
+        for age in ages[pair]
+        for k, name in enumerate(pair)
+    ]
+    net = arms(*rows, columns=("study", "treatment", "age", "mean", "se"))
+    model = {"covariates": ["age"], "interaction": interaction, "effects": "fixed"}
+    check = nk.check_consistency(net, reference="A", progress=False, **model)
+    figure = nk.plots.regression(check, comparisons=[("C", "A")], on=on)
+    (axes,) = figure.axes
+    # A common slope rests on every study, and C's own slope on those with C.
+    network = (0, 100) if interaction == "common" else (20, 80)
+    assert_allclose(solid_range(axes, "Network"), network)
+    if on == "effect":
+        assert_allclose([solid_range(axes, side) for side in ("Direct", "Indirect")], [network] * 2)
+        return
+    assert_allclose(solid_range(axes, "Direct"), (20, 80))
+    assert np.isfinite(drawn(axes, "Direct flagged").get_ydata()).all()
+    assert "¶ It is extrapolated" in words(figure)
+
+
+def test_the_malaria_lines_leave_their_trials_ages():
+    model = {"reference": "Quinine", "covariates": ["age"], "interaction": "independent"}
+    check = nk.check_consistency(nk.example("malaria"), effects="fixed", progress=False, **model)
+    _, quinine, artemether = nk.plots.regression(check).axes
+    # The two trials of artemether against artesunate have mean ages of 27.33 and 32.25.
+    assert_allclose(solid_range(artemether, "Direct"), (27.33, 32.25), atol=0.01)
+    assert_allclose(solid_range(artemether, "Indirect"), (2.85, 31.05))
+    assert_allclose(solid_range(artemether, "Network"), (2.85, 32.25))
+    assert_allclose(solid_range(quinine, "Indirect"), (27.33, 31.05), atol=0.01)
+
+
+def test_a_comparison_without_studies_has_no_bubbles():
+    rows = [(f"{t}{age}", n, age, 1.0, 0.1) for t in "BC" for age in (1, 2) for n in ("A", t)]
+    net = arms(*rows, columns=("study", "treatment", "age", "mean", "se"))
+    fit = nk.fit(net, reference="A", covariates=["age"], effects="fixed")
+    for pairs, counts in ([("C", "B")], [0]), ([("C", "B"), ("C", "A")], [0, 2]):
+        panels = nk.plots.regression(fit, comparisons=pairs).axes
+        assert [len(drawn(axes, "studies").get_offsets()) for axes in panels] == counts
 
 
 def test_bubbles_are_the_studies_own_estimates():

@@ -16,8 +16,13 @@ from nmakit.network.study_values import by_study
 _ROUNDING = 1e-9
 
 
-def beyond_range(bound: BoundModel, point: Mapping[str, float | str]) -> Bools:
-    """(treatments,): whether the point lies outside the studies that inform each one's slopes."""
+def beyond_range(
+    bound: BoundModel, point: Mapping[str, float | str], among: Bools | bool = True
+) -> Bools:
+    """(treatments,): whether the point lies outside the studies that inform each one's slopes.
+
+    Only the studies that `among` marks count, except for baseline risk.
+    """
     outside = np.zeros(len(bound.net.treatments), dtype=bool)
     for name, value in point.items():
         if isinstance(value, str):
@@ -25,12 +30,16 @@ def beyond_range(bound: BoundModel, point: Mapping[str, float | str]) -> Bools:
         if name == BASELINE_RISK and bound.model.baseline_risk:
             outside |= ~_covered(_baselines(bound), None, on_link_scale(value))
         else:
-            outside |= ~_covered(by_study(bound.net, name), _informing(bound), value)
+            values = np.where(among, by_study(bound.net, name), np.nan)
+            outside |= ~_covered(values, _informing(bound), value)
     return outside
 
 
 def extrapolated(
-    bound: BoundModel, pairs: Sequence[Pair], point: Mapping[str, float | str]
+    bound: BoundModel,
+    pairs: Sequence[Pair],
+    point: Mapping[str, float | str],
+    among: Bools | bool = True,
 ) -> Bools:
     """(pairs,): whether each is beyond the range of a covariate that affects it.
 
@@ -39,7 +48,7 @@ def extrapolated(
     ends = np.array(pairs, dtype=np.intp).reshape(-1, 2)
     kind, found = bound.model.inconsistency, np.zeros(len(ends), dtype=bool)
     for name, value in point.items():
-        outside = beyond_range(bound, {name: value})[ends].any(axis=1)
+        outside = beyond_range(bound, {name: value}, among)[ends].any(axis=1)
         has_own_slope = kind and kind.on != "effect" and name in bound.model.covariates
         if outside.any() and not has_own_slope:
             outside &= ~bound.contrasts(pairs, CovariateSlope(name)).constant

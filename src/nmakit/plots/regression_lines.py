@@ -83,30 +83,30 @@ def regression(
         raise ModelError("The model has no covariate to draw effects against.")
     name = known[0] if covariate is None else covariate
     inputs.require_known([name], known, "The model has no covariate called {}.")
-    categories, observed = bound.covariates[name].categories, study_covariate(bound, name)
-    values: Any = categories or np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
+    split_on = None
+    if isinstance(result, CheckResult) and len(result.splits):
+        splits = inputs.splits_on(result, on)
+        splits, selection = inputs.chosen_splits(result, splits, comparisons, MOST_PANELS)
+        named = dict.fromkeys(zip(splits["treatment"], splits["versus"], strict=True))
+        pairs, split_on = inputs.named_pairs(bound, list(named)), splits["on"].iloc[0]
+    else:
+        pairs, selection = _chosen_pairs(bound, comparisons)
+    categories = bound.covariates[name].categories
     latent = name == BASELINE_RISK and bound.model.baseline_risk
+    values: Any = categories or _grid(bound, name, pairs if split_on and not latent else [])
     points = [
         {**(at or {}), name: BaselineRisk.from_link(bound.measure, x) if latent else x}
         for x in values
     ]
     curves: _Curves = {}
-    # A forest of categories shows one-sided limits. A line does not, and they are slow to find.
     limits = bool(categories)
-    if isinstance(result, CheckResult) and len(result.splits):
-        splits = inputs.splits_on(result, on)
-        splits, selection = inputs.chosen_splits(result, splits, comparisons, MOST_PANELS)
-        for a, b, kind in splits[["treatment", "versus", "on"]].drop_duplicates().to_numpy():
-            direct, indirect = split_curves(result.split_fit(a, b, kind), points, level, limits)
-            pooled = effect_curve(
-                fit, inputs.named_pairs(bound, [(a, b)])[0], points, level, limits
-            )
-            curves[a, b] = {DIRECT: direct, INDIRECT: indirect, NETWORK: pooled}
-    else:
-        pairs, selection = _chosen_pairs(bound, comparisons)
-        for t, v in pairs:
-            pooled = effect_curve(fit, (t, v), points, level, limits)
-            curves[bound.net.treatments[t], bound.net.treatments[v]] = {NETWORK: pooled}
+    for pair in pairs:
+        a, b = (bound.net.treatments[k] for k in pair)
+        own = curves[a, b] = {}
+        if isinstance(result, CheckResult) and split_on:
+            split = result.split_fit(a, b, split_on)
+            own[DIRECT], own[INDIRECT] = split_curves(split, pair, points, level, limits)
+        own[NETWORK] = effect_curve(fit, pair, points, level, limits)
     draw = _draw_levels if categories else _draw_lines
     canvas, notes = draw(bound, name, values, curves, level)
     where = captions.point_note(bound, at, but=name)
@@ -122,6 +122,14 @@ def _chosen_pairs(bound: BoundModel, chosen: inputs.ComparisonChoice) -> tuple[l
     most = sorted(pairs, key=lambda pair: -studies[pair])[:MOST_PANELS]
     note = captions.selection_note(len(most), len(pairs), "effects", "the most studied")
     return [pair for pair in pairs if pair in most], note
+
+
+def _grid(bound: BoundModel, name: str, split: list[Pair]) -> Floats:
+    """Even steps along a covariate, and the values where each split pair's own studies end."""
+    observed = study_covariate(bound, name)
+    direct = [observed[bound.net.incidence[:, pair].all(axis=1)] for pair in split]
+    steps = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
+    return np.unique([*steps, *map(min, direct), *map(max, direct)])
 
 
 def _by_series(curves: _Curves) -> dict[SeriesStyle, Columns]:
@@ -148,19 +156,19 @@ def _draw_lines(
     if baseline:
         x_axis = replace(x_axis, ratio=bound.measure.ratio)
         x_label = f"Baseline {bound.measure.compares} on {bound.reference}"
-    y_axis, panels = _y_axis(sources, studies["estimate"], bound.measure.ratio), []
-    for pair, own in curves.items():
-        title = captions.marked(comparison_label(*pair), *stack(list(own.values()))["flag"])
-        panels.append(Panel(title, x_axis, x_label, y_axis, captions.quantity_label(bound)))
+    y_axis = _y_axis(sources, studies["estimate"], bound.measure.ratio)
+    y_label = captions.quantity_label(bound)
+    titles = [captions.marked(comparison_label(*pair), *_flags(curves[pair])) for pair in curves]
+    panels = [Panel(title, x_axis, x_label, y_axis, y_label) for title in titles]
     key = [*(replace(series, marker="") for series in sources), _BUBBLE]
     canvas, drawn = draw_panels(panels, key, 135)
+    canvas.flags |= _flags(sources)
     precision = studies["se"] ** -2
     unit = min(_LARGEST / precision.max(), _MEAN / precision.mean())
     for axes, own, table in zip(drawn, curves.values(), bubbles, strict=True):
         y_axis.mark_no_effect(axes, "y")
         for series, curve in own.items():
             _draw_curve(axes, series, x_axis.shown(x), y_axis, curve)
-            canvas.flags.update(curve["flag"])
         areas = np.maximum(unit / table["se"] ** 2, _SMALLEST)
         centres = x_axis.shown(table["x"]), y_axis.shown(table["estimate"])
         axes.scatter(*centres, areas, "none", edgecolors=BLUE, lw=0.7, clip_on=False, gid="studies")
@@ -168,8 +176,12 @@ def _draw_lines(
         f"Lines are medians, with {percent(level)} credible bands. A bubble's area shows the "
         f"study's precision. {captions.observed_note(bound)}",
         _ABOUT_BASELINES.format(bound.reference) if baseline else "",
-        _ABOUT_MARKS if canvas.flags - {Flag.NONE, Flag.FIXED} else "",
+        _ABOUT_MARKS if canvas.flags - {Flag.FIXED} else "",
     ]
+
+
+def _flags(sources: dict[SeriesStyle, Columns]) -> set[str]:
+    return {flag for curve in sources.values() for each in statements(curve) for flag in each.flags}
 
 
 def _studies(bound: BoundModel, covariate: str, treatment: str, versus: str) -> pd.DataFrame:
