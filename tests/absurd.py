@@ -19,11 +19,11 @@ import click
 import numpy as np
 import tomli_w
 from click.testing import CliRunner
-from commands import write_trials
+from commands import parameters, write_trials
 
 import nmakit as nk
 from nmakit.cli import program
-from nmakit.settings.flags import FLAGS, INCONSISTENCY_ARGUMENTS
+from nmakit.settings.flags import FLAGS, GROUPS, INCONSISTENCY_ARGUMENTS
 
 NUMBERS = [-1, 0, 1e-300, 1e-30, 1e30, 1e308, 10**13, 10**400, math.nan, math.inf, -math.inf]
 PLAIN = [*NUMBERS, "", "x\0", True, [], [[1]], {"age": math.nan}, {"age": 1e308}, {"age": [1]}]
@@ -92,8 +92,8 @@ def python_cases():
         own = {"sensitivity": fit.sensitivity, "render": partial(nk.plots.network, net)}.get(name)
         yield from _varied(f"plots.{name}", plot, **{first: own() if own else subjects[first]})
     usual = MODEL | {"skip": "consistency"}
-    for flag in FLAGS:
-        for value in VALUES if flag.group != "read" else ():
+    for flag in (*FLAGS["model"], *FLAGS["check"], *FLAGS["report"]):
+        for value in VALUES:
             call = partial(nk.report, net, "out.json", **usual | {flag.name: value})
             yield f"report {flag.name}={value!r:.20}", call
 
@@ -120,7 +120,8 @@ def file_cases():
         Path("plan.toml").write_text(tomli_w.dumps({"version": 1} | content))
         return nk.run("plan.toml")
 
-    keys = [(flag.group, flag.name) for flag in FLAGS if flag.name not in INCONSISTENCY_ARGUMENTS]
+    keys = [(group, flag.name) for group in GROUPS for flag in FLAGS[group]]
+    keys = [(group, name) for group, name in keys if name not in INCONSISTENCY_ARGUMENTS]
     keys += [("read", "file"), ("read", "measure"), ("report", "output")]
     for group, name in [*keys, ("", "version"), ("", "outcomes"), ("", "model")]:
         for value in [*PLAIN, ["x\0.txt"], [""], [math.nan]]:
@@ -137,8 +138,8 @@ def command_cases():
     usual = {"--effects": "fixed", "--reference": "A", "--covariate": "age", "--better": "lower"}
     usual |= {"--simulations": "1", "--draws": "200", "--skip": "consistency"}
     names = {"--prior": "tau", "--other-prior": "tau", "--column": "events", "--rename": "B"}
-    for name, command in program.commands.items():
-        options = {p.opts[-1]: p for p in command.params if isinstance(p, click.Option)}
+    for name in program.commands:
+        options = {p.opts[-1]: p for p in parameters(name) if isinstance(p, click.Option)}
         start = {"run": ["good.toml"], "examples": ["bcg"], "export": ["trials.csv", "-o", "jags"]}
         start = start.get(name, ["trials.csv"] * (name != "simulate"))
         for flag, option in options.items():

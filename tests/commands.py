@@ -17,6 +17,11 @@ def nmakit(*words, status=0):
     return result
 
 
+def parameters(name):
+    """A command's arguments and options, which are made only when it is chosen."""
+    return program.commands[name].make_context(name, [], resilient_parsing=True).command.params
+
+
 def strict_json(text):
     def refuse(constant):
         raise AssertionError(f"{constant} is not JSON")

@@ -1,6 +1,5 @@
 """Writing outputs: all of them whole or none at all, and never over an input."""
 
-import hashlib
 import os
 import re
 import unicodedata
@@ -98,6 +97,8 @@ def file_stems(names: Iterable[str]) -> dict[str, str]:
 
 
 def _short_hash(name: str) -> str:
+    import hashlib  # It loads OpenSSL, which `--help` does not need.
+
     return hashlib.sha256(name.encode()).hexdigest()[:6]
 
 

@@ -5,15 +5,16 @@ imported on first use, so that printing a fit does not load them.
 """
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pandas as pd
 
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
+from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.network.description import Description
 from nmakit.network.names import find_name
 from nmakit.notes import Note
@@ -22,8 +23,10 @@ from nmakit.results.league import League
 from nmakit.results.rankable import TOO_FEW, Rankable, rankable
 from nmakit.settings.pairs import split_pair
 from nmakit.settings.report import USUAL_SECTIONS, ReportOptions
+from nmakit.settings.types import VERIFICATION_DRAWS
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.words import listed
+from nmakit.text.numbers import percent
+from nmakit.text.words import listed, named
 from nmakit.version import __version__
 
 if TYPE_CHECKING:
@@ -31,6 +34,26 @@ if TYPE_CHECKING:
     from nmakit.analyses.sensitivity.alternatives import Alternative
     from nmakit.analyses.sensitivity.result import SensitivityResult
     from nmakit.analyses.verification import VerificationResult
+
+_Result = TypeVar("_Result")
+_Computation = Callable[["OutcomeResults"], _Result]
+
+# The results that need effects from all of the evidence, and their names in a sentence.
+_FOR_DECISIONS = {
+    "prediction": "predictions",
+    "exceedance": "probabilities of passing a threshold",
+    "absolute_effects": "absolute effects",
+    "league": "league table",
+}
+
+
+def _if_wanted(
+    section: str,
+) -> "Callable[[_Computation[_Result]], cached_property[_Result | None]]":
+    """Make a cached property that is None unless the request wants this section."""
+    return lambda compute: cached_property(
+        wraps(compute)(lambda self: compute(self) if self.request.wants(section) else None)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +96,20 @@ class OutcomeResults:
         versus = self.request.versus
         return versus if versus in self.fit.bound.net.treatments else None
 
+    def _table(self, make: Callable[..., pd.DataFrame], *names: str, **more: Any) -> pd.DataFrame:
+        """One of the fit's tables, for the request's level and its other settings by `names`."""
+        return make(self.fit, **self.request.of("level", *names), **more)
+
     # What was analysed, and how.
+
+    def at_text(self, *, absolute: bool = False) -> str:
+        """The end of a title, such as " at age = 60". It is empty if there are no covariates.
+
+        `absolute` effects follow their own baseline, not the centre for baseline risk.
+        """
+        omitted = BASELINE_RISK if absolute and self.fit.model.baseline_risk else None
+        point = self.fit.bound.point_label(self.request.at, omitted)
+        return f" at {point}" if point else ""
 
     @property
     def scale(self) -> EffectScale:
@@ -111,30 +147,24 @@ class OutcomeResults:
 
     @cached_property
     def relative_effects(self) -> pd.DataFrame:
-        return effects.relative_effects(self.fit, **self.request.of("versus", "at", "level"))
+        return self._table(effects.relative_effects, "versus", "at")
 
     @cached_property
     def effects_against_comparator(self) -> pd.DataFrame:
         """The effects against one treatment, even where the request is for all pairs."""
-        return effects.relative_effects(
-            self.fit, versus=self._comparator, **self.request.of("at", "level")
-        )
+        return self._table(effects.relative_effects, "at", versus=self._comparator)
 
     @cached_property
     def slopes(self) -> pd.DataFrame | None:
-        if not self.fit.bound.slopes:
-            return None
-        return effects.slopes(self.fit, **self.request.of("versus", "level"))
+        return self._table(effects.slopes, "versus") if self.fit.bound.slopes else None
 
     @cached_property
     def slopes_against_reference(self) -> pd.DataFrame:
-        return effects.slopes(self.fit, level=self.request.level)
+        return self._table(effects.slopes)
 
     @cached_property
     def group_effects(self) -> pd.DataFrame | None:
-        if not self.fit.bound.shares_effects:
-            return None
-        return effects.group_effects(self.fit, level=self.request.level)
+        return self._table(effects.group_effects) if self.fit.bound.shares_effects else None
 
     @cached_property
     def hyperparameters(self) -> pd.DataFrame | None:
@@ -149,16 +179,14 @@ class OutcomeResults:
 
     @cached_property
     def split(self) -> pd.DataFrame | None:
-        if not self.fit.bound.is_split:
-            return None
-        return inconsistency.split(self.fit, **self.request.of("at", "level"))
+        return self._table(inconsistency.split, "at") if self.fit.bound.is_split else None
 
     @cached_property
     def inconsistency_terms(self) -> pd.DataFrame | None:
         """The terms of a model whose other tables do not already show them."""
         if self.fit.bound.is_split or not self.fit.bound.inconsistency.factors:
             return None
-        return inconsistency.terms(self.fit, level=self.request.level)
+        return self._table(inconsistency.terms)
 
     @cached_property
     def global_test(self) -> pd.DataFrame | None:
@@ -171,49 +199,37 @@ class OutcomeResults:
     # Results for decisions.
 
     @cached_property
-    def _requested_for_decisions(self) -> dict[str, bool]:
-        """Each such result that is requested, by its name in a sentence, and whether it exists."""
-        request, bound = self.request, self.fit.bound
-        has_effects = not bound.has_partial_effects
-        results = {
-            _PREDICTION: (request.wants("prediction"), has_effects),
-            _EXCEEDANCE: (request.threshold is not None, has_effects),
-            _ABSOLUTE: (request.baseline is not None, has_effects),
-            _LEAGUE: (request.wants("league"), bound.has_common_scale),
-        }
-        return {name: exists for name, (wanted, exists) in results.items() if wanted}
-
-    @cached_property
     def why_absent(self) -> str | None:
         """Why some of the next four results are None although they were requested."""
-        absent = [name for name, exists in self._requested_for_decisions.items() if not exists]
+        wanted = filter(self.request.wants, _FOR_DECISIONS)
+        absent = [_FOR_DECISIONS[name] for name in wanted if getattr(self, name) is None]
         return self.fit.bound.why_no(listed(absent, "or")) if absent else None
 
-    @cached_property
+    @_if_wanted("prediction")
     def prediction(self) -> pd.DataFrame | None:
-        if not self._requested_for_decisions.get(_PREDICTION):
+        if self.fit.bound.has_partial_effects:
             return None
-        return prediction.prediction(self.fit, **self.request.of("versus", "at", "level"))
+        return self._table(prediction.prediction, "versus", "at")
 
-    @cached_property
+    @_if_wanted("exceedance")
     def exceedance(self) -> pd.DataFrame | None:
-        if not self._requested_for_decisions.get(_EXCEEDANCE):
+        if self.fit.bound.has_partial_effects:
             return None
         return self.fit.exceedance(**self.request.of("threshold", "versus", "at"))
 
-    @cached_property
+    @_if_wanted("absolute_effects")
     def absolute_effects(self) -> pd.DataFrame | None:
-        if not self._requested_for_decisions.get(_ABSOLUTE):
+        if self.fit.bound.has_partial_effects:
             return None
-        from nmakit.analyses.absolute import effects as absolute
+        from nmakit.analyses.absolute.effects import AbsoluteRequest, absolute_effects
 
         options = self.request.of("baseline", "at", "time", "level")
-        asked = absolute.AbsoluteRequest(versus=self._comparator, **options)
-        return absolute.absolute_effects(self.fit, self.fit.net, asked)
+        asked = AbsoluteRequest(versus=self._comparator, **options)
+        return absolute_effects(self.fit, self.fit.net, asked)
 
-    @cached_property
+    @_if_wanted("league")
     def league(self) -> League | None:
-        if not self._requested_for_decisions.get(_LEAGUE):
+        if not self.fit.bound.has_common_scale:
             return None
         return self.fit.league(**self.request.of("at", "level", "treatments"))
 
@@ -241,10 +257,10 @@ class OutcomeResults:
             return None
         return ranking.unranked(self.fit, self.request.at, self.request.level)
 
-    @cached_property
+    @_if_wanted("rank-probabilities")
     def rank_probabilities(self) -> pd.DataFrame | None:
         """A row for each row of `ranks`: its `treatment`, a column for each rank, and `flag`."""
-        if self.ranks is None or self.why_no_ranks or not self.request.wants("rank-probabilities"):
+        if self.ranks is None or self.why_no_ranks:
             return None
         chances = self.fit.rank_probabilities(**self.request.of("better", "at", "treatments"))
         chances = chances.loc[self.ranks["treatment"]].rename(columns=str).reset_index()
@@ -256,9 +272,9 @@ class OutcomeResults:
     def goodness_of_fit(self) -> pd.DataFrame:
         return pd.DataFrame([self.fit.goodness_of_fit().to_dict()]).astype({"data_points": int})
 
-    @cached_property
-    def deviances(self) -> pd.DataFrame | None:
-        return self.fit.deviances() if self.request.wants("deviances") else None
+    @_if_wanted("deviances")
+    def deviances(self) -> pd.DataFrame:
+        return self.fit.deviances()
 
     @cached_property
     def diagnostics(self) -> pd.DataFrame | None:
@@ -278,7 +294,7 @@ class OutcomeResults:
         model = replace(self.fit.model, inconsistency=None)
         try:
             check_request(model, options.get("separate_tau", False))
-            consistent = FittedModel.of(self.fit.net, model)
+            consistent = self.fit if kind is None else FittedModel.of(self.fit.net, model)
             return check_consistency(consistent, **options, **self.request.of("level", "jobs"))
         except ModelError as error:
             remedy = "To report without the check, use --skip consistency."
@@ -305,27 +321,23 @@ class OutcomeResults:
 
     # Further analyses.
 
-    @cached_property
-    def verification(self) -> "VerificationResult | None":
-        if not self.request.wants("verify"):
-            return None
-        from nmakit.analyses.verification import DRAWS, verify
+    @_if_wanted("verify")
+    def verification(self) -> "VerificationResult":
+        from nmakit.analyses.verification import verify
 
         # The model's number of draws applies only if it was chosen, and so is in `to_dict`.
-        draws = self.fit.model.to_dict().get("draws", DRAWS)
+        draws = self.fit.model.to_dict().get("draws", VERIFICATION_DRAWS)
         return verify(self.fit, draws=draws, seed=self.fit.model.seed, level=self.request.level)
 
-    @cached_property
-    def sensitivity(self) -> "SensitivityResult | None":
-        request = self.request
-        if not request.wants("sensitivity"):
-            return None
+    @_if_wanted("sensitivity")
+    def sensitivity(self) -> "SensitivityResult":
         from nmakit.analyses.sensitivity.run import sensitivity
 
+        request = self.request
         priors: Any = [dict([pair]) for text in request.other_priors if (pair := split_pair(text))]
         return sensitivity(
             self.fit,
-            better=None if not self.fit.bound.has_common_scale else request.better,
+            better=request.better if self.fit.bound.has_common_scale else None,
             exclude=request.exclusions,
             priors=priors or None,
             **request.of("versus", "at", "level", "jobs"),
@@ -338,19 +350,15 @@ class OutcomeResults:
 
         return list(exclusions(self.fit.net, self.request.exclusions))
 
-    @cached_property
-    def leave_one_out(self) -> pd.DataFrame | None:
-        if not self.request.wants("leave-one-out"):
-            return None
+    @_if_wanted("leave-one-out")
+    def leave_one_out(self) -> pd.DataFrame:
         from nmakit.analyses.influence.leave_one_out import leave_one_out
 
-        return leave_one_out(self.fit, **self.request.of("versus", "at", "level", "jobs"))
+        return self._table(leave_one_out, "versus", "at", "jobs")
 
-    @cached_property
-    def outliers(self) -> pd.DataFrame | ModelError | None:
+    @_if_wanted("leave-one-out")
+    def outliers(self) -> pd.DataFrame | ModelError:
         """The outlier checks that go with `leave_one_out`, or why the model allows none."""
-        if not self.request.wants("leave-one-out"):
-            return None
         from nmakit.analyses.influence.outliers import outliers
 
         try:
@@ -358,42 +366,44 @@ class OutcomeResults:
         except ModelError as refusal:
             return refusal
 
-    @property
-    def evidence_unit(self) -> str:
-        """What contributions and thresholds are given for: "study" or "comparison"."""
-        return self.request.by or "study"
-
-    @cached_property
-    def contributions(self) -> pd.DataFrame | None:
-        if not self.request.wants("contributions"):
-            return None
+    @_if_wanted("contributions")
+    def contributions(self) -> pd.DataFrame:
         from nmakit.analyses.contributions.shares import contributions
 
-        options = self.request.of("slope", "versus", "at")
-        return contributions(self.fit, by=self.evidence_unit, **options)
+        return contributions(self.fit, **self.request.of("by", "slope", "versus", "at"))
 
     @cached_property
-    def rankable(self) -> Rankable:
+    def _rankable(self) -> Rankable:
         """The treatments that were offered for best, and which of them the data inform."""
         return rankable(self.fit, self.fit.bound.point(self.request.at), self.request.treatments)
 
-    @cached_property
+    @_if_wanted("thresholds")
     def why_no_thresholds(self) -> str | None:
         """Why `thresholds` is None although it was requested."""
-        if not self.request.wants("thresholds"):
-            return None
         if not self.fit.bound.has_common_scale:
             return self.fit.bound.why_no("best treatment or thresholds")
-        return None if self.rankable.ranked.any() else TOO_FEW
+        return None if self._rankable.ranked.any() else TOO_FEW
 
-    @cached_property
+    @_if_wanted("thresholds")
     def thresholds(self) -> pd.DataFrame | None:
-        if not self.request.wants("thresholds") or self.why_no_thresholds:
-            return None
         from nmakit.analyses.thresholds.table import thresholds
 
-        options = self.request.of("better", "at", "level", "treatments", "jobs")
-        return thresholds(self.fit, by=self.evidence_unit, **options)
+        options = self.request.of("better", "by", "at", "level", "treatments", "jobs")
+        return None if self.why_no_thresholds else thresholds(self.fit, **options)
+
+    @cached_property
+    def thresholds_conclusion(self) -> str | None:
+        if (frame := self.thresholds) is None:
+            return None
+        text = (
+            f"{frame['best'].iloc[0]} has the best posterior mean{self.at_text()}. Taken one at a "
+            f"time, {frame['sensitive'].sum() or 'none'} of the {len(frame)} results could change "
+            f"that by moving within its own {percent(self.request.level)} interval."
+        )
+        if len(unranked := self._rankable.treatments[~self._rankable.ranked]):
+            names = named(self.fit.bound.net.treatments, unranked)
+            text += f" The data say too little to consider {names}."
+        return text
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
@@ -407,11 +417,6 @@ class OutcomeResults:
             notes += self.sensitivity.notes
         return tuple(dict.fromkeys(notes))
 
-
-_PREDICTION = "predictions"
-_EXCEEDANCE = "probabilities of passing a threshold"
-_ABSOLUTE = "absolute effects"
-_LEAGUE = "league table"
 
 Review = Mapping[str, OutcomeResults]
 """The results of each outcome of a systematic review, by the outcome's name."""

@@ -7,7 +7,7 @@ from dataclasses import fields
 import numpy as np
 import pandas as pd
 import pytest
-from commands import nmakit, refusal, results, write_trials
+from commands import nmakit, parameters, refusal, results, write_trials
 
 import nmakit as nk
 from nmakit.cli import program
@@ -18,7 +18,7 @@ from nmakit.settings.report import ReportOptions
 
 
 def names(group):
-    return {flag.name for flag in FLAGS if flag.group == group}
+    return {flag.name for flag in FLAGS[group]}
 
 
 def test_every_keyword_has_a_flag():
@@ -32,8 +32,8 @@ def test_every_keyword_has_a_flag():
     )
 
 
-def test_the_help_lists_the_real_choices():
-    listed = {p.name: set((p.metavar or "").split("|")) for p in program.commands["fit"].params}
+def test_the_help_lists_the_real_choices_with_the_default_first():
+    listed = {p.name: (p.metavar or "").split("|") for p in parameters("fit")}
     real = {
         "effects": ("random", "fixed"),
         "interaction": ("common", "exchangeable", "independent", "class"),
@@ -43,13 +43,17 @@ def test_the_help_lists_the_real_choices():
         "inconsistency": KINDS,
     }
     for name, choices in real.items():
-        assert listed[f"model_{name}"] == set(choices)
+        assert set(listed[f"model_{name}"]) == set(choices)
+    for group, settings in FLAGS.items():
+        for setting in settings:
+            if isinstance(setting.default, str) and f"{group}_{setting.name}" in listed:
+                assert listed[f"{group}_{setting.name}"][0] == setting.default
 
 
 @pytest.mark.parametrize("command", program.commands)
 def test_each_command_has_help_and_no_flag_twice(command):
     assert "Usage:" in nmakit(command, "--help").stdout
-    flags = [flag for param in program.commands[command].params for flag in param.opts]
+    flags = [flag for param in parameters(command) for flag in param.opts]
     assert len(flags) == len(set(flags))
 
 

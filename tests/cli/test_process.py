@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 from commands import nmakit, write_trials
 
 COMMAND = [sys.executable, "-m", "nmakit"]
@@ -18,12 +19,17 @@ def loaded(stderr):
     return {line.rpartition("|")[2].strip() for line in lines}
 
 
-def test_help_loads_no_numerical_library():
+@pytest.mark.parametrize(
+    ("words", "unused"), [([], {"msgspec", "nmakit.settings"}), (["fit"], set())]
+)
+def test_help_loads_no_numerical_library(words, unused):
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    done = subprocess.run([*COMMAND, "--help"], capture_output=True, text=True, env=environment)
+    done = subprocess.run(
+        [*COMMAND, *words, "--help"], capture_output=True, text=True, env=environment
+    )
     assert "Usage: nmakit" in done.stdout
     assert "click" in loaded(done.stderr)
-    assert not loaded(done.stderr) & {"numpy", "pandas", "scipy", "matplotlib", "rich"}
+    assert not loaded(done.stderr) & {"numpy", "pandas", "scipy", "matplotlib", "rich", *unused}
 
 
 def test_a_fit_is_light_and_survives_an_ascii_terminal(tmp_path):
@@ -34,6 +40,7 @@ def test_a_fit_is_light_and_survives_an_ascii_terminal(tmp_path):
     assert "\\u03b2-blocker" in done.stdout
     assert "\\u91dd\\u7078" in done.stdout
     heavy = {"matplotlib", "rich", "jinja2", "docx", "xlsxwriter", "joblib", "scipy.stats"}
+    heavy |= {f"nmakit.analyses.{name}" for name in ("absolute.effects", "batch", "thresholds")}
     assert "pandas" in loaded(done.stderr)
     assert not loaded(done.stderr) & heavy
 

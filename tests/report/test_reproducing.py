@@ -365,7 +365,7 @@ MANY_FITS = {
 
 
 def test_every_setting_is_tried():
-    assert set(OPTIONS) == {f"{flag.group}.{flag.name}" for flag in FLAGS}
+    assert set(OPTIONS) == {f"{group}.{flag.name}" for group in GROUPS for flag in FLAGS[group]}
 
 
 @pytest.fixture(autouse=True)

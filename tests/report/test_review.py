@@ -10,7 +10,7 @@ import nmakit as nk
 from nmakit.documents.formats.data import as_data
 from nmakit.fitting import FittedModel
 from nmakit.reporting import json_data
-from nmakit.reporting.full import full_report
+from nmakit.reporting.documents import full_report
 from nmakit.reporting.recipe import Recipe
 from nmakit.review import OutcomeResults
 from nmakit.settings.report import ReportOptions
@@ -62,3 +62,17 @@ def test_json_needs_no_layout(fit, monkeypatch):
     monkeypatch.delattr("nmakit.reporting.columns.table")
     results = OutcomeResults.for_report(fit, ReportOptions(better="lower", include=FURTHER), {})
     assert {"splits", "ranks", "league", "sensitivity"} <= set(json_data.of_report(results))
+
+
+def test_the_check_starts_from_the_fit_unless_that_relaxes_consistency(fit):
+    assert OutcomeResults.for_report(fit, ReportOptions(), {}).check.fit is fit
+    relaxed = fit.refit(inconsistency=nk.UnrelatedMeans())
+    assert OutcomeResults.for_report(relaxed, ReportOptions(), {}).check.fit.model == fit.model
+
+
+@pytest.mark.parametrize(
+    ("baseline", "words"), [(0.2, "given as 0.2"), ("pooled", "average study")]
+)
+def test_json_says_where_a_baseline_came_from(fit, baseline, words):
+    table = json_data.of_fit(OutcomeResults(fit, ReportOptions(baseline=baseline)))
+    assert all(words in text for text in table["absolute_effects"]["baseline"])

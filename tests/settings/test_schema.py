@@ -8,14 +8,14 @@ import pytest
 import nmakit as nk
 from nmakit.api.schema import settings_schema
 from nmakit.model.inconsistency import KINDS
-from nmakit.settings.flags import GROUPS, SIMULATION_GROUPS
+from nmakit.settings.flags import ALL_GROUPS, GROUPS
 
 SCHEMA = settings_schema()["properties"]
 MODEL = SCHEMA["model"]["properties"]
 PRIORS = MODEL["priors"]["anyOf"][0]
 INCONSISTENCY = {each["title"]: each for each in MODEL["inconsistency"]["anyOf"][:-1]}
 OBJECTS = [
-    *((SCHEMA[name], kind) for name, kind in (GROUPS | SIMULATION_GROUPS).items()),
+    *((SCHEMA[name], kind) for name, kind in ALL_GROUPS.items()),
     (PRIORS, nk.Priors),
     *((INCONSISTENCY[name], kind) for name, kind in KINDS.items()),
 ]

@@ -21,7 +21,6 @@ from nmakit.text.words import listed
 TOLERANCE = 0.05
 """In posterior SDs, beyond twice the Monte Carlo error."""
 
-DRAWS = 12_000
 _ROWS_AT_ONCE = 32
 _LONGER = 5
 
@@ -59,7 +58,7 @@ class VerificationResult:
         return f'{text} Report the results of method="mcmc".' if misses else text
 
 
-def verify(fit: FittedModel, *, draws: int = DRAWS, seed: int, level: float) -> VerificationResult:
+def verify(fit: FittedModel, *, draws: int, seed: int, level: float) -> VerificationResult:
     """Among many quantiles one can miss by chance, so a miss is retried with a longer run."""
     if fit.model.method == "mcmc":
         raise ModelError("This fit is MCMC already. Its diagnostics() say whether it converged.")

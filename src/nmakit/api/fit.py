@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack, overload
 
 import pandas as pd
 
-from nmakit.analyses.absolute import effects as absolute
 from nmakit.documents.blocks import Document
 from nmakit.documents.displayed import Displayed
 from nmakit.fitting import FittedModel
@@ -23,6 +22,8 @@ from nmakit.settings.arguments import anything, several
 from nmakit.settings.model import InconsistencyName, ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
 from nmakit.settings.types import (
+    ABSOLUTE_DRAWS,
+    VERIFICATION_DRAWS,
     At,
     Better,
     By,
@@ -156,7 +157,7 @@ class Fit(Displayed, FittedModel):
         *,
         time: Time = None,
         level: Level = 0.95,
-        n: DrawCount = absolute.DRAWS,
+        n: DrawCount = ABSOLUTE_DRAWS,
         seed: Seed = 0,
     ) -> pd.DataFrame:
         """Estimate each treatment's risk, rate or mean, given the outcome under one of them.
@@ -178,10 +179,10 @@ class Fit(Displayed, FittedModel):
             a rate ratio's table also has the `risk` of at least one event. `baseline` says where
             the baseline came from.
         """
-        request = absolute.AbsoluteRequest(baseline, versus, at, time, n, seed, level, limits=False)
-        table = absolute.absolute_effects(self, self.net, request)
-        # As a column, the source survives `to_csv` and other operations that drop `attrs`.
-        return table.assign(baseline=table.attrs["baseline"])
+        from nmakit.analyses.absolute.effects import AbsoluteRequest, absolute_effects
+
+        request = AbsoluteRequest(baseline, versus, at, time, n, seed, level, limits=False)
+        return absolute_effects(self, self.net, request)
 
     def absolute_draws(
         self,
@@ -190,7 +191,7 @@ class Fit(Displayed, FittedModel):
         at: At = None,
         *,
         time: Time = None,
-        n: DrawCount = absolute.DRAWS,
+        n: DrawCount = ABSOLUTE_DRAWS,
         seed: Seed = 0,
     ) -> pd.DataFrame:
         """Draw the risks, rates or means that `absolute_effects` summarises.
@@ -208,13 +209,13 @@ class Fit(Displayed, FittedModel):
         Returns:
             A row for each joint draw, and a column for each treatment.
         """
-        request = absolute.AbsoluteRequest(
-            baseline=baseline, versus=versus, at=at, time=time, n=n, seed=seed
-        )
-        return absolute.absolute_draws(self, self.net, request)
+        from nmakit.analyses.absolute.effects import AbsoluteRequest, absolute_draws
+
+        request = AbsoluteRequest(baseline, versus, at, time=time, n=n, seed=seed)
+        return absolute_draws(self, self.net, request)
 
     def verify(
-        self, draws: DrawCount = 12_000, seed: Seed = 0, *, level: Level = 0.95
+        self, draws: DrawCount = VERIFICATION_DRAWS, seed: Seed = 0, *, level: Level = 0.95
     ) -> "Verification":
         """Run exact MCMC on the same model, and compare the quantiles of every parameter.
 

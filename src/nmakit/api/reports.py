@@ -1,16 +1,13 @@
 """`report` and `run`, and what they share with the commands of the same names."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from os import fspath
 from pathlib import Path
 from typing import Annotated, Any, Unpack
 
 from nmakit.analyses.batch import run_all
-from nmakit.api import fit as fitting
-from nmakit.api.fit import Fit
+from nmakit.api.fit import Fit, fit
 from nmakit.documents.blocks import Document
 from nmakit.documents.formats.data import as_data
 from nmakit.errors import DataError, ModelError, NmakitError
@@ -22,27 +19,15 @@ from nmakit.network.network import Network
 from nmakit.network.read_error import ReadError
 from nmakit.reporting import analysis_file, output, recipe
 from nmakit.reporting.analysis import Analysis
-from nmakit.reporting.full import full_report
+from nmakit.reporting.documents import full_report
 from nmakit.review import OutcomeResults, Review
-from nmakit.settings import arguments
+from nmakit.settings import arguments, types
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.declarations import settings_of
 from nmakit.settings.model import CheckOptions, ModelOptions
 from nmakit.settings.report import ReportOptions, SectionName, Skippable
 from nmakit.settings.signatures import checked
-from nmakit.settings.types import (
-    At,
-    Better,
-    By,
-    Exclude,
-    FigureFormat,
-    FilePaths,
-    Jobs,
-    Names,
-    Rule,
-    SlopeChoice,
-)
-from nmakit.text.words import listed
+from nmakit.text.words import listed, suggestion
 
 
 @dataclass(frozen=True)
@@ -57,11 +42,11 @@ class OutcomeReport:
 class ReportKeywords(ModelKeywords, total=False):
     """The settings of a model, its check and its report, restated for editors and type checkers."""
 
-    rule: Rule
+    rule: types.Rule
     separate_tau: bool
-    better: Better | None
+    better: types.Better | None
     versus: str | None
-    at: At
+    at: types.At
     level: float
     treatments: Sequence[str] | None
     baseline: float | Normal | str | None
@@ -69,19 +54,19 @@ class ReportKeywords(ModelKeywords, total=False):
     threshold: float | None
     include: Sequence[SectionName]
     skip: Sequence[Skippable]
-    exclude: Exclude
+    exclude: types.Exclude
     other_priors: Sequence[str]
-    by: By | None
-    slope: SlopeChoice
+    by: types.By
+    slope: types.SlopeChoice
     jobs: int | None
     title: str | None
     figures: StrPath | None
-    figure_formats: Sequence[FigureFormat]
+    figure_formats: Sequence[types.FigureFormat]
 
 
 @checked(ModelOptions, CheckOptions, ReportOptions)
 def report(
-    subject: Network | Fit, path: FilePaths, /, **keywords: Unpack[ReportKeywords]
+    subject: Network | Fit, path: types.FilePaths, /, **keywords: Unpack[ReportKeywords]
 ) -> list[Path]:
     """Write the full report of a network or a fit.
 
@@ -99,15 +84,14 @@ def report(
         {name: value for name, value in keywords.items() if name in settings_of(declaration)}
         for declaration in (ModelOptions, CheckOptions, ReportOptions)
     )
-    check = CheckOptions.given(check)
+    check = CheckOptions().updated(check).of(*check)
     request = ReportOptions().updated(asked | {"output": path})
-    fit = _fitted(subject, model)
-    inputs = fit.net.files
-    output.check_request(request, inputs)
-    results = OutcomeResults.for_report(fit, request, check)
-    document = full_report(results, recipe.of_call(fit, check, request))
+    fitted = _fitted(subject, model)
+    output.check_request(request, fitted.net.files)
+    results = OutcomeResults.for_report(fitted, request, check)
+    document = full_report(results, recipe.of_call(fitted, check, request))
     files, _ = output.contents(document, request)
-    write_files(files, inputs)
+    write_files(files, fitted.net.files)
     return list(files)
 
 
@@ -115,8 +99,8 @@ def report(
 def run(
     path: Annotated[StrPath, checked_by(arguments.path)],
     *,
-    outcomes: Names = (),
-    jobs: Jobs = None,
+    outcomes: types.Names = (),
+    jobs: types.Jobs = None,
     allow_outside: bool = False,
 ) -> dict[str, Mapping[str, Any]]:
     """Run an analysis file, and write its outputs. Nothing is written unless all outcomes succeed.
@@ -135,7 +119,7 @@ def run(
 
 @checked()
 def run_file(
-    path: StrPath, outcomes: Names, jobs: Jobs, allow_outside: bool
+    path: StrPath, outcomes: types.Names, jobs: types.Jobs, allow_outside: bool
 ) -> dict[str, OutcomeReport]:
     """Report on each outcome of an analysis file. Nothing is written unless all succeed."""
 
@@ -148,15 +132,21 @@ def run_file(
 
     analyses = analysis_file.load(path)
     inputs = [path, *(name for each in analyses.values() for name in each.inputs)]
-    analyses = analysis_file.chosen(analyses, outcomes)
+    for name in outcomes:
+        if name not in analyses:
+            raise DataError(f"There is no outcome {name!r}. {suggestion(name, list(analyses))}")
+    analyses = {name: analyses[name] for name in outcomes or analyses}
     requests = [each.to_request() for each in analyses.values()]
     confine(place for request in requests for place in request.places)
     for request in requests:
         output.check_request(request, inputs)
     check_outputs([name for request in requests for name in request.output], inputs)
-    review = _review(fspath(path), analyses, jobs)
+    # Every outcome is read and fitted first, so that a fault in any comes before the slow analyses.
+    fitting, reporting = (partial(_for_outcome, path, step) for step in (_results_of, _report))
+    fitted = run_all(fitting, analyses.items(), jobs=jobs, label="Fitting")
+    review: Review = dict(zip(analyses, fitted, strict=True))
     tasks = [(name, analyses[name], results) for name, results in review.items()]
-    done = run_all(partial(_report_outcome, fspath(path)), tasks, jobs=jobs, label="Outcomes")
+    done = run_all(reporting, tasks, jobs=jobs, label="Outcomes")
     written = [name for each in done for name in each.files]
     confine(written)  # A figure's own name may be a link.
     check_outputs(written, inputs)
@@ -164,42 +154,28 @@ def run_file(
     return dict(zip(analyses, done, strict=True))
 
 
-def report_of(analysis: Analysis) -> Document:
-    results = _results_of(analysis)
+def report_of(analysis: Analysis, results: OutcomeResults | None = None) -> Document:
+    """The full report of an analysis, which is fitted unless its `results` are given."""
+    results = results or _results_of(analysis)
     return full_report(results, recipe.of_analysis(analysis, results.fit.net))
 
 
 def _results_of(analysis: Analysis) -> OutcomeResults:
-    request = analysis.to_request()
-    fit = fitting.fit(analysis.to_network(), analysis.to_model())
-    return OutcomeResults.for_report(fit, request, CheckOptions.given(analysis.settings("check")))
+    request, check = analysis.to_request(), analysis.settings("check")
+    fitted = fit(analysis.to_network(), analysis.to_model())
+    return OutcomeResults.for_report(fitted, request, CheckOptions(**check).of(*check))
 
 
-def _review(path: str, analyses: Mapping[str, Analysis], jobs: int | None) -> Review:
-    """Read and fit every outcome, so that a fault in any is found before the slow analyses."""
-    fitted = run_all(partial(_fit_outcome, path), analyses.items(), jobs=jobs, label="Fitting")
-    return dict(zip(analyses, fitted, strict=True))
-
-
-def _fit_outcome(path: str, task: tuple[str, Analysis]) -> OutcomeResults:
-    name, analysis = task
-    with _naming_outcome(path, name):
-        return _results_of(analysis)
-
-
-def _report_outcome(path: str, task: tuple[str, Analysis, OutcomeResults]) -> OutcomeReport:
-    name, analysis, results = task
-    with _naming_outcome(path, name):
-        document = full_report(results, recipe.of_analysis(analysis, results.fit.net))
-        files, document = output.contents(document, results.request)
+def _report(analysis: Analysis, results: OutcomeResults) -> OutcomeReport:
+    files, document = output.contents(report_of(analysis, results), results.request)
     return OutcomeReport(as_data(document), files, document.summarised())
 
 
-@contextmanager
-def _naming_outcome(path: str, name: str) -> Iterator[None]:
-    """Start any error's message with the analysis file and the outcome."""
+def _for_outcome(path: StrPath, step: Callable[..., Any], task: tuple[Any, ...]) -> Any:
+    """Take a step, given an outcome's name and the step's arguments. Errors name the outcome."""
+    name, *given = task
     try:
-        yield
+        return step(*given)
     except ReadError as error:
         text = error.spelt(analysis_file.reading_keys)
         if text != str(error):
@@ -210,15 +186,15 @@ def _naming_outcome(path: str, name: str) -> Iterator[None]:
 
 
 def _fitted(subject: Network | Fit, keywords: Mapping[str, Any]) -> Fit:
-    if not isinstance(subject, Network | Fit):
+    if isinstance(subject, Network):
+        return fit(subject, **keywords)
+    if not isinstance(subject, Fit):
         raise ModelError(
             f"report needs a network or a fit, not a {type(subject).__name__}. It makes the "
             "consistency check itself."
         )
-    if isinstance(subject, Network):
-        return fitting.fit(subject, **keywords)
     if keywords:
-        return fitting.fit(subject.net, subject.model, **keywords)
+        return fit(subject.net, subject.model, **keywords)
     if build(subject.net, subject.model).parameterisation != subject.bound.parameterisation:
         raise ModelError(
             "This refit keeps the centre or the priors' scale of another network, so no command "

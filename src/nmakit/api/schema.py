@@ -10,7 +10,7 @@ from nmakit.model.inconsistency import KINDS
 from nmakit.model.priors import Priors
 from nmakit.settings.annotations import data_type
 from nmakit.settings.declarations import Setting, settings_of
-from nmakit.settings.flags import GROUPS, SIMULATION_GROUPS
+from nmakit.settings.flags import ALL_GROUPS
 
 Schema = dict[str, Any]
 
@@ -20,7 +20,7 @@ def settings_schema() -> Schema:
 
     Each has its `description`, `type`, `default`, and any `enum` of choices or bounds.
     """
-    groups = {name: _object(each) for name, each in (GROUPS | SIMULATION_GROUPS).items()}
+    groups = {name: _object(each) for name, each in ALL_GROUPS.items()}
     model, null = groups["model"]["properties"], {"type": "null"}
     model["priors"]["anyOf"] = [_object(Priors), null]
     model["inconsistency"]["anyOf"] = [*map(_inconsistency_model, KINDS), null]
@@ -51,14 +51,15 @@ def _inconsistency_model(name: str) -> Schema:
 
 
 def _property(setting: Setting) -> Schema:
+    def for_forms(part: Schema) -> Schema:
+        """msgspec sorts choices and gives them no type, by which form libraries pick a control."""
+        if "enum" not in part:
+            return part
+        return part | {"type": "string", "enum": setting.choices or part["enum"]}
+
     schema = msgspec.json.schema(data_type(setting.annotation))
     schema["description"] = setting.description
     if setting.default is not MISSING:
         schema["default"] = setting.default
-    plain: Schema = json.loads(json.dumps(schema), object_hook=_with_type)
+    plain: Schema = json.loads(json.dumps(schema), object_hook=for_forms)
     return plain
-
-
-def _with_type(schema: Schema) -> Schema:
-    """msgspec gives a choice no type, but form libraries pick a control by it."""
-    return {"type": "string"} | schema if "enum" in schema else schema

@@ -5,37 +5,41 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from nmakit.documents.blocks import Document, labelled
-from nmakit.documents.formats.text import as_text, wrapped
 from nmakit.files import StrPath, check_outputs, write_files
+from nmakit.frozen import FrozenDict
 from nmakit.notes import Note
-from nmakit.reporting.analysis import Analysis
 from nmakit.text.printable import printable
+
+if TYPE_CHECKING:
+    from nmakit.documents.blocks import Document
+    from nmakit.reporting.analysis import Analysis
 
 
 def present(
-    analysis: Analysis,
-    make: Callable[[], Document],
+    analysis: "Analysis",
+    make: Callable[["Analysis"], "Document"],
     as_json: bool,
-    more: Mapping[Path, bytes] | None = None,
+    more: Mapping[Path, bytes] = FrozenDict(),
 ) -> None:
-    """Print the document, unless it is to be written; then only a report's findings are."""
+    """Make an analysis's document, and write any files that it asks for, with `more` of them.
+
+    If the document goes to a file, only its summary is printed.
+    """
+    from nmakit.documents.formats import data
     from nmakit.reporting import output
 
     request = analysis.to_request()
     output.check_request(request, analysis.inputs)
-    check_outputs([*request.output, *(more or {})], analysis.inputs)
-    files, document = output.contents(make(), request)
-    check_outputs([*files, *(more or {})])
-    files |= more or {}
+    check_outputs([*request.output, *more], analysis.inputs)
+    files, document = output.contents(make(analysis), request)
+    check_outputs([*files, *more])
+    files |= more
     write_files(files, analysis.inputs)
     if as_json:
-        from nmakit.documents.formats import data
-
         click.echo(data.as_json(data.as_data(document)))
     else:
         show(document.summarised() if request.output else document)
@@ -43,12 +47,17 @@ def present(
     announce(files)
 
 
-def show(document: Document) -> None:
+def show(document: "Document") -> None:
+    from nmakit.documents.formats.text import as_text
+
     if document.blocks:
         click.echo(as_text(document.for_reading(notes=False), _width(sys.stdout)))
 
 
 def tell(notes: Iterable[Note]) -> None:
+    from nmakit.documents.blocks import labelled
+    from nmakit.documents.formats.text import wrapped
+
     width = _width(sys.stderr)
     for note in notes:
         lines = wrapped(labelled(note), width, rest="  ") if width else [printable(labelled(note))]

@@ -1,15 +1,16 @@
 """The commands that invent trials: one network, or many to find the power of the check."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import nmakit
 from nmakit.cli import console
-from nmakit.cli.analyses import CONSISTENT
 from nmakit.cli.framework import command, csv_output, document_command
-from nmakit.documents.blocks import Document
-from nmakit.reporting.analysis import Analysis
+
+if TYPE_CHECKING:
+    from nmakit.documents.blocks import Document
+    from nmakit.reporting.analysis import Analysis
 
 
 # These four are taken as the model's, so that an example's suggestions apply to them.
@@ -19,7 +20,7 @@ from nmakit.reporting.analysis import Analysis
     required=False,
 )
 @csv_output
-def simulate(analysis: Analysis, path: str | None, **given: Any) -> None:
+def simulate(analysis: "Analysis", path: str | None, **given: Any) -> None:
     """Simulate a network of trials, as CSV.
 
     With FILE, its studies, arms and sizes are kept. Effects and SDs are on the link scale.
@@ -38,14 +39,13 @@ def simulate(analysis: Analysis, path: str | None, **given: Any) -> None:
     console.save_or_print(as_csv(net.to_frame()), path, analysis.inputs)
 
 
-@document_command("read", "model", "power", "report.jobs", "report.title", without=CONSISTENT)
-def power(analysis: Analysis, **given: Any) -> Document:
+@document_command(
+    "read", "model", "power", "report.jobs", "report.title", without=["inconsistency"]
+)
+def power(analysis: "Analysis", **given: Any) -> "Document":
     """Find how often the check would detect an inconsistency."""
     from nmakit.reporting import documents
 
     net, model, request = analysis.to_network(), analysis.to_model(), analysis.to_request()
     table = nmakit.power(net, model, seed=model.seed, jobs=request.jobs, **given)
     return documents.of_power(nmakit.fit(net, model), table)
-
-
-COMMANDS = (simulate, power)

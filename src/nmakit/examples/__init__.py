@@ -1,7 +1,6 @@
 """Networks that come with the package."""
 
 from dataclasses import replace
-from importlib.resources import as_file, files
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from nmakit.errors import DataError
@@ -33,7 +32,9 @@ def example(
     Returns:
         A `Network`, read with any of the keywords below.
     """
-    # Listing the examples needs no pandas.
+    # Listing the examples needs neither of these, which are slow to import.
+    from importlib.resources import as_file, files
+
     from nmakit.readers.read import read
 
     if not isinstance(name, str) or name not in EXAMPLES:

@@ -39,13 +39,10 @@ def _inconsistency(name: str, given: object) -> Inconsistency:
     if not isinstance(given, str | Mapping):
         raise refusal(name, "a model such as Jackson() or NodeSplit(a, b)", given)
     options = {"model": given} if isinstance(given, str) else dict(given)
-    named = choice("The inconsistency model", options.pop("model", None), list(KINDS))
-    kind = KINDS[named]
+    kind = KINDS[choice("The inconsistency model", options.pop("model", None), list(KINDS))]
     settings = settings_of(cast(type, kind))
     refuse_unknown(options, list(settings), f"The {kind.name} model")
-    if lacking := [
-        k for k, each in settings.items() if each.default is MISSING and k not in options
-    ]:
+    if lacking := [k for k in settings if settings[k].default is MISSING and k not in options]:
         raise ModelError(f"The {kind.name} model needs its treatments, {listed(lacking)}.")
     return kind(**options)
 

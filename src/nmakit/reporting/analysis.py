@@ -38,8 +38,10 @@ class Analysis:
         return [path for path in (self.file, self.read.get("covariates")) if path]
 
     def settings(self, group: str) -> dict[str, Any]:
-        """The keywords in force."""
+        """The keywords in force. The data's measure is the model's, unless that has its own."""
         merged = self.suggested(group) | dict(getattr(self, group))
+        if group == "model" and not merged.get("measure"):
+            merged["measure"] = self.read.get("measure", "")
         return {name: value for name, value in merged.items() if not is_off(value)}
 
     def suggested(self, group: str) -> dict[str, Any]:
@@ -53,8 +55,7 @@ class Analysis:
     def to_model(self) -> "Model":
         from nmakit.model.spec import Model
 
-        measure = {name: value for name, value in self.read.items() if name == "measure"}
-        return Model.from_dict(measure | self.settings("model"))
+        return Model.from_dict(self.settings("model"))
 
     def to_request(self) -> ReportOptions:
         return ReportOptions(**self.settings("report"))

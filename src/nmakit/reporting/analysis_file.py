@@ -7,7 +7,7 @@ before anything is run.
 import json
 import os
 import tomllib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,10 @@ from nmakit.reporting.migrations import migrated
 from nmakit.settings.annotations import validator
 from nmakit.settings.declarations import Setting, plain_data, settings_of
 from nmakit.settings.flags import GROUPS
-from nmakit.text.words import as_names, suggestion
+from nmakit.text.words import suggestion
+
+_Groups = dict[str, dict[str, Any]]
+"""The settings in each of the tables `GROUPS`."""
 
 VERSION = 2
 # In bytes. A judgement: far beyond any written by hand, so it only stops data given by mistake.
@@ -44,24 +47,15 @@ def load(path: StrPath) -> dict[str, Analysis]:
             name: _checked_groups(_table(f"outcomes.{name}", own), f"outcomes.{name}.")
             for name, own in _table("outcomes", content.pop("outcomes", {})).items()
         }
-        content = _checked_groups(content, "")
-        at, stems = expanded(path).parent, file_stems(outcomes)
+        shared, folder = _checked_groups(content, ""), expanded(path).parent
         if not outcomes:
-            return {Path(path).stem: _analysis(content, {}, "", "", at, version)}
+            return {Path(path).stem: _analysis(shared, folder, version)}
         return {
-            name: _analysis(content, outcomes[name], name, stems[name], at, version)
-            for name in stems
+            name: _analysis(_merged(shared, outcomes[name]), folder, version, name, stem)
+            for name, stem in file_stems(outcomes).items()
         }
     except NmakitError as error:
         raise type(error)(f"{path}: {error}") from None
-
-
-def chosen(analyses: Mapping[str, Analysis], names: Sequence[str]) -> dict[str, Analysis]:
-    """The named outcomes, or all of them."""
-    for name in as_names(names):
-        if name not in analyses:
-            raise DataError(f"There is no outcome {name!r}. {suggestion(name, list(analyses))}")
-    return {name: analyses[name] for name in as_names(names) or analyses}
 
 
 def outside(path: StrPath, outputs: Iterable[StrPath]) -> list[Path]:
@@ -126,12 +120,11 @@ def _checked_version(version: object) -> int:
     return version
 
 
-def _checked_groups(groups: Mapping[str, Any], prefix: str) -> dict[str, dict[str, Any]]:
+def _checked_groups(groups: Mapping[str, Any], prefix: str) -> _Groups:
     """The tables at the top of the file or of an outcome, with each value checked."""
-    checked: dict[str, dict[str, Any]] = {}
+    checked: _Groups = {group: {} for group in GROUPS}
     for group, settings in groups.items():
         _require_known(group, list(GROUPS) if prefix else [*GROUPS, "outcomes"], prefix)
-        checked[group] = {}
         for name, value in _table(prefix + group, settings).items():
             _require_known(name, list(_KEYS[group]), f"{prefix}{group}.")
             checked[group][name] = _checked(f"{prefix}{group}.{name}", value, group, name)
@@ -167,15 +160,12 @@ def _checked(key: str, value: object, group: str, name: str) -> Any:
         raise
 
 
-def _analysis(
-    shared: Mapping[str, Any], own: Mapping[str, Any], name: str, stem: str, at: Path, version: int
-) -> Analysis:
+def _analysis(groups: _Groups, at: Path, version: int, name: str = "", stem: str = "") -> Analysis:
     """The outcome is `name` in the paths of inputs, which the user named, and `stem` in outputs."""
 
     def placed(group: str, path: str) -> str:
         return str(at / expanded(path.replace(_OUTCOME, name if group == "read" else stem)))
 
-    groups = {group: _merged(shared.get(group, {}), own.get(group, {})) for group in GROUPS}
     subject = f"Outcome {name}: " if name else ""
     if not groups["read"].get("file"):
         raise DataError(f'{subject}Name the data, as file = "trials.csv" under [read].')
@@ -191,14 +181,16 @@ def _analysis(
         raise type(error)(f"{subject}{error}") from None
 
 
-def _merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+def _merged(shared: _Groups, own: _Groups) -> _Groups:
     """An outcome's priors, columns and where add to the shared ones; anything else replaces."""
-    adding = {"priors", "columns", "where"} & shared.keys() & own.keys()
-    both = {name: shared[name] | own[name] for name in adding}
-    return {**shared, **own, **both}
+    merged = {group: shared[group] | own[group] for group in GROUPS}
+    for group, name in ("model", "priors"), ("read", "columns"), ("read", "where"):
+        if name in shared[group]:
+            merged[group][name] = shared[group][name] | merged[group][name]
+    return merged
 
 
-def _change_paths(groups: dict[str, dict[str, Any]], change: Callable[[str, str], str]) -> None:
+def _change_paths(groups: _Groups, change: Callable[[str, str], str]) -> None:
     for group, names in _PATHS.items():
         for name in names:
             value = groups[group].get(name)

@@ -114,8 +114,11 @@ def percentages(header: str, shares: Iterable[float]) -> Column:
     return tenths(f"{header} (%)", (100 * share for share in shares))
 
 
-def table(key: str, title: str, columns: Sequence[Column], *notes: str, stub: int = 1) -> Table:
-    """A table whose footnotes are the `notes`, the legend of its marks, and other remarks."""
+def table(
+    key: str, title: str, parts: Iterable[Column | None], *notes: str, stub: int = 1
+) -> Table:
+    """A table of the columns that are not None, whose footnotes start with the `notes`."""
+    columns = list(filter(None, parts))
     own = [remark for column in columns for remark in column.remarks]
     footnotes = [*filter(None, notes), *(line for line in legend(Flag) if line in own), *own]
     return Table(key, title, columns, list(dict.fromkeys(footnotes)), stub)

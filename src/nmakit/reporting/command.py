@@ -8,7 +8,8 @@ from typing import Any
 from msgspec.inspect import TupleType
 
 from nmakit.reporting.analysis import Analysis
-from nmakit.settings.flags import FLAGS, GROUPS, SettingFlag
+from nmakit.settings.declarations import Setting
+from nmakit.settings.flags import FLAGS, GROUPS
 from nmakit.settings.pairs import pair_text
 
 # A backslash, as in a Windows path, is safe unless it would escape what follows it.
@@ -29,14 +30,13 @@ def flags(analysis: Analysis) -> str:
         group: dict.fromkeys(analysis.suggested(group), "") | analysis.settings(group)
         for group in GROUPS
     }
-    if not settings["model"].get("measure") and "measure" in settings["read"]:
-        settings["model"]["measure"] = settings["read"]["measure"]
     if isinstance(kind := settings["model"].get("inconsistency"), Mapping):
         settings["model"] |= {**kind, "inconsistency": kind["model"]}
         if "a" in kind:
             _spell_split(kind, settings["model"], settings["check"])
-    given = [(flag, settings[flag.group].get(flag.name)) for flag in FLAGS if flag.name != "jobs"]
-    return " ".join(_quoted(word) for flag, value in given for word in _words(flag, value))
+    settings["report"].pop("jobs", None)
+    given = [(each, settings[group].get(each.name)) for group in GROUPS for each in FLAGS[group]]
+    return " ".join(_quoted(word) for setting, value in given for word in _words(setting, value))
 
 
 def reading_flags(keywords: Mapping[str, Any]) -> str:
@@ -56,18 +56,18 @@ def _spell_split(split: Mapping[str, Any], model: dict[str, Any], check: dict[st
         model["split_tau"] = "separate" if separate else "shared"
 
 
-def _words(flag: SettingFlag, value: Any) -> Iterator[str]:
+def _words(setting: Setting, value: Any) -> Iterator[str]:
     if value is None or value is False:
         return
     if value is True:
-        yield flag.flag
-    elif isinstance(flag.setting.kind, TupleType):
-        yield from (flag.flag, *map(str, value))
+        yield setting.flag
+    elif isinstance(setting.kind, TupleType):
+        yield from (setting.flag, *map(str, value))
     else:
         for entry in _entries(value):
             # After a flag whose value is optional, a word with a dash would be the next flag.
-            joined = entry.startswith("-") and flag.value_is_optional
-            yield from [f"{flag.flag}={entry}"] if joined else [flag.flag, entry]
+            joined = entry.startswith("-") and setting.value_is_optional
+            yield from [f"{setting.flag}={entry}"] if joined else [setting.flag, entry]
 
 
 def _entries(value: Any) -> list[str]:

@@ -1,11 +1,12 @@
-"""The document of each command and of each result's display, but for the full report."""
+"""The document of each command and of each result's display."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from nmakit.documents.blocks import Block, Document, Heading, Paragraph
+from nmakit.documents.blocks import Block, Bullets, Document, Heading, Notes, Paragraph
 from nmakit.fitting import FittedModel
 from nmakit.network.network import Network
 from nmakit.notes import Note
@@ -21,6 +22,61 @@ if TYPE_CHECKING:
     from nmakit.analyses.comparison import ComparisonResult
     from nmakit.analyses.sensitivity.result import SensitivityResult
     from nmakit.analyses.verification import VerificationResult
+    from nmakit.reporting.recipe import Recipe
+
+
+def full_report(results: OutcomeResults, recipe: "Recipe") -> Document:
+    """The report of one outcome: findings and warnings, the evidence, then the `recipe`."""
+    # These load the consistency check, which a plain fit does not need.
+    from nmakit.reporting.sections import findings, methods
+
+    fit, net = results.fit, results.fit.bound.net
+    notes = [*findings.inconsistency_warning(results.check), *results.notes]
+    found, methods_text = findings.findings(results), methods.methods_text(results)
+    blocks: list[Block] = [
+        Heading("Findings"),
+        Bullets(found),
+        *_notes("Warnings", [note for note in notes if note.warning]),
+        Heading("Network"),
+        *network_blocks(net, results.description, results.covariates, loops=False),
+        Heading("Estimates"),
+        model_facts(fit),
+        *estimates.estimate_blocks(results),
+        *estimates.regression_figures(results),
+        *decision_blocks(results),
+        Heading("Ranks"),
+        *rank_blocks(results),
+        *_assessment(results),
+        Heading("Model fit"),
+        *estimates.goodness_blocks(results),
+        *robustness.further_blocks(results),
+        Heading("Methods"),
+        Paragraph(methods_text),
+        methods.priors_table(results),
+        *_notes("Notes", [note for note in notes if not note.warning]),
+        Heading("Reproducing this report"),
+        *methods.provenance_blocks(results, recipe),
+    ]
+    data = {"findings": found, **json_data.of_report(results), "methods": methods_text}
+    data |= json_data.provenance(results, recipe)
+    title, source = title_of(fit), Path(fit.net.source)
+    if source.suffix[1:].isalnum():  # It is a file's name.
+        title += f": {source.name}"
+    return Document(title, blocks, notes, data, [*reading_blocks(net), Bullets(found)])
+
+
+def _assessment(results: OutcomeResults) -> list[Block]:
+    if results.check is None:
+        return []
+    return [
+        Heading("Consistency"),
+        Paragraph(results.check.conclusion),
+        *consistency.check_blocks(results, jackson_terms=True),
+    ]
+
+
+def _notes(heading: str, notes: Sequence[Note]) -> list[Block]:
+    return [Heading(heading), Notes(notes)] if notes else []
 
 
 def of_network(net: Network, covariates: Sequence[str] | None = None) -> Document:
@@ -58,8 +114,8 @@ def of_check(results: OutcomeResults, *, conclusion_first: bool = False) -> Docu
         *consistency.check_blocks(results, jackson_terms=False),
     ]
     body = [*conclusion, *tables] if conclusion_first else [*tables, *conclusion]
-    title, blocks = f"{title_of(check.fit)}: consistency check", [consistency.check_facts(check)]
-    return _document(title, check.fit, [*blocks, *body], check.notes, json_data.of_check(results))
+    title, facts = f"{title_of(check.fit)}: consistency check", consistency.check_facts(check)
+    return _document(title, check.fit, [facts, *body], check.notes, json_data.of_check(results))
 
 
 def of_further_analyses(results: OutcomeResults) -> Document:
@@ -72,10 +128,8 @@ def of_further_analyses(results: OutcomeResults) -> Document:
 def of_comparison(comparison: "ComparisonResult") -> Document:
     fit = comparison.chosen
     blocks: list[Block] = [
-        model_facts(fit, {"Priors": priors_text(comparison.priors)}),
-        consistency.comparison_table(
-            comparison.table, {sd for fit in comparison.fits for sd in fit.bound.sds}
-        ),
+        model_facts(fit, Priors=priors_text(comparison.priors)),
+        consistency.comparison_table(comparison),
         Paragraph(comparison.conclusion),
     ]
     data = json_data.of_comparison(comparison)
@@ -99,11 +153,7 @@ def of_sensitivity(result: "SensitivityResult") -> Document:
 
 
 def _document(
-    title: str,
-    fit: FittedModel,
-    blocks: Sequence[Block],
-    notes: Sequence[Note],
-    data: Mapping[str, Any],
+    title: str, fit: FittedModel, blocks: list[Block], notes: Sequence[Note], data: dict[str, Any]
 ) -> Document:
     """A document whose summary is the line that says how the data were read."""
     return Document(title, blocks, notes, data, reading_blocks(fit.bound.net))

@@ -10,7 +10,6 @@ import pandas as pd
 from nmakit.fitting import FittedModel
 from nmakit.network.description import Description
 from nmakit.network.network import Network
-from nmakit.reporting.sections.robustness import thresholds_conclusion
 from nmakit.review import OutcomeResults
 
 if TYPE_CHECKING:
@@ -134,6 +133,4 @@ def _further_analyses(results: OutcomeResults) -> JsonData:
         data |= _attributes(results.sensitivity, "analyses", sensitivity="table", **renamed)
     if isinstance(results.outliers, pd.DataFrame):
         data["outliers"] = results.outliers
-    if conclusion := thresholds_conclusion(results):
-        data["thresholds_conclusion"] = conclusion
-    return data
+    return data | _attributes(results, "thresholds_conclusion")

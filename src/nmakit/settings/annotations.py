@@ -4,6 +4,7 @@ msgspec reads the annotation: its types, choices, bounds and help. The values ar
 because msgspec's own conversion refuses NumPy's numbers, and does not word its errors for users.
 """
 
+from collections.abc import Iterator
 from functools import cache, partial
 from typing import Annotated, Any, get_args
 
@@ -52,26 +53,38 @@ def data_type(annotation: Any) -> Any:
     return Annotated[kind, *annotation.__metadata__] if kind else annotation
 
 
+def parts(annotation: Any) -> Iterator[Any]:
+    """An annotation, then all that it is made of, as written: types, choices and metadata."""
+    yield annotation
+    for part in get_args(annotation):
+        yield from parts(part)
+
+
+def choices_of(annotation: Any) -> list[str]:
+    """The choices in an annotation, in their declared order, which msgspec does not keep."""
+    return [part for part in parts(annotation) if isinstance(part, str)]
+
+
 @cache
 def validator(annotation: Any) -> Validator:
     """The check of values that have this annotation."""
     # The type of an object such as a network is beyond msgspec, so its own check is taken first.
     own: Validator | None = extras(annotation).get("check")
     if own is None:
-        return _validator(kinds.type_info(annotation))
+        return _validator(kinds.type_info(annotation), choices_of(annotation))
     return partial(_optional, own) if type(None) in get_args(annotation.__origin__) else own
 
 
-def _validator(kind: kinds.Type) -> Validator:
+def _validator(kind: kinds.Type, choices: list[str]) -> Validator:
     match kind:
         case kinds.Metadata(extra={"check": own}):
             return own  # type: ignore[no-any-return]
         case kinds.Metadata(type=inner, extra={"wanted": words}):
-            return partial(_reworded, _validator(inner), words)
+            return partial(_reworded, _validator(inner, choices), words)
         case kinds.Metadata(type=inner):
-            return _validator(inner)
-        case kinds.UnionType(types=(inner, kinds.NoneType()) | (kinds.NoneType(), inner)):
-            return partial(_optional, _validator(inner))
+            return _validator(inner, choices)
+        case kinds.UnionType(types=(inner, kinds.NoneType())):
+            return partial(_optional, _validator(inner, choices))
         case kinds.UnionType():
             return arguments.scalar
         case kinds.AnyType():
@@ -85,12 +98,12 @@ def _validator(kind: kinds.Type) -> Validator:
             return partial(arguments.real_number, least=least, most=most or LARGEST)
         case kinds.StrType():
             return arguments.text
-        case kinds.LiteralType(values=choices):
-            return partial(arguments.choice, choices=[str(each) for each in choices])
+        case kinds.LiteralType():
+            return partial(arguments.choice, choices=choices)
         case kinds.ListType(item_type=item):
-            return partial(arguments.several, each=_validator(item))
+            return partial(arguments.several, each=_validator(item, choices))
         case kinds.DictType(value_type=item):
-            return partial(arguments.mapping, each=_validator(item))
+            return partial(arguments.mapping, each=_validator(item, choices))
     raise NotImplementedError(f"{kind} needs bounds, or a check given with checked_by.")
 
 

@@ -35,7 +35,7 @@ def is_number(value: object, kind: type = Real) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
 
 
-def whole_number(name: str, value: Any, least: int, most: int = 2**64 - 1) -> int:
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
     if not (whole := is_number(value, Integral)) or value < least:
         raise refusal(name, f"a whole number, at least {least:,}", value, right_type=whole)
     if int(value) > most:

@@ -5,10 +5,11 @@ from dataclasses import MISSING, dataclass, fields
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
+from msgspec import Meta
 from msgspec import inspect as kinds
 
 from nmakit.errors import ModelError, NmakitError
-from nmakit.settings.annotations import data_type, extras, validator
+from nmakit.settings.annotations import choices_of, data_type, extras, parts, validator
 from nmakit.settings.arguments import refuse_unknown
 
 
@@ -21,33 +22,21 @@ class Setting:
     default: Any
 
     @cached_property
-    def _layers(self) -> list[kinds.Type]:
-        """The type as plain data, and then what it is without its help and without None."""
-        layers = [kinds.type_info(data_type(self.annotation))]
-        while True:
-            match layers[-1]:
-                case (
-                    kinds.Metadata(type=inner)
-                    | kinds.UnionType(types=(inner, kinds.NoneType()) | (kinds.NoneType(), inner))
-                ):
-                    layers.append(inner)
-                case _:
-                    return layers
-
-    @property
     def kind(self) -> kinds.Type:
-        """msgspec's description of a value, as flags, TOML and JSON give it."""
-        return self._layers[-1]
+        """msgspec's description of a value other than None, as flags, TOML and JSON give it."""
+        return _unwrapped(kinds.type_info(data_type(self.annotation)))
 
     @property
-    def choices(self) -> tuple[Any, ...]:
+    def choices(self) -> list[str]:
         """What the value, or each entry of a list, may be. Empty if it is not a choice."""
-        return getattr(getattr(self.kind, "item_type", self.kind), "values", ())
+        is_choice = isinstance(getattr(self.kind, "item_type", self.kind), kinds.LiteralType)
+        return choices_of(data_type(self.annotation)) if is_choice else []
 
     @property
     def description(self) -> str:
-        schemas = (getattr(layer, "extra_json_schema", None) or {} for layer in self._layers)
-        return next(str(each["description"]) for each in schemas if "description" in each)
+        """The words that `about` gave it, which may be those of a shared type."""
+        metadata = (part for part in parts(self.annotation) if isinstance(part, Meta))
+        return [meta.description for meta in metadata if meta.description][-1]
 
     @property
     def help(self) -> str:
@@ -56,13 +45,27 @@ class Setting:
         unset = default is False or default in (None, "", {}, MISSING)
         return self.description if unset else f"{self.description} Default: {default}."
 
-    def spelling(self, key: str) -> str:
-        """The "metavar" or the "flag" that `about` gave it, if any."""
-        return str(extras(self.annotation).get(key, ""))
+    @property
+    def flag(self) -> str:
+        """Its name on the command line, where a list or a mapping is given an entry at a time."""
+        return "--" + (extras(self.annotation).get("flag") or self.name).replace("_", "-")
+
+    @property
+    def value_is_optional(self) -> bool:
+        """Whether its flag means True when it has no value."""
+        return kinds.BoolType() in getattr(self.kind, "types", ())
+
+
+def _unwrapped(kind: kinds.Type) -> kinds.Type:
+    match kind:
+        case kinds.Metadata(type=inner) | kinds.UnionType(types=(inner, kinds.NoneType())):
+            return _unwrapped(inner)
+    return kind
 
 
 @cache
 def settings_of(declaration: type) -> Mapping[str, Setting]:
+    """The settings that a dataclass declares, by name."""
     return {each.name: Setting(each.name, each.type, each.default) for each in fields(declaration)}
 
 
@@ -94,6 +97,10 @@ class Options:
             return self
         refuse_unknown(keywords, list(vars(self)), type(self).__name__)
         return type(self)(**vars(self) | dict(keywords))
+
+    def of(self, *names: str) -> dict[str, Any]:
+        """Some of the settings, as keywords."""
+        return {name: getattr(self, name) for name in names}
 
     def changes(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

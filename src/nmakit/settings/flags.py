@@ -1,9 +1,8 @@
 """The groups of settings that make up an analysis, and the flag of each setting."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
-
-from msgspec import inspect as kinds
 
 from nmakit.settings.annotations import about
 from nmakit.settings.declarations import Setting, settings_of
@@ -20,7 +19,7 @@ GROUPS: dict[str, type] = {
     "report": ReportOptions,
 }
 """Each table of an analysis file, and the declaration of its keys."""
-SIMULATION_GROUPS: dict[str, type] = {"simulate": SimulationOptions, "power": PowerOptions}
+ALL_GROUPS = GROUPS | {"simulate": SimulationOptions, "power": PowerOptions}
 
 
 @dataclass(frozen=True)
@@ -39,37 +38,14 @@ class _InconsistencyArguments:
 INCONSISTENCY_ARGUMENTS = settings_of(_InconsistencyArguments)
 
 
-@dataclass(frozen=True, eq=False)
-class SettingFlag:
-    """A setting on the command line. A list or a mapping is given an entry at a time."""
-
-    group: str
-    setting: Setting
-
-    @property
-    def name(self) -> str:
-        return self.setting.name
-
-    @property
-    def flag(self) -> str:
-        return "--" + (self.setting.spelling("flag") or self.name).replace("_", "-")
-
-    @property
-    def value_is_optional(self) -> bool:
-        """Whether the flag means True when it has no value."""
-        return kinds.BoolType() in getattr(self.setting.kind, "types", ())
-
-
-def _flags(group: str, declaration: type) -> list[SettingFlag]:
-    settings = []
+def _with_flags(group: str, declaration: type) -> Iterator[Setting]:
     for name, setting in settings_of(declaration).items():
-        settings.append(setting)
+        # The model's --measure serves the reader too, and each command has its own -o.
+        if (group, name) not in (("read", "measure"), ("report", "output")):
+            yield setting
         if (group, name) == ("model", "inconsistency"):
-            settings += INCONSISTENCY_ARGUMENTS.values()
-    # The model's --measure serves the reader too, and each command has its own -o.
-    shared = {("read", "measure"), ("report", "output")}
-    return [SettingFlag(group, each) for each in settings if (group, each.name) not in shared]
+            yield from INCONSISTENCY_ARGUMENTS.values()
 
 
-FLAGS = [flag for item in GROUPS.items() for flag in _flags(*item)]
-SIMULATION_FLAGS = [flag for item in SIMULATION_GROUPS.items() for flag in _flags(*item)]
+FLAGS = {group: list(_with_flags(group, each)) for group, each in ALL_GROUPS.items()}
+"""The settings that have flags, by group."""

@@ -7,22 +7,10 @@ from typing import Annotated, Any, Literal, get_args
 
 from nmakit.errors import ModelError
 from nmakit.frozen import FrozenDict
+from nmakit.settings import types
 from nmakit.settings.annotations import about, as_data, checked_by
 from nmakit.settings.arguments import several
 from nmakit.settings.declarations import Options
-from nmakit.settings.types import (
-    Chains,
-    CovariateValues,
-    DrawCount,
-    MeasureName,
-    Name,
-    Names,
-    Rule,
-    Seed,
-    SeparateTau,
-    as_name,
-    in_any_case,
-)
 
 Effects = Literal["random", "fixed"]
 Interaction = Literal["common", "exchangeable", "independent", "class"]
@@ -32,16 +20,16 @@ InconsistencyName = Literal["node-split", "unrelated-means", "design-by-treatmen
 
 
 def _distinct_names(name: str, given: object) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(several(name, given, as_name)))
+    return tuple(dict.fromkeys(several(name, given, types.as_name)))
 
 
-_DistinctNames = Annotated[Names, checked_by(_distinct_names)]
+_DistinctNames = Annotated[types.Names, checked_by(_distinct_names)]
 Reference = Annotated[
-    Name | None, about("What the other treatments are compared with.", "TREATMENT")
+    types.Name | None, about("What the other treatments are compared with.", "TREATMENT")
 ]
 ChosenMeasure = Annotated[
-    MeasureName | None,
-    checked_by(partial(in_any_case, choices=get_args(MeasureName))),
+    types.MeasureName | None,
+    checked_by(partial(types.in_any_case, choices=get_args(types.MeasureName))),
     about("The effect measure. By default, the usual one for the data."),
 ]
 
@@ -57,7 +45,7 @@ class ModelOptions(Options):
         _DistinctNames, about("Study-level columns to regress on.", "COLUMN", flag="covariate")
     ] = ()
     centre: Annotated[
-        CovariateValues, about("A covariate's centre (its mean) or base level.", "NAME=VALUE")
+        types.CovariateValues, about("A covariate's centre (its mean) or base level.", "NAME=VALUE")
     ] = FrozenDict()
     interaction: Annotated[Interaction, about("How the treatments' slopes relate.")] = "common"
     # `Model` narrows these two types, whose classes need NumPy.
@@ -75,7 +63,7 @@ class ModelOptions(Options):
     classes: Annotated[str | None, about("The column of each treatment's class.", "COLUMN")] = None
     class_effects: Annotated[ClassEffects, about("Effects within a class.")] = "exchangeable"
     components: Annotated[bool, about('Give "A + B" the sum of the effects of A and B.')] = False
-    inactive: Annotated[Name | None, about("A component with no effect.", "COMPONENT")] = None
+    inactive: Annotated[types.Name | None, about("A component with no effect.", "COMPONENT")] = None
     heterogeneity_by: Annotated[
         str | None,
         about(
@@ -86,9 +74,9 @@ class ModelOptions(Options):
     ] = None
     baseline_risk: Annotated[bool, about("Regress on the latent risk under the reference.")] = False
     method: Annotated[Method, about("How the posterior is computed.")] = "ep"
-    seed: Seed = 0
-    draws: Annotated[DrawCount, about("How many draws to make, over all chains.")] = 8000
-    chains: Chains = 4
+    seed: types.Seed = 0
+    draws: Annotated[types.DrawCount, about("How many draws to make, over all chains.")] = 8000
+    chains: types.Chains = 4
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -104,11 +92,5 @@ class ModelOptions(Options):
 class CheckOptions(Options):
     """How the consistency check makes its node-splits."""
 
-    rule: Rule = "symmetric"
-    separate_tau: SeparateTau = False
-
-    @classmethod
-    def given(cls, keywords: Mapping[str, Any]) -> dict[str, Any]:
-        """These keywords, checked. For any others, a report follows the model's own node-split."""
-        options = cls().updated(keywords)
-        return {name: getattr(options, name) for name in keywords}
+    rule: types.Rule = "symmetric"
+    separate_tau: types.SeparateTau = False

@@ -8,24 +8,11 @@ from typing import Annotated, Any, Literal, get_args
 from nmakit.errors import ModelError
 from nmakit.files import StrPath
 from nmakit.frozen import FrozenDict
+from nmakit.settings import types
 from nmakit.settings.annotations import about, as_data, checked_by
 from nmakit.settings.arguments import path, several
 from nmakit.settings.declarations import Options
 from nmakit.settings.pairs import split_pair
-from nmakit.settings.types import (
-    At,
-    Better,
-    By,
-    Exclude,
-    FigureFormat,
-    Jobs,
-    Level,
-    SlopeChoice,
-    Time,
-    Treatments,
-    Versus,
-    number_or_text,
-)
 
 UsualSection = Literal["league", "prediction", "rank-probabilities", "deviances", "consistency"]
 SectionName = Literal[
@@ -44,14 +31,14 @@ HOW_TO_RANK = (
 class ReportOptions(Options):
     """What a report or a command shows of a fit, and where it is written."""
 
-    better: Better | None = None
-    versus: Versus = None
-    at: At = FrozenDict()
-    level: Level = 0.95
-    treatments: Treatments = None
+    better: types.Better | None = None
+    versus: types.Versus = None
+    at: types.At = FrozenDict()
+    level: types.Level = 0.95
+    treatments: types.Treatments = None
     baseline: Annotated[
         Any,  # In Python it may be a `Normal`, whose class needs NumPy.
-        checked_by(number_or_text),
+        checked_by(types.number_or_text),
         as_data(float | str | None),
         about(
             'Absolute effects from this baseline: a risk, rate or mean; "normal(m,s)" on the link '
@@ -59,21 +46,22 @@ class ReportOptions(Options):
             "VALUE",
         ),
     ] = None
-    time: Time = None
+    time: types.Time = None
     threshold: Annotated[
         float | None, about("The probability of an effect beyond this, such as 0.8.", "EFFECT")
     ] = None
     include: Annotated[Sequence[SectionName], about("Sections to add.", "SECTION")] = ()
     skip: Annotated[Sequence[Skippable], about("Sections to leave out.", "SECTION")] = ()
-    exclude: Annotated[Mapping[str, Any], *get_args(Exclude)[1:]] = FrozenDict()
+    exclude: Annotated[Mapping[str, Any], *get_args(types.Exclude)[1:]] = FrozenDict()
     other_priors: Annotated[
         Sequence[str], about("Sensitivity: try this prior.", "NAME=PRIOR", flag="other_prior")
     ] = ()
-    by: By | None = None
+    by: types.By = "study"
     slope: Annotated[
-        SlopeChoice, about("Contributions to this slope, and not to the effects.", "COVARIATE")
+        types.SlopeChoice,
+        about("Contributions to this slope, and not to the effects.", "COVARIATE"),
     ] = None
-    jobs: Jobs = None
+    jobs: types.Jobs = None
     title: Annotated[str | None, about("The document's title.", "TEXT")] = None
     output: Annotated[
         Sequence[StrPath],
@@ -88,8 +76,8 @@ class ReportOptions(Options):
         about("Save each figure in this folder.", "FOLDER"),
     ] = None
     figure_formats: Annotated[
-        Sequence[FigureFormat], about("The formats of those files.", flag="figure_format")
-    ] = get_args(FigureFormat)
+        Sequence[types.FigureFormat], about("The formats of those files.", flag="figure_format")
+    ] = get_args(types.FigureFormat)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -107,16 +95,16 @@ class ReportOptions(Options):
         """The files, and the folder of figures, that are to be written."""
         return [*self.output, *filter(None, [self.figures])]
 
-    def of(self, *names: str) -> dict[str, Any]:
-        """Some of the settings, as keywords."""
-        return {name: getattr(self, name) for name in names}
-
     @property
     def exclusions(self) -> dict[str, Any]:
         """`exclude` as `Fit.sensitivity` takes it, where None is each value in turn."""
         return {name: None if own == [""] else own for name, own in self.exclude.items()}
 
     def wants(self, section: str) -> bool:
-        """Whether a section that is not there by default was asked for."""
-        implied = section == "sensitivity" and bool(self.exclude or self.other_priors)
-        return (implied or section in self.include) and section not in self.skip
+        """Whether a section that is not there by default was asked for, by name or by a setting."""
+        implied = {
+            "sensitivity": bool(self.exclude or self.other_priors),
+            "exceedance": self.threshold is not None,
+            "absolute_effects": self.baseline is not None,
+        }
+        return (implied.get(section) or section in self.include) and section not in self.skip

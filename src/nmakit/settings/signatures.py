@@ -1,22 +1,12 @@
 """Public functions' arguments: checked against their annotations, and spelt out for `help`."""
 
 import textwrap
+import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, wraps
 from inspect import Parameter, Signature, cleandoc, isfunction, signature
 from types import SimpleNamespace, UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    ParamSpec,
-    TypeVar,
-    Union,
-    cast,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from nmakit.settings.annotations import validator
 from nmakit.settings.arguments import refuse_unknown
@@ -44,7 +34,7 @@ def checked(
         shown = _spelt_out(own, settings)
         positional = [name for name, p in own.parameters.items() if p.kind < p.VAR_POSITIONAL]
         named = [name for name, p in shown.parameters.items() if p.kind != p.POSITIONAL_ONLY]
-        known = dict.fromkeys([*named, *settings])
+        known = list(dict.fromkeys([*named, *settings]))
         annotations = {
             name: settings[name].annotation if name in settings else p.annotation
             for name, p in own.parameters.items()
@@ -58,8 +48,7 @@ def checked(
 
         @wraps(function)
         def front(*given: Any, **keywords: Any) -> _Result:
-            if not keywords.keys() <= known.keys():
-                refuse_unknown(keywords, list(known), function.__name__)
+            refuse_unknown(keywords, known, function.__name__)
             given = (*map(plain, positional, given), *given[len(positional) :])
             return function(*given, **{name: plain(name, v) for name, v in keywords.items()})
 
@@ -87,9 +76,8 @@ def documented(declaration: type | None = None) -> Callable[[type[_Result]], typ
     """
 
     def decorate(kind: type[_Result]) -> type[_Result]:
-        kind.__doc__ = _with_help(
-            kind.__doc__, "Attributes", settings_of(declaration or cast(type, kind)).values()
-        )
+        settings = settings_of(declaration or typing.cast(type, kind)).values()
+        kind.__doc__ = _with_help(kind.__doc__, "Attributes", settings)
         vars(kind.__init__)["__signature__"] = _spelt_out(signature(kind.__init__), {})
         return kind
 
@@ -120,7 +108,7 @@ def _bare(annotation: Any) -> Any:
     """The type without any `Annotated` metadata, at any depth."""
     if not get_args(annotation):
         return annotation
-    return get_type_hints(SimpleNamespace(__annotations__={"": annotation}))[""]
+    return typing.get_type_hints(SimpleNamespace(__annotations__={"": annotation}))[""]
 
 
 def _with_help(docstring: str | None, title: str, settings: Iterable[Setting]) -> str:

@@ -33,13 +33,14 @@ ByTreatment = float | Sequence[float] | Mapping[str, float]
 ByPair = Mapping[tuple[str, str], float]
 # The check needs the number of treatments, so `simulate` makes it.
 _TrueValues = Annotated[ByTreatment | None, checked_by(anything)]
+_BY_TREATMENT = "[TREATMENT=]VALUE"
 _Amounts = Annotated[
     ByPair | None, checked_by(_by_pair), as_data(Sequence[tuple[str, str, float]] | None)
 ]
 _Sd = Annotated[float, Meta(ge=0)]
 # A random network is drawn from a table of studies by treatments, which these keep to 400 MB.
 _StudyCount = Annotated[int, Meta(ge=1, le=100_000)]
-_TreatmentCount = Annotated[int, Meta(ge=2, le=500)]
+_NodeCount = Annotated[int, Meta(ge=2, le=500)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _ArmSize = Annotated[int, Meta(ge=2, le=10**9)]
 _CategoryCount = Annotated[int, Meta(ge=2, le=100)]
@@ -64,9 +65,7 @@ class SimulationOptions(Options):
     """The keywords of `simulate`. None leaves a value to the network or fit that is copied."""
 
     studies: Annotated[_StudyCount | None, _shape("studies", "How many studies")] = None
-    treatments: Annotated[_TreatmentCount | None, _shape("treatments", "How many treatments")] = (
-        None
-    )
+    treatments: Annotated[_NodeCount | None, _shape("treatments", "How many treatments")] = None
     outcome: Annotated[SimulatedOutcome | None, _shape("outcome", "The kind of data")] = None
     multi_arm: Annotated[_Share | None, _shape("multi_arm", "The share with 3 or 4 arms")] = None
     patients: Annotated[_ArmSize | None, _shape("patients", "The median size of an arm")] = None
@@ -75,9 +74,7 @@ class SimulationOptions(Options):
     reference: Reference = None
     effects: Annotated[
         _TrueValues,
-        about(
-            "The true effects (evenly from 0 to -0.5 units).", "[TREATMENT=]VALUE", flag="effect"
-        ),
+        about("The true effects (evenly from 0 to -0.5 units).", _BY_TREATMENT, flag="effect"),
     ] = None
     tau: Annotated[_Sd | None, about("The true SD of effects between studies (0.2 units).")] = None
     covariate: Annotated[
@@ -87,9 +84,7 @@ class SimulationOptions(Options):
     ] = None
     slope: Annotated[
         _TrueValues,
-        about(
-            "The change in effects per unit of the covariate, from its mean.", "[TREATMENT=]VALUE"
-        ),
+        about("The change in effects per unit of the covariate, from its mean.", _BY_TREATMENT),
     ] = None
     baseline: Annotated[float | None, about("The reference's typical risk, rate or mean.")] = None
     baseline_sd: Annotated[_Sd | None, about("That baseline's SD between studies.")] = None

@@ -70,6 +70,8 @@ FilePaths = Annotated[
 Count = Annotated[int, Meta(ge=1)]
 # A probability then has a Monte Carlo error of 0.0005 at most, and a parameter's draws take 8 MB.
 DrawCount = Annotated[Count, Meta(le=1_000_000)]
+ABSOLUTE_DRAWS = 40_000
+VERIFICATION_DRAWS = 12_000
 # JAGS counts iterations in 32 bits.
 Iterations = Annotated[Count, Meta(le=2**31 - 1)]
 

@@ -24,7 +24,7 @@ from nmakit.model.prior_text import parse
 from nmakit.network.network import Network
 from nmakit.results.draws import contrast_draws, draw_order, shuffled_scores
 from nmakit.results.effects import contrast_summary
-from nmakit.settings.types import At, Versus
+from nmakit.settings.types import ABSOLUTE_DRAWS, At, Versus
 from nmakit.summaries.columns import (
     FROM_DATA,
     LIMITS,
@@ -43,7 +43,6 @@ from nmakit.summaries.summarise import derived_flag, spread_flag, summarise_hype
 from nmakit.summaries.summary import Summary
 from nmakit.text.numbers import number
 
-DRAWS = 40_000
 ESTIMATED = ("pooled", "predictive")
 
 
@@ -55,7 +54,7 @@ class AbsoluteRequest:
     versus: Versus = None
     at: At = None
     time: float | None = None
-    n: int = DRAWS
+    n: int = ABSOLUTE_DRAWS
     seed: int = 0
     level: float = USUAL_LEVEL
     limits: bool = True
@@ -106,7 +105,8 @@ def absolute_effects(solved: SolvedModel, net: Network, request: AbsoluteRequest
             columns |= _as_risk_columns(risks)
         columns |= _capped(bound, found.draws) | {"flag": labels(found.flags)}
         parts.append(columns | ({VAGUE: found.vague} if found.vague.any() else {}))
-    table = frame(stack(parts))
+    # As a column, the source survives JSON, `to_csv` and other operations that drop `attrs`.
+    table = frame(stack(parts)).assign(baseline=found.source)
     table.attrs["baseline"] = found.source
     return table
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from nmakit.documents.blocks import Block, Column, Facts, Table
+from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections import estimates, model
 from nmakit.reporting.sections.drawing import figure
@@ -15,8 +16,8 @@ from nmakit.text.effect_scale import EffectScale
 from nmakit.text.numbers import covariate_value
 
 if TYPE_CHECKING:
+    from nmakit.analyses.comparison import ComparisonResult
     from nmakit.analyses.consistency.check import CheckResult
-    from nmakit.fitting import FittedModel
 
 _STUDIES_SHOWN = 5
 _DENSITIES_SHOWN = 6
@@ -27,12 +28,9 @@ _ORDER_NOTE = f"{_ORDER_MARK} Depends on the order of treatments, so it is not i
 def check_facts(check: "CheckResult") -> Facts:
     """The lines on the consistency model, with the priors of all the check's models."""
     taus = ", with separate heterogeneities" if check.separate_tau else ""
-    more = {
-        "Priors": model.priors_text(check.priors),
-        "Order": model.order_text(check.fit),
-        "Split rule": f"{check.rule}{taus}",
-    }
-    return model.model_facts(check.fit, more)
+    priors, order = model.priors_text(check.priors), model.order_text(check.fit)
+    more = {"Priors": priors, "Order": order, "Split rule": f"{check.rule}{taus}"}
+    return model.model_facts(check.fit, **more)
 
 
 def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Block]:
@@ -42,13 +40,13 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
     scale = results.scale
     whole = splits[splits["on"] == ("both" if check.fit.model.covariates else EFFECT)]
     partial = splits.drop(whole.index)
-    yield _splits("node_splits", "Direct and indirect evidence", check, whole, scale)
+    yield _splits("node_splits", "Direct and indirect evidence", check.fit, whole, scale)
     if pairs := (whole["quantity"] == EFFECT).sum():
         yield figure("forest", "Direct, indirect and network estimates.", check, "splits")
     if 0 < pairs <= _DENSITIES_SHOWN:
         caption = "Posterior densities from the direct, the indirect and all of the evidence."
         yield figure("split_densities", caption, check)
-    yield _splits("partial_splits", "Splits of one quantity alone", check, partial, scale)
+    yield _splits("partial_splits", "Splits of one quantity alone", check.fit, partial, scale)
     yield _global_tests(check.global_tests)
     # Otherwise the tests behind the conclusion are those in the tables above.
     if check.dropped_assumptions:
@@ -69,23 +67,20 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
         yield from estimates.regression_figures(results, split=True)
 
 
-def _sides(frame: pd.DataFrame, scale: EffectScale) -> list[Column]:
-    return [c.estimates(scale, frame, side.capitalize(), side) for side in EVIDENCE]
-
-
-def _p_values(frame: pd.DataFrame) -> list[Column]:
+def _split_columns(frame: pd.DataFrame, scale: EffectScale) -> list[Column]:
+    """The direct and the indirect estimate, their difference, and its p."""
     from nmakit.analyses.consistency.limits import has_no_p
 
     return [
+        *(c.estimates(scale, frame, side.capitalize(), side) for side in EVIDENCE),
         c.derived("p", frame, "p", has_no_p(frame)),
         c.probabilities("Adj. p", frame["p_adjusted"]),
     ]
 
 
 def _splits(
-    key: str, title: str, check: "CheckResult", frame: pd.DataFrame, scale: EffectScale
+    key: str, title: str, fit: FittedModel, frame: pd.DataFrame, scale: EffectScale
 ) -> Table:
-    fit = check.fit
     labels = [c.comparison(frame), *([estimates.quantities(frame)] if fit.model.covariates else [])]
     detectable = c.numbers("Detectable", scale.shown(frame["detectable"]))
     notes = [
@@ -96,18 +91,15 @@ def _splits(
         "test.",
         "Detectable is the size of difference that the split had 80% power to find.",
     ]
-    columns = [*labels, *_sides(frame, scale), *_p_values(frame), detectable]
-    title += model.at_centre_text(fit)
+    columns = [*labels, *_split_columns(frame, scale), detectable]
     note = " ".join(filter(None, notes))
-    return c.table(key, title, columns, note, stub=len(labels))
+    return c.table(key, title + model.at_centre_text(fit), columns, note, stub=len(labels))
 
 
 def _marked_by_order(frame: pd.DataFrame, labels: "pd.Series[str]") -> tuple[list[str], str]:
     """The labels, marked where a model depends on the order of treatments, and the footnote."""
     marks = frame["depends_on_order"].tolist()
-    cells = [
-        label + _ORDER_MARK if mark else label for label, mark in zip(labels, marks, strict=True)
-    ]
+    cells = [text + _ORDER_MARK if mark else text for text, mark in zip(labels, marks, strict=True)]
     return cells, _ORDER_NOTE if any(marks) else ""
 
 
@@ -122,18 +114,12 @@ def _global_tests(frame: pd.DataFrame) -> Table:
 
 
 def _evidence(frame: pd.DataFrame, scale: EffectScale) -> Table:
-    splits = frame["model"] == "node-split"
+    pairs, quantities = c.comparison(frame).cells, estimates.quantities(frame).cells
     tests = [
-        f"{pair}: {quantity}" if split else name
-        for name, split, pair, quantity in zip(
-            frame["model"],
-            splits,
-            c.comparison(frame).cells,
-            estimates.quantities(frame).cells,
-            strict=True,
-        )
+        f"{pair}: {quantity}" if name == "node-split" else name
+        for name, pair, quantity in zip(frame["model"], pairs, quantities, strict=True)
     ]
-    columns = [c.words("Test", tests), *_sides(frame, scale), *_p_values(frame)]
+    columns = [c.words("Test", tests), *_split_columns(frame, scale)]
     title = "The tests behind the conclusion, under weaker assumptions than the model's"
     return c.table("evidence", title, columns)
 
@@ -198,10 +184,11 @@ def _studies(frame: pd.DataFrame) -> Table:
     return c.table("studies", title, columns, *notes)
 
 
-def comparison_table(frame: pd.DataFrame, sds: Collection[str]) -> Table:
+def comparison_table(comparison: "ComparisonResult") -> Table:
+    frame, sds = comparison.table, {sd for fit in comparison.fits for sd in fit.bound.sds}
     columns = [
         c.words("Effects", frame["effects"], c.flags_of(frame)),
-        *([c.words("Slopes", frame["interaction"])] if frame["interaction"].notna().any() else []),
+        c.words("Slopes", frame["interaction"]) if frame["interaction"].notna().any() else None,
         *_fit_columns(frame, sds),
         c.words("Chosen", ("yes" if each else "" for each in frame["chosen"])),
     ]
@@ -209,7 +196,7 @@ def comparison_table(frame: pd.DataFrame, sds: Collection[str]) -> Table:
     return c.table("models", "Fit of each model", columns, note)
 
 
-def power_table(fit: "FittedModel", frame: pd.DataFrame) -> Table:
+def power_table(fit: FittedModel, frame: pd.DataFrame) -> Table:
     scale, quantity = EffectScale.of(fit.bound.measure), estimates.quantities(frame).cells[0]
     columns = [
         c.words("Planted in", (pair or "nothing" for pair in c.comparison(frame).cells)),
@@ -217,7 +204,7 @@ def power_table(fit: "FittedModel", frame: pd.DataFrame) -> Table:
         c.percentages("Detected", frame["power"]),
         c.percentages("Standard error", frame["se"]),
         c.percentages("Own split, unadjusted", frame["split_power"]),
-        *([c.counts("Failed", frame["failed"])] if frame["failed"].any() else []),
+        c.counts("Failed", frame["failed"]) if frame["failed"].any() else None,
     ]
     note = (
         f"Each row is {frame['simulations'].iloc[0]:,} networks simulated from this fit; the "

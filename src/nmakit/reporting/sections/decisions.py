@@ -9,7 +9,6 @@ from nmakit.documents.blocks import Block, Paragraph, Table
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels
-from nmakit.reporting.sections.model import at_text
 from nmakit.results.league import league_table
 from nmakit.review import OutcomeResults
 from nmakit.summaries.columns import vague_rows
@@ -39,7 +38,7 @@ def decision_blocks(results: OutcomeResults) -> Iterator[Block]:
 def _prediction(results: OutcomeResults, frame: pd.DataFrame) -> Table:
     against, label = pair_labels(frame)
     columns = [label, *c.names(frame, "group"), c.estimates(results.scale, frame)]
-    title = f"Predicted effect in a new study{against}{at_text(results)}"
+    title = f"Predicted effect in a new study{against}{results.at_text()}"
     return c.table("prediction", title, columns)
 
 
@@ -52,7 +51,7 @@ def _exceedance(results: OutcomeResults, frame: pd.DataFrame) -> Table:
         c.derived(f"Above {threshold:g}", frame, "prob_above"),
     ]
     title = f"Probability that the {results.scale.title}{against} is beyond {threshold:g}"
-    return c.table("exceedance", title + at_text(results), columns)
+    return c.table("exceedance", title + results.at_text(), columns)
 
 
 def _absolute(results: OutcomeResults, frame: pd.DataFrame) -> Table:
@@ -64,7 +63,7 @@ def _absolute(results: OutcomeResults, frame: pd.DataFrame) -> Table:
     differences["risk_difference_vague"] = withheld
     columns = [
         *c.names(frame, "treatment"),
-        *([c.words("At least", frame["threshold"])] if "threshold" in frame else []),
+        c.words("At least", frame["threshold"]) if "threshold" in frame else None,
         c.estimates(scale, frame, frame["quantity"].iloc[0].capitalize()),
         c.estimates(scale, differences, "Difference", "difference"),
     ]
@@ -85,7 +84,7 @@ def _absolute(results: OutcomeResults, frame: pd.DataFrame) -> Table:
             f"Up to {share:.0%} of the draws implied a risk outside 0 to 1, and were capped."
         )
     period = "" if request.time is None else f" over a time of {request.time:g}"
-    title = f"Absolute effects{period}{at_text(results, absolute=True)}"
+    title = f"Absolute effects{period}{results.at_text(absolute=True)}"
     return c.table("absolute_effects", title, columns, " ".join(notes))
 
 

@@ -9,7 +9,7 @@ from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
-from nmakit.reporting.sections.model import at_centre_text, at_text, inconsistency_phrase
+from nmakit.reporting.sections.model import at_centre_text, inconsistency_phrase
 from nmakit.reporting.sections.sampling import diagnostic_blocks
 from nmakit.results.inconsistency import EFFECT
 from nmakit.review import OutcomeResults
@@ -19,7 +19,7 @@ from nmakit.text.labels import row_labels
 
 def estimate_blocks(results: OutcomeResults) -> Iterator[Block]:
     scale = results.scale
-    caption = f"{scale.title.capitalize()}s{at_text(results)}, with {scale.credible}s."
+    caption = f"{scale.title.capitalize()}s{results.at_text()}, with {scale.credible}s."
     yield _effects(results)
     yield figure("forest", caption, results.fit, **results.request.of("versus", "at", "level"))
     if results.slopes is not None:
@@ -71,7 +71,7 @@ def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Colu
 def _effects(results: OutcomeResults) -> Table:
     frame, scale = results.relative_effects, results.scale
     against, label = pair_labels(frame)
-    title = f"{scale.title.capitalize()}s{against}{at_text(results)}"
+    title = f"{scale.title.capitalize()}s{against}{results.at_text()}"
     if note := results.fit.bound.partial_effects_note:
         title += ", from part of the evidence"
     return c.table("relative_effects", title, [label, c.estimates(scale, frame)], note)
@@ -128,7 +128,7 @@ def quantities(frame: pd.DataFrame) -> Column:
 
 
 def _split(results: OutcomeResults, frame: pd.DataFrame) -> Table:
-    title = f"{c.comparison(frame).cells[0]}: direct and indirect evidence{at_text(results)}"
+    title = f"{c.comparison(frame).cells[0]}: direct and indirect evidence{results.at_text()}"
     columns = [
         quantities(frame),
         *c.names(frame, "evidence"),
@@ -157,7 +157,7 @@ def terms_table(key: str, fit: FittedModel, frame: pd.DataFrame, scale: EffectSc
     columns = [
         *c.names(frame, "design"),
         c.comparison(frame),
-        *([quantities(frame)] if fit.model.covariates else []),
+        quantities(frame) if fit.model.covariates else None,
         c.estimates(scale, frame, "Term"),
         c.derived("p", frame, "p"),
     ]

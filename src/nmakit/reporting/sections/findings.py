@@ -1,53 +1,48 @@
 """The few sentences that open a report. They claim nothing that a table below does not show."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
-from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
+from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT, NOT_DETECTED
 from nmakit.model.parameters import Role
 from nmakit.notes import Note
-from nmakit.reporting.sections.model import at_text, model_phrases
-from nmakit.reporting.sections.robustness import thresholds_conclusion
+from nmakit.reporting.sections.estimates import pair_labels
+from nmakit.reporting.sections.model import model_phrases, size_text
 from nmakit.results.notes import poor_fit_notes
 from nmakit.review import OutcomeResults
 from nmakit.summaries.columns import flat_rows, uninformed, vague_rows
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import ESTIMATED, Flag
-from nmakit.text.labels import row_label
 from nmakit.text.numbers import percent, probability
-from nmakit.text.words import counted, first_few
-
-RowNamer = Callable[[Mapping[Any, Any]], str]
+from nmakit.text.words import first_few
 
 _MOST_NAMED = 5
-_VERDICTS = {
-    "not detected": "No inconsistency between direct and indirect evidence was detected, which "
-    "does not rule it out."
-}
+_NOT_DETECTED = (
+    "No inconsistency between direct and indirect evidence was detected, which does not rule it "
+    "out."
+)
 
 
 def findings(results: OutcomeResults) -> list[str]:
-    fit, net, check = results.fit, results.fit.bound.net, results.check
-    studies = counted(len(net.studies), "study", "studies")
+    fit, check = results.fit, results.check
     if fit.bound.has_partial_effects:
         estimates = [fit.bound.why_no("overall estimates or ranks")]
     else:
         estimates = [_effects(results), *_slopes(results)]
     sentences = [
-        f"The analysis has {studies} of {len(net.treatments)} treatments: "
-        f"{'; '.join(model_phrases(fit))}. Estimates are posterior medians with "
-        f"{percent(results.scale.level)} credible intervals.",
+        f"The analysis has {size_text(fit)}: {'; '.join(model_phrases(fit))}. Estimates are "
+        f"posterior medians with {percent(results.scale.level)} credible intervals.",
         *estimates,
         _ranking(results),
         *_heterogeneity(results),
-        _VERDICTS.get(check.verdict, check.conclusion) if check else None,
+        (_NOT_DETECTED if check.verdict == NOT_DETECTED else check.conclusion) if check else None,
         _goodness(results),
         *(each.conclusion for each in (results.verification, results.sensitivity) if each),
-        thresholds_conclusion(results),
+        results.thresholds_conclusion,
     ]
     return [sentence for sentence in sentences if sentence]
 
@@ -72,12 +67,12 @@ def _goodness(results: OutcomeResults) -> str:
     )
 
 
-def _first_few(names: Sequence[str]) -> str:
-    return first_few(names, _MOST_NAMED)
+def _first_few(names: Iterable[str]) -> str:
+    return first_few(list(names), _MOST_NAMED)
 
 
-def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale, name: RowNamer) -> str:
-    """A statement of which intervals lie above, below and across no effect, the largest first."""
+def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale) -> str:
+    """Say which intervals lie above, below and across no effect, naming rows by their `label`."""
     frame, no_effect = frame.assign(**restated(frame)), scale.no_effect
     known = frame[frame["flag"].isin(ESTIMATED)]
     above = known[known["lower"] > 0].sort_values("median", ascending=False)
@@ -85,26 +80,19 @@ def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale, name:
     across = known.drop([*above.index, *below.index])
 
     def values(rows: pd.DataFrame) -> str:
-        return _first_few(
-            [
-                f"{Statement.of(row).shown(scale.ratio).text} for {name(row)}"
-                for row in rows.to_dict("records")
-            ]
-        )
+        texts = (each.shown(scale.ratio).text for each in statements(rows))
+        return _first_few(map("{} for {}".format, texts, rows["label"]))
 
     def names(rows: pd.DataFrame) -> str:
-        return _first_few([name(row) for row in rows.to_dict("records")])
+        return _first_few(rows["label"])
 
     clear = pd.concat([above, below])
     if len(known) <= _MOST_NAMED:
         text = f"{subject} is {values(pd.concat([clear, across]))}." if len(known) else ""
     elif len(clear):
-        sides = {f"above {no_effect}": above, f"below {no_effect}": below}
-        text = f"{subject} has its interval " + ", and ".join(
-            f"{side} for {len(rows)} of the {len(frame)}"
-            for side, rows in sides.items()
-            if len(rows)
-        )
+        sides = {f"above {no_effect}": len(above), f"below {no_effect}": len(below)}
+        counts = (f"{side} for {n} of the {len(frame)}" for side, n in sides.items() if n)
+        text = f"{subject} has its interval {', and '.join(counts)}"
         largest = clear.loc[clear["median"].abs().sort_values(ascending=False).index]
         lead = ". The largest of these are" if len(clear) > _MOST_NAMED else ":"
         text += f"{lead} {values(largest[:_MOST_NAMED])}."
@@ -112,12 +100,12 @@ def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale, name:
     else:
         text = f"{subject} has an interval that includes {no_effect} for {names(across)}."
     withheld = vague_rows(frame) & ~flat_rows(frame)
-    stated = list(zip(statements(frame), map(name, frame.to_dict("records")), strict=True))
-    if limits := [f"{s.shown(scale.ratio).text} for {n}" for s, n in stated if s.has_only_limits]:
+    has_limits = np.array([each.has_only_limits for each in statements(frame)])
+    if len(limited := frame[has_limits]):
         text += " Elsewhere the data set only limits: it" if text else subject
-        text += f" is {_first_few(limits)}{'' if len(known) else '; the data set only limits'}."
-    if unknown := [n for s, n in stated if s.withheld and not s.has_only_limits]:
-        text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {_first_few(unknown)}."
+        text += f" is {values(limited)}{'' if len(known) else '; the data set only limits'}."
+    if len(unknown := frame[withheld & ~has_limits]):
+        text += f" {'It' if text else subject} is {NOT_ESTIMABLE} for {names(unknown)}."
     if len(doubtful := frame[uninformed(frame["flag"]) & ~withheld]):
         text += f" {'It' if text else subject} rests largely on the prior for {names(doubtful)}."
     if len(extrapolated := frame[frame["flag"] == Flag.EXTRAPOLATED]):
@@ -127,17 +115,11 @@ def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale, name:
     return text.strip()
 
 
-def _comparator_and_namer(frame: pd.DataFrame) -> tuple[str, RowNamer]:
-    """The words for the comparator, such as " against A", and how to name a row."""
-    if frame["versus"].nunique() == 1:
-        return f" against {frame['versus'].iloc[0]}", "{0[treatment]}".format
-    return "", row_label
-
-
 def _effects(results: OutcomeResults) -> str:
     frame, scale, better = results.effects_against_comparator, results.scale, results.request.better
-    against, name = _comparator_and_namer(frame)
-    text = _estimates_text(f"The {scale.title}{against}{at_text(results)}", frame, scale, name)
+    against, labels = pair_labels(frame)
+    subject = f"The {scale.title}{against}{results.at_text()}"
+    text = _estimates_text(subject, frame.assign(label=labels.cells), scale)
     return f"{text} {better.capitalize()} is better." if text and better else text
 
 
@@ -147,11 +129,12 @@ def _slopes(results: OutcomeResults) -> Iterator[str]:
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
         if frame.empty:
             continue
-        against, name = _comparator_and_namer(frame)
+        against, labels = pair_labels(frame)
+        frame = frame.assign(label=labels.cells)
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
-            frame, name = frame[:1], "all treatments".format
+            frame = frame[:1].assign(label="all treatments")
         step = fit.bound.slope_step(label)
-        yield _estimates_text(f"The {scale.contrast}{against}, {step},", frame, scale, name)
+        yield _estimates_text(f"The {scale.contrast}{against}, {step},", frame, scale)
 
 
 def _heterogeneity(results: OutcomeResults) -> Iterator[str]:
@@ -172,7 +155,7 @@ def _ranking(results: OutcomeResults) -> str | None:
     ranks = results.ranks.sort_index()
     unranked = ranks["treatment"][ranks["sucra"].isna()].tolist()
     is_subset = bool(results.request.treatments or unranked)
-    text = _best_text(ranks.dropna(subset="sucra"), is_subset, at_text(results))
+    text = _best_text(ranks.dropna(subset="sucra"), is_subset, results.at_text())
     return f"{text} The data say too little to rank {_first_few(unranked)}." if unranked else text
 
 
@@ -181,7 +164,7 @@ def _best_text(ranks: pd.DataFrame, is_subset: bool, at: str) -> str:
     top = ranks[ranks["sucra"] >= ranks["sucra"].max() - 1e-9]
     among, chance = " of those ranked" if is_subset else "", top["prob_best"].iloc[0]
     text = (
-        f"The best mean rank{among}{at} is that of {_first_few(top['treatment'].tolist())}, whose "
+        f"The best mean rank{among}{at} is that of {_first_few(top['treatment'])}, whose "
         f"probability of being best is {probability(chance)}{' each' if len(top) > 1 else ''}."
     )
     likeliest = ranks.iloc[int(ranks["prob_best"].argmax())]

@@ -48,9 +48,8 @@ def _model(fit: FittedModel) -> Iterator[str]:
     effects = "random-effects" if spec.effects == "random" else "fixed-effect"
     yield (
         f"We fitted a Bayesian {effects} {model.title_of(fit).lower()} to "
-        f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments, "
-        f"with {fit.reference} as the reference and the {measure.title} as the effect measure "
-        f"({measure.description})."
+        f"{model.size_text(fit)}, with {fit.reference} as the reference and the {measure.title} "
+        f"as the effect measure ({measure.description})."
     )
     if net.outcome != "contrast" and net.is_contrast.any():
         reporting = counted(int(net.is_contrast.sum()), "study", "studies")
@@ -58,9 +57,7 @@ def _model(fit: FittedModel) -> Iterator[str]:
     if len(net.study) > 2 * len(net.studies):
         yield "The correlation within multi-arm trials was allowed for."
     if spec.effects == "random":
-        by = (
-            f"each level of {spec.heterogeneity_by}" if spec.heterogeneity_by else "all comparisons"
-        )
+        by = f"each level of {column}" if (column := spec.heterogeneity_by) else "all comparisons"
         yield f"Effects varied normally between studies, with one standard deviation for {by}."
     if spec.covariates:
         slopes = _SLOPES[spec.interaction].format(fit.reference)
@@ -97,7 +94,7 @@ def _inference(results: OutcomeResults) -> Iterator[str]:
     elif fit.bound.hypers:
         how += ", with numerical integration over " + listed(fit.bound.hypers)
     yield f"The posterior was computed in nmakit {__version__} by {how}."
-    at = model.at_text(results) if request.at else ""
+    at = results.at_text() if request.at else ""
     yield f"We report posterior medians with {percent(request.level)} credible intervals{at}."
     if results.ranks is not None:
         yield f"Ranks came from the joint posterior, with {request.better} values taken as better."
@@ -107,11 +104,8 @@ def _inference(results: OutcomeResults) -> Iterator[str]:
 def _assessment(results: OutcomeResults) -> Iterator[str]:
     check, request = results.check, results.request
     if check is not None:
-        fitted = [
-            text.format(check.rule)
-            for k, text in _MODELS.items()
-            if (check.models["model"] == k).any()
-        ]
+        kinds = set(check.models["model"])
+        fitted = [text.format(check.rule) for kind, text in _MODELS.items() if kind in kinds]
         if not fitted:
             yield "Consistency could not be assessed in this network."
         else:

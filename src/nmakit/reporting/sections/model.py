@@ -1,15 +1,11 @@
 """What was fitted: the lines that head every output."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from nmakit.documents.blocks import Facts
 from nmakit.fitting import FittedModel
-from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.spec import Model
 from nmakit.reporting.sections.network import reading_line
-from nmakit.review import OutcomeResults
 from nmakit.text.words import counted, listed
 
 METHODS = {
@@ -20,12 +16,11 @@ METHODS = {
 ON = {"both": "effects and slopes", "effect": "effects", "slope": "slopes"}
 
 
-def model_facts(fit: FittedModel, more: Mapping[str, str] | None = None) -> Facts:
+def model_facts(fit: FittedModel, **more: str) -> Facts:
     """The data, model, priors and method. `more` adds lines, or replaces them."""
     bound, model, net = fit.bound, fit.model, fit.bound.net
-    size = f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments"
     items = {
-        "Data": f"{size} from {net.source}" if net.source else size,
+        "Data": f"{size_text(fit)} from {net.source}" if net.source else size_text(fit),
         **reading_line(net),
         "Model": "; ".join(model_phrases(fit)),
         "Measure": f"{bound.measure.title} ({bound.measure.description})",
@@ -39,7 +34,12 @@ def model_facts(fit: FittedModel, more: Mapping[str, str] | None = None) -> Fact
     items["Method"] = METHODS[model.method]
     if model.method == "mcmc":
         items["Method"] += f", {model.draws:,} draws in {model.chains} chains, seed {model.seed}"
-    return Facts(items | dict(more or {}))
+    return Facts(items | more)
+
+
+def size_text(fit: FittedModel) -> str:
+    net = fit.bound.net
+    return f"{counted(len(net.studies), 'study', 'studies')} of {len(net.treatments)} treatments"
 
 
 def title_of(fit: FittedModel) -> str:
@@ -91,17 +91,6 @@ def priors_text(priors: pd.DataFrame) -> str:
     )
 
 
-def at_text(results: OutcomeResults, *, absolute: bool = False) -> str:
-    """The end of a title, such as " at age = 60". It is empty if there are no covariates.
-
-    `absolute` effects follow their own baseline, not the centre for baseline risk.
-    """
-    fit = results.fit
-    omitted = BASELINE_RISK if absolute and fit.model.baseline_risk else None
-    point = fit.bound.point_label(results.request.at, omitted)
-    return f" at {point}" if point else ""
-
-
 def at_centre_text(fit: FittedModel) -> str:
-    """The same for results that are always given at the centre."""
+    """The end of a title, such as " at age = 60", for results that are always at the centre."""
     return f" at {fit.bound.point_label()}" if fit.centre else ""

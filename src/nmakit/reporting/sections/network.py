@@ -47,18 +47,17 @@ def reading_blocks(net: Network) -> list[Block]:
 
 def _overview(net: Network, found: Description) -> Facts:
     total = found.overview.to_dict()
-    size = [counted(int(total["arms"]), "arm")]
-    size += [
-        counted(round(total[name]), name[:-1]) for name in ("patients", "events") if name in total
-    ]
-    shape = [
-        counted(int(total[name]), name[:-1].replace("_", " "))
-        for name in ("comparisons", "designs", "independent_loops")
-    ]
+
+    def counts(*names: str) -> str:
+        nouns = {name: name[:-1].replace("_", " ") for name in names if name in total}
+        return listed(counted(round(total[name]), noun) for name, noun in nouns.items())
+
+    size = counts("arms", "patients", "events")
+    shape = counts("comparisons", "designs", "independent_loops")
     multi_arm = int(total["multi_arm_studies"]) or "none"
     items = {
-        "Studies": f"{len(net.studies):,} ({multi_arm} multi-arm), with {listed(size)}",
-        "Treatments": f"{len(net.treatments)}, in {listed(shape)}",
+        "Studies": f"{len(net.studies):,} ({multi_arm} multi-arm), with {size}",
+        "Treatments": f"{len(net.treatments)}, in {shape}",
     }
     if total["parts"] > 1:
         items["Parts"] = f"{total['parts']}, which no study links"
@@ -87,7 +86,7 @@ def _numeric(frame: pd.DataFrame) -> Table:
         *c.names(frame, "covariate"),
         c.comparison(frame),
         c.counts("Studies", frame["studies"]),
-        *([c.counts("Missing", frame["missing"])] if frame["missing"].any() else []),
+        c.counts("Missing", frame["missing"]) if frame["missing"].any() else None,
         *(c.numbers(header, frame[name], covariate_value) for name, header in statistics.items()),
     ]
     return c.table("covariates", "Covariates by comparison", columns, stub=2)

@@ -6,7 +6,6 @@ from nmakit.documents.blocks import Block, Column, Paragraph, Table
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels
-from nmakit.reporting.sections.model import at_text
 from nmakit.review import OutcomeResults
 from nmakit.settings.report import HOW_TO_RANK
 from nmakit.summaries.columns import uninformed
@@ -52,7 +51,7 @@ def _ranks(results: OutcomeResults, ranked: pd.DataFrame, offered: int, label: C
     if uninformed(ranked["flag"]).any():
         note += " Every rank depends on the prior, since a marked treatment was named for ranking."
     among = f" among {len(ranked)} of the {offered} treatments" if len(ranked) < offered else ""
-    return c.table("ranks", f"Ranks{among}{at_text(results)}", columns, note)
+    return c.table("ranks", f"Ranks{among}{results.at_text()}", columns, note)
 
 
 def _unranked(results: OutcomeResults, frame: pd.DataFrame) -> Table:
@@ -67,4 +66,4 @@ def _unranked(results: OutcomeResults, frame: pd.DataFrame) -> Table:
         "The data say too little to place these among the others, which does not mean that they "
         "are worse. Treatments that you name (--treatment) are all ranked."
     )
-    return c.table("unranked", f"Not ranked{at_text(results)}", columns, note)
+    return c.table("unranked", f"Not ranked{results.at_text()}", columns, note)

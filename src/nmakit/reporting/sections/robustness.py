@@ -1,21 +1,21 @@
-"""Whether the conclusions survive other assumptions, and which studies they rest on."""
+"""Whether the conclusions survive other assumptions, and which studies they rest on.
 
-from collections.abc import Iterator, Mapping
+Analyses are imported on first use, so that printing a fit does not load them.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from nmakit.analyses import materiality
-from nmakit.analyses.sensitivity.changes import BEST
-from nmakit.analyses.thresholds.table import nearest_first
 from nmakit.documents.blocks import Block, Heading, Paragraph, Table
 from nmakit.errors import ModelError
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import pair_labels
-from nmakit.reporting.sections.model import at_text
 from nmakit.reporting.sections.sampling import verification_blocks
 from nmakit.results.inconsistency import EFFECT
 from nmakit.review import OutcomeResults
@@ -23,7 +23,7 @@ from nmakit.summaries.columns import LIMITS, VAGUE
 from nmakit.summaries.statements import statements
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.numbers import percent
-from nmakit.text.words import counted, listed
+from nmakit.text.words import counted
 
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity.result import SensitivityResult
@@ -38,6 +38,14 @@ _CHANGES_SHOWN = 15
 _SOURCES_SHOWN = 5
 # A smaller share would be printed as 0.0%.
 _LEAST_SHARE = 0.0005
+_CHANGES = {
+    materiality.MOVED: "moves",
+    materiality.CROSSED: "a limit crosses {}",
+    materiality.WIDER: "much wider",
+    materiality.NARROWER: "much narrower",
+    materiality.UNKNOWN: "ceases to be estimable",
+    materiality.KNOWN: "becomes estimable",
+}
 
 
 def further_blocks(results: OutcomeResults) -> Iterator[Block]:
@@ -47,7 +55,7 @@ def further_blocks(results: OutcomeResults) -> Iterator[Block]:
         yield from verification_blocks(results.verification)
     if results.sensitivity:
         yield Heading(SENSITIVITY)
-        yield from sensitivity_blocks(results.sensitivity, at_text(results))
+        yield from sensitivity_blocks(results.sensitivity, results.at_text())
     if results.leave_one_out is not None:
         yield Heading("Influence and outliers")
         yield from _leave_one_out(results, results.leave_one_out)
@@ -58,15 +66,14 @@ def further_blocks(results: OutcomeResults) -> Iterator[Block]:
     if results.contributions is not None:
         yield Heading("Contributions")
         yield from _contributions(results, results.contributions)
-    if conclusion := results.why_no_thresholds or thresholds_conclusion(results):
+    if conclusion := results.why_no_thresholds or results.thresholds_conclusion:
         yield Heading("Thresholds")
         yield Paragraph(conclusion)
     if results.thresholds is not None:
-        options = results.request.of("better", "at", "level", "treatments")
-        options |= {"by": results.evidence_unit, "table": results.thresholds}
+        options = results.request.of("better", "by", "at", "level", "treatments")
         caption = "How far each result could move before another treatment became best."
         yield _thresholds(results.thresholds, results.scale)
-        yield figure("thresholds", caption, results.fit, **options)
+        yield figure("thresholds", caption, results.fit, table=results.thresholds, **options)
 
 
 def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]:
@@ -77,8 +84,8 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
     names = c.words("Analysis", shown["analysis"])
     overview = [
         names,
-        *([c.numbers("tau", shown["tau"])] if shown["tau"].notna().any() else []),
-        *([c.words("Best", shown["best"], c.flags_of(shown))] if result.better else []),
+        c.numbers("tau", shown["tau"]) if shown["tau"].notna().any() else None,
+        c.words("Best", shown["best"], c.flags_of(shown)) if result.better else None,
         c.counts("Changes", shown["changes"]),
         *(c.names(shown, "note") if shown["note"].any() else []),
     ]
@@ -87,37 +94,41 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
         c.estimates(scale, result.table[k::count][is_shown], label)
         for k, label in enumerate(labels.cells)
     ]
-    hidden = counted(int((~is_shown).sum()), "analysis", "analyses")
-    note = (
-        "" if is_shown.all() else f"Not shown: {hidden} without one study, with no material change."
-    )
+    rule = materiality.rule(result.measure)
+    hidden = counted(len(analyses) - len(shown), "analysis", "analyses")
+    note = f"Not shown: {hidden} without one study, with no material change."
     title = f"{scale.title.capitalize()}s{against}{at} in each analysis"
     return [
         Paragraph(result.conclusion),
         _changes(result.changes, scale),
-        c.table("analyses", "Other analyses", overview, materiality.rule(result.measure), note),
+        c.table("analyses", "Other analyses", overview, rule, "" if is_shown.all() else note),
         c.table("sensitivity", title, [names, *effects]),
         figure("sensitivity", "The effects that move most between analyses.", result),
     ]
 
 
 def _changes(changes: pd.DataFrame, scale: EffectScale) -> Table:
+    from nmakit.analyses.sensitivity.changes import BEST
+
     top = changes[:_CHANGES_SHOWN]
-    rows = top.to_dict("records")
     for side in "main", "other":
         limits = {f"{side}_{k}": top[f"{side}_{end}"] for k, end in zip(LIMITS, _ENDS, strict=True)}
         withheld = top[f"{side}_median"].isna() & (top["treatment"] != "")
         top = top.assign(**limits, **{f"{side}_{VAGUE}": withheld})
     names = (
-        pair if row["quantity"] in (EFFECT, BEST) else f"{pair}: slope on {row['quantity']}"
-        for pair, row in zip(c.comparison(top).cells, rows, strict=True)
+        pair if quantity in (EFFECT, BEST) else f"{pair}: slope on {quantity}"
+        for pair, quantity in zip(c.comparison(top).cells, top["quantity"], strict=True)
+    )
+    texts = (
+        _new_best_text(before, after) if what == BEST else _CHANGES[what].format(scale.no_effect)
+        for what, before, after in zip(top["what"], top["before"], top["after"], strict=True)
     )
     columns = [
         *c.names(top, "analysis"),
         c.words("Estimate", names),
         c.estimates(scale, top, "Before", "main"),
         c.estimates(scale, top, "After", "other"),
-        c.words("Change", (_change_text(row, scale) for row in rows)),
+        c.words("Change", texts),
     ]
     title = "Material changes, the largest first"
     if len(top) < len(changes):
@@ -128,20 +139,10 @@ def _changes(changes: pd.DataFrame, scale: EffectScale) -> Table:
     return c.table("sensitivity_changes", title, columns, note, stub=2)
 
 
-def _change_text(change: Mapping[Any, Any], scale: EffectScale) -> str:
-    if change["what"] == BEST:
-        if change["after"] == materiality.UNKNOWN:
-            return f"{change['before']}, the best, cannot be compared"
-        return f"{change['after']} becomes best"
-    wording = {
-        materiality.MOVED: "moves",
-        materiality.CROSSED: f"a limit crosses {scale.no_effect}",
-        materiality.WIDER: "much wider",
-        materiality.NARROWER: "much narrower",
-        materiality.UNKNOWN: "ceases to be estimable",
-        materiality.KNOWN: "becomes estimable",
-    }
-    return wording[change["what"]]
+def _new_best_text(before: str, after: str) -> str:
+    if after == materiality.UNKNOWN:
+        return f"{before}, the best, cannot be compared"
+    return f"{after} becomes best"
 
 
 def _leave_one_out(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
@@ -155,14 +156,13 @@ def _leave_one_out(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
         rows = frame.iloc[study * len(whole) + np.arange(len(whole))]
         without = rows["study"].mask(np.isnan(medians).all(axis=0))
         columns += [c.estimates(scale, rows, end), c.words(f"{end} without", without)]
-    title = f"{scale.title.capitalize()}s{against}{at_text(results)}, leaving out each study"
+    title = f"{scale.title.capitalize()}s{against}{results.at_text()}, leaving out each study"
     noted = frame[frame["note"] != ""].drop_duplicates("study")
     notes = map("Without {}: {}".format, noted["study"], noted["note"])
+    caption = "The most influential studies."
     return [
         c.table("leave_one_out", title, columns, *notes),
-        figure(
-            "leave_one_out", "The most influential studies.", results.fit, table=frame, **options
-        ),
+        figure("leave_one_out", caption, results.fit, table=frame, **options),
     ]
 
 
@@ -187,7 +187,7 @@ def _outliers(frame: pd.DataFrame, scale: EffectScale) -> Block:
 
 
 def _contributions(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
-    request, by = results.request, results.evidence_unit
+    request, by = results.request, results.request.by
     estimate = frame.groupby(_PAIR, sort=False).ngroup()
     top = frame.iloc[np.lexsort((-frame["share"], estimate))].groupby(_PAIR).head(_SOURCES_SHOWN)
     top = top[top["share"].isna() | (top["share"] >= _LEAST_SHARE)]
@@ -197,42 +197,30 @@ def _contributions(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
         c.words(f"From {by}", top[by].where(top["share"].notna(), "none")),
         c.percentages("Share", top["share"]),
     ]
-    what = f"slope on {request.slope}" if request.slope else f"effect{at_text(results)}"
+    what = f"slope on {request.slope}" if request.slope else f"effect{results.at_text()}"
     title = f"The largest contributions to each {what}"
-    drawn = {"by": by, "table": frame, **request.of("slope", "versus", "at")}
+    options = request.of("by", "slope", "versus", "at")
     return [
         c.table("contributions", title, columns, stub=2),
-        figure("contributions", f"Contributions to each {what}.", results.fit, **drawn),
+        figure(
+            "contributions", f"Contributions to each {what}.", results.fit, table=frame, **options
+        ),
     ]
 
 
-def thresholds_conclusion(results: OutcomeResults) -> str | None:
-    """What the threshold analysis found, if there is one."""
-    if (frame := results.thresholds) is None:
-        return None
-    text = (
-        f"{frame['best'].iloc[0]} has the best posterior mean{at_text(results)}. Taken one at a "
-        f"time, {frame['sensitive'].sum() or 'none'} of the {len(frame)} results could change that "
-        f"by moving within its own {percent(results.scale.level)} interval."
-    )
-    offered, names = results.rankable, results.fit.bound.net.treatments
-    if unranked := [names[t] for t in offered.treatments[~offered.ranked]]:
-        text += f" The data say too little to consider {listed(unranked)}."
-    return text
-
-
 def _thresholds(frame: pd.DataFrame, scale: EffectScale) -> Table:
+    from nmakit.analyses.thresholds.table import nearest_first
+
     top = nearest_first(frame)[: max(frame["sensitive"].sum(), _ROWS_SHOWN)]
     observed = c.estimates(scale, top.rename(columns={"estimate": "median"}).drop(columns="flag"))
-    limits = {end: top[f"stable_{end}"] for end in ("lower", "upper")}
-    limits = {end: limit.where(np.isfinite(limit)) for end, limit in limits.items()}
+    lower, upper = (top[f"stable_{end}"].where(np.isfinite) for end in _ENDS)
     columns = [
         *c.names(top, "study"),
         c.comparison(top, c.flags_of(top)),
         replace(observed, header=f"{scale.name} ({percent(scale.level)} CI)"),
-        c.numbers("Lower threshold", scale.shown(limits["lower"])),
+        c.numbers("Lower threshold", scale.shown(lower)),
         c.words("Best below it", top["best_below"]),
-        c.numbers("Upper threshold", scale.shown(limits["upper"])),
+        c.numbers("Upper threshold", scale.shown(upper)),
         c.words("Best above it", top["best_above"]),
     ]
     note = (

@@ -11,7 +11,6 @@ from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import METHODS
 from nmakit.results.parameters import parameter_statements
-from nmakit.summaries.statements import Statement
 from nmakit.text.effect_scale import EffectScale
 
 if TYPE_CHECKING:
@@ -36,7 +35,8 @@ def verification_blocks(result: "VerificationResult") -> list[Block]:
     frame, measure = result.table, result.fit.bound.measure
     as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.bound.hypers)
     scale = EffectScale.of(measure)
-    stated = _statements(result)
+    by_name = parameter_statements(result.fit)
+    stated = [by_name[name] for name in frame["parameter"]]
     withheld = np.array([each.withheld or each.flat for each in stated])
     own, exact = (
         frame[k].mask(as_ratio, scale.shown(frame[k])).mask(withheld)
@@ -58,9 +58,3 @@ def verification_blocks(result: "VerificationResult") -> list[Block]:
         note += " Quantiles that depend on the width of a vague prior are compared, but not shown."
     title = f"{METHODS[result.fit.model.method].capitalize()} beside exact MCMC"
     return [Paragraph(result.conclusion), c.table("verification", title, columns, note, stub=2)]
-
-
-def _statements(result: "VerificationResult") -> list[Statement]:
-    """For each row, what the fit's own tables say of its parameter."""
-    stated = parameter_statements(result.fit)
-    return [stated[name] for name in result.table["parameter"]]
