@@ -42,6 +42,7 @@ def calls(net):
     }
     needed |= dict.fromkeys(["fit", "result", "subject"], fit) | {
         "net": net,
+        "check": nk.check_consistency(net, effects="fixed"),
         "source": "trials.csv",
     }
     functions = [getattr(nk, name) for name in nk.__all__]
