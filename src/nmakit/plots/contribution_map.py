@@ -9,7 +9,7 @@ from nmakit.errors import ModelError
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.captions import marked, point_note, selection_note
 from nmakit.plots.heat_map import draw_colour_bar, draw_heat_map, write_cell
-from nmakit.plots.inputs import GivenFit, GivenTable, of_treatments
+from nmakit.plots.inputs import FitSubject, GivenTable, of_treatments
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, By, Count, SlopeChoice, Treatments, Versus
 from nmakit.text.labels import row_label
@@ -20,7 +20,7 @@ _MOST_ESTIMATES = 12
 
 @checked()
 def contributions(
-    fit: GivenFit,
+    fit: FitSubject,
     by: By = "study",
     *,
     versus: Versus = None,

@@ -20,7 +20,7 @@ from nmakit.network.study_values import covariate_names, study_attribute
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import selection_note
-from nmakit.plots.inputs import GivenNetwork
+from nmakit.plots.inputs import NetworkSubject
 from nmakit.plots.striped_rows import GAP, StripedRows, rectangles
 from nmakit.plots.style import BLUE, INK, SeriesStyle
 from nmakit.settings.signatures import checked
@@ -35,7 +35,7 @@ _MEAN = SeriesStyle("Mean of the comparison's studies", INK, "|", "none")
 
 
 @checked()
-def covariates(net: GivenNetwork, covariates: Names | None = None, *, most: Count = 30) -> Figure:
+def covariates(net: NetworkSubject, covariates: Names | None = None, *, most: Count = 30) -> Figure:
     """Draw the studies' covariates in each direct comparison, to judge transitivity.
 
     Args:

@@ -40,7 +40,7 @@ _ABOUT_MARKS = (
 
 
 @checked()
-def prior_posterior(fit: inputs.GivenFit, parameters: Names | None = None) -> Figure:
+def prior_posterior(fit: inputs.FitSubject, parameters: Names | None = None) -> Figure:
     """Draw parameters' prior and posterior densities.
 
     Args:
@@ -100,7 +100,7 @@ def _parameter_panel(
 
 @checked()
 def split_densities(
-    check: inputs.GivenCheck, *, comparisons: inputs.ComparisonChoice = None, on: On | None = None
+    check: inputs.CheckSubject, *, comparisons: inputs.ComparisonChoice = None, on: On | None = None
 ) -> Figure:
     """Draw the direct, indirect and network posterior densities of a check's node-splits.
 

@@ -101,7 +101,7 @@ def _split_forest(
 
 
 @checked()
-def jackson(check: inputs.GivenCheck, *, versus: Versus = None, at: At = None) -> Figure:
+def jackson(check: inputs.CheckSubject, *, versus: Versus = None, at: At = None) -> Figure:
     """Draw a forest plot of the relative effects under consistency and under Jackson's model.
 
     Args:

@@ -65,9 +65,9 @@ def _check(_name: str, given: object) -> CheckResult:
     return require(given, CheckResult, "the result of nmakit.check_consistency")
 
 
-GivenFit = Annotated[FittedModel, checked_by(lambda _, given: fit_of(given))]
-GivenNetwork = Annotated[Network, checked_by(_network)]
-GivenCheck = Annotated[CheckResult, checked_by(_check)]
+FitSubject = Annotated[FittedModel, checked_by(lambda _, given: fit_of(given))]
+NetworkSubject = Annotated[Network, checked_by(_network)]
+CheckSubject = Annotated[CheckResult, checked_by(_check)]
 
 
 def require_known(names: Sequence[str], known: Sequence[str], complaint: str) -> None:

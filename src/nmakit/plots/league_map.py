@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.captions import marked, model_note, point_note, quantity_label
 from nmakit.plots.heat_map import CELL_TEXT, draw_colour_bar, draw_heat_map, write_cell
-from nmakit.plots.inputs import GivenFit
+from nmakit.plots.inputs import FitSubject
 from nmakit.plots.style import INK
 from nmakit.plots.text_metrics import widest
 from nmakit.settings.signatures import checked
@@ -27,7 +27,7 @@ _MOST_WITH_MEDIANS = 16
 
 @checked()
 def league(
-    fit: GivenFit, *, at: At = None, treatments: Treatments = None, level: Level = 0.95
+    fit: FitSubject, *, at: At = None, treatments: Treatments = None, level: Level = 0.95
 ) -> Figure:
     """Draw the league table as a heat map: each row's treatment against each column's.
 

@@ -13,7 +13,7 @@ from nmakit.arrays import Floats, Ints
 from nmakit.network.graph import shared_studies
 from nmakit.network.network import Network
 from nmakit.plots.canvas import MARGIN, NARROW_WIDTH, Canvas
-from nmakit.plots.inputs import GivenNetwork
+from nmakit.plots.inputs import NetworkSubject
 from nmakit.plots.style import BLUE
 from nmakit.plots.text_metrics import SIZE, SMALL, height, width, wrap, write
 from nmakit.settings.signatures import checked
@@ -59,7 +59,7 @@ class _CircleLayout:
 
 
 @checked()
-def network(net: GivenNetwork) -> Figure:
+def network(net: NetworkSubject) -> Figure:
     """Draw the network as a graph of treatments and the direct comparisons that join them.
 
     Args:

@@ -11,7 +11,7 @@ from nmakit.fitting import FittedModel
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import marked, model_note, point_note
-from nmakit.plots.inputs import GivenFit
+from nmakit.plots.inputs import FitSubject
 from nmakit.plots.striped_rows import StripedRows
 from nmakit.plots.style import BLUE, MUTED
 from nmakit.results.rankable import TOO_FEW
@@ -30,7 +30,7 @@ _MOST_UNRANKED = 8
 
 @checked()
 def rankogram(
-    fit: GivenFit,
+    fit: FitSubject,
     better: Better,
     *,
     at: At = None,

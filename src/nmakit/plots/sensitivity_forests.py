@@ -57,7 +57,7 @@ def sensitivity(
 
 @checked()
 def leave_one_out(
-    fit: inputs.GivenFit,
+    fit: inputs.FitSubject,
     *,
     versus: Versus = None,
     treatments: Treatments = None,

@@ -15,7 +15,7 @@ from nmakit.model.inconsistency import UnrelatedMeans
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import observed_note, quantity_label
-from nmakit.plots.inputs import GivenCheck, GivenFit, require_known, why_not
+from nmakit.plots.inputs import CheckSubject, FitSubject, require_known, why_not
 from nmakit.plots.panels import Panel, draw_panels
 from nmakit.plots.point_labels import MOST_NAMED, name_points
 from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, SeriesStyle
@@ -48,7 +48,7 @@ def _named_scatter(
 
 
 @checked()
-def leverage(fit: GivenFit) -> Figure:
+def leverage(fit: FitSubject) -> Figure:
     """Draw each study's leverage against its residual deviance, both per data point.
 
     Args:
@@ -80,7 +80,7 @@ def leverage(fit: GivenFit) -> Figure:
 
 
 @checked()
-def deviance(check: GivenCheck, model: str | None = None) -> Figure:
+def deviance(check: CheckSubject, model: str | None = None) -> Figure:
     """Draw each study's residual deviance under an inconsistency model against consistency.
 
     Args:
@@ -111,7 +111,7 @@ def deviance(check: GivenCheck, model: str | None = None) -> Figure:
 
 
 @checked()
-def funnel(fit: GivenFit, *, order: Names = ()) -> Figure:
+def funnel(fit: FitSubject, *, order: Names = ()) -> Figure:
     """Draw the comparison-adjusted funnel plot.
 
     Args:

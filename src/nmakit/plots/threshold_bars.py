@@ -9,7 +9,7 @@ from nmakit.errors import ModelError
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import marked, point_note, quantity_label, selection_note
-from nmakit.plots.inputs import GivenFit, GivenTable
+from nmakit.plots.inputs import FitSubject, GivenTable
 from nmakit.plots.intervals import draw_intervals
 from nmakit.plots.striped_rows import StripedRows, rectangles
 from nmakit.plots.style import INK, VERMILION, SeriesStyle
@@ -29,7 +29,7 @@ _THRESHOLDS = ["stable_lower", "stable_upper"]
 
 @checked()
 def thresholds(
-    fit: GivenFit,
+    fit: FitSubject,
     better: Better,
     by: By = "study",
     *,

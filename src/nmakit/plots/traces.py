@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import FULL_WIDTH
 from nmakit.plots.captions import marked, parameter_label, selection_note
-from nmakit.plots.inputs import GivenFit, require_known
+from nmakit.plots.inputs import FitSubject, require_known
 from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.style import LINE_COLOURS, SeriesStyle
 from nmakit.results.parameters import parameter_statements
@@ -21,7 +21,7 @@ _ABOUT_VAGUE = (
 
 
 @checked()
-def trace(fit: GivenFit, parameters: Names | None = None) -> Figure:
+def trace(fit: FitSubject, parameters: Names | None = None) -> Figure:
     """Draw an MCMC fit's draws in order, chain by chain.
 
     Args:

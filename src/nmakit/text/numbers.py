@@ -32,7 +32,7 @@ def interval(median: float, lower: float, upper: float, ratio: bool = False) -> 
     return f"{middle} ({low}, {high})"
 
 
-def aligned(median: float, lower: float, upper: float, ratio: bool) -> tuple[str, str, str]:
+def aligned(median: float, lower: float, upper: float, ratio: bool = False) -> tuple[str, str, str]:
     """The three numbers of an interval. Neither limit is rounded to no effect."""
     width, values = abs(upper - lower), (median, lower, upper)
     if _SMALLEST_PLAIN * 10 <= width < _LARGEST_PLAIN:
