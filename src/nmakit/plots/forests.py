@@ -91,7 +91,7 @@ def _split_forest(
     canvas = draw_forest(
         "Comparison",
         list(map(row_label, rows)),
-        {series: statements(splits, side) for side, series in SIDES.items()},
+        {style: [Statement.of(row, side) for row in rows] for side, style in SIDES.items()},
         quantity_label(bound, quantity),
         EffectScale.of(bound.measure, check.level),
         [marked(NO_TEST if has_no_p(row) else probability(row["p"]), row["flag"]) for row in rows],
