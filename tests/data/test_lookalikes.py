@@ -158,7 +158,7 @@ def test_counts_of_different_outcomes_in_different_trials_are_doubted():
 @pytest.mark.parametrize("name", ["HAM-D", "0-100", "PHQ-9"])
 def test_a_scales_name_is_no_arm(name, read_text):
     net = read_text(f"study,treatment,comparator,MD ({name}),se\nA,Velotan,Placebo,-2,0.5\n")
-    assert "-2 read as Velotan against Placebo" in str(net)
+    assert "-2 read as Velotan against Placebo" in str(net.as_read)
 
 
 def test_a_treatment_column_with_a_remark_in_its_header_is_read():

@@ -136,6 +136,22 @@ def test_suffixes_beside_a_treatment_may_be_outcomes(read_text):
         read_text(text)
 
 
+@pytest.mark.parametrize("study", ["Abel", "Abel 2001"])
+@pytest.mark.parametrize("decimal", [".", ","])
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|", " "])
+def test_a_missing_header_is_named_under_any_separator(separator, decimal, study, read_text):
+    frame = pd.DataFrame([[study, drug, 12.5, 3.25, 40] for drug in ("Drug A", "Placebo")])
+    with refused("has no header"):
+        read_text(frame.to_csv(sep=separator, decimal=decimal, index=False, header=False))
+
+
+@pytest.mark.parametrize("marks", ["abcde", "12345"])
+def test_arms_without_a_treatment_are_asked_about_in_order(marks):
+    counts = {f"{role} {mark}": [value] for mark in marks for role, value in (("r", 3), ("n", 30))}
+    with refused("treatment1, treatment2, treatment3, treatment4 and treatment5"):
+        nk.read(pd.DataFrame({"study": ["Abel"], **counts}))
+
+
 def test_a_data_row_is_never_the_header(read_text):
     with refused("has no header"):
         read_text(COUNTS.to_csv(index=False, header=False))

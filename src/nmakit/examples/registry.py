@@ -1,7 +1,7 @@
 """What each bundled example is, and whose it is. Its data are in `<name>.csv` in this folder."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 
@@ -27,6 +27,16 @@ class Example:
     covariates: tuple[str, ...] = ()
     read_options: Mapping[str, Any] = field(default_factory=dict)
 
+
+_MALARIA = Example(
+    title="Drugs for severe malaria and death, by age",
+    credit="Donegan and others 2018, Research Synthesis Methods 9:243",
+    reference="Artesunate",
+    measure="OR",
+    better="lower",
+    covariates=("age",),
+    read_options={"measure": "OR"},
+)
 
 # The published figures are as transcribed in R packages: malaria in rnmamod 0.5.1, stroke in
 # nmaINLA 1.0.0, and the rest in metadat 1.2-0.
@@ -62,15 +72,7 @@ EXAMPLES: dict[str, Example] = {
         better="lower",
         covariates=("year",),
     ),
-    "malaria": Example(
-        title="Drugs for severe malaria and death, by age",
-        credit="Donegan and others 2018, Research Synthesis Methods 9:243",
-        reference="Artesunate",
-        measure="OR",
-        better="lower",
-        covariates=("age",),
-        read_options={"measure": "OR"},
-    ),
+    "malaria": _MALARIA,
     # Age is not suggested, since one trial lacks it and would have to be left out.
     "stroke": Example(
         title="Stroke prevention in atrial fibrillation; treatment 1 is placebo",
@@ -80,15 +82,11 @@ EXAMPLES: dict[str, Example] = {
         better="lower",
     ),
     **{
-        f"fabricated{number}": Example(
+        f"fabricated{number}": replace(
+            _MALARIA,
             title=f"Invented malaria trials, by age: {scenario}",
             credit="made from the recipe in Donegan, Dias and Welton 2019, Research Synthesis "
             "Methods",
-            reference="Artesunate",
-            measure="OR",
-            better="lower",
-            covariates=("age",),
-            read_options={"measure": "OR"},
         )
         for number, scenario in (
             (1, "no interaction and no inconsistency"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
 
-from nmakit.headers import vocabulary as a
+from nmakit.headers import vocabulary as vocab
 from nmakit.headers.ci_levels import is_quantile, level_between, level_in, without_level
 
 COVARIATE_PREFIX = "covar."
@@ -19,9 +19,9 @@ _PRECEDENCE = (
     *("interval", "events", "exposure", "n", "comparator", "treatment", "study"),
 )
 _MOST_WORDS = 12
-_SIDES = a.FIRST_SIDE | a.SECOND_SIDE
-_WHOLE_WORDS = a.UNITS | a.OF_SIZES | {*a.ROLE_OF}
-_QUALIFIERS = a.OF_PATIENTS | a.OF_RESULTS
+_SIDES = vocab.FIRST_SIDE | vocab.SECOND_SIDE
+_WHOLE_WORDS = vocab.UNITS | vocab.OF_SIZES | {*vocab.ROLE_OF}
+_QUALIFIERS = vocab.OF_PATIENTS | vocab.OF_RESULTS
 
 _NUMBERED = re.compile(r"(.*?[^0-9])(?:arm)?([0-9]{1,2})")
 _BUGS_SUFFIX = re.compile(r"\.a(?=\[)")
@@ -41,7 +41,7 @@ _AT_START = re.compile(
     r"(?![^\W_]|[.,][0-9])",
     re.IGNORECASE,
 )
-_ORDINAL = re.compile(rf"(?<![^\W_])(?ai:{'|'.join(a.ORDINALS)})(?![a-z])")
+_ORDINAL = re.compile(rf"(?<![^\W_])(?ai:{'|'.join(vocab.ORDINALS)})(?![a-z])")
 _NONE_OF = re.compile(r"no[ _]?(?:events?|response)", re.IGNORECASE)
 _AGAINST = re.compile(
     r"((?:arm ?|group ?|treatment ?)?[^\W_]+)[ _.]+(?:vs|versus|minus)[ _.]+"
@@ -87,16 +87,16 @@ class Meaning:
         if words & {"adjusted", "adj", "corrected"}:
             return False
         is_time = self.mark.isdecimal() or any(map(str.isdecimal, words))
-        return bool(words & a.OF_PATIENTS - ({"year"} if is_time else set()))
+        return bool(words & vocab.OF_PATIENTS - ({"year"} if is_time else set()))
 
     @property
     def measure(self) -> str | None:
-        return a.MEASURE_OF.get(self.name)
+        return vocab.MEASURE_OF.get(self.name)
 
     @property
     def rank(self) -> tuple[bool, int]:
         """A sort key that puts the surest names first."""
-        return not self.plain, a.RANK.get(self.name, len(a.RANK))
+        return not self.plain, vocab.RANK.get(self.name, len(vocab.RANK))
 
 
 def folded(header: str) -> str:
@@ -115,7 +115,9 @@ def arms_compared_in(header: str) -> tuple[int, int] | None:
 
     def arm(name: str) -> int:
         last = (words_of(name) or [""])[-1]
-        return (last in {"1", "a"} | a.FIRST_SIDE) + 2 * (last in {"2", "b"} | a.SECOND_SIDE)
+        return (last in {"1", "a"} | vocab.FIRST_SIDE) + 2 * (
+            last in {"2", "b"} | vocab.SECOND_SIDE
+        )
 
     match = _AGAINST.search(header)
     arms = (arm(match[1]), arm(match[2])) if match else None
@@ -140,7 +142,7 @@ def words_of(text: str) -> list[str]:
     words = []
     for chunk in re.findall(r"[^\W_]+", text):
         pieces = re.findall(r"[0-9]+|[^0-9]+", chunk)
-        if len(pieces) > 2 and pieces[0].casefold() not in a.ROLE_OF:
+        if len(pieces) > 2 and pieces[0].casefold() not in vocab.ROLE_OF:
             words.append(chunk.casefold())  # HbA1c
             continue
         for piece in pieces:
@@ -152,10 +154,10 @@ def words_of(text: str) -> list[str]:
 
 def _split_compound(word: str) -> list[str]:
     """Split a name that Stata and R users run together: meanchange, selogor, nctrl, postsd."""
-    if word not in a.ROLE_OF:
+    if word not in vocab.ROLE_OF:
         for start in ("mean", "events", "event", "treat", "trt", "sd", "se", "n", "r"):
             rest = word.removeprefix(start)
-            known = rest in a.MEASURE_OF or rest in _QUALIFIERS
+            known = rest in vocab.MEASURE_OF or rest in _QUALIFIERS
             marks = rest in _SIDES or rest in ("a", "b")
             if rest != word and (known or marks) and word not in ("set", "sec", "nbase"):
                 return [start, rest]
@@ -194,7 +196,7 @@ def meanings_of(headers: Collection[str]) -> dict[str, Meaning]:
     """What each of a table's headers means, since some only have a meaning together."""
     spelt = {header.casefold(): header for header in headers}
     known = {header: meaning(header) for header in headers}
-    for names in (names for names in a.TERSE_SETS if names.keys() <= spelt.keys()):
+    for names in (names for names in vocab.TERSE_SETS if names.keys() <= spelt.keys()):
         known |= {spelt[terse]: meaning(plain) for terse, plain in names.items()}
     for lower, upper in permutations(filter(is_quantile, headers), 2):
         if level_between(lower, upper):
@@ -207,7 +209,10 @@ def _with_ordinal_arms(known: Mapping[str, Meaning]) -> dict[str, Meaning]:
     counted: dict[int, dict[str, Meaning]] = {}
     for header in known:
         if match := _ORDINAL.search(header):
-            arm, rest = a.ORDINALS[match[0].lower()], meaning(_ORDINAL.sub(" ", header, 1).strip())
+            arm, rest = (
+                vocab.ORDINALS[match[0].lower()],
+                meaning(_ORDINAL.sub(" ", header, 1).strip()),
+            )
             if rest.role not in ("", "study", "comparator") and not rest.mark:
                 vague = rest.vague and rest.role != "treatment"
                 counted.setdefault(arm, {})[header] = replace(rest, mark=str(arm), vague=vague)
@@ -225,8 +230,8 @@ def _with_ordinal_arms(known: Mapping[str, Meaning]) -> dict[str, Meaning]:
 def _exact(text: str) -> Meaning | None:
     """The meaning of a header that is just a known name, perhaps with an arm's number."""
     for name, arm in ((folded(text), 0), numbered(folded(text))):
-        if name in a.ROLE_OF:
-            return Meaning(a.ROLE_OF[name], name, str(arm or ""), vague=name in a.VAGUE)
+        if name in vocab.ROLE_OF:
+            return Meaning(vocab.ROLE_OF[name], name, str(arm or ""), vague=name in vocab.VAGUE)
     return None
 
 
@@ -239,11 +244,11 @@ def _composed(text: str, *, has_level: bool) -> Meaning:
     if "or" in outside[1:-1] and "OR" not in text:
         outside.remove("or")
     bare = _exact(" ".join(outside))
-    if bare and bare.role == "time" and set(inside) - a.FILLERS <= a.TIME_UNITS:
+    if bare and bare.role == "time" and set(inside) - vocab.FILLERS <= vocab.TIME_UNITS:
         return bare  # Among other words, as in "time to relapse", it is not the follow-up.
     own = _named(outside, has_level)
     if own.role and not {"lower", "upper"} & set(inside):
-        idle = a.UNITS | a.OF_SIZES | a.OF_EFFECTS | {"sd", "se", "mean"}
+        idle = vocab.UNITS | vocab.OF_SIZES | vocab.OF_EFFECTS | {"sd", "se", "mean"}
         if own.role in ("sd", "se") and {"sd", "se"} - {own.role} <= set(inside):
             return Meaning(words=frozenset(outside + inside))  # "SD (or SE)" is neither.
         if set(inside) <= idle:
@@ -262,20 +267,25 @@ def _named(words: list[str], has_level: bool) -> Meaning:
         (start, end)
         for start in range(len(words))
         for end in range(start + 1, min(start + 4, len(words) + 1))
-        if "".join(words[start:end]) in a.ROLE_OF
+        if "".join(words[start:end]) in vocab.ROLE_OF
     ]
     names = {
         (start, end): "".join(words[start:end])
         for start, end in spans
         if not any(s <= start and end <= e and e - s > end - start for s, e in spans)
     }
-    roles = {span: a.ROLE_OF[name] for span, name in names.items()}
+    roles = {span: vocab.ROLE_OF[name] for span, name in names.items()}
     if has_level or {*EFFECT_ROLES, "interval"} & set(roles.values()):
         for at, word in enumerate(words):
-            if word in a.SHORT_LIMITS and not any(start <= at < end for start, end in names):
-                names[at, at + 1] = roles[at, at + 1] = a.SHORT_LIMITS[word]
+            if word in vocab.SHORT_LIMITS and not any(start <= at < end for start, end in names):
+                names[at, at + 1] = roles[at, at + 1] = vocab.SHORT_LIMITS[word]
     ranked = sorted(
-        (_PRECEDENCE.index(role), names[span] in a.VAGUE, names[span] not in a.MEASURE_OF, span)
+        (
+            _PRECEDENCE.index(role),
+            names[span] in vocab.VAGUE,
+            names[span] not in vocab.MEASURE_OF,
+            span,
+        )
         for span, role in roles.items()
         if role in _PRECEDENCE
     )
@@ -284,53 +294,52 @@ def _named(words: list[str], has_level: bool) -> Meaning:
         if found.role:
             return found
     mark, rest = _marked([], words) if len(words) > 1 else ("", words)
-    if rest and set(rest) <= a.OF_SIZES | a.FILLERS and set(rest) & a.SURELY_SIZES:
+    if rest and set(rest) <= vocab.OF_SIZES | vocab.FILLERS and set(rest) & vocab.SURELY_SIZES:
         return Meaning("n", "".join(rest), mark)
     return Meaning(mark=mark, words=frozenset(rest))
 
 
 def _qualified(name: str, before: list[str], after: list[str]) -> Meaning:
     """The meaning of a known name, given the words before and after it."""
-    role, vague = a.ROLE_OF[name], name in a.VAGUE
+    role, vague = vocab.ROLE_OF[name], name in vocab.VAGUE
     mark, rest = _marked(before, after)
-    words = set(rest) - a.FILLERS
+    words = set(rest) - vocab.FILLERS
     if role in _LABEL_ROLES:
         return _label(role, name, mark, words)
-    if name in a.ONLY_ALONE and words:
+    if name in vocab.ONLY_ALONE and words:
         return Meaning()
     if role == "n":
         vague &= not (rest or mark)  # "Size" could be anything, but "arm size" could not.
-        words -= a.OF_SIZES
+        words -= vocab.OF_SIZES
     elif role in ("events", "exposure"):
-        words -= a.OF_SIZES - {"total"} if role == "events" else a.OF_EXPOSURES
+        words -= vocab.OF_SIZES - {"total"} if role == "events" else vocab.OF_EXPOSURES
     elif role in EFFECT_ROLES:
-        if role == "ratio" and {a.MEASURE_OF.get(word) for word in words} & {*a.RATIO_MEASURES} - {
-            a.MEASURE_OF.get(name)
-        }:
+        others = {vocab.MEASURE_OF.get(word) for word in words} - {vocab.MEASURE_OF.get(name)}
+        if role == "ratio" and not others.isdisjoint(vocab.RATIO_MEASURES):
             name = "ratio"  # "HR/OR" does not say which.
         role = "diff" if words & {"log", "ln"} else role
-        words -= a.OF_EFFECTS | {"ratio", "mean"}
+        words -= vocab.OF_EFFECTS | {"ratio", "mean"}
         mark = "" if mark in _SIDES else mark
     elif role != "mean":
-        words = {a.MEASURE_OF.get(word, word).casefold() for word in words - a.OF_EFFECTS}
-        for long, measure in a.MEASURE_OF.items():  # "Hazard ratio, lower"
+        words = {vocab.MEASURE_OF.get(word, word).casefold() for word in words - vocab.OF_EFFECTS}
+        for long, measure in vocab.MEASURE_OF.items():  # "Hazard ratio, lower"
             if len(long) > 6 and long in "".join(rest):
                 words = {word for word in words if word not in long} | {measure.casefold()}
     if role in ("mean", "sd", "se") and not any(map(str.isdecimal, words)):
-        words -= a.UNITS
+        words -= vocab.UNITS
     return Meaning(role, name, mark, frozenset(words), vague=vague)
 
 
 def _label(role: str, name: str, mark: str, words: set[str]) -> Meaning:
     """The meaning of a study's or treatment's header. "Study design" and the like have none."""
     kin = {role, "study"} if role != "comparator" else {role, "treatment", "study"}
-    words = {word for word in words - a.OF_LABELS if a.ROLE_OF.get(word) not in kin}
+    words = {word for word in words - vocab.OF_LABELS if vocab.ROLE_OF.get(word) not in kin}
     is_code = bool(words) and role != "study"
-    if words - a.OF_CODES or (role == "study" and mark):
+    if words - vocab.OF_CODES or (role == "study" and mark):
         return Meaning()
-    vague = (name in a.VAGUE and mark not in _SIDES) or is_code
+    vague = (name in vocab.VAGUE and mark not in _SIDES) or is_code
     if mark in _SIDES and (len(mark) > 1 or mark != "c"):
-        role = "comparator" if mark in a.SECOND_SIDE else role
+        role = "comparator" if mark in vocab.SECOND_SIDE else role
         mark = "" if len(mark) > 1 else mark
     return Meaning(role, name, mark, vague=vague)
 
@@ -343,13 +352,13 @@ def _marked(before: list[str], after: list[str]) -> tuple[str, list[str]]:
         word, previous = words[at], words[at - 1] if at else None
         following = words[at + 1] if at + 1 < len(words) else None
         if word.isdecimal() and len(word) < 3:
-            if previous in ("", "arm", "group") and following not in a.TIME_UNITS:
+            if previous in ("", "arm", "group") and following not in vocab.TIME_UNITS:
                 return 4
-            return 0 if {previous, following} & a.TIME_UNITS else 2
+            return 0 if {previous, following} & vocab.TIME_UNITS else 2
         if len(word) > 1:
             return 3 * (word in _SIDES)
-        timed = word in a.TIME_UNITS and previous is not None and previous.isdecimal()
-        return int(bool(word) and not timed and (word in a.LETTERS or word in _SIDES))
+        timed = word in vocab.TIME_UNITS and previous is not None and previous.isdecimal()
+        return int(bool(word) and not timed and (word in vocab.LETTERS or word in _SIDES))
 
     best = max(reversed(range(len(words))), key=likelihood)
     mark = words.pop(best) if likelihood(best) else ""

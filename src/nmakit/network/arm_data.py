@@ -138,20 +138,29 @@ class ArmData:
         arms = keep[self.study]
         used, treatment = np.unique(self.treatment[arms], return_inverse=True)
         position = np.cumsum(keep) - 1
-        return replace(
+        return with_arms(
             self,
+            arms,
             studies=tuple(name for name, kept in zip(self.studies, keep, strict=True) if kept),
             treatments=tuple(self.treatments[index] for index in used),
             study=position[self.study[arms]],
             treatment=treatment,
-            values={name: column[arms] for name, column in self.values.items()},
             is_contrast=self.is_contrast[keep],
             covariance={int(position[s]): v for s, v in self.covariance.items() if keep[s]},
-            counts=None if self.counts is None else self.counts[arms],
-            attributes={name: column[arms] for name, column in self.attributes.items()},
             notes=(*self.notes, *notes),
         )
 
 
 Net = TypeVar("Net", bound=ArmData)
 """For functions that return the class that they were given."""
+
+
+def with_arms(net: Net, arms: Ints | Bools, **changes: Any) -> Net:
+    """A copy with the values, counts and attributes of these `arms`, and the other `changes`."""
+    return replace(
+        net,
+        values={name: column[arms] for name, column in net.values.items()},
+        counts=None if net.counts is None else net.counts[arms],
+        attributes={name: column[arms] for name, column in net.attributes.items()},
+        **changes,
+    )

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from nmakit.documents.blocks import Column, Document, Paragraph, Table
+from nmakit.documents.blocks import Column, Document, Facts, Table
 from nmakit.documents.displayed import Displayed
 from nmakit.network.arm_data import ArmData
 from nmakit.network.graph import connected_parts, shared_studies
@@ -68,9 +68,9 @@ class Description(Displayed):
         return {title: table for title, table in tables.items() if len(table)}
 
     def _document(self) -> Document:
-        counts = (f"{name}: {count:.10g}" for name, count in self.overview.items())
+        counts = Facts({str(name): f"{count:,.10g}" for name, count in self.overview.items()})
         (title, _), *tables = self.tables.items()
-        return Document(title, [Paragraph(", ".join(counts)), *(_shown(*each) for each in tables)])
+        return Document(title, [counts, *(_shown(*each) for each in tables)])
 
 
 def _shown(title: str, frame: pd.DataFrame) -> Table:
@@ -92,9 +92,9 @@ def describe(net: ArmData, covariates: Sequence[str] | None) -> Description:
     known = {name: net.values[role] for role, name in _TOTALS.items() if role in net.values}
     arms = pd.DataFrame({"study": net.study, "treatment": net.treatment, **known})
     cells = arms.groupby(["study", "treatment"], as_index=False).sum(min_count=1)
-    pairs = _pairs(cells, list(known))
-    comparisons = _totals(pairs, _PAIR, list(known))
-    designs = _designs(net, cells, list(known))
+    pairs = _pairs(cells)
+    comparisons = _totals(pairs, _PAIR)
+    designs = _designs(net, cells)
     parts = len(np.unique(connected_parts(net)))
     overview: dict[str, float] = {
         "studies": len(net.studies),
@@ -111,7 +111,7 @@ def describe(net: ArmData, covariates: Sequence[str] | None) -> Description:
     numeric, categorical = _spreads(net, pairs[["study", *_PAIR]], covariates)
     return Description(
         overview=pd.Series(overview, dtype=object),
-        treatments=_labelled(net, _totals(cells, ["treatment"], list(known))),
+        treatments=_labelled(net, _totals(cells, ["treatment"])),
         comparisons=_labelled(net, comparisons),
         designs=designs,
         loops=_loops(net),
@@ -121,15 +121,16 @@ def describe(net: ArmData, covariates: Sequence[str] | None) -> Description:
     )
 
 
-def _pairs(cells: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
+def _pairs(cells: pd.DataFrame) -> pd.DataFrame:
     """A row for each pair of treatments in each study."""
     both = cells.merge(cells.rename(columns={"treatment": "versus"}), on="study")
     both = both[both["treatment"] < both["versus"]]
+    totals = [name for name in _TOTALS.values() if name in cells]
     return both.assign(**{name: both[f"{name}_x"] + both[f"{name}_y"] for name in totals})
 
 
-def _totals(rows: pd.DataFrame, by: list[str], totals: list[str]) -> pd.DataFrame:
-    groups = rows.groupby(by)
+def _totals(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    groups, totals = rows.groupby(by), [name for name in _TOTALS.values() if name in rows]
     table = groups[totals].sum(min_count=1)
     table.insert(0, "studies", groups["study"].nunique())
     whole = [name for name in totals if (table[name] % 1 == 0).all() and table[name].max() < 2**53]
@@ -142,13 +143,13 @@ def _labelled(net: ArmData, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**labels)
 
 
-def _designs(net: ArmData, cells: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
+def _designs(net: ArmData, cells: pd.DataFrame) -> pd.DataFrame:
     starts = np.searchsorted(cells["study"], np.arange(1, len(net.studies)))
     of_study = [tuple(held.tolist()) for held in np.split(cells["treatment"].to_numpy(), starts)]
     designs = sorted(set(of_study), key=lambda design: (len(design), design))
     code = {design: index for index, design in enumerate(designs)}
     design = np.array([code[held] for held in of_study])[cells["study"].to_numpy()]
-    table = _totals(cells.assign(design=design), ["design"], totals)
+    table = _totals(cells.assign(design=design), ["design"])
     table["design"] = [design_label(net.treatments[k] for k in held) for held in designs]
     table.insert(1, "treatments", [len(held) for held in designs])
     return table
@@ -186,17 +187,10 @@ def _spreads(
 
 
 def _numeric_spread(pairs: pd.DataFrame) -> pd.DataFrame:
-    spread = pairs.groupby(_PAIR)["value"].agg(
-        studies="count",
-        missing="size",
-        mean="mean",
-        sd="std",
-        min="min",
-        median="median",
-        max="max",
-    )
-    table = pd.DataFrame(spread).reset_index()
-    return table.assign(missing=table["missing"] - table["studies"])
+    groups = pairs.groupby(_PAIR)["value"]
+    table = groups.agg(["count", "mean", "std", "min", "median", "max"])
+    table["missing"] = groups.size() - table["count"]
+    return table.rename(columns={"count": "studies", "std": "sd"}).reset_index()
 
 
 def _shares(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -9,11 +9,11 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
 from nmakit.network.arm_data import ArmData, Net
-from nmakit.network.columns import is_missing
 from nmakit.network.graph import connected_parts
 from nmakit.network.names import positions
 from nmakit.network.ordering import in_order
 from nmakit.network.read_error import Choice, Fault, ReadError
+from nmakit.network.study_values import by_arm, is_missing
 from nmakit.network.warnings import RECOMPUTED, data_warnings
 from nmakit.notes import Note
 from nmakit.settings.reading import ReadOptions
@@ -53,10 +53,9 @@ def drop_studies(net: Net, names: Sequence[str]) -> Net:
 
 
 def drop_missing(net: Net, covariates: Sequence[str]) -> Net:
-    columns = {**net.values, **net.attributes}
-    known = list(columns)
+    known = list({**net.values, **net.attributes})
     for name in (known[index] for index in positions(covariates, known, "column")):
-        values = {**net.values, **net.attributes}[name]
+        values = by_arm(net, name)
         lacking = is_missing(values)
         if name in net.mixed:
             lacking = lacking | np.array([is_unreported(text or "") for text in values])
@@ -75,15 +74,14 @@ def rename_treatments(net: Net, names: Mapping[str, str]) -> Net:
             raise DataError(f"The new name of {net.treatments[index]} is empty.")
     code = {label: index for index, label in enumerate(dict.fromkeys(labels))}
     moved = np.array([code[label] for label in labels])
-    notes = []
+    notes = list(net.notes)
     for label in dict.fromkeys(labels[index] for index in old):
         sources = np.flatnonzero(moved == code[label])
         verb = "was renamed" if len(sources) == 1 else "were merged as"
-        notes.append(
-            Note("treatments-renamed", f"{named(net.treatments, sources)} {verb} {label}.")
-        )
-    draft = replace(net, treatments=tuple(code), treatment=moved[net.treatment])
-    return in_order(replace(draft, notes=(*net.notes, *notes)))
+        text = f"{named(net.treatments, sources)} {verb} {label}."
+        notes.append(Note("treatments-renamed", text))
+    draft = replace(net, treatments=tuple(code), treatment=moved[net.treatment], notes=tuple(notes))
+    return in_order(draft)
 
 
 def keep_connected(net: Net, treatment: str | None) -> Net:

@@ -5,18 +5,29 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from nmakit.documents.blocks import Document
+from nmakit.documents.blocks import Document, Facts
 from nmakit.documents.displayed import Displayed
 from nmakit.network import as_frame, edits
 from nmakit.network.arm_data import ArmData
 from nmakit.network.description import Description, describe
 from nmakit.network.digest import digest
-from nmakit.network.summary import summary_document
+from nmakit.notes import Note
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Name
-from nmakit.text.words import as_names
+from nmakit.text.words import as_names, counted, listed
+
+_NAMES_IN_SUMMARY = 12
+_NOTES_IN_SUMMARY = 4
+_OUTCOMES = {
+    "binary": "events among patients",
+    "rate": "events in person-time",
+    "continuous": "means",
+    "ordered": "ordered categories",
+    "contrast": "contrasts",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,4 +128,26 @@ class Network(ArmData, Displayed):
         return as_frame.to_frame(self)
 
     def _document(self) -> Document:
-        return summary_document(self)
+        size = [counted(len(self.studies), "study", "studies"), counted(len(self.study), "arm")]
+        if "n" in self.values and not np.isnan(self.values["n"]).any():
+            size.append(counted(int(self.values["n"].sum()), "patient"))
+        outcome = _OUTCOMES[self.outcome]
+        if self.outcome != "contrast" and self.is_contrast.any():
+            outcome += f"; contrasts in {counted(int(self.is_contrast.sum()), 'study', 'studies')}"
+        facts = {
+            "Source": self.source,
+            "Outcome": f"{outcome} ({self.measure})" if self.measure else outcome,
+            "Read": str(self.as_read or ""),
+            f"Treatments ({len(self.treatments)})": _some(self.treatments),
+            "Other columns": _some(list(self.attributes)),
+        }
+        notes = self.notes
+        if len(notes) > _NOTES_IN_SUMMARY + 1:
+            more = Note("more-notes", f"{len(notes) - _NOTES_IN_SUMMARY} more are in .notes.")
+            notes = (*notes[:_NOTES_IN_SUMMARY], more)
+        given = {label: text for label, text in facts.items() if text}
+        return Document(f"Network of {listed(size)}", [Facts(given)], notes)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join([*names[:_NAMES_IN_SUMMARY], "..."] if names[_NAMES_IN_SUMMARY:] else names)

@@ -1,14 +1,11 @@
 """The one order in which a `Network` keeps its labels, arms and contrasts."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nmakit.arrays import Ints
-from nmakit.network.arm_data import ArmData, Net
+from nmakit.arrays import Floats, Ints
+from nmakit.network.arm_data import ArmData, Net, with_arms
 from nmakit.network.covariance import from_first_arm, pair_variances
 from nmakit.text.natural_order import in_natural_order
 
@@ -25,16 +22,14 @@ def in_order(draft: Net) -> Net:
     moved[draft.study] = study
     is_contrast = np.zeros(len(studies), dtype=bool)
     is_contrast[study] = draft.is_contrast[draft.study]
-    network = replace(
+    network = with_arms(
         draft,
+        order,
         studies=studies,
         treatments=treatments,
         study=study[order],
         treatment=treatment[order],
-        values={name: column[order] for name, column in draft.values.items()},
         is_contrast=is_contrast,
-        counts=None if draft.counts is None else draft.counts[order],
-        attributes={name: column[order] for name, column in draft.attributes.items()},
     )
     covariance = {}
     for old, matrix in draft.covariance.items():
@@ -46,7 +41,7 @@ def in_order(draft: Net) -> Net:
     return replace(network, covariance=dict(sorted(covariance.items())))
 
 
-def _from_arm(covariance: NDArray[Any], baseline: int) -> NDArray[Any]:
+def _from_arm(covariance: Floats, baseline: int) -> Floats:
     """The same covariance, for differences from the arm at `baseline`."""
     swap = np.arange(len(covariance))
     swap[[0, baseline]] = baseline, 0
@@ -61,7 +56,7 @@ def _arm_order(draft: ArmData, key: Ints) -> Ints:
     if len(tied):
         places = np.union1d(tied, tied + 1)
         arms = order[places]
-        columns: Sequence[NDArray[Any]] = [
+        columns = [
             *(draft.attributes[name][arms].astype(str) for name in sorted(draft.attributes)),
             *([] if draft.counts is None else draft.counts[arms].T),
             *(draft.values[name][arms] for name in sorted(draft.values, reverse=True)),

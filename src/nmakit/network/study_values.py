@@ -1,27 +1,24 @@
-"""A column's value for each study. A number that differs by arm, such as age, is averaged."""
+"""A network's columns: finding one, and its value for each study or treatment.
+
+A number that differs between a study's arms, such as age, is averaged.
+"""
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.errors import DataError
+from nmakit.errors import DataError, ModelError
 from nmakit.headers.meaning import words_of
 from nmakit.headers.vocabulary import OF_REMARKS
 from nmakit.network.arm_data import ArmData
-from nmakit.network.columns import (
-    by_arm,
-    column_name,
-    is_fixed_by_treatment,
-    is_missing,
-    one_per_group,
-    varies_within,
-)
+from nmakit.network.names import find_name
 from nmakit.network.read_error import Fault, ReadError, choice
 from nmakit.notes import Note
-from nmakit.text.words import first_few, listed
+from nmakit.text.words import first_few, listed, suggestion
 
 # A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
 _ROUNDING = 1e-11
@@ -110,15 +107,11 @@ def _averaged(net: ArmData, name: str) -> Bools:
     values = net.attributes.get(header)
     if values is not None and values.dtype != object:
         differs = varies_within(values, net.study)
-        if differs.any() and not _describes_treatments(net, header):
+        # An average dose over a drug and a placebo would mean nothing.
+        is_dose = {"dose", "dosage", "mg"} & set(words_of(header))
+        if differs.any() and not (is_dose or is_fixed_by_treatment(values, net.treatment)):
             return differs
     return np.zeros(len(net.studies), dtype=bool)
-
-
-def _describes_treatments(net: ArmData, header: str) -> bool:
-    """Whether a column is like a dose, whose average over a drug and a placebo means nothing."""
-    is_dose = bool({"dose", "dosage", "mg"} & set(words_of(header)))
-    return is_dose or is_fixed_by_treatment(net.attributes[header], net.treatment)
 
 
 def _study_means(net: ArmData, values: Floats) -> Floats:
@@ -152,3 +145,51 @@ def _sizes(net: ArmData) -> tuple[Floats, Bools]:
         whole = np.bincount(net.study, np.isnan(net.values[role])) == 0
         sizes, known = np.where(whole[net.study], net.values[role], sizes), known | whole
     return sizes, known
+
+
+def column_name(net: ArmData, name: str) -> str:
+    """The network's own spelling of the column that the user calls `name`."""
+    if (found := find_name(name, list({**net.values, **net.attributes}))) is None:
+        hint = suggestion(name, list(net.attributes)) if net.attributes else "They have none."
+        raise ModelError(f"The data have no further column called {name!r}. {hint}")
+    return found
+
+
+def by_arm(net: ArmData, name: str) -> NDArray[Any]:
+    """The values of the column that the user calls `name`."""
+    return {**net.values, **net.attributes}[column_name(net, name)]
+
+
+def is_missing(values: NDArray[Any]) -> Bools:
+    return np.asarray(pd.isna(values))
+
+
+def one_per_group(values: NDArray[Any], group: Ints) -> NDArray[Any]:
+    """For each group, the last of its values that is not missing."""
+    given = ~is_missing(values)
+    chosen = np.full(group.max() + 1, None if values.dtype == object else np.nan, values.dtype)
+    chosen[group[given]] = values[given]
+    return chosen
+
+
+def varies_within(values: NDArray[Any], group: Ints) -> Bools:
+    """For each group, whether its entries hold more than one value, missing ones aside."""
+    given = ~is_missing(values)
+    differs = np.zeros(len(values), dtype=bool)
+    differs[given] = values[given] != one_per_group(values, group)[group[given]]
+    return np.bincount(group, differs) > 0
+
+
+def is_fixed_by_treatment(values: NDArray[Any], treatment: Ints) -> bool:
+    """Whether each treatment has one value, and at least one has it on several arms."""
+    recurs = np.bincount(treatment[~is_missing(values)], minlength=1).max() > 1
+    return bool(recurs and not varies_within(values, treatment).any())
+
+
+def fill_within_studies(values: NDArray[Any], study: Ints) -> tuple[NDArray[Any], bool]:
+    """Copy a study's one value to its other arms, unless the column varies within any study."""
+    missing = is_missing(values)
+    if not missing.any() or varies_within(values, study).any():
+        return values, False
+    filled = one_per_group(values, study)[study]
+    return filled, bool((missing != is_missing(filled)).any())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nmakit.arrays import Floats
+from nmakit.arrays import Floats, Ints
 from nmakit.headers.vocabulary import RATIO_MEASURES
 from nmakit.network.arm_data import ArmData
 from nmakit.network.names import name_keys
@@ -35,9 +35,8 @@ def data_warnings(net: ArmData) -> tuple[Note, ...]:
 
 def unlogged_ratios(net: ArmData, measure: str | None) -> tuple[Note, ...]:
     """A warning if contrasts that should be log ratios look like the ratios themselves."""
-    if measure not in RATIO_MEASURES or not net.is_contrast.any():
-        return ()
-    if net.as_read is not None and net.as_read.took_logs:
+    took_logs = net.as_read and net.as_read.took_logs
+    if took_logs or measure not in RATIO_MEASURES or not net.is_contrast.any():
         return ()
     diff = net.values["diff"]
     given = diff[np.isfinite(diff) & (diff != 0)]
@@ -71,19 +70,18 @@ def _repeated_treatments(net: ArmData) -> Iterator[Note]:
     if not len(again):
         return
 
-    def described(arms: Sequence[int]) -> str:
+    def described(arms: Ints) -> str:
         names = (f"{net.studies[net.study[a]]} ({net.treatments[net.treatment[a]]})" for a in arms)
         return listed(dict.fromkeys(names))
 
     yield Note(
         "repeated-treatment",
-        f"A treatment has more than one arm in {described(again.tolist())}. The arms were kept "
+        f"A treatment has more than one arm in {described(again)}. The arms were kept "
         "as separate arms of one trial.",
     )
     numbers = _numbers(net)
-    same = again[(numbers[again] == numbers[again - 1]).all(axis=1)]
-    if len(same):
-        text = f"Arms have the same numbers in {described(same.tolist())}; was a row entered twice?"
+    if len(same := again[(numbers[again] == numbers[again - 1]).all(axis=1)]):
+        text = f"Arms have the same numbers in {described(same)}; was a row entered twice?"
         yield Note("duplicate-arms", text, warning=True)
     alone = np.bincount(net.study[again], minlength=len(net.studies)) == np.bincount(net.study) - 1
     if alone.any():

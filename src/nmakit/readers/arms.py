@@ -1,7 +1,7 @@
 """A table reshaped to one entry per arm, still tied to the cells that it came from."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,9 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.network.read_error import Choice, choice
 from nmakit.readers.cells.raw_table import RawColumn
 from nmakit.readers.sheet import Sheet
+from nmakit.text.words import listed
+
+POSITIVE_SE = "A standard error must be above 0."
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +39,17 @@ class Arms:
     def study(self) -> Ints:
         return self.sheet.study.codes[self.row]
 
-    @cached_property
-    def studies(self) -> list[str]:
-        return list(self.sheet.study.texts)
+    def named(self, studies: Bools | Ints) -> str:
+        """Some studies' labels, as in a sentence."""
+        return listed(self.sheet.study.texts[studies])
+
+    def with_values(self, **values: Floats) -> "Arms":
+        return replace(self, values={**self.values, **values})
 
     @cached_property
     def sizes(self) -> Ints:
         """The number of arms in each study."""
-        return self.count(np.ones(len(self.row), dtype=bool))
+        return np.bincount(self.study, minlength=len(self.sheet.study.texts))
 
     @cached_property
     def starts(self) -> Ints:
@@ -57,7 +63,7 @@ class Arms:
 
     def count(self, marked: Bools) -> Ints:
         """For each study, how many of its arms are marked."""
-        return np.bincount(self.study[marked], minlength=len(self.sheet.study.texts))
+        return np.bincount(self.study[marked], minlength=len(self.sizes))
 
     def of(self, study: int | np.intp) -> Ints:
         """The positions of a study's arms."""

@@ -1,6 +1,6 @@
 """Faults, questions and notes gathered while reading, so that one error can list them all."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -40,18 +40,21 @@ class ReadIssues:
         else:
             self.fault(text, remedy, cells=cells)
 
-    def note(self, code: str, text: str, *, warning: bool = False) -> None:
-        self.notes.append(Note(code, text, warning))
+    def note(self, code: str, text: str) -> None:
+        self.notes.append(Note(code, text))
 
-    def discard_faults(self, studies: Collection[str]) -> None:
-        """Forget the faults of studies that have been dropped."""
-        dropped = set(studies)
-        self.faults = [fault for fault in self.faults if fault.study not in dropped]
+    def warn(self, code: str, text: str) -> None:
+        self.notes.append(Note(code, text, warning=True))
 
     def stop(self) -> NoReturn:
         """Raise the `ReadError` that lists every fault and question."""
         faults, questions = dict.fromkeys(self.faults), dict.fromkeys(self.questions)
         raise ReadError(self.source, [*faults], [*questions])
+
+    def refuse(self, text: str, remedy: str, *cells: Cell) -> NoReturn:
+        """Stop at a fault that leaves nothing more to read."""
+        self.fault(text, remedy, cells=cells)
+        self.stop()
 
     def stop_if_asked(self) -> None:
         """Stop if there is a question, for steps that depend on the answers."""

@@ -7,6 +7,7 @@ from typing import Literal
 from nmakit.errors import DataError
 from nmakit.network.names import find_header
 from nmakit.readers.cells.raw_table import RawTable
+from nmakit.settings.reading import ReadOptions
 from nmakit.text.words import suggestion
 
 Slot = tuple[str, int]
@@ -40,6 +41,11 @@ class Layout:
     def arm_numbers(self) -> list[int]:
         return sorted(arm for role, arm in self.headers if role == "treatment")
 
+    @property
+    def treatments(self) -> list[str]:
+        """The column that names each arm's treatment."""
+        return [self.headers["treatment", arm] for arm in self.arm_numbers]
+
     def has(self, *roles: str) -> bool:
         return any(role in roles for role, _ in self.headers)
 
@@ -70,9 +76,9 @@ def reassigned(slots: Mapping[Slot, str], roles: Mapping[str, str]) -> dict[str,
     return as_columns({(roles[r], arm): name for (r, arm), name in slots.items() if r in roles})
 
 
-def category_key(position: int) -> str:
-    """The role of an ordered outcome's column."""
-    return f"category {position}"
+def category_roles(options: ReadOptions) -> list[str]:
+    """The roles of an ordered outcome's columns, lowest first."""
+    return [f"category {position}" for position in range(len(options.ordered))]
 
 
 def require_header(name: str, table: RawTable) -> str:

@@ -1,24 +1,19 @@
 """`read`: from a file or a frame to a checked network."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from nmakit.network import edits
 from nmakit.network.network import Network
-from nmakit.network.read_error import ReadError, choice
+from nmakit.network.read_error import ReadError
 from nmakit.network.warnings import data_warnings
-from nmakit.readers.arms import Arms
 from nmakit.readers.assemble import assemble, read_arms
-from nmakit.readers.checks.connection import check_connection
-from nmakit.readers.checks.shared_labels import shared_labels
-from nmakit.readers.covariates.study_table import with_study_table
-from nmakit.readers.files.load import Source, load, source_name
+from nmakit.readers.checks.structure import check_connection, reject_single_arms, shared_labels
+from nmakit.readers.covariates import with_study_table
+from nmakit.readers.files.load import Source, load, path_of
 from nmakit.readers.issues import ReadIssues
 from nmakit.readers.rows.prepare import prepare_sheet
 from nmakit.settings.declarations import plain_data
@@ -40,61 +35,43 @@ def read(source: Source, **keywords: Unpack[ReadKeywords]) -> Network:
         DataError: Listing every fault and open question. A `ReadError` also holds them as values.
     """
     options = ReadOptions().updated(keywords)
-    covariates = options.covariates
-    # Impossible values pass through the arithmetic on their way to being listed together.
-    with np.errstate(all="ignore"), _added_to(options):
-        table = load(source, options, options.sheet)
-        issues = ReadIssues(table.source, list(table.faults), list(table.notes))
-        arms = read_arms(prepare_sheet(table, options, issues))
-        net = assemble(arms, source_name(source))
-        if covariates is not None or options.covariates_sheet is not None:
-            second = source if covariates is None else covariates
-            net = with_study_table(net, second, options, issues)
-        net = edits.rename_treatments(net, options.rename)
-        net = _without_single_arms(net, arms, drop=options.drop_single_arm)
-        net = edits.drop_missing(net, options.drop_missing)
-        if (kept := options.keep_connected) is not None and kept is not False:
-            net = edits.keep_connected(net, None if kept is True else str(kept))
-        if issues.faults:
-            issues.discard_faults(set(arms.studies) - set(net.studies))
-        if "" not in net.treatments:
-            check_connection(net, issues, allow_disconnected=options.allow_disconnected)
-        issues.stop_if_any()
-        notes = (*issues.notes, *net.notes, *shared_labels(arms, net), *data_warnings(net))
-    paths = [Path(each) for each in (source, covariates) if isinstance(each, str | PathLike)]
-    files = tuple(path.expanduser().absolute() for path in paths)
-    record = net.as_read and replace(net.as_read, **_recipe(source, options))
-    return replace(net, notes=tuple(dict.fromkeys(notes)), files=files, as_read=record)
-
-
-def _recipe(source: Source, options: ReadOptions) -> dict[str, Any]:
-    """The file and the options that give the network again. Nothing names a frame."""
-    if not isinstance(options.covariates, str | None):
-        return {"options": replace(options, covariates=None)}
-    return {
-        "options": options,
-        "file": fspath(source) if isinstance(source, str | PathLike) else None,
-    }
-
-
-@contextmanager
-def _added_to(options: ReadOptions) -> Iterator[None]:
-    """A choice is shown with the entries that its keyword already has, to be pasted over them."""
     try:
-        yield
+        # Impossible values pass through the arithmetic on their way to being listed together.
+        with np.errstate(all="ignore"):
+            net = _checked_network(source, options)
     except ReadError as error:
+        # A choice is shown with the entries that its keyword already has, to be pasted over them.
         error.given = plain_data(replace(options, covariates=None).changes())
         raise
+    path, second = path_of(source), path_of(options.covariates)
+    files = tuple(Path(each).expanduser().absolute() for each in (path, second) if each)
+    if not isinstance(options.covariates, str | None):  # A report cannot name a frame.
+        path, options = None, replace(options, covariates=None)
+    record = net.as_read and replace(net.as_read, file=path, options=options)
+    return replace(net, files=files, as_read=record)
 
 
-def _without_single_arms(net: Network, arms: Arms, *, drop: bool) -> Network:
-    if drop:
-        return edits.without(net, np.bincount(net.study) == 1, "for having a single arm")
-    for study in np.flatnonzero((arms.sizes == 1) & ~arms.treatment.blank[arms.starts]):
-        arms.reject_study(
-            study,
-            f"{arms.treatment[arms.starts[study]]} is the only arm",
-            "A study needs two or more arms, with its name spelt alike on each row.",
-            [choice("Leave out the studies with one arm", drop_single_arm=True)],
-        )
-    return net
+def _checked_network(source: Source, options: ReadOptions) -> Network:
+    issues = ReadIssues(path_of(source) or "The data frame")
+    table = load(source, options, options.sheet, issues)
+    arms = read_arms(prepare_sheet(table, options, issues))
+    net = assemble(arms, path_of(source) or "the data frame")
+    if options.covariates is not None or options.covariates_sheet is not None:
+        second = source if options.covariates is None else options.covariates
+        net = with_study_table(net, second, options, issues)
+    net = edits.rename_treatments(net, options.rename)
+    if options.drop_single_arm:
+        net = edits.without(net, np.bincount(net.study) == 1, "for having a single arm")
+    else:
+        reject_single_arms(arms)
+    net = edits.drop_missing(net, options.drop_missing)
+    if (kept := options.keep_connected) is not None and kept is not False:
+        net = edits.keep_connected(net, None if kept is True else str(kept))
+    if issues.faults:  # Those of studies that have been dropped do not matter.
+        dropped = set(arms.sheet.study.texts) - set(net.studies)
+        issues.faults = [fault for fault in issues.faults if fault.study not in dropped]
+    if "" not in net.treatments:
+        check_connection(net, issues, allow_disconnected=options.allow_disconnected)
+    issues.stop_if_any()
+    notes = (*issues.notes, *net.notes, *shared_labels(arms, net), *data_warnings(net))
+    return replace(net, notes=tuple(dict.fromkeys(notes)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,15 +14,16 @@ from nmakit.network.read_error import Choice, choice
 from nmakit.readers.cells.numbers import NumberReader, is_ambiguous
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.issues import ReadIssues
-from nmakit.readers.layout import Layout
+from nmakit.readers.layout import Layout, category_roles
 from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import MISSING, brief, is_unreported
+from nmakit.text.words import capitalised
 
 _LEAVE_OUT = choice("Leave out the arms that have no result", drop_unreported=True)
-_MARKS = (
+_MARKS = [
     choice("A point parts decimals, and a comma thousands", decimal="."),
     choice("A comma parts decimals, and a point thousands", decimal=","),
-)
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +37,17 @@ class Sheet:
     issues: ReadIssues
     numbers: NumberReader
 
-    def treatment(self, arm: int) -> RawColumn:
-        return self.table[self.layout.headers["treatment", arm]]
+    @cached_property
+    def treatments(self) -> list[RawColumn]:
+        """Each arm's column of treatments."""
+        return [self.table[header] for header in self.layout.treatments]
 
-    def treatments(self) -> set[str]:
-        columns = (self.treatment(arm).compacted() for arm in self.layout.arm_numbers)
-        return {text for column in columns for text in column.texts} - MISSING
+    def treatment_names(self) -> set[str]:
+        return {text for column in self.treatments for text in column.compacted().texts} - MISSING
+
+    @cached_property
+    def categories(self) -> list[str]:
+        return category_roles(self.options)
 
     def locate(self, row: int | np.intp) -> str:
         """A row in words: "Alderby (line 2)"."""
@@ -66,7 +73,7 @@ class Sheet:
             raise DataError(f"Every study of {self.table.source} would be dropped {why}.")
         kept = self.with_rows(~rows)
         studies = sorted(self.study.take(rows).compacted().texts)
-        lost = sorted(self.treatments() - kept.treatments())
+        lost = sorted(self.treatment_names() - kept.treatment_names())
         self.issues.notes.append(dropped_note(studies, why, lost))
         return kept
 
@@ -82,15 +89,12 @@ class Sheet:
     ) -> None:
         """Record a fault in some rows of one study."""
         study = self.study[rows[0]]
-        parts = [
-            self.table.place(*rows),
-            f"study {study}",
-            treatment,
-            header and f"column '{header}'",
-        ]
-        place = ", ".join(filter(None, parts))
+        column = header and f"column '{header}'"
+        place = ", ".join(
+            filter(None, [self.table.place(*rows), f"study {study}", treatment, column])
+        )
         cells = self.table.cells(rows, header)
-        self.issues.fault(f"{place[0].upper()}{place[1:]}: {text}.", remedy, study, cells, choices)
+        self.issues.fault(f"{capitalised(place)}: {text}.", remedy, study, cells, choices)
 
     def reject_cells(
         self,
@@ -136,7 +140,7 @@ class Sheet:
             text = f"'{typed}' is not a number"
             if is_ambiguous(column[row]):
                 text = f"the mark in '{typed}' could part decimals or thousands"
-                remedy, choices = "Say which, or remove thousands separators.", list(_MARKS)
+                remedy, choices = "Say which, or remove thousands separators.", _MARKS
             elif is_unreported(typed):
                 remedy, choices = "Fill in the result, if it can be found.", [_LEAVE_OUT]
             else:
@@ -148,11 +152,16 @@ class Sheet:
 
     def read_roles(self, roles: Iterable[str], arm: int) -> dict[str, Floats]:
         """The numbers for those of the roles that have a column for this arm number."""
+        counts = ("events", "n", *self.categories)
         return {
-            role: self.read_cells(header, self.table[header], whole=role in ("events", "n"))
+            role: self.read_cells(header, self.table[header], whole=role in counts)
             for role in roles
             if (header := self.layout.headers.get((role, arm)))
         }
+
+    def read_role(self, role: str, arm: int) -> Floats:
+        """One role's numbers, all NaN if it has no column."""
+        return self.read_roles([role], arm).get(role, np.full(len(self.table), np.nan))
 
     def _treatment_of(self, header: str, row: int) -> str:
         headers = self.layout.headers

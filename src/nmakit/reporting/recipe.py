@@ -11,8 +11,8 @@ from nmakit.files import expanded
 from nmakit.fitting import FittedModel
 from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Normal
-from nmakit.network.columns import by_arm, is_missing
 from nmakit.network.network import Network
+from nmakit.network.study_values import by_arm, is_missing
 from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.command import report_command
 from nmakit.settings.declarations import plain_data

@@ -12,8 +12,8 @@ from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
 from nmakit.model.parameters import Role
 from nmakit.model.priors import Priors
-from nmakit.network.columns import by_arm, is_missing
 from nmakit.network.network import Network
+from nmakit.network.study_values import by_arm, is_missing
 from nmakit.settings.types import Exclude
 from nmakit.text.words import listed
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.errors import DataError
-from nmakit.network.columns import varies_within
 from nmakit.network.network import Network
 from nmakit.network.read_error import Cell, Question, ReadError, choice
+from nmakit.network.study_values import varies_within
 from nmakit.notes import Note
 from nmakit.text.numbers import span_of
 from nmakit.text.words import listed

@@ -75,6 +75,13 @@ def _read_with(mark: str, text: str) -> float:
     return float(text.translate(_TO_PYTHON[mark]))
 
 
+def _parse_one(text: str, mark: str | None) -> float:
+    if _EITHER_WAY.fullmatch(text):
+        return _read_with(mark, text) if mark else UNREADABLE
+    value = _read_with(".", text)
+    return _read_with(",", text) if value == UNREADABLE else value
+
+
 @dataclass(frozen=True, eq=False)
 class NumberReader:
     """Reads a table's columns as numbers: NaN where missing, `UNREADABLE` where not a number."""
@@ -111,9 +118,9 @@ class NumberReader:
         return values if shares else stripped
 
     def _by_text(self, column: RawColumn, whole: bool) -> Floats:
-        values = np.full(len(column.texts), np.nan)
-        if column.stored is not None:
-            values = column.stored.copy()
+        values = (
+            np.full(len(column.texts), np.nan) if column.stored is None else column.stored.copy()
+        )
         typed, texts = np.isnan(values), column.texts.tolist()
         if not MISSING.isdisjoint(texts):
             typed &= ~np.fromiter(map(MISSING.__contains__, texts), bool, len(texts))
@@ -136,21 +143,13 @@ class NumberReader:
         if texts and not _NOT_PLAIN.search(joined):
             with suppress(ValueError):
                 return list(map(float, spelt))
-        return [self._parse_one(text.translate(_SPELLINGS), mark) for text in texts]
-
-    @staticmethod
-    def _parse_one(text: str, mark: str | None) -> float:
-        if _EITHER_WAY.fullmatch(text):
-            return _read_with(mark, text) if mark else UNREADABLE
-        value = _read_with(".", text)
-        return _read_with(",", text) if value == UNREADABLE else value
+        return [_parse_one(text.translate(_SPELLINGS), mark) for text in texts]
 
     def _mark(self, column: RawColumn, texts: list[str], whole: bool) -> str | None:
         """The decimal mark for cells such as 1,234, or None where the file leaves it open."""
         if self.decimal:
             return self.decimal
-        shown = _marks_shown(column)
-        if shown:
+        if shown := _marks_shown(column):
             return shown.pop() if len(shown) == 1 else None
         used = {match[1] for text in texts if (match := _EITHER_WAY.fullmatch(text))}
         if len(used) != 1:

@@ -11,8 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from nmakit.arrays import Bools, Floats, Ints, read_only
-from nmakit.network.read_error import Cell, Fault
-from nmakit.notes import Note
+from nmakit.network.read_error import Cell
 from nmakit.text.cells import MISSING, cell_text, tidy_text
 from nmakit.text.words import listed
 
@@ -32,8 +31,8 @@ class RawColumn:
     trimmed: tuple[str, ...] = ()
 
     @classmethod
-    def of_texts(cls, cells: NDArray[np.object_]) -> "RawColumn":
-        return cls._tidied(*pd.factorize(cells))
+    def of_texts(cls, cells: ArrayLike) -> "RawColumn":
+        return cls._tidied(*pd.factorize(np.asarray(cells, dtype=object)))
 
     @classmethod
     def of_values(cls, cells: NDArray[Any]) -> "RawColumn":
@@ -82,7 +81,7 @@ class RawColumn:
 
     def with_texts(self, texts: ArrayLike) -> "RawColumn":
         """The column with each distinct text replaced. Those that become equal are merged."""
-        return RawColumn.of_texts(np.array(texts, dtype=object)).take(self.codes)
+        return RawColumn.of_texts(texts).take(self.codes)
 
     def compacted(self) -> "RawColumn":
         """The column without the texts that no cell holds."""
@@ -115,8 +114,7 @@ class RawColumn:
 
     @cached_property
     def blank(self) -> Bools:
-        blank: Bools = (self.texts == "")[self.codes]
-        return blank
+        return np.asarray((self.texts == "")[self.codes])
 
     @cached_property
     def missing(self) -> Bools:
@@ -154,8 +152,6 @@ class RawTable:
     unit: str = "line"
     separator: str = ""
     captions: tuple[str, ...] = ()
-    notes: tuple[Note, ...] = ()
-    faults: tuple[Fault, ...] = ()
 
     def __getitem__(self, header: str) -> RawColumn:
         return self.columns[header]
@@ -166,6 +162,10 @@ class RawTable:
     def take(self, rows: Ints | Bools) -> "RawTable":
         columns = {name: column.take(rows).compacted() for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[rows])
+
+    def with_columns(self, columns: Mapping[str, RawColumn]) -> "RawTable":
+        """The table with these columns added, or in place of those of the same name."""
+        return replace(self, columns={**self.columns, **columns})
 
     def cells(self, rows: Iterable[int | np.integer[Any]], *headers: str | None) -> list[Cell]:
         """The addresses of some cells, or of whole rows if no header is given."""

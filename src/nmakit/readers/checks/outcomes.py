@@ -1,15 +1,15 @@
 """Checking what the arms report, and that each value is possible."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.network.arm_data import Outcome
-from nmakit.network.read_error import choice
-from nmakit.readers.arms import Arms
-from nmakit.readers.checks.ordered import category_keys, check_ordered
-from nmakit.readers.covariates.attributes import fill_within_studies
+from nmakit.network.read_error import Choice, choice
+from nmakit.network.study_values import fill_within_studies
+from nmakit.readers.arms import POSITIVE_SE, Arms
 from nmakit.readers.layout import reassigned
 
 # Squares and reciprocals of values in this range stay finite.
@@ -21,10 +21,8 @@ def check_outcome(arms: Arms, contrast: Bools) -> tuple[Arms, Outcome]:
     own = ~contrast[arms.study]
     n = arms.get("n")
     empty = ((n == 0) & (arms.get("events") == 0)).any()
-    remedy = "An arm must have at least one person."
-    arms.reject(
-        n <= 0, "n", lambda arm: f"n is {n[arm]:g}", remedy, arms.sheet.leave_out if empty else []
-    )
+    choices = arms.sheet.leave_out if empty else []
+    _check_positive(arms, "n", "An arm must have at least one person.", choices)
     _check_magnitudes(arms)
     if arms.sheet.options.ordered:
         return _check_ordered(arms), "ordered"
@@ -65,7 +63,7 @@ def _interpret_time(arms: Arms, own: Bools) -> Arms:
         time, filled = fill_within_studies(values["time"], arms.study)
         if filled:
             arms.sheet.issues.note("filled", "Each study's time was copied to its other arms.")
-        return replace(arms, values=values | {"time": time})
+        return arms.with_values(time=time)
     values["exposure"] = values.pop("time")
     headers = {("exposure" if r == "time" else r, a): h for (r, a), h in layout.headers.items()}
     arms.sheet.issues.note(
@@ -81,32 +79,22 @@ def _check_means(arms: Arms, own: Bools) -> Arms:
     lacking = own & np.isnan(se)
     _require(arms, lacking, "sd" if "sd" in arms.values else "se")
     _require(arms, lacking & arms.has("sd"), "n")
-    _check_positive(arms, "se", "A standard error must be above 0.")
+    _check_positive(arms, "se", POSITIVE_SE)
     _check_positive(arms, "sd", "A standard deviation must be above 0.")
     se = np.where(lacking, sd / np.sqrt(arms.get("n")), se)
-    return replace(arms, values={**arms.values, "se": se})
-
-
-def _check_ordered(arms: Arms) -> Arms:
-    keys = category_keys(arms)
-    for key in keys:
-        _check_counts(arms, key)
-    needed = "n" if arms.sheet.options.cumulative else keys[0]
-    _require(arms, np.ones(len(arms.row), dtype=bool), needed)
-    _check_counts(arms, "n")
-    return check_ordered(arms)
+    return arms.with_values(se=se)
 
 
 def _require(arms: Arms, needed: Bools, role: str) -> None:
-    what = "count" if role.startswith("category") else role
+    what = "count" if role in arms.sheet.categories else role
     choices = arms.sheet.leave_out
     wrong = needed & ~arms.has(role) & ~arms.treatment.blank
     arms.reject(wrong, role, lambda _: f"no value for {what}", "Fill in the cell.", choices)
 
 
-def _check_positive(arms: Arms, role: str, remedy: str) -> None:
+def _check_positive(arms: Arms, role: str, remedy: str, choices: Iterable[Choice] = ()) -> None:
     values = arms.get(role)
-    arms.reject(values <= 0, role, lambda arm: f"{role} is {values[arm]:g}", remedy)
+    arms.reject(values <= 0, role, lambda arm: f"{role} is {values[arm]:g}", remedy, choices)
 
 
 def _check_magnitudes(arms: Arms) -> None:
@@ -122,7 +110,7 @@ def _check_magnitudes(arms: Arms) -> None:
 
 
 def _check_counts(arms: Arms, role: str) -> None:
-    counts: Floats = arms.get(role)
+    counts = arms.get(role)
     if role != "n":
         arms.reject(counts < 0, role, lambda a: f"{counts[a]:g} is negative", "Enter raw counts.")
     broken = np.isfinite(counts) & (counts != np.round(counts))
@@ -137,3 +125,53 @@ def _check_counts(arms: Arms, role: str) -> None:
             "the columns mean, sd and n."
         )
     arms.reject(broken, role, lambda arm: f"{counts[arm]:g} is not a whole number", remedy)
+
+
+def _check_ordered(arms: Arms) -> Arms:
+    """Check that the counts agree with each other and with `n`, and fill `n` in."""
+    keys, cumulative = arms.sheet.categories, arms.sheet.options.cumulative
+    for key in keys:
+        _check_counts(arms, key)
+    _require(arms, np.ones(len(arms.row), dtype=bool), "n" if cumulative else keys[0])
+    _check_counts(arms, "n")
+    typed, n = np.column_stack([arms.values[key] for key in keys]), arms.get("n")
+    total = np.nansum(typed, axis=1)
+    arms.reject(
+        np.isnan(typed[:, not cumulative :]).all(axis=1) | ((n if cumulative else total) == 0),
+        keys[-1],
+        lambda _: "the arm has no counts to compare",
+        "Each arm needs patients, and a count above the lowest category.",
+    )
+    if cumulative:
+        at_most = np.fmin.accumulate(np.column_stack([n, typed]), axis=1)
+        for key, count, most in zip(keys, typed.T, at_most.T, strict=False):
+            arms.reject(
+                count > most,
+                key,
+                lambda arm, a=count, b=most: f"{a[arm]:g} reach this threshold, of only {b[arm]:g}",  # type: ignore[misc]
+                "Cumulative counts cannot exceed n, or rise with the threshold. Name the columns "
+                "from the lowest threshold to the highest.",
+            )
+        return arms
+    arms.reject(
+        np.isfinite(total + n) & (total != n),
+        "n",
+        lambda arm: f"the categories add up to {total[arm]:g}, but n is {n[arm]:g}",
+        "Count each person in exactly one category: from its threshold up to the next that the "
+        "study reports, with everyone else in the lowest.",
+    )
+    return arms.with_values(n=total)
+
+
+def ordered_counts(arms: Arms) -> tuple[tuple[str, ...], Floats | None]:
+    """The categories, and the (arms, categories) counts in which each patient appears once."""
+    keys = arms.sheet.categories
+    if not keys:
+        return (), None
+    names = tuple(arms.sheet.layout.headers[key, 0] for key in keys)
+    typed = np.column_stack([arms.values[key] for key in keys])
+    if not arms.sheet.options.cumulative:
+        return names, typed
+    reached = np.column_stack([arms.get("n"), typed, np.zeros(len(typed))])
+    next_reported = np.fmax.accumulate(reached[:, :0:-1], axis=1)[:, ::-1]
+    return (f"below {names[0]}", *names), reached[:, :-1] - next_reported

@@ -9,7 +9,6 @@ import numpy as np
 
 from nmakit.headers.meaning import EFFECT_ROLES
 from nmakit.headers.vocabulary import FIRST_SIDE, LETTERS, SECOND_SIDE
-from nmakit.network.read_error import choice
 from nmakit.readers.columns.profile import TableProfile, joint_codes, mostly
 from nmakit.readers.layout import Shape, Slot, slot_name
 from nmakit.text.cells import MISSING
@@ -97,9 +96,9 @@ def _by_row(profile: TableProfile) -> Arrangement:
 def _by_side(profile: TableProfile) -> Iterator[Arrangement]:
     """The arrangement with a treatment and its comparator in each row, if the headers allow it."""
     first = _first_side(profile)
-    second = _candidates(profile, "comparator") or (
-        [] if _candidates(profile, "treatment", "a") else _candidates(profile, "treatment", "c")
-    )
+    second = _candidates(profile, "comparator")
+    if not second and not _candidates(profile, "treatment", "a"):  # Else c is the third of a, b, c.
+        second = _candidates(profile, "treatment", "c")
     second = [name for name in second if could_compare(profile, name)]
     marks = {known.mark for known in profile.meanings.values() if known.role}
     by_sides = marks & FIRST_SIDE and marks & SECOND_SIDE
@@ -107,10 +106,11 @@ def _by_side(profile: TableProfile) -> Iterator[Arrangement]:
     if not (second or by_sides or (has_effect and not mostly(profile.sizes > 1))):
         return
     fits = True
-    if first and second:
-        one, two = (profile.table[names[0]] for names in (first, second))
-        if len(profile.sizes) < len(profile.table):  # A row per arm, each naming the control?
-            fits = not mostly(one.by_row == two.by_row, share=0.25)
+    if first and second and len(profile.sizes) < len(profile.table):
+        # In a row per arm that also names the control, the control's own row has it twice.
+        fits = not mostly(
+            profile.table[first[0]].by_row == profile.table[second[0]].by_row, share=0.25
+        )
     yield Arrangement("pairs", {1: first, 2: second}, SIDES, compared=True, fits=fits)
 
 
@@ -139,13 +139,13 @@ def could_compare(profile: TableProfile, name: str) -> bool:
 
 def _by_mark(profile: TableProfile) -> Iterator[Arrangement]:
     """The arrangement with numbered or lettered arms in each row, if the headers allow it."""
-    outcome = ("events", "n", "mean", "sd")
-    for roles in (("treatment",), outcome):
-        used = {profile.meanings[name].mark for name in profile.named(*roles)}
-        stated = any(role == "treatment" and arm for role, arm in profile.stated)
+    stated = any(role == "treatment" and arm for role, arm in profile.stated)
+    for roles in (["treatment"], ["events", "n", "mean", "sd"]):
+        used = {known.mark for known in profile.meanings.values() if known.role in roles}
         shift = 1 if "0" in used and not stated else 0  # Arms may be numbered from 0.
-        numbers = {m: int(m) + shift for m in used if m.isdecimal() and (shift or m != "0")}
-        letters = {mark: LETTERS.index(mark) + 1 for mark in used if mark in set(LETTERS)}
+        digits = sorted(filter(str.isdecimal, used), key=int)
+        numbers = {mark: int(mark) + shift for mark in digits if shift or mark != "0"}
+        letters = {mark: arm for arm, mark in enumerate(LETTERS, start=1) if mark in used}
         for marks in (numbers, letters):
             if {1, 2} <= set(marks.values()) or (stated and marks is numbers and marks):
                 yield _numbered(profile, marks)
@@ -224,13 +224,12 @@ def choose_treatment_columns(profile: TableProfile, arrangement: Arrangement) ->
         if not names:
             continue
         headers["treatment", arm] = names[0]
-        rivals = _rivals(profile, names, arrangement.shape == "arms")
-        if len(rivals) > 1:
+        if len(rivals := _rivals(profile, names, arrangement.shape == "arms")) > 1:
             row = profile.example_row(rivals)
             role = slot_name(("treatment", arm), arrangement.compared)
             profile.issues.ask(
                 f"Which column names the {role}? For {profile.locate(row)} it could be:",
-                [choice(profile.quote(row, [name]), columns={role: name}) for name in rivals],
+                profile.offer(row, role, rivals),
                 profile.cells(row, rivals),
             )
     return headers

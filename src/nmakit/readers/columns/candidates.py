@@ -1,7 +1,7 @@
 """Every set of columns that could be the outcome, and whether its values suit that."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 from typing import get_args
@@ -12,8 +12,8 @@ from nmakit.arrays import Bools, Floats
 from nmakit.headers.meaning import EFFECT_ROLES, is_of_logs, words_of
 from nmakit.headers.vocabulary import ASIDES, OF_PATIENTS
 from nmakit.readers.cells.printed_effects import intervals
-from nmakit.readers.columns.arm_sizes import is_total_of
 from nmakit.readers.columns.arrangements import Arrangement
+from nmakit.readers.columns.doubts import is_total_of
 from nmakit.readers.columns.groups import ColumnGroup, column_groups
 from nmakit.readers.columns.profile import TableProfile, is_possible, mostly
 from nmakit.readers.layout import Slot
@@ -84,11 +84,13 @@ class OutcomeSearch:
     def of_effects(self) -> list[ColumnGroup]:
         return self.of_rows if self.arrangement.shape == "pairs" else self.of_arms
 
-    def values(self, group: ColumnGroup) -> Floats:
-        return group.values(self.profile, [0] if 0 in group.headers else self.arrangement.arms)
+    def values(self, group: ColumnGroup, role: str = "") -> Floats:
+        """The group's (arms, rows) numbers, read as for its own role or for another."""
+        arms = [0] if 0 in group.headers else self.arrangement.arms
+        return (group.as_role(role) if role else group).values(self.profile, arms)
 
     def is_possible(self, group: ColumnGroup, role: str = "") -> bool:
-        return is_possible(role or group.role, self.values(group.as_role(role) if role else group))
+        return is_possible(role or group.role, self.values(group, role))
 
     def candidates(self) -> Iterator[Candidate]:
         for head in self.of_arms:
@@ -110,7 +112,8 @@ class OutcomeSearch:
             return False
         if self.arrangement.shape == "pairs":
             return 0 in head.headers
-        return self.has_baselines(np.isnan(self.values(head)), np.isfinite(self.values(head)))
+        values = self.values(head)
+        return self.has_baselines(np.isnan(values), np.isfinite(values))
 
     def has_baselines(self, blank: Bools, given: Bools) -> bool:
         """Whether most studies with effects have an arm without one. Both are (arms, rows)."""
@@ -123,11 +126,11 @@ class OutcomeSearch:
         return mostly(blanks > 0, effects > 0)
 
     def companions(
-        self, head: ColumnGroup, *roles: str, pool: list[ColumnGroup] | None = None
+        self, head: ColumnGroup, role: str, pool: list[ColumnGroup] | None = None
     ) -> list[ColumnGroup]:
-        """The columns of these roles whose headers could be about `head`, by their values too."""
+        """The columns of this role whose headers could be about `head`, by their values too."""
         pool = (self.of_rows if 0 in head.headers else self.of_arms) if pool is None else pool
-        named = [group for group in pool if group.role in roles]
+        named = [group for group in pool if group.role == role]
         if stated := [group for group in named if group.stated]:
             return stated[:1]
         if not named:
@@ -140,19 +143,19 @@ class OutcomeSearch:
             and not group.meaning.words & (OF_PATIENTS | ASIDES)
             and not head.meaning.words
         ]
-        if roles[0] in SPREADS and matching:  # "SD change" is surer than "SD", for "Mean change".
+        if role in SPREADS and matching:  # "SD change" is surer than "SD", for "Mean change".
             most = max(len(group.meaning.words & head.meaning.words) for group in matching)
-            matching = [f for f in matching if len(f.meaning.words & head.meaning.words) == most]
-        if roles[0] == "interval":
+            matching = [g for g in matching if len(g.meaning.words & head.meaning.words) == most]
+        if role == "interval":
             return matching
         possible = [group for group in matching if self.is_possible(group)]
         # A column that is needed and plainly named stays, so that its bad cells are reported.
-        needed = roles[0] in ("n", "sd", "se", "se_diff", "lower", "upper")
+        needed = role in ("n", "sd", "se", "se_diff", "lower", "upper")
         return possible or [group for group in matching if needed and group.sure][:1]
 
     def sizes(self, head: ColumnGroup) -> list[ColumnGroup]:
         """The columns that could be each arm's n, less those that are the whole trial's."""
-        sizes = self.companions(head, "n", pool=self.of_arms)
+        sizes = self.companions(head, "n", self.of_arms)
         if len(sizes) > 1 and self.arrangement.shape == "arms":
             sizes = [
                 size
@@ -165,7 +168,7 @@ class OutcomeSearch:
 
     def is_size_for(self, size: ColumnGroup, count: ColumnGroup) -> bool:
         """Whether `size` is mostly at least `count`, as an n must be."""
-        n, events = self.values(size.as_role("n")), self.values(count.as_role("events"))
+        n, events = self.values(size, "n"), self.values(count, "events")
         return mostly(events <= n, np.isfinite(events + n))
 
     def _of_arms(self, head: ColumnGroup) -> Iterator[Candidate]:
@@ -173,7 +176,7 @@ class OutcomeSearch:
         if head.role == "events":
             ways["exposure"] = self.companions(head, "exposure")
             ways["time"] = self.companions(head, "time") or self.companions(
-                head, "time", pool=self.of_rows
+                head, "time", self.of_rows
             )
         else:
             ways["sd"] = self.companions(head, "sd")
@@ -184,7 +187,7 @@ class OutcomeSearch:
         for role, instead in (("n", "exposure"), ("n", "se"), ("sd", "se")):
             if role in ways and any(map(self.is_possible, ways.get(instead, ()))):
                 ways[role] = [
-                    f for f in ways[role] if f.stated or not self.profile.is_text(f.first)
+                    g for g in ways[role] if g.stated or not self.profile.is_text(g.first)
                 ]
         possible = self.is_possible(head) and self._is_of_arms(head)
         for others in _combinations(ways):
@@ -216,19 +219,18 @@ class OutcomeSearch:
         ] + [{"interval": each} for each in self.companions(head, "interval")]
         around = [each for each in limits if self.encloses(each, estimate)]
         errors = self.companions(head, "se_diff") or self.companions(head, "se")
+        matrices = [group for group in self.of_rows if group.role == "covariance" and group.sure]
         ways = {
             "se_diff": errors,
             "variance": self.companions(head, "variance"),
-            "covariance": self.companions(head, "covariance", pool=self._typed_covariance()),
+            "covariance": matrices[:1],  # Unchecked, since its cells are not single numbers.
         }
         if self.arrangement.shape == "studies":
-            ways["baseline_variance"] = self.companions(
-                head, "baseline_variance", pool=self.of_rows
-            )
+            ways["baseline_variance"] = self.companions(head, "baseline_variance", self.of_rows)
         printed = any(self.profile.estimates(name)[1] for name in head.headers.values())
         precise = bool(around or errors or ways["variance"] or printed)
         if not precise:
-            around = [each for each in limits if all(f.sure for f in each.values())][:1]
+            around = [each for each in limits if all(g.sure for g in each.values())][:1]
         blank = np.isnan(estimate) | (estimate == (head.role == "ratio"))
         baselines = self.has_baselines(blank, np.isfinite(estimate) & ~blank)
         if self.arrangement.shape == "pairs":
@@ -239,13 +241,9 @@ class OutcomeSearch:
         fits = placed and (precise or not around) and is_possible(head.role, estimate)
         for bounds, others in product(around or [{}], _combinations(ways)):
             if head.role == "ratio" and (printed or bounds):
-                others = {r: f for r, f in others.items() if not self._is_spare(f, bounds, r)}
+                others = {r: g for r, g in others.items() if not self._is_spare(g, bounds, r)}
             known = printed or bounds or {"se_diff", "variance"} & others.keys()
             yield Candidate(self.arrangement, head, others | bounds, () if known else ("se",), fits)
-
-    def _typed_covariance(self) -> list[ColumnGroup]:
-        """The covariance columns, marked as stated, since their cells are not single numbers."""
-        return [replace(f, stated=True) for f in self.of_rows if f.role == "covariance" and f.sure]
 
     def _is_spare(self, group: ColumnGroup, bounds: Mapping[str, ColumnGroup], role: str) -> bool:
         """Whether an se could be the ratio's or its log's, and the limits make it needless."""
@@ -271,10 +269,7 @@ def _subjects(head: ColumnGroup) -> frozenset[str]:
     known = head.meaning
     words = {*known.words, *words_of(head.first), known.name, head.role}
     if head.role in EFFECT_ROLES:
-        words |= {
-            name.casefold()
-            for name in ([known.measure] if known.measure else get_args(MeasureName))
-        }
+        words.update(map(str.casefold, [known.measure] if known.measure else get_args(MeasureName)))
     return frozenset(words)
 
 

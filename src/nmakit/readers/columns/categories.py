@@ -7,11 +7,10 @@ import numpy as np
 from nmakit.headers.meaning import Meaning, folded
 from nmakit.network.read_error import choice
 from nmakit.readers.columns import missing_roles
-from nmakit.readers.columns.arm_sizes import ask_size
 from nmakit.readers.columns.candidates import OutcomeSearch
 from nmakit.readers.columns.groups import ColumnGroup
 from nmakit.readers.columns.profile import TableProfile, mostly
-from nmakit.readers.layout import Slot, category_key
+from nmakit.readers.layout import Slot, category_roles
 
 _REACHED = re.compile(
     r"respon[sd]|remi[st]|recover|improv|cure|healed|at.?least|or.(?:more|better)|[>\u2265]",
@@ -29,27 +28,27 @@ def ordered_slots(search: OutcomeSearch, taken: set[str]) -> dict[Slot, str]:
     Categories add up to n. Counts by threshold fall as it rises, and n is not their sum.
     """
     profile, options = search.profile, search.profile.options
-    slots = [(category_key(position), 0) for position in range(len(options.ordered))]
-    headers = {slot: profile.stated[slot] for slot in slots}
-    counts = np.array([profile.values(name, "n") for name in headers.values()])
-    head = ColumnGroup({0: headers[slots[0]]}, Meaning("events"))
+    headers = {(role, 0): profile.stated[role, 0] for role in category_roles(options)}
+    names = list(headers.values())
+    counts = np.array([profile.values(name, "n") for name in names])
+    head = ColumnGroup({0: names[0]}, Meaning("events"))
     named = search.sizes(head)
-    sizes = named or missing_roles.could_be_sizes(search, head, taken | set(headers.values()))
+    sizes = named or missing_roles.could_be_sizes(search, head, taken | set(names))
     if options.cumulative:
         if len(named) == 1:
             return headers | named[0].slots()
         if sizes:
-            ask_size(profile, sizes)
+            missing_roles.ask_size(profile, sizes)
         else:
             profile.issues.fault(
                 "Cumulative counts need each arm's size.", "Add a column called n."
             )
         return headers
     total = np.nansum(counts, axis=0)
-    sums = [f for f in sizes if mostly(total == profile.values(f.first, "n"), share=0.49)]
+    sums = [g for g in sizes if mostly(total == profile.values(g.first, "n"), share=0.49)]
     falling = mostly((counts > np.fmin.accumulate(counts)).sum(axis=0) == 0, share=0.9)
     if falling and not sums and profile.stated.get(("n", 0)) != "":
-        _ask_if_cumulative(profile, list(headers.values()), sizes, n_is_known=len(named) == 1)
+        _ask_if_cumulative(profile, names, sizes, n_is_known=len(named) == 1)
     size = [group for group in sums if group in named] or named
     return headers | (size[0].slots() if size else {})
 
@@ -65,11 +64,11 @@ def _ask_if_cumulative(
         choices = [
             choice(
                 "They are cumulative: those at or above each threshold, "
-                f"of {profile.quote(row, [f.first])}",
+                f"of {profile.quote(row, [g.first])}",
                 cumulative=True,
-                **({} if n_is_known else {"columns": {"n": f.first}}),
+                **({} if n_is_known else {"columns": {"n": g.first}}),
             )
-            for f in sizes
+            for g in sizes
         ]
         profile.issues.ask(
             "The ordered counts fall from each column to the next, and do not add up to the "

@@ -1,6 +1,6 @@
 """Choosing one layout among those that a table's headers and values allow."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,19 +9,13 @@ from nmakit.headers.meaning import EFFECT_ROLES, folded, numbered
 from nmakit.headers.vocabulary import ASIDES, OF_RESULTS
 from nmakit.network.read_error import choice
 from nmakit.readers.columns import missing_roles
-from nmakit.readers.columns.arm_sizes import (
-    ask_if_sd_and_se_differ,
-    ask_if_trial_total,
-    ask_size,
-    confirm_exposure,
-)
 from nmakit.readers.columns.arrangements import Arrangement, arrangements, choose_treatment_columns
 from nmakit.readers.columns.candidates import Candidate, OutcomeSearch
 from nmakit.readers.columns.categories import ordered_slots
+from nmakit.readers.columns.doubts import ask_about_doubts
 from nmakit.readers.columns.groups import ColumnGroup
 from nmakit.readers.columns.profile import TableProfile
-from nmakit.readers.columns.qualifiers import ask_if_spreads_mixed, qualifier_slots
-from nmakit.readers.columns.spare_arms import ask_if_spare_arm
+from nmakit.readers.columns.qualifiers import qualifier_slots
 from nmakit.readers.layout import Layout, Slot, as_columns
 from nmakit.text.words import listed
 
@@ -32,19 +26,15 @@ _KINDS = {"events": "Counts", "mean": "Means", "diff": "Differences", "ratio": "
 
 def choose_layout(profile: TableProfile, study: str | None) -> Layout:
     """The table's layout. If it is in doubt, raises with every question about the columns."""
+    issues, earlier = profile.issues, len(profile.issues.faults)
     searches = {each: OutcomeSearch(profile, each) for each in arrangements(profile)}
+    arrangement = max(searches, key=_suitability)
+    chosen = [] if profile.options.ordered else _outcome(profile, _candidates(searches))
+    if chosen and chosen[0].lacks and not chosen[0].arrangement.fits and arrangement.fits:
+        chosen = []
+    arrangement = chosen[0].arrangement if chosen else arrangement
+    search = searches[arrangement]
     headers: dict[Slot, str] = {("study", 0): study} if study else {}
-    if profile.options.ordered:
-        (search,) = searches.values()
-        chosen: list[Candidate] = []
-    else:
-        candidates = [each for search in searches.values() for each in search.candidates()]
-        chosen = _outcome(profile, _without_single_arm_columns(candidates, searches))
-        likeliest = _likeliest(list(searches.values()))
-        if chosen and chosen[0].lacks and not chosen[0].arrangement.fits and likeliest.fits:
-            chosen = []
-        search = searches[chosen[0].arrangement if chosen else likeliest]
-    arrangement = search.arrangement
     headers |= choose_treatment_columns(profile, arrangement)
     for candidate in chosen:
         headers |= candidate.slots
@@ -55,14 +45,10 @@ def choose_layout(profile: TableProfile, study: str | None) -> Layout:
     if any(candidate.is_effect for candidate in chosen):
         headers |= qualifier_slots(profile, headers)
     _ask_for_the_rest(search, chosen, headers)
-    if not profile.issues.questions and not profile.issues.faults[len(profile.table.faults) :]:
-        ask_if_spare_arm(profile, headers)
-        ask_if_trial_total(profile, headers)
-        ask_if_sd_and_se_differ(profile, headers)
-        ask_if_spreads_mixed(profile, headers)
-        confirm_exposure(profile, headers)
-    if profile.issues.questions or profile.issues.faults[len(profile.table.faults) :]:
-        profile.issues.stop()
+    if not (issues.questions or issues.faults[earlier:]):
+        ask_about_doubts(profile, headers)
+    if issues.questions or issues.faults[earlier:]:
+        issues.stop()
     stated = frozenset(role for (role, _), name in profile.stated.items() if name)
     extras = _extras(profile, arrangement, headers)
     return Layout(
@@ -70,11 +56,10 @@ def choose_layout(profile: TableProfile, study: str | None) -> Layout:
     )
 
 
-def _without_single_arm_columns(
-    candidates: list[Candidate], ways: Iterable[Arrangement]
-) -> list[Candidate]:
-    """Drop the candidates that are only one arm's columns, where a row names several treatments."""
-    if not any(way.shape != "arms" and way.named and way.fits for way in ways):
+def _candidates(searches: Mapping[Arrangement, OutcomeSearch]) -> list[Candidate]:
+    """Every possible outcome, less a single arm's columns where a row names several treatments."""
+    candidates = [each for search in searches.values() for each in search.candidates()]
+    if not any(way.shape != "arms" and way.named and way.fits for way in searches):
         return candidates
     wide = [c for c in candidates if c.arrangement.shape != "arms" and c.fits]
     parts = {name for c in wide if 0 not in c.head.headers for name in c.head.headers.values()}
@@ -88,10 +73,10 @@ def _narrowed(pool: list[Candidate], test: Callable[[Candidate], object]) -> lis
 
 def _outcome(profile: TableProfile, candidates: list[Candidate]) -> list[Candidate]:
     """The chosen arm results, effects, or both in that order. Empty if no header names one."""
-    candidates = _as_stated(profile, candidates)
+    candidates = _as_stated(candidates)
     # Values can rule a name out, but a plain name with no rival stays, to have its cells checked.
     pool = [c for c in candidates if not c.describes_patients and (c.fits or c.head.sure)]
-    pool = [c for c in pool if c.head.stated or _has_content(profile, c)] or pool
+    pool = [c for c in pool if c.head.stated or not np.isnan(c.head.values(profile)).all()] or pool
     named = pool
     pool = _narrowed(pool, lambda c: c.arrangement.fits and not c.lacks and c.fits)
     pool = _narrowed(pool, lambda c: c.arrangement.named and not c.lacks and c.fits)
@@ -101,23 +86,19 @@ def _outcome(profile: TableProfile, candidates: list[Candidate]) -> list[Candida
     pool = _narrowed(pool, lambda c: c.fits)
     if any(candidate.head.sure for candidate in pool):
         pool = [candidate for candidate in pool if not candidate.is_aside]
-    wanted = profile.options.measure
+    wanted, prefer = profile.options.measure, profile.options.prefer
     pool = _narrowed(pool, lambda c: not wanted or c.head.meaning.measure in (None, wanted))
     if not pool or pool[0].lacks or not pool[0].arrangement.named:
         return pool[:1]
-    kinds = [_distinct(profile, [c for c in pool if c.is_effect == each]) for each in (False, True)]
-    arms, effects = kinds
+    arms = _distinct(profile, [c for c in pool if not c.is_effect])
+    effects = _distinct(profile, [c for c in pool if c.is_effect])
     if any(candidate.arrangement is not pool[0].arrangement for candidate in arms + effects):
         _ask_which(profile, arms + effects)
         return pool[:1]
     # Rival columns of one kind do not matter to a user who has asked for the other.
-    if (
-        len(arms) > 1
-        and effects
-        and (effects[0].head.stated or profile.options.prefer == "contrasts")
-    ):
+    if len(arms) > 1 and effects and (effects[0].head.stated or prefer == "contrasts"):
         arms = []
-    if len(effects) > 1 and arms and (arms[0].head.stated or profile.options.prefer == "arms"):
+    if len(effects) > 1 and arms and (arms[0].head.stated or prefer == "arms"):
         effects = []
     if len(arms) > 1 or len(effects) > 1:
         _ask_which(profile, arms + effects)
@@ -129,27 +110,17 @@ def _outcome(profile: TableProfile, candidates: list[Candidate]) -> list[Candida
     return chosen
 
 
-def _as_stated(profile: TableProfile, candidates: list[Candidate]) -> list[Candidate]:
-    """Drop the candidates that a stated column rules out: others of its kind or arrangement."""
-    stated = [candidate for candidate in candidates if candidate.head.stated]
-    if not stated:
-        return candidates
+def _as_stated(candidates: list[Candidate]) -> list[Candidate]:
+    """The stated candidates. If those are sound, a sure one of the other kind may join them."""
+    stated = [c for c in candidates if c.head.stated]
+    if not stated or any(c.lacks or not c.fits for c in stated):
+        return stated or candidates
+    kinds, ways = {c.is_effect for c in stated}, {c.arrangement for c in stated}
     return [
-        candidate
-        for candidate in candidates
-        if candidate.head.stated
-        or (
-            candidate.head.sure
-            and not any(each.lacks for each in stated)
-            and all(each.is_effect != candidate.is_effect for each in stated)
-            and any(each.arrangement is candidate.arrangement for each in stated)
-            and all(each.fits for each in stated)
-        )
+        c
+        for c in candidates
+        if c.head.stated or (c.head.sure and c.is_effect not in kinds and c.arrangement in ways)
     ]
-
-
-def _has_content(profile: TableProfile, candidate: Candidate) -> bool:
-    return not np.isnan(candidate.head.values(profile)).all()
 
 
 def _fills_gaps(profile: TableProfile, effect: Candidate, arms: Candidate) -> bool:
@@ -194,22 +165,23 @@ def _ask_which(profile: TableProfile, rivals: Sequence[Candidate]) -> None:
     rivals = rivals[: missing_roles.MOST_CHOICES]
     shared = set.intersection(*(set(rival.slots.items()) for rival in rivals))
     own = [{s: name for s, name in r.slots.items() if (s, name) not in shared} for r in rivals]
-    row = profile.example_row({name: 0 for slots in own for name in slots.values()})
+    names = dict.fromkeys(name for slots in own for name in slots.values())
+    row = profile.example_row(names)
     one_arrangement = len({rival.arrangement for rival in rivals}) == 1
     one_head = one_arrangement and len({rival.head.first for rival in rivals}) == 1
     both_kinds = len({rival.is_effect for rival in rivals}) > 1
     choices = []
     for rival, slots in zip(rivals, own, strict=True):
-        arm = min(arm for _, arm in slots or rival.slots)
-        shown = profile.quote(row, [n for (_, k), n in (slots or rival.slots).items() if k == arm])
-        columns = as_columns(slots or rival.slots)
+        slots = slots or rival.slots
+        arm = min(arm for _, arm in slots)
+        shown = profile.quote(row, [name for (_, k), name in slots.items() if k == arm])
+        columns = as_columns(slots)
         prefer = {"prefer": "contrasts" if rival.is_effect else "arms"} if both_kinds else {}
         says = shown if one_head else f"{_KINDS[rival.head.role]}: {shown}"
         if not one_arrangement:
-            columns |= rival.arrangement.selected_by
-            says += (
-                f", for {profile.quote(row, filter(None, rival.arrangement.selected_by.values()))}"
-            )
+            selecting = rival.arrangement.selected_by
+            columns |= selecting
+            says += f", for {profile.quote(row, filter(None, selecting.values()))}"
         choices.append(choice(says, columns=columns, **prefer))
     roles = listed(
         dict.fromkeys(role.replace("se_diff", "se") for slots in own for role, _ in slots)
@@ -218,9 +190,7 @@ def _ask_which(profile: TableProfile, rivals: Sequence[Candidate]) -> None:
         choices.append(choice("None of them", columns={roles: ""}))
     what = f"column is the {roles}" if one_head else "columns are the outcome"
     profile.issues.ask(
-        f"Which {what}? For {profile.locate(row)} it could be:",
-        choices,
-        profile.cells(row, [name for slots in own for name in slots.values()]),
+        f"Which {what}? For {profile.locate(row)} it could be:", choices, profile.cells(row, names)
     )
 
 
@@ -260,19 +230,16 @@ def _means_of_spare_spreads(search: OutcomeSearch, candidate: Candidate) -> list
     ]
 
 
-def _likeliest(searches: list[OutcomeSearch]) -> Arrangement:
-    """The arrangement that best suits the treatments' columns and the rows per study."""
-    each = [search.arrangement for search in searches]
-    return max(
-        each, key=lambda one: (one.named and one.fits, one.fits and one.shape != "arms", one.named)
-    )
+def _suitability(way: Arrangement) -> tuple[bool, bool, bool]:
+    """How well an arrangement suits the treatments' columns and the rows per study."""
+    return way.named and way.fits, way.fits and way.shape != "arms", way.named
 
 
 def _sizes_of_contrasts(search: OutcomeSearch, head: ColumnGroup) -> dict[Slot, str]:
     """The slots of the arms' sizes. They change no contrast, so doubtful ones are left out."""
     sizes = [group for group in search.sizes(head) if search.is_possible(group) or group.stated]
     if len(sizes) > 1 and search.profile.options.correlation == "arm-sizes":
-        ask_size(search.profile, sizes)
+        missing_roles.ask_size(search.profile, sizes)
     return sizes[0].slots() if len(sizes) == 1 else {}
 
 

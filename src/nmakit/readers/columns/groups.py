@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -68,12 +68,8 @@ def column_groups(
             continue
         arm = arrangement.marks.get(known.mark, 0)
         if known.mark and not arm:  # No arm of this arrangement, so it is a word like any other.
-            if (
-                arrangement.shape != "arms"
-                and known.role
-                and len(known.mark) == 1
-                and not known.words
-            ):
+            is_other_arm = known.role and len(known.mark) == 1 and not known.words
+            if is_other_arm and arrangement.shape != "arms":
                 continue
             known = replace(known, words=known.words | {known.mark})
         if bool(arm) == by_arm:
@@ -83,11 +79,9 @@ def column_groups(
         own = [group for group in found if group.role == role]
         found = [group.as_role("") if group in own else group for group in found]
         # Arms that were not stated keep their columns, unless those are of another outcome.
-        rest = [f for f in own if f.meaning.plain and not f.headers.keys() & headers.keys()]
-        headers = {**(rest[0].headers if rest else {}), **headers}
-        found.insert(
-            0, ColumnGroup(headers, profile.meanings[stated[role][min(stated[role])]], True)
-        )
+        rest = [g for g in own if g.meaning.plain and not g.headers.keys() & headers.keys()]
+        kept = dict(rest[0].headers) if rest else {}
+        found.insert(0, ColumnGroup(kept | headers, profile.meanings[headers[min(headers)]], True))
     return sorted(found, key=lambda group: (not group.stated, group.meaning.rank))
 
 
@@ -127,13 +121,12 @@ def _inherited(profile: TableProfile) -> dict[str, Meaning]:
         (("mean",), ("sd", "se")),
         (EFFECT_ROLES, ("se", "se_diff", "lower", "upper", "interval")),
     ):
-        starts = [at for at, name in enumerate(names) if meanings[name].role in heads]
-        runs = {}
-        for start in starts:
-            end = start + 1
-            while end < len(names) and meanings[names[end]].role in followers:
-                end += 1
-            runs[names[start]] = names[start + 1 : end]
+        following = {name for name in names if meanings[name].role in followers}
+        runs = {
+            name: list(takewhile(following.__contains__, names[at + 1 :]))
+            for at, name in enumerate(names)
+            if meanings[name].role in heads
+        }
         if len(runs) < 2 or not all(runs.values()):
             continue
         for head, run in runs.items():

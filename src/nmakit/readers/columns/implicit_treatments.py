@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import NoReturn
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from nmakit.network.read_error import choice
 from nmakit.readers.cells.raw_table import RawColumn
 from nmakit.readers.columns.arrangements import VERSUS
 from nmakit.readers.columns.profile import TableProfile, mostly
-from nmakit.readers.columns.studies import is_year
 from nmakit.readers.layout import Slot
 from nmakit.text.words import listed
 
@@ -36,7 +34,7 @@ def with_treatment_columns(profile: TableProfile) -> TableProfile:
 def _extended(
     profile: TableProfile, columns: dict[str, RawColumn], slots: dict[Slot, str]
 ) -> TableProfile:
-    table = replace(profile.table, columns={**profile.table.columns, **columns})
+    table = profile.table.with_columns(columns)
     stated = {slot: name for slot, name in profile.stated.items() if slot[0] != "treatment"}
     return replace(profile, table=table, stated=slots | stated)
 
@@ -78,29 +76,13 @@ def _headed_arms(profile: TableProfile, form: re.Pattern[str]) -> dict[str, dict
     return {suffix: roles for suffix, roles in arms.items() if kinds[0] <= roles.keys()}
 
 
-def _ask_where_named(profile: TableProfile, suffixes: list[str], column: str) -> NoReturn:
-    profile.issues.ask(
-        f"What names the treatments? For {profile.locate(0)} it could be:",
-        [
-            choice(profile.quote(0, [column]), columns={"treatment": column}),
-            choice(f"The headers: {listed(suffixes)}", columns={"treatment": ""}),
-        ],
-        profile.cells(0, [column]),
-    )
-    profile.issues.stop()
-
-
 def _from_suffixes(profile: TableProfile) -> TableProfile | None:
     arms = suffixed_arms(profile)
     if not arms or profile.options.ordered:
         return None
     columns = profile.table.columns
-    present = np.array(
-        [
-            np.any([~columns[name].missing for name in roles.values()], axis=0)
-            for roles in arms.values()
-        ]
-    )
+    missing = [[columns[name].missing for name in roles.values()] for roles in arms.values()]
+    present = ~np.array([np.all(each, axis=0) for each in missing])
     # Arms that are only counted off fill a row from the left, and are named somewhere else.
     gaps = bool((~present[:-1] & present[1:]).any())
     counted_off = all(
@@ -112,14 +94,20 @@ def _from_suffixes(profile: TableProfile) -> TableProfile | None:
         for name in columns.keys() - own
         if profile.meanings[name].role != "study"
         and profile.is_label(name)
-        and not is_year(profile, name)
+        and not profile.is_year(name)
     ]
     in_doubt = could_be_names if counted_off else profile.named("treatment")
     gaps &= len(arms) > 2  # Of two arms, a gap is only a result that was not reported.
     confirmed = profile.stated.get(("treatment", 0)) == ""
     rivals = [name for name in profile.named("treatment") if profile.is_text(name)]
     if gaps and rivals and not confirmed:  # The suffixes may as well be outcomes.
-        _ask_where_named(profile, list(arms), rivals[0])
+        by_headers = choice(f"The headers: {listed(arms)}", columns={"treatment": ""})
+        profile.issues.ask(
+            f"What names the treatments? For {profile.locate(0)} it could be:",
+            [*profile.offer(0, "treatment", rivals[:1]), by_headers],
+            profile.cells(0, rivals[:1]),
+        )
+        profile.issues.stop()
     if not (gaps or confirmed) and (in_doubt or (counted_off and len(arms) > 2)):
         return None
     added: dict[str, RawColumn] = {}

@@ -12,7 +12,6 @@ from nmakit.readers.columns.candidates import SPREADS, Candidate, OutcomeSearch
 from nmakit.readers.columns.groups import ColumnGroup
 from nmakit.readers.columns.implicit_treatments import suffixed_arms
 from nmakit.readers.columns.profile import TableProfile, mostly
-from nmakit.readers.columns.studies import is_year
 from nmakit.readers.layout import Slot, as_columns, slot_name
 from nmakit.text.cells import MISSING
 from nmakit.text.words import listed
@@ -40,12 +39,7 @@ def _ask(
     profile.issues.faults.append(Fault(text, remedy, form=form))
 
 
-def _roles(search: OutcomeSearch, *roles: str) -> list[str]:
-    """The roles as `columns=` spells them, for each arm."""
-    return [slot_name((role, arm)) for arm in search.arrangement.arms for role in roles]
-
-
-def offered(profile: TableProfile, slots: Mapping[Slot, str], says: str = "") -> Choice:
+def _offered(profile: TableProfile, slots: Mapping[Slot, str], says: str = "") -> Choice:
     row = profile.fullest_row
     names = [name for name in slots.values() if profile.table[name][row] not in MISSING]
     shown = profile.quote(row, names[:4] or list(slots.values())[:1])
@@ -62,10 +56,10 @@ def ask_study(profile: TableProfile, taken: set[str], by_row: bool) -> None:
         together = np.count_nonzero(np.diff(codes)) < 0.7 * rows or len(codes) < 0.7 * rows
         return len(column.texts) > 1 and bool(together if by_row else len(column.texts) > rows / 3)
 
-    names = [name for name in profile.table.columns if name not in taken and profile.is_label(name)]
-    names = [name for name in names if not profile.meanings[name].of_patients]
+    labels = filter(profile.is_label, profile.unused(taken))
+    names = [name for name in labels if not profile.meanings[name].of_patients]
     names = sorted(filter(fits, names), key=lambda name: not profile.is_text(name)) or names
-    choices = [offered(profile, {("study", 0): name}) for name in names]
+    choices = [_offered(profile, {("study", 0): name}) for name in names]
     _ask(profile, "the study", choices, "Add a column called study.", ["study"])
 
 
@@ -75,8 +69,8 @@ def ask_treatments(search: OutcomeSearch, taken: set[str]) -> None:
     roles = [slot_name(("treatment", arm), arrangement.compared) for arm in arms]
     free = [
         name
-        for name in profile.table.columns
-        if name not in taken and profile.is_label(name) and not is_year(profile, name)
+        for name in profile.unused(taken)
+        if profile.is_label(name) and not profile.is_year(name)
     ]
     coded = [
         name for name in free if profile.meanings[name].role in ("", "treatment", "comparator")
@@ -96,15 +90,11 @@ def ask_treatments(search: OutcomeSearch, taken: set[str]) -> None:
         names = [n for n in names if n in profile.named("treatment", "comparator")] or names
         ways = ways or [*islice(permutations(names[: max(4, len(arms))], len(arms)), MOST_CHOICES)]
     row = profile.fullest_row
-    choices = [
-        choice(
-            listed(
-                f"{role} is {profile.quote(row, [n])}" for role, n in zip(roles, way, strict=True)
-            ),
-            columns=dict(zip(roles, way, strict=True)),
-        )
-        for way in ways
-    ]
+    choices = []
+    for way in ways:
+        columns = dict(zip(roles, way, strict=True))
+        says = listed(f"{role} is {profile.quote(row, [name])}" for role, name in columns.items())
+        choices.append(choice(says, columns=columns))
     settled = profile.options.ordered or ("treatment", 0) in profile.stated
     if not settled and (suffixes := suffixed_arms(profile)):
         says = f"The headers name them: {listed(suffixes)}, in every study"
@@ -124,21 +114,21 @@ def _free(search: OutcomeSearch, pool: list[ColumnGroup], taken: set[str]) -> li
         and not group.stated
         and not (group.sure and group.role in _SETTLED and group.meaning.name != "e")
         and (0 in group.headers or arms[1] in group.headers)
-        and not is_year(profile, group.first)
+        and not profile.is_year(group.first)
     ]
     return sorted(free, key=lambda group: group.meaning.of_patients)
 
 
 def _of_arms(search: OutcomeSearch, taken: set[str], role: str) -> list[ColumnGroup]:
-    fitting = [f for f in _free(search, search.of_arms, taken) if search.is_possible(f, role)]
+    fitting = [g for g in _free(search, search.of_arms, taken) if search.is_possible(g, role)]
     if search.arrangement.shape != "arms":
         return fitting
-    return [f for f in fitting if search.profile.varies(f.first).any()] or fitting
+    return [g for g in fitting if search.profile.varies(g.first).any()] or fitting
 
 
 def could_be_events(search: OutcomeSearch, taken: set[str]) -> list[ColumnGroup]:
     sizes = [group for group in search.of_arms if group.role == "n" and group.sure]
-    rated = any(f.role == "exposure" and f.meaning.name != "e" for f in search.of_arms)
+    rated = any(g.role == "exposure" and g.meaning.name != "e" for g in search.of_arms)
     return [
         group
         for group in _of_arms(search, taken, "events")
@@ -149,7 +139,8 @@ def could_be_events(search: OutcomeSearch, taken: set[str]) -> list[ColumnGroup]
 def ask_outcome(search: OutcomeSearch, taken: set[str]) -> None:
     remedy = "Add events and n; or mean, sd and n; or an effect with its se or its limits."
     named = {group.role for group in search.of_arms if group.sure}
-    roles = _roles(search, "mean" if named & {"sd", "se"} else "events")
+    role = "mean" if named & {"sd", "se"} else "events"
+    roles = [slot_name((role, arm)) for arm in search.arrangement.arms]
     if not named & {"n", "sd", "exposure"} and search.arrangement.shape == "pairs":
         roles = ["diff"]
     choices = _could_be_outcomes(search, taken)
@@ -169,40 +160,36 @@ def _could_be_outcomes(search: OutcomeSearch, taken: set[str]) -> list[Choice]:
     else:
         fractional = [group for group in means if not search.is_possible(group, "events")]
         # "Baseline mean" beside "Baseline SD" is a mean, even in whole numbers.
-        spread = {f.meaning.words for f in search.of_arms if f.role in ("sd", "se")}
-        named = [f for f in means if f.role == "mean" and f.meaning.words in spread]
+        spread = {g.meaning.words for g in search.of_arms if g.role in ("sd", "se")}
+        named = [g for g in means if g.role == "mean" and g.meaning.words in spread]
         kinds = {
-            "events": [f for f in counts if f not in named and not (named and f.role in SPREADS)],
+            "events": [g for g in counts if g not in named and not (named and g.role in SPREADS)],
             "mean": named if counts and "n" in of_arms else [*dict.fromkeys(named + fractional)],
         }
     heads = effects + [group.as_role(role) for role, found in kinds.items() for group in found]
     choices = [
-        offered(profile, head.slots(), f"{_WORDS[head.role].capitalize()}: ") for head in heads
+        _offered(profile, head.slots(), f"{_WORDS[head.role].capitalize()}: ") for head in heads
     ]
-    if "events" in kinds:
-        choices = [
-            *_could_be_ordered(search, counts),
-            *choices,
-            *_could_be_events_of_n(search, taken, counts),
-        ]
-    return choices
+    if "events" not in kinds:
+        return choices
+    return [
+        *_could_be_ordered(search, counts),
+        *choices,
+        *_could_be_events_of_n(search, taken, counts),
+    ]
 
 
 def _could_be_events_of_n(
     search: OutcomeSearch, taken: set[str], counts: list[ColumnGroup]
 ) -> Iterator[Choice]:
     """Choices in which a column called n counts the events, as in the n/N of papers."""
-    sizes = [group for group in search.of_arms if group.role == "n" and not group.stated]
     totals = [group for group in search.of_arms if group.role == "n"]
+    sizes = [group for group in totals if not group.stated and group.meaning.name == "n"]
     if not counts:
         totals += _of_arms(search, taken, "n")
     for part, whole in product(sizes, totals):
-        if (
-            part.meaning.name == "n"
-            and search.is_size_for(whole, part)
-            and not search.is_size_for(part, whole)
-        ):
-            yield offered(search.profile, part.slots("events") | whole.slots("n"), "Events of n: ")
+        if search.is_size_for(whole, part) and not search.is_size_for(part, whole):
+            yield _offered(search.profile, part.slots("events") | whole.slots("n"), "Events of n: ")
 
 
 def _bad_cell(search: OutcomeSearch) -> str:
@@ -210,16 +197,16 @@ def _bad_cell(search: OutcomeSearch) -> str:
     profile, row = search.profile, search.profile.fullest_row
     for name, column in profile.table.columns.items():
         text = column[row]
-        if text[-1:] and text.lstrip("-\u2212")[:1].isdigit() and profile.is_text(name):
+        if text.lstrip("-\u2212")[:1].isdigit() and profile.is_text(name):
             return f" Give each number a cell of its own, unlike '{text[:40]}' under '{name}'."
     return ""
 
 
 def _could_be_effects(search: OutcomeSearch, taken: set[str]) -> Iterator[ColumnGroup]:
     pool, by_pair = search.of_effects, search.arrangement.shape == "pairs"
-    limits = {f.role: f for f in reversed(pool) if f.role in ("lower", "upper")}
+    limits = {g.role: g for g in reversed(pool) if g.role in ("lower", "upper")}
     for group in (group for group in _free(search, pool, taken) if group.role not in SPREADS):
-        values = search.values(group.as_role("diff"))
+        values = search.values(group, "diff")
         given = np.isfinite(values)
         printed = search.profile.estimates(group.first)[1]
         if not mostly(given, ~np.isnan(values)) or (values[given] % 1 == 0).all():
@@ -240,7 +227,7 @@ def _could_be_ordered(search: OutcomeSearch, counts: list[ColumnGroup]) -> Itera
     if search.arrangement.shape != "arms" or not sizes:
         return
     order = list(profile.table.columns)
-    names = sorted((f.first for f in counts if not f.meaning.of_patients), key=order.index)
+    names = sorted((g.first for g in counts if not g.meaning.of_patients), key=order.index)
     values = np.array([profile.values(name, "n") for name in names])
     for end in range(len(names), 1, -1):
         shown = profile.quote(profile.fullest_row, names[:end])
@@ -263,16 +250,16 @@ def ask_companions(search: OutcomeSearch, outcome: Candidate, taken: set[str]) -
             what, ways = "the se or the limits", list(_could_be_errors(search, head, taken))
         elif role == "sd":
             spreads = _of_arms(search, taken, "sd")
-            what, ways = "the sd or the se", [f.slots(r) for f in spreads for r in ("sd", "se")]
+            what, ways = "the sd or the se", [g.slots(r) for g in spreads for r in ("sd", "se")]
         else:
-            what, ways = "the n", [f.slots("n") for f in could_be_sizes(search, head, taken)]
+            what, ways = "the n", [g.slots("n") for g in could_be_sizes(search, head, taken)]
             if head.role == "events":
                 times = _of_arms(search, taken, "exposure")
                 what = "the n or the exposure"
                 ways += [
-                    f.slots("exposure") for f in times if f.slots("n") not in ways or not ways[1:]
+                    g.slots("exposure") for g in times if g.slots("n") not in ways or not ways[1:]
                 ]
-        choices = [offered(profile, way, f"{listed({r: 0 for r, _ in way})}: ") for way in ways]
+        choices = [_offered(profile, way, f"{listed({r: 0 for r, _ in way})}: ") for way in ways]
         if not head.stated and not (choices and outcome.fits):  # Its name may mislead.
             others = _could_be_outcomes(search, taken - {*head.headers.values()})
             same = as_columns(head.slots())
@@ -295,11 +282,11 @@ def _could_be_errors(
     search: OutcomeSearch, head: ColumnGroup, taken: set[str]
 ) -> Iterator[dict[Slot, str]]:
     estimate = search.values(head)
-    pool = [f for f in search.of_effects if not taken & set(f.headers.values()) and not f.stated]
+    pool = [g for g in search.of_effects if not taken & set(g.headers.values()) and not g.stated]
     numeric = [group for group in pool if search.is_possible(group, "mean")][:30]
     bounding = set()
     for lower, upper in permutations(numeric, 2):
-        low, high = search.values(lower.as_role("lower")), search.values(upper.as_role("upper"))
+        low, high = search.values(lower, "lower"), search.values(upper, "upper")
         place = (estimate - low) / (high - low)
         if mostly((low < high) & (place > 0.1) & (place < 0.7), np.isfinite(place), 0.9):
             bounding |= {lower, upper}
@@ -319,12 +306,22 @@ def ask_for_arm(search: OutcomeSearch, slot: Slot, taken: set[str]) -> None:
     profile = search.profile
     names = [
         name
-        for name in profile.table.columns
-        if name not in taken and not profile.is_text(name) and not is_year(profile, name)
+        for name in profile.unused(taken)
+        if not (profile.is_text(name) or profile.is_year(name))
     ]
     names = [
         n for n in names if search.arrangement.marks.get(profile.meanings[n].mark) == slot[1]
     ] or names
-    choices = [offered(profile, {slot: name}) for name in names]
+    choices = [_offered(profile, {slot: name}) for name in names]
     role = slot_name(slot)
     _ask(profile, role, choices, f"Add a column called {role}.", [role])
+
+
+def ask_size(profile: TableProfile, sizes: Sequence[ColumnGroup]) -> None:
+    names = [group.first for group in sizes]
+    row = profile.example_row(names)
+    profile.issues.ask(
+        f"Which column is the n? For {profile.locate(row)} it could be:",
+        [choice(profile.quote(row, [g.first]), columns=as_columns(g.slots("n"))) for g in sizes],
+        profile.cells(row, names),
+    )

@@ -1,5 +1,6 @@
 """What a table's headers mean and what its columns hold, for testing their possible roles."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ import pandas as pd
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.headers.meaning import Meaning, meanings_of, words_of
-from nmakit.network.read_error import Cell
+from nmakit.network.read_error import Cell, Choice, choice
 from nmakit.readers.cells.numbers import NumberReader, is_ambiguous
 from nmakit.readers.cells.printed_effects import with_intervals
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
@@ -23,6 +24,7 @@ _SAMPLED_TEXTS = 30
 _NUMBER_STARTS = frozenset("0123456789+-.,\u2212\u2013") | {
     chr(0xFF10 + digit) for digit in range(10)
 }
+YEAR = re.compile(r"(?:19|20)[0-9]{2} ?[a-z]?")
 
 
 def mostly(passed: Bools, among: Bools | None = None, share: float = 0.5) -> bool:
@@ -99,6 +101,11 @@ class TableProfile:
         names = [name for name, known in self.meanings.items() if known.role in roles]
         return sorted(names, key=lambda name: (not self.is_stated(name), self.meanings[name].rank))
 
+    def unused(self, taken: Iterable[str]) -> list[str]:
+        """The columns that are neither `taken` nor stated."""
+        used = {*taken, *self.stated.values()}
+        return [name for name in self.table.columns if name not in used]
+
     def values(self, header: str, role: str = "") -> Floats:
         """A column's numbers: NaN where there is no result, and infinite for other text."""
         whole = role in ("events", "n")
@@ -139,6 +146,12 @@ class TableProfile:
             not column.blank.all() and is_possible("events", self.values(header))
         )
 
+    def is_year(self, header: str) -> bool:
+        column = self.table[header]
+        if not {"year", "yr", "date", "published", "pubyear"} & set(words_of(header)):
+            return False
+        return mostly(column.where(YEAR.fullmatch), ~column.blank)
+
     @cached_property
     def sizes(self) -> Ints:
         """The number of rows of each study."""
@@ -177,6 +190,10 @@ class TableProfile:
         return listed(
             f"{brief(self.table[name][row]) or 'nothing'} under '{name}'" for name in headers
         )
+
+    def offer(self, row: int, role: str, headers: Iterable[str]) -> list[Choice]:
+        """A choice of each column for the role, shown by its cell in this row."""
+        return [choice(self.quote(row, [name]), columns={role: name}) for name in headers]
 
     def cells(self, row: int, headers: Iterable[str]) -> list[Cell]:
         return self.table.cells([row], *dict.fromkeys(headers))

@@ -1,4 +1,4 @@
-"""Columns that qualify each row's result: its measure, its kind of spread, its interval's level."""
+"""Columns that qualify each row's effect: its measure, and its interval's level."""
 
 import re
 from collections.abc import Mapping
@@ -6,22 +6,21 @@ from collections.abc import Mapping
 import numpy as np
 
 from nmakit.headers.ci_levels import SHARE, level_mentioned
-from nmakit.headers.meaning import folded, measure_in, words_of
-from nmakit.headers.vocabulary import ROLE_OF
+from nmakit.headers.meaning import measure_in, words_of
 from nmakit.network.read_error import choice
 from nmakit.readers.cells.printed_effects import levels
 from nmakit.readers.columns.profile import TableProfile, mostly
 from nmakit.readers.layout import Slot
 
-# Neither kind of column has more different cells than this.
-_MOST_TEXTS = 30
+# No such column has more different cells than this.
+MOST_TEXTS = 30
 _ROUND_LEVELS = (80, 90, 95, 97.5, 99)
 _LEVEL_ALONE = re.compile(rf"{SHARE} ?%? ?(?:C[Ir]I?)?")
 
 
 def qualifier_slots(profile: TableProfile, headers: Mapping[Slot, str]) -> dict[Slot, str]:
     """The slots of the columns that give each row's measure and its interval's level."""
-    free = _free(profile, headers)
+    free = profile.unused(headers.values())
     has_limits = any(role in ("lower", "interval", "ratio") for role, _ in headers) or any(
         profile.estimates(name)[1] for (role, _), name in headers.items() if role == "diff"
     )
@@ -30,44 +29,16 @@ def qualifier_slots(profile: TableProfile, headers: Mapping[Slot, str]) -> dict[
         name = profile.stated.get((role, 0))
         if name is None and (has_limits or role == "measure"):
             name = search(profile, free)
-        found |= {(role, 0): name} if name else {}
+        if name:
+            found[role, 0] = name
     return found
-
-
-def ask_if_spreads_mixed(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
-    """Ask about a column that says, row by row, whether the spread is an SD or an SE."""
-    used = {role: name for (role, _), name in reversed([*headers.items()]) if role in ("sd", "se")}
-    if len(used) != 1 or profile.stated.get(("measure", 0)) == "":
-        return
-    ((role, header),) = used.items()
-    other = "se" if role == "sd" else "sd"
-    for name in _free(profile, headers):
-        column = profile.table[name]
-        if len(column.texts) >= _MOST_TEXTS:
-            continue
-        wrong = column.where(lambda text: ROLE_OF.get(folded(text)) == other)
-        right = column.where(lambda text: ROLE_OF.get(folded(text)) == role)
-        if wrong.any() and mostly(wrong | right, ~column.missing):
-            row = int(wrong.argmax())
-            profile.issues.ask(
-                f"Is every value under '{header}' an {role.upper()}? {profile.locate(row)} has "
-                f"{profile.quote(row, [header, name])}.",
-                [choice(f"Yes, whatever '{name}' says", columns={"measure": ""})],
-                profile.cells(row, [header, name]),
-                "Otherwise put the SDs in a column called sd, and the SEs in one called se.",
-            )
-
-
-def _free(profile: TableProfile, headers: Mapping[Slot, str]) -> list[str]:
-    taken = {*headers.values(), *profile.stated.values()}
-    return [name for name in profile.table.columns if name not in taken]
 
 
 def _measures(profile: TableProfile, names: list[str]) -> str | None:
     for name in names:
         column = profile.table[name]
         share = 0.5 if profile.meanings[name].role == "measure" else 0.9
-        if len(column.texts) < _MOST_TEXTS and mostly(
+        if len(column.texts) < MOST_TEXTS and mostly(
             column.where(measure_in), ~column.missing, share
         ):
             return name
@@ -79,7 +50,7 @@ def _levels(profile: TableProfile, names: list[str]) -> str | None:
     doubtful = []
     for name in names:
         column = profile.table[name]
-        few, mentions = len(column.texts) < _MOST_TEXTS, level_mentioned("\n".join(column.texts))
+        few, mentions = len(column.texts) < MOST_TEXTS, level_mentioned("\n".join(column.texts))
         if not (few or mentions):
             continue
         values = profile.numbers.read(levels(column))

@@ -1,18 +1,13 @@
 """Which column names the studies, and which study each row belongs to."""
 
-import re
-
 import numpy as np
 
-from nmakit.headers.meaning import words_of
+from nmakit.readers.cells.labels import merge_spellings
 from nmakit.readers.cells.raw_table import RawColumn
-from nmakit.readers.cells.spellings import merge_spellings
 from nmakit.readers.columns.arrangements import could_compare
 from nmakit.readers.columns.profile import TableProfile, mostly
 from nmakit.readers.issues import ReadIssues
 from nmakit.text.words import listed
-
-YEAR = re.compile(r"(?:19|20)[0-9]{2} ?[a-z]?")
 
 
 def study_columns(profile: TableProfile) -> list[str]:
@@ -38,23 +33,15 @@ def choose_study_column(profile: TableProfile) -> str | None:
         return names[0] if names else None
     if profile.is_text(names[0]) and "id" not in profile.meanings[names[0]].name:
         return names[0]
-    if any(profile.meanings[name].mark for name in profile.named("treatment")):
-        return names[0]
-    if any(profile.meanings[name].plain for name in profile.named("comparator")):
-        return names[0]
+    marked = any(profile.meanings[name].mark for name in profile.named("treatment"))
+    if marked or any(profile.meanings[name].plain for name in profile.named("comparator")):
+        return names[0]  # A row holds several arms, so a study need not have several rows.
 
     def groups_rows(name: str) -> bool:
         codes = filled_down(profile.table[name]).codes
         return mostly(np.bincount(codes)[codes] > 1)
 
     return next(filter(groups_rows, names), names[0])
-
-
-def is_year(profile: TableProfile, header: str) -> bool:
-    column = profile.table[header]
-    if not {"year", "yr", "date", "published", "pubyear"} & set(words_of(header)):
-        return False
-    return mostly(column.where(YEAR.fullmatch), ~column.blank)
 
 
 def filled_down(column: RawColumn) -> RawColumn:
@@ -73,9 +60,7 @@ def merge_study_spellings(study: RawColumn, issues: ReadIssues) -> RawColumn:
     rows = np.bincount(study.codes)
     if rows.min() > 1:
         return study
-    study, notes = merge_spellings(study, "study", lambda codes: bool(rows[codes].min() == 1))
-    issues.notes += notes
-    return study
+    return merge_spellings(study, "study", issues, lambda codes: rows[codes].min() == 1)
 
 
 def note_trimmed(column: RawColumn, what: str, issues: ReadIssues) -> None:

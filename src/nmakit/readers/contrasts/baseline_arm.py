@@ -6,10 +6,9 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.network.covariance import pair_variances
-from nmakit.readers.arms import Arms
+from nmakit.readers.arms import POSITIVE_SE, Arms
 from nmakit.readers.cells.numbers import UNREADABLE
 from nmakit.readers.contrasts.covariance import approximations, arm_variances
-from nmakit.text.words import named
 
 
 def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
@@ -23,12 +22,15 @@ def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
     variance[two_arm] = _of_study(arms, se**2 / 2, ~baseline)[two_arm]
 
     multi = ready & (arms.sizes > 2)
-    typed = multi & _has_typed_covariance(arms)
+    typed = np.zeros_like(multi)
+    if header := arms.sheet.layout.header("covariance"):
+        typed = multi & (arms.count(~arms.sheet.table[header].missing[arms.row]) > 0)
     known = multi & ~typed & (arms.count(baseline & (se > 0)) == 1)
-    shared = _of_study(arms, se, baseline)
-    borderline = _check_baseline_se(arms, known, baseline, shared)
+    borderline = _check_baseline_se(arms, known, baseline)
     from_se = known[arms.study]
-    variance[from_se] = np.where(baseline, se**2, se**2 - shared**2)[from_se]
+    variance[from_se] = np.where(baseline, se**2, se**2 - _of_study(arms, se, baseline) ** 2)[
+        from_se
+    ]
 
     approximated = _check_approximable(arms, multi & ~typed & ~known)
     covariance = dict(arms.covariance)
@@ -41,8 +43,7 @@ def resolve_contrasts(arms: Arms, contrast: Bools) -> Arms:
             )
             covariance |= matrices
     diff = np.where(baseline, 0.0, arms.get("diff"))
-    values = {**arms.values, "diff": diff, "variance": variance}
-    return replace(arms, values=values, covariance=covariance)
+    return replace(arms.with_values(diff=diff, variance=variance), covariance=covariance)
 
 
 def _of_study(arms: Arms, values: Floats, marked: Bools) -> Floats:
@@ -67,23 +68,21 @@ def _find_baselines(arms: Arms, studies: Bools) -> Bools:
             "Rows with a difference of 0, or a ratio of 1, were read as their study's baseline "
             "arm where it had no other.",
         )
-    baseline: Bools = blank | bare
-    return baseline
+    return np.asarray(blank | bare)
 
 
 def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
     """Whether each study has one baseline, and a usable se on every other arm."""
     baselines = arms.count(baseline)
     for study in np.flatnonzero(studies & (baselines != 1)):
-        if baselines[study] or np.isfinite(arms.get("diff")[arms.of(study)]).all():
+        count, diff = baselines[study], arms.get("diff")[arms.of(study)]
+        if count or np.isfinite(diff).all():
             arms.reject_study(
                 study,
-                f"{baselines[study]} rows have no difference"
-                if baselines[study]
-                else "there is no baseline row",
+                f"{count} rows have no difference" if count else "there is no baseline row",
                 "Each study needs exactly one baseline row: the arm that the others are compared "
                 "with, with its difference left empty.",
-                [] if arms.has("diff")[arms.of(study)].any() else arms.sheet.leave_out,
+                arms.sheet.leave_out if np.isnan(diff).all() else [],
             )
     se, inside = arms.get("se_diff"), studies[arms.study]
     arms.reject(
@@ -93,30 +92,27 @@ def _check_studies(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
         "Give each difference its se or its confidence interval.",
     )
     wrong = inside & ((se < 0) | ((se == 0) & ~baseline))
-    arms.reject(
-        wrong, "se_diff", lambda a: f"the se is {se[a]:g}", "A standard error must be above 0."
-    )
+    arms.reject(wrong, "se_diff", lambda a: f"the se is {se[a]:g}", POSITIVE_SE)
     unusable = wrong | np.isinf(se) | (np.isnan(se) & ~baseline)
-    ready: Bools = studies & (baselines == 1) & (arms.count(unusable) == 0)
-    return ready
+    return np.asarray(studies & (baselines == 1) & (arms.count(unusable) == 0))
 
 
-def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools, shared: Floats) -> Bools:
+def _check_baseline_se(arms: Arms, studies: Bools, baseline: Bools) -> Bools:
     """Reject a baseline se above a difference's, and return the studies where they are equal."""
     se = arms.get("se_diff")
     smallest = np.full(len(studies), np.inf)
     np.fmin.at(smallest, arms.study[~baseline], se[~baseline])
+    least, checked = smallest[arms.study], baseline & studies[arms.study]
     arms.reject(
-        baseline & studies[arms.study] & (shared > smallest[arms.study]),
+        checked & (se > least),
         "se_diff",
-        lambda arm: (
-            f"the baseline arm's se is {se[arm]:g}, but a difference has an se of only "
-            f"{smallest[arms.study[arm]]:g}"
+        lambda k: (
+            f"the baseline arm's se is {se[k]:g}, but a difference has an se of only {least[k]:g}"
         ),
         "The baseline se must be below the se of each difference, since it is a part of them all. "
         "It is the se of that arm's own mean or log odds.",
     )
-    return arms.count(baseline & studies[arms.study] & (shared == smallest[arms.study])) > 0
+    return arms.count(checked & (se == least)) > 0
 
 
 def _from_baseline_se(arms: Arms, members: Ints, baseline: Bools) -> Floats:
@@ -127,13 +123,13 @@ def _from_baseline_se(arms: Arms, members: Ints, baseline: Bools) -> Floats:
 def _sharing(se: Floats, shared: Floats) -> Floats:
     """The covariance of differences with these standard errors, a part of which they share."""
     own = np.eye(se.shape[1]) * (se**2 - shared**2)[:, None, :]
-    covariance: Floats = shared[:, :, None] * shared[:, None, :] + own
-    return covariance
+    return np.asarray(shared[:, :, None] * shared[:, None, :] + own)
 
 
 def _check_approximable(arms: Arms, studies: Bools) -> Bools:
     """Those of the studies for which the user has said how to do without the baseline's se."""
     correlation = arms.sheet.options.correlation
+    by_size = correlation == "arm-sizes"
     if correlation is None:
         text = "this multi-arm study has no se for its baseline arm"
         remedy = (
@@ -145,20 +141,15 @@ def _check_approximable(arms: Arms, studies: Bools) -> Bools:
     else:
         text = "a correlation from arm sizes needs the n of every arm"
         remedy = "Add the arm sizes under n."
-        lacking = studies & (arms.count(~(arms.get("n") > 0)) > 0) & (correlation == "arm-sizes")
+        lacking = studies & (arms.count(~(arms.get("n") > 0)) > 0) & by_size
     for study in np.flatnonzero(lacking):
         arms.reject_study(study, text, remedy, approximations(arms, study))
     served = studies & ~lacking
     if served.any():
-        studies_served = named(arms.studies, np.flatnonzero(served))
-        how = (
-            "what the arm sizes imply"
-            if correlation == "arm-sizes"
-            else f"the value {correlation:g}"
-        )
+        how = "what the arm sizes imply" if by_size else f"the value {correlation:g}"
         arms.sheet.issues.note(
             "correlation-assumed",
-            f"The correlation between the differences of {studies_served} was approximated by "
+            f"The correlation between the differences of {arms.named(served)} was approximated by "
             f"{how}.",
         )
     return served
@@ -174,13 +165,6 @@ def _approximate(arms: Arms, members: Ints, baseline: Bools) -> Floats:
         n = arms.get("n")[members]
         loading = np.sqrt(n / (n + n[baseline][:, None]))
     return _sharing(se, se * loading)
-
-
-def _has_typed_covariance(arms: Arms) -> Bools:
-    header = arms.sheet.layout.header("covariance")
-    if header is None:
-        return np.zeros(len(arms.sizes), dtype=bool)
-    return arms.count(~arms.sheet.table[header].missing[arms.row]) > 0
 
 
 def _read_typed(arms: Arms, members: Ints, baseline: Bools) -> Floats:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Floats, Ints
 from nmakit.network.covariance import from_first_arm
 from nmakit.network.read_error import Choice, choice
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.numbers import UNREADABLE
-from nmakit.text.words import named
 
 # Arm variances stand in for the full matrix when they give every pair's se this closely,
 # or within its rounding.
@@ -47,7 +46,8 @@ def arm_variances(
     fits = positive & (abs(np.sqrt(fitted) - se) <= allowed).all(axis=(1, 2))
     rest = np.flatnonzero(~fits)
     matrices = from_first_arm(pair_variance[rest])
-    valid = is_positive_definite(matrices[:, 1:, 1:])
+    roots = np.linalg.eigvalsh(np.nan_to_num(matrices[:, 1:, 1:], posinf=0, neginf=0))
+    valid = roots[:, 0] > 1e-9 * roots[:, -1]  # Positive definite.
     for study in group[rest[~valid]]:
         arms.reject_study(
             study,
@@ -58,16 +58,10 @@ def arm_variances(
     variance[rest] = np.where(valid, np.nan, UNREADABLE)[:, None]
     odd = group[rest[valid & ~positive[rest]]]
     if len(odd) and not quiet:
-        arms.sheet.issues.note(
+        arms.sheet.issues.warn(
             "negative-arm-variance",
-            f"The standard errors of {named(arms.studies, odd)} imply an arm variance that is not "
+            f"The standard errors of {arms.named(odd)} imply an arm variance that is not "
             "positive, as paired or adjusted estimates can. The covariance of the effects is "
             "valid and was used as given; check for a mistyped se.",
-            warning=True,
         )
     return variance, dict(zip(group[rest[valid]].tolist(), matrices[valid], strict=True))
-
-
-def is_positive_definite(matrices: Floats) -> Bools:
-    roots = np.linalg.eigvalsh(np.nan_to_num(matrices, posinf=0, neginf=0))
-    return np.asarray(roots[:, 0] > 1e-9 * roots[:, -1])

@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from nmakit.headers.meaning import arms_compared_in, folded, meaning
 from nmakit.network.read_error import choice
 from nmakit.readers.sheet import Sheet
@@ -24,12 +22,12 @@ def direction_of(sheet: Sheet, signs: set[int] | None, row: int, measure: str | 
         shown.add(DIRECTIONS[arms[0] - 1])
     if stated == SECOND_VS_FIRST and sheet.layout.compared:
         _ask_about_order(sheet, row, measure)
-    if stated and shown and stated not in shown and not sheet.layout.stated & {"comparator"}:
+    if stated and shown and stated not in shown and "comparator" not in sheet.layout.stated:
         text = (
             f"As asked, {sheet.study[row]} was read as {_in_words(sheet, row, stated, measure)}. "
             "A table like this one means the reverse; check the direction against the paper."
         )
-        sheet.issues.note("direction-unusual", text, warning=True)
+        sheet.issues.warn("direction-unusual", text)
     if stated or len(shown) == 1:
         return stated or shown.pop()
     why = "The table points both ways" if shown else "Programs differ in this"
@@ -37,7 +35,7 @@ def direction_of(sheet: Sheet, signs: set[int] | None, row: int, measure: str | 
         f"In which direction do the effects under '{header}' point? {why}. "
         f"{sheet.locate(row)} could mean:",
         [choice(_in_words(sheet, row, each, measure), direction=each) for each in DIRECTIONS],
-        sheet.table.cells([row], *(sheet.layout.headers["treatment", k] for k in (1, 2)), header),
+        sheet.table.cells([row], *sheet.layout.treatments[:2], header),
     )
     return FIRST_VS_SECOND
 
@@ -47,14 +45,14 @@ def _arm(sheet: Sheet) -> int:
     return 0 if sheet.layout.shape == "pairs" else 2
 
 
-def ends(sheet: Sheet, row: int, direction: str) -> tuple[str, str]:
+def _ends(sheet: Sheet, row: int, direction: str) -> tuple[str, str]:
     """The treatment of a row's effect, and the one that it is against."""
-    first, second = sheet.treatment(1)[row], sheet.treatment(2)[row]
+    first, second = (column[row] for column in sheet.treatments[:2])
     return (first, second) if direction == FIRST_VS_SECOND else (second, first)
 
 
 def _in_words(sheet: Sheet, row: int, direction: str, measure: str | None) -> str:
-    treatment, versus = ends(sheet, row, direction)
+    treatment, versus = _ends(sheet, row, direction)
     return f"{sheet.effect_in_words(row, _arm(sheet), measure)} for {treatment} against {versus}"
 
 
@@ -64,7 +62,7 @@ def _by_convention(sheet: Sheet) -> set[str]:
     netmeta and CINeMA take the first less the second; BUGS code and Stata, the reverse.
     """
     layout = sheet.layout
-    treatments = [layout.headers["treatment", arm] for arm in (1, 2)]
+    treatments = layout.treatments[:2]
     names = [folded(name) for name in treatments]
     effect, se = folded(layout.effect() or ""), folded(layout.header("se_diff") or "")
     if layout.compared:
@@ -82,31 +80,27 @@ def _by_convention(sheet: Sheet) -> set[str]:
 
 def _by_labels(sheet: Sheet) -> set[str]:
     """The direction in Stata's `_contrast`, "B - A". Other such labels may only list the arms."""
-    shown = set()
+    rows = range(min(len(sheet.table), 200))
     for name in (name for name in sheet.layout.extras if folded(name) == "contrast"):
-        rows = np.arange(min(len(sheet.table), 200)).tolist()
         sides = [tuple(re.split(_AGAINST, sheet.table[name][row])) for row in rows]
-        if sides == [ends(sheet, row, SECOND_VS_FIRST) for row in rows]:
-            shown.add(SECOND_VS_FIRST)
-    return shown
+        if sides == [_ends(sheet, row, SECOND_VS_FIRST) for row in rows]:
+            return {SECOND_VS_FIRST}
+    return set()
 
 
 def _ask_about_order(sheet: Sheet, row: int, measure: str | None) -> None:
     """Ask what "second" means, if the comparator's column stands to the left."""
-    treatment, comparator = (sheet.layout.headers["treatment", arm] for arm in (1, 2))
+    treatment, comparator = sheet.layout.treatments
     order = list(sheet.table.columns)
     if order.index(comparator) < order.index(treatment):
         swapped = {"treatment": comparator, "comparator": treatment}
+        as_named, reverse = (_in_words(sheet, row, each, measure) for each in DIRECTIONS)
         sheet.issues.ask(
             f"The direction is unclear, since '{treatment}' counts as the first treatment but "
             f"stands second. {sheet.locate(row)} could mean:",
             [
-                choice(_in_words(sheet, row, FIRST_VS_SECOND, measure), direction=FIRST_VS_SECOND),
-                choice(
-                    _in_words(sheet, row, SECOND_VS_FIRST, measure),
-                    direction=FIRST_VS_SECOND,
-                    columns=swapped,
-                ),
+                choice(as_named, direction=FIRST_VS_SECOND),
+                choice(reverse, direction=FIRST_VS_SECOND, columns=swapped),
             ],
             sheet.table.cells([row], treatment, comparator),
         )

@@ -5,7 +5,7 @@ from typing import NoReturn
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.headers.meaning import is_of_logs, meaning, measure_in
+from nmakit.headers.meaning import EFFECT_ROLES, is_of_logs, meaning, measure_in
 from nmakit.headers.vocabulary import RATIO_MEASURES
 from nmakit.network.read_error import Cell, Choice, choice
 from nmakit.readers.layout import reassigned
@@ -13,6 +13,8 @@ from nmakit.readers.sheet import Sheet
 from nmakit.text.cells import MISSING
 
 _NAMES = {"OR": "Odds", "RR": "Risk", "HR": "Hazard", "IRR": "Rate"}
+
+_KINDS_OF_RATIO = [choice(f"{_NAMES[each]} ratios", measure=each) for each in RATIO_MEASURES]
 
 
 def declared_measure(sheet: Sheet, header: str) -> str | None:
@@ -73,9 +75,8 @@ def holds_ratios(sheet: Sheet, arm: int, typed: Floats, measure: str | None) -> 
         return True
     open_ = measure in RATIO_MEASURES or (measure is None and as_typed > 2 * as_logs + 0.01)
     if open_ and "diff" not in sheet.layout.stated:
-        as_diff = reassigned(sheet.layout.headers, {"diff": "diff"})
-        as_ratio = reassigned(sheet.layout.headers, {"diff": "ratio"})
-        ratios = [choice("They are ratios", columns=as_ratio)] if measure else _kinds_of_ratio()
+        as_diff, as_ratio = (reassigned(sheet.layout.headers, {"diff": r}) for r in EFFECT_ROLES)
+        ratios = [choice("They are ratios", columns=as_ratio)] if measure else _KINDS_OF_RATIO
         _ask(
             sheet,
             header,
@@ -87,11 +88,7 @@ def holds_ratios(sheet: Sheet, arm: int, typed: Floats, measure: str | None) -> 
 
 
 def ask_kind_of_ratio(sheet: Sheet, header: str) -> NoReturn:
-    _ask(sheet, header, f"Column '{header}' holds ratios, but of which kind?", _kinds_of_ratio())
-
-
-def _kinds_of_ratio() -> list[Choice]:
-    return [choice(f"{_NAMES[measure]} ratios", measure=measure) for measure in RATIO_MEASURES]
+    _ask(sheet, header, f"Column '{header}' holds ratios, but of which kind?", _KINDS_OF_RATIO)
 
 
 def _ask(sheet: Sheet, header: str, text: str, choices: list[Choice]) -> NoReturn:

@@ -34,7 +34,7 @@ class RowEffects:
     measure: str | None
 
 
-def rounding_of(values: Floats) -> Floats:
+def _rounding_of(values: Floats) -> Floats:
     """Half a unit in the last place that each value shows."""
     half = np.zeros(len(values))
     if np.isfinite(values).any():
@@ -49,13 +49,13 @@ def read_effects(sheet: Sheet, arm: int) -> RowEffects | None:
     if header is None:
         return None
     estimate, level, lower, upper = _read_printed(sheet, header, arm)
-    blank = np.full(len(estimate), np.nan)
-    se = _or_from_variance(sheet, arm, sheet.read_roles(["se_diff"], arm).get("se_diff", blank))
+    se, variance = sheet.read_role("se_diff", arm), sheet.read_role("variance", arm)
+    # A variance keeps its sign, so that a negative one is refused.
+    se = np.where(np.isnan(se), np.sign(variance) * np.sqrt(abs(variance)), se)
     measure = declared_measure(sheet, header)
-    rounding = rounding_of(estimate)
+    rounding = _rounding_of(estimate)
     # Trailing zeros are lost, so the longest of the three numbers best shows their precision.
-    limit_rounding = np.minimum(rounding_of(lower), rounding_of(upper))
-    limit_rounding = np.minimum(limit_rounding, rounding)
+    limit_rounding = np.min([rounding, _rounding_of(lower), _rounding_of(upper)], axis=0)
     rounding = np.where(np.isnan(lower), rounding, limit_rounding)
     as_typed = np.array([estimate, lower, upper])
     _check_order(sheet, header, as_typed)
@@ -65,7 +65,7 @@ def read_effects(sheet: Sheet, arm: int) -> RowEffects | None:
         estimate, lower, upper = np.where(as_typed <= 0, UNREADABLE, np.log(as_typed))
         sheet.issues.took_logs = True
         sheet.issues.note("ratios-logged", f"The ratios under '{header}' were converted to logs.")
-    effects = RowEffects(estimate, se, rounding, rounding_of(se), measure)
+    effects = RowEffects(estimate, se, rounding, _rounding_of(se), measure)
     wanted = np.isnan(level) & np.isnan(se) & ~np.isnan(lower)
     level = np.where(np.isnan(level), _level_of_column(sheet, arm, wanted), level)
     return _with_se_from_limits(sheet, effects, level, lower, upper, limit_rounding)
@@ -100,10 +100,7 @@ def _ask_about_captions(sheet: Sheet, row: int) -> None:
             sheet.issues.ask(
                 f"What is the level of the intervals, such as that of {sheet.locate(row)}? "
                 f"Beside the table stands '{text[:80]}'.",
-                [
-                    choice(f"{each:.1%}".replace(".0", ""), ci_level=each)
-                    for each in (level, _USUAL_LEVEL)
-                ],
+                [choice(f"{k:.1%}".replace(".0", ""), ci_level=k) for k in (level, _USUAL_LEVEL)],
                 sheet.table.cells([row]),
                 "If it differs between rows, give each its own in a column called level.",
             )
@@ -130,7 +127,7 @@ def _with_se_from_limits(
             f"The estimate of {sheet.locate(row)} is far from the middle of its confidence "
             "interval; check all three numbers."
         )
-        sheet.issues.note("lopsided-interval", text, warning=True)
+        sheet.issues.warn("lopsided-interval", text)
     return replace(
         effects,
         se=np.where(rows, np.where(width > 0, width / (2 * z), UNREADABLE), effects.se),
@@ -138,23 +135,14 @@ def _with_se_from_limits(
     )
 
 
-def _or_from_variance(sheet: Sheet, arm: int, se: Floats) -> Floats:
-    """The se, or else the root of the variance, with its sign so that a negative is refused."""
-    variance = sheet.read_roles(["variance"], arm).get("variance")
-    if variance is None:
-        return se
-    return np.where(np.isnan(se), np.sign(variance) * np.sqrt(abs(variance)), se)
-
-
 def _read_printed(sheet: Sheet, header: str, arm: int) -> tuple[Floats, Floats, Floats, Floats]:
     """The estimate, its row's own level and its limits, from one cell, or two, or several."""
     column = sheet.table[header]
-    blank = np.full(len(sheet.table), np.nan)
-    limits = sheet.read_roles(("lower", "upper"), arm)
-    level = blank
+    lower, upper = sheet.read_role("lower", arm), sheet.read_role("upper", arm)
+    level = np.full(len(sheet.table), np.nan)
     if name := sheet.layout.header("level"):
         level = sheet.read_cells(name, levels(sheet.table[name]))
-    lower, upper = limits.get("lower", blank), limits.get("upper", blank)
+
     cells = {header: with_intervals(column)}
     if interval := sheet.layout.headers.get(("interval", arm)):
         cells[interval] = intervals(sheet.table[interval])

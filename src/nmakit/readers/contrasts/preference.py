@@ -1,16 +1,18 @@
-"""Whether each study is analysed by its arm results or by its contrasts."""
+"""Whether a study's effects agree with its arm results, and which of the two are analysed."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from nmakit.arrays import Bools
+from nmakit.arrays import Bools, Floats, Ints
 from nmakit.network.read_error import choice
 from nmakit.readers.arms import Arms
-from nmakit.readers.contrasts.agreement import agreeing_signs
 from nmakit.readers.contrasts.direction import direction_of
 from nmakit.settings.reading import FIRST_VS_SECOND
-from nmakit.text.words import named
+
+# Rounding and continuity corrections stay well within this share of an effect's se.
+_CLOSE = 0.25
 
 
 def choose_contrasts(arms: Arms, has_effects: Bools, *, agree: bool) -> Bools:
@@ -30,7 +32,7 @@ def choose_contrasts(arms: Arms, has_effects: Bools, *, agree: bool) -> Bools:
     if both.any() and prefer is None and not agree:
         _ask_preference(arms, int(both.argmax()))
     elif both.any():
-        which = "Every study" if both.all() else named(arms.studies, np.flatnonzero(both))
+        which = "Every study" if both.all() else arms.named(both)
         used = "contrasts" if prefer == "contrasts" else "arm results"
         arms.sheet.issues.note(
             "arms-or-contrasts",
@@ -48,15 +50,13 @@ def _ask_preference(arms: Arms, study: int) -> None:
     row, number = int(arms.row[arm]), 0 if sheet.layout.shape == "pairs" else int(arms.number[arm])
     header = sheet.layout.header(role, int(arms.number[arm]))
     results = " and ".join(f"{arms.get(role)[each]:g}" for each in own[:2])
+    effect = sheet.effect_in_words(row, number, arms.measure)
     sheet.issues.ask(
         "The effects do not follow from the arms' results, so they may be adjusted, or of another "
         f"outcome or measure. Which are wanted? {sheet.locate(row)} has:",
         [
             choice(f"The arms' {role}, {results}, as under '{header}'", prefer="arms"),
-            choice(
-                f"The effect, {sheet.effect_in_words(row, number, arms.measure)}",
-                prefer="contrasts",
-            ),
+            choice(f"The effect, {effect}", prefer="contrasts"),
         ],
         sheet.table.cells([row], header, sheet.layout.effect(number)),
     )
@@ -76,7 +76,7 @@ def separate_contrasts(arms: Arms) -> tuple[Arms, Bools]:
         baseline[arms.study[marked]] = np.flatnonzero(marked)
     others = np.where(np.nan_to_num(diff) != 0, diff, np.nan)
     ends = np.arange(len(diff)), baseline[arms.study]
-    signs = agreeing_signs(arms.values, *ends, others, arms.get("se_diff"), arms.measure)
+    signs = agreeing_signs(arms, *ends, others, arms.get("se_diff"))
     contrast = choose_contrasts(arms, has_effects, agree=signs is None or 1 in signs)
     inside = contrast[arms.study]
     values = dict(arms.values)
@@ -84,7 +84,7 @@ def separate_contrasts(arms: Arms) -> tuple[Arms, Bools]:
         values[role] = np.where(inside, np.nan, values[role])
     for role in ("diff", "se_diff"):
         values[role] = np.where(inside, values[role], np.nan)
-    layout = arms.sheet.layout
+    sheet, layout = arms.sheet, arms.sheet.layout
     if "se" in values and layout.header("se", 2) == layout.header("se_diff", 2):
         # One se column cannot serve both, so means beside differences must bring their own sd.
         both = (has_effects & ~contrast)[arms.study]
@@ -99,15 +99,52 @@ def separate_contrasts(arms: Arms) -> tuple[Arms, Bools]:
     shown = np.flatnonzero(inside & np.isfinite(others))[:1]
     direction = None
     if len(shown) and layout.shape == "studies" and not layout.effect(1) and layout.effect(2):
-        direction = direction_of(arms.sheet, None, int(arms.row[shown[0]]), arms.measure)
-    elif contrast.any() and arms.sheet.options.direction == FIRST_VS_SECOND:
+        direction = direction_of(sheet, None, int(arms.row[shown[0]]), arms.measure)
+    elif contrast.any() and sheet.options.direction == FIRST_VS_SECOND:
         text = "The effects are against each study's baseline arm, so no direction was needed."
-        arms.sheet.issues.note("direction-unused", text)
+        sheet.issues.note("direction-unused", text)
     if reverse := direction == FIRST_VS_SECOND:
         values["diff"] = np.where(np.isfinite(diff), 0 - values["diff"], values["diff"])
     example = ""
     for arm in shown:
-        effect = arms.sheet.effect_in_words(arms.row[arm], arms.number[arm], arms.measure)
+        effect = sheet.effect_in_words(arms.row[arm], arms.number[arm], arms.measure)
         pair = [arms.treatment[arm], arms.treatment[ends[1][arm]]][:: -1 if reverse else 1]
-        example = f"{arms.studies[arms.study[arm]]}: {effect} read as {' against '.join(pair)}"
+        example = f"{sheet.study[arms.row[arm]]}: {effect} read as {' against '.join(pair)}"
     return replace(arms, values=values, example=example, direction=direction), contrast
+
+
+def agreeing_signs(
+    arms: Arms, first: Ints, second: Ints, diff: Floats, se: Floats
+) -> set[int] | None:
+    """The signs with which `diff` agrees with the `first` arms' results less the `second`'s.
+
+    Both may fit, or neither. None if no comparison has both an effect and arm results.
+    """
+    signs, compared = set(), False
+    for name, implied in _implied(arms, np.array([first, second])):
+        both = np.isfinite(implied + diff + se)
+        compared |= bool(both.any())
+        if both.any() and arms.measure in (None, name):
+            for sign in (1, -1):
+                close = abs(sign * implied - diff) <= _CLOSE * se + 0.05 * abs(diff)
+                signs |= {sign} if close[both].mean() > 0.75 else set()
+    return signs if compared else None
+
+
+def _implied(arms: Arms, ends: Ints) -> Iterator[tuple[str, Floats]]:
+    """Each measure's crude estimate, for the (2, comparisons) arms at `ends`."""
+    events, n, mean, sd, se = (arms.get(role)[ends] for role in ("events", "n", "mean", "sd", "se"))
+    if "mean" in arms.values:
+        sd = np.where(np.isnan(sd), se * np.sqrt(n), sd)
+        yield "MD", mean[0] - mean[1]
+        yield "SMD", (mean[0] - mean[1]) / np.sqrt((sd**2).mean(axis=0))
+    if "events" in arms.values:
+        half = 0.5 * ((events == 0) | (events == n)).any(axis=0)
+        time = arms.values.get("exposure", arms.get("time"))[ends]
+        scales = {
+            "OR": np.log((events + half) / (n - events + half)),
+            "RR": np.log((events + half) / (n + half)),
+            "RD": events / n,
+            "IRR": np.log((events + half) / time),
+        }
+        yield from ((name, scale[0] - scale[1]) for name, scale in scales.items())

@@ -19,7 +19,6 @@ from nmakit.readers.issues import ReadIssues
 
 _NAME = re.compile(r"[^\s\[]+(?:\[[^\]]*\])?")
 _STUDY_COUNT = re.compile(r"\b(?:ns|ns\.a|ns\.c|ns2|ns3|ns4|NS)\s*=\s*([0-9]{1,9})\b")
-_ARM_COUNT = "Make na the number of arms in the row, and fill the unused arms with NA."
 
 
 @dataclass
@@ -53,9 +52,7 @@ def read_bugs(text: str, issues: ReadIssues) -> RawTable:
 
 
 def _blocks(text: str, issues: ReadIssues) -> list[_Rectangle]:
-    size_limits.refuse_above(
-        size_limits.ROWS, max(text.count("\n"), text.count("\r")), "rows", issues.source
-    )
+    size_limits.refuse_large_table(max(text.count("\n"), text.count("\r")), 0, issues.source)
     blocks: list[_Rectangle] = []
     block = None
     outside = []
@@ -83,21 +80,18 @@ def _blocks(text: str, issues: ReadIssues) -> list[_Rectangle]:
                 "before the study's name.",
                 cells=[Cell(number)],
             )
-    _check_study_count(" ".join(outside), sum(len(block.lines) for block in blocks), issues)
-    return blocks
-
-
-def _column_name(name: str) -> str:
-    return name.replace(" ", "").replace(".a[", "[").removesuffix("[]")
-
-
-def _check_study_count(preamble: str, rows: int, issues: ReadIssues) -> None:
-    stated = sum(map(int, _STUDY_COUNT.findall(preamble)))
+    stated = sum(map(int, _STUDY_COUNT.findall(" ".join(outside))))
+    rows = sum(len(block.lines) for block in blocks)
     if stated and stated != rows and not issues.faults:
         issues.fault(
             f"The list of constants says that there are {stated} studies, but {rows} rows follow.",
             "Correct ns, or look for a row that was lost or lies below END.",
         )
+    return blocks
+
+
+def _column_name(name: str) -> str:
+    return name.replace(" ", "").replace(".a[", "[").removesuffix("[]")
 
 
 def _joined(blocks: list[_Rectangle], source: str) -> dict[str, RawColumn]:
@@ -119,16 +113,12 @@ def _joined(blocks: list[_Rectangle], source: str) -> dict[str, RawColumn]:
 
 def _study_names(comments: list[str]) -> NDArray[np.object_]:
     """Names from the rows' comments, made distinct, since to BUGS each row is a study."""
-    tidy = RawColumn.of_texts(
-        np.array([comment.strip("# \t\n") for comment in comments], dtype=object)
-    )
-    names = tidy.by_row.tolist()
-    if "" in names or len(tidy.texts) < len(names):
-        uses = Counter(names)
-        names = [
-            name if name and uses[name] == 1 else f"{name} ({row})" if name else str(row)
-            for row, name in enumerate(names, start=1)
-        ]
+    typed = RawColumn.of_texts([comment.strip("# \t\n") for comment in comments]).by_row.tolist()
+    uses = Counter(typed)
+    names = [
+        str(row) if not name else name if uses[name] == 1 else f"{name} ({row})"
+        for row, name in enumerate(typed, start=1)
+    ]
     return np.array(names, dtype=object)
 
 
@@ -153,14 +143,12 @@ def _remove_padding(
             columns[name] = columns[name].emptied(empty)
     if stated is None:
         return
-    expected = np.array(
-        [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in stated.texts]
-    )
-    for row in np.flatnonzero(expected[stated.codes] != count):
+    expected = [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in stated.texts]
+    for row in np.flatnonzero(np.take(expected, stated.codes) != count):
         issues.fault(
             f"Line {lines[row]}, study {study[row]}, column 'na': na is {stated[row]}, but the row "
             f"has {count[row]} arms.",
-            _ARM_COUNT,
+            "Make na the number of arms in the row, and fill the unused arms with NA.",
             study[row],
             [Cell(int(lines[row]), "na")],
         )

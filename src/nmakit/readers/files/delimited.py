@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from nmakit.arrays import Ints
 from nmakit.errors import DataError
 from nmakit.network.read_error import Cell
-from nmakit.notes import Note
 from nmakit.readers import size_limits
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.files.find_table import SEARCHED_ROWS, HeaderRow, as_table, find_header_row
@@ -34,12 +33,9 @@ def read_delimited(text: str, options: ReadOptions, issues: ReadIssues) -> RawTa
         raise DataError(f"{issues.source} has no data rows.")
     ends = np.cumsum(widths)
     starts = ends - widths
-    size_limits.refuse_large_table(
-        len(starts) - header.row - 1, int(widths[header.row]), issues.source
-    )
-    names = list(cells[starts[header.row] : ends[header.row]])
-    titles = [list(cells[starts[row] : ends[row]]) for row in range(header.row)]
+    *titles, names = (list(cells[starts[row] : ends[row]]) for row in range(header.row + 1))
     starts, widths, lines = (array[header.row + 1 :] for array in (starts, widths, lines))
+    size_limits.refuse_large_table(len(lines), len(names), issues.source)
     if (widths == len(names) + 1).all() and _has_row_names(text, RawColumn.of_texts(cells[starts])):
         names = ["", *names]
     for row in np.flatnonzero(widths > len(names)).tolist():
@@ -57,7 +53,14 @@ def read_delimited(text: str, options: ReadOptions, issues: ReadIssues) -> RawTa
     table = as_table(names, columns, lines, issues, "line", titles)
     named = max(position for position, name in enumerate(names) if name.strip()) + 1
     short = np.flatnonzero(widths[np.searchsorted(lines, table.lines)] < named)
-    return replace(table, separator=separator, notes=(*table.notes, *_short_rows(table, short)))
+    # If many rows lack cells, the file just leaves out the empty ones.
+    if 0 < len(short) < min(len(table) / 3, 20):
+        issues.warn(
+            "short-rows",
+            f"There are fewer cells than headers in {table.place(*short)}. The last columns were "
+            "taken to be empty; check that no value has slipped into the wrong one.",
+        )
+    return replace(table, separator=separator)
 
 
 def _with_plain_quotes(text: str) -> str:
@@ -71,17 +74,6 @@ def _has_row_names(text: str, first: RawColumn) -> bool:
     return len(quoted) >= len(first.texts) == len(first.codes)
 
 
-def _short_rows(table: RawTable, rows: Ints) -> list[Note]:
-    """A warning if a few rows lack cells. If many do, the file just leaves out empty ones."""
-    if not 0 < len(rows) < min(len(table) / 3, 20):
-        return []
-    text = (
-        f"There are fewer cells than headers in {table.place(*rows)}. The last columns were taken "
-        "to be empty; check that no value has slipped into the wrong one."
-    )
-    return [Note("short-rows", text, warning=True)]
-
-
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     stream = io.StringIO(text, newline="")
     padded = separator == " " or ' "' in text
@@ -90,21 +82,27 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[s
 
 def _find_header(start: str, options: ReadOptions) -> tuple[str, HeaderRow]:
     """The separator under which some row best reads as a header, and that row."""
-    best = ",", HeaderRow(0, 0)
+    best, headless = (",", HeaderRow(0, 0)), None
     for separator in _SEPARATORS:
-        if separator in start and (separator != " " or best[1].score < 0.6):
+        if separator in start and (separator != " " or best[1].score < 2):
             with suppress(csv.Error):
                 header = find_header_row(islice(_rows(start, separator), SEARCHED_ROWS), options)
-                best = (separator, header) if header.score > best[1].score else best
-    return best
+                if header.is_data:
+                    headless = headless or (separator, header)
+                if header.score > best[1].score and (separator != " " or best[1].score < 0.6):
+                    best = separator, header
+    # Data split at the wrong character, such as a decimal comma, look like unfamiliar headers.
+    return headless if headless and best[1].score < 2 else best
 
 
 def _split(text: str, separator: str, source: str) -> tuple[NDArray[np.object_], Ints, Ints]:
     """Every cell in order, with each row's number of cells and the line that it starts on."""
     cells: list[str] = []
     widths, last_lines = [], [0]
+    if separator != " " and '" ' in text:  # Spaces after a closing quote are no mistake.
+        text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
     # Being strict catches a quote that is never closed, which would swallow the rows below it.
-    reader = _rows(_without_space_after_quotes(text, separator), separator, strict=True)
+    reader = _rows(text, separator, strict=True)
     try:
         for row in islice(reader, size_limits.ROWS + SEARCHED_ROWS + 1):
             cells += row
@@ -119,11 +117,3 @@ def _split(text: str, separator: str, source: str) -> tuple[NDArray[np.object_],
     cells.append("")  # Position -1, for the cells that a short row lacks.
     lines = np.array(last_lines[:-1], dtype=np.intp) + 1
     return np.array(cells, dtype=object), np.array(widths, dtype=np.intp), lines
-
-
-def _without_space_after_quotes(text: str, separator: str) -> str:
-    return (
-        text
-        if separator == " " or '" ' not in text
-        else re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
-    )

@@ -11,10 +11,10 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
 from nmakit.headers.meaning import meaning
+from nmakit.readers.cells.labels import is_total
 from nmakit.readers.cells.numbers import is_number
 from nmakit.readers.cells.printed_effects import has_interval
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
-from nmakit.readers.cells.total_labels import is_total
 from nmakit.readers.issues import ReadIssues
 from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import tidy_text
@@ -26,10 +26,14 @@ _RESULTS = ("events", "mean", "sd", "se", "n")
 
 @dataclass(frozen=True)
 class HeaderRow:
-    """The row that looks most like a header. A `score` of 2 or more names that many roles."""
+    """The row that looks most like a header. A `score` of 2 or more names that many roles.
+
+    `is_data` says that no row does, since all of them are data.
+    """
 
     row: int
     score: float
+    is_data: bool = False
 
 
 def find_header_row(rows: Iterable[Sequence[str]], options: ReadOptions) -> HeaderRow:
@@ -45,7 +49,7 @@ def find_header_row(rows: Iterable[Sequence[str]], options: ReadOptions) -> Head
             if width > 2 and len(names) >= width - 1 and best.row == index - 1:
                 break
             if not best.score:
-                best = HeaderRow(index, len(names) / (len(names) + 1) / 100)
+                best = HeaderRow(index, len(names) / (len(names) + 1) / 100, is_data=True)
             continue
         roles = _roles(names)
         score: float = len(roles | (stated & {name.casefold() for name in names if name}))
@@ -105,15 +109,14 @@ def as_table(
     first_named = next(index for index, name in enumerate(names) if name)
     for position, (name, column) in enumerate(zip(names, columns, strict=True)):
         if not name and position > first_named and not column.blank.all():
-            issues.note(
+            issues.warn(
                 "unnamed-column",
                 f"Column {position + 1} has no header and was ignored, although "
                 f"{table.place(np.argmin(column.blank))} has something in it.",
-                warning=True,
             )
     table = table if keep.all() else table.take(keep)
     captions = tuple(filter(None, map(tidy_text, chain(*titles, remarks))))
-    return replace(table, captions=captions, notes=tuple(issues.notes), faults=tuple(issues.faults))
+    return replace(table, captions=captions)
 
 
 def _with_baseline_titles(names: list[str], above: list[str]) -> list[str]:
@@ -137,9 +140,7 @@ def _with_baseline_titles(names: list[str], above: list[str]) -> list[str]:
 
 def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
     """The headers of two rows joined, as where "Control" stands over "Events" and "Total"."""
-    if all(top) or below[0] or any(is_number(cell) for cell in below):
-        return None
-    if len(_roles([cell for cell in below if cell])) < 2:
+    if all(top) or below[0] or any(map(is_number, below)) or len(_roles(below)) < 2:
         return None
     over = [next(filter(None, top[at::-1]), "") for at in range(len(top))]
     cells = zip(top, over, below, strict=True)
@@ -191,9 +192,8 @@ def _data_rows(table: RawTable, issues: ReadIssues) -> tuple[Bools, list[str]]:
     if len(table.columns) > 2 and (filled[keep] > 1).any():
         for row in _remarks(table, keep, filled):
             text = " ".join(filter(None, (column[row] for column in table.columns.values())))
-            issues.note(
-                "row-skipped", f"{table.place(row).capitalize()} was skipped: '{text[:80]}'."
-            )
+            place = table.place(row).capitalize()
+            issues.note("row-skipped", f"{place} was skipped: '{text[:80]}'.")
             keep[row] = False
             remarks.append(text)
     return keep, remarks

@@ -5,11 +5,14 @@ import re
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
+import pandas as pd
+
 from nmakit.errors import DataError
 from nmakit.readers import size_limits
-from nmakit.readers.cells.raw_table import RawTable
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.files.delimited import read_delimited
-from nmakit.readers.files.frames import read_frame
+from nmakit.readers.files.find_table import as_table
 from nmakit.readers.issues import ReadIssues
 from nmakit.settings.reading import ReadOptions
 
@@ -32,20 +35,21 @@ _BUGS_HEADER = re.compile(r"(?:^|\s)t(?:\.a)?\[ ?, ?1\][ \t]", re.IGNORECASE)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
-def source_name(source: Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
+def path_of(source: Source | None) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
-def load(source: Source, options: ReadOptions, sheet: str | int | None) -> RawTable:
+def load(
+    source: Source, options: ReadOptions, sheet: str | int | None, issues: ReadIssues
+) -> RawTable:
     """The table in a file or a frame. A file's kind is told from its content, not its name."""
-    if not isinstance(source, str | os.PathLike):
+    if (path := path_of(source)) is None:
         library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
         if not library & {"pandas", "polars"} or len(getattr(source, "shape", ())) != 2:
             kind = type(source).__name__
             raise DataError(f"Expected a path, or a pandas or polars DataFrame, but got {kind}.")
-        return read_frame(source, ReadIssues("The data frame"))
-    issues = ReadIssues(source_name(source))
-    content = _read_bytes(issues.source)
+        return _read_frame(source, issues)
+    content = _read_bytes(path)
     if content.startswith((_ZIP, _COMPOUND_FILE)):
         from nmakit.readers.files.workbook import read_workbook
 
@@ -106,3 +110,30 @@ def _decode(content: bytes, encoding: str | None, issues: ReadIssues) -> str:
             "setting 'encoding' the right one.",
         )
     return text
+
+
+def _read_frame(frame: Any, issues: ReadIssues) -> RawTable:
+    """A frame's table. Rows are numbered from 0, as both libraries print them."""
+    size_limits.refuse_large_table(len(frame), len(frame.columns), issues.source)
+    if isinstance(frame, pd.DataFrame):
+        levels = [name for name in frame.index.names if name and name not in frame.columns]
+        frame = frame.reset_index(levels) if levels else frame
+        series = [column for _, column in frame.items()]
+    else:
+        series = [pd.Series(column.to_list(), dtype=object) for column in frame.get_columns()]
+    names = ["" if str(name).startswith("Unnamed: ") else str(name) for name in frame.columns]
+    columns = [
+        _frame_column(name, cells, issues) for name, cells in zip(names, series, strict=True)
+    ]
+    return as_table(names, columns, np.arange(len(frame)), issues, "row")
+
+
+def _frame_column(name: str, cells: "pd.Series[Any]", issues: ReadIssues) -> RawColumn:
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+        return RawColumn.of_values(cells.to_numpy())
+    try:
+        return RawColumn.of_values(np.where(cells.isna(), "", cells.to_numpy(dtype=object)))
+    except TypeError:
+        raise DataError(
+            f"{issues.source} has lists or other nested values in column '{name}'. Drop it."
+        ) from None

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +16,10 @@ from python_calamine import (
 
 from nmakit.errors import DataError
 from nmakit.network.read_error import Cell, choice
-from nmakit.notes import Note
 from nmakit.readers import size_limits
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.files.find_table import SEARCHED_ROWS, HeaderRow, as_table, find_header_row
-from nmakit.readers.files.workbook_details import SheetDetails
-from nmakit.readers.files.workbook_size import inspect_workbook
+from nmakit.readers.files.workbook_inspection import SheetDetails, inspect_workbook
 from nmakit.readers.issues import ReadIssues
 from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import cell_text
@@ -46,7 +43,7 @@ def read_workbook(
             name = _named_sheet(book.sheet_names, wanted, issues.source)
         details = details_of(name)
         sheet = book.get_sheet_by_name(name, load_merged_cells=details.merged is None)
-        issues = replace(issues, source=f"{issues.source} (sheet '{name}')")
+        issues.source += f" (sheet '{name}')"
         cells = _cells(sheet, issues.source)
         merged = sheet.merged_cell_ranges if details.merged is None else details.merged
     header = _header(cells[:SEARCHED_ROWS].tolist(), options).row
@@ -58,7 +55,14 @@ def read_workbook(
     columns = [RawColumn.of_values(column) for column in cells[header + 1 :].T]
     titles = [[cell_text(cell) for cell in row] for row in cells[:header]]
     table = as_table(names, columns, np.arange(header + 1, len(cells)) + 1, issues, "row", titles)
-    return replace(table, notes=(*table.notes, *_hidden_rows(table, details)))
+    if len(hidden := np.flatnonzero(np.isin(table.lines - 1, details.hidden))):
+        which = table.place(*hidden) if len(hidden) <= 20 else f"{len(hidden):,} in all"
+        issues.warn(
+            "hidden-rows",
+            f"Rows that are hidden or filtered out in the sheet were read too: {which}. To leave "
+            "rows out, use the setting 'where', or delete them.",
+        )
+    return table
 
 
 def _refuse_uncalculated(
@@ -74,18 +78,6 @@ def _refuse_uncalculated(
                 cells=[Cell(row + 1, names[column])],
             )
     issues.stop_if_any()
-
-
-def _hidden_rows(table: RawTable, details: SheetDetails) -> list[Note]:
-    rows = np.flatnonzero(np.isin(table.lines - 1, details.hidden))
-    if not len(rows):
-        return []
-    which = table.place(*rows) if len(rows) <= 20 else f"{len(rows):,} in all"
-    text = (
-        f"Rows that are hidden or filtered out in the sheet were read too: {which}. To leave rows "
-        "out, use the setting 'where', or delete them."
-    )
-    return [Note("hidden-rows", text, warning=True)]
 
 
 @contextmanager

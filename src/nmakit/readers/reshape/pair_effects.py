@@ -6,32 +6,37 @@ from itertools import combinations
 import numpy as np
 
 from nmakit.arrays import Bools, Floats, Ints
-from nmakit.readers.arms import Arms
+from nmakit.network.read_error import choice
+from nmakit.notes import Note
+from nmakit.readers.arms import POSITIVE_SE, Arms
 from nmakit.readers.cells.numbers import UNREADABLE
-from nmakit.readers.contrasts.agreement import agreeing_signs
 from nmakit.readers.contrasts.covariance import approximations, arm_variances
 from nmakit.readers.contrasts.direction import direction_of
 from nmakit.readers.contrasts.effects import RowEffects, read_effects
-from nmakit.readers.contrasts.loops import closed_loops
-from nmakit.readers.contrasts.preference import choose_contrasts
+from nmakit.readers.contrasts.preference import agreeing_signs, choose_contrasts
 from nmakit.readers.reshape.pairs import Pairs
 from nmakit.settings.reading import SECOND_VS_FIRST
 from nmakit.text.words import listed
+
+# Beyond rounding, a loop within a study may miss by this share of its smallest se.
+_TOLERATED_GAP = 0.1
+# Adjustment seldom moves an estimate by half its se, so a larger change suggests a slip.
+_LARGE_CHANGE = 0.5
+_RECONCILE = choice(
+    "They were adjusted separately: use the nearest effects that do add up", reconcile=True
+)
 
 
 def with_pair_effects(pairs: Pairs) -> Arms:
     """Add `diff` with its `variance`, or with its `se` where rows share one baseline."""
     arms, sheet = pairs.arms, pairs.arms.sheet
-    effects = read_effects(sheet, 0)
-    if effects is None:
+    if (effects := read_effects(sheet, 0)) is None:
         return arms
     study = sheet.study.codes
-    signs = agreeing_signs(
-        arms.values, pairs.first, pairs.second, effects.diff, effects.se, effects.measure
-    )
+    measured = replace(arms, measure=effects.measure)
+    signs = agreeing_signs(measured, pairs.first, pairs.second, effects.diff, effects.se)
     has_effects = np.bincount(study, ~np.isnan(effects.diff)) > 0
-    agree = signs is None or bool(signs)
-    contrast = choose_contrasts(replace(arms, measure=effects.measure), has_effects, agree=agree)
+    contrast = choose_contrasts(measured, has_effects, agree=signs is None or bool(signs))
     if contrast.any():
         pairs = _oriented(pairs, effects, signs, contrast[study])
         arms = pairs.arms
@@ -72,22 +77,15 @@ def _oriented(pairs: Pairs, effects: RowEffects, signs: set[int] | None, used: B
 def _check_rows(pairs: Pairs, effects: RowEffects, used: Bools) -> Bools:
     """Whether all of each study's rows have an effect and a positive se."""
     sheet = pairs.arms.sheet
-    header = sheet.layout.effect() or ""
+    header, choices = sheet.layout.effect() or "", sheet.leave_out
     se_header = sheet.layout.header("se_diff") or header
-    choices = sheet.leave_out
     remedy = "Give every row its effect, and its se or confidence interval."
-    no_se = np.isnan(effects.se) & ~np.isinf(effects.diff)
-    sheet.reject_cells(
-        used & np.isnan(effects.diff), header, lambda _: "no effect", remedy, choices
-    )
+    diff, se = effects.diff, effects.se
+    no_se = np.isnan(se) & ~np.isinf(diff)
+    sheet.reject_cells(used & np.isnan(diff), header, lambda _: "no effect", remedy, choices)
     sheet.reject_cells(used & no_se, se_header, lambda _: "no standard error", remedy, choices)
-    sheet.reject_cells(
-        used & (effects.se <= 0),
-        se_header,
-        lambda row: f"the se is {effects.se[row]:g}",
-        "A standard error must be above 0.",
-    )
-    fine = np.isfinite(effects.diff + effects.se) & (effects.se > 0)
+    sheet.reject_cells(used & (se <= 0), se_header, lambda k: f"the se is {se[k]:g}", POSITIVE_SE)
+    fine = np.isfinite(diff + se) & (se > 0)
     return np.asarray(np.bincount(sheet.study.codes, ~fine) == 0)
 
 
@@ -138,12 +136,8 @@ def _fill_complete(
     se[at, one, two] = se[at, two, one] = effects.se[rows]
     rounding[at, one, two] = rounding[at, two, one] = effects.rounding[rows]
     se_rounding[at, one, two] = se_rounding[at, two, one] = effects.se_rounding[rows]
-    variance, covariance = arm_variances(arms, group, se**2, rounding=_finest(se_rounding, se))
-    level = diff.mean(axis=2)  # Least squares, so that no row's rounding counts for more.
-    if members.shape[1] > 2:
-        level = closed_loops(
-            arms, group, diff, se, np.minimum(rounding, 5 * _finest(rounding, se)), variance
-        )
+    variance, covariance = arm_variances(arms, group, se**2, rounding=_smallest(se_rounding, se))
+    level = _closed_loops(arms, group, diff, se, rounding, variance)
     # The usual comparator is the baseline, so that effects keep the signs they were typed with.
     as_comparator = np.bincount(pairs.second, minlength=len(arms.row))[members]
     baseline = np.take_along_axis(level, as_comparator.argmax(axis=1, keepdims=True), axis=1)
@@ -152,6 +146,71 @@ def _fill_complete(
     return covariance
 
 
-def _finest(rounding: Floats, se: Floats) -> Floats:
-    """Each study's finest rounding, which shows its precision if trailing zeros were dropped."""
-    return np.asarray(np.where(se > 0, rounding, np.inf).min(axis=(1, 2), keepdims=True))
+def _smallest(values: Floats, se: Floats) -> Floats:
+    """Each study's least value over its pairs. The finest rounding shows its true precision."""
+    return np.asarray(np.where(se > 0, values, np.inf).min(axis=(1, 2), keepdims=True))
+
+
+def _closed_loops(
+    arms: Arms, group: Ints, diff: Floats, se: Floats, rounding: Floats, variance: Floats
+) -> Floats:
+    """A value for each arm whose differences are the (studies, arms, arms) effects."""
+    level: Floats = diff.mean(axis=2)  # Least squares, so that no row's rounding counts for more.
+    if diff.shape[1] == 2:
+        return level
+    rounding = np.minimum(rounding, 5 * _smallest(rounding, se))
+    implied = diff[:, :, :1] + diff[:, :1, :]
+
+    allowed = (
+        rounding + rounding[:, :, :1] + rounding[:, :1, :] + _TOLERATED_GAP * _smallest(se, se)
+    )
+    excess = np.tril(abs(diff - implied) - allowed, -1)
+    for index in np.flatnonzero((excess > 0).any(axis=(1, 2))):
+        study = group[index]
+        a, b = np.unravel_index(excess[index].argmax(), excess[index].shape)
+        names = [arms.treatment[arm] for arm in arms.of(study)]
+        if_flipped, text = _gap(diff[index], names, int(a), int(b))
+        flipped = if_flipped <= allowed[index, a, b]
+        if arms.sheet.options.reconcile:
+            level[index] = _reconciled(
+                arms, study, diff[index], se[index], variance[index], flipped
+            )
+        else:
+            arms.reject_study(
+                study,
+                text + (", as if its sign were wrong" if flipped else ""),
+                "The effects within a study must add up, on the log scale for ratios. Check that "
+                "all point the same way; standardised differences need one SD for the whole study.",
+                [] if flipped else [_RECONCILE],
+            )
+    return level
+
+
+def _reconciled(
+    arms: Arms, study: np.intp, diff: Floats, se: Floats, variance: Floats, flipped: bool
+) -> Floats:
+    """The arms' values by least squares, weighting a pair by the product of its precisions."""
+    weights = 1 / variance if np.isfinite(variance).all() else np.ones(len(variance))
+    level: Floats = diff @ weights / weights.sum()
+    change = np.nanmax(abs(level[:, None] - level - diff) / np.where(se > 0, se, np.nan))
+    doubtful = bool(flipped or change > _LARGE_CHANGE)
+    advice = " Check their signs and digits against the paper." if doubtful else ""
+    text = (
+        f"The effects of {arms.sheet.study.texts[study]} do not add up, and were replaced by the "
+        f"nearest that do. None moved by more than {change:.2f} of its se.{advice}"
+    )
+    arms.sheet.issues.notes.append(Note("effects-reconciled", text, warning=doubtful))
+    return level
+
+
+def _gap(diff: Floats, names: list[str], a: int, b: int) -> tuple[float, str]:
+    """The gap left by the sign change that best closes the loop, and that row's fault in words."""
+    stories = []
+    for i, j, via in ((a, 0, b), (b, 0, a), (a, b, 0)):
+        given, implied = diff[i, j], diff[i, via] + diff[via, j]
+        text = (
+            f"{names[i]} minus {names[j]} is given as {given:.3g}, but the rows with "
+            f"{names[via]} imply {implied:.3g}"
+        )
+        stories.append((float(abs(given + implied)), text))
+    return min(stories)

@@ -39,13 +39,8 @@ def fold_pairs(sides: Arms) -> Pairs:
         given = ~np.isnan(column)
         values[role][arm[given]] = column[given]
     treatment = RawColumn(code[source], np.array(names, dtype=object))
-    arms = replace(
-        sides,
-        row=sides.row[source],
-        number=sides.number[source],
-        treatment=treatment,
-        values=values,
-    )
+    row, number = sides.row[source], sides.number[source]
+    arms = replace(sides, row=row, number=number, treatment=treatment, values=values)
     _check_agreement(sides, arms, arm)
     return Pairs(arms, ends[0], ends[1], _check_structure(arms, ends[0], ends[1]))
 
@@ -65,7 +60,7 @@ def _check_agreement(sides: Arms, arms: Arms, arm: Ints) -> None:
             ),
             "An arm must have the same numbers in each of its rows. If these are different "
             "trials or different arms, give them different names.",
-            sides.sheet.as_separate_trials(sides.study[wrong.argmax()]) if wrong.any() else (),
+            sheet.as_separate_trials(sides.study[wrong.argmax()]) if wrong.any() else (),
         )
 
 

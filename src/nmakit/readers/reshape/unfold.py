@@ -7,15 +7,17 @@ import numpy as np
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.readers import size_limits
 from nmakit.readers.arms import Arms
+from nmakit.readers.cells.labels import merge_spellings
 from nmakit.readers.cells.numbers import UNREADABLE
 from nmakit.readers.cells.raw_table import RawColumn
-from nmakit.readers.cells.spellings import merge_spellings
 from nmakit.readers.columns.studies import note_trimmed
 from nmakit.readers.contrasts.effects import read_effects
-from nmakit.readers.layout import category_key
 from nmakit.readers.sheet import Sheet
 
-ARM_VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se")
+_ARM_VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se")
+
+# What a row with several arms may give once for them all.
+_SHARED = ("time", "baseline_variance")
 ONE_ROW_EACH = (
     "If the rows are separate trials, give each a name of its own, such as 2004a and 2004b. If "
     "they are one trial, give each arm's result once: on one row, or on a row per arm."
@@ -30,10 +32,13 @@ def unfold(sheet: Sheet) -> Arms:
     blank = np.full(rows, np.nan)
     roles = dict.fromkeys(role for block in blocks for role in block)
     values = {role: np.concatenate([block.get(role, blank) for block in blocks]) for role in roles}
-    treatment = RawColumn.stacked([sheet.treatment(arm) for arm in numbers])
+    treatment = RawColumn.stacked(sheet.treatments)
     note_trimmed(treatment, "treatment", sheet.issues)
     row, number = np.tile(np.arange(rows), len(numbers)), np.repeat(numbers, rows)
-    values |= {role: v[row] for role, v in _read_shared(sheet).items() if role not in values}
+    if sheet.layout.shape != "arms":
+        values |= {
+            role: v[row] for role, v in sheet.read_roles(_SHARED, 0).items() if role not in values
+        }
     used = np.flatnonzero(_is_arm(sheet, treatment, number, values))
     used = used[np.argsort(sheet.study.codes[row[used]] * rows + row[used], kind="stable")]
     arms = Arms(
@@ -49,27 +54,17 @@ def unfold(sheet: Sheet) -> Arms:
 
 
 def _read_block(sheet: Sheet, arm: int) -> tuple[dict[str, Floats], str | None]:
-    values = sheet.read_roles(ARM_VALUES, arm)
-    for key in map(category_key, range(len(sheet.options.ordered))):
-        header = sheet.layout.headers[key, 0]
-        values[key] = sheet.read_cells(header, sheet.table[header], whole=True)
-    effects = read_effects(sheet, arm)
-    if effects is None:
-        return values, None
-    return values | {"diff": effects.diff, "se_diff": effects.se}, effects.measure
-
-
-def _read_shared(sheet: Sheet) -> dict[str, Floats]:
-    """What a row with several arms gives once for them all."""
-    several = sheet.layout.shape != "arms"
-    return sheet.read_roles(("time", "baseline_variance"), 0) if several else {}
+    values = sheet.read_roles((*_ARM_VALUES, *sheet.categories), arm)
+    if effects := read_effects(sheet, arm):
+        return values | {"diff": effects.diff, "se_diff": effects.se}, effects.measure
+    return values, None
 
 
 def _is_arm(sheet: Sheet, treatment: RawColumn, number: Ints, values: dict[str, Floats]) -> Bools:
     """Which entries are arms. Among several, a treatment of NA with no numbers is padding."""
     used = ~treatment.missing | (sheet.layout.shape != "studies")
     used |= (number == 1) & (~treatment.blank | ("diff" in values))
-    for role in values.keys() - {"time", "baseline_variance"}:
+    for role in values.keys() - _SHARED:
         used |= ~np.isnan(values[role])
     return used
 
@@ -82,28 +77,24 @@ def _merge_spellings(sheet: Sheet, treatment: RawColumn, row: Ints) -> RawColumn
         study = sheet.study.codes[row[own]]
         return len(set(zip(study, treatment.codes[own], strict=True))) == len(set(study))
 
-    treatment, notes = merge_spellings(treatment, "treatment", never_together)
-    sheet.issues.notes += notes
-    return treatment
+    return merge_spellings(treatment, "treatment", sheet.issues, never_together)
 
 
 def _check_names(arms: Arms) -> None:
-    source = arms.sheet.table.source
-    size_limits.refuse_above(
-        size_limits.TREATMENTS, len(arms.treatment.compacted().texts), "treatments", source
-    )
+    sheet, count = arms.sheet, len(arms.treatment.compacted().texts)
+    size_limits.refuse_above(size_limits.TREATMENTS, count, "treatments", sheet.table.source)
     for arm in np.flatnonzero(arms.treatment.blank):
-        header = arms.sheet.layout.header("treatment", int(arms.number[arm]))
-        arms.sheet.reject(
+        header = sheet.layout.header("treatment", int(arms.number[arm]))
+        sheet.reject(
             arms.row[[arm]],
             "no treatment is named",
             "Name the treatment of every arm. By default pandas reads the names NA and None as "
             "missing: give nmakit the file itself.",
             header=header,
         )
-    if arms.sheet.layout.shape == "studies":
-        for study in np.flatnonzero(np.bincount(arms.sheet.study.codes) > 1):
-            choices = arms.sheet.as_separate_trials(study)
+    if sheet.layout.shape == "studies":
+        for study in np.flatnonzero(np.bincount(sheet.study.codes) > 1):
+            choices = sheet.as_separate_trials(study)
             arms.reject_study(study, "the study has more than one row", ONE_ROW_EACH, choices)
 
 

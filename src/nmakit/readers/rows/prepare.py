@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmakit.network.names import positions
+from nmakit.errors import DataError
+from nmakit.headers.meaning import meaning, numbered
+from nmakit.headers.vocabulary import ROLES
+from nmakit.network.names import find_header, positions
 from nmakit.readers.cells.numbers import NumberReader
 from nmakit.readers.cells.raw_table import RawTable
 from nmakit.readers.columns.choose import choose_layout
 from nmakit.readers.columns.implicit_treatments import with_treatment_columns
 from nmakit.readers.columns.profile import TableProfile
-from nmakit.readers.columns.stated import stated_slots
 from nmakit.readers.columns.studies import (
     choose_study_column,
     filled_down,
@@ -18,13 +20,15 @@ from nmakit.readers.columns.studies import (
     note_trimmed,
 )
 from nmakit.readers.issues import ReadIssues
+from nmakit.readers.layout import Slot, category_roles, require_header
+from nmakit.readers.rows.double_counting import ask_if_subgroups
 from nmakit.readers.rows.shared_names import separate_studies
-from nmakit.readers.rows.subgroups import ask_if_subgroups
 from nmakit.readers.rows.totals import without_totals
 from nmakit.readers.rows.unreported import without_unreported
 from nmakit.readers.rows.where import select_rows
 from nmakit.readers.sheet import Sheet
 from nmakit.settings.reading import ReadOptions
+from nmakit.text.words import listed
 
 
 def prepare_sheet(table: RawTable, options: ReadOptions, issues: ReadIssues) -> Sheet:
@@ -32,7 +36,7 @@ def prepare_sheet(table: RawTable, options: ReadOptions, issues: ReadIssues) -> 
 
     Studies are dropped before their cells are read, so that their faults do not matter.
     """
-    stated = stated_slots(table, options, issues)
+    stated = _stated_slots(table, options, issues)
     profile = TableProfile(table, NumberReader(table, options.decimal), options, stated, issues)
     if options.where:
         table = select_rows(profile)
@@ -78,3 +82,35 @@ def _with_named_rows(sheet: Sheet) -> Sheet:
     if sheet.study.blank.all():
         sheet.issues.stop()
     return sheet.with_rows(~sheet.study.blank)
+
+
+def _stated_slots(table: RawTable, options: ReadOptions, issues: ReadIssues) -> dict[Slot, str]:
+    """The header that `options` give each slot. An empty one says that no column has the role."""
+    stated = {}
+    for key, name in options.columns.items():
+        slot = _slot(key)
+        if slot is None and find_header(key, table.columns) and _slot(name):
+            issues.refuse(
+                f"'{key}' is not a role.",
+                f"The role comes first, then the column: {name} is the role, and {key} the column.",
+            )
+        if slot is None:
+            raise DataError(
+                f"columns maps a role to the name of a column, and '{key}' is not a role. "
+                f"The roles are {listed(ROLES)}, with an arm number where a row has several."
+            )
+        stated[slot] = require_header(name, table) if name else ""
+    for role, name in zip(category_roles(options), options.ordered, strict=True):
+        stated[role, 0] = require_header(name, table)
+    named = [name for name in stated.values() if name]
+    if twice := sorted({name for name in named if named.count(name) > 1}):
+        raise DataError(f"More than one role was given to {listed(twice)}.")
+    return stated
+
+
+def _slot(key: str) -> Slot | None:
+    role, arm = numbered(key.casefold())
+    if role in ROLES:
+        return role, arm
+    known = meaning(key)
+    return (known.role, known.arm) if known.plain else None

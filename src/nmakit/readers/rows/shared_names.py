@@ -8,8 +8,8 @@ from nmakit.arrays import Bools
 from nmakit.headers.meaning import folded
 from nmakit.network.read_error import choice
 from nmakit.readers.cells.raw_table import RawColumn
-from nmakit.readers.columns.profile import TableProfile, count_distinct, mostly
-from nmakit.readers.columns.studies import YEAR, is_year, study_columns
+from nmakit.readers.columns.profile import YEAR, TableProfile, count_distinct, mostly
+from nmakit.readers.columns.studies import study_columns
 from nmakit.readers.layout import Layout
 from nmakit.readers.rows.double_counting import (
     ask_if_arms_combined,
@@ -33,15 +33,16 @@ def separate_studies(profile: TableProfile, layout: Layout, study: RawColumn) ->
     if stated is not None:
         return study
     note_several_outcomes(profile, layout)
-    keys = [name for name in study_columns(profile) if name in layout.extras]
-    keys = [name for name in keys if profile.is_label(name)]
+    keys = [
+        name for name in study_columns(profile) if name in layout.extras and profile.is_label(name)
+    ]
     study = _by_id(profile, layout, study, keys)
     if len(study.texts) == len(study.codes):
         return study
     rows = StudyRows(profile, layout, study)
     ask_if_stacked(rows, by_name=True)
     profile.issues.stop_if_asked()
-    years = [name for name in layout.extras if is_year(profile, name)]
+    years = [name for name in layout.extras if profile.is_year(name)]
     for name in (*years, *keys, *profile.named("substudy")):
         if (parted := _separate_trials(rows, name, name in years)).any():
             rows = replace(rows, study=_split_by(rows, name, parted), split_by=name)
@@ -63,9 +64,8 @@ def _by_id(profile: TableProfile, layout: Layout, label: RawColumn, keys: list[s
     if key.blank.any() or not named.any() or len(key.texts) in (1, len(key.codes)):
         return label
     names = count_distinct(key.codes[named], label.codes[named])
-    in_cinema = (
-        folded(layout.header("treatment", 1) or "") in ("t", "t1") and folded(ids[0]) == "id"
-    )
+    first = folded(layout.header("treatment", 1) or "")
+    in_cinema = first in ("t", "t1") and folded(ids[0]) == "id"
     nested = count_distinct(label.codes[named], key.codes[named]).max() == 1
     if not (in_cinema or nested) or (names.max() == 1 and named.all()):
         return label
@@ -118,7 +118,7 @@ def _split_by(rows: StudyRows, header: str, studies: Bools) -> RawColumn:
     inside = np.flatnonzero(studies[study.codes])
     if not len(inside):
         return study
-    form = "{0} {2}" if is_year(rows.profile, header) else "{0} ({1} {2})"
+    form = "{0} {2}" if rows.profile.is_year(header) else "{0} ({1} {2})"
     names = study.by_row
     names[inside] = [form.format(study[row], header, column[row] or "blank") for row in inside]
     parts = list(dict.fromkeys(names[inside]))
@@ -138,12 +138,8 @@ def _ask_if_two_trials(rows: StudyRows) -> None:
     for name in (name for name in rows.layout.extras if not profile.meanings[name].of_patients):
         column = rows.column(name)
         varies, whole = rows.whole_trials(name)
-        if (
-            not whole.any()
-            or (varies != whole).any()
-            or mostly(varies)
-            or not profile.is_label(name)
-        ):
+        splits_a_few = whole.any() and (varies == whole).all() and not mostly(varies)
+        if not (splits_a_few and profile.is_label(name)):
             continue
         parts = count_distinct(study.codes, column.codes).sum()
         if len(column.texts) > _OWN_VALUES * parts or mostly(column.where(YEAR.fullmatch)):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from nmakit.readers.columns.profile import TableProfile, count_distinct, joint_c
 from nmakit.readers.columns.studies import filled_down
 from nmakit.readers.layout import Layout
 from nmakit.text.cells import MISSING
+
+_OF_AN_ARM = ("treatment", "n", "events", "mean")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ class StudyRows:
     @cached_property
     def treatments(self) -> Ints:
         """(arms, rows) codes, for the first two arms of a row at most."""
-        headers = [self.layout.headers["treatment", arm] for arm in self.layout.arm_numbers[:2]]
+        headers = self.layout.treatments[:2]
         stacked = RawColumn.stacked([self.profile.table[name] for name in headers])
         keys = np.unique(name_keys(stacked.texts.tolist()), return_inverse=True)[1]
         return keys[stacked.codes].reshape(len(headers), -1)
@@ -75,11 +78,8 @@ class StudyRows:
         """Whether one study's parts have an arm in common, or all the same arms and sizes."""
         columns, parts = self.profile.table.columns, self.column(header).codes
         arms: dict[int, set[tuple[str, ...]]] = {}
-        for row, arm in ((row, arm) for row in rows for arm in self.layout.arm_numbers):
-            names = [
-                self.layout.headers.get((role, arm))
-                for role in ("treatment", "n", "events", "mean")
-            ]
+        for row, arm in product(rows, self.layout.arm_numbers):
+            names = [self.layout.headers.get((role, arm)) for role in _OF_AN_ARM]
             cells = tuple(columns[name][row] if name else "" for name in names)
             if cells[1] not in MISSING:
                 arms.setdefault(parts[row], set()).add(cells)

@@ -4,7 +4,7 @@ import numpy as np
 
 from nmakit.arrays import Bools, Floats
 from nmakit.network.read_error import choice
-from nmakit.readers.cells.total_labels import labelled_as_total
+from nmakit.readers.cells.labels import labelled_as_total
 from nmakit.readers.sheet import Sheet
 from nmakit.text.words import listed
 
@@ -20,7 +20,7 @@ def without_totals(sheet: Sheet) -> Sheet:
     if not skip.any() or skip.all():
         return sheet
     rows = np.flatnonzero(skip)[:20]
-    treatment = sheet.treatment(sheet.layout.arm_numbers[0])
+    treatment = sheet.treatments[0]
     labels = {f"'{(of_table[row] and sheet.study[row]) or treatment[row]}'": 0 for row in rows}
     sheet.issues.note(
         "totals-skipped",
@@ -30,8 +30,8 @@ def without_totals(sheet: Sheet) -> Sheet:
 
 
 def _called_totals(sheet: Sheet, n: Floats) -> Bools:
-    treatment = sheet.treatment(sheet.layout.arm_numbers[0]).codes
-    names = (text for k in sheet.layout.arm_numbers for text in sheet.treatment(k).texts)
+    treatment = sheet.treatments[0].codes
+    names = (text for column in sheet.treatments for text in column.texts)
     labelled = labelled_as_total(sheet.study, names)
     if not labelled.any():
         return labelled
@@ -58,7 +58,7 @@ def _called_totals(sheet: Sheet, n: Floats) -> Bools:
 
 def _sums_of_the_rest(sheet: Sheet, n: Floats, events: Floats) -> Bools:
     """Rows, whatever their label, whose n and events sum their treatment's other rows."""
-    study, treatment = sheet.study.codes, sheet.treatment(sheet.layout.arm_numbers[0]).codes
+    study, treatment = sheet.study.codes, sheet.treatments[0].codes
     half = (2 * n == np.bincount(treatment, n)[treatment]) & (events > 0)
     half &= 2 * events == np.bincount(treatment, events)[treatment]
     summed = np.bincount(study, np.bincount(treatment)[treatment] - 1) - np.bincount(study) + 1
@@ -67,11 +67,9 @@ def _sums_of_the_rest(sheet: Sheet, n: Floats, events: Floats) -> Bools:
 
 def _of_a_study(sheet: Sheet, n: Floats, events: Floats) -> Bools:
     """Rows such as "Total" among a study's arms, whose counts are the sums of theirs."""
-    if (
-        sheet.layout.shape != "arms"
-        or not (labelled := labelled_as_total(sheet.treatment(0))).any()
-    ):
-        return np.zeros(len(sheet.table), dtype=bool)
+    labelled = labelled_as_total(sheet.treatments[0]) & (sheet.layout.shape == "arms")
+    if not labelled.any():
+        return labelled
     study, others = sheet.study.codes, np.where(labelled, 0, n)
     of_study = n == np.bincount(study, others)[study]
     of_study &= ~(abs(events - np.bincount(study, np.where(labelled, 0, events))[study]) > 0)

@@ -1,5 +1,6 @@
 """Arms and comparisons that have no result, left out on request while the rest of a trial stays."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,25 +13,27 @@ from nmakit.text.cells import MISSING, is_unreported
 from nmakit.text.words import listed
 
 _OUTCOME = "the outcome"
+
+_PRECISIONS = ("se_diff", "variance", "lower", "interval")
 Lacks = NDArray[np.object_]
 """What each arm or row does not report, or "" if it is whole."""
 
 
 def without_unreported(sheet: Sheet) -> Sheet:
-    numbers, study = sheet.layout.arm_numbers, sheet.study.codes
-    names = np.array([sheet.treatment(k).by_row for k in numbers])
+    shape, numbers, study = sheet.layout.shape, sheet.layout.arm_numbers, sheet.study.codes
+    names = np.array([column.by_row for column in sheet.treatments])
     lacks = np.array([_of_arm(sheet, arm) for arm in numbers])
     present = np.ones(lacks.shape, dtype=bool)
-    if sheet.layout.shape == "studies":
-        present = ~np.array([sheet.treatment(arm).missing for arm in numbers]) | (lacks == "")
-    if sheet.layout.shape == "pairs":
+    if shape == "studies":
+        present = ~np.array([column.missing for column in sheet.treatments]) | (lacks == "")
+    if shape == "pairs":
         lacks = np.where(lacks[:1] != "", lacks[:1], lacks[1:])
         names, present = names[:1] + " against " + names[1:], present[:1]
     if sheet.layout.has("diff", "ratio"):
         lacks = _with_effects(sheet, lacks, present)
     gone = present & (lacks != "")
     left = np.bincount(study, (present & ~gone).sum(axis=0))
-    needed = 1 if sheet.layout.shape == "pairs" else 2
+    needed = 1 if shape == "pairs" else 2
     dropped = (left < needed) & (np.bincount(study, gone.sum(axis=0)) > 0)
     reasons: dict[str, list[int]] = {}
     for each in np.flatnonzero(np.bincount(study, gone.any(axis=0))).tolist():
@@ -48,13 +51,20 @@ def without_unreported(sheet: Sheet) -> Sheet:
             reasons.setdefault(f"for not reporting {what}{whose}", []).append(each)
     whole = sheet
     gone &= ~dropped[study]
-    labels = sheet.study.texts
-    sheet = _emptied(sheet, gone) if sheet.layout.shape == "studies" else sheet.with_rows(~gone[0])
+    slots = sheet.layout.headers.items()
+    if shape == "studies":
+        sheet = _emptied(sheet, {name: gone[numbers.index(arm)] for (_, arm), name in slots if arm})
+    else:
+        sheet = sheet.with_rows(~gone[0])
     for why, studies in reasons.items():
-        sheet = sheet.without(sheet.study.among(labels[studies]), why)
-    if gone.any() and (lost := whole.treatments() - sheet.treatments()) & set(names[gone]):
+        sheet = sheet.without(sheet.study.among(whole.study.texts[studies]), why)
+    if gone.any() and (lost := whole.treatment_names() - sheet.treatment_names()) & set(
+        names[gone]
+    ):
         sheet.issues.note("treatments-lost", f"No remaining arm has {listed(sorted(lost))}.")
-    return _with_marks_blank(sheet)
+    # No result needs an "NR" that remains.
+    results = [name for (role, _), name in slots if role not in ("study", "treatment")]
+    return _emptied(sheet, {name: sheet.table[name].where(is_unreported) for name in results})
 
 
 def _given(sheet: Sheet, role: str, arm: int) -> Bools:
@@ -66,15 +76,11 @@ def _given(sheet: Sheet, role: str, arm: int) -> Bools:
 
 def _of_arm(sheet: Sheet, arm: int) -> Lacks:
     """What each row lacks of this arm's own results."""
-    layout = sheet.layout
-    results = ("events", "mean", "category")
-    heads = [role for role, k in layout.headers if k == arm and role.startswith(results)]
-    given = np.zeros(len(sheet.table), dtype=bool)
-    zero = ~given
-    for role in heads:
-        given = given | _given(sheet, role, arm)
-        zero = zero & ((sheet.counts(role, arm) == 0) | ~_given(sheet, role, arm))
-    lacks = np.full(len(given), "", dtype=object)
+    layout, results = sheet.layout, ("events", "mean", *sheet.categories)
+    each = np.array([_given(sheet, role, arm) for role in results])
+    counts = np.array([sheet.counts(role, arm) for role in results])
+    given, zero = each.any(axis=0), ((counts == 0) | ~each).all(axis=0)
+    lacks = np.full(len(sheet.table), "", dtype=object)
     size = next((role for role in ("exposure", "n", "time") if layout.has(role)), "n")
     if layout.has("mean"):
         has_se = _given(sheet, "se", arm)
@@ -90,13 +96,11 @@ def _of_arm(sheet: Sheet, arm: int) -> Lacks:
 def _with_effects(sheet: Sheet, of_arms: Lacks, present: Bools) -> Lacks:
     """What each arm lacks, where it needs its effect or its own results, or is the baseline."""
     by_pair = sheet.layout.shape == "pairs"
-    rows, study = len(sheet.table), sheet.study.codes
+    study = sheet.study.codes
     given, precise, blank, has_se = np.zeros((4, *of_arms.shape), dtype=bool)
     for at, arm in enumerate([0] if by_pair else sheet.layout.arm_numbers):
         has_se[at] = _given(sheet, "se_diff", arm)
-        precise[at] = has_se[at] | np.any(
-            [_given(sheet, role, arm) for role in ("variance", "lower", "interval")], axis=0
-        )
+        precise[at] = np.any([_given(sheet, role, arm) for role in _PRECISIONS], axis=0)
         blank[at] = True
         if header := sheet.layout.effect(arm):
             role = "diff" if ("diff", arm) in sheet.layout.headers else "ratio"
@@ -117,22 +121,10 @@ def _with_effects(sheet: Sheet, of_arms: Lacks, present: Bools) -> Lacks:
     has_effects = np.bincount(study, given.any(axis=0))[study] > 0
     whole = np.bincount(study, (present & (of_arms != "")).any(axis=0))[study] == 0
     by_arms = ~has_effects | (whole & (sheet.options.prefer != "contrasts"))
-    return np.where(np.broadcast_to(by_arms, (len(lacks), rows)), of_arms, lacks)
+    return np.where(by_arms, of_arms, lacks)
 
 
-def _emptied(sheet: Sheet, gone: Bools) -> Sheet:
-    """The sheet without some arms of rows that hold several."""
-    columns = dict(sheet.table.columns)
-    for (_, arm), header in sheet.layout.headers.items():
-        if arm:
-            columns[header] = columns[header].emptied(gone[sheet.layout.arm_numbers.index(arm)])
-    return replace(sheet, table=replace(sheet.table, columns=columns))
-
-
-def _with_marks_blank(sheet: Sheet) -> Sheet:
-    """The sheet with any "NR" that remains made blank, since no result needs it."""
-    columns = dict(sheet.table.columns)
-    for (role, _), header in sheet.layout.headers.items():
-        if role not in ("study", "treatment"):
-            columns[header] = columns[header].emptied(columns[header].where(is_unreported))
-    return replace(sheet, table=replace(sheet.table, columns=columns))
+def _emptied(sheet: Sheet, cells: Mapping[str, Bools]) -> Sheet:
+    """The sheet with the cells that are marked under each header made blank."""
+    columns = {header: sheet.table[header].emptied(marked) for header, marked in cells.items()}
+    return replace(sheet, table=sheet.table.with_columns(columns))

@@ -7,8 +7,8 @@ import numpy as np
 
 from nmakit.arrays import Bools
 from nmakit.network.read_error import Cell
+from nmakit.readers.cells.labels import matching
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
-from nmakit.readers.cells.spellings import matching
 from nmakit.readers.columns.profile import TableProfile
 from nmakit.readers.columns.studies import choose_study_column, filled_down
 from nmakit.readers.layout import require_header
@@ -28,20 +28,17 @@ def select_rows(profile: TableProfile) -> RawTable:
     for name, values in profile.options.where.items():
         header = require_header(name, table)
         column = columns[header] = typed_once(columns[header], study) if study else columns[header]
-        marked = [_holding(profile, column, tidy_text(value)) for value in values]
-        for value in (value for value, rows in zip(values, marked, strict=True) if not rows.any()):
-            hint = suggestion(value, sorted(set(column.texts) - {""}))
-            issues.fault(
-                f"No row has '{value}' under '{header}'.", hint, cells=[Cell(None, header)]
-            )
-            issues.stop()
-        keep &= np.any(marked, axis=0)
+        marked = {value: _holding(profile, column, tidy_text(value)) for value in values}
+        for value, rows in marked.items():
+            if not rows.any():
+                hint = suggestion(value, sorted(set(column.texts) - {""}))
+                issues.refuse(f"No row has '{value}' under '{header}'.", hint, Cell(None, header))
+        keep &= np.any([*marked.values()], axis=0)
         terms.append(f"'{header}' is {' or '.join(value or 'empty' for value in values)}")
     if not keep.any():
-        issues.fault(
+        issues.refuse(
             f"There is no row where {listed(terms)}.", "Choose values that occur together."
         )
-        issues.stop()
     text = (
         f"Of {counted(len(table), 'row')}, those where {listed(terms)} were read: {keep.sum():,}."
     )

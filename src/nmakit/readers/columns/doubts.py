@@ -1,19 +1,20 @@
-"""Checking that the n, the exposure and the se are each those of one arm.
+"""Questions about columns that have a role, but may not be what their headers say.
 
 The cut-offs here are judgements.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.headers.meaning import words_of
+from nmakit.headers.meaning import folded, words_of
+from nmakit.headers.vocabulary import OF_PATIENTS, ROLE_OF
 from nmakit.network.read_error import choice
 from nmakit.network.spreads import SE_TOLERANCE
-from nmakit.readers.columns.groups import ColumnGroup
 from nmakit.readers.columns.profile import TableProfile, is_possible, mostly
-from nmakit.readers.layout import Slot, as_columns, slot_name
+from nmakit.readers.columns.qualifiers import MOST_TEXTS
+from nmakit.readers.layout import Slot, as_columns, reassigned, slot_name
 
 # A trial's total as a share of the sum of its arms. It may count those who were randomised, and
 # the arms those who were analysed. An unfamiliar column must come closer to be suspected.
@@ -24,6 +25,7 @@ _OF_ONE_ARM = ("n", "sampleSize")
 _LEAST_TIME_EACH = 0.1
 # Dividing person-time by n brings a study's arms closer, unless they were within 5% already.
 _UNRELATED, _ALIKE = 1.02, 0.05
+_OF_ARMS = ("treatment", "events", "mean", "sd", "se", "n", "exposure")
 
 
 def is_total_of(
@@ -40,16 +42,16 @@ def is_total_of(
     return mostly(close, np.isfinite(share) & (profile.sizes[study.codes] > 1), 0.7)
 
 
-def ask_size(profile: TableProfile, sizes: Sequence[ColumnGroup]) -> None:
-    row = profile.example_row(group.first for group in sizes)
-    profile.issues.ask(
-        f"Which column is the n? For {profile.locate(row)} it could be:",
-        [choice(profile.quote(row, [f.first]), columns=as_columns(f.slots("n"))) for f in sizes],
-        profile.cells(row, [group.first for group in sizes]),
-    )
+def ask_about_doubts(profile: TableProfile, headers: dict[Slot, str]) -> None:
+    """Ask each of these questions. An exposure that is surely none is removed from `headers`."""
+    _ask_if_spare_arm(profile, headers)
+    _ask_if_trial_total(profile, headers)
+    _ask_if_sd_and_se_differ(profile, headers)
+    _ask_if_spreads_mixed(profile, headers)
+    _confirm_exposure(profile, headers)
 
 
-def ask_if_trial_total(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
+def _ask_if_trial_total(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
     """Ask about an n that every arm of a study shares, if it may be their total."""
     name = headers.get(("n", 0))
     if name is None or profile.is_stated(name) or ("exposure", 0) in headers:
@@ -78,7 +80,7 @@ def ask_if_trial_total(profile: TableProfile, headers: Mapping[Slot, str]) -> No
         profile.issues.ask(
             f"Column '{name}' is the same in all of a study's arms, as the whole trial's size "
             f"would be. How many patients are in the arm of {profile.locate(row)}?",
-            [choice(profile.quote(row, [each]), columns={"n": each}) for each in (*parts, name)],
+            profile.offer(row, "n", [*parts, name]),
             profile.cells(row, [*parts, name]),
             "" if parts else "Otherwise add a column with each arm's own size.",
         )
@@ -89,7 +91,7 @@ def ask_if_trial_total(profile: TableProfile, headers: Mapping[Slot, str]) -> No
         profile.issues.note("equal-arms", text)
 
 
-def ask_if_sd_and_se_differ(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
+def _ask_if_sd_and_se_differ(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
     """Ask about an sd and an se that cannot both be those of the mean."""
     arms = [k for role, k in headers if role == "sd" and {("se", k), ("n", k)} <= headers.keys()]
     if not arms:
@@ -111,15 +113,12 @@ def ask_if_sd_and_se_differ(profile: TableProfile, headers: Mapping[Slot, str]) 
         )
 
 
-def confirm_exposure(profile: TableProfile, headers: dict[Slot, str]) -> None:
+def _confirm_exposure(profile: TableProfile, headers: dict[Slot, str]) -> None:
     """Ask about an exposure beside n that does not look like person-time, or drop its role."""
     arms = [arm for role, arm in headers if role == "exposure" and ("n", arm) in headers]
-    if not arms:
+    if not arms or profile.is_stated(name := headers["exposure", arms[0]]):
         return
-    name = headers["exposure", arms[0]]
     alias = profile.meanings[name].name
-    if profile.is_stated(name):
-        return
     time, n = (
         np.array([profile.values(headers[role, arm], role) for arm in arms])
         for role in ("exposure", "n")
@@ -156,19 +155,85 @@ def confirm_exposure(profile: TableProfile, headers: dict[Slot, str]) -> None:
             return
     elif not per_patient and each <= max(own * _UNRELATED, _ALIKE):
         return
-    row = profile.example_row([name, headers["n", arms[0]]])
+    shown = [name, headers["n", arms[0]]]
+    row = profile.example_row(shown)
     typed = profile.table[name][row]
 
-    def as_role(role: str) -> dict[str, str]:
-        return {slot_name((role, arm)): headers["exposure", arm] for arm in arms}
+    slots = {("exposure", arm): headers["exposure", arm] for arm in arms}
 
     profile.issues.ask(
-        f"What is column '{name}'? {profile.locate(row)} has "
-        f"{profile.quote(row, [name, headers['n', arms[0]]])}.",
+        f"What is column '{name}'? {profile.locate(row)} has {profile.quote(row, shown)}.",
         [
-            choice(f"Each patient was followed for {typed}", columns=as_role("time")),
-            choice(f"The whole arm's person-time is {typed}", columns=as_role("exposure")),
+            choice(
+                f"Each patient was followed for {typed}",
+                columns=reassigned(slots, {"exposure": "time"}),
+            ),
+            choice(f"The whole arm's person-time is {typed}", columns=as_columns(slots)),
             choice("Neither: it is a covariate", columns={"exposure": ""}),
         ],
         profile.cells(row, [name]),
     )
+
+
+def _ask_if_spare_arm(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
+    """Ask about a name and a result with a word in common: "extra arm, extra events"."""
+    arm = max((k for role, k in headers if role == "treatment"), default=0) + 1
+    roles = [role for role in _OF_ARMS[1:] if (role, arm - 1) in headers]
+    if arm < 3 or not {"events", "mean"} & set(roles) or ("treatment", arm) in profile.stated:
+        return
+    spare: dict[frozenset[str], dict[str, str]] = {}
+    for name, column in profile.table.columns.items():
+        if name in headers.values() or column.blank.all():
+            continue
+        known, words = profile.meanings[name], set(words_of(name))
+        naming = {word for word in words if ROLE_OF.get(word) == "treatment"}
+        if known.role in roles:
+            role, own = known.role, known.words | {known.mark} - {""}
+        elif naming and profile.is_label(name):
+            role, own = "treatment", frozenset(words - naming)
+        else:
+            continue
+        # A numbered arm is either read already or one of the row's own, as pairwise() leaves it.
+        if own and not own & OF_PATIENTS and not known.arm:
+            spare.setdefault(own, {}).setdefault(role, name)
+    for found in spare.values():
+        if "treatment" in found and {"events", "mean"} & found.keys():
+            slots = {
+                slot: name for slot, name in headers.items() if slot[1] and slot[0] in _OF_ARMS
+            }
+            slots |= {(role, arm): name for role, name in found.items()}
+            row = profile.example_row(found.values())
+            profile.issues.ask(
+                f"{profile.locate(row)} has {profile.quote(row, found.values())}. Is that another "
+                "arm?",
+                [
+                    choice("Yes", columns=as_columns(slots)),
+                    choice("No: leave it out", columns={slot_name(("treatment", arm)): ""}),
+                ],
+                profile.cells(row, found.values()),
+            )
+            return
+
+
+def _ask_if_spreads_mixed(profile: TableProfile, headers: Mapping[Slot, str]) -> None:
+    """Ask about a column that says, row by row, whether the spread is an SD or an SE."""
+    used = {role: name for (role, _), name in reversed([*headers.items()]) if role in ("sd", "se")}
+    if len(used) != 1 or profile.stated.get(("measure", 0)) == "":
+        return
+    ((role, header),) = used.items()
+    other = "se" if role == "sd" else "sd"
+    for name in profile.unused(headers.values()):
+        column = profile.table[name]
+        if len(column.texts) >= MOST_TEXTS:
+            continue
+        wrong = column.where(lambda text: ROLE_OF.get(folded(text)) == other)
+        right = column.where(lambda text: ROLE_OF.get(folded(text)) == role)
+        if wrong.any() and mostly(wrong | right, ~column.missing):
+            row = int(wrong.argmax())
+            profile.issues.ask(
+                f"Is every value under '{header}' an {role.upper()}? {profile.locate(row)} has "
+                f"{profile.quote(row, [header, name])}.",
+                [choice(f"Yes, whatever '{name}' says", columns={"measure": ""})],
+                profile.cells(row, [header, name]),
+                "Otherwise put the SDs in a column called sd, and the SEs in one called se.",
+            )

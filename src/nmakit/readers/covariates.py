@@ -1,0 +1,223 @@
+"""The columns beside the outcome, such as covariates, from the trials' table or a second one."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmakit.arrays import Ints
+from nmakit.errors import DataError
+from nmakit.frozen import FrozenDict
+from nmakit.headers.meaning import COVARIATE_PREFIX, meaning, words_of
+from nmakit.network.arm_data import MixedColumn
+from nmakit.network.names import find_header, name_keys
+from nmakit.network.network import Network
+from nmakit.network.study_values import (
+    fill_within_studies,
+    is_fixed_by_treatment,
+    is_missing,
+    one_per_group,
+    varies_within,
+)
+from nmakit.notes import Note
+from nmakit.readers.arms import Arms
+from nmakit.readers.cells.labels import matching, merge_spellings
+from nmakit.readers.cells.numbers import NumberReader, is_ambiguous, split_unit
+from nmakit.readers.cells.raw_table import RawColumn, RawTable
+from nmakit.readers.files.load import Source, load, path_of
+from nmakit.readers.issues import ReadIssues
+from nmakit.settings.reading import ReadOptions
+from nmakit.text.cells import MISSING, is_unreported
+from nmakit.text.words import listed, named
+
+# Numbered columns that surely describe arms. Others, such as x1 and x2, may be separate covariates.
+_BY_ARM = ("class", "code", "components", "dose")
+_SAMPLED_CELLS = 200
+_NAMED_CELLS = 3
+
+
+def _attribute_name(header: str) -> str:
+    prefixed = header.casefold().startswith(COVARIATE_PREFIX)
+    return (header[len(COVARIATE_PREFIX) :] if prefixed else header) or header
+
+
+def _typed_values(
+    name: str, column: RawColumn, numbers: NumberReader, issues: ReadIssues
+) -> NDArray[Any]:
+    """A column as floats, if every cell is a number or missing, and otherwise as text."""
+    sample = RawColumn(np.arange(min(len(column.texts), 20)), column.texts[:20])
+    texts = sample.texts[np.isinf(numbers.read(sample))]
+    if all(is_ambiguous(text) or split_unit(text) for text in texts):
+        values = numbers.read(column)
+        if not np.isinf(values).any():
+            return values
+    column = merge_spellings(
+        column, f"level of '{name}'", issues, lambda codes: column.texts[codes[0]] not in MISSING
+    )
+    return np.where(column.missing, None, column.by_row)  # type: ignore[call-overload,no-any-return]
+
+
+def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, MixedColumn]]:
+    sheet = arms.sheet
+    attributes, replaced = _numbered_attributes(arms)
+    mixed, filled = {}, []
+    for header in (header for header in sheet.layout.extras if header not in replaced):
+        name = _attribute_name(header)
+        name = header if name in sheet.table.columns else name
+        if sheet.layout.shape != "arms" and name.casefold() in arms.values:
+            name = f"study {name}"  # Such as a total n beside n1 and n2.
+        values = _typed_values(name, sheet.table[header], sheet.numbers, sheet.issues)
+        if values.dtype == object and (found := _find_mixed(header, sheet.study, sheet.numbers)):
+            mixed[name] = found
+        if sheet.layout.shape == "pairs":
+            values = _by_study_of_pairs(arms, header, values)
+        attributes[name] = values = values[arms.row]
+        if sheet.layout.shape == "arms" and not _is_blank_for_some_treatments(arms, values):
+            attributes[name], was_filled = fill_within_studies(values, arms.study)
+            filled += [name] if was_filled else []
+    if filled:
+        sheet.issues.note(
+            "filled",
+            f"Where {listed(filled)} was given for only some of a study's arms, it was copied to "
+            "the others.",
+        )
+    return attributes, mixed
+
+
+def _is_blank_for_some_treatments(arms: Arms, values: NDArray[Any]) -> bool:
+    """Whether a column is like a class that is blank for placebo, which must not be filled in."""
+    missing = is_missing(values)
+    several = missing.any() and len(set(values[~missing].tolist())) > 1
+    return bool(several) and is_fixed_by_treatment(values, arms.treatment.codes)
+
+
+def _numbered_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], set[str]]:
+    """Attributes from a column for each arm, as age from age1 and age2; and those replaced."""
+    sheet, numbers = arms.sheet, arms.sheet.layout.arm_numbers
+    families: dict[str, dict[int, str]] = {}
+    for header in sheet.layout.extras:
+        known = meaning(header)
+        if (arm := sheet.layout.marks.get(known.mark)) and known.words:
+            words = words_of(_attribute_name(header))
+            name = "_".join(word for word in words if word not in (known.mark, "arm"))
+            families.setdefault(name, {})[arm] = header
+    attributes, replaced = {}, set[str]()
+    for name, headers in families.items():
+        if len(name) < 3 or name in sheet.table.columns or not set(numbers) <= headers.keys():
+            continue
+        column = RawColumn.stacked([sheet.table[headers[arm]] for arm in numbers])
+        cell = np.searchsorted(numbers, arms.number) * len(sheet.table) + arms.row
+        values = _typed_values(name, column.take(cell).compacted(), sheet.numbers, sheet.issues)
+        if name in _BY_ARM or values.dtype != object:
+            attributes[name] = values
+            replaced |= {*headers.values()} if name in _BY_ARM else set()
+    return attributes, replaced
+
+
+def _by_study_of_pairs(arms: Arms, header: str, values: NDArray[Any]) -> NDArray[Any]:
+    """Each row's value as that of its study, or missing where the study's pairs disagree."""
+    study = arms.sheet.study.codes
+    disputed = varies_within(values, study)
+    agreed = one_per_group(values, study)
+    if disputed.any():
+        agreed[disputed] = None
+        arms.sheet.issues.note(
+            "attribute-disputed",
+            f"Column '{header}' differs between the rows of "
+            f"{arms.named(disputed)}, so it is missing there.",
+        )
+    return agreed[study]
+
+
+def _find_mixed(header: str, study: RawColumn, numbers: NumberReader) -> MixedColumn | None:
+    """The numbers and stray cells of a text column, or None unless it is mostly numbers."""
+    table = numbers.table
+    column = table[header]
+    sample = column.texts[column.codes[~column.missing][:_SAMPLED_CELLS]]
+    given = [(split_unit(text) or [text])[0] for text in sample if not is_unreported(text)]
+    plain = np.isfinite(numbers.read(RawColumn.of_texts(given)))
+    if plain.sum() <= len(given) / 2:
+        return None
+    values = numbers.read(column)
+    stray, plain = np.flatnonzero(np.isinf(values)), np.isfinite(values)
+    stray = stray[np.sort(np.unique(study.codes[stray], return_index=True)[1])]  # One a study.
+    cells = [f"'{column[row]}' ({study[row]}, {table.place(row)})" for row in stray[:_NAMED_CELLS]]
+    if len(stray) > _NAMED_CELLS:
+        cells.append("more")
+    text = (
+        f"Column '{header}' holds numbers, but also {listed(cells)}; it cannot be a covariate "
+        "until those cells are plain numbers in one unit, or their studies are dropped."
+    )
+    known = zip(column.texts[column.codes[plain]], values[plain].tolist(), strict=True)
+    return MixedColumn(FrozenDict(known), Note("text-among-numbers", text))
+
+
+def with_study_table(
+    net: Network, source: Source, options: ReadOptions, issues: ReadIssues
+) -> Network:
+    own = ReadIssues(path_of(source) or "The data frame")
+    table = load(source, options, options.covariates_sheet, own)
+    issues.notes += own.notes
+    issues.faults += own.faults
+    key = _study_header(table, options, net)
+    study = table[key]
+    code = {name: index for index, name in enumerate(study.texts)}
+    alike = {key: index for index, key in enumerate(name_keys(study.texts.tolist()))}
+    keys = zip(net.studies, name_keys(net.studies), strict=True)
+    of_study = np.array([code.get(name, alike.get(key, -1)) for name, key in keys])
+    if len(absent := np.flatnonzero(of_study < 0)):
+        _note_unmatched(net, study, absent, issues)
+    numbers = NumberReader(table, options.decimal)
+    attributes, mixed = dict(net.attributes), {}
+    for header in (header for header in table.columns if header != key):
+        name = _attribute_name(header)
+        values = _typed_values(name, table[header], numbers, issues)
+        for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
+            issues.fault(
+                f"{table.source}, {table.place(*study.rows_of(twice))}, study "
+                f"{study.texts[twice]}, column '{header}': the values differ.",
+                "The table of covariates takes one row per study.",
+                study.texts[twice],
+            )
+        by_arm = one_per_group(values, study.codes)[of_study[net.study]]
+        by_arm[of_study[net.study] < 0] = None
+        if name in net.values:
+            name = f"study {name}"
+        if name in attributes and (attributes[name].astype(str) != by_arm.astype(str)).any():
+            issues.fault(
+                f"Both tables have a column '{name}', and the values differ.",
+                "Rename or delete one of the two.",
+            )
+        attributes[name] = by_arm
+        if values.dtype == object and (strays := _find_mixed(header, study, numbers)):
+            mixed[name] = strays
+    notes = (*net.notes, *(each.note for each in mixed.values()))
+    return replace(net, attributes=attributes, mixed={**net.mixed, **mixed}, notes=notes)
+
+
+def _study_header(table: RawTable, options: ReadOptions, net: Network) -> str:
+    """Of the columns named for studies, the one that holds most of the network's."""
+    if stated := find_header(options.columns.get("study", ""), table.columns):
+        return stated
+    ranked = [
+        (-matching(column, net.studies).sum(), meaning(name).rank, name)
+        for name, column in table.columns.items()
+        if meaning(name).role == "study"
+    ]
+    if not ranked:
+        raise DataError(
+            f"{table.source} needs a column called study, to match its covariates to the trials. "
+            f"Its columns are {listed(map(repr, table.columns))}."
+        )
+    return min(ranked)[2]
+
+
+def _note_unmatched(net: Network, study: RawColumn, absent: Ints, issues: ReadIssues) -> None:
+    text = f"The table of covariates has no row for {named(net.studies, absent)}."
+    if unused := sorted(set(study.texts) - {"", *net.studies}):
+        text += f" Its rows for {listed(unused)} match no study."
+    if len(absent) == len(net.studies):
+        issues.fault(text, "Spell the studies alike in both tables.")
+    else:
+        issues.warn("covariates-unmatched", text)

@@ -1,1 +1,0 @@
-"""The columns beside the outcome, from the table of trials or from a second table."""
