@@ -111,11 +111,8 @@ class FittedModel(SolvedModel):
             return self.of(net, model)
         bound = build(net, model, self.bound.parameterisation)
         rows, earlier = bound.rows_in(self.bound), self.posterior
-        if (
-            rows is not None
-            and isinstance(earlier, Approximation)
-            and model.method == self.model.method
-        ):
+        same_method = model.method == self.model.method
+        if rows is not None and same_method and isinstance(earlier, Approximation):
             return self._solved(net, bound, WarmStart(earlier, rows))
         return self._solved(net, bound, None)
 

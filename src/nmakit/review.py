@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 _Computation = Callable[["OutcomeResults"], _Result]
 
-# The results that need effects from all of the evidence, and their names in a sentence.
+# The results that some inconsistency models cannot give, and their names in a sentence.
 _FOR_DECISIONS = {
     "prediction": "predictions",
     "exceedance": "probabilities of passing a threshold",
@@ -160,6 +160,7 @@ class OutcomeResults:
 
     @cached_property
     def slopes_against_reference(self) -> pd.DataFrame:
+        """The slopes against the reference, whatever comparator is requested."""
         return self._table(effects.slopes)
 
     @cached_property

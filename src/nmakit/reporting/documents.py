@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def full_report(results: OutcomeResults, recipe: "Recipe") -> Document:
     """The report of one outcome: findings and warnings, the evidence, then the `recipe`."""
-    # These load the consistency check, which a plain fit does not need.
+    # These load parts of the consistency check, which a plain fit does not need.
     from nmakit.reporting.sections import findings, methods
 
     fit, net = results.fit, results.fit.bound.net

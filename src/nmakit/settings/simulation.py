@@ -40,7 +40,7 @@ _Amounts = Annotated[
 _Sd = Annotated[float, Meta(ge=0)]
 # A random network is drawn from a table of studies by treatments, which these keep to 400 MB.
 _StudyCount = Annotated[int, Meta(ge=1, le=100_000)]
-_NodeCount = Annotated[int, Meta(ge=2, le=500)]
+_TreatmentCount = Annotated[int, Meta(ge=2, le=500)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _ArmSize = Annotated[int, Meta(ge=2, le=10**9)]
 _CategoryCount = Annotated[int, Meta(ge=2, le=100)]
@@ -65,7 +65,9 @@ class SimulationOptions(Options):
     """The keywords of `simulate`. None leaves a value to the network or fit that is copied."""
 
     studies: Annotated[_StudyCount | None, _shape("studies", "How many studies")] = None
-    treatments: Annotated[_NodeCount | None, _shape("treatments", "How many treatments")] = None
+    treatments: Annotated[_TreatmentCount | None, _shape("treatments", "How many treatments")] = (
+        None
+    )
     outcome: Annotated[SimulatedOutcome | None, _shape("outcome", "The kind of data")] = None
     multi_arm: Annotated[_Share | None, _shape("multi_arm", "The share with 3 or 4 arms")] = None
     patients: Annotated[_ArmSize | None, _shape("patients", "The median size of an arm")] = None

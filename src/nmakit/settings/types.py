@@ -70,10 +70,12 @@ FilePaths = Annotated[
 Count = Annotated[int, Meta(ge=1)]
 # A probability then has a Monte Carlo error of 0.0005 at most, and a parameter's draws take 8 MB.
 DrawCount = Annotated[Count, Meta(le=1_000_000)]
-ABSOLUTE_DRAWS = 40_000
-VERIFICATION_DRAWS = 12_000
 # JAGS counts iterations in 32 bits.
 Iterations = Annotated[Count, Meta(le=2**31 - 1)]
+
+# These defaults are here so that `Fit` can state them without loading the analyses.
+ABSOLUTE_DRAWS = 40_000
+VERIFICATION_DRAWS = 12_000
 
 Seed = Annotated[int, Meta(ge=0), about("The seed of anything that is sampled.")]
 Chains = Annotated[Count, Meta(le=100), about("How many MCMC chains to run.")]
