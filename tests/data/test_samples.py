@@ -85,8 +85,9 @@ def test_a_repeated_treatment_keeps_both_arms():
 
 def test_unlogged_ratios_are_doubted_once_the_measure_is_known():
     assert "logs" in warnings(nk.read(sample("41"), measure="OR"))
-    assert unlogged_ratios(nk.read(sample("41")), "OR")
-    assert not unlogged_ratios(nk.read(sample("41")), "MD")
+    assert "logs" not in warnings(nk.read(sample("41"), measure="MD"))
+    assert "logs" in warnings(nk.fit(nk.read(sample("41")), measure="OR"))
+    assert "logs" not in warnings(nk.fit(nk.read(sample("41")), measure="MD"))
     assert not unlogged_ratios(nk.read(sample("layout_tidy_contrast")), "OR")
 
 

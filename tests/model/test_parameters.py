@@ -15,7 +15,7 @@ from nmakit.model.measures import MEASURES
 from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
 from nmakit.model.parameters import Role
 from nmakit.settings.model import InconsistencyName
-from nmakit.settings.types import MeasureName
+from nmakit.settings.types import ContrastMeasure, MeasureName
 
 
 def with_treatment_left_out(name):
@@ -141,9 +141,20 @@ def test_a_baseline_is_pooled_on_any_link(monkeypatch):
     assert risks.iloc[0] == pytest.approx(0.3, abs=0.01)
 
 
+def test_an_edit_renews_just_the_notes_that_follow_from_the_data():
+    arms = {"study": [1, 1, 2, 2, 3, 3], "treatment": ["A", "B", "A", "B", "C", "D"]}
+    net = nk.read(pd.DataFrame(arms | {"events": [11, 19] * 3, "n": 50}), allow_disconnected=True)
+    assert {note.code for note in net.notes} >= {"disconnected", "duplicate-studies"}
+    other = nk.Note("disconnected", "A note of another origin, with the same code.")
+    once = replace(net, notes=(*net.notes, other)).drop_studies("2")
+    assert "duplicate-studies" not in [note.code for note in once.notes]
+    assert [note for note in once.drop_studies("3").notes if note.code == other.code] == [other]
+
+
 def test_the_names_that_load_without_numpy_match_what_is_registered():
     assert {each.name for each in MEASURES} == set(get_args(MeasureName))
-    assert {each.name for each in MEASURES if each.ratio} == set(RATIO_MEASURES)
+    readable = [each for each in MEASURES if each.name in get_args(ContrastMeasure)]
+    assert {each.name for each in readable if each.ratio} == set(RATIO_MEASURES)
     assert set(MEASURE_OF.values()) <= set(get_args(MeasureName))
     assert set(KINDS) == set(get_args(InconsistencyName))
     assert {each.name for each in fields(nk.Priors)} == set(Role) - {Role.MEAN_SLOPE}

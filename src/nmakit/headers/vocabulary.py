@@ -55,7 +55,8 @@ _MEASURES = {
     "SMD": "smd hedgesg cohensd standardisedmeandifference standardizedmeandifference",
 }
 ROLES = tuple(_ALIASES)
-RATIO_MEASURES = ("OR", "RR", "HR", "IRR")
+# The ratios that a file of contrasts may hold, and what each is a ratio of.
+RATIO_MEASURES = {"OR": "Odds", "RR": "Risk", "HR": "Hazard", "IRR": "Rate"}
 MEASURE_OF = {name: measure for measure, names in _MEASURES.items() for name in names.split()}
 ROLE_OF = {
     name: role for role, names in _ALIASES.items() for name in names.replace("|", "").split()

@@ -85,6 +85,8 @@ class ArmData:
         attributes: Every other column, by arm: floats with NaN, or text with None, where missing.
         measure: The effect measure, where the data themselves declare it.
         source: The file's path, or a description of where the data came from.
+        derived_notes: Those of the `notes` that follow from the data alone, and so are worked out
+            afresh after an edit.
         files: The full paths of the files that were read, so that no output overwrites one.
         mixed: The attributes that are text only because of some stray cells among numbers.
         as_read: How the table was read; None for data that were simulated.
@@ -104,6 +106,7 @@ class ArmData:
     measure: str | None = None
     source: str = ""
     notes: tuple[Note, ...] = ()
+    derived_notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()
     mixed: Mapping[str, MixedColumn] = field(default_factory=dict)
     as_read: ReadRecord | None = None

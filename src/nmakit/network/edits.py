@@ -14,7 +14,7 @@ from nmakit.network.names import positions
 from nmakit.network.ordering import in_order
 from nmakit.network.read_error import Choice, Fault, ReadError
 from nmakit.network.study_values import by_arm, is_missing
-from nmakit.network.warnings import RECOMPUTED, data_warnings
+from nmakit.network.warnings import data_warnings
 from nmakit.notes import Note
 from nmakit.settings.reading import ReadOptions
 from nmakit.text.cells import is_unreported, tidy_text
@@ -133,9 +133,9 @@ def rechecked(net: Net, **edit: Any) -> Net:
     """
     if faults := too_few_treatments(net):
         raise ReadError(net.source, faults)
-    notes = [note for note in net.notes if note.code not in {*RECOMPUTED, "disconnected"}]
-    notes += [*connection_notes(net), *data_warnings(net)]
+    derived = (*connection_notes(net), *data_warnings(net))
+    notes = (*(note for note in net.notes if note not in net.derived_notes), *derived)
     if record := net.as_read:
         keywords = Choice("", edit).added_to(record.options.changes())
         record = replace(record, options=ReadOptions(**keywords))
-    return replace(net, notes=tuple(notes), as_read=record)
+    return replace(net, notes=notes, derived_notes=derived, as_read=record)

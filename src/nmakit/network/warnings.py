@@ -15,11 +15,6 @@ from nmakit.text.words import listed, named
 # Judgements: larger networks are not searched for copies, and few events may agree by chance.
 _MOST_COMPARED, _FEW_EVENTS = 2000, 10
 _IDLE_MARKS = str.maketrans("", "", "_*\u2020\u2021")
-# The notes that depend only on the network, and so are worked out afresh after an edit.
-RECOMPUTED = frozenset(
-    {"similar-names", "repeated-treatment", "one-treatment", "duplicate-arms", "duplicate-studies"}
-    | {"sd-as-se", "se-as-sd", "se-disagrees", "unlogged-ratios"}
-)
 
 
 def data_warnings(net: ArmData) -> tuple[Note, ...]:
@@ -29,14 +24,14 @@ def data_warnings(net: ArmData) -> tuple[Note, ...]:
         *_repeated_treatments(net),
         *_duplicate_studies(net),
         *spread_warnings(net),
-        *unlogged_ratios(net, net.measure),
+        *(unlogged_ratios(net, net.measure) if net.measure in RATIO_MEASURES else ()),
     )
 
 
-def unlogged_ratios(net: ArmData, measure: str | None) -> tuple[Note, ...]:
-    """A warning if contrasts that should be log ratios look like the ratios themselves."""
+def unlogged_ratios(net: ArmData, measure: str) -> tuple[Note, ...]:
+    """A warning if contrasts that should be logs of this ratio look like the ratios themselves."""
     took_logs = net.as_read and net.as_read.took_logs
-    if took_logs or measure not in RATIO_MEASURES or not net.is_contrast.any():
+    if took_logs or not net.is_contrast.any():
         return ()
     diff = net.values["diff"]
     given = diff[np.isfinite(diff) & (diff != 0)]

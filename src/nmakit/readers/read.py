@@ -73,5 +73,7 @@ def _checked_network(source: Source, options: ReadOptions) -> Network:
     if "" not in net.treatments:
         check_connection(net, issues, allow_disconnected=options.allow_disconnected)
     issues.stop_if_any()
-    notes = (*issues.notes, *net.notes, *shared_labels(arms, net), *data_warnings(net))
-    return replace(net, notes=tuple(dict.fromkeys(notes)))
+    parts = edits.connection_notes(net) if options.allow_disconnected else []
+    warnings = data_warnings(net)
+    notes = dict.fromkeys((*issues.notes, *parts, *net.notes, *shared_labels(arms, net), *warnings))
+    return replace(net, notes=tuple(notes), derived_notes=(*parts, *warnings))

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from nmakit.examples import EXAMPLE, EXAMPLES, Example, example
 from nmakit.settings.report import ReportOptions
+from nmakit.settings.types import ContrastMeasure
 
 if TYPE_CHECKING:
     from nmakit.model.spec import Model
@@ -68,8 +69,8 @@ class Analysis:
             options.setdefault("allow_disconnected", True)
         if self.file.startswith(EXAMPLE):
             return example(self.file.removeprefix(EXAMPLE), **options)
-        if str(measure := model.get("measure", "probit")).lower() != "probit":
-            options.setdefault("measure", measure)
+        if str(model.get("measure")).upper() in get_args(ContrastMeasure):
+            options.setdefault("measure", model["measure"])
         return read(self.file, **options)
 
 

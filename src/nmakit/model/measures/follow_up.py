@@ -11,7 +11,7 @@ from nmakit.network.read_error import Cell, Question, ReadError, choice
 from nmakit.network.study_values import varies_within
 from nmakit.notes import Note
 from nmakit.text.numbers import span_of
-from nmakit.text.words import listed
+from nmakit.text.words import named
 
 # Log odds of 20 to 1 for person-time. `python -m validation measures` gives the error rates.
 _PLAIN = 3.0
@@ -25,16 +25,14 @@ _SHORTEST = 0.02
 _USUAL_YEARS = (1 / 12, 30)
 # Lengths in days of a week, a month and a year, as protocols count them.
 _PERIODS = np.array([7, 30, 365 / 4, 365.25 / 4])
-_LENGTH = re.compile(
-    r"follow.?up|fu\b|(?:duration|weeks|months|years)(?: ?\(.*\))?$", re.IGNORECASE
-)
+_LENGTH = re.compile(r"(?i)follow.?up|fu\b|(?:duration|weeks|months|years)(?: ?\(.*\))?$")
 
 
 def follow_up(net: Network) -> Floats:
     """Each arm's time per patient, for a network of arm results with `n` and `time`."""
     time = net.values["time"]
     if (missing := ~(time > 0)).any():
-        names = listed(net.studies[study] for study in np.unique(net.study[missing]))
+        names = named(net.studies, np.unique(net.study[missing]))
         raise DataError(
             f"This measure needs a time above 0 for every arm; it is lacking in {names}."
         )
@@ -67,11 +65,8 @@ def no_time_note(net: Network) -> Note:
     """A column such as `duration` is a covariate, which matters if a study's arms differ in it."""
     text = "There is no time column, so each study's arms were taken to be followed equally long."
     for name, values in net.attributes.items():
-        if (
-            _LENGTH.match(name)
-            and values.dtype != object
-            and varies_within(values, net.study).any()
-        ):
+        is_length = _LENGTH.match(name) and values.dtype != object
+        if is_length and varies_within(values, net.study).any():
             text += f" But '{name}' differs between them; if it is their follow-up, call it time."
             return Note("no-time", text, warning=True)
     return Note("no-time", text)

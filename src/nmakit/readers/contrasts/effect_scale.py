@@ -12,9 +12,7 @@ from nmakit.readers.layout import reassigned
 from nmakit.readers.sheet import Sheet
 from nmakit.text.cells import MISSING
 
-_NAMES = {"OR": "Odds", "RR": "Risk", "HR": "Hazard", "IRR": "Rate"}
-
-_KINDS_OF_RATIO = [choice(f"{_NAMES[each]} ratios", measure=each) for each in RATIO_MEASURES]
+_KINDS_OF_RATIO = [choice(f"{of} ratios", measure=name) for name, of in RATIO_MEASURES.items()]
 
 
 def declared_measure(sheet: Sheet, header: str) -> str | None:
