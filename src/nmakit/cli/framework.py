@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nmakit.reporting.analysis import Analysis
 
 
-class Program(click.Group):
+class _CommandGroup(click.Group):
     """Turns every failure that a user can cause into a message."""
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -46,7 +46,8 @@ class Program(click.Group):
 
 
 @click.group(
-    cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_CommandGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="nmakit")
 def program() -> None:
