@@ -25,6 +25,18 @@ def _entry(case: Case, fit: Any) -> Path:
     return CACHE / f"{case.path.stem}-{digest[:16]}.json"
 
 
+def _rows(bound: Any) -> dict[str, Any]:
+    """What `verify` compares, with the effects between all other pairs before the hypers."""
+    rows, names = verification.reported_rows(bound), bound.net.treatments
+    hypers = {name: rows.pop(name) for name in bound.hypers}
+    if bound.relates_all_pairs:
+        pairs = [pair for pair in bound.pairs("all") if pair[1] != bound.order[0]]
+        for (t, v), row in zip(pairs, bound.contrasts(pairs, bound.point()).rows, strict=True):
+            if row.any():
+                rows[f"d[{names[t]} vs {names[v]}]"] = row
+    return rows | hypers
+
+
 def _sample(fit: Any, rows: dict[str, Any], draws: int) -> dict[str, Any]:
     chains = verification.chains_for(draws)
     mcmc = fit.refit(method="mcmc", draws=draws, chains=chains, seed=draws)
@@ -60,7 +72,7 @@ def check(case: Case, *, sampling: bool, longest: int) -> dict[str, Any] | None:
         fit = case.fit()
     except nk.NmakitError as refusal:
         return {"case": case.name, "family": case.family, "refused": str(refusal)}
-    rows, entry = verification.reported_rows(fit.bound, all_pairs=True), _entry(case, fit)
+    rows, entry = _rows(fit.bound), _entry(case, fit)
     run = json.loads(entry.read_text()) if entry.exists() else None
     if run is None and not sampling:
         return None

@@ -32,7 +32,7 @@ from nmakit.version import __version__
 if TYPE_CHECKING:
     from nmakit.analyses.consistency.check import CheckResult
     from nmakit.analyses.sensitivity.alternatives import Alternative
-    from nmakit.analyses.sensitivity.result import SensitivityResult
+    from nmakit.analyses.sensitivity.run import SensitivityResult
     from nmakit.analyses.verification import VerificationResult
 
 _Result = TypeVar("_Result")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 
 import pandas as pd
@@ -176,3 +177,17 @@ def test_every_view_of_a_one_sided_result_gives_its_limit(tmp_path):
         assert f"below {limit}" in flowed(text), name
     # So does any new view, unless it declines them.
     assert statements(effects.relative_effects(fit))[1].has_only_limits
+
+
+def test_a_one_sided_side_has_its_limit_in_each_table_of_a_check():
+    rows = [
+        (f"{a}{b}{age}", treatment, 0 if (a, treatment) == ("B", "C") else 30, 300, age)
+        for a, b in ["AB", "AC", "BC"]
+        for age in (40, 45, 50)
+        for treatment in (a, b)
+    ]
+    net = nk.read(pd.DataFrame(rows, columns=["study", "treatment", "events", "n", "age"]))
+    check = nk.check_consistency(net, reference="A", effects="fixed", covariates="age")
+    own, _, weaker = repr(check).partition("The tests behind the conclusion, under weaker")
+    for text in own, weaker:
+        assert re.search(r"C vs B.* below 0\.\d+", text)

@@ -11,11 +11,9 @@ from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.parameters import Parameter, Role
 from nmakit.results.diagnostics import sample_of
 from nmakit.results.parameters import hyper_rows, parameter_rows
 from nmakit.summaries.columns import QUANTILES, tail_probabilities
-from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
 
 TOLERANCE = 0.05
@@ -76,14 +74,9 @@ def chains_for(draws: int) -> int:
     return min(max(draws // 500, 4), 48)
 
 
-def reported_rows(bound: BoundModel, *, all_pairs: bool = False) -> dict[str, Floats]:
+def reported_rows(bound: BoundModel) -> dict[str, Floats]:
     """The quantities that the tables show, less any that the model fixes. Hypers come last."""
-    rows, names = parameter_rows(bound, split_sides=True), bound.net.treatments
-    if all_pairs and bound.relates_all_pairs:
-        pairs = [pair for pair in bound.pairs("all") if pair[1] != bound.order[0]]
-        subjects = (comparison_label(names[t], names[v]) for t, v in pairs)
-        labels = [Parameter(Role.EFFECT, subject=each).label for each in subjects]
-        rows |= dict(zip(labels, bound.contrasts(pairs, bound.point()).rows, strict=True))
+    rows = parameter_rows(bound, split_sides=True)
     return {name: row for name, row in rows.items() if row.any()} | hyper_rows(bound)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nmakit.analyses.sensitivity.result import SensitivityResult
+from nmakit.analyses.sensitivity.run import SensitivityResult
 from nmakit.analyses.verification import VerificationResult
 from nmakit.documents.blocks import Document
 from nmakit.documents.displayed import Displayed

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from nmakit.analyses.influence import leave_one_out as influence
 from nmakit.analyses.sensitivity.changes import BEST
-from nmakit.analyses.sensitivity.result import SensitivityResult
+from nmakit.analyses.sensitivity.run import SensitivityResult
 from nmakit.errors import ModelError
 from nmakit.plots import inputs
 from nmakit.plots.axis_scale import effect_axis

@@ -20,7 +20,7 @@ from nmakit.review import OutcomeResults
 
 if TYPE_CHECKING:
     from nmakit.analyses.comparison import ComparisonResult
-    from nmakit.analyses.sensitivity.result import SensitivityResult
+    from nmakit.analyses.sensitivity.run import SensitivityResult
     from nmakit.analyses.verification import VerificationResult
     from nmakit.reporting.recipe import Recipe
 

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.absolute.nnt import needed_to_treat
-from nmakit.analyses.absolute.reference_arms import BaselineDraws, period_of, pooled
+from nmakit.analyses.absolute.reference_arms import BaselineDraws, period_of, pooled_baseline
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.baseline_risk_scale import BaselineRisk, on_link_scale
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.distributions import Normal
+from nmakit.model.measures import Measure
 from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
 from nmakit.model.parameters import Role
 from nmakit.model.periods import is_timed
@@ -41,9 +42,11 @@ from nmakit.summaries.columns import (
 from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import derived_flag, spread_flag, summarise_hyper
 from nmakit.summaries.summary import Summary
+from nmakit.text.flags import Flag
 from nmakit.text.numbers import number
 
-ESTIMATED = ("pooled", "predictive")
+_POOLED = ("pooled", "predictive")
+"""The baselines that are estimated from the data."""
 
 
 @dataclass(frozen=True)
@@ -65,46 +68,43 @@ class _Predictors:
     """(n, treatments) draws on the link scale, the baseline's treatment first.
 
     `cuts` holds draws of an ordered outcome's cut points by category, and otherwise 0 under "".
-    `vague` marks what depends on a vague prior's width, and `limits` has any that the data set on
-    those treatments' effects. Those that are `flat` have an estimate under flat priors.
+    `effects` summarises each treatment against the first, with the flags of its outcome.
     """
 
     treatments: list[str]
     draws: Floats
     cuts: Mapping[str, Floats | float]
-    flags: list[str]
+    effects: Summary
     source: str
-    vague: Bools
-    limits: Mapping[str, Floats]
-    flat: Bools
 
 
 def absolute_effects(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> pd.DataFrame:
     """The table of `Fit.absolute_effects`. `net` has every study, those that were left out too."""
-    bound, level, found = solved.bound, request.level, _predictors(solved, net, request)
-    quantity, count, parts = bound.measure.quantity, len(found.treatments), []
-    if quantity == "rate" and request.time is not None:
-        quantity = "events"
+    level, found = request.level, _predictors(solved, net, request)
+    measure, effects, parts = solved.bound.measure, found.effects, []
+    over_time = measure.quantity == "rate" and request.time is not None
     flat = None
-    if found.flat.any():
+    if effects.flat.any():
         flat = _predictors(under_flat_priors(solved), net, replace(request, limits=False))
 
     def outcomes(category: str, natural: Callable[[Floats], Floats], risks: bool) -> Columns:
-        own = _outcomes(found, found.cuts[category], natural, level, risks)
+        own = _outcomes(found, category, natural, level, risks)
         if flat is None:
             return own
-        other = _outcomes(flat, flat.cuts[category], natural, level, False)
-        return _with_flat(own, other, found.flat)
+        return _with_flat(own, _outcomes(flat, category, natural, level, False), effects.flat)
 
     for category in found.cuts:
-        columns = {"treatment": labels(found.treatments), "quantity": labels([quantity] * count)}
-        columns |= {"threshold": labels([category] * count)} if category else {}
-        columns |= outcomes(category, partial(_natural, bound), quantity == "risk")
-        if quantity == "events":
-            risks = outcomes(category, HAZARD_RATIO.inverse_link, True)
-            columns |= _as_risk_columns(risks)
-        columns |= _capped(bound, found.draws) | {"flag": labels(found.flags)}
-        parts.append(columns | ({VAGUE: found.vague} if found.vague.any() else {}))
+        columns: Columns = {"treatment": labels(found.treatments)}
+        columns["quantity"] = "events" if over_time else measure.quantity
+        columns |= {"threshold": category} if category else {}
+        columns |= outcomes(category, partial(_natural, measure), measure.quantity == "risk")
+        if over_time:
+            columns |= _as_risk_columns(outcomes(category, HAZARD_RATIO.inverse_link, True))
+        if measure.link_range is not None:
+            # Risk ratios and risk differences can imply risks outside 0 to 1.
+            columns["capped"] = measure.impossible(found.draws).mean(axis=0)
+        columns["flag"] = effects.flag
+        parts.append(columns | ({VAGUE: effects.vague} if effects.vague.any() else {}))
     # As a column, the source survives JSON, `to_csv` and other operations that drop `attrs`.
     table = frame(stack(parts)).assign(baseline=found.source)
     table.attrs["baseline"] = found.source
@@ -112,37 +112,41 @@ def absolute_effects(solved: SolvedModel, net: Network, request: AbsoluteRequest
 
 
 def absolute_draws(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> pd.DataFrame:
+    """The table of `Fit.absolute_draws`."""
     made, order = draw_order(solved.bound, request.n, request.seed)
     found = _predictors(solved, net, replace(request, n=made, limits=False))
     names = [f"{t} [{cut}]" if cut else t for cut in found.cuts for t in found.treatments]
-    values = [_natural(solved.bound, found.draws - cut) for cut in found.cuts.values()]
+    values = [_natural(solved.bound.measure, found.draws - cut) for cut in found.cuts.values()]
     return pd.DataFrame(np.hstack(values)[order], columns=names)
 
 
 def _outcomes(
     found: _Predictors,
-    cut: Floats | float,
+    category: str,
     natural: Callable[[Floats], Floats],
     level: float,
     risks: bool,
 ) -> Columns:
     """The summary of each treatment's outcome, and its difference from the first's."""
-    values = natural(found.draws - cut)
+    predictors = found.draws - found.cuts[category]
+    values = natural(predictors)
     summary = Summary.of_draws(values, level)
     difference = Summary.of_draws(values - values[:, :1], level)
     columns = {name: getattr(summary, name) for name in SUMMARY} | {
-        "versus": labels(found.treatments[:1] * len(found.treatments)),
+        "versus": found.treatments[0],
         "difference": difference.median,
         "difference_lower": difference.lower,
         "difference_upper": difference.upper,
     }
     columns |= needed_to_treat(difference) if risks else {}
+    if found.effects.from_data is None:
+        return columns
     # A limit on an effect, taken with the same end of the baseline, is one on the outcome.
-    for name, tail in zip(found.limits, tail_probabilities(level)[::2], strict=False):
-        limits = natural(found.draws[:, :1] - cut + np.nan_to_num(found.limits[name]))
-        for prefix, draws in ("", limits), ("difference_", limits - values[:, :1]):
-            ends = np.quantile(draws, tail, axis=0)
-            columns[prefix + name] = np.where(np.isnan(found.limits[name]), np.nan, ends)
+    tails = tail_probabilities(level)[::2]
+    for name, tail, limit in zip(LIMITS, tails, found.effects.from_data.T[::2], strict=True):
+        ends = natural(predictors[:, :1] + np.nan_to_num(limit))
+        for prefix, draws in ("", ends), ("difference_", ends - values[:, :1]):
+            columns[prefix + name] = np.where(np.isnan(limit), np.nan, np.quantile(draws, tail, 0))
     return columns
 
 
@@ -163,19 +167,10 @@ def _as_risk_columns(risks: Columns) -> Columns:
     return {names.get(name, f"risk_{name}"): risks[name] for name in kept}
 
 
-def _natural(bound: BoundModel, predictors: Floats) -> Floats:
+def _natural(measure: Measure, predictors: Floats) -> Floats:
     # The limit keeps a rate that rests on a vague prior, and its square, finite.
-    values = bound.measure.inverse_link(
-        np.minimum(predictors, 300) if bound.measure.ratio else predictors
-    )
-    return np.clip(values, *bound.measure.natural_range)
-
-
-def _capped(bound: BoundModel, predictors: Floats) -> Columns:
-    """The share of draws outside 0 to 1, which risk ratios and risk differences can imply."""
-    if bound.measure.link_range is None:
-        return {}
-    return {"capped": bound.measure.impossible(predictors).mean(axis=0)}
+    values = measure.inverse_link(np.minimum(predictors, 300) if measure.ratio else predictors)
+    return np.clip(values, *measure.natural_range)
 
 
 def _predictors(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> _Predictors:
@@ -197,30 +192,26 @@ def _predictors(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> 
             f"baseline= is the risk by time {request.time:g}, but the baseline in at= is the risk "
             "in one unit of time, so they describe different patients. Give baseline= alone."
         )
-    effects, by_position = contrast_draws(solved, pairs, point, n, request.seed)
+    draws, by_position = contrast_draws(solved, pairs, point, n, request.seed)
     hypers = dict(zip(bound.hypers, by_position.T, strict=True))
     baseline = _baseline(solved, net, treatment, request, hypers)
     if bound.model.baseline_risk:
         distance = baseline.draws - on_link_scale(point[BASELINE_RISK])
-        effects += (hypers[Role.BASELINE_SLOPE] * distance)[:, None]
-        point[BASELINE_RISK] = BaselineRisk.from_link(
-            bound.measure, float(np.median(baseline.draws))
-        )
+        draws += (hypers[Role.BASELINE_SLOPE] * distance)[:, None]
+        median = float(np.median(baseline.draws))
+        point[BASELINE_RISK] = BaselineRisk.from_link(bound.measure, median)
     relative = contrast_summary(solved, pairs, point, request.level, limits=request.limits)
-    ends = {}
-    if relative.from_data is not None and not baseline.vague:
-        ends = dict(zip(LIMITS, relative.from_data.T[::2], strict=True))
+    effects = Summary.concatenate([Summary.constant(0.0, Flag.NONE), relative])
+    effects.flag[:] = [derived_flag(flag, baseline.flag) for flag in effects.flag]
+    if baseline.vague:
+        effects = replace(effects, vague=np.full(len(effects), True), from_data=None)
     gaps = [hypers[label][:, None] for label in bound.hypers_of(Role.CUT_GAP)]
-    cuts = [0.0, *np.cumsum(gaps, axis=0)]
     return _Predictors(
-        treatments=[treatment, *(bound.net.treatments[t] for t, _ in pairs)],
-        draws=(baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), effects]),
-        cuts=dict(zip(bound.net.categories[1:] or [""], cuts, strict=True)),
-        flags=[baseline.flag, *(derived_flag(flag, baseline.flag) for flag in relative.flag)],
-        source=baseline.source,
-        vague=np.append(False, relative.vague) | baseline.vague,
-        limits={name: np.append(np.nan, end) for name, end in ends.items()},
-        flat=np.append(False, relative.flat & (not baseline.vague)),
+        [treatment, *(bound.net.treatments[t] for t, _ in pairs)],
+        (baseline.draws + log_time)[:, None] + np.column_stack([np.zeros(n), draws]),
+        dict(zip(bound.net.categories[1:] or [""], [0.0, *np.cumsum(gaps, axis=0)], strict=True)),
+        effects,
+        baseline.source,
     )
 
 
@@ -229,7 +220,7 @@ def _log_time(bound: BoundModel, request: AbsoluteRequest) -> float:
     time, measure = request.time, bound.measure
     if time is not None and not measure.takes_time:
         raise ModelError(f"time applies to hazard and rate ratios, not to the {measure.title}.")
-    if measure.risk_by_time and (request.baseline in ESTIMATED or bound.model.baseline_risk):
+    if measure.risk_by_time and (request.baseline in _POOLED or bound.model.baseline_risk):
         timed = is_timed(bound.net)
         if time is None and timed:
             raise ModelError("A risk needs a period: give time=, in the data's units of time.")
@@ -250,15 +241,14 @@ def _baseline(
 ) -> BaselineDraws:
     """Draws of the baseline, whether it is estimated, given as a distribution, or known."""
     bound, given, n, seed = solved.bound, request.baseline, request.n, request.seed
-    if given in ESTIMATED and bound.model.baseline_risk:
+    measure, log_time = bound.measure, _log_time(bound, request)
+    if given in _POOLED and bound.model.baseline_risk:
         return _latent_baseline(solved, request, hypers)
-    if given in ESTIMATED:
-        return pooled(bound, net, treatment, given == "predictive", n, seed)
+    if given in _POOLED:
+        return pooled_baseline(bound, net, treatment, given == "predictive", n, seed)
     prior = parse(given) if isinstance(given, str) and "(" in given else given
     if isinstance(prior, Normal):
-        median = number(
-            BaselineRisk.from_link(bound.measure, prior.mean + _log_time(bound, request))
-        )
+        median = number(BaselineRisk.from_link(measure, prior.mean + log_time))
         source = (
             f"The baseline, for {treatment}, was given as {prior} on the link scale, which puts "
             f"its median at {median}."
@@ -269,13 +259,11 @@ def _baseline(
             'baseline must be a number, a Normal(mean, sd) on the link scale, "pooled" or '
             f'"predictive", not {given!r}.'
         )
-    draws = np.full(n, BaselineRisk.given(bound.measure, float(prior)).link)
-    if bound.measure.risk_by_time:
-        draws -= _log_time(bound, request)
-    source = (
-        f"The baseline {bound.measure.quantity}, for {treatment}, was given as {float(prior):g}."
+    link = BaselineRisk.given(measure, float(prior)).link - (
+        log_time if measure.risk_by_time else 0
     )
-    return BaselineDraws(draws, source)
+    source = f"The baseline {measure.quantity}, for {treatment}, was given as {float(prior):g}."
+    return BaselineDraws(np.full(n, link), source)
 
 
 def _latent_baseline(

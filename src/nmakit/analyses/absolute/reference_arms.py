@@ -43,10 +43,13 @@ class BaselineDraws:
     vague: bool = False
 
 
-def pooled(
+def pooled_baseline(
     bound: BoundModel, net: Network, treatment: str, predictive: bool, n: int, seed: int
 ) -> BaselineDraws:
-    """`net` has every study: those with no events say nothing of contrasts, but much of this."""
+    """The baseline in the average study or, if `predictive`, in a new one.
+
+    `net` has every study: those with no events say nothing of contrasts, but much of this.
+    """
     own, left_out = _usable_arms(bound, net, treatment)
     period = period_of(net, bound.measure, own)
     measure = bound.measure.baseline_measure

@@ -1,4 +1,4 @@
-"""A check's node-splits with the limits that the data set, for laying out."""
+"""A check's tables with the limits that the data set, which are found only for laying out."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.consistency.check import CheckResult
-from nmakit.analyses.consistency.scenarios import pooled
+from nmakit.analyses.consistency.scenarios import network_estimates
 from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EVIDENCE, split
 from nmakit.summaries.columns import FROM_DATA, uninformed, vague_rows
 
 
 def splits_with_limits(check: CheckResult) -> pd.DataFrame:
+    """`check.splits`, as people are shown it."""
     return _with_limits(check, check.splits, check.split_models)
 
 
 def evidence_with_limits(check: CheckResult) -> pd.DataFrame:
+    """`check.evidence`, as people are shown it."""
     return _with_limits(check, check.evidence, check.evidence_models)
 
 
@@ -36,7 +38,7 @@ def _with_limits(check: CheckResult, table: pd.DataFrame, models: Sequence[Model
             own = own[own["quantity"] == quantity].reindex(columns=FROM_DATA)
             sides = dict(zip(EVIDENCE, own.to_numpy(), strict=True))
         if vague_rows(row, "network_"):
-            network = pooled(check.fit, [pair], quantity, check.level, limits=True)
+            network = network_estimates(check.fit, [pair], quantity, check.level, limits=True)
             sides["network"] = network[pair].data_quantiles[0]
         for side, ends in sides.items():
             found |= {(k, f"{side}_{name}"): end for name, end in zip(FROM_DATA, ends, strict=True)}

@@ -17,7 +17,7 @@ from nmakit.analyses.consistency.plan import (
     run_task,
 )
 from nmakit.analyses.consistency.records import ModelScore, SkippedModel
-from nmakit.analyses.consistency.scenarios import pooled, scenarios
+from nmakit.analyses.consistency.scenarios import network_estimates, scenarios
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.frozen import FrozenDict
@@ -92,7 +92,8 @@ def _gather(
     seen = signs.gather(family, found.tested, found.signs)
     patterns, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)
     network = {
-        q: pooled(plan.fit, pairs, q, plan.level, limits=False) for q in (EFFECT, *plan.slopes)
+        q: network_estimates(plan.fit, pairs, q, plan.level, limits=False)
+        for q in (EFFECT, *plan.slopes)
     }
     conclusion = Conclusion(bound, family, seen, plan.suspects, patterns, coverage, no_loop)
     kept = dict(found.kept)

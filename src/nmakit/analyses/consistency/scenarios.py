@@ -67,7 +67,7 @@ class Scenario:
         return "; ".join(clauses) + "".join(f" (or {clause})" for clause in self.assuming)
 
 
-def pooled(
+def network_estimates(
     fit: FittedModel, pairs: Sequence[NamedPair], quantity: str, level: float, *, limits: bool
 ) -> dict[NamedPair, Summary]:
     """Each pair's effect or slope from all the evidence."""
@@ -98,7 +98,9 @@ def scenarios(
 
     found = []
     for label in plan.slopes:
-        slopes = [pooled(each, pairs, label, 1 - ALPHA, limits=False) for each in plan.parents]
+        slopes = [
+            network_estimates(each, pairs, label, 1 - ALPHA, limits=False) for each in plan.parents
+        ]
         for pair in pairs:
             slope = next((each[pair] for each in slopes if not each[pair].flag[0]), None)
             interaction = None if slope is None else not slope.lower[0] <= 0 <= slope.upper[0]

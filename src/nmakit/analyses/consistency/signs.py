@@ -8,14 +8,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import nan
 
+from nmakit.analyses.consistency import records
 from nmakit.analyses.consistency.family import ALPHA, TestFamily, identity
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import (
-    MEANINGFUL_DIC,
-    ConsistencyTest,
-    assumptions,
-    tests_of,
-)
+from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ConsistencyTest
 from nmakit.fitting import FittedModel
 from nmakit.results.deviance import totals
 from nmakit.text.flags import Flag
@@ -82,7 +78,7 @@ class ModelTests:
     @classmethod
     def of(cls, fit: FittedModel, consistent: FittedModel, level: float) -> "ModelTests":
         """Those of a model that was refitted from the `consistent` one."""
-        kind, tests = fit.model.inconsistency, tests_of(fit, level)
+        kind, tests = fit.model.inconsistency, records.tests_of(fit, level)
         delta_dic = totals(fit)["DIC"] - totals(consistent)["DIC"]
         assert kind is not None
         flags = [test.flag for test in tests]
@@ -93,7 +89,8 @@ class ModelTests:
         informed = Flag.ONE_SIDED not in flags and (not tests or any(t.informed for t in tests))
         reason = ORDER if fit.bound.depends_on_order else "" if informed else UNINFORMED
         return cls(
-            tests, Sign(kind.name, kind.on, kind.pair, None, assumptions(fit), delta_dic, reason)
+            tests,
+            Sign(kind.name, kind.on, kind.pair, None, records.assumptions(fit), delta_dic, reason),
         )
 
     @property

@@ -9,13 +9,7 @@ import pandas as pd
 from nmakit.analyses.consistency import records
 from nmakit.analyses.consistency.family import TestFamily
 from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import (
-    ConsistencyTest,
-    GlobalTest,
-    ModelScore,
-    SkippedModel,
-    Split,
-)
+from nmakit.analyses.consistency.records import ConsistencyTest, ModelScore, Split
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.bound_model import BoundModel
@@ -62,7 +56,9 @@ def splits(
 def global_tests(
     tests: Sequence[ConsistencyTest], families: Mapping[str, TestFamily]
 ) -> pd.DataFrame:
-    return table((_row(t, families[t.on]) for t in tests if isinstance(t, GlobalTest)), _GLOBAL)
+    return table(
+        (_row(t, families[t.on]) for t in tests if isinstance(t, records.GlobalTest)), _GLOBAL
+    )
 
 
 def evidence(family: TestFamily) -> pd.DataFrame:
@@ -98,7 +94,7 @@ def scenarios(found: Sequence[Scenario]) -> pd.DataFrame:
     return table(rows, (*first, *_FINDINGS, "masked", "meaning", *_POSSIBLE))
 
 
-def skipped(models: Sequence[SkippedModel]) -> pd.DataFrame:
+def skipped(models: Sequence[records.SkippedModel]) -> pd.DataFrame:
     rows = ({"model": each.label, "reason": each.reason} for each in models)
     return table(rows, ("model", "reason"))
 

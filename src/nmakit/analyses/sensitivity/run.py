@@ -1,7 +1,7 @@
 """Sensitivity in one call: other models, priors and sets of studies, and what they change."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,9 +15,9 @@ from nmakit.analyses.sensitivity import changes
 from nmakit.analyses.sensitivity.alternatives import OtherPriors, alternatives
 from nmakit.analyses.sensitivity.conclusion import conclusion
 from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets, run_alternative
-from nmakit.analyses.sensitivity.result import SensitivityResult
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.measures import Measure
 from nmakit.notes import Note
 from nmakit.results.arguments import direction
 from nmakit.results.effects import pair_labels
@@ -25,6 +25,22 @@ from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.types import At, Exclude, Versus
 from nmakit.summaries.columns import Columns, frame, labels, stack
 from nmakit.summaries.summary import Summary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SensitivityResult:
+    """The findings. `nmakit.Sensitivity` adds display, and describes the attributes."""
+
+    table: pd.DataFrame
+    slopes: pd.DataFrame
+    analyses: pd.DataFrame
+    changes: pd.DataFrame
+    conclusion: str
+    notes: tuple[Note, ...]
+    measure: Measure
+    level: float
+    better: str | None
+    fit: FittedModel
 
 
 def sensitivity(

@@ -50,7 +50,7 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
     yield _global_tests(check.global_tests)
     # Otherwise the tests behind the conclusion are those in the tables above.
     if check.dropped_assumptions:
-        yield _evidence(check.evidence, scale)
+        yield _evidence(check, scale)
     yield _scenarios(check.scenarios)
     yield _coverage(check.coverage)
     yield _models(check.models, check.sds)
@@ -113,7 +113,10 @@ def _global_tests(frame: pd.DataFrame) -> Table:
     return c.table("global_tests", "Design-by-treatment test", columns, note)
 
 
-def _evidence(frame: pd.DataFrame, scale: EffectScale) -> Table:
+def _evidence(check: "CheckResult", scale: EffectScale) -> Table:
+    from nmakit.analyses.consistency.limits import evidence_with_limits
+
+    frame = evidence_with_limits(check)
     pairs, quantities = c.comparison(frame).cells, estimates.quantities(frame).cells
     tests = [
         f"{pair}: {quantity}" if name == "node-split" else name

@@ -26,7 +26,7 @@ from nmakit.text.numbers import percent
 from nmakit.text.words import counted
 
 if TYPE_CHECKING:
-    from nmakit.analyses.sensitivity.result import SensitivityResult
+    from nmakit.analyses.sensitivity.run import SensitivityResult
 
 VERIFICATION = "Verification by MCMC"
 SENSITIVITY = "Sensitivity"
