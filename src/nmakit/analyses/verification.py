@@ -57,7 +57,10 @@ class VerificationResult:
 
 
 def verify(fit: FittedModel, *, draws: int, seed: int, level: float) -> VerificationResult:
-    """Among many quantiles one can miss by chance, so a miss is retried with a longer run."""
+    """Compare the fit's quantiles with those of an MCMC run.
+
+    Among many quantiles one can miss by chance, so a miss is retried with a longer run.
+    """
     if fit.model.method == "mcmc":
         raise ModelError("This fit is MCMC already. Its diagnostics() say whether it converged.")
     rows = reported_rows(fit.bound)

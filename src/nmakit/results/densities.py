@@ -39,6 +39,7 @@ def shown_density(
 
 
 def marginal(solved: SolvedModel, parameter: str, at: At = None) -> Marginals:
+    """The marginal posterior of a parameter, named as in the draws."""
     bound = solved.bound
     if parameter in bound.hypers:
         return solved.posterior.hyper(bound.hypers.index(parameter))

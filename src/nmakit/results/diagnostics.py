@@ -13,6 +13,7 @@ from nmakit.summaries.solved_model import SolvedModel
 
 
 def sample_of(solved: SolvedModel) -> Sample:
+    """The posterior of an MCMC fit. Any other is refused."""
     if not isinstance(solved.posterior, Sample):
         raise ModelError(
             f'This fit has no chains, since method="{solved.bound.model.method}" does not '

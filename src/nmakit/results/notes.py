@@ -40,6 +40,7 @@ _REASONS = {
 
 
 def posterior_notes(solved: SolvedModel) -> list[Note]:
+    """All of a fit's notes that need its posterior."""
     bound = solved.bound
     advice = 'Check these results with method="mcmc"'
     if bound.model.method == "mcmc":

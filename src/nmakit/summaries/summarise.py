@@ -66,7 +66,7 @@ def summarise_hyper(solved: SolvedModel, name: str, level: float = USUAL_LEVEL) 
 
 
 def spread_flag(solved: SolvedModel, names: Iterable[str]) -> Flag:
-    """The flag that these hyperparameters, such as tau, pass on to a result that they describe."""
+    """The flag that these hyperparameters, such as tau, pass on to a result drawn with them."""
     unknown = any(summarise_hyper(solved, name).uninformed[0] for name in names)
     return Flag.PRIOR_ONLY if unknown else Flag.NONE
 

@@ -117,6 +117,7 @@ def _changed(fit: FittedModel, changes: dict[str, Any]) -> FittedModel:
 
 
 def run_task(plan: CheckPlan, task: CheckTask) -> TaskResults:
+    """Fit the models of one task. Tasks are independent, so that they can run side by side."""
     runner = _TaskRunner(plan)
     if isinstance(task, tuple):
         runner.split(task)

@@ -16,6 +16,7 @@ from nmakit.model.priors import PriorInForce
 from nmakit.model.spec import Model
 from nmakit.results.deviance import study_deviances, totals
 from nmakit.results.inconsistency import EFFECT, EVIDENCE, split_quantities, two_sided_p
+from nmakit.settings.types import On
 from nmakit.summaries.columns import uninformed
 from nmakit.summaries.exchangeable import uninformed_exchangeable
 from nmakit.summaries.summarise import by_prior_share, summarise, summarise_hyper
@@ -40,7 +41,7 @@ class Split:
 
     treatment: str
     versus: str
-    on: str
+    on: On
     quantity: str
     sides: Summary = field(compare=False)
     p: float
@@ -71,7 +72,7 @@ class Split:
 class GlobalTest:
     """The design-by-treatment test. `assuming` says what else a low p could be due to."""
 
-    on: str
+    on: On
     statistic: float
     df: int
     p: float
@@ -136,6 +137,7 @@ def statistics_table(
 
 
 def score(fit: FittedModel) -> ModelScore:
+    """How well a model fits, for the check's tables."""
     bound, kind = fit.bound, fit.model.inconsistency
     treatment, versus = kind.pair if kind and kind.pair else (None, None)
     row = {

@@ -1,6 +1,6 @@
 """`check_consistency`: fit every model that applies, and gather what they found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from nmakit.analyses.batch import run_all
@@ -16,7 +16,7 @@ from nmakit.analyses.consistency.plan import (
     parent_fits,
     run_task,
 )
-from nmakit.analyses.consistency.records import ModelScore, SkippedModel
+from nmakit.analyses.consistency.records import ModelScore, SkippedModel, Split
 from nmakit.analyses.consistency.scenarios import network_estimates, scenarios
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
@@ -61,6 +61,7 @@ def check_consistency(
 
 
 def check_request(model: Model, separate_tau: bool) -> None:
+    """Refuse a model that cannot be checked, before it is fitted."""
     if model.inconsistency is not None:
         raise ModelError(
             "The check fits every inconsistency model, so it takes no inconsistency=. "
@@ -85,9 +86,7 @@ def _gather(
     bound, scored = plan.fit.bound, [records.score(plan.fit), *found.scored]
     same = loops.equivalent_splits(bound.net, pairs)
     reported = [test for model in found.tested for test in model.tests]
-    families: dict[str, TestFamily] = {
-        on: TestFamily.of([t for t in reported if t.on == on], same) for on in plan.ons
-    }
+    families = {on: TestFamily.of([t for t in reported if t.on == on], same) for on in plan.ons}
     family = TestFamily.of(found.evidence, same)
     seen = signs.gather(family, found.tested, found.signs)
     patterns, coverage = scenarios(plan, pairs, family, seen.counted), loops.coverage(bound, pairs)
@@ -97,6 +96,7 @@ def _gather(
     }
     conclusion = Conclusion(bound, family, seen, plan.suspects, patterns, coverage, no_loop)
     kept = dict(found.kept)
+    notes = [Note("no-loop", no_loop, warning=True)] if no_loop else _notes(plan, found, scored)
     return CheckResult(
         fit=plan.fit,
         conclusion=conclusion.text(),
@@ -114,48 +114,41 @@ def _gather(
         priors=tables.priors(scored),
         skip_reasons=FrozenDict({each.name: each.reason for each in reversed(found.skipped)}),
         sds=frozenset(p.parameter for each in scored for p in each.priors if p.role.is_sd),
-        notes=(*plan.fit.notes, *_notes(plan, found, scored, no_loop)),
+        notes=(*plan.fit.notes, *notes),
         jackson=kept.get(Jackson.name),
         unrelated_means=kept.get(UnrelatedMeans.name),
         rule=plan.rule,
         separate_tau=plan.separate_tau,
         level=plan.level,
         dropped_assumptions=tuple(plan.dropped),
-        split_models=tuple(test.settings for test in reported if isinstance(test, records.Split)),
+        split_models=tuple(test.settings for test in reported if isinstance(test, Split)),
         evidence_models=tuple(split.settings for split in family.splits),
     )
 
 
-def _notes(
-    plan: CheckPlan, found: TaskResults, scored: Sequence[ModelScore], no_loop: str | None
-) -> list[Note]:
-    if no_loop:
-        return [Note("no-loop", no_loop, warning=True)]
-    bound, notes = plan.fit.bound, []
-    order = ", ".join(bound.net.treatments[t] for t in bound.order)
+def _notes(plan: CheckPlan, found: TaskResults, scored: Sequence[ModelScore]) -> Iterator[Note]:
+    order = ", ".join(plan.fit.bound.net.treatments[t] for t in plan.fit.bound.order)
     text = f"Comparisons are later minus earlier in the order {order}."
     if any(each.row["depends_on_order"] for each in scored):
         text += " Models that depend on this order are reported, but left out of the conclusion."
-    notes.append(Note("treatment-order", text))
+    yield Note("treatment-order", text)
     if any(model.dic.pair for model in found.tested):
-        text = f"Node-splits use the {plan.rule} rule for multi-arm trials."
-        notes.append(Note("node-split", text))
+        yield Note("node-split", f"Node-splits use the {plan.rule} rule for multi-arm trials.")
     if plan.dropped:
-        text = (
+        yield Note(
+            "conclusion-basis",
             f"If {' or '.join(plan.dropped)}, the splits can disagree without any inconsistency. "
-            "So the conclusion rests, wherever it can, on tests that are free of that assumption."
+            "So the conclusion rests, wherever it can, on tests that are free of that assumption.",
         )
-        notes.append(Note("conclusion-basis", text))
     if plan.fallback is not plan.fit:
-        text = (
+        yield Note(
+            "conclusion-priors",
             "A prior on the effects or slopes can make the splits disagree without any "
-            "inconsistency. So the tests behind the conclusion use the default priors for those."
+            "inconsistency. So the tests behind the conclusion use the default priors for those.",
         )
-        notes.append(Note("conclusion-priors", text))
     if found.skipped:
         names = listed(dict.fromkeys(each.label for each in found.skipped))
-        notes.append(Note("model-skipped", f"Not fitted: {names}."))
-    for doubt in dict.fromkeys(doubt for each in scored[1:] for doubt in each.warnings):
-        names = listed(each.row["label"] for each in scored[1:] if doubt in each.warnings)
-        notes.append(Note("inaccurate", f"In {names}, {doubt}.", warning=True))
-    return notes
+        yield Note("model-skipped", f"Not fitted: {names}.")
+    for doubt in dict.fromkeys(doubt for each in found.scored for doubt in each.warnings):
+        names = listed(each.row["label"] for each in found.scored if doubt in each.warnings)
+        yield Note("inaccurate", f"In {names}, {doubt}.", warning=True)

@@ -83,6 +83,7 @@ def network_estimates(
 def scenarios(
     plan: CheckPlan, pairs: Sequence[NamedPair], family: TestFamily, signs: Sequence[Sign]
 ) -> list[Scenario]:
+    """One for each slope of each pair."""
     splits = {(split.pair, split.quantity): split for split in family.splits}
 
     def verdict(split: Split | None) -> bool | None:

@@ -15,6 +15,7 @@ from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.deviance import data_points
 from nmakit.results.inconsistency import EVIDENCE
+from nmakit.settings.types import On
 from nmakit.summaries.columns import FROM_DATA
 from nmakit.summaries.summary import Summary
 
@@ -42,7 +43,7 @@ def models(scored: Sequence[ModelScore]) -> pd.DataFrame:
 
 def splits(
     reported: Sequence[ConsistencyTest],
-    families: Mapping[str, TestFamily],
+    families: Mapping[On, TestFamily],
     network: Mapping[str, Mapping[NamedPair, Summary]],
 ) -> pd.DataFrame:
     rows = (
@@ -54,7 +55,7 @@ def splits(
 
 
 def global_tests(
-    tests: Sequence[ConsistencyTest], families: Mapping[str, TestFamily]
+    tests: Sequence[ConsistencyTest], families: Mapping[On, TestFamily]
 ) -> pd.DataFrame:
     return table(
         (_row(t, families[t.on]) for t in tests if isinstance(t, records.GlobalTest)), _GLOBAL

@@ -19,6 +19,7 @@ from nmakit.summaries.columns import Columns, frame, labels
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.text.labels import comparison_label
 
+# A smaller total weight is rounding error.
 _NO_WEIGHT = 1e-9
 # Estimates times direct comparisons. This many take half a minute by shortest paths.
 _MOST_SHARES_BY_PATHS = 3_000_000
@@ -34,6 +35,7 @@ def contributions(
     method: str | None = None,
     ties: str = "shared",
 ) -> pd.DataFrame:
+    """The table of `Fit.contributions`."""
     bound = solved.bound
     method = _method(bound, by, method, ties)
     pairs, estimand = bound.pairs(versus), chosen_estimand(bound, slope, at)

@@ -32,6 +32,7 @@ def leave_one_out(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
+    """The table of `Fit.leave_one_out`. `limits` is as for `summarise`."""
     fit = deterministic(fit)
     pairs, estimand = fit.bound.pairs(versus), chosen_estimand(fit.bound, slope, at)
     whole, studies = contrast_summary(fit, pairs, estimand, level, limits=False), fit.net.studies

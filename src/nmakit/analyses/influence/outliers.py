@@ -36,6 +36,7 @@ def outliers(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
+    """The table of `Fit.outliers`."""
     fit, net = deterministic(fit), fit.bound.net
     if fit.model.baseline_risk:
         raise ModelError(

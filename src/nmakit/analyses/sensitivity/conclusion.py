@@ -11,7 +11,7 @@ from nmakit.text.words import counted
 
 
 def conclusion(analyses: pd.DataFrame, changes: Sequence[Change], *, ranked: bool) -> str:
-    """The text, from `analyses` that start with the main one, and `changes` with the largest."""
+    """The text, from `analyses` that start with the main one, and `changes`, largest first."""
     if len(analyses) == 1:
         return "There was no other analysis to compare with."
     others = counted(len(analyses) - 1, "other analysis", "other analyses")

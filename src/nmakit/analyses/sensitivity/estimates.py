@@ -73,6 +73,7 @@ class AlternativeResult:
 def run_alternative(
     fit: FittedModel, targets: Targets, alternative: Alternative
 ) -> AlternativeResult | Note:
+    """The estimates, or a note if the model with the other kind of effects cannot be fitted."""
     if alternative.studies:
         reduced, note = without_studies(fit, alternative.studies)
     else:

@@ -56,6 +56,7 @@ def sensitivity(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> SensitivityResult:
+    """The findings of `Fit.sensitivity`."""
     sampled, fit = fit.model.method == "mcmc", deterministic(fit)
     bound, sign = fit.bound, None if better is None else direction(better)
     if sign:

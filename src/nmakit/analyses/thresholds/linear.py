@@ -20,6 +20,7 @@ from nmakit.summaries.solved_model import SolvedModel
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
 
+# A smaller rate is rounding error.
 _NO_INFLUENCE = 1e-9
 
 

@@ -24,6 +24,7 @@ from nmakit.summaries.columns import Columns, labels, scaled_frame
 from nmakit.text.words import listed
 
 _MOST_STUDIES_REFITTED = 150
+"""A judgement: each threshold takes several refits, so by default more studies get linear ones."""
 
 
 def thresholds(
@@ -39,6 +40,7 @@ def thresholds(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
+    """The table of `Fit.thresholds`."""
     fit, sign = deterministic(fit), direction(better)
     bound, point = fit.bound, fit.bound.point(at)
     bound.require_common_scale("best treatment or thresholds")
