@@ -269,3 +269,22 @@ def test_a_prior_ten_times_as_wide_changes_nothing_that_is_printed(seed):
 def test_networks_that_fit_seldom_get_the_warning_and_heterogeneous_ones_do():
     assert poor_fit.alarm_rate("rare events", 30, "fixed", 0, 60) <= 0.05
     assert poor_fit.alarm_rate("means", 30, "fixed", 0.3, 10) == 1
+
+
+@pytest.mark.parametrize(
+    ("on", "interaction", "age", "beyond"),
+    [
+        ("both", "common", 15, [True, False, True]),
+        ("both", "common", 32, [False, False, False]),
+        ("both", "independent", 32, [False, True, True]),
+        ("effect", "common", 15, [False, False, False]),
+    ],
+)
+def test_each_side_of_a_split_is_extrapolated_beyond_its_own_studies(on, interaction, age, beyond):
+    # The direct trials' mean ages are 27.3 and 32.3. The others' run from 2.3 to 34.5, but those
+    # that inform artemether's own slope end at 31.1.
+    split = nk.NodeSplit("Artemether", "Artesunate", on=on)
+    model = {"reference": "Artesunate", "covariates": ["age"], "interaction": interaction}
+    fit = nk.fit(nk.example("malaria"), **model, effects="fixed", inconsistency=split)
+    rows = fit.split(at={"age": age}).query("quantity == 'effect'")
+    assert list(rows.flag == "extrapolated") == beyond

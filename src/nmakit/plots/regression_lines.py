@@ -105,7 +105,7 @@ def regression(
         own = curves[a, b] = {}
         if isinstance(result, CheckResult) and split_on:
             split = result.split_fit(a, b, split_on)
-            own[DIRECT], own[INDIRECT] = split_curves(split, pair, points, level, limits)
+            own[DIRECT], own[INDIRECT] = split_curves(split, points, level, limits)
         own[NETWORK] = effect_curve(fit, pair, points, level, limits)
     draw = _draw_levels if categories else _draw_lines
     canvas, notes = draw(bound, name, values, curves, level)

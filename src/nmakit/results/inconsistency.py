@@ -81,11 +81,22 @@ def split_quantities(bound: BoundModel, *estimands: Estimand) -> ReportedQuantit
         raise ModelError("Only a node-split model has direct and indirect estimates.")
     parts = []
     for estimand in estimands:
-        indirect = ReportedQuantities.of_pairs(bound, _term_pairs(bound), estimand)
+        indirect = bound.contrasts(_term_pairs(bound), estimand).rows
         difference = bound.inconsistency_rows(estimand)
-        rows = np.vstack([indirect.rows + difference, indirect.rows, difference])
-        parts.append(ReportedQuantities.of_rows(rows, extrapolated=indirect.extrapolated))
+        rows = np.vstack([indirect + difference, indirect, difference])
+        beyond = _extrapolated_sides(bound, estimand)
+        parts.append(ReportedQuantities.of_rows(rows, extrapolated=np.append(beyond, beyond.any())))
     return ReportedQuantities.concatenate(parts)
+
+
+def _extrapolated_sides(bound: BoundModel, estimand: Estimand) -> Bools:
+    """For the direct and the indirect side. Split slopes have only their own side's studies."""
+    if isinstance(estimand, CovariateSlope) or not estimand:
+        return np.zeros(2, dtype=bool)
+    pairs, kind = _term_pairs(bound), bound.model.inconsistency
+    direct = np.logical_and(*bound.net.incidence[:, pairs[0]].T)
+    sides = (direct, ~direct) if kind and kind.on != "effect" else (True, True)
+    return np.concatenate([extrapolated(bound, pairs, estimand, among) for among in sides])
 
 
 def two_sided_p(marginals: Marginals) -> Floats:
