@@ -31,7 +31,7 @@ class Result:
 
     name: str
     fitted: bool = False
-    doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     error: float | None = None
     faults: list[str] = field(default_factory=list)
 
@@ -145,15 +145,15 @@ def report(results: Iterable[Result]) -> tuple[str, bool]:
     """The text, and whether the targets are met."""
     results = list(results)
     faults = [f"{each.name}: {fault}" for each in results for fault in each.faults]
-    doubts = [f"{each.name}: {'; '.join(each.warnings)}" for each in results if each.warnings]
+    warned = [f"{each.name}: {'; '.join(each.warnings)}" for each in results if each.warnings]
     errors = {each.name: each.error for each in results if each.error is not None}
     misses = [f"{name}: {sd:.3f} SD off" for name, sd in errors.items() if not sd <= TOLERANCE]
     fits, peak = sum(each.fitted for each in results), peak_megabytes()
     summary = (
         f"{fits} of {len(results)} networks were fitted, and the rest refused. There were "
-        f"{len(faults)} faults, and {len(doubts)} fits are noted as inaccurate. The worst of "
+        f"{len(faults)} faults, and {len(warned)} fits are noted as inaccurate. The worst of "
         f"{len(errors)} two-treatment fits is {max(errors.values(), default=0):.3f} SD from "
         f"quadrature. The peak memory was {peak:.0f} MB."
     )
-    met = not (faults or misses) and len(doubts) < MOST_INACCURATE * fits and peak < MOST_MEGABYTES
-    return "\n".join([*faults, *doubts, *misses, summary]), met
+    met = not (faults or misses) and len(warned) < MOST_INACCURATE * fits and peak < MOST_MEGABYTES
+    return "\n".join([*faults, *warned, *misses, summary]), met

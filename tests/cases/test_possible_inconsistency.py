@@ -161,8 +161,9 @@ def test_a_weak_split_has_the_datas_limits_and_no_detectable_size():
 
 def test_power_counts_only_the_strict_verdict(monkeypatch):
     check = nk.check_consistency(nk.read(CASE), effects="fixed")
-    module = sys.modules[nk.power.__module__]
-    monkeypatch.setattr(module, "check_consistency", lambda *_, **__: check)
+    monkeypatch.setattr(
+        "nmakit.analyses.simulation.power.check_consistency", lambda *_, **__: check
+    )
     table = nk.power(nk.read(CASE), effects="fixed", pairs=[("Mist", "Placebo")], simulations=1)
     assert list(table.power) == [0, 0]
     assert table.split_power[1] == 1
