@@ -179,7 +179,7 @@ def test_every_view_of_a_one_sided_result_gives_its_limit(tmp_path):
     assert statements(effects.relative_effects(fit))[1].has_only_limits
 
 
-def test_a_one_sided_side_has_its_limit_in_each_table_of_a_check():
+def test_a_one_sided_side_has_its_limit_in_each_view_of_a_check():
     rows = [
         (f"{a}{b}{age}", treatment, 0 if (a, treatment) == ("B", "C") else 30, 300, age)
         for a, b in ["AB", "AC", "BC"]
@@ -191,3 +191,6 @@ def test_a_one_sided_side_has_its_limit_in_each_table_of_a_check():
     own, _, weaker = repr(check).partition("The tests behind the conclusion, under weaker")
     for text in own, weaker:
         assert re.search(r"C vs B.* below 0\.\d+", text)
+    arms = net.to_frame().assign(site=lambda arms: arms["age"].map({40: "x", 45: "y", 50: "y"}))
+    check = nk.check_consistency(nk.read(arms), reference="A", effects="fixed", covariates="site")
+    assert "below 0." in figure_text(nk.plots.regression(check))

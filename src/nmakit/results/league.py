@@ -11,7 +11,7 @@ from nmakit.documents.displayed import Displayed
 from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.settings.types import At, Treatments
-from nmakit.summaries.columns import frame
+from nmakit.summaries.columns import Columns, labels
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import remarks, statements
 from nmakit.summaries.summary import Summary
@@ -47,7 +47,7 @@ class League(Displayed):
     flag: pd.DataFrame
     ratio: bool
     orientation: str
-    _cells: pd.DataFrame
+    _cells: Columns
 
     def by_cell(self) -> pd.DataFrame:
         """The league table in long form, on the link scale.
@@ -56,7 +56,7 @@ class League(Displayed):
             A row for each cell, the diagonal too: `treatment, versus, lower, median, upper, flag`.
             If any cell is `vague`, it has that column and the data's own numbers as well.
         """
-        return self._cells.copy()
+        return pd.DataFrame(self._cells).drop(columns=["mean", "sd"])
 
     def table(self) -> pd.DataFrame:
         """The league table as text, with ratios as ratios.
@@ -82,7 +82,7 @@ class League(Displayed):
 def league_table(league: League) -> Table:
     """The league table for a document, with marks for flags."""
     names = league.treatments
-    stated = [each.shown(league.ratio) for each in statements(league.by_cell())]
+    stated = [each.shown(league.ratio) for each in statements(league._cells)]
     cells = [each.text + marks(*each.flags) for each in stated]
     by_column = {name: cells[k :: len(names)] for k, name in enumerate(names)}
     columns = [Column("Treatment", names), *(Column(k, v, {k: v}) for k, v in by_column.items())]
@@ -102,12 +102,12 @@ def league(solved: SolvedModel, *, at: At, level: float, treatments: Treatments)
     place, above = np.full((count, count), -1), np.triu_indices(count, 1)
     place[above], place.T[above] = np.arange(2 * len(pairs)).reshape(2, -1)
     summary = Summary.concatenate([half, -half, Summary.constant(np.nan, Flag.NONE)])[place.ravel()]
-    columns = pair_labels(bound, list(product(positions, positions))) | summary.columns()
-    cells = frame(columns).drop(columns=["mean", "sd"])
+    cells = pair_labels(bound, list(product(positions, positions))) | summary.columns()
+    cells["flag"] = labels([str(flag) for flag in summary.flag])
     names = tuple(bound.net.treatments[t] for t in positions)
     axes = pd.Index(names, name="treatment"), pd.Index(names, name="versus")
     median, lower, upper, flag = [
-        pd.DataFrame(cells[part].to_numpy().reshape(count, count), *axes)
+        pd.DataFrame(cells[part].reshape(count, count), *axes, copy=True)
         for part in ("median", "lower", "upper", "flag")
     ]
     scale, values = EffectScale.of(bound.measure), bound.point_label(point)
