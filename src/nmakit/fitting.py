@@ -11,6 +11,7 @@ from nmakit.engine.mcmc.nuts import sample
 from nmakit.engine.solve import WarmStart, solve
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.build import build
+from nmakit.model.selection import one_sided_notes
 from nmakit.model.spec import A_NETWORK, Model, ModelKeywords
 from nmakit.network.network import Network
 from nmakit.notes import Note
@@ -89,7 +90,8 @@ class FittedModel(SolvedModel):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """What was dropped, assumed or is doubtful, the network's notes included."""
-        return (*self.bound.notes, *notes.posterior_notes(self))
+        one_sided = one_sided_notes(self.bound.net, self.bound.bounded_group)
+        return (*self.bound.notes, *one_sided, *notes.posterior_notes(self))
 
     @checked(ModelOptions)
     def refit(

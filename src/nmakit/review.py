@@ -14,7 +14,6 @@ import pandas as pd
 
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.network.description import Description
 from nmakit.network.names import find_name
 from nmakit.notes import Note
@@ -107,7 +106,7 @@ class OutcomeResults:
 
         `absolute` effects follow their own baseline, not the centre for baseline risk.
         """
-        omitted = BASELINE_RISK if absolute and self.fit.model.baseline_risk else None
+        omitted = self.fit.bound.latent if absolute else None
         point = self.fit.bound.point_label(self.request.at, omitted)
         return f" at {point}" if point else ""
 

@@ -15,11 +15,10 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.solve import WarmStart, solve
 from nmakit.fitting import FittedModel
-from nmakit.model import selection
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.rows import Rows
-from nmakit.network.graph import connected_parts
+from nmakit.network.graph import connected_components
 from nmakit.results.effects import contrast_summary
 from nmakit.summaries.columns import SUMMARY, Flags, labels
 from nmakit.summaries.solved_model import SolvedModel
@@ -42,7 +41,7 @@ class ReducedFit:
         """For each treatment, the first one that the remaining studies link it to."""
         if self.solved is None:
             return np.arange(len(self.whole.net.treatments))
-        return connected_parts(self.solved.bound.net)
+        return connected_components(self.solved.bound.net)
 
     def unknown(self, pairs: Sequence[Pair], flag: Flags) -> Bools:
         """Which pairs nothing links: no chain of studies, and no class or component either."""
@@ -75,7 +74,7 @@ class ReducedFit:
             if not present.all():
                 sentences.append(f"No other study has {listed(names[~present])}.")
             firsts = np.unique(self.part[present])
-            if len(firsts) > len(np.unique(connected_parts(self.whole.net))):
+            if len(firsts) > len(np.unique(connected_components(self.whole.net))):
                 groups = ("{" + ", ".join(names[self.part == first]) + "}" for first in firsts)
                 sentences.append(f"The network falls apart into {listed(groups)}.")
             if sentences and self.whole.shares_effects:
@@ -122,9 +121,7 @@ def _without(fit: FittedModel, drop: Bools) -> SolvedModel:
         replace(term, column=term.column[all_arms], value=term.value[all_arms])
         for term in bound.terms
     )
-    free = not (bound.shares_effects or fit.model.baseline_risk)
-    group = selection.bounded_groups(net, bound.measure) if free else None
-    left = replace(bound, net=net, terms=terms, rows=rows, lgm=lgm, bounded_group=group)
+    left = replace(bound, net=net, terms=terms, rows=rows, lgm=lgm)
     return SolvedModel(left, solve_from(fit, lgm, kept))
 
 

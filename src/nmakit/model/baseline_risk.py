@@ -26,7 +26,6 @@ from nmakit.model.terms import Term
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study
 from nmakit.notes import Note
-from nmakit.text.words import listed
 
 BASELINE_RISK = "baseline"
 """The name of baseline risk among the covariates."""
@@ -46,7 +45,7 @@ def check(net: Network, model: Model, measure: Measure, reference: int) -> None:
     if BASELINE_RISK in model.covariates:
         raise ModelError(f"Baseline risk takes the name {BASELINE_RISK!r}: rename that column.")
     if net.is_contrast.any():
-        names = listed(np.array(net.studies)[net.is_contrast])
+        names = net.name_studies(net.is_contrast)
         raise ModelError(f"Baseline risk needs arm results, and {names} give only contrasts.")
     if not measure.has_baseline:
         raise ModelError(
@@ -63,7 +62,7 @@ def check(net: Network, model: Model, measure: Measure, reference: int) -> None:
     arms = np.bincount(net.study[net.treatment == reference], minlength=len(net.studies))
     if (arms > 1).any():
         raise ModelError(
-            f"{listed(np.array(net.studies)[arms > 1])} has several {net.treatments[reference]} "
+            f"{net.name_studies(arms > 1)} has several {net.treatments[reference]} "
             "arms, and so no single baseline. Pool those arms into one."
         )
     if arms.sum() < 3:
@@ -122,13 +121,13 @@ def with_reference_arms(
     """Give each study that lacks the reference an unobserved arm of it, after the real arms."""
     net, risk = context.net, context.parameterisation.baseline_risk
     assert risk is not None
-    lacking = np.flatnonzero(~net.incidence[:, context.reference])
+    lacking = np.flatnonzero(~net.incidence[:, context.reference_index])
     if not len(lacking):
         return rows, terms, likelihood
     if any(term.by_comparison for term in terms):
         raise ModelError(
             "Unrelated means do not link every study to the reference, so the baseline risk of "
-            f"{listed(np.array(net.studies)[lacking])} would be undefined."
+            f"{net.name_studies(lacking)} would be undefined."
         )
     study = np.concatenate([rows.study, lacking])
     arm = np.argsort(study, kind="stable")
@@ -148,7 +147,9 @@ def _extended(context: BuildContext, term: Term, studies: Ints) -> Term:
     column = np.zeros((len(studies), term.column.shape[1]), dtype=np.intp)
     value = np.zeros(column.shape)
     if term.loading is not None:
-        own = Term.of_units(term.labels, term.loading, np.full(len(studies), context.reference))
+        own = Term.of_units(
+            term.labels, term.loading, np.full(len(studies), context.reference_index)
+        )
         column, value = own.column, own.value
     if (regressor := term.regressor) is not None:
         value *= regressor.at(by_study(context.net, regressor.covariate.name))[studies, None]
@@ -161,8 +162,10 @@ def regression(context: BuildContext, rows: Rows) -> BaselineRegression | None:
     net, resolver, risk = context.net, context.resolver, context.parameterisation.baseline_risk
     if risk is None:
         return None
-    treatment = np.append(net.treatment, context.reference)
-    own = np.flatnonzero(treatment[np.minimum(rows.arm[:, 0], len(net.study))] == context.reference)
+    treatment = np.append(net.treatment, context.reference_index)
+    own = np.flatnonzero(
+        treatment[np.minimum(rows.arm[:, 0], len(net.study))] == context.reference_index
+    )
     usual, spread = centre_and_spread(rows.y[own], rows.variance[own])
     spread = max(resolver.scales.outcome, spread)
     return BaselineRegression(

@@ -19,9 +19,11 @@ from nmakit.model.covariates import Covariate, CovariateSlope, Estimand
 from nmakit.model.fingerprint import fingerprint
 from nmakit.model.inconsistency.base import InconsistencyTerms
 from nmakit.model.measures import Measure
+from nmakit.model.measures.base import ArmEstimates
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorInForce
-from nmakit.model.rows import Rows
+from nmakit.model.rows import Rows, observe
+from nmakit.model.selection import bounded_groups
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
 from nmakit.notes import Note
@@ -44,7 +46,6 @@ class BoundModel(OrderedNetwork):
         rows: Which arms each row of the model matrix stands for.
         lgm: The latent Gaussian model, as the arrays that the engine takes.
         hyperparameters: By label, in the engine's order.
-        bounded_group: By treatment. The data bound a contrast between groups on one side at most.
     """
 
     model: Model
@@ -55,12 +56,8 @@ class BoundModel(OrderedNetwork):
     lgm: LatentGaussianModel
     hyperparameters: Mapping[str, Parameter]
     priors: tuple[PriorInForce, ...]
-    bounded_group: Ints | None
-    notes: tuple[Note, ...]
 
-    @property
-    def reference(self) -> str:
-        return self.parameterisation.order[0]
+    notes: tuple[Note, ...]
 
     @property
     def hypers(self) -> list[str]:
@@ -79,7 +76,7 @@ class BoundModel(OrderedNetwork):
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """Every parameter that has draws, by label."""
-        estimands: list[Estimand] = [self.point(), *self.observed_slopes.values()]
+        estimands = self.estimands().values()
         found = [each for estimand in estimands for each in self.contrast_parameters(estimand)]
         found += self.mean_slopes()
         for estimand in self.relaxed_estimands().values() if self.model.inconsistency else ():
@@ -91,6 +88,23 @@ class BoundModel(OrderedNetwork):
         """Each term's columns."""
         edges = accumulate((len(term.labels) for term in self.terms), initial=0)
         return [slice(*ends) for ends in pairwise(edges)]
+
+    @property
+    def size(self) -> int:
+        """The length of a row over the parameters."""
+        return len(self.lgm.prior_sd) + len(self.lgm.hypers)
+
+    @cached_property
+    def observed(self) -> ArmEstimates:
+        """Every arm's own result, on the link scale."""
+        return observe(self.net, self.measure)
+
+    @cached_property
+    def bounded_group(self) -> Ints | None:
+        """By treatment. The data bound a contrast between groups on one side at most."""
+        if self.shares_effects or self.model.baseline_risk:
+            return None
+        return bounded_groups(self.net, self.measure)
 
     @cached_property
     def covariates(self) -> dict[str, Covariate]:
@@ -106,8 +120,12 @@ class BoundModel(OrderedNetwork):
     @property
     def observed_slopes(self) -> dict[str, CovariateSlope]:
         """Those on the data's columns: all but the slope on baseline risk, which is latent."""
-        latent = BASELINE_RISK if self.model.baseline_risk else None
-        return {label: slope for label, slope in self.slopes.items() if label != latent}
+        return {label: slope for label, slope in self.slopes.items() if label != self.latent}
+
+    @property
+    def latent(self) -> str | None:
+        """The name of baseline risk, if the model has it. Otherwise a column may have that name."""
+        return BASELINE_RISK if self.model.baseline_risk else None
 
     @property
     def shares_effects(self) -> bool:
@@ -198,6 +216,10 @@ class BoundModel(OrderedNetwork):
             point[name] = self.covariates[name].checked(value)
         return point
 
+    def estimands(self, at: Mapping[str, Any] | None = None) -> dict[str, Estimand]:
+        """The "effect" at that point, and each of the `observed_slopes` by its label."""
+        return {Role.EFFECT.value: self.point(at), **self.observed_slopes}
+
     def slope_step(self, label: str) -> str:
         """The change in a covariate that a slope is for, such as "per unit of age"."""
         slope = self.slopes[label]
@@ -230,7 +252,7 @@ class BoundModel(OrderedNetwork):
         self, count: int, part: Callable[[Term], Floats | None], estimand: Estimand
     ) -> Floats:
         """(count, parameters): each term's `part`, if any, times its weight in the estimand."""
-        rows = np.zeros((count, len(self.lgm.prior_sd) + len(self.lgm.hypers)))
+        rows = np.zeros((count, self.size))
         for term, span in zip(self.terms, self.spans, strict=True):
             if (weight := term.weight(estimand)) and (loading := part(term)) is not None:
                 rows[:, span] = weight * loading
@@ -294,8 +316,8 @@ class BoundModel(OrderedNetwork):
 
     def contrast_parameters(self, estimand: Estimand) -> list[Parameter]:
         """The effects, or the slopes, of the default `pairs`."""
-        names, comparisons = self.net.treatments, self.inconsistency.comparisons
-        subjects = comparisons.labels if comparisons else [names[t] for t in self.order[1:]]
+        comparisons = self.inconsistency.comparisons
+        subjects = comparisons.labels if comparisons else self.ordered_names[1:]
         if isinstance(estimand, CovariateSlope):
             return [Parameter(Role.SLOPE, estimand.label, each) for each in subjects]
         return [Parameter(Role.EFFECT, subject=each) for each in subjects]

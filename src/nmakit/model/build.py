@@ -61,8 +61,6 @@ def build(
         )
     lgm = _latent_model(context, arranged, terms, tau, likelihood)
     unlogged = unlogged_ratios(net, measure.name) if measure.ratio else ()
-    free = not (model.components or model.baseline_risk or model.groups_effects)
-    group = selection.bounded_groups(net, measure) if free else None
     notes = (
         *net.notes,
         *(note for note in unlogged if note not in net.notes),
@@ -70,7 +68,6 @@ def build(
         *arms.notes,
         *inconsistency.notes,
         *_notes(context, model, measure),
-        *selection.one_sided_notes(net, group),
     )
     return BoundModel(
         model=model,
@@ -84,7 +81,6 @@ def build(
         lgm=lgm,
         hyperparameters={each.label: each for each in resolver.hypers},
         priors=tuple(resolver.used.values()),
-        bounded_group=group,
         notes=notes,
     )
 
@@ -158,8 +154,8 @@ def _heterogeneity(context: BuildContext, model: Model, inconsistency: Inconsist
                 "Heterogeneity can differ by evidence or by heterogeneity_by, not by both."
             )
         if by == "comparator" and by not in net.attributes:
-            versus = f"vs {net.treatments[context.reference]}"
-            has_reference = net.incidence[:, context.reference]
+            versus = f"vs {context.reference}"
+            has_reference = net.incidence[:, context.reference_index]
             groups = covariates.as_labels(versus if x else "head-to-head" for x in has_reference)
         else:
             groups = covariates.as_labels(label_by_study(net, by))
@@ -206,7 +202,7 @@ def _notes(context: BuildContext, model: Model, measure: Measure) -> Iterator[No
     """What the model assumes, and how its parameters are defined."""
     net = context.net
     if model.inconsistency and model.inconsistency.terms_follow_order:
-        order = ", ".join(net.treatments[t] for t in context.order)
+        order = ", ".join(context.ordered_names)
         yield Note("treatment-order", f"This model takes the treatments in the order {order}.")
     for each in context.parameterisation.covariates:
         if each.categories:
@@ -218,7 +214,7 @@ def _notes(context: BuildContext, model: Model, measure: Measure) -> Iterator[No
         text = f"A treatment's effect is the sum of its components' effects, and {inactive}."
         yield Note("components", text)
     if model.baseline_risk:
-        ends = periods.span(net, measure, net.treatment == context.reference)
+        ends = periods.span(net, measure, net.treatment == context.reference_index)
         if ends is not None and periods.unequal(ends):
             text = (
                 f"The baseline risks are for follow-up of {span_of(*ends)}, so a high one may only "

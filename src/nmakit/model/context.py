@@ -1,5 +1,6 @@
 """What the parts of a model are built from."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -52,6 +53,19 @@ class OrderedNetwork:
         index = {name: t for t, name in enumerate(self.net.treatments)}
         return [index[name] for name in self.parameterisation.order if name in index]
 
+    @property
+    def ordered_names(self) -> list[str]:
+        """The treatments' names in that order."""
+        return [self.net.treatments[t] for t in self.order]
+
+    @property
+    def reference(self) -> str:
+        return self.parameterisation.order[0]
+
+    @property
+    def reference_index(self) -> int:
+        return self.order[0]
+
     @cached_property
     def position(self) -> Ints:
         """Each treatment's position in the order."""
@@ -66,16 +80,16 @@ class OrderedNetwork:
         """A treatment's index in `net.treatments`."""
         return find_treatment(self.net, name, self.left_out)
 
+    def find_pairs(self, names: Iterable[Sequence[str]]) -> list[tuple[int, int]]:
+        """The same for pairs of names."""
+        return [(self.find_treatment(a), self.find_treatment(b)) for a, b in names]
+
 
 @dataclass(frozen=True, eq=False)
 class BuildContext(OrderedNetwork):
     """All that a part of the model needs in order to build its terms."""
 
     resolver: PriorResolver
-
-    @property
-    def reference(self) -> int:
-        return self.order[0]
 
     def sd_of_slopes(self, role: Role, covariate: Covariate) -> Parameter:
         """An SD that belongs to a covariate, which it names only if the model has several."""

@@ -54,7 +54,7 @@ class _Coding:
 
     def shared(self, *, is_mean: bool) -> Term:
         """One parameter for all units that differ from the reference: their slope, or its mean."""
-        zero = self.loading[-1 if self.comparisons else self.context.reference]
+        zero = self.loading[-1 if self.comparisons else self.context.reference_index]
         loading = (self.loading != zero).any(axis=1)[:, None].astype(float)
         return replace(self.term(("mean" if is_mean else "common",), loading), is_mean=is_mean)
 
@@ -129,7 +129,7 @@ def _consistent_coding(context: BuildContext, model: Model) -> _Coding:
     if model.classes is not None and model.class_effects == "common":
         return _class_coding(context, model)
     treatments = context.net.treatments
-    return _Coding(context, treatments, np.eye(len(treatments)), context.reference)
+    return _Coding(context, treatments, np.eye(len(treatments)), context.reference_index)
 
 
 def _class_coding(context: BuildContext, model: Model) -> _Coding:
@@ -139,7 +139,9 @@ def _class_coding(context: BuildContext, model: Model) -> _Coding:
         raise ModelError(
             f"All treatments are in the class {labels[0]}, so no classes can be compared."
         )
-    return _Coding(context, labels, np.eye(len(labels))[member], int(member[context.reference]))
+    return _Coding(
+        context, labels, np.eye(len(labels))[member], int(member[context.reference_index])
+    )
 
 
 def _exchangeable_classes(treatments: _Coding, classes: _Coding, per: float) -> list[Term]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.baseline_risk_scale import on_link_scale
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import CovariateSlope
@@ -27,7 +26,7 @@ def beyond_range(
     for name, value in point.items():
         if isinstance(value, str):
             continue
-        if name == BASELINE_RISK and bound.model.baseline_risk:
+        if name == bound.latent:
             outside |= ~_covered(_baselines(bound), None, on_link_scale(value))
         else:
             values = np.where(among, by_study(bound.net, name), np.nan)
@@ -60,7 +59,7 @@ def _baselines(bound: BoundModel) -> Floats:
     """The reference's observed arms, on the link scale."""
     net, arm = bound.net, bound.rows.arm[:, 0]
     real = arm < len(net.study)
-    return np.asarray(bound.rows.y[real][net.treatment[arm[real]] == bound.order[0]])
+    return np.asarray(bound.rows.y[real][net.treatment[arm[real]] == bound.reference_index])
 
 
 def _informing(bound: BoundModel) -> tuple[Bools, Bools] | None:

@@ -9,7 +9,6 @@ from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import ArmEstimates
 from nmakit.network.network import Network
-from nmakit.text.words import named
 
 # Rounding, at 2e-16 of a result, is then 0.02 of its standard error.
 _FINEST = 1e-14
@@ -53,7 +52,7 @@ def require_resolvable(net: Network, arms: ArmEstimates) -> None:
     one, other = arms.y[first], arms.y[second]
     size = np.maximum(np.abs(one - other).max(), np.maximum(np.abs(one), np.abs(other)))
     if (lost := variance < (_FINEST * size) ** 2).any():
-        names = named(net.studies, np.unique(net.study[first[lost]]))
+        names = net.name_studies(net.study[first[lost]])
         raise ModelError(
             f"The standard errors in {names} are under {_FINEST:g} of the largest results, which "
             "is finer than a computer's numbers can hold. Check their values and units."

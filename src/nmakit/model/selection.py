@@ -66,7 +66,7 @@ def informative(net: Network, measure: Measure) -> tuple[Network, LeftOut]:
     notes = [
         Note(
             "uninformative-study",
-            f"{listed(np.array(net.studies)[lost])} had {reason}, which says nothing about the "
+            f"{net.name_studies(lost)} had {reason}, which says nothing about the "
             f"{measure.title}, and {'was' if lost.sum() == 1 else 'were'} left out.",
         )
         for bounded, reason in reasons
@@ -80,7 +80,7 @@ def informative(net: Network, measure: Measure) -> tuple[Network, LeftOut]:
 
 
 def require_connected(net: Network, left_out: LeftOut) -> None:
-    part = connected_components(net.incidence)
+    part = connected_components(net)
     if part.any():
         groups = parts_in_words(net, part)
         dropped = f" {left_out.explanation}".rstrip()

@@ -13,6 +13,7 @@ from nmakit.arrays import Bools, Floats, Ints, read_only
 from nmakit.frozen import FrozenDict
 from nmakit.notes import Note
 from nmakit.settings.reading import ReadOptions
+from nmakit.text.words import named
 
 Outcome = Literal["binary", "rate", "continuous", "ordered", "contrast"]
 VALUES = ("events", "n", "exposure", "time", "mean", "sd", "se", "diff", "variance")
@@ -135,6 +136,14 @@ class ArmData:
         incidence = np.zeros((len(self.studies), len(self.treatments)), dtype=bool)
         incidence[self.study, self.treatment] = True
         return read_only(incidence)
+
+    def comparing(self, a: int, b: int) -> Bools:
+        """Which studies compare these two treatments directly."""
+        return np.asarray(self.incidence[:, a] & self.incidence[:, b])
+
+    def name_studies(self, studies: Bools | Ints) -> str:
+        """The studies that are marked, or at these positions, each once and as in a sentence."""
+        return named(self.studies, np.unique(np.arange(len(self.studies))[studies]))
 
     def subset(self, keep: Bools, *notes: Note) -> Self:
         """The studies marked in `keep`, without treatments that only the others had. Unchecked."""

@@ -10,7 +10,7 @@ import pandas as pd
 from nmakit.documents.blocks import Column, Document, Facts, Table
 from nmakit.documents.displayed import Displayed
 from nmakit.network.arm_data import ArmData
-from nmakit.network.graph import connected_parts, shared_studies
+from nmakit.network.graph import connected_components, shared_studies
 from nmakit.network.names import positions
 from nmakit.network.study_values import covariate_names, study_attribute
 from nmakit.notes import Note
@@ -95,7 +95,7 @@ def describe(net: ArmData, covariates: Sequence[str] | None) -> Description:
     pairs = _pairs(cells)
     comparisons = _totals(pairs, _PAIR)
     designs = _designs(net, cells)
-    parts = len(np.unique(connected_parts(net)))
+    parts = len(np.unique(connected_components(net)))
     overview: dict[str, float] = {
         "studies": len(net.studies),
         "treatments": len(net.treatments),

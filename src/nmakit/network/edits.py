@@ -9,7 +9,7 @@ import numpy as np
 from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
 from nmakit.network.arm_data import ArmData, Net
-from nmakit.network.graph import connected_parts
+from nmakit.network.graph import connected_components
 from nmakit.network.names import positions
 from nmakit.network.ordering import in_order
 from nmakit.network.read_error import Choice, Fault, ReadError
@@ -85,7 +85,7 @@ def rename_treatments(net: Net, names: Mapping[str, str]) -> Net:
 
 
 def keep_connected(net: Net, treatment: str | None) -> Net:
-    part = connected_parts(net)
+    part = connected_components(net)
     of_study = part[net.treatment[net.starts]]
     if treatment is not None:
         anchor = positions([str(treatment)], net.treatments, "treatment")[0]
@@ -120,7 +120,7 @@ def too_few_treatments(net: ArmData) -> list[Fault]:
 
 
 def connection_notes(net: ArmData) -> list[Note]:
-    if not (part := connected_parts(net)).any():
+    if not (part := connected_components(net)).any():
         return []
     return [Note("disconnected", f"The network is disconnected: {parts_in_words(net, part)}.")]
 

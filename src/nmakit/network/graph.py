@@ -23,16 +23,10 @@ def shared_studies(incidence: Bools) -> Ints:
     return (incidence.T @ incidence).astype(np.intp)
 
 
-def connected_components(incidence: Bools) -> Ints:
-    """For each treatment, the first treatment of its connected part."""
-    first: Ints = reachable(shared_studies(incidence) > 0).argmax(axis=1)
-    return first
-
-
-def connected_parts(net: ArmData) -> Ints:
+def connected_components(net: ArmData) -> Ints:
     """For each treatment, the first treatment of its connected part."""
     # Distinct links stand in for studies, which keeps this small however many there are.
     count = len(net.treatments)
     linked = np.eye(count, dtype=bool)
     linked[net.treatment[net.starts][net.study], net.treatment] = True
-    return connected_components(linked)
+    return np.asarray(reachable(linked | linked.T).argmax(axis=1))

@@ -11,7 +11,6 @@ import numpy as np
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.network.arm_data import ArmData
 from nmakit.notes import Note
-from nmakit.text.words import named
 
 SE_TOLERANCE = 1.5
 """Adjusting for a baseline score seldom moves an se this many times from the sd over root n."""
@@ -37,7 +36,7 @@ def spread_warnings(net: ArmData) -> Iterator[Note]:
     implied = se * np.sqrt(n)
 
     def studies(arms: Bools) -> str:
-        return named(net.studies, np.unique(net.study[arms]))
+        return net.name_studies(net.study[arms])
 
     if (clash := abs(np.log(implied / sd)) > np.log(SE_TOLERANCE)).any():
         text = f"The se of {studies(clash)} is far from its sd divided by the root of n."

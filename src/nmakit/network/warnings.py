@@ -81,7 +81,7 @@ def _repeated_treatments(net: ArmData) -> Iterator[Note]:
     alone = np.bincount(net.study[again], minlength=len(net.studies)) == np.bincount(net.study) - 1
     if alone.any():
         text = (
-            f"Every arm has the same treatment in {named(net.studies, np.flatnonzero(alone))}, "
+            f"Every arm has the same treatment in {net.name_studies(alone)}, "
             "which can inform heterogeneity but no comparison."
         )
         yield Note("one-treatment", text, warning=True)

@@ -143,7 +143,7 @@ class _SplitDensities:
 
     def __init__(self, pooled: FittedModel, split: FittedModel, row: dict[Any, Any]) -> None:
         bound, estimand = pooled.bound, split.bound.relaxed_estimands()[row["quantity"]]
-        pair = inputs.named_pairs(bound, [(row["treatment"], row["versus"])])
+        pair = bound.find_pairs([(row["treatment"], row["versus"])])
         direct, indirect, _ = split_quantities(split.bound, estimand).rows
         weights = direct, indirect, bound.contrasts(pair, estimand).rows[0]
         values, density = np.full((len(SIDES), _POINTS), np.nan), np.zeros((len(SIDES), _POINTS))

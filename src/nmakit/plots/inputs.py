@@ -100,7 +100,7 @@ def named_pairs(bound: BoundModel, comparisons: Sequence[Sequence[str]]) -> list
         raise ModelError(
             f'comparisons must be "all" or a list of pairs such as [("B", "A")], not {comparisons}.'
         )
-    return [(bound.find_treatment(a), bound.find_treatment(b)) for a, b in comparisons]
+    return bound.find_pairs(comparisons)
 
 
 def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> pd.DataFrame:

@@ -12,7 +12,6 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.baseline_risk_scale import BaselineRisk
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
@@ -88,11 +87,11 @@ def regression(
         splits = inputs.splits_on(result, on)
         splits, selection = inputs.chosen_splits(result, splits, comparisons, MOST_PANELS)
         named = dict.fromkeys(zip(splits["treatment"], splits["versus"], strict=True))
-        pairs, split_on = inputs.named_pairs(bound, list(named)), splits["on"].iloc[0]
+        pairs, split_on = bound.find_pairs(named), splits["on"].iloc[0]
     else:
         pairs, selection = _chosen_pairs(bound, comparisons)
     categories = bound.covariates[name].categories
-    latent = name == BASELINE_RISK and bound.model.baseline_risk
+    latent = name == bound.latent
     values: Any = categories or _grid(bound, name, pairs if split_on and not latent else [])
     points = [
         {**(at or {}), name: BaselineRisk.from_link(bound.measure, x) if latent else x}
@@ -127,7 +126,7 @@ def _chosen_pairs(bound: BoundModel, chosen: inputs.ComparisonChoice) -> tuple[l
 def _grid(bound: BoundModel, name: str, split: list[Pair]) -> Floats:
     """Even steps along a covariate, and the values where each split pair's own studies end."""
     observed = study_covariate(bound, name)
-    direct = [observed[bound.net.incidence[:, pair].all(axis=1)] for pair in split]
+    direct = [observed[bound.net.comparing(*pair)] for pair in split]
     steps = np.linspace(np.nanmin(observed), np.nanmax(observed), _POINTS)
     return np.unique([*steps, *map(min, direct), *map(max, direct)])
 
@@ -151,7 +150,7 @@ def _draw_lines(
     bound: BoundModel, name: str, x: Floats, curves: _Curves, level: float
 ) -> tuple[Canvas, list[str]]:
     bubbles, sources = [_studies(bound, name, *pair) for pair in curves], _by_series(curves)
-    studies, baseline = pd.concat(bubbles), name == BASELINE_RISK and bound.model.baseline_risk
+    studies, baseline = pd.concat(bubbles), name == bound.latent
     x_axis, x_label = AxisScale.covering(x, pad=0.07), name
     if baseline:
         x_axis = replace(x_axis, ratio=bound.measure.ratio)

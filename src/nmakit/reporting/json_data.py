@@ -65,7 +65,7 @@ def model(fit: FittedModel) -> JsonData:
         "effects": fit.model.effects,
         "method": fit.model.method,
         "centre": fit.centre,
-        "order": [net.treatments[t] for t in bound.order],
+        "order": bound.ordered_names,
     }
     return {
         "data": {"source": net.source, "studies": len(net.studies), "sha256": fit.net.digest},

@@ -7,9 +7,8 @@ import pandas as pd
 
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import CovariateSlope, Estimand
+from nmakit.model.covariates import Estimand
 from nmakit.model.parameters import Role
 from nmakit.model.ranges import beyond_range
 from nmakit.settings.types import At, Versus
@@ -49,7 +48,7 @@ def contrast_summary(
 ) -> Summary:
     """The pairs' effects at a point, or one of their slopes. `limits` is as for `summarise`."""
     bound = solved.bound
-    if estimand == CovariateSlope(BASELINE_RISK) and bound.lgm.baseline:
+    if bound.latent and estimand == bound.slopes[bound.latent]:
         return _baseline_slopes(solved, pairs, level)
     quantities = ReportedQuantities.of_pairs(bound, pairs, estimand)
     return summarise(solved, quantities, level, limits=limits)
@@ -119,7 +118,10 @@ def slopes(
 
 def _baseline_slopes(solved: SolvedModel, pairs: Sequence[Pair], level: float) -> Summary:
     """All treatments share one slope against the reference, which is a hyperparameter."""
-    reference, own = solved.bound.order[0], summarise_hyper(solved, Role.BASELINE_SLOPE, level)
+    reference, own = (
+        solved.bound.reference_index,
+        summarise_hyper(solved, Role.BASELINE_SLOPE, level),
+    )
     by_sign = Summary.concatenate([-own, Summary.constant(0.0, Flag.FIXED), own])
     return by_sign[np.array([1 + (v == reference) - (t == reference) for t, v in pairs])]
 
@@ -153,8 +155,8 @@ def group_effects(
     assert main.loading is not None
     weights = np.eye(len(main.labels))
     if not model.components:
-        weights -= main.loading[bound.order[0]]
-    rows = np.zeros((len(weights), bound.treatment_rows(point).shape[1]))
+        weights -= main.loading[bound.reference_index]
+    rows = np.zeros((len(weights), bound.size))
     for term, span in zip(bound.terms, bound.spans, strict=True):
         if term.labels == main.labels and term.loading is not None and term.hyper is None:
             rows[:, span] = term.weight(point) * weights
@@ -163,7 +165,7 @@ def group_effects(
     if model.components:
         far = ~(members @ ~beyond)
     else:
-        far = (members | (main.loading == main.loading[bound.order[0]]).all(axis=1)) @ beyond
+        far = (members | (main.loading == main.loading[bound.reference_index]).all(axis=1)) @ beyond
     quantities = ReportedQuantities.of_rows(rows[shown], extrapolated=far)
     columns = summarise(solved, quantities, level, limits=limits).columns()
     columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns

@@ -94,7 +94,7 @@ def _extrapolated_sides(bound: BoundModel, estimand: Estimand) -> Bools:
     if isinstance(estimand, CovariateSlope) or not estimand:
         return np.zeros(2, dtype=bool)
     pairs, kind = _term_pairs(bound), bound.model.inconsistency
-    direct = np.logical_and(*bound.net.incidence[:, pairs[0]].T)
+    direct = bound.net.comparing(*pairs[0])
     sides = (direct, ~direct) if kind and kind.on != "effect" else (True, True)
     return np.concatenate([extrapolated(bound, pairs, estimand, among) for among in sides])
 
@@ -106,10 +106,7 @@ def two_sided_p(marginals: Marginals) -> Floats:
 
 
 def _term_pairs(bound: BoundModel) -> list[Pair]:
-    position = bound.net.treatments.index
-    return [
-        (position(each.treatment), position(each.versus)) for each in bound.inconsistency.factors
-    ]
+    return bound.find_pairs((each.treatment, each.versus) for each in bound.inconsistency.factors)
 
 
 def _with_p(

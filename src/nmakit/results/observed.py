@@ -8,9 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.rows import arm_pairs, observe
+from nmakit.model.rows import arm_pairs
 from nmakit.network.study_values import by_study
 from nmakit.summaries.columns import frame, labels
 
@@ -22,8 +21,7 @@ def observed_contrasts(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataF
     taken as a fraction of one, and ordered outcomes are cut above their lowest category. Two arms
     with no events, or with nothing else, have no contrast.
     """
-    net = bound.net
-    arms = observe(net, bound.measure)
+    net, arms = bound.net, bound.observed
     first, second, variance = arm_pairs(net, arms)
     sequence = list(dict.fromkeys([*(bound.find_treatment(name) for name in order), *bound.order]))
     rank = np.argsort(sequence)[net.treatment]
@@ -65,8 +63,8 @@ def comparison_adjusted(bound: BoundModel, order: Sequence[str] = ()) -> pd.Data
 def study_covariate(bound: BoundModel, name: str) -> NDArray[Any]:
     """Each study's value. Baseline risk is its reference arm's, and NaN without such an arm."""
     net = bound.net
-    if name != BASELINE_RISK or bound.lgm.baseline is None:
+    if name != bound.latent:
         return by_study(net, name)
-    values, own = np.full(len(net.studies), np.nan), net.treatment == bound.order[0]
-    values[net.study[own]] = observe(net, bound.measure).y[own]
+    values, own = np.full(len(net.studies), np.nan), net.treatment == bound.reference_index
+    values[net.study[own]] = bound.observed.y[own]
     return values

@@ -6,7 +6,6 @@ import numpy as np
 
 from nmakit.arrays import Floats
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.covariates import Estimand
 from nmakit.model.parameters import Parameter
 from nmakit.results.inconsistency import split_quantities, term_quantities
 from nmakit.settings.types import At
@@ -29,8 +28,8 @@ def parameter_rows(
 
 def hyper_rows(bound: BoundModel) -> dict[str, Floats]:
     """The same for the hyperparameters."""
-    columns, count = len(bound.lgm.prior_sd), len(bound.hypers)
-    return dict(zip(bound.hypers, np.eye(count, columns + count, columns), strict=True))
+    rows = np.eye(len(bound.hypers), bound.size, len(bound.lgm.prior_sd))
+    return dict(zip(bound.hypers, rows, strict=True))
 
 
 def parameter_statements(solved: SolvedModel, at: At = None) -> dict[str, Statement]:
@@ -48,8 +47,7 @@ def _groups(
     bound: BoundModel, at: At, split_sides: bool
 ) -> Iterator[tuple[list[str], ReportedQuantities]]:
     """The names and quantities of d[...], beta[...], beta_mean[...], omega[...] and any sides."""
-    estimands: list[Estimand] = [bound.point(at), *bound.observed_slopes.values()]
-    for estimand in estimands:
+    for estimand in bound.estimands(at).values():
         contrasts = ReportedQuantities.of_pairs(bound, bound.pairs(), estimand)
         yield _labels(bound.contrast_parameters(estimand)), contrasts
     if means := bound.mean_slopes():

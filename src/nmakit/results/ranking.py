@@ -73,7 +73,7 @@ def unranked(solved: SolvedModel, at: At = None, level: float = 0.95) -> pd.Data
     best linked treatment."""
     bound, point = solved.bound, solved.bound.point(at)
     among, net = rankable(solved, point), bound.net
-    versus = bound.order[0] if among.ranked[0] or not among.ranked.any() else among.anchor
+    versus = bound.reference_index if among.ranked[0] or not among.ranked.any() else among.anchor
     left = among.treatments[~among.ranked]
     if not len(left):
         return pd.DataFrame()

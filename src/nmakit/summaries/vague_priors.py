@@ -185,5 +185,5 @@ def _distance_from_prior(solved: SolvedModel) -> float:
 def _from_prior_means(solved: SolvedModel) -> Floats:
     """The posterior mean less the prior's, for each column that has a vague prior."""
     bound, vague = solved.bound, np.flatnonzero(vague_columns(solved.bound))
-    rows = np.arange(len(bound.lgm.prior_sd) + len(bound.hypers)) == vague[:, None]
+    rows = np.arange(bound.size) == vague[:, None]
     return np.asarray(solved.posterior.moments(1.0 * rows)[0] - bound.lgm.prior_mean[vague])

@@ -176,11 +176,11 @@ def _natural(measure: Measure, predictors: Floats) -> Floats:
 def _predictors(solved: SolvedModel, net: Network, request: AbsoluteRequest) -> _Predictors:
     bound, versus = solved.bound, request.versus
     bound.require_whole_effects("absolute effects")
-    origin = bound.order[0] if versus is None else bound.find_treatment(versus)
+    origin = bound.reference_index if versus is None else bound.find_treatment(versus)
     treatment, point = bound.net.treatments[origin], bound.point(request.at)
     pairs, n = bound.pairs(treatment), request.n
     elsewhere = BASELINE_RISK in (request.at or {}) and point[BASELINE_RISK] != request.baseline
-    if bound.model.baseline_risk and (origin != bound.order[0] or elsewhere):
+    if bound.model.baseline_risk and (origin != bound.reference_index or elsewhere):
         raise ModelError(
             f"In this model the effects depend on the baseline, which is that of "
             f"{bound.reference}. Give it with baseline= alone, and not with versus= or at=."
@@ -275,7 +275,7 @@ def _latent_baseline(
         scores = shuffled_scores(request.n, request.seed, 1)
         draws, study = draws + hypers[Role.BASELINE_SD] * scores, "a new study"
     bound = solved.bound
-    period = period_of(bound.net, bound.measure, bound.net.treatment == bound.order[0])
+    period = period_of(bound.net, bound.measure, bound.net.treatment == bound.reference_index)
     source = f"The baseline is {study} in the model's own distribution of baselines.{period}"
     flag = spread_flag(solved, [Role.BASELINE_MEAN, Role.BASELINE_SD])
     return BaselineDraws(

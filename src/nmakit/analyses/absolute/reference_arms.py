@@ -28,7 +28,7 @@ from nmakit.results.effects import contrast_summary
 from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import derived_flag, spread_flag
 from nmakit.text.numbers import span_of
-from nmakit.text.words import counted, listed
+from nmakit.text.words import counted
 
 _MANY = 1e7
 
@@ -104,7 +104,7 @@ def _usable_arms(bound: BoundModel, net: Network, treatment: str) -> tuple[Bools
             f"No study gives the result of its {treatment} arm, so no baseline can be estimated. "
             "Give baseline= as a number or a Normal."
         )
-    lacking = listed(net.studies[s] for s in np.unique(net.study[has & ~own]))
+    lacking = net.name_studies(net.study[has & ~own])
     return own, f" It leaves out {lacking}, for lack of that arm's result." if lacking else ""
 
 

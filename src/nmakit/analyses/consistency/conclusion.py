@@ -12,7 +12,6 @@ from nmakit.analyses.consistency.records import ConsistencyTest, Split
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.sign_sentences import not_counted, possible
 from nmakit.analyses.consistency.signs import SignTally
-from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.results.inconsistency import EFFECT
 from nmakit.text.effect_scale import from_link
 from nmakit.text.numbers import number, percent
@@ -163,7 +162,7 @@ class Conclusion(CheckPhrases):
             parts.append(
                 "independent slopes" + (f" (or else {model.interaction} ones)" if shared else "")
             )
-        point = self.bound.point_label(without=BASELINE_RISK if model.baseline_risk else None)
+        point = self.bound.point_label(without=self.bound.latent)
         at = f", with effects compared at {point}" if point and tested else ""
         over = f" after Holm's adjustment for {family.size} tests" if family.size > 1 else ""
         if over and family.global_test:

@@ -1,12 +1,14 @@
 """What the shape of the network says about each split, before any outcome is seen."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools, Floats
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.inconsistency.node_split import splittable
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study
 
@@ -19,13 +21,20 @@ _LEAST_OVERLAP = 0.5
 """Two ranges of a covariate differ if they share less of their joint span. It is a judgement."""
 
 
-def equivalent_splits(net: Network, pairs: Sequence[NamedPair]) -> dict[NamedPair, int]:
+def split_pairs(bound: BoundModel) -> list[NamedPair]:
+    """Each pair that can be split, as (later, earlier), in the order of treatments."""
+    found = set(map(frozenset, splittable(bound.net)))
+    return [(t, v) for v, t in combinations(bound.ordered_names, 2) if {t, v} in found]
+
+
+def equivalent_splits(bound: BoundModel, pairs: Sequence[NamedPair]) -> dict[NamedPair, int]:
     """A number for each pair, shared by splits that are one model, as a triangle's three are."""
     if not pairs:
         return {}
+    net, codes = bound.net, bound.find_pairs(pairs)
     arms = np.eye(len(net.treatments))[net.treatment]
     columns = np.column_stack(
-        [(arms[:, t] - arms[:, v]) * _direct(net, t, v)[net.study] for t, v in _codes(net, pairs)]
+        [(arms[:, t] - arms[:, v]) * net.comparing(t, v)[net.study] for t, v in codes]
     )
     arms, columns = _within_studies(net, arms), _within_studies(net, columns)
     novel = columns - arms @ np.linalg.lstsq(arms, columns, rcond=_ROUNDING)[0]
@@ -41,8 +50,8 @@ def coverage(bound: BoundModel, pairs: Sequence[NamedPair]) -> pd.DataFrame:
         column = by_study(net, slope.covariate)
         values[label] = column if slope.category is None else 1.0 * (column == slope.category)
     rows = []
-    for pair, (t, v) in zip(pairs, _codes(net, pairs), strict=True) if values else ():
-        sides = _direct(net, t, v), _indirect(net, t, v)
+    for pair, (t, v) in zip(pairs, bound.find_pairs(pairs), strict=True) if values else ():
+        sides = net.comparing(t, v), _indirect(net, t, v)
         for label, value in values.items():
             low, high = ([float(end(value[side])) for side in sides] for end in (np.min, np.max))
             whole = max(high) - min(low)
@@ -55,14 +64,6 @@ def coverage(bound: BoundModel, pairs: Sequence[NamedPair]) -> pd.DataFrame:
     )
 
 
-def _codes(net: Network, pairs: Sequence[NamedPair]) -> list[tuple[int, int]]:
-    return [(net.treatments.index(t), net.treatments.index(v)) for t, v in pairs]
-
-
-def _direct(net: Network, t: int, v: int) -> Bools:
-    return np.asarray(net.incidence[:, t] & net.incidence[:, v])
-
-
 def _indirect(net: Network, t: int, v: int) -> Bools:
     """The other studies that lie on a path from t to v.
 
@@ -70,7 +71,7 @@ def _indirect(net: Network, t: int, v: int) -> Bools:
     """
     incidence = 1.0 * net.incidence
     # With equal conductances, a study between two symmetric paths would carry no current.
-    conductance = np.sqrt(2.0 + np.arange(len(incidence))) * ~_direct(net, t, v)
+    conductance = np.sqrt(2.0 + np.arange(len(incidence))) * ~net.comparing(t, v)
     links = (incidence.T * conductance) @ incidence
     current = np.zeros(len(links))
     current[[t, v]] = 1, -1

@@ -106,7 +106,7 @@ def parent_fits(fit: FittedModel) -> tuple[FittedModel, FittedModel]:
     if model.classes is not None:
         changes["classes"] = None
     # A network in several parts is held together by its components, and so must keep them.
-    if model.components and not connected_components(fit.bound.net.incidence).any():
+    if model.components and not connected_components(fit.bound.net).any():
         changes |= {"components": False, "inactive": None}
     return _changed(fallback, changes), fallback
 

@@ -23,7 +23,6 @@ from nmakit.fitting import FittedModel
 from nmakit.frozen import FrozenDict
 from nmakit.model.inconsistency import DesignByTreatment, Jackson, NodeSplit, UnrelatedMeans
 from nmakit.model.inconsistency.design_by_treatment import why_no_loop
-from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.spec import Model
 from nmakit.notes import Note
 from nmakit.results.inconsistency import EFFECT
@@ -48,7 +47,7 @@ def check_consistency(
         kinds = NodeSplit, UnrelatedMeans, DesignByTreatment, Jackson
         skipped = [SkippedModel(kind.name, kind.name, no_loop) for kind in kinds]
         return _gather(plan, [], TaskResults(skipped=skipped), no_loop)
-    pairs = _pairs(consistent)
+    pairs = loops.split_pairs(consistent.bound)
     models = [kind(on) for kind in (UnrelatedMeans, DesignByTreatment) for on in plan.ons]
     tasks: list[CheckTask] = [*pairs, *models, Jackson()]
     whole, task = TaskResults(), partial(run_task, plan)
@@ -71,20 +70,11 @@ def check_request(model: Model, separate_tau: bool) -> None:
         raise ModelError('separate_tau needs effects="random", and no heterogeneity_by.')
 
 
-def _pairs(consistent: FittedModel) -> list[NamedPair]:
-    """Each pair that can be split, as (later, earlier), in the order of treatments."""
-    bound = consistent.bound
-    names, found = bound.net.treatments, set(map(frozenset, splittable(bound.net)))
-    order = [names[t] for t in bound.order]
-    pairs = ((t, v) for k, v in enumerate(order) for t in order[k + 1 :])
-    return [pair for pair in pairs if frozenset(pair) in found]
-
-
 def _gather(
     plan: CheckPlan, pairs: Sequence[NamedPair], found: TaskResults, no_loop: str | None
 ) -> CheckResult:
     bound, scored = plan.fit.bound, [records.score(plan.fit), *found.scored]
-    same = loops.equivalent_splits(bound.net, pairs)
+    same = loops.equivalent_splits(bound, pairs)
     reported = [test for model in found.tested for test in model.tests]
     families = {on: TestFamily.of([t for t in reported if t.on == on], same) for on in plan.ons}
     family = TestFamily.of(found.evidence, same)
@@ -127,7 +117,7 @@ def _gather(
 
 
 def _notes(plan: CheckPlan, found: TaskResults, scored: Sequence[ModelScore]) -> Iterator[Note]:
-    order = ", ".join(plan.fit.bound.net.treatments[t] for t in plan.fit.bound.order)
+    order = ", ".join(plan.fit.bound.ordered_names)
     text = f"Comparisons are later minus earlier in the order {order}."
     if any(each.row["depends_on_order"] for each in scored):
         text += " Models that depend on this order are reported, but left out of the conclusion."

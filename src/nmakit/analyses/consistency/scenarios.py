@@ -73,9 +73,7 @@ def network_estimates(
     """Each pair's effect or slope from all the evidence."""
     if not pairs:
         return {}
-    bound, names = fit.bound, fit.bound.net.treatments
-    estimand = bound.point() if quantity == EFFECT else bound.slopes[quantity]
-    codes = [(names.index(t), names.index(v)) for t, v in pairs]
+    codes, estimand = fit.bound.find_pairs(pairs), fit.bound.estimands()[quantity]
     summary = contrast_summary(fit, codes, estimand, level, limits=limits)
     return {pair: summary[k : k + 1] for k, pair in enumerate(pairs)}
 

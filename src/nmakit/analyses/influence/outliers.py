@@ -17,7 +17,6 @@ from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.measures.base import ArmEstimates
 from nmakit.summaries.columns import FROM_DATA, VAGUE, Columns, scaled_frame, tail_probabilities
 from nmakit.summaries.quantities import ReportedQuantities, one_sided_pairs
 from nmakit.summaries.solved_model import under_flat_priors
@@ -37,14 +36,14 @@ def outliers(
     progress: bool | None = None,
 ) -> pd.DataFrame:
     """The table of `Fit.outliers`."""
-    fit, net = deterministic(fit), fit.bound.net
+    fit = deterministic(fit)
     if fit.model.baseline_risk:
         raise ModelError(
             "With baseline risk a study's contrasts depend on its own latent baseline, so the "
             "other studies alone cannot predict them. Use leave_one_out, or the model without it."
         )
-    arms = rows.observe(net, fit.bound.measure)
-    task = partial(_predict_study, fit, arms, rows.arm_pairs(net, arms), tail_probabilities(level))
+    arm_pairs = rows.arm_pairs(fit.bound.net, fit.bound.observed)
+    task = partial(_predict_study, fit, arm_pairs, tail_probabilities(level))
     found = run_all(task, fit.net.studies, jobs=jobs, progress=progress, label="Predicting")
     # Each column, with its value for a study that cannot be predicted.
     blank: Columns = {"study": "", "treatment": "", "versus": ""}
@@ -61,11 +60,7 @@ def outliers(
 
 
 def _predict_study(
-    fit: FittedModel,
-    arms: ArmEstimates,
-    arm_pairs: tuple[Ints, Ints, Floats],
-    tails: Floats,
-    study: str,
+    fit: FittedModel, arm_pairs: tuple[Ints, Ints, Floats], tails: Floats, study: str
 ) -> dict[str, Any]:
     """The study's most surprising pair of arms, with a p that allows for having chosen it."""
     bound, net = fit.bound, fit.bound.net
@@ -89,7 +84,7 @@ def _predict_study(
     tested = ~reduced.unknown(pairs.tolist(), screened.flag) & ~screened.uninformed
     if not tested.any():
         return {"note": f"The other studies cannot predict it. {note}".strip()}
-    observed, se = arms.y[first] - arms.y[second], np.sqrt(variance)
+    observed, se = bound.observed.y[first] - bound.observed.y[second], np.sqrt(variance)
     values, mass = _points(true, observed, se)
     scores = (observed[:, None] - values) / se[:, None]
     p = 2 * np.minimum((mass * ndtr(scores)).sum(axis=1), (mass * ndtr(-scores)).sum(axis=1))
@@ -115,7 +110,7 @@ def _predict_study(
 
 def _arm_rows(bound: BoundModel, arms: Ints) -> Floats:
     """(arms, parameters): what the model adds to these arms' linear predictors."""
-    rows = np.zeros((len(arms), len(bound.lgm.prior_sd) + len(bound.hypers)))
+    rows = np.zeros((len(arms), bound.size))
     for term, span in zip(bound.terms, bound.spans, strict=True):
         places = np.arange(len(arms))[:, None], span.start + term.column[arms]
         np.add.at(rows, places, term.value[arms])

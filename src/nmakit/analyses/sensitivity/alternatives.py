@@ -111,7 +111,7 @@ def exclusions(net: Network, exclude: Exclude) -> Iterator[Alternative]:
             column = by_arm(net, name)
         known = ~is_missing(column)
         lacking = np.setdiff1d(net.study, net.study[known])
-        note = f"Studies with no {name} were kept: {listed(net.studies[s] for s in lacking)}."
+        note = f"Studies with no {name} were kept: {net.name_studies(lacking)}."
         for what, hit in _matches(name, column[known], wanted):
             studies = tuple(net.studies[s] for s in np.unique(net.study[known][hit]))
             text = f"It leaves out {listed(studies)}. {note if len(lacking) else ''}".strip()

@@ -10,13 +10,12 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
 from nmakit.analyses.consistency.family import ALPHA
-from nmakit.analyses.consistency.loops import NamedPair
+from nmakit.analyses.consistency.loops import NamedPair, split_pairs
 from nmakit.analyses.consistency.run import check_consistency
 from nmakit.analyses.simulation.truth import Truth, fitted_truth
 from nmakit.errors import ModelError, NmakitError
 from nmakit.fitting import FittedModel
 from nmakit.model.context import find_treatment
-from nmakit.model.inconsistency.node_split import splittable
 from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EFFECT
 from nmakit.summaries.columns import USUAL_LEVEL
@@ -61,12 +60,11 @@ def power(
 
 
 def _pairs(fitted: FittedModel, given: Sequence[NamedPair] | None) -> list[NamedPair]:
-    net, position = fitted.bound.net, fitted.bound.parameterisation.order.index
-    possible = [(a, b) if position(a) > position(b) else (b, a) for a, b in splittable(net)]
+    net, possible = fitted.bound.net, split_pairs(fitted.bound)
     if not possible:
         raise ModelError("No comparison has both direct and indirect evidence to disagree.")
     if given is None:
-        return sorted(possible, key=lambda pair: (position(pair[1]), position(pair[0])))
+        return possible
     chosen = []
     for pair in given:
         a, b = (net.treatments[find_treatment(net, name)] for name in pair)

@@ -19,7 +19,6 @@ from nmakit.network.study_values import by_study
 from nmakit.notes import Note
 from nmakit.results.effects import study_taus
 from nmakit.settings.simulation import ByPair
-from nmakit.text.words import named
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ class Truth:
         net, shift = self.skeleton, np.zeros_like(self.predictor)
         for pair, amount in amounts.items():
             a, b = (find_treatment(net, name) for name in pair)
-            both = net.incidence[:, a] & net.incidence[:, b]
+            both = net.comparing(a, b)
             if a == b or not both.any():
                 raise ModelError(f"No study compares {pair[0]} with {pair[1]}.")
             sign = (net.treatment == a).astype(float) - (net.treatment == b)
@@ -86,7 +85,7 @@ class Truth:
             columns["diff"] = _differences(net, eta, random)
         notes: tuple[Note, ...] = ()
         if (impossible := own & self.measure.impossible(eta)).any():
-            names = named(net.studies, np.unique(net.study[impossible]))
+            names = net.name_studies(net.study[impossible])
             text = f"Risks in {names} were held within 0 and 1, which shrinks their true effects."
             notes = (Note("risks-held", text, warning=True),)
         counts = columns.pop("counts")
@@ -116,7 +115,7 @@ def fitted_truth(fit: FittedModel) -> Truth:
 
     def by_arm(estimand: Estimand) -> Floats:
         basis = bound.treatment_rows(estimand)
-        return fit.posterior.moments(basis - basis[bound.order[0]])[0][net.treatment]
+        return fit.posterior.moments(basis - basis[bound.reference_index])[0][net.treatment]
 
     effect = by_arm(bound.point())
     for slope in bound.observed_slopes.values():
@@ -133,8 +132,8 @@ def fitted_truth(fit: FittedModel) -> Truth:
     mean, sd = medians[Role.BASELINE_MEAN], medians[Role.BASELINE_SD]
     intercept = mean + sd * (intercept - intercept.mean()) / intercept.std()
     rise = medians[Role.BASELINE_SLOPE] * (intercept - bound.lgm.baseline.centre)
-    predictor = arm_predictor(net, intercept, effect, rise, bound.order[0])
-    return Truth(net, bound.measure, predictor, tau, gaps, bound.order[0])
+    predictor = arm_predictor(net, intercept, effect, rise, bound.reference_index)
+    return Truth(net, bound.measure, predictor, tau, gaps, bound.reference_index)
 
 
 def centred(net: Network, covariate: str) -> Floats:

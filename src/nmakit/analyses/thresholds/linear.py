@@ -51,7 +51,7 @@ def study_points(bound: BoundModel) -> DataPoints:
     """A two-arm study's contrast, and each arm of a larger one against the mean of the rest."""
     from scipy.sparse import csr_array, eye_array
 
-    net, arms = bound.net, rows.observe(bound.net, bound.measure)
+    net, arms = bound.net, bound.observed
     first, second, variance = rows.arm_pairs(net, arms)
     others = (np.bincount(net.study) - 1)[net.study]
     rank = bound.arm_positions
@@ -81,8 +81,7 @@ def comparison_points(solved: SolvedModel) -> DataPoints:
     """All studies of a pair move together: half up on one treatment and half down on the other."""
     from scipy.sparse import csr_array
 
-    bound, net = solved.bound, solved.bound.net
-    arms = rows.observe(net, bound.measure)
+    bound, net, arms = solved.bound, solved.bound.net, solved.bound.observed
     first, second, variance = rows.arm_pairs(net, arms)
     differ = net.treatment[first] != net.treatment[second]
     first, second = first[differ], second[differ]

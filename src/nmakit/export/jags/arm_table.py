@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.bound_model import BoundModel
-from nmakit.model.measures.base import ArmEstimates
-from nmakit.model.rows import observe
 
 NO_ARM = -1
 
@@ -28,18 +26,14 @@ class ArmTable:
     @cached_property
     def lacking(self) -> Ints:
         """The studies that are given an unobserved arm."""
-        absent = ~self.bound.net.incidence[:, self.bound.order[0]]
+        absent = ~self.bound.net.incidence[:, self.bound.reference_index]
         return np.flatnonzero(absent & (self.bound.lgm.baseline is not None))
-
-    @cached_property
-    def observed(self) -> ArmEstimates:
-        return observe(self.bound.net, self.bound.measure)
 
     @cached_property
     def _as_contrasts(self) -> Bools:
         """By study: those that gave contrasts, and those whose arms' errors are correlated."""
         studies = self.bound.net.is_contrast.copy()
-        studies[list(self.observed.covariance)] = True
+        studies[list(self.bound.observed.covariance)] = True
         return studies
 
     @cached_property

@@ -58,13 +58,11 @@ Vectors = dict[Term, ParameterVector]
 
 def coefficients_of(bound: BoundModel) -> list[Coefficient]:
     """The effects and the slopes, and then the inconsistency of those that have any."""
-    slopes = bound.observed_slopes.values()
-    estimands: list[Estimand] = [bound.point(), *slopes]
-    found = []
+    estimands, found = bound.estimands().values(), []
     for inconsistency, (k, estimand) in product((False, True), enumerate(estimands)):
         terms = (term for term in bound.terms if (term.loading is None) == inconsistency)
         if parts := {term: weight for term in terms if (weight := term.weight(estimand))}:
-            number = str(k) if len(slopes) > 1 else ""
+            number = str(k) if len(bound.observed_slopes) > 1 else ""
             found.append(Coefficient(estimand, number, inconsistency, parts))
     return found
 

@@ -60,7 +60,7 @@ def _studies(table: ArmTable, delta: Floats, hypers: list[float], rng: Generator
     No arm starts above the study's highest result, where a risk could reach 1.
     """
     bound, baseline = table.bound, table.bound.lgm.baseline
-    observed = table.of(table.observed.y)
+    observed = table.of(table.bound.observed.y)
     limit = _SCATTER * bound.parameterisation.scales.outcome
     slope, centre = (hypers[baseline.slope], baseline.centre) if baseline else (0.0, 0.0)
     mu = np.nanmean(observed - delta, axis=1) + rng.uniform(-limit, limit, len(delta))

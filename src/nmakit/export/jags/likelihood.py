@@ -82,7 +82,7 @@ def _contrasts(out: Program, table: ArmTable) -> None:
 
 def _against_first_arms(table: ArmTable, rows: Ints) -> dict[str, Floats]:
     """The contrasts and their covariance, whichever arm the study took as its baseline arm."""
-    net, arms, (count, width) = table.bound.net, table.observed, table.arm.shape
+    net, arms, (count, width) = table.bound.net, table.bound.observed, table.arm.shape
     dy, v = np.full((count, width), np.nan), np.full((count, width, width), np.nan)
     for row in rows:
         study, size = int(table.studies[row]), table.sizes[row]

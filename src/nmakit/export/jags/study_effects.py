@@ -36,7 +36,7 @@ def _describe_arms(out: Program, table: ArmTable, coefficients: list[Coefficient
     """The data that say which entry of each coefficient an arm takes, and their key."""
     bound, net = table.bound, table.bound.net
     out.data |= {"ns": len(table.studies), "na": table.sizes}
-    out.key += numbered("Treatments, t[i,k]", (net.treatments[t] for t in bound.order))
+    out.key += numbered("Treatments, t[i,k]", bound.ordered_names)
     out.key += numbered("Studies, i", (net.studies[s] for s in table.studies))
     if not all(each.by_comparison for each in coefficients):
         out.data["t"] = table.of(bound.arm_positions + 1, 1)

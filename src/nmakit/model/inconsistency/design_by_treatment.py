@@ -82,7 +82,7 @@ class EveryDesign(Inconsistency):
 def why_no_loop(net: Network) -> str | None:
     """Why there are no degrees of freedom for inconsistency, or None if there are some."""
     arms = np.array([sum(design) for design in {row.tobytes() for row in net.incidence}])
-    if (arms - 1).sum() > len(net.treatments) - len(np.unique(connected_components(net.incidence))):
+    if (arms - 1).sum() > len(net.treatments) - len(np.unique(connected_components(net))):
         return None
     shape = (
         "The only loops lie within multi-arm trials of one design, which cannot disagree with "

@@ -63,7 +63,7 @@ class NodeSplit(Inconsistency):
         return f"node-split of {self.a} and {self.b} on {on} ({self.rule} rule{taus})"
 
     def depends_on_order(self, net: Network, *, shared_slopes: bool, restricted: bool) -> bool:
-        direct = net.incidence[:, [net.treatments.index(name) for name in self.pair]].all(axis=1)
+        direct = net.comparing(*map(net.treatments.index, self.pair))
         return self.rule == "baseline" and bool((net.incidence[direct].sum(axis=1) > 2).any())
 
     def with_one_tau(self) -> Self:
@@ -72,7 +72,7 @@ class NodeSplit(Inconsistency):
     def terms(self, context: BuildContext) -> InconsistencyTerms:
         net = context.net
         earlier, later = sorted(map(context.find_treatment, self.pair), key=context.order.index)
-        direct = net.incidence[:, earlier] & net.incidence[:, later]
+        direct = net.comparing(earlier, later)
         if not direct.any():
             raise ModelError(
                 f"No study compares {self.a} with {self.b}, so there is nothing to split."
@@ -108,5 +108,5 @@ def splittable(net: Network) -> list[tuple[str, str]]:
 
 
 def _linked_indirectly(net: Network, counts: Ints, a: int, b: int) -> bool:
-    edges = counts > shared_studies(net.incidence[net.incidence[:, a] & net.incidence[:, b]])
+    edges = counts > shared_studies(net.incidence[net.comparing(a, b)])
     return bool((edges[a] & edges[b]).any() or reachable(edges)[a, b])

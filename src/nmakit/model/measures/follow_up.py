@@ -11,7 +11,6 @@ from nmakit.network.read_error import Cell, Question, ReadError, choice
 from nmakit.network.study_values import varies_within
 from nmakit.notes import Note
 from nmakit.text.numbers import span_of
-from nmakit.text.words import named
 
 # Log odds of 20 to 1 for person-time. `python -m validation measures` gives the error rates.
 _PLAIN = 3.0
@@ -32,7 +31,7 @@ def follow_up(net: Network) -> Floats:
     """Each arm's time per patient, for a network of arm results with `n` and `time`."""
     time = net.values["time"]
     if (missing := ~(time > 0)).any():
-        names = named(net.studies, np.unique(net.study[missing]))
+        names = net.name_studies(net.study[missing])
         raise DataError(
             f"This measure needs a time above 0 for every arm; it is lacking in {names}."
         )

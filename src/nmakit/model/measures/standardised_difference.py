@@ -17,7 +17,6 @@ from nmakit.model.measures.expected import beyond_chance, common_effects, study_
 from nmakit.model.measures.mean_difference import patient_variances
 from nmakit.network.network import Network
 from nmakit.notes import Note
-from nmakit.text.words import listed
 
 _NOTE = Note(
     "standardised",
@@ -30,7 +29,7 @@ def _pooled_sds(net: Network) -> Floats:
     """By arm: the SD of its study's patients."""
     df = net.values.get("n", np.full(len(net.study), np.nan)) - 1
     if (lacking := ~(np.bincount(net.study, df) > 1)).any():
-        names = listed(np.array(net.studies)[lacking])
+        names = net.name_studies(lacking)
         raise ModelError(f"Standardised differences need n, of 2 or more, for each arm of {names}.")
     return np.sqrt(study_means(net, patient_variances(net), df))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from nmakit.arrays import Ints
 from nmakit.network.edits import parts_in_words, too_few_treatments
-from nmakit.network.graph import connected_parts
+from nmakit.network.graph import connected_components
 from nmakit.network.network import Network
 from nmakit.network.read_error import Choice, choice
 from nmakit.network.study_values import varies_within
@@ -20,7 +20,7 @@ _MOST_OFFERED = 5
 
 def check_connection(net: Network, issues: ReadIssues, *, allow_disconnected: bool) -> None:
     issues.faults += too_few_treatments(net)
-    if not allow_disconnected and (part := connected_parts(net)).any():
+    if not allow_disconnected and (part := connected_components(net)).any():
         issues.fault(
             f"The network is disconnected: no study links the groups {parts_in_words(net, part)}.",
             "Treatments in different groups cannot be compared. Look for one treatment under two "

@@ -79,7 +79,7 @@ def needs_order(fit: FittedModel) -> bool:
 
 
 def order_text(fit: FittedModel) -> str:
-    return ", ".join(fit.bound.net.treatments[t] for t in fit.bound.order)
+    return ", ".join(fit.bound.ordered_names)
 
 
 def priors_text(priors: pd.DataFrame) -> str:
