@@ -41,13 +41,17 @@ def fixed_effects(measure, studies, reach):
     """Each contrast's posterior, for effects within `reach` of 0."""
     effects = lattice(reach)
     log_prior = -0.5 * (effects / EFFECT_SD) ** 2
-    joint = log_prior[:, None] + sum(np.log(study_likelihood(measure, s, reach)) for s in studies)
+    joint = log_prior[:, None] + sum(
+        copies * np.log(study_likelihood(measure, dict(study), reach))
+        for study, copies in Counter(tuple(study.items()) for study in studies).items()
+    )
     if joint.shape[1] == 1:
         return {"B": Exact.of(effects, joint[:, 0])}
     mass = np.exp(joint + log_prior - (joint + log_prior).max())
-    diagonals = np.array([mass.trace(k) for k in range(-HALF, HALF + 1)])
+    diagonals = np.array([mass.trace(k) for k in range(-2 * HALF, 2 * HALF + 1)])
     masses = {"B": mass.sum(axis=1), "C": mass.sum(axis=0), "C-B": diagonals}
-    return {name: Exact.of(effects, np.log(own + 1e-300)) for name, own in masses.items()}
+    values = {"B": effects, "C": effects, "C-B": np.linspace(-2 * reach, 2 * reach, 4 * HALF + 1)}
+    return {name: Exact.of(values[name], np.log(own + 1e-300)) for name, own in masses.items()}
 
 
 def random_effects(measure, studies, reach, tau_prior):

@@ -26,11 +26,14 @@ FLAT = nk.Priors(effect=nk.Normal(0, 300))
 
 
 def parse(text):
-    """Studies from, for example, "A 1/20 B 0/50; A 3/40 C 2/40"."""
-    return [
-        {name: tuple(map(int, arm.split("/"))) for name, arm in zip(w[::2], w[1::2], strict=True)}
-        for w in map(str.split, text.split(";"))
-    ]
+    """Studies from, for example, "A 1/20 B 0/50; 3 of A 3/40 C 2/40"."""
+    studies = []
+    for each in text.split(";"):
+        copies, _, study = each.rpartition(" of ")
+        words = study.split()
+        counts = [tuple(map(int, arm.split("/"))) for arm in words[1::2]]
+        studies += [dict(zip(words[::2], counts, strict=True))] * int(copies or 1)
+    return studies
 
 
 def simulated(studies, patients, intercept, tau):

@@ -50,10 +50,14 @@ SWITCHES = {
     "quadrature: wide rows": tolerance("SERIES_MAX_SD", inf),
     "quadrature: near the ceiling": tolerance("SERIES_CEILING_SDS", -1e9),
     "iteration": tolerance("EP_CHANGE", inf),
+    "iteration: many rows": tolerance("EP_MANY_ROWS", inf),
+    "whole studies": tolerance("STUDY_SHARED_SKEW", inf),
+    "whole studies: tau": tolerance("STUDY_SHARED_SKEW", inf),
+    "whole studies: precision": tolerance("STUDY_MAX_GROWTH", 1),
     # The hyperparameters' marginal likelihood
     "evidence: tilted normalisers": edit(sites._update, " + new.log_ratio.sum(axis=1)", ""),
     "evidence: second order": edit(sites._by_series, "a0 + 3 * square", "a0"),
-    "evidence: shared skew": edit(sites._shared_skew, "return term", "return 0 * term"),
+    "evidence: shared skew": edit(sites.shared_skew, "/ 6", "* 0"),
     # Marginals
     "skewness": edit(by_node._third_cumulant, "skew[:, :, None]", "0"),
     "simplified Laplace: mean": edit(node_batch._laplace_shift, "/ 2", "* 0"),
@@ -65,6 +69,10 @@ SWITCHES = {
     "exact: dependent factors": tolerance("EXACT_CORRELATION", inf),
     "exact: joint error": edit(exact._joint_error, "2 * skew**2", "0"),
     "exact: other rows": edit(exact._edgeworth_term, "skew / 6", "0"),
+    "exact: many slight rows": tolerance("EXACT_OTHER_SKEW", inf),
+    "exact: exponential term": lambda patch: patch.setattr(
+        exact, "_poisson_term", exact._edgeworth_term
+    ),
     "exact: concavity": edit(exact.correct_marginals, "_make_concave(log_mass, value)", "log_mass"),
     "exact: base skew": tolerance("MAX_BASE_SKEW", inf),
     "exact: widening": tolerance("MAX_WIDENING", inf),

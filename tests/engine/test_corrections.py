@@ -24,6 +24,8 @@ TINY_RISK_RATIOS = (
     "A 16/20 B 4/4; A 5/8 B 15/20; A 12/20 B 6/8; A 2/4 B 6/8"
 )
 RARE = "A 11/200 B 3/100; A 15/500 B 3/200; A 22/500 B 7/200"
+SINGLE_EVENTS = "150 of A 1/50 B 0/50; 6 of A 0/50 B 1/50"
+FEW_IN_ONE_ARM = "120 of A 20/200 B 0/200; 8 of A 20/200 B 1/200"
 TWO_MODES_OF_TAU = [[(-3, 0.75), (3, 0.75), (0, 0.01), (0, 0.01), (0, 0.01)]]
 HALF_NORMAL = nk.HalfNormal(1), stats.halfnorm(), 6
 HALF_CAUCHY = nk.HalfCauchy(0.5), stats.halfcauchy(0, 0.5), 5000
@@ -42,6 +44,10 @@ CASES = {
     "quadrature: wide rows": (fixed("OR", FULL_ARMS, 12), 0.05),
     "quadrature: near the ceiling": (fixed("RR", HIGH_RISKS + "; B 18/20 C 7/10", 2), 0.05),
     "iteration": (one_sided, 0.05),
+    "iteration: many rows": (fixed("OR", FEW_IN_ONE_ARM, 12), 0.03),
+    "whole studies": (fixed("OR", SINGLE_EVENTS, 12), 0.05),
+    "whole studies: tau": (random("OR", simulated(300, 100, -5, 0.5), 9), 0.05),
+    "whole studies: precision": (fixed("OR", SINGLE_EVENTS, 12), 0.05),
     "evidence: tilted normalisers": (sparse_trials, 0.05),
     "evidence: second order": (random("OR", simulated(120, 60, -2, 0.5), 9), 0.05),
     "evidence: shared skew": (sparse_trials, 0.05),
@@ -55,6 +61,11 @@ CASES = {
     "exact: other rows": (
         cases.with_tolerances(fixed("OR", RARE, 4), EXACT_SKEW=0, EXACT_ROW_SKEW=0.06),
         0.03,
+    ),
+    "exact: many slight rows": (fixed("OR", FEW_IN_ONE_ARM, 12), 0.05),
+    "exact: exponential term": (
+        fixed("OR", "150 of A 20/200 B 0/200; 4 of A 20/200 B 1/200", 15),
+        0.05,
     ),
     "exact: concavity": (three_arms, 0.05),
     "exact: base skew": (fixed("OR", "A 0/8 B 4/8; A 0/4 B 1/4", 50), 0.002),

@@ -27,13 +27,17 @@ _BATCH_SIZE = 64
 
 @dataclass(frozen=True, eq=False)
 class Approximation:
-    """A `Posterior`. `nodes` holds the hyperparameters' values, as (nodes, hypers)."""
+    """A `Posterior`. `nodes` holds the hyperparameters' values, as (nodes, hypers).
+
+    If the sites match whole studies, `by_row` is the approximation from before they did.
+    """
 
     structure: PrecisionStructure
     nodes: Floats
     ep: EPState
     integral: Integral
     laplace: bool
+    by_row: "Approximation | None" = None
 
     @property
     def weights(self) -> Floats:
@@ -46,6 +50,8 @@ class Approximation:
             found += ["the numerical integration over the variances could not be made fine enough"]
         if self.laplace and (weights @ np.abs(self.ep.skew)).max(initial=0) > tol.INLA_MAX_SKEW:
             found += ['arms with very few events are too skewed for "inla", and "ep" does better']
+        if self.by_row and self.structure.lgm.peaks_at_ceiling.sum() > tol.STUDY_MAX_FULL_ARMS:
+            found += ["many arms have the event in everyone, which puts corners in a risk ratio"]
         if weights @ self.ep.unconverged > tol.MAX_UNCONVERGED_WEIGHT:
             found += ["the approximation of the likelihood did not converge"]
         return tuple(found)
@@ -64,7 +70,8 @@ class Approximation:
         ep = self.ep.at(at)
         conditional = ConditionalGaussian(self.structure, ep.sites, self.nodes[at])
         relative_weight = self._kept_weights[part] * len(self._kept)
-        return NodeBatch(conditional, ep, relative_weight, self._two_arm, self.laplace)
+        by_study = self.by_row is not None
+        return NodeBatch(conditional, ep, relative_weight, self._two_arm, self.laplace, by_study)
 
     @cached_property
     def _two_arm(self) -> TwoArmStudies:
@@ -120,6 +127,9 @@ class Approximation:
         return effects[shuffled], hypers[shuffled]
 
     def pointwise(self) -> Pointwise:
+        if self.by_row:
+            # An arm's deviance comes from its own tilted distribution, which those sites match.
+            return self.by_row.pointwise()
         return deviance.pointwise(self.structure.lgm, self.batches(), len(self._kept))
 
     def working(self) -> WorkingData:

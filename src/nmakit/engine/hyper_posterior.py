@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.arrays import Floats
+from nmakit.engine.ep.by_study import match_studies
 from nmakit.engine.ep.sites import EPState, run_ep
 from nmakit.engine.gaussian.conditional import ConditionalGaussian, Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
@@ -39,10 +40,14 @@ class Evaluation:
 
 @dataclass(frozen=True, eq=False)
 class HyperPosterior:
-    """Three `LogDensity` functions of the same posterior. With `laplace`, INLA replaces EP."""
+    """Three `LogDensity` functions of the same posterior.
+
+    With `laplace`, INLA replaces EP. With `by_study`, EP goes on to match whole studies.
+    """
 
     structure: PrecisionStructure
     laplace: bool
+    by_study: bool = False
 
     def evaluate(
         self, t: Floats, previous: Evaluation, sites: Sites | None = None
@@ -53,10 +58,12 @@ class HyperPosterior:
         if self.structure.lgm.likelihood is None:
             ep = EPState.exactly(sites, self._gaussian_evidence(sites, nodes))
         else:
-            parts = [
-                run_ep(self.structure, sites.at(b), nodes[b], log_prior[b], laplace=self.laplace)
-                for b in self.structure.batches(len(t))
-            ]
+            parts = []
+            for b in self.structure.batches(len(t)):
+                ep = run_ep(
+                    self.structure, sites.at(b), nodes[b], log_prior[b], laplace=self.laplace
+                )
+                parts.append(match_studies(self.structure, ep, nodes[b]) if self.by_study else ep)
             ep = EPState.join(parts)
         log_density = log_prior + ep.log_evidence
         best_sites = ep.sites.at(log_density.argmax(0, keepdims=True))

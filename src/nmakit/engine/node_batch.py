@@ -35,6 +35,7 @@ class NodeBatch:
     relative_weight: Floats
     two_arm: TwoArmStudies
     laplace: bool
+    by_study: bool
 
     def moments(self, rows: Floats) -> JointMoments:
         structure = self.conditional.structure

@@ -7,6 +7,7 @@ import numpy as np
 from nmakit.arrays import Ints
 from nmakit.engine import tolerances as tol
 from nmakit.engine.approximation import Approximation
+from nmakit.engine.ep.by_study import errors_add_up
 from nmakit.engine.gaussian.conditional import Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
 from nmakit.engine.hyper_posterior import Evaluation, HyperPosterior
@@ -46,7 +47,19 @@ def solve(
             "An arm with only events has its mode on the link's boundary, where "
             '"inla" is undefined. Use method="ep".'
         )
-    posterior = HyperPosterior(PrecisionStructure(lgm), laplace)
+    structure = PrecisionStructure(lgm)
+    found = _integrate(HyperPosterior(structure, laplace), start)
+    best = found.weights.argmax(0, keepdims=True)
+    if laplace or not errors_add_up(structure, found.ep.at(best), found.nodes[best]):
+        return found
+    again = WarmStart(found, np.arange(len(lgm.study)))
+    return replace(
+        _integrate(HyperPosterior(structure, laplace, by_study=True), again), by_row=found
+    )
+
+
+def _integrate(posterior: HyperPosterior, start: WarmStart | None) -> Approximation:
+    lgm = posterior.structure.lgm
     sites, best, grid = Sites(lgm.y[None], 1 / lgm.variance[None]), 0, None
     if start:
         sites, best = start.sites(sites, lgm.likelihood_rows), int(start.parent.weights.argmax())
@@ -61,7 +74,7 @@ def solve(
         integral, last = _on_grid(posterior, grid, last, sites)
     else:
         integral, last = _on_grid(posterior, *_first_grid(posterior, last))
-    return Approximation(posterior.structure, last.nodes, last.ep, integral, laplace)
+    return Approximation(posterior.structure, last.nodes, last.ep, integral, posterior.laplace)
 
 
 def _by_importance_sampling(

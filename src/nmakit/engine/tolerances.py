@@ -27,6 +27,11 @@ EP_LIGHT_NODE_FACTOR = 3.0
 """A node's change is multiplied by this times the root of its density relative to the best node's,
 up to 1. So nodes under 1/9 of the best density converge less tightly. Judgement."""
 
+EP_MANY_ROWS, EP_STALE_PRECISION = 100, 0.007
+"""With more rows than the first, EP also goes on until the next update would change theta's
+precision by less than the second share. With fewer, rows that skew an effect are large enough to
+get their exact likelihoods back. Tuned on many trials that have no events in one arm."""
+
 EP_STALLED_RATIO, EP_DAMPING, EP_MIN_STEP = 0.8, 0.75, 0.3
 """When the change is over the first times the previous change, the step is multiplied by the
 second, down to the third. They affect whether EP converges, not its fixed point. Judgement."""
@@ -72,6 +77,27 @@ second times min(SD, 1). Judgement."""
 MIN_TILTED_VARIANCE = 0.01
 """The floor on a tilted variance, relative to the Gaussian's. At EP's fixed point the ratio is 1,
 so this limits only early steps and the far tails of exact marginals. Judgement."""
+
+# Matching whole studies
+
+STUDY_SHARED_SKEW, STUDY_ERROR = 0.5, 0.05
+"""Studies are matched whole if EP's errors in them exceed the first in the log evidence, and could
+move an effect by the second many SDs. Tuned on simulated networks of many sparse trials. No
+published network reaches the first."""
+
+STUDY_MIN_IMBALANCE = 0.3
+"""Balanced arms count as this imbalanced, since their errors still move tau. Tuned likewise."""
+
+STUDY_MAX_FULL_ARMS = 8
+"""Such a fit warns if more arms than this peak at the ceiling. Their studies' likelihoods have
+corners, which no Gaussian site matches. Tuned on simulated risk ratios at risks near 1."""
+
+STUDY_MAX_UPDATES, STUDY_MAX_GROWTH = 8, 2.0
+"""The most updates, and the largest factor by which one changes a site's precision. Judgement."""
+
+STUDY_MAX_LOADING = 0.999
+"""The largest correlation of an arm with its study's common factor. Derived: it leaves quadrature
+some spread to take derivatives over, and loses 0.6% of a term in the correlation cubed."""
 
 # INLA
 
@@ -191,8 +217,11 @@ value, sum to more than this. Tuned with SERIES_MAX_TERMS."""
 
 EXACT_ROW_SKEW = 0.005
 """A row is among those if it contributes more than this. The others keep their cubic term.
-Judgement: a skewness s moves a 2.5% point by 0.47 s SDs, here 0.002. It does not bound the sum over
-the rows left out, which matters when over a hundred are equally sparse (see docs/accuracy.md)."""
+Judgement: a skewness s moves a 2.5% point by 0.47 s SDs, here 0.002."""
+
+EXACT_OTHER_SKEW = 0.2
+"""A contrast is also corrected if those others together give it more skewness than this. Derived:
+EP then understates its SD by skew^2 / 4, which moves a 2.5% point by 0.02 SD."""
 
 EXACT_NODE_WEIGHT = 0.02
 """Nodes below this share of the average weight keep their log-normal shape. Judgement: together

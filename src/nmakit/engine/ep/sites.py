@@ -135,12 +135,25 @@ def _update(
     # To second order, sqrt(2 KL) between each old and new marginal, summed over the rows.
     weight = np.where(skewed | laplace, tol.EP_SLOW_ROW_FACTOR**2, 1.0)
     change = np.sqrt((d_linear**2 + 0.5 * d_curvature**2) @ weight)
+    if count > tol.EP_MANY_ROWS and change.min() < tol.EP_CHANGE:
+        change = np.maximum(change, _stale_precision(conditional, d_linear / sd, new.skew))
     precision = np.maximum((curvature + step * d_curvature) / variance, tol.MIN_SITE_PRECISION)
     y = mean + (linear + step * d_linear) / (sd * precision)
     log_evidence = conditional.log_evidence + new.log_ratio.sum(axis=1)
     if skewed.any():
-        log_evidence += _shared_skew(conditional, new.skew)
+        log_evidence += shared_skew(conditional, new.skew).sum(axis=1)
     return Sites(y, precision), log_evidence, new.skew, change
+
+
+def _stale_precision(conditional: ConditionalGaussian, slope: Floats, skew: Floats) -> Floats:
+    """(nodes,): by what share the next update would change the precision along theta's move.
+
+    Where many rows each say a little about one effect, they can all move slightly and it far.
+    """
+    move, distance = conditional.response(slope)
+    shift = conditional.loadings(move)[:, : skew.shape[1], 0]
+    share: Floats = np.abs(np.vecdot(skew * shift, shift**2)) / (distance**2 + 1e-12)
+    return share * tol.EP_CHANGE / tol.EP_STALE_PRECISION
 
 
 def _cap_curvature(new: _MatchedSites, largest: Floats) -> None:
@@ -151,18 +164,17 @@ def _cap_curvature(new: _MatchedSites, largest: Floats) -> None:
         new.curvature *= factor
 
 
-def _shared_skew(conditional: ConditionalGaussian, skew: Floats) -> Floats:
-    """The leading term that EP leaves out of the log evidence (Opper, Paquet and Winther 2013).
+def shared_skew(conditional: ConditionalGaussian, skew: Floats) -> Floats:
+    """(nodes, pairs): the leading terms that EP leaves out of the log evidence.
 
-    It is the sum, over pairs of arms in a study, of both skewnesses times their correlation cubed,
-    over 6. Over dozens of sparse trials it adds up, and moves tau.
+    For a pair of arms in a study it is both skewnesses times their correlation cubed, over 6
+    (Opper, Paquet and Winther 2013). Over dozens of sparse trials they add up, and move tau.
     """
     structure = conditional.structure
     pairs = np.searchsorted(structure.first, skew.shape[1])
     correlation = conditional.pair_correlation()[:, :pairs]
     both = skew.take(structure.first[:pairs], 1) * skew.take(structure.second[:pairs], 1)
-    term: Floats = np.vecdot(both, correlation * correlation * correlation) / 6
-    return term
+    return both * correlation * correlation * correlation / 6
 
 
 def _series(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> Floats:

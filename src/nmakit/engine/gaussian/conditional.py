@@ -57,7 +57,7 @@ class ConditionalGaussian:
             self.theta: Floats = self.precision.mode
         else:
             self.precision = Arrowhead(structure, pairs, self.prior_sd)
-            gradient = (structure.x_transposed @ (self.weight * self._centre(observed)).T).T
+            gradient = self._gradient(observed)
             self.theta = self.precision.solve(gradient[:, :, None])[:, :, 0]
         # The quadratic form is summed from residuals, since expanding the square would cancel.
         fitted = np.ascontiguousarray((structure.x @ self.theta.T).T)
@@ -100,6 +100,22 @@ class ConditionalGaussian:
     def _centre(self, by_row: Floats) -> Floats:
         share = self.share if by_row.ndim == 2 else self.share[:, :, None]
         return by_row - self.structure.study_sums(share * by_row)
+
+    def _gradient(self, observed: Floats) -> Floats:
+        """(nodes, slots): the log likelihood's gradient at theta = 0, for those observations."""
+        return np.asarray(self.structure.x_transposed @ (self.weight * self._centre(observed)).T).T
+
+    def response(self, slope: Floats) -> tuple[Floats, Floats]:
+        """How theta's mean moves if the leading rows' log sites gain `slope` times eta.
+
+        Returns:
+            The move, (nodes, slots, 1), and its length in posterior SDs, (nodes,).
+        """
+        moved = np.zeros_like(self.weight)
+        moved[:, : slope.shape[1]] = slope
+        gradient = self._gradient(moved * self.gain / self.weight)
+        move = self.precision.solve(gradient[:, :, None])
+        return move, np.sqrt(np.abs(np.vecdot(gradient, move[:, :, 0])))
 
     @cached_property
     def pair_variance(self) -> Floats:

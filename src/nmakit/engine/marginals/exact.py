@@ -17,7 +17,6 @@ from nmakit.engine.latent_model import NONE
 from nmakit.engine.marginals.mixture import TABLE_SCORES, ScoreCorrection, ShiftedLogNormal
 from nmakit.engine.node_batch import NodeBatch
 from nmakit.engine.posterior import Quantities
-from nmakit.engine.two_arm import TwoArmStudies
 
 # Nodes times factors in one step. The largest arrays then take about 5 MB each.
 _FACTORS_AT_ONCE = 450
@@ -39,7 +38,7 @@ def correct_marginals(
     max_correlation = batch.conditional.max_correlation()[:, : len(ep.skewed)]
     joint_error = _joint_error(batch)
     largest = max_correlation * (max_correlation**2 * np.abs(ep.skew) + joint_error)
-    rows = _with_partners(np.flatnonzero(weights @ largest > tol.EXACT_ROW_SKEW), batch.two_arm)
+    rows = _with_partners(np.flatnonzero(weights @ largest > tol.EXACT_ROW_SKEW), batch)
     loadings = loadings[:, rows]
     correlation = (loadings[..., quantities.plus] - loadings[..., quantities.minus]) / scale[
         :, None
@@ -47,15 +46,18 @@ def correct_marginals(
     skew_contribution = correlation**2 * correlation * ep.skew[:, rows, None]
     error = np.abs(skew_contribution) + np.abs(correlation) * joint_error[:, rows, None]
     error = np.tensordot(weights, error, 1)
-    which = np.flatnonzero((error.sum(axis=0) > tol.EXACT_SKEW) & ~quantities.constant)
+    slight = skew - (skew_contribution * (error > tol.EXACT_ROW_SKEW)).sum(axis=1)
+    adds_up = np.abs(weights @ slight) > tol.EXACT_OTHER_SKEW
+    which = np.flatnonzero(((error.sum(axis=0) > tol.EXACT_SKEW) | adds_up) & ~quantities.constant)
     if not len(which):
         return skew, None
     correction = ScoreCorrection.identity(len(scale), which)
     between, base_skew = batch.conditional.correlation(rows), skew.copy()
     for place, k in enumerate(which):
         notable = rows[error[:, k] > tol.EXACT_ROW_SKEW]
-        used = np.searchsorted(rows, _with_partners(notable, batch.two_arm))
+        used = np.searchsorted(rows, _with_partners(notable, batch))
         other_skew = skew[:, k] - skew_contribution[:, used, k].sum(axis=1)
+        other_rows = _poisson_term if adds_up[k] else _edgeworth_term
         chosen, nearest = _representatives(nodes, batch.relative_weight, skew[:, k], scale[:, k])
         base_skew[nodes, k] = np.clip(skew[nearest, k], -tol.MAX_BASE_SKEW, tol.MAX_BASE_SKEW)
         per_node = max(len(used), len(used) ** 2 // tol.QUADRATURE_POINTS, 1)
@@ -63,7 +65,7 @@ def correct_marginals(
         for at in np.split(chosen, range(size, len(chosen), size)):
             base = ShiftedLogNormal.of(np.clip(skew[at, k], -tol.MAX_BASE_SKEW, tol.MAX_BASE_SKEW))
             value = base.value(TABLE_SCORES[:, None])
-            log_mass = _edgeworth_term(other_skew[at], value) - 0.5 * value**2
+            log_mass = other_rows(other_skew[at], value) - 0.5 * value**2
             if len(used):
                 own = correlation[at, :, k][:, used], between[at][:, used[:, None], used]
                 log_mass += _log_factor(batch, at, rows[used], *own, value)
@@ -80,12 +82,24 @@ def _edgeworth_term(skew: Floats, value: Floats) -> Floats:
     return skew / 6 * near * (near**2 - 3)
 
 
+def _poisson_term(skew: Floats, value: Floats) -> Floats:
+    """The same for many rows with few events, whose log likelihood is exponential in the contrast.
+
+    Their sites have matched its first two Hermite terms, so those are taken away.
+    """
+    rate = -np.copysign(np.maximum(np.abs(skew), 1e-3), skew)
+    rise = np.expm1(np.minimum(rate * value - rate**2 / 2, 50))
+    return np.asarray((value**2 - 1) / 2 + value / rate - rise / rate**2)
+
+
 def _joint_error(batch: NodeBatch) -> Floats:
     """(nodes, rows): the error that a row makes jointly with its study's other skewed arms.
 
     A contrast's mean is off by about its correlation with the row, times skew^2 times the others'
     skew / 4. The result is 8 times that, so that 0.025 SD counts as a large skew.
     """
+    if batch.by_study:
+        return np.zeros_like(batch.ep.skew)
     structure, skew = batch.conditional.structure, np.abs(batch.ep.skew)
     starts = structure.partner_starts[: skew.shape[1]]
     partners = int((structure.partner < skew.shape[1]).sum())
@@ -96,11 +110,11 @@ def _joint_error(batch: NodeBatch) -> Floats:
     return np.asarray(2 * skew**2 * others)
 
 
-def _with_partners(rows: Ints, studies: TwoArmStudies) -> Ints:
-    """The rows in order, with the other arm of each two-arm study."""
-    first = studies.first[rows]
-    first = first[first != NONE]
-    return np.unique(np.concatenate([rows, first, first + 1]))
+def _with_partners(rows: Ints, batch: NodeBatch) -> Ints:
+    """The rows in order, with their studies' other arms wherever those must go with them."""
+    study = batch.conditional.structure.lgm.study
+    jointly = rows[(batch.two_arm.first[rows] != NONE) | batch.by_study]
+    return np.union1d(rows, np.flatnonzero(np.isin(study, study[jointly])))
 
 
 def _representatives(

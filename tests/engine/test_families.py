@@ -1,0 +1,36 @@
+"""Seeded families of networks that strain the approximation, against exact posteriors."""
+
+import numpy as np
+import pytest
+from engine import cases
+from scipy.special import expit
+
+import nmakit as nk
+
+
+def sparse_trials(seed, treatments):
+    """Up to 300 trials with about one to three events each, most of them in the first arm."""
+    rng = np.random.default_rng(seed)
+    risks = expit(rng.uniform(-4.5, -3) + np.r_[0, rng.uniform(-2.5, 0, len(treatments) - 1)])
+    events = rng.binomial(50, risks, (rng.integers(100, 300), len(treatments)))
+    return "; ".join(
+        " ".join(f"{name} {count}/50" for name, count in zip(treatments, row, strict=True))
+        for row in events
+        if row.any()
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("measure", "treatments"), [("OR", "AB"), ("HR", "AB"), ("OR", "ABC")])
+def test_many_sparse_trials(measure, treatments, seed):
+    assert cases.fixed(measure, sparse_trials(seed, treatments), 6)() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_many_sparse_trials_with_random_effects(seed):
+    assert cases.random("OR", cases.parse(sparse_trials(seed, "AB")), 12)() < 0.05
+
+
+def test_many_risk_ratios_at_a_risk_of_one_get_a_warning():
+    studies = cases.parse("20 of A 8/8 B 8/8; 8 of A 8/8 B 7/8; 8 of A 7/8 B 7/8")
+    assert "inaccurate" in [note.code for note in nk.fit(cases.arms(studies), measure="RR").notes]
