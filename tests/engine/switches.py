@@ -60,7 +60,7 @@ SWITCHES = {
     "evidence: shared skew": edit(sites.shared_skew, "/ 6", "* 0"),
     # Marginals
     "skewness": edit(by_node._third_cumulant, "skew[:, :, None]", "0"),
-    "simplified Laplace: mean": edit(node_batch._laplace_shift, "/ 2", "* 0"),
+    "simplified Laplace: mean": edit(node_batch.NodeBatch.moments, "/ 2", "* 0"),
     "simplified Laplace: skewness": edit(by_node.components, "/ scale**3", "* 0"),
     "exact marginals": tolerance("EXACT_SKEW", inf),
     "exact: two-arm likelihood": edit(

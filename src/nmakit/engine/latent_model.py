@@ -170,13 +170,6 @@ class LatentGaussianModel:
         tops = np.array([*(hyper.span[1] for hyper in self.hypers), 1.0])
         return np.asarray(self.prior_sd * tops[self.prior_hyper])
 
-    def precision_ratio(self, first: Ints, second: Ints) -> Floats:
-        """Roughly the data's precision over the prior's, for each pair of rows' difference."""
-        scaled = self.value * self.largest_prior_sd[self.column]
-        prior = np.vecdot(scaled, scaled)
-        pair_prior: Floats = prior[first] + prior[second]
-        return pair_prior / (self.variance[first] + self.variance[second])
-
     def matrix(self) -> Floats:
         """(rows, columns): x, dense."""
         x = np.zeros((len(self.study), len(self.prior_sd)))

@@ -48,10 +48,6 @@ class NodeBatch:
         if count := structure.lgm.likelihood_rows:
             loadings = self.conditional.loadings(with_theta)[:, :count]
         if self.laplace:
-            mean += _laplace_shift(self.ep.skew, loadings)
+            # The simplified Laplace correction, from the mode to the mean. EP's means need none.
+            mean += (self.ep.skew[:, None, :] / 2 @ loadings)[:, 0]
         return JointMoments(mean, slotted @ with_theta, with_theta, loadings)
-
-
-def _laplace_shift(skew: Floats, loadings: Floats) -> Floats:
-    """The simplified Laplace correction, from the mode to the mean. EP's means need none."""
-    return (skew[:, None, :] / 2 @ loadings)[:, 0]

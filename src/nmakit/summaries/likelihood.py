@@ -12,6 +12,7 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.ep.sites import run_ep
 from nmakit.engine.gaussian.conditional import Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
+from nmakit.engine.integration.thinning import systematic_sample
 from nmakit.engine.latent_model import NONE, LatentGaussianModel
 
 _PIN_VARIANCE = 1e-4
@@ -64,8 +65,7 @@ def _thinned(weights: Floats) -> tuple[Ints, Floats]:
     kept = np.flatnonzero(weights > 1e-4 / len(weights))
     if len(kept) <= _MOST_NODES:
         return kept, weights[kept] / weights[kept].sum()
-    drawn = np.searchsorted(weights.cumsum(), (np.arange(_MOST_NODES) + 0.5) / _MOST_NODES)
-    kept, counts = np.unique(drawn, return_counts=True)
+    kept, counts = np.unique(systematic_sample(weights, _MOST_NODES), return_counts=True)
     return kept, counts / _MOST_NODES
 
 

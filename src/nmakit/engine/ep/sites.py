@@ -130,7 +130,11 @@ def _update(
         new.log_ratio += 0.5 * (linear * offset + curvature)
         if skewed.any():
             _by_quadrature(conditional, skewed, (linear, curvature), new)
-            _cap_curvature(new, conditional.structure.max_site_precision * variance)
+            # The curvature is limited to what the linear algebra can carry. The centres stay.
+            largest = conditional.structure.max_site_precision * variance
+            factor = largest / np.maximum(new.curvature, largest)
+            new.linear *= factor
+            new.curvature *= factor
     d_linear, d_curvature = new.linear - linear, new.curvature - curvature
     # To second order, sqrt(2 KL) between each old and new marginal, summed over the rows.
     weight = np.where(skewed | laplace, tol.EP_SLOW_ROW_FACTOR**2, 1.0)
@@ -154,14 +158,6 @@ def _stale_precision(conditional: ConditionalGaussian, slope: Floats, skew: Floa
     shift = conditional.loadings(move)[:, : skew.shape[1], 0]
     share: Floats = np.abs(np.vecdot(skew * shift, shift**2)) / (distance**2 + 1e-12)
     return share * tol.EP_CHANGE / tol.EP_STALE_PRECISION
-
-
-def _cap_curvature(new: _MatchedSites, largest: Floats) -> None:
-    """Limit the sites' curvature to what the linear algebra can carry, and keep their centres."""
-    if (new.curvature > largest).any():
-        factor = largest / np.maximum(new.curvature, largest)
-        new.linear *= factor
-        new.curvature *= factor
 
 
 def shared_skew(conditional: ConditionalGaussian, skew: Floats) -> Floats:

@@ -43,7 +43,9 @@ class PrecisionStructure:
     def __init__(self, lgm: LatentGaussianModel) -> None:
         self.lgm = lgm
         self._pair_rows()
-        by_pair = lgm.precision_ratio(self.first, self.second)
+        scaled, pairs = lgm.value * lgm.largest_prior_sd[lgm.column], [self.first, self.second]
+        # Roughly the data's precision over the prior's, for each pair of rows' difference.
+        by_pair = np.vecdot(scaled, scaled)[pairs].sum(axis=0) / lgm.variance[pairs].sum(axis=0)
         self.precision_ratio = float(by_pair.sum())
         # Thousands of ordinary studies add up to as much, but none of them erases another.
         self.stiff = self.precision_ratio > tol.STIFF_RATIO and by_pair.max() > tol.STIFF_PAIR_RATIO

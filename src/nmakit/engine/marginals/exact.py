@@ -40,9 +40,8 @@ def correct_marginals(
     largest = max_correlation * (max_correlation**2 * np.abs(ep.skew) + joint_error)
     rows = _with_partners(np.flatnonzero(weights @ largest > tol.EXACT_ROW_SKEW), batch)
     loadings = loadings[:, rows]
-    correlation = (loadings[..., quantities.plus] - loadings[..., quantities.minus]) / scale[
-        :, None
-    ]
+    covariance = loadings[..., quantities.plus] - loadings[..., quantities.minus]
+    correlation = covariance / scale[:, None]
     skew_contribution = correlation**2 * correlation * ep.skew[:, rows, None]
     error = np.abs(skew_contribution) + np.abs(correlation) * joint_error[:, rows, None]
     error = np.tensordot(weights, error, 1)
@@ -53,17 +52,18 @@ def correct_marginals(
         return skew, None
     correction = ScoreCorrection.identity(len(scale), which)
     between, base_skew = batch.conditional.correlation(rows), skew.copy()
+    clipped = np.clip(skew, -tol.MAX_BASE_SKEW, tol.MAX_BASE_SKEW)
     for place, k in enumerate(which):
         notable = rows[error[:, k] > tol.EXACT_ROW_SKEW]
         used = np.searchsorted(rows, _with_partners(notable, batch))
         other_skew = skew[:, k] - skew_contribution[:, used, k].sum(axis=1)
         other_rows = _poisson_term if adds_up[k] else _edgeworth_term
         chosen, nearest = _representatives(nodes, batch.relative_weight, skew[:, k], scale[:, k])
-        base_skew[nodes, k] = np.clip(skew[nearest, k], -tol.MAX_BASE_SKEW, tol.MAX_BASE_SKEW)
+        base_skew[nodes, k] = clipped[nearest, k]
         per_node = max(len(used), len(used) ** 2 // tol.QUADRATURE_POINTS, 1)
         size = max(1, _FACTORS_AT_ONCE // per_node)
         for at in np.split(chosen, range(size, len(chosen), size)):
-            base = ShiftedLogNormal.of(np.clip(skew[at, k], -tol.MAX_BASE_SKEW, tol.MAX_BASE_SKEW))
+            base = ShiftedLogNormal.of(clipped[at, k])
             value = base.value(TABLE_SCORES[:, None])
             log_mass = other_rows(other_skew[at], value) - 0.5 * value**2
             if len(used):

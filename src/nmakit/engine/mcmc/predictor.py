@@ -44,6 +44,9 @@ class FlatIntercepts:
         unit, sd_ratio = self._units(nodes)
         return by_f @ self.x * unit + by_scores[..., : self.columns] * sd_ratio
 
+    def _sums(self, by_row: Floats) -> Floats:
+        return np.add.reduceat(by_row, self.lgm.starts, axis=-1)
+
     def u_sd(self, nodes: Floats) -> Floats:
         """The SD of each row's u."""
         return pick_hypers(nodes * 0.5**0.5, self.lgm.row_hyper, 0.0)
@@ -56,8 +59,7 @@ class FlatIntercepts:
 
     def backward(self, by_f: Floats, by_scores: Floats, nodes: Floats) -> Floats:
         """A gradient in the vector, from its parts through f and through the scores."""
-        by_intercept = np.add.reduceat(by_f, self.lgm.starts, axis=-1)
-        return np.concatenate([self._by_effects(by_f, by_scores, nodes), by_intercept], -1)
+        return np.concatenate([self._by_effects(by_f, by_scores, nodes), self._sums(by_f)], -1)
 
 
 class BaselineIntercepts(FlatIntercepts):
@@ -89,9 +91,6 @@ class BaselineIntercepts(FlatIntercepts):
 
     def u_sd(self, nodes: Floats) -> Floats:
         return super().u_sd(nodes) * self._other
-
-    def _sums(self, by_row: Floats) -> Floats:
-        return np.add.reduceat(by_row, self.lgm.starts, axis=-1)
 
     def _terms(self, nodes: Floats) -> tuple[Floats, ...]:
         """What `forward` and `backward` share. `total` sums a study's other rows' `weight`."""

@@ -12,7 +12,6 @@ from nmakit.arrays import Floats
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.integration.dependence import Dependence
 from nmakit.engine.integration.hyper_marginal import HyperMarginal
-from nmakit.engine.latent_model import Hyper
 from nmakit.engine.mcmc.predictor import FlatIntercepts
 
 _ANCHOR = 2.0
@@ -30,8 +29,8 @@ class _HyperTransform:
     the log or logit if the prior has limits.
     """
 
-    def __init__(self, hyper: Hyper, marginal: HyperMarginal) -> None:
-        self.hyper = hyper
+    def __init__(self, marginal: HyperMarginal) -> None:
+        self.hyper = hyper = marginal.hyper
         self.low, self.high = hyper.prior.support
         anchors = marginal.quantile(ndtr(np.array([-_ANCHOR, 0, _ANCHOR])))[0]
         self.middle, self.tail_scale = anchors[1], max(np.ptp(hyper.span) / 8, np.ptp(anchors) / 4)
@@ -81,9 +80,8 @@ class HyperMap:
     """A map from nearly independent standard normal scores to the hyperparameters."""
 
     def __init__(self, approximation: Approximation) -> None:
-        hypers = approximation.structure.lgm.hypers
-        self.size = len(hypers)
-        self._axes = list(map(_HyperTransform, hypers, approximation.integral.marginals))
+        self._axes = list(map(_HyperTransform, approximation.integral.marginals))
+        self.size = len(self._axes)
         self._dependence = Dependence()
         if approximation.structure.lgm.baseline:
             scores = list(map(_HyperTransform.score, self._axes, approximation.nodes.T))
