@@ -6,9 +6,9 @@ from .api.comparison import Comparison as Comparison
 from .api.comparison import compare_models as compare_models
 from .api.consistency import Check as Check
 from .api.consistency import check_consistency as check_consistency
+from .api.consistency import power as power
 from .api.fit import Fit as Fit
 from .api.fit import fit as fit
-from .api.power import power as power
 from .api.reports import report as report
 from .api.reports import run as run
 from .api.robustness import Sensitivity as Sensitivity

@@ -17,7 +17,7 @@ from nmakit.fitting import FittedModel
 from nmakit.network.description import Description
 from nmakit.network.names import find_name
 from nmakit.notes import Note
-from nmakit.results import effects, inconsistency, prediction, ranking
+from nmakit.results import deviance, effects, inconsistency, prediction, ranking
 from nmakit.results.league import League
 from nmakit.results.rankable import TOO_FEW, Rankable, rankable
 from nmakit.settings.pairs import split_pair
@@ -112,7 +112,7 @@ class OutcomeResults:
 
     @property
     def scale(self) -> EffectScale:
-        return EffectScale.of(self.fit.bound.measure, self.request.level)
+        return self.fit.bound.measure.scale(self.request.level)
 
     @cached_property
     def priors(self) -> pd.DataFrame:
@@ -270,7 +270,7 @@ class OutcomeResults:
 
     @cached_property
     def goodness_of_fit(self) -> pd.DataFrame:
-        return pd.DataFrame([self.fit.goodness_of_fit().to_dict()]).astype({"data_points": int})
+        return pd.DataFrame([deviance.totals(self.fit)])
 
     @_if_wanted("deviances")
     def deviances(self) -> pd.DataFrame:
@@ -287,13 +287,13 @@ class OutcomeResults:
         """The consistency check of this model without any inconsistency terms of its own."""
         if self.given_check or not self.request.wants("consistency"):
             return self.given_check
-        from nmakit.analyses.consistency.run import check_consistency, check_request
+        from nmakit.analyses.consistency.run import check_consistency, require_checkable
 
         kind = self.fit.model.inconsistency
         options = {**(kind.check_options if kind else {}), **self.check_options}
         model = replace(self.fit.model, inconsistency=None)
         try:
-            check_request(model, options.get("separate_tau", False))
+            require_checkable(model, options.get("separate_tau", False))
             consistent = self.fit if kind is None else FittedModel.of(self.fit.net, model)
             return check_consistency(consistent, **options, **self.request.of("level", "jobs"))
         except ModelError as error:

@@ -13,8 +13,7 @@ from matplotlib.text import Text
 import nmakit as nk
 from nmakit.results import effects
 from nmakit.summaries.statements import statements
-from nmakit.text.flags import Flag
-from nmakit.text.marks import marks
+from nmakit.text.flags import Flag, marks
 from nmakit.text.numbers import number
 
 MEANS = """study,treatment,mean,se,age

@@ -7,8 +7,7 @@ import pytest
 from matplotlib.text import Text
 
 import nmakit as nk
-from nmakit.text.flags import Flag
-from nmakit.text.marks import legend, marks
+from nmakit.text.flags import Flag, legend, marks
 from nmakit.text.numbers import covariate_value, p_value
 
 

@@ -1,17 +1,24 @@
-"""`check_consistency`, and the `Check` that it returns."""
+"""`check_consistency`, the `Check` that it returns, and its `power`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Unpack, cast
 
+import pandas as pd
+
 from nmakit.analyses.consistency import run
 from nmakit.analyses.consistency.check import CheckResult
-from nmakit.api.fit import Fit
+from nmakit.analyses.simulation import power as simulation
+from nmakit.api.fit import Fit, fit
 from nmakit.documents.blocks import Document
 from nmakit.documents.displayed import Displayed
+from nmakit.errors import ModelError
 from nmakit.model.spec import ConsistencyKeywords, GivenModel, GivenNetwork, merged
+from nmakit.settings.annotations import validator
 from nmakit.settings.model import CheckOptions, ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
-from nmakit.settings.types import Jobs, Level, Name, On, Rule
+from nmakit.settings.simulation import PowerOptions
+from nmakit.settings.types import Jobs, Level, Name, On, Rule, Seed
 
 
 @checked_methods
@@ -102,7 +109,7 @@ def check_consistency(
         A `Check`, with a `conclusion` and the tables that it rests on.
     """
     model = merged(model, keywords)
-    run.check_request(model, separate_tau)
+    run.require_checkable(model, separate_tau)
     found = run.check_consistency(
         Fit.of(net, model),
         rule=rule,
@@ -112,3 +119,47 @@ def check_consistency(
         progress=progress,
     )
     return Check(**vars(found))
+
+
+@checked(PowerOptions, ModelOptions)
+def power(
+    net: GivenNetwork,
+    model: GivenModel = None,
+    /,
+    *,
+    size: float | Sequence[float] | None = None,
+    pairs: Sequence[tuple[str, str]] | None = None,
+    slope: str | None = None,
+    simulations: int = 100,
+    jobs: Jobs = None,
+    progress: bool | None = None,
+    **keywords: Unpack[ConsistencyKeywords],
+) -> pd.DataFrame:
+    """Find how often `check_consistency` detects an inconsistency that is planted in a network.
+
+    The fitted consistency model is the truth. The keyword `seed` is that of the simulations.
+
+    Args:
+        net: The trials, from `read` or `example`.
+        model: A `Model`, which any keyword that is given too overrides.
+        jobs: How many processes share the fits; -1 uses every core.
+        progress: Whether to show a progress bar. By default, only when the work is slow.
+
+    Returns:
+        A row for each pair and size. `power` is the share of checks that conclude against
+        consistency, and `split_power` the share in which that pair's own unadjusted test does.
+        The first row plants nothing, and so counts false alarms.
+    """
+    seed = validator(Seed)("seed", keywords.pop("seed", 0))
+    if "inconsistency" in keywords:
+        raise ModelError("power plants the inconsistency itself: give its amount as size=.")
+    return simulation.power(
+        fit(net, model, **keywords),
+        size=size,
+        pairs=pairs,
+        slope=slope,
+        count=simulations,
+        seed=seed,
+        jobs=jobs,
+        progress=progress,
+    )

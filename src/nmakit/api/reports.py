@@ -87,7 +87,7 @@ def report(
     check = CheckOptions().updated(check).of(*check)
     request = ReportOptions().updated(asked | {"output": path})
     fitted = _fitted(subject, model)
-    output.check_request(request, fitted.net.files)
+    output.require_writable(request, fitted.net.files)
     results = OutcomeResults.for_report(fitted, request, check)
     document = full_report(results, recipe.of_call(fitted, check, request))
     files, _ = output.contents(document, request)
@@ -139,7 +139,7 @@ def run_file(
     requests = [each.to_request() for each in analyses.values()]
     confine(place for request in requests for place in request.places)
     for request in requests:
-        output.check_request(request, inputs)
+        output.require_writable(request, inputs)
     check_outputs([name for request in requests for name in request.output], inputs)
     # Every outcome is read and fitted first, so that a fault in any comes before the slow analyses.
     fitting, reporting = (partial(_for_outcome, path, step) for step in (_results_of, _report))

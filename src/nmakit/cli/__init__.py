@@ -4,8 +4,7 @@ import gc
 import io
 import sys
 
-# Each module adds its commands to the program, which lists them in this order.
-from nmakit.cli import analyses, exports, simulations  # noqa: F401
+from nmakit.cli import commands  # noqa: F401 (it adds them to the program)
 from nmakit.cli.framework import program
 
 

@@ -15,6 +15,8 @@ from nmakit.notes import Note
 from nmakit.text.printable import printable
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from nmakit.documents.blocks import Document
     from nmakit.reporting.analysis import Analysis
 
@@ -33,7 +35,7 @@ def present(
     from nmakit.reporting import output
 
     request = analysis.to_request()
-    output.check_request(request, analysis.inputs)
+    output.require_writable(request, analysis.inputs)
     check_outputs([*request.output, *more], analysis.inputs)
     files, document = output.contents(make(analysis), request)
     check_outputs([*files, *more])
@@ -80,8 +82,11 @@ def save(files: Mapping[Path, bytes], inputs: Iterable[StrPath]) -> None:
     announce(files)
 
 
-def save_or_print(csv: str, path: str | None, inputs: Iterable[StrPath]) -> None:
+def save_or_print(frame: "pd.DataFrame", path: str | None, inputs: Iterable[StrPath]) -> None:
     """Redirected CSV has the bytes of a saved file, whatever the console's code page."""
+    from nmakit.documents.formats.data import as_csv
+
+    csv = as_csv(frame)
     # Excel reads UTF-8 only after a byte-order mark. ASCII needs none, and some programs mind it.
     content = csv.encode("ascii" if csv.isascii() else "utf-8-sig")
     if path is not None:

@@ -231,7 +231,9 @@ def _exact(text: str) -> Meaning | None:
     """The meaning of a header that is just a known name, perhaps with an arm's number."""
     for name, arm in ((folded(text), 0), numbered(folded(text))):
         if name in vocab.ROLE_OF:
-            return Meaning(vocab.ROLE_OF[name], name, str(arm or ""), vague=name in vocab.VAGUE)
+            return Meaning(
+                vocab.ROLE_OF[name], name, str(arm or ""), vague=name in vocab.VAGUE_NAMES
+            )
     return None
 
 
@@ -282,7 +284,7 @@ def _named(words: list[str], has_level: bool) -> Meaning:
     ranked = sorted(
         (
             _PRECEDENCE.index(role),
-            names[span] in vocab.VAGUE,
+            names[span] in vocab.VAGUE_NAMES,
             names[span] not in vocab.MEASURE_OF,
             span,
         )
@@ -301,7 +303,7 @@ def _named(words: list[str], has_level: bool) -> Meaning:
 
 def _qualified(name: str, before: list[str], after: list[str]) -> Meaning:
     """The meaning of a known name, given the words before and after it."""
-    role, vague = vocab.ROLE_OF[name], name in vocab.VAGUE
+    role, vague = vocab.ROLE_OF[name], name in vocab.VAGUE_NAMES
     mark, rest = _marked(before, after)
     words = set(rest) - vocab.FILLERS
     if role in _LABEL_ROLES:
@@ -337,7 +339,7 @@ def _label(role: str, name: str, mark: str, words: set[str]) -> Meaning:
     is_code = bool(words) and role != "study"
     if words - vocab.OF_CODES or (role == "study" and mark):
         return Meaning()
-    vague = (name in vocab.VAGUE and mark not in _SIDES) or is_code
+    vague = (name in vocab.VAGUE_NAMES and mark not in _SIDES) or is_code
     if mark in _SIDES and (len(mark) > 1 or mark != "c"):
         role = "comparator" if mark in vocab.SECOND_SIDE else role
         mark = "" if len(mark) > 1 else mark

@@ -62,7 +62,7 @@ ROLE_OF = {
     name: role for role, names in _ALIASES.items() for name in names.replace("|", "").split()
 }
 RANK = {name: rank for rank, name in enumerate(ROLE_OF)}
-VAGUE = _words(" ".join(names.partition("|")[2] for names in _ALIASES.values()))
+VAGUE_NAMES = _words(" ".join(names.partition("|")[2] for names in _ALIASES.values()))
 # Too short to be picked out from among other words: "vitamin D", "prior MI".
 ONLY_ALONE = _words("t d e m v mi xi ni yi vi es")
 # Limits, beside a level or an effect's name: "l95", "HR low".

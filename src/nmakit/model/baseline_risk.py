@@ -18,7 +18,7 @@ from nmakit.model.context import BuildContext
 from nmakit.model.distributions import HalfNormal, Normal
 from nmakit.model.measures import Measure
 from nmakit.model.parameters import Parameter, Role
-from nmakit.model.priors import VAGUE
+from nmakit.model.priors import VAGUE_SD
 from nmakit.model.rows import Rows
 from nmakit.model.scale import centre_and_spread
 from nmakit.model.spec import Model
@@ -171,7 +171,7 @@ def regression(context: BuildContext, rows: Rows) -> BaselineRegression | None:
     return BaselineRegression(
         own,
         on_link_scale(risk.centre),
-        resolver.add_real(Parameter(Role.BASELINE_SLOPE), Normal(0, VAGUE), 0.5),
-        resolver.add_real(Parameter(Role.BASELINE_MEAN), Normal(usual, VAGUE * spread), spread),
+        resolver.add_real(Parameter(Role.BASELINE_SLOPE), Normal(0, VAGUE_SD), 0.5),
+        resolver.add_real(Parameter(Role.BASELINE_MEAN), Normal(usual, VAGUE_SD * spread), spread),
         resolver.add_positive(Parameter(Role.BASELINE_SD), default=HalfNormal(2 * spread)),
     )

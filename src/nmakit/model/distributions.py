@@ -183,12 +183,6 @@ class Exponential(Distribution):
         rate: The reciprocal of its mean.
     """
 
-    """An exponential prior for a standard deviation, not for a variance or a precision.
-
-    Args:
-        rate: The rate, which is 1 over the mean.
-    """
-
     rate: float
     positive = ("rate",)
 

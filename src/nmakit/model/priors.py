@@ -12,7 +12,7 @@ from nmakit.settings.annotations import about, as_data
 from nmakit.settings.signatures import documented
 from nmakit.text.words import listed
 
-VAGUE = 10.0
+VAGUE_SD = 10.0
 """The default prior SD of an effect, in units of the outcome's scale."""
 
 
@@ -128,7 +128,7 @@ class PriorResolver:
         The default is vague, or else as wide as a prior that the user gave for the role `like`.
         """
         given = getattr(self.priors, like) if like else None
-        default = Normal(0, given.sd if given else VAGUE * self.scales.effect / per)
+        default = Normal(0, given.sd if given else VAGUE_SD * self.scales.effect / per)
         prior = self._choose(parameter, default)
         assert isinstance(prior, Normal)
         # A fit starts at the prior's mean, and from this far the data are lost in rounding.

@@ -5,7 +5,7 @@ import numpy as np
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import ArmEstimates
-from nmakit.model.priors import VAGUE, Scales
+from nmakit.model.priors import VAGUE_SD, Scales
 from nmakit.model.rows import arm_pairs
 from nmakit.network.network import Network
 
@@ -99,5 +99,5 @@ def _effect_scale(
         if a != b:
             part[part == a] = b
             # A link with under a tenth of the prior's precision says nothing, and is flagged.
-            counts[k] |= variance[k] < 10 * (VAGUE * scale) ** 2 or squares[k] > 4 * variance[k]
+            counts[k] |= variance[k] < 10 * (VAGUE_SD * scale) ** 2 or squares[k] > 4 * variance[k]
     return float(needed[counts].max(initial=scale))

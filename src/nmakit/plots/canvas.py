@@ -1,6 +1,7 @@
-"""A figure that is laid out from the top down, in points, and is as tall as its contents."""
+"""Figures that are laid out from the top down, in points: a canvas, and a grid of panels on one."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from matplotlib.artist import Artist
@@ -13,7 +14,7 @@ from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.output import NotebookFigure
 from nmakit.plots.style import INK, MUTED, SeriesStyle
 from nmakit.plots.text_metrics import FAMILY, SIZE, SMALL, height, text_style, width, wrap, write
-from nmakit.text.marks import legend
+from nmakit.text.flags import legend
 
 FULL_WIDTH = 504.0
 """Seven inches: both columns of a journal's page."""
@@ -21,6 +22,11 @@ NARROW_WIDTH = 340.0
 MARGIN = 8.0
 _TICK_ROOM = 16.0
 _SWATCH = 22.0
+
+MOST_PANELS = 6
+"""How many are drawn unless the user chooses."""
+
+_RIGHT_ROOM = 14.0
 
 
 class Canvas:
@@ -128,3 +134,51 @@ class Canvas:
             corner = box.x0 / across, 1 - box.y1 / down
             axes.set_position((*corner, box.width / across, box.height / down))
         return self.figure
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One panel's title and axes. Without a `y` scale it has no vertical axis."""
+
+    title: str
+    x: AxisScale
+    x_label: str
+    y: AxisScale | None = None
+    y_label: str = ""
+
+
+def draw_panels(
+    panels: Sequence[Panel],
+    key: Sequence[SeriesStyle],
+    tall: float,
+    across: int | None = None,
+    width: float | None = None,
+) -> tuple[Canvas, list[Axes]]:
+    """Start a figure with any `key`, and panels that are `tall` points high, `across` to a row."""
+    canvas = Canvas(width or (NARROW_WIDTH if len(panels) == 1 else FULL_WIDTH))
+    if key:
+        canvas.key(key)
+    across = across or (2 if len(panels) == 4 else min(len(panels), 3))
+    y_labels = [wrap(panel.y_label, tall) for panel in panels]
+    ticks = max(panel.y.tick_room(tall) if panel.y else 6 for panel in panels)
+    aside = ticks + max(height(label) + 2 if label else 0 for label in y_labels)
+    one_label = len(set(y_labels)) == 1
+    between = ticks if one_label else aside
+    share = (canvas.width - 2 * MARGIN - aside + between) / across
+    wide = share - between - _RIGHT_ROOM
+    drawn = []
+    for start in range(0, len(panels), across):
+        row = panels[start : start + across]
+        titles = [wrap(panel.title, wide + 4, bold=True) for panel in row]
+        top = canvas.y + max(height(title) + 5 if title else 2 for title in titles)
+        for k, (panel, title) in enumerate(zip(row, titles, strict=True)):
+            box = Bbox.from_bounds(MARGIN + k * share + aside, top, wide, tall)
+            drawn.append(axes := canvas.axes(box, panel.x, panel.y))
+            axes.set_title(title, loc="left", pad=5, y=1.0, **text_style(title, bold=True))
+            label = "" if k and one_label else y_labels[start + k]
+            axes.yaxis.label.set(text=label, **text_style(label))
+            axes.yaxis.set_label_coords(-ticks / wide, 0.5)
+        for axes, panel in zip(drawn[start:], row, strict=True):
+            canvas.x_label(axes, panel.x_label)
+        canvas.y += 4
+    return canvas, drawn

@@ -4,9 +4,8 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.model.parameters import Role
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.types import At
-from nmakit.text.effect_scale import EffectScale
+from nmakit.text.flags import marks
 from nmakit.text.labels import model_label
-from nmakit.text.marks import marks
 from nmakit.text.words import capitalised
 
 ABOUT_P = "p compares direct with indirect evidence, without adjustment for multiple tests."
@@ -28,7 +27,7 @@ def quantity_label(bound: BoundModel, quantity: str = EFFECT) -> str:
 
 def change_label(bound: BoundModel) -> str:
     """The scale of a difference between two effects, such as "Ratio of odds ratios"."""
-    return capitalised(EffectScale.of(bound.measure).contrast)
+    return capitalised(bound.measure.scale().contrast)
 
 
 def point_note(bound: BoundModel, at: At = None, quantity: str = EFFECT, but: str = "") -> str:

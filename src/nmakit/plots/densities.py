@@ -16,8 +16,8 @@ from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.plots import captions, inputs
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
-from nmakit.plots.style import BLUE, DOTTED, INK, SIDES, SeriesStyle
+from nmakit.plots.canvas import MOST_PANELS, Panel, draw_panels
+from nmakit.plots.style import BLUE, DOTTED, EVIDENCE_STYLES, INK, SeriesStyle
 from nmakit.plots.text_metrics import SMALL
 from nmakit.results.densities import prior_density, shown_density
 from nmakit.results.inconsistency import EFFECT, split_quantities
@@ -122,7 +122,7 @@ def split_densities(
         _SplitDensities(check.fit, split_fit(row["treatment"], row["versus"], row["on"]), row)
         for row in splits.to_dict("records")
     ]
-    key = [replace(each, marker="") for each in SIDES.values()]
+    key = [replace(each, marker="") for each in EVIDENCE_STYLES.values()]
     across = quantities if quantities in (2, 3) else None
     canvas, drawn = draw_panels([each.panel for each in sides], key, 90, across)
     for axes, each in zip(drawn, sides, strict=True):
@@ -146,12 +146,15 @@ class _SplitDensities:
         pair = bound.find_pairs([(row["treatment"], row["versus"])])
         direct, indirect, _ = split_quantities(split.bound, estimand).rows
         weights = direct, indirect, bound.contrasts(pair, estimand).rows[0]
-        values, density = np.full((len(SIDES), _POINTS), np.nan), np.zeros((len(SIDES), _POINTS))
-        for k, (side, fit) in enumerate(zip(SIDES, (split, split, pooled), strict=True)):
+        values, density = (
+            np.full((len(EVIDENCE_STYLES), _POINTS), np.nan),
+            np.zeros((len(EVIDENCE_STYLES), _POINTS)),
+        )
+        for k, (side, fit) in enumerate(zip(EVIDENCE_STYLES, (split, split, pooled), strict=True)):
             if not (stated := Statement.of(row, side)).withheld:
                 values[k], density[k] = shown_density(fit, weights[k], stated, _POINTS)
         self.values, self.density = values, density
-        self.flags = [row[f"{side}_flag"] for side in SIDES]
+        self.flags = [row[f"{side}_flag"] for side in EVIDENCE_STYLES]
         # The axes suit the sides that the data inform, if there are any.
         informed = np.isin(self.flags, ESTIMATED)
         informed |= ~informed.any()
@@ -169,7 +172,7 @@ class _SplitDensities:
             return
         self.panel.x.mark_no_effect(axes, "x")
         curves = zip(self.panel.x.shown(self.values), self.density, self.flags, strict=True)
-        for series, (x, y, flag) in zip(SIDES.values(), curves, strict=True):
+        for series, (x, y, flag) in zip(EVIDENCE_STYLES.values(), curves, strict=True):
             if flag == Flag.FIXED:
                 axes.plot(x[:2], [0, self.top], **series.line)
             elif flag:

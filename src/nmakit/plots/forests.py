@@ -10,13 +10,12 @@ from nmakit.plots import inputs
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import ABOUT_P, NO_TEST, marked, model_note, point_note, quantity_label
 from nmakit.plots.intervals import draw_forest
-from nmakit.plots.style import BLUE, NETWORK, SIDES, SeriesStyle
+from nmakit.plots.style import BLUE, EVIDENCE_STYLES, NETWORK, SeriesStyle
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On, SlopeChoice, Versus
 from nmakit.summaries.columns import USUAL_LEVEL
 from nmakit.summaries.statements import Statement, statements
-from nmakit.text.effect_scale import EffectScale
 from nmakit.text.labels import comparison_label, row_label, row_labels
 from nmakit.text.numbers import probability
 
@@ -76,7 +75,7 @@ def _draw_models(
     heading, labels, against = row_labels(table)
     axis = quantity_label(fit.bound, quantity)
     axis = axis if against is None else comparison_label(axis, against)
-    return draw_forest(heading, labels, results, axis, EffectScale.of(fit.bound.measure, level))
+    return draw_forest(heading, labels, results, axis, fit.bound.measure.scale(level))
 
 
 def _split_forest(
@@ -91,9 +90,12 @@ def _split_forest(
     canvas = draw_forest(
         "Comparison",
         list(map(row_label, rows)),
-        {style: [Statement.of(row, side) for row in rows] for side, style in SIDES.items()},
+        {
+            style: [Statement.of(row, side) for row in rows]
+            for side, style in EVIDENCE_STYLES.items()
+        },
         quantity_label(bound, quantity),
-        EffectScale.of(bound.measure, check.level),
+        bound.measure.scale(check.level),
         [marked(NO_TEST if has_no_p(row) else probability(row["p"]), row["flag"]) for row in rows],
     )
     where = point_note(bound, None, quantity)
@@ -113,7 +115,7 @@ def jackson(check: inputs.CheckSubject, *, versus: Versus = None, at: At = None)
         A figure with a row for each comparison, and each model's SDs in a footnote.
     """
     if check.jackson is None:
-        raise ModelError(f"Jackson's model was not fitted. {inputs.why_not(check, 'jackson')}")
+        raise ModelError(f"Jackson's model was not fitted. {check.skip_reasons.get('jackson', '')}")
     fits, notes, level = {_CONSISTENCY: check.fit, _JACKSON: check.jackson}, [], check.level
     canvas = _draw_models(fits, EFFECT, versus, at, level)
     for series, fit in fits.items():

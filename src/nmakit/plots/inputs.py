@@ -112,16 +112,11 @@ def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> p
     return table[table["treatment"].isin(names)]
 
 
-def why_not(check: CheckResult, model: str) -> str:
-    """Why the check lacks a model, as a sentence."""
-    return check.skip_reasons.get(model, "")
-
-
 def splits_on(check: CheckResult, on: str | None) -> pd.DataFrame:
     """The rows of one kind of node-split: by default, that which splits everything."""
     kinds = list(dict.fromkeys(check.splits["on"]))
     if not kinds:
-        raise ModelError(f"No comparison was split. {why_not(check, 'node-split')}")
+        raise ModelError(f"No comparison was split. {check.skip_reasons.get('node-split', '')}")
     if on is None or (on == "both" and not check.fit.model.covariates):
         on = kinds[0]
     if on not in kinds:

@@ -14,8 +14,7 @@ from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, Treatments
 from nmakit.summaries.statements import Statement, remarks, statements
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.flags import ESTIMATED, Flag
-from nmakit.text.marks import marks
+from nmakit.text.flags import ESTIMATED, Flag, marks
 from nmakit.text.numbers import aligned, percent
 
 # Light enough at both ends for black text.
@@ -73,7 +72,7 @@ def league(
     draw_colour_bar(canvas, _COLOURS, scale, f"{quantity_label(fit.bound)}, row vs column")
     canvas.flags.update(*(each.flags for each in stated))
     canvas.remarks += remarks(stated if count <= _MOST_WITH_INTERVALS else [])
-    reading = _reading(count, EffectScale.of(fit.bound.measure, level))
+    reading = _reading(count, fit.bound.measure.scale(level))
     return canvas.finish(reading, point_note(fit.bound, at), model_note(fit.bound))
 
 

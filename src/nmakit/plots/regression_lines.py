@@ -17,9 +17,8 @@ from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
 from nmakit.plots import captions, inputs
 from nmakit.plots.axis_scale import AxisScale, effect_axis
-from nmakit.plots.canvas import Canvas
+from nmakit.plots.canvas import MOST_PANELS, Canvas, Panel, draw_panels
 from nmakit.plots.intervals import draw_forest
-from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.style import BLUE, DIRECT, DOTTED, INDIRECT, NETWORK, SeriesStyle
 from nmakit.results.curves import effect_curve, split_curves
 from nmakit.results.observed import observed_contrasts, study_covariate
@@ -27,7 +26,6 @@ from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On
 from nmakit.summaries.columns import Columns, flat_rows, stack, uninformed, vague_rows
 from nmakit.summaries.statements import restated, statements
-from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag
 from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import percent
@@ -142,7 +140,7 @@ def _draw_levels(
 ) -> tuple[Canvas, list[str]]:
     labels = [f"{comparison_label(*pair)}: {value}" for pair in curves for value in levels]
     results = {series: statements(table) for series, table in _by_series(curves).items()}
-    axis, scale = captions.quantity_label(bound), EffectScale.of(bound.measure, level)
+    axis, scale = captions.quantity_label(bound), bound.measure.scale(level)
     return draw_forest(f"Comparison: {name}", labels, results, axis, scale), []
 
 

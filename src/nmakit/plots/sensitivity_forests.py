@@ -23,8 +23,8 @@ from nmakit.settings.types import At, Count, Jobs, Level, SlopeChoice, Treatment
 from nmakit.summaries.columns import uninformed
 from nmakit.summaries.statements import NOT_ESTIMABLE, statements
 from nmakit.text.effect_scale import EffectScale
+from nmakit.text.flags import marks
 from nmakit.text.labels import row_label
-from nmakit.text.marks import marks
 from nmakit.text.numbers import percent
 from nmakit.text.words import capitalised
 
@@ -49,7 +49,7 @@ def sensitivity(
         A figure with a panel for each effect, and a row for each analysis.
     """
     result = inputs.require(result, SensitivityResult, "the result of fit.sensitivity()")
-    scale = EffectScale.of(result.measure, result.level)
+    scale = result.measure.scale(result.level)
     changes = (result.changes["quantity"] == BEST).sum()
     note = f"The best treatment changes in {changes} of the analyses." if changes else ""
     return _draw(result.table, "Analysis", capitalised(scale.title), scale, treatments, most, note)
@@ -94,7 +94,7 @@ def leave_one_out(
         raise ModelError("table must come from fit.leave_one_out with the same arguments.")
     main = whole.assign(kind="main", analysis="None", change=0.0, changed=False)
     table = pd.concat([main, rest.assign(kind="study", analysis=rest["study"])], ignore_index=True)
-    label, scale = quantity_label(bound, quantity), EffectScale.of(bound.measure, level)
+    label, scale = quantity_label(bound, quantity), bound.measure.scale(level)
     note = point_note(bound, at, quantity)
     return _draw(table, "Study left out", label, scale, treatments, most, note)
 

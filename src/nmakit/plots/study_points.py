@@ -1,24 +1,25 @@
 """Scatter plots of studies: their fit, their leverage, and the funnel."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from nmakit.analyses.consistency.records import CONSISTENCY
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
 from nmakit.model.inconsistency import UnrelatedMeans
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import Canvas
+from nmakit.plots.canvas import Canvas, Panel, draw_panels
 from nmakit.plots.captions import observed_note, quantity_label
-from nmakit.plots.inputs import CheckSubject, FitSubject, require_known, why_not
-from nmakit.plots.panels import Panel, draw_panels
-from nmakit.plots.point_labels import MOST_NAMED, name_points
+from nmakit.plots.inputs import CheckSubject, FitSubject, require_known
 from nmakit.plots.style import BLUE, DOTTED, MARKERS, MUTED, RULE, VERMILION, SeriesStyle
+from nmakit.plots.text_metrics import SMALL, height, width, wrap
 from nmakit.results.observed import comparison_adjusted
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Names
@@ -31,6 +32,11 @@ _POOR_FIT = 3
 _NOTABLE_CHANGE = 1.0
 """A judgement: the deviance of one data point that fits well."""
 _Z = 1.96
+
+MOST_NAMED = 8
+_DIRECTIONS = ((1, 0), (-1, 0), (1, -1), (-1, -1), (0, -1), (1, 1), (-1, 1), (0, 1))
+_DISTANCES = (6, 12, 20, 32, 48)
+_DOT = 5.0
 
 
 def _named_scatter(
@@ -95,7 +101,7 @@ def deviance(check: CheckSubject, model: str | None = None) -> Figure:
         unrelated = check.models["label"][check.models["model"] == UnrelatedMeans.name]
         model = next(chain(unrelated, check.studies["model"] if known else ()), None)
     if model is None:
-        why = why_not(check, UnrelatedMeans.name)
+        why = check.skip_reasons.get(UnrelatedMeans.name, "")
         raise ModelError(f"No inconsistency model was fitted. {why}")
     require_known([model], as_names(known), "The check has no model {}.")
     x, y = check.deviances[[CONSISTENCY, model]].to_numpy().T
@@ -162,3 +168,34 @@ def _funnel_groups(names: np.ndarray) -> dict[SeriesStyle, Bools]:
     if (rest := ~np.isin(names, most)).any():
         groups[SeriesStyle("Other comparisons", MUTED, "o", "none", fill="none")] = rest
     return groups
+
+
+def name_points(
+    canvas: Canvas, axes: Axes, fractions: Floats, names: Sequence[str], wanted: Sequence[int]
+) -> list[int]:
+    """Label the `wanted` points, the first in the best places, and return those that found room.
+
+    `fractions` is (points, 2): how far across and up the axes each point lies.
+    """
+    frame, leaders = canvas.boxes[axes], []
+    points = [frame.x0, frame.y1] + fractions * [frame.width, -frame.height]
+    taken: dict[int, Bbox] = {}
+    for index in wanted[:MOST_NAMED]:
+        text, point = wrap(names[index], 100, SMALL), points[index]
+        for box in _places(point, np.array([width(text, SMALL), height(text, SMALL)])):
+            covers = box.padded(_DOT).count_contains(points) or box.count_overlaps(taken.values())
+            if frame.count_contains(box.get_points()) == 2 and not covers:
+                taken[index] = box
+                canvas.text(box.x0, box.y0 + box.height / 2, text, SMALL)
+                leaders.append([point, point.clip(box.min, box.max)])
+                break
+    canvas.add(LineCollection(leaders, colors=RULE, linewidths=0.5, zorder=-1))
+    return list(taken)
+
+
+def _places(point: Floats, size: Floats) -> Iterator[Bbox]:
+    """The boxes of this `size` in which a point's label could go, the nearest first."""
+    for distance in _DISTANCES:
+        for direction in np.array(_DIRECTIONS):
+            corner = point + direction * distance + (direction - 1) * size / 2
+            yield Bbox([corner, corner + size])

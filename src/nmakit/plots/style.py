@@ -49,5 +49,5 @@ class SeriesStyle:
 DIRECT = SeriesStyle("Direct", BLUE, "o", (0, (4, 1.5)))
 INDIRECT = SeriesStyle("Indirect", VERMILION, "s", (0, (4, 1.2, 1, 1.2)))
 NETWORK = SeriesStyle("Network", INK, "D")
-SIDES = {"direct": DIRECT, "indirect": INDIRECT, "network": NETWORK}
+EVIDENCE_STYLES = {"direct": DIRECT, "indirect": INDIRECT, "network": NETWORK}
 DOTTED = (0, (1, 1.6))

@@ -3,10 +3,9 @@
 from matplotlib.figure import Figure
 
 from nmakit.plots.axis_scale import AxisScale
-from nmakit.plots.canvas import FULL_WIDTH
+from nmakit.plots.canvas import FULL_WIDTH, MOST_PANELS, Panel, draw_panels
 from nmakit.plots.captions import marked, parameter_label, selection_note
 from nmakit.plots.inputs import FitSubject, require_known
-from nmakit.plots.panels import MOST_PANELS, Panel, draw_panels
 from nmakit.plots.style import LINE_COLOURS, SeriesStyle
 from nmakit.results.parameters import parameter_statements
 from nmakit.settings.signatures import checked

@@ -15,10 +15,9 @@ from nmakit.documents.blocks import Column, Table
 from nmakit.summaries.columns import DATA, vague_rows
 from nmakit.summaries.statements import NOT_ESTIMABLE, remarks, statements
 from nmakit.text.effect_scale import EffectScale
-from nmakit.text.flags import Flag
+from nmakit.text.flags import Flag, legend, marks
 from nmakit.text.labels import comparison_label
-from nmakit.text.marks import legend, marks
-from nmakit.text.numbers import MISSING, number, probability
+from nmakit.text.numbers import number, probability
 
 
 def estimates(scale: EffectScale, frame: pd.DataFrame, header: str = "", of: str = "") -> Column:
@@ -72,7 +71,7 @@ def comparison(frame: pd.DataFrame, flags: Sequence[str] | None = None) -> Colum
 def numbers(header: str, values: Iterable[Any], write: Callable[[float], str] = number) -> Column:
     """A column of numbers, each written by `write`. Missing ones are blank."""
     floats = [math.nan if pd.isna(value) else float(value) for value in values]
-    cells = [MISSING if math.isnan(value) else write(value) for value in floats]
+    cells = ["" if math.isnan(value) else write(value) for value in floats]
     return Column(header, cells, {header: floats})
 
 

@@ -11,11 +11,10 @@ from nmakit.fitting import FittedModel
 from nmakit.network.network import Network
 from nmakit.notes import Note
 from nmakit.reporting import json_data
-from nmakit.reporting.sections import consistency, estimates, robustness, sampling
-from nmakit.reporting.sections.decisions import decision_blocks
+from nmakit.reporting.sections import consistency, estimates, robustness
+from nmakit.reporting.sections.decisions import decision_blocks, rank_blocks
 from nmakit.reporting.sections.model import model_facts, priors_text, title_of
 from nmakit.reporting.sections.network import network_blocks, reading_blocks
-from nmakit.reporting.sections.ranks import rank_blocks
 from nmakit.review import OutcomeResults
 
 if TYPE_CHECKING:
@@ -143,7 +142,7 @@ def of_power(fit: FittedModel, table: pd.DataFrame) -> Document:
 
 
 def of_verification(result: "VerificationResult") -> Document:
-    blocks = [model_facts(result.fit), *sampling.verification_blocks(result)]
+    blocks = [model_facts(result.fit), *robustness.verification_blocks(result)]
     return Document(robustness.VERIFICATION, blocks, result.fit.notes)
 
 

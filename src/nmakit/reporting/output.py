@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _SUFFIXES = (".html", ".docx", ".xlsx", ".json", ".txt")
 
 
-def check_request(request: ReportOptions, inputs: Iterable[StrPath]) -> None:
+def require_writable(request: ReportOptions, inputs: Iterable[StrPath]) -> None:
     """Refuse an impossible output before the work is done."""
     for path in request.output:
         if Path(path).suffix.lower() not in _SUFFIXES:

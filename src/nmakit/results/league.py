@@ -15,9 +15,7 @@ from nmakit.summaries.columns import Columns, labels
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import remarks, statements
 from nmakit.summaries.summary import Summary
-from nmakit.text.effect_scale import EffectScale
-from nmakit.text.flags import Flag
-from nmakit.text.marks import legend, marks
+from nmakit.text.flags import Flag, legend, marks
 from nmakit.text.numbers import percent
 
 _TITLE = "League table"
@@ -110,7 +108,7 @@ def league(solved: SolvedModel, *, at: At, level: float, treatments: Treatments)
         pd.DataFrame(cells[part].reshape(count, count), *axes, copy=True)
         for part in ("median", "lower", "upper", "flag")
     ]
-    scale, values = EffectScale.of(bound.measure), bound.point_label(point)
+    scale, values = bound.measure.scale(), bound.point_label(point)
     where = f", at {values}" if values else ""
     orientation = (
         f"Each cell is the {scale.title} of the row's treatment against the column's{where}: "

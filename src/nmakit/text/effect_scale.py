@@ -1,24 +1,13 @@
 """The scale on which effects are shown: ratios as ratios, and differences as they are."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nmakit.arrays import Floats
 from nmakit.text.numbers import percent
-
-
-class NamedMeasure(Protocol):
-    """What `EffectScale` needs of an effect measure, whose class is in a higher layer."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def ratio(self) -> bool: ...
 
 
 def from_link(values: ArrayLike, ratio: bool) -> Floats:
@@ -43,10 +32,6 @@ class EffectScale:
     title: str
     ratio: bool
     level: float
-
-    @classmethod
-    def of(cls, measure: NamedMeasure, level: float = 0.95) -> Self:
-        return cls(measure.name, measure.title, measure.ratio, level)
 
     @classmethod
     def plain(cls, level: float) -> Self:

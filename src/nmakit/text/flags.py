@@ -1,4 +1,4 @@
-"""The flags that say when a result is not as well informed as it looks."""
+"""The flags that say when a result is not as well informed as it looks, and their marks."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -41,3 +41,24 @@ _MEANINGS = {
     Flag.ONE_SIDED: "the data bound it on one side at most, so any estimate reflects the prior",
     Flag.PRIOR_ONLY: "the data say little about it, so any estimate reflects the prior",
 }
+
+_MARKS = {
+    Flag.FIXED: "§",
+    Flag.PRIOR_ONLY: "†",
+    Flag.ONE_SIDED: "‡",
+    Flag.EXTRAPOLATED: "¶",
+    Flag.FLAT_PRIOR: "‖",
+}
+
+
+def marks(*flags: str) -> str:
+    """The mark of each of these flags, once."""
+    return "".join(mark for flag, mark in _MARKS.items() if flag in flags)
+
+
+def legend(flags: Iterable[str]) -> list[str]:
+    """A footnote for the mark of each of these flags, once."""
+    present = set(flags)
+    return [
+        f"{mark} {flag.meaning.capitalize()}." for flag, mark in _MARKS.items() if flag in present
+    ]

@@ -3,7 +3,6 @@
 import math
 import re
 
-MISSING = ""
 _LARGEST_PLAIN = 1e6
 _SMALLEST_PLAIN = 1e-4
 _FLOAT_DIGITS = 15
@@ -12,7 +11,7 @@ _FLOAT_DIGITS = 15
 def number(value: float, digits: int = 3) -> str:
     """With `digits` significant digits, or all those before the point. NaN gives ""."""
     if math.isnan(value):
-        return MISSING
+        return ""
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if value == 0:
@@ -57,7 +56,7 @@ def limit(value: float, ratio: bool, rounded: str = "") -> str:
 def probability(value: float) -> str:
     """To three decimals, never rounded to certainty."""
     if math.isnan(value):
-        return MISSING
+        return ""
     if value < 0.0005:
         return "<0.001"
     return ">0.999" if value >= 0.9995 else f"{value:.3f}"

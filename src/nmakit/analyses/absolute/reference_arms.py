@@ -19,7 +19,7 @@ from nmakit.model.distributions import HalfNormal, Normal
 from nmakit.model.measures import Measure
 from nmakit.model.measures.follow_up import follow_up
 from nmakit.model.parameters import Role
-from nmakit.model.priors import VAGUE, Priors
+from nmakit.model.priors import VAGUE_SD, Priors
 from nmakit.model.scale import centre_and_spread
 from nmakit.model.spec import Model
 from nmakit.network.network import Network
@@ -167,7 +167,7 @@ def _priors(bound: BoundModel, paired: Network, measure: Measure, known: float) 
     arms, given = measure.observe(paired), bound.model.priors
     centre, spread = centre_and_spread(arms.y[1::2], arms.variance[1::2])
     spread = max(1.0 if measure.unitless else bound.parameterisation.scales.outcome, spread)
-    mean = given.baseline_mean or Normal(centre, VAGUE * spread)
+    mean = given.baseline_mean or Normal(centre, VAGUE_SD * spread)
     assert isinstance(mean, Normal)
     return Priors(
         effect=Normal(mean.mean - known, mean.sd), tau=given.baseline_sd or HalfNormal(2 * spread)

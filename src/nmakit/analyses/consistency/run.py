@@ -39,7 +39,7 @@ def check_consistency(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> CheckResult:
-    """Refit a consistency model as each inconsistency model. Call `check_request` first."""
+    """Refit a consistency model as each inconsistency model. Call `require_checkable` first."""
     no_loop = why_no_loop(consistent.bound.net)
     free, fallback = (consistent, consistent) if no_loop else parent_fits(consistent)
     plan = CheckPlan(consistent, free, fallback, rule, separate_tau, level)
@@ -59,7 +59,7 @@ def check_consistency(
     return _gather(plan, pairs, whole, None)
 
 
-def check_request(model: Model, separate_tau: bool) -> None:
+def require_checkable(model: Model, separate_tau: bool) -> None:
     """Refuse a model that cannot be checked, before it is fitted."""
     if model.inconsistency is not None:
         raise ModelError(

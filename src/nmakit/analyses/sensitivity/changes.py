@@ -10,7 +10,6 @@ from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
 from nmakit.summaries.summary import Summary
-from nmakit.text.effect_scale import EffectScale
 from nmakit.text.words import listed
 
 BEST = "best"
@@ -95,7 +94,7 @@ def _course(
     sides = {"main": materiality.compared(before), "other": materiality.compared(after)}
     was, now = (each.shown(bound.measure.ratio).text for each in sides.values())
     remarks = {
-        materiality.CROSSED: f", so a limit crosses {EffectScale.of(bound.measure).no_effect}",
+        materiality.CROSSED: f", so a limit crosses {bound.measure.scale().no_effect}",
         materiality.WIDER: ", a much wider interval",
         materiality.NARROWER: ", a much narrower interval",
     }

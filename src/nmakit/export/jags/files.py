@@ -16,7 +16,6 @@ from nmakit.model import baseline_risk
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.parameters import Role
 from nmakit.model.selection import one_sided_notes
-from nmakit.text.effect_scale import EffectScale
 from nmakit.version import __version__
 
 MODEL, DATA, INITS, SCRIPT = "model.bug", "data.R", "inits{}.R", "run.jags"
@@ -89,7 +88,7 @@ def to_jags(
 
 def _heading(bound: BoundModel) -> list[str]:
     measure, kind = bound.measure, bound.model.inconsistency
-    scale = EffectScale.of(measure).link
+    scale = measure.scale().link
     centre = " at the covariates' centre" if bound.covariates else ""
     what = f"each treatment against {bound.reference}"
     if any(term.by_comparison and term.role is Role.EFFECT for term in bound.terms):

@@ -16,6 +16,7 @@ from nmakit.model.priors import PriorResolver
 from nmakit.network.arm_data import Outcome
 from nmakit.network.network import Network
 from nmakit.notes import Note
+from nmakit.text.effect_scale import EffectScale
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +150,10 @@ class Measure:
     def baseline_measure(self) -> "Measure":
         """The measure on whose link scale one treatment's arms are pooled into a baseline."""
         return self.pooled_as or self
+
+    def scale(self, level: float = 0.95) -> EffectScale:
+        """How its effects are shown, with intervals of this probability."""
+        return EffectScale(self.name, self.title, self.ratio, level)
 
     def impossible(self, eta: Floats) -> Bools:
         """Which linear predictors imply a risk outside 0 to 1."""

@@ -48,7 +48,7 @@ def split_unit(text: str) -> tuple[str, str] | None:
     return match[1], _SAME_UNIT.get(unit, unit)
 
 
-def is_number(text: str) -> bool:
+def is_numeral(text: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
     return bool(_possible_marks(text))
 

@@ -213,7 +213,7 @@ def _is_against_first(profile: TableProfile, name: str) -> bool:
     first = "1".join(name.rsplit("2", 1))
     if first not in profile.table.columns:
         return True
-    values = profile.estimates(first)[0]
+    values = profile.estimates(first).values
     return known.name != "y" and mostly(np.isnan(values) | np.isin(values, (0, 1)))
 
 

@@ -227,7 +227,7 @@ class OutcomeSearch:
         }
         if self.arrangement.shape == "studies":
             ways["baseline_variance"] = self.companions(head, "baseline_variance", self.of_rows)
-        printed = any(self.profile.estimates(name)[1] for name in head.headers.values())
+        printed = any(self.profile.estimates(name).has_intervals for name in head.headers.values())
         precise = bool(around or errors or ways["variance"] or printed)
         if not precise:
             around = [each for each in limits if all(g.sure for g in each.values())][:1]

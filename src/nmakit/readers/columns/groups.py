@@ -46,7 +46,7 @@ class ColumnGroup:
             if header is None:
                 return np.full(len(profile.table), np.nan)
             if self.role in EFFECT_ROLES:
-                return profile.estimates(header)[0]
+                return profile.estimates(header).values
             return profile.values(header, self.role)
 
         return np.array([of(self.headers.get(arm)) for arm in arms or sorted(self.headers)])

@@ -208,7 +208,7 @@ def _could_be_effects(search: OutcomeSearch, taken: set[str]) -> Iterator[Column
     for group in (group for group in _free(search, pool, taken) if group.role not in SPREADS):
         values = search.values(group, "diff")
         given = np.isfinite(values)
-        printed = search.profile.estimates(group.first)[1]
+        printed = search.profile.estimates(group.first).has_intervals
         if not mostly(given, ~np.isnan(values)) or (values[given] % 1 == 0).all():
             continue
         if not by_pair and not search.has_baselines(np.isnan(values), given):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,13 @@ def is_possible(role: str, values: Floats) -> bool:
     return mostly(fine, ~np.isnan(values))
 
 
+class EffectColumn(NamedTuple):
+    """An effect column's numbers, and whether its cells also hold their intervals."""
+
+    values: Floats
+    has_intervals: bool
+
+
 @dataclass(frozen=True, eq=False)
 class TableProfile:
     """A table before its columns have roles.
@@ -74,7 +82,7 @@ class TableProfile:
     issues: ReadIssues
     study: RawColumn | None = None
     _values: dict[tuple[str, bool], Floats] = field(default_factory=dict)
-    _estimates: dict[str, tuple[Floats, bool]] = field(default_factory=dict)
+    _estimates: dict[str, EffectColumn] = field(default_factory=dict)
 
     @cached_property
     def meanings(self) -> dict[str, Meaning]:
@@ -125,14 +133,14 @@ class TableProfile:
                 values[open_] = NumberReader(self.table, ".").read(column)[open_]
         return values
 
-    def estimates(self, header: str) -> tuple[Floats, bool]:
-        """An effect column's numbers, and whether its cells also hold their intervals."""
+    def estimates(self, header: str) -> EffectColumn:
+        """The column as effects, which may be printed as "0.8 (0.6 to 1.1)"."""
         if header not in self._estimates:
             if printed := with_intervals(self.table[header]):
                 values, has_limits = self._read(printed.estimate, False), ~printed.lower.blank
-                self._estimates[header] = values, bool(has_limits.any())
+                self._estimates[header] = EffectColumn(values, bool(has_limits.any()))
             else:
-                self._estimates[header] = self.values(header), False
+                self._estimates[header] = EffectColumn(self.values(header), False)
         return self._estimates[header]
 
     def is_text(self, header: str) -> bool:

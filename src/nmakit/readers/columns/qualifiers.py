@@ -22,7 +22,9 @@ def qualifier_slots(profile: TableProfile, headers: Mapping[Slot, str]) -> dict[
     """The slots of the columns that give each row's measure and its interval's level."""
     free = profile.unused(headers.values())
     has_limits = any(role in ("lower", "interval", "ratio") for role, _ in headers) or any(
-        profile.estimates(name)[1] for (role, _), name in headers.items() if role == "diff"
+        profile.estimates(name).has_intervals
+        for (role, _), name in headers.items()
+        if role == "diff"
     )
     found: dict[Slot, str] = {}
     for role, search in (("measure", _measures), ("level", _levels)):

@@ -12,7 +12,7 @@ from nmakit.arrays import Bools, Ints
 from nmakit.errors import DataError
 from nmakit.headers.meaning import meaning
 from nmakit.readers.cells.labels import is_total
-from nmakit.readers.cells.numbers import is_number
+from nmakit.readers.cells.numbers import is_numeral
 from nmakit.readers.cells.printed_effects import has_interval
 from nmakit.readers.cells.raw_table import RawColumn, RawTable
 from nmakit.readers.issues import ReadIssues
@@ -63,7 +63,7 @@ def find_header_row(rows: Iterable[Sequence[str]], options: ReadOptions) -> Head
 
 
 def _roles(names: Sequence[str]) -> set[str]:
-    known = [meaning(name) for name in names if not is_number(name)]
+    known = [meaning(name) for name in names if not is_numeral(name)]
     return {
         each.role
         for each in known
@@ -76,7 +76,7 @@ def _is_data(cells: Sequence[str], stated: set[str]) -> bool:
     """Whether a row is data. A header may have numbers, such as years, but then names roles too."""
     if any(map(has_interval, cells)):
         return True
-    numbers = [cell for cell in cells if is_number(cell) and cell not in stated]
+    numbers = [cell for cell in cells if is_numeral(cell) and cell not in stated]
     return len(numbers) > 1 and len(_roles(cells) - {"comparator"}) < 2
 
 
@@ -140,7 +140,7 @@ def _with_baseline_titles(names: list[str], above: list[str]) -> list[str]:
 
 def _with_second_row(top: list[str], below: list[str]) -> list[str] | None:
     """The headers of two rows joined, as where "Control" stands over "Events" and "Total"."""
-    if all(top) or below[0] or any(map(is_number, below)) or len(_roles(below)) < 2:
+    if all(top) or below[0] or any(map(is_numeral, below)) or len(_roles(below)) < 2:
         return None
     over = [next(filter(None, top[at::-1]), "") for at in range(len(top))]
     cells = zip(top, over, below, strict=True)

@@ -200,7 +200,7 @@ def comparison_table(comparison: "ComparisonResult") -> Table:
 
 
 def power_table(fit: FittedModel, frame: pd.DataFrame) -> Table:
-    scale, quantity = EffectScale.of(fit.bound.measure), estimates.quantities(frame).cells[0]
+    scale, quantity = fit.bound.measure.scale(), estimates.quantities(frame).cells[0]
     columns = [
         c.words("Planted in", (pair or "nothing" for pair in c.comparison(frame).cells)),
         c.numbers("Difference", scale.shown(frame["size"])),

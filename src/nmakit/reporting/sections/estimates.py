@@ -10,7 +10,6 @@ from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import at_centre_text, inconsistency_phrase
-from nmakit.reporting.sections.sampling import diagnostic_blocks
 from nmakit.results.inconsistency import EFFECT
 from nmakit.review import OutcomeResults
 from nmakit.text.effect_scale import EffectScale
@@ -58,10 +57,10 @@ def goodness_blocks(results: OutcomeResults) -> Iterator[Block]:
     if results.deviances is not None:
         yield _deviances(results.deviances)
     if results.diagnostics is not None:
-        yield from diagnostic_blocks(fit, results.diagnostics)
+        yield from _diagnostics(fit, results.diagnostics)
 
 
-def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Column]:
+def against_and_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Column]:
     """The words for a title, such as " against A", and the column that names the rows."""
     heading, labels, versus = row_labels(frame)
     column = c.words(heading, labels, c.flags_of(frame) if marked else None)
@@ -70,7 +69,7 @@ def pair_labels(frame: pd.DataFrame, *, marked: bool = False) -> tuple[str, Colu
 
 def _effects(results: OutcomeResults) -> Table:
     frame, scale = results.relative_effects, results.scale
-    against, label = pair_labels(frame)
+    against, label = against_and_labels(frame)
     title = f"{scale.title.capitalize()}s{against}{results.at_text()}"
     if note := results.fit.bound.partial_effects_note:
         title += ", from part of the evidence"
@@ -80,7 +79,7 @@ def _effects(results: OutcomeResults) -> Table:
 def _slopes(results: OutcomeResults, frame: pd.DataFrame) -> Table:
     fit, scale = results.fit, results.scale
     shown = _shared_slopes_once(fit, frame)
-    against, label = pair_labels(shown)
+    against, label = against_and_labels(shown)
     columns = [*c.names(shown, "covariate"), label, c.estimates(scale, shown, "Slope")]
     notes = slope_note(fit, scale), fit.bound.partial_effects_note
     return c.table("slopes", f"Slopes{against}", columns, *notes, stub=2)
@@ -191,3 +190,17 @@ def _deviances(frame: pd.DataFrame) -> Table:
     ]
     note = "A study that fits well has a residual deviance near its number of data points."
     return c.table("study_deviances", "Fit of each study", columns, note)
+
+
+def _diagnostics(fit: FittedModel, frame: pd.DataFrame) -> list[Block]:
+    columns = [
+        *c.names(frame, "parameter"),
+        c.numbers("R-hat", frame["r_hat"], "{:.3f}".format),
+        c.counts("Bulk ESS", frame["ess_bulk"].round()),
+        c.counts("Tail ESS", frame["ess_tail"].round()),
+    ]
+    note = f"ESS is the effective sample size. Divergences: {frame['divergences'].max()}."
+    return [
+        c.table("diagnostics", "Convergence", columns, note),
+        figure("trace", "Traces of the chains.", fit),
+    ]

@@ -9,7 +9,7 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT, NOT_DETECTED
 from nmakit.model.parameters import Role
 from nmakit.notes import Note
-from nmakit.reporting.sections.estimates import pair_labels
+from nmakit.reporting.sections.estimates import against_and_labels
 from nmakit.reporting.sections.model import model_phrases, size_text
 from nmakit.results.notes import poor_fit_notes
 from nmakit.review import OutcomeResults
@@ -117,7 +117,7 @@ def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale) -> st
 
 def _effects(results: OutcomeResults) -> str:
     frame, scale, better = results.effects_against_comparator, results.scale, results.request.better
-    against, labels = pair_labels(frame)
+    against, labels = against_and_labels(frame)
     subject = f"The {scale.title}{against}{results.at_text()}"
     text = _estimates_text(subject, frame.assign(label=labels.cells), scale)
     return f"{text} {better.capitalize()} is better." if text and better else text
@@ -129,7 +129,7 @@ def _slopes(results: OutcomeResults) -> Iterator[str]:
         frame = slopes[(slopes["covariate"] == label) & (slopes["flag"] != Flag.FIXED)]
         if frame.empty:
             continue
-        against, labels = pair_labels(frame)
+        against, labels = against_and_labels(frame)
         frame = frame.assign(label=labels.cells)
         if len(frame) > 1 and len(frame[["lower", "upper"]].round(10).drop_duplicates()) == 1:
             frame = frame[:1].assign(label="all treatments")

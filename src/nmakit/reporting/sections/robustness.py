@@ -15,9 +15,10 @@ from nmakit.documents.blocks import Block, Heading, Paragraph, Table
 from nmakit.errors import ModelError
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections.drawing import figure
-from nmakit.reporting.sections.estimates import pair_labels
-from nmakit.reporting.sections.sampling import verification_blocks
+from nmakit.reporting.sections.estimates import against_and_labels
+from nmakit.reporting.sections.model import METHODS
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.parameters import parameter_statements
 from nmakit.review import OutcomeResults
 from nmakit.summaries.columns import LIMITS, VAGUE
 from nmakit.summaries.statements import statements
@@ -27,6 +28,7 @@ from nmakit.text.words import counted
 
 if TYPE_CHECKING:
     from nmakit.analyses.sensitivity.run import SensitivityResult
+    from nmakit.analyses.verification import VerificationResult
 
 VERIFICATION = "Verification by MCMC"
 SENSITIVITY = "Sensitivity"
@@ -78,7 +80,7 @@ def further_blocks(results: OutcomeResults) -> Iterator[Block]:
 
 def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]:
     """The tables of a sensitivity analysis. A study left out is shown only if it matters."""
-    analyses, scale = result.analyses, EffectScale.of(result.measure, result.level)
+    analyses, scale = result.analyses, result.measure.scale(result.level)
     is_shown = ((analyses["kind"] != "study") | (analyses["changes"] > 0)).to_numpy()
     shown, count = analyses[is_shown], len(result.table) // len(analyses)
     names = c.words("Analysis", shown["analysis"])
@@ -89,7 +91,7 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
         c.counts("Changes", shown["changes"]),
         *(c.names(shown, "note") if shown["note"].any() else []),
     ]
-    against, labels = pair_labels(result.table[:count])
+    against, labels = against_and_labels(result.table[:count])
     effects = [
         c.estimates(scale, result.table[k::count][is_shown], label)
         for k, label in enumerate(labels.cells)
@@ -149,7 +151,7 @@ def _leave_one_out(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
     options, scale = results.request.of("versus", "at", "level", "jobs"), results.scale
     whole = results.relative_effects
     medians = np.array([each.median for each in statements(frame)]).reshape(-1, len(whole))
-    against, label = pair_labels(whole)
+    against, label = against_and_labels(whole)
     columns = [label, c.estimates(scale, whole, "All studies")]
     for end, sign in ("Lowest", 1), ("Highest", -1):
         study = np.nan_to_num(sign * medians, nan=np.inf).argmin(axis=0)
@@ -231,3 +233,32 @@ def _thresholds(frame: pd.DataFrame, scale: EffectScale) -> Table:
         note += " They are linear approximations."
     title = f"The {len(top)} of {len(frame)} results nearest to a threshold"
     return c.table("thresholds", title, columns, note, stub=2 if "study" in top else 1)
+
+
+def verification_blocks(result: "VerificationResult") -> list[Block]:
+    frame, measure = result.table, result.fit.bound.measure
+    as_ratio = measure.ratio & ~frame["parameter"].isin(result.fit.bound.hypers)
+    scale = measure.scale()
+    by_name = parameter_statements(result.fit)
+    stated = [by_name[name] for name in frame["parameter"]]
+    withheld = np.array([each.withheld or each.flat for each in stated])
+    own, exact = (
+        frame[k].mask(as_ratio, scale.shown(frame[k])).mask(withheld)
+        for k in ("approximate", "mcmc")
+    )
+    columns = [
+        c.words("Parameter", frame["parameter"], [each.flag for each in stated]),
+        *c.names(frame, "quantile"),
+        c.numbers(result.fit.model.method.upper(), own),
+        c.numbers("MCMC", exact),
+        c.numbers("Difference (SD)", frame["difference"], "{:z.3f}".format),
+        c.numbers("Monte Carlo error (SD)", frame["mc_error"], "{:.3f}".format),
+        c.words("Agrees", ("yes" if each else "NO" for each in frame["agrees"])),
+    ]
+    note = f"Differences are in posterior SDs of the {scale.link}, or of the parameter."
+    if measure.ratio:
+        note = f"Effects, slopes and inconsistency terms are shown as ratios. {note}"
+    if withheld.any():
+        note += " Quantiles that depend on the width of a vague prior are compared, but not shown."
+    title = f"{METHODS[result.fit.model.method].capitalize()} beside exact MCMC"
+    return [Paragraph(result.conclusion), c.table("verification", title, columns, note, stub=2)]
