@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import get_args, get_overloads, get_type_hints
 
 import pytest
+from msgspec.inspect import DictType
 
 import nmakit as nk
 from nmakit.api.reports import ReportKeywords
@@ -72,6 +73,17 @@ def test_an_editor_sees_each_keyword_of_fit_with_its_type_and_default():
     ]
     hints = get_type_hints(spelt_out)
     assert {p.name: hints[p.name] for p in keywords} == get_type_hints(ModelKeywords)
+
+
+def test_read_passes_its_keywords_straight_to_their_declaration():
+    """Jedi ignores `Unpack`, and completes keywords only by following such a call."""
+    assert "ReadOptions(**keywords)" in inspect.getsource(nk.read)
+
+
+@pytest.mark.parametrize("declaration", [ModelOptions, ReadOptions, ReportOptions])
+def test_the_help_of_a_mapping_has_no_example_that_only_a_flag_accepts(declaration):
+    for setting in settings_of(declaration).values():
+        assert not (isinstance(setting.kind, DictType) and "=" in setting.help), setting.name
 
 
 @each_function

@@ -89,6 +89,8 @@ def fit(net: Network, model: Model | None, /, **keywords: Unpack[ModelKeywords])
 def fit(net: GivenNetwork, model: GivenModel = None, /, **keywords: Unpack[ModelKeywords]) -> "Fit":
     """Fit a network meta-analysis or meta-regression.
 
+    `priors` is usually a `Priors`, and `inconsistency` a model such as `NodeSplit(a, b)`.
+
     Args:
         net: The trials, from `read` or `example`.
         model: A `Model`, which holds the keywords below as one value. Any keyword that is given

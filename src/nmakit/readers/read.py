@@ -34,7 +34,8 @@ def read(source: Source, **keywords: Unpack[ReadKeywords]) -> Network:
     Raises:
         DataError: Listing every fault and open question. A `ReadError` also holds them as values.
     """
-    options = ReadOptions().updated(keywords)
+    # Editors that use Jedi, which ignores `Unpack`, find the keywords by following this call.
+    options = ReadOptions(**keywords)
     try:
         # Impossible values pass through the arithmetic on their way to being listed together.
         with np.errstate(all="ignore"):

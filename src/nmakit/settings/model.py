@@ -55,7 +55,11 @@ class ModelOptions(Options):
     priors: Annotated[
         Any,
         as_data(Mapping[str, str] | None),
-        about('Priors by parameter, such as "tau=uniform(0,5)".', "NAME=PRIOR", flag="prior"),
+        about(
+            'Priors by parameter, such as "half-normal(0.5)" for tau. Scales are SDs.',
+            "NAME=PRIOR",
+            flag="prior",
+        ),
     ] = None
     order: Annotated[
         _DistinctNames, about("The order of treatments after the reference.", "TREATMENT")

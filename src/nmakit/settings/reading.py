@@ -55,14 +55,14 @@ class ReadOptions(Options):
     columns: Annotated[
         Mapping[str, _CellText],
         about(
-            "The column for a role, as events=Deaths. An empty name says that none has the role.",
+            "The column for each role, such as events. An empty name says that none has the role.",
             "ROLE=NAME",
             flag="column",
         ),
     ] = FrozenDict()
     where: Annotated[
         Mapping[str, Annotated[Sequence[str], checked_by(_cells)]],
-        about("Keep the rows with any of these values, as Outcome=Death.", "COLUMN=VALUE"),
+        about("Keep the rows in which a column has any of these values.", "COLUMN=VALUE"),
     ] = FrozenDict()
     direction: Annotated[Direction | None, about("Which way a pair's effect points.")] = None
     sheet: Annotated[

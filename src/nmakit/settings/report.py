@@ -54,7 +54,8 @@ class ReportOptions(Options):
     skip: Annotated[Sequence[Skippable], about("Sections to leave out.", "SECTION")] = ()
     exclude: Annotated[Mapping[str, Any], *get_args(types.Exclude)[1:]] = FrozenDict()
     other_priors: Annotated[
-        Sequence[str], about("Sensitivity: try this prior.", "NAME=PRIOR", flag="other_prior")
+        Sequence[str],
+        about('Sensitivity: try this, as "tau=uniform(0,2)".', "NAME=PRIOR", flag="other_prior"),
     ] = ()
     by: types.By = "study"
     slope: Annotated[

@@ -114,7 +114,7 @@ Exclude = Annotated[
     str | Sequence[str] | Mapping[str, Any] | None,
     checked_by(_exclusions),
     as_data(Mapping[str, Sequence[str | float]]),
-    about("Sensitivity: leave out the studies with this value, as rob=high.", "COLUMN=VALUE"),
+    about("Sensitivity: leave out the studies in which a column has this value.", "COLUMN=VALUE"),
 ]
 
 InconsistencyTarget = Literal["both", "effect", "slope"]
