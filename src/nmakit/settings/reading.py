@@ -141,7 +141,7 @@ class ReadKeywords(TypedDict, total=False):
     """The settings of `ReadOptions`, restated for editors and type checkers."""
 
     columns: Mapping[str, str]
-    where: Mapping[str, object]
+    where: Mapping[str, Any]
     direction: Direction | None
     sheet: str | int | None
     encoding: str | None
