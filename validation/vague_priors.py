@@ -19,8 +19,8 @@ import nmakit as nk
 from nmakit.model import priors
 from nmakit.results.effects import relative_effects
 from nmakit.results.prediction import prediction
-from nmakit.summaries.columns import flat_rows, uninformed
-from nmakit.summaries.statements import statements
+from nmakit.summaries.columns import uninformed
+from nmakit.summaries.statements import flat_rows, statements
 
 LARGEST_MOVE, LARGEST_RANK_CHANGE = 0.15, 0.02
 MEASURES = ("OR", "RR", "HR", "IRR")

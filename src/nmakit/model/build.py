@@ -20,7 +20,7 @@ from nmakit.model.priors import PriorResolver
 from nmakit.model.spec import Model
 from nmakit.model.terms import Term
 from nmakit.network.network import Network
-from nmakit.network.study_values import averaging_notes, label_by_study
+from nmakit.network.study_values import as_labels, averaging_notes, label_by_study
 from nmakit.network.warnings import unlogged_ratios
 from nmakit.notes import Note
 from nmakit.text.numbers import span_of
@@ -156,9 +156,9 @@ def _heterogeneity(context: BuildContext, model: Model, inconsistency: Inconsist
         if by == "comparator" and by not in net.attributes:
             versus = f"vs {context.reference}"
             has_reference = net.incidence[:, context.reference_index]
-            groups = covariates.as_labels(versus if x else "head-to-head" for x in has_reference)
+            groups = as_labels(versus if x else "head-to-head" for x in has_reference)
         else:
-            groups = covariates.as_labels(label_by_study(net, by))
+            groups = as_labels(label_by_study(net, by))
     if not groups:
         return np.full(len(net.studies), resolver.add_positive(Parameter(Role.TAU)))
     labels, group = groups

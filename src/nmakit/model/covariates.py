@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Floats
 from nmakit.errors import DataError, ModelError
 from nmakit.model.parameters import Role
 from nmakit.network.network import Network
@@ -168,10 +168,3 @@ def _refuse_stray_text(net: Network, name: str, values: NDArray[Any]) -> None:
     if numeric.mean() >= 0.5 and not numeric.all():
         cells = listed(f"{values[s]!r} in {net.studies[s]}" for s in np.flatnonzero(~numeric))
         raise DataError(f"{name} is mostly numbers, but has text: {cells}. Enter plain numbers.")
-
-
-def as_labels(values: Iterable[Any]) -> tuple[tuple[str, ...], Ints]:
-    """A column as groups: their labels in natural order, and each entry's position."""
-    text = [value if isinstance(value, str) else f"{value:.15g}" for value in values]
-    position = {label: k for k, label in enumerate(natural_sort(set(text)))}
-    return tuple(position), np.array([position[label] for label in text])

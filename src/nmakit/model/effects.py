@@ -9,12 +9,12 @@ import numpy as np
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.model.context import BuildContext
-from nmakit.model.covariates import Covariate, as_labels
+from nmakit.model.covariates import Covariate
 from nmakit.model.inconsistency.base import UnrelatedComparisons
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.spec import Model
 from nmakit.model.terms import HALF, Term
-from nmakit.network.study_values import by_treatment
+from nmakit.network.study_values import as_labels, by_treatment
 from nmakit.text.natural_order import natural_sort
 from nmakit.text.words import listed
 

@@ -18,6 +18,7 @@ from nmakit.network.arm_data import ArmData
 from nmakit.network.names import find_name
 from nmakit.network.read_error import Fault, ReadError, choice
 from nmakit.notes import Note
+from nmakit.text.natural_order import natural_sort
 from nmakit.text.words import first_few, listed, suggestion
 
 # A spreadsheet keeps 15 digits, and a few sums and differences can spoil the last four.
@@ -160,6 +161,12 @@ def by_arm(net: ArmData, name: str) -> NDArray[Any]:
     return {**net.values, **net.attributes}[column_name(net, name)]
 
 
+def by_arm_or_study(net: ArmData, name: str) -> NDArray[Any]:
+    """The same, but "study" gives each arm's study, unless a column has that name."""
+    is_study = name == "study" and name not in net.attributes
+    return np.array(net.studies, dtype=object)[net.study] if is_study else by_arm(net, name)
+
+
 def is_missing(values: NDArray[Any]) -> Bools:
     return np.asarray(pd.isna(values))
 
@@ -193,3 +200,10 @@ def fill_within_studies(values: NDArray[Any], study: Ints) -> tuple[NDArray[Any]
         return values, False
     filled = one_per_group(values, study)[study]
     return filled, bool((missing != is_missing(filled)).any())
+
+
+def as_labels(values: Iterable[Any]) -> tuple[tuple[str, ...], Ints]:
+    """A column as groups: their labels in natural order, and each entry's position."""
+    text = [value if isinstance(value, str) else f"{value:.15g}" for value in values]
+    position = {label: k for k, label in enumerate(natural_sort(set(text)))}
+    return tuple(position), np.array([position[label] for label in text])

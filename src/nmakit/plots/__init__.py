@@ -3,11 +3,10 @@
 A figure that has no meaning for its input raises a `ModelError` that says why.
 """
 
-from nmakit.plots.contribution_map import contributions
 from nmakit.plots.covariate_spread import covariates
 from nmakit.plots.densities import prior_posterior, split_densities
 from nmakit.plots.forests import forest, jackson
-from nmakit.plots.league_map import league
+from nmakit.plots.heat_maps import contributions, league
 from nmakit.plots.network_graph import network
 from nmakit.plots.output import render
 from nmakit.plots.rankograms import rankogram

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from nmakit.arrays import Bools, Floats
 from nmakit.errors import ModelError
-from nmakit.model.covariates import as_labels
 from nmakit.network.graph import shared_studies
 from nmakit.network.names import positions
 from nmakit.network.network import Network
-from nmakit.network.study_values import covariate_names, study_attribute
+from nmakit.network.study_values import as_labels, covariate_names, study_attribute
 from nmakit.plots.axis_scale import AxisScale
 from nmakit.plots.canvas import Canvas
 from nmakit.plots.captions import selection_note

@@ -24,8 +24,8 @@ from nmakit.results.curves import effect_curve, split_curves
 from nmakit.results.observed import observed_contrasts, study_covariate
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On
-from nmakit.summaries.columns import Columns, flat_rows, stack, uninformed, vague_rows
-from nmakit.summaries.statements import restated, statements
+from nmakit.summaries.columns import Columns, stack, uninformed
+from nmakit.summaries.statements import flat_rows, restated, statements, vague_rows
 from nmakit.text.flags import Flag
 from nmakit.text.labels import comparison_label
 from nmakit.text.numbers import percent

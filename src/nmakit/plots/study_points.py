@@ -33,7 +33,7 @@ _NOTABLE_CHANGE = 1.0
 """A judgement: the deviance of one data point that fits well."""
 _Z = 1.96
 
-MOST_NAMED = 8
+_MOST_NAMED = 8
 _DIRECTIONS = ((1, 0), (-1, 0), (1, -1), (-1, -1), (0, -1), (1, 1), (-1, 1), (0, 1))
 _DISTANCES = (6, 12, 20, 32, 48)
 _DOT = 5.0
@@ -48,7 +48,7 @@ def _named_scatter(
     axes.plot(x, y, "o", color=BLUE, ms=4, mec="white", mew=0.4, zorder=3, gid="studies")
     points = np.column_stack([panel.x.fraction(x), panel.y.fraction(y)])
     wanted = np.argsort(-notable, kind="stable")[: (notable > 0).sum()]
-    named = name_points(canvas, axes, points, studies, wanted.tolist())
+    named = _name_points(canvas, axes, points, studies, wanted.tolist())
     axes.plot(x[named], y[named], "s", color=VERMILION, ms=4, zorder=4)
     return canvas, axes
 
@@ -81,7 +81,7 @@ def leverage(fit: FitSubject) -> Figure:
         axes.plot(along, total - along**2, color=RULE, linewidth=0.8, linestyle=dash)
     return canvas.finish(
         "A point is a study. On the curves, each data point adds 1, 2 and 3 to the DIC. "
-        f"Studies beyond the solid one fit poorly; up to {MOST_NAMED} of them are named."
+        f"Studies beyond the solid one fit poorly; up to {_MOST_NAMED} of them are named."
     )
 
 
@@ -112,7 +112,7 @@ def deviance(check: CheckSubject, model: str | None = None) -> Figure:
     axes.plot([0, scale.high], [0, scale.high], color=RULE, linewidth=0.8)
     return canvas.finish(
         "A point is a study. Those below the line fit better when consistency is relaxed. "
-        f"Up to {MOST_NAMED} whose deviance changes by more than {_NOTABLE_CHANGE:g} are named."
+        f"Up to {_MOST_NAMED} whose deviance changes by more than {_NOTABLE_CHANGE:g} are named."
     )
 
 
@@ -170,7 +170,7 @@ def _funnel_groups(names: np.ndarray) -> dict[SeriesStyle, Bools]:
     return groups
 
 
-def name_points(
+def _name_points(
     canvas: Canvas, axes: Axes, fractions: Floats, names: Sequence[str], wanted: Sequence[int]
 ) -> list[int]:
     """Label the `wanted` points, the first in the best places, and return those that found room.
@@ -180,7 +180,7 @@ def name_points(
     frame, leaders = canvas.boxes[axes], []
     points = [frame.x0, frame.y1] + fractions * [frame.width, -frame.height]
     taken: dict[int, Bbox] = {}
-    for index in wanted[:MOST_NAMED]:
+    for index in wanted[:_MOST_NAMED]:
         text, point = wrap(names[index], 100, SMALL), points[index]
         for box in _places(point, np.array([width(text, SMALL), height(text, SMALL)])):
             covers = box.padded(_DOT).count_contains(points) or box.count_overlaps(taken.values())

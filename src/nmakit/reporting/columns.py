@@ -1,4 +1,4 @@
-"""The columns of printed tables, made from the columns of results' frames.
+"""The tables and figures of documents, and the columns that are made from results' frames.
 
 Ratios are shown as ratios, and every flagged result has a mark that a footnote explains.
 """
@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Bools
-from nmakit.documents.blocks import Column, Table
-from nmakit.summaries.columns import DATA, vague_rows
-from nmakit.summaries.statements import NOT_ESTIMABLE, remarks, statements
+from nmakit.documents.blocks import Column, Figure, Table
+from nmakit.summaries.columns import DATA
+from nmakit.summaries.statements import NOT_ESTIMABLE, remarks, statements, vague_rows
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag, legend, marks
 from nmakit.text.labels import comparison_label
@@ -121,3 +121,14 @@ def table(
     own = [remark for column in columns for remark in column.remarks]
     footnotes = [*filter(None, notes), *(line for line in legend(Flag) if line in own), *own]
     return Table(key, title, columns, list(dict.fromkeys(footnotes)), stub)
+
+
+def figure(plot: str, caption: str, subject: object, /, key: str = "", **options: Any) -> Figure:
+    """A block that draws `nmakit.plots.<plot>(subject, **options)`, and only then loads it."""
+
+    def draw() -> Any:
+        from nmakit import plots
+
+        return getattr(plots, plot)(subject, **options)
+
+    return Figure(key or plot, caption, draw)

@@ -9,10 +9,9 @@ import numpy as np
 from nmakit.errors import NmakitError
 from nmakit.files import expanded
 from nmakit.fitting import FittedModel
-from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Normal
 from nmakit.network.network import Network
-from nmakit.network.study_values import by_arm, is_missing
+from nmakit.network.study_values import as_labels, by_arm_or_study, is_missing
 from nmakit.reporting.analysis import Analysis
 from nmakit.reporting.command import report_command
 from nmakit.settings.declarations import plain_data
@@ -76,8 +75,7 @@ def _gives(analysis: Analysis, net: Network) -> bool:
 def _excluded(net: Network, name: str, wanted: Any) -> Any:
     """The values as they are matched. A function cannot be typed, but those that it picks can."""
     if callable(wanted):
-        own = name == "study" and name not in net.attributes
-        column = np.array(net.studies, dtype=object) if own else by_arm(net, name)
+        column = by_arm_or_study(net, name)
         wanted = [value for value in column[~is_missing(column)] if wanted(value)]
     return as_labels(np.array(wanted or [""], dtype=object))[0]
 

@@ -44,19 +44,6 @@ def uninformed(flags: Any) -> Any:
     return (flags == Flag.PRIOR_ONLY) | (flags == Flag.ONE_SIDED)
 
 
-def vague_rows(table: Any, prefix: str = "") -> Any:
-    """The VAGUE column of a frame or mapping, or that entry of a row. False where it is missing."""
-    if prefix + VAGUE in table:
-        return np.asarray(table[prefix + VAGUE], dtype=float) == 1
-    return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
-
-
-def flat_rows(table: Any, prefix: str = "") -> Any:
-    """Those of the `vague_rows` that have an estimate under flat priors."""
-    median = np.asarray(table.get(f"{prefix}{DATA}median", np.nan), dtype=float)
-    return vague_rows(table, prefix) & ~np.isnan(median)
-
-
 def tail_probabilities(level: float) -> Floats:
     """The probabilities of the lower limit, the median and the upper limit."""
     return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.summaries.columns import DATA, FROM_DATA, QUANTILES, Columns, flat_rows, vague_rows
+from nmakit.summaries.columns import DATA, FROM_DATA, QUANTILES, VAGUE, Columns
 from nmakit.text.effect_scale import from_link
 from nmakit.text.flags import Flag
 from nmakit.text.numbers import interval, limit
@@ -20,6 +20,19 @@ from nmakit.text.numbers import interval, limit
 NOT_ESTIMABLE = "not estimable"
 REMEDY = "For an estimate, give an informative prior"
 _ONLY_LIMITS = "Limits without an estimate are set by the data, and not by a vague prior."
+
+
+def vague_rows(table: Any, prefix: str = "") -> Any:
+    """The VAGUE column of a frame or mapping, or that entry of a row. False where it is missing."""
+    if prefix + VAGUE in table:
+        return np.asarray(table[prefix + VAGUE], dtype=float) == 1
+    return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
+
+
+def flat_rows(table: Any, prefix: str = "") -> Any:
+    """Those of the `vague_rows` that have an estimate under flat priors."""
+    median = np.asarray(table.get(f"{prefix}{DATA}median", np.nan), dtype=float)
+    return vague_rows(table, prefix) & ~np.isnan(median)
 
 
 @dataclass(frozen=True)

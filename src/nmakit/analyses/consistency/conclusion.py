@@ -10,8 +10,6 @@ from nmakit.analyses.consistency.family import ALPHA, GLOBAL_SHARE, POWER
 from nmakit.analyses.consistency.phrases import CheckPhrases
 from nmakit.analyses.consistency.records import ConsistencyTest, Split
 from nmakit.analyses.consistency.scenarios import Scenario
-from nmakit.analyses.consistency.sign_sentences import not_counted, possible
-from nmakit.analyses.consistency.signs import SignTally
 from nmakit.results.inconsistency import EFFECT
 from nmakit.text.effect_scale import from_link
 from nmakit.text.numbers import number, percent
@@ -29,12 +27,9 @@ class Conclusion(CheckPhrases):
     """The findings of a check, ready to be put into words.
 
     Attributes:
-        suspects: What, other than inconsistency, could cause signs in the user's model alone.
         no_loop: Why the network's shape allows no test, if it allows none.
     """
 
-    signs: SignTally
-    suspects: Sequence[str]
     scenarios: Sequence[Scenario]
     coverage: pd.DataFrame
     no_loop: str | None
@@ -52,7 +47,7 @@ class Conclusion(CheckPhrases):
         return [test for test in self.family.members if self.family.rejects(test)]
 
     def text(self) -> str:
-        aside = not_counted(self, self.signs, self.suspects)
+        aside = self.not_counted()
         if self.verdict == UNASSESSABLE:
             reason = self.no_loop or (
                 "The network has a loop, but its data inform no test that is free of the order "
@@ -60,7 +55,7 @@ class Conclusion(CheckPhrases):
             )
             return " ".join(["Consistency cannot be assessed.", reason, *aside])
         if self.verdict == POSSIBLE:
-            body = [*possible(self, self.signs), *aside]
+            body = [*self.possible(), *aside]
         elif self.verdict == NOT_DETECTED:
             opening = "No inconsistency was detected, which does not rule it out."
             body = [opening, *aside, *self._how_near()]

@@ -11,8 +11,7 @@ from math import nan
 import numpy as np
 from scipy.special import ndtri
 
-from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import ConsistencyTest, GlobalTest, Split
+from nmakit.analyses.consistency.records import ConsistencyTest, GlobalTest, NamedPair, Split
 from nmakit.analyses.holm import alpha_shares, holm
 
 ALPHA, POWER = 0.05, 0.8

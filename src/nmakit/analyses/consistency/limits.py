@@ -10,7 +10,8 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.scenarios import network_estimates
 from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EVIDENCE, split
-from nmakit.summaries.columns import FROM_DATA, uninformed, vague_rows
+from nmakit.summaries.columns import FROM_DATA, uninformed
+from nmakit.summaries.statements import vague_rows
 
 
 def splits_with_limits(check: CheckResult) -> pd.DataFrame:

@@ -6,14 +6,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from nmakit.analyses.consistency.records import NamedPair
 from nmakit.arrays import Bools, Floats
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.inconsistency.node_split import splittable
 from nmakit.network.network import Network
 from nmakit.network.study_values import by_study
-
-NamedPair = tuple[str, str]
-"""The names of a treatment and of what it is versus."""
 
 _ROUNDING = 1e-9
 

@@ -13,8 +13,13 @@ from typing import Any
 import numpy as np
 
 from nmakit.analyses.consistency import records
-from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import ConsistencyTest, ModelScore, SkippedModel, Split
+from nmakit.analyses.consistency.records import (
+    ConsistencyTest,
+    ModelScore,
+    NamedPair,
+    SkippedModel,
+    Split,
+)
 from nmakit.analyses.consistency.signs import ModelTests, Sign, confirmed
 from nmakit.errors import NmakitError
 from nmakit.fitting import FittedModel

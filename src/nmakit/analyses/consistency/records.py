@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.consistency.between_designs import global_test
-from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.arrays import Floats
 from nmakit.fitting import FittedModel
 from nmakit.model.inconsistency import DesignByTreatment, Inconsistency, NodeSplit
@@ -22,6 +21,10 @@ from nmakit.summaries.exchangeable import uninformed_exchangeable
 from nmakit.summaries.summarise import by_prior_share, summarise, summarise_hyper
 from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
+
+NamedPair = tuple[str, str]
+"""The names of a treatment and of what it is versus."""
+
 
 CONSISTENCY = "consistency"
 MEANINGFUL_DIC = 3.0

@@ -8,7 +8,6 @@ from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import Conclusion
 from nmakit.analyses.consistency.family import TestFamily
-from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.plan import (
     CheckPlan,
     CheckTask,
@@ -16,7 +15,7 @@ from nmakit.analyses.consistency.plan import (
     parent_fits,
     run_task,
 )
-from nmakit.analyses.consistency.records import ModelScore, SkippedModel, Split
+from nmakit.analyses.consistency.records import ModelScore, NamedPair, SkippedModel, Split
 from nmakit.analyses.consistency.scenarios import network_estimates, scenarios
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nmakit.analyses.consistency.family import ALPHA, TestFamily
-from nmakit.analyses.consistency.loops import NamedPair
 from nmakit.analyses.consistency.plan import CheckPlan
-from nmakit.analyses.consistency.records import Split
+from nmakit.analyses.consistency.records import NamedPair, Split
 from nmakit.analyses.consistency.signs import Sign
 from nmakit.fitting import FittedModel
 from nmakit.results.effects import contrast_summary

@@ -10,8 +10,7 @@ from math import nan
 
 from nmakit.analyses.consistency import records
 from nmakit.analyses.consistency.family import ALPHA, TestFamily, identity
-from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ConsistencyTest
+from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ConsistencyTest, NamedPair
 from nmakit.fitting import FittedModel
 from nmakit.results.deviance import totals
 from nmakit.text.flags import Flag

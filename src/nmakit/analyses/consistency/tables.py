@@ -8,8 +8,7 @@ import pandas as pd
 
 from nmakit.analyses.consistency import records
 from nmakit.analyses.consistency.family import TestFamily
-from nmakit.analyses.consistency.loops import NamedPair
-from nmakit.analyses.consistency.records import ConsistencyTest, ModelScore, Split
+from nmakit.analyses.consistency.records import ConsistencyTest, ModelScore, NamedPair, Split
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.analyses.consistency.signs import SignTally
 from nmakit.model.bound_model import BoundModel

@@ -8,12 +8,11 @@ import numpy as np
 
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.covariates import as_labels
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
 from nmakit.model.parameters import Role
 from nmakit.model.priors import Priors
 from nmakit.network.network import Network
-from nmakit.network.study_values import by_arm, is_missing
+from nmakit.network.study_values import as_labels, by_arm_or_study, is_missing
 from nmakit.settings.types import Exclude
 from nmakit.text.words import listed
 
@@ -105,10 +104,7 @@ def exclusions(net: Network, exclude: Exclude) -> Iterator[Alternative]:
     if not isinstance(exclude, Mapping):
         exclude = dict.fromkeys([exclude] if isinstance(exclude, str) else exclude or ())
     for name, wanted in exclude.items():
-        if name == "study" and name not in net.attributes:
-            column = np.array(net.studies, dtype=object)[net.study]
-        else:
-            column = by_arm(net, name)
+        column = by_arm_or_study(net, name)
         known = ~is_missing(column)
         lacking = np.setdiff1d(net.study, net.study[known])
         note = f"Studies with no {name} were kept: {net.name_studies(lacking)}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from nmakit.analyses.refits import ReducedFit, without_studies
 from nmakit.analyses.sensitivity.alternatives import Alternative
-from nmakit.analyses.thresholds.decision import decide
+from nmakit.analyses.thresholds.linear import decide
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair

@@ -10,7 +10,8 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.consistency.conclusion import AMBIGUOUS, INCONSISTENT
 from nmakit.analyses.consistency.family import ALPHA
-from nmakit.analyses.consistency.loops import NamedPair, split_pairs
+from nmakit.analyses.consistency.loops import split_pairs
+from nmakit.analyses.consistency.records import NamedPair
 from nmakit.analyses.consistency.run import check_consistency
 from nmakit.analyses.simulation.truth import Truth, fitted_truth
 from nmakit.errors import ModelError, NmakitError

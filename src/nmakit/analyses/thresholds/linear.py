@@ -11,9 +11,10 @@ import numpy as np
 
 from nmakit.analyses.contributions.hat import hat_matrix
 from nmakit.analyses.contributions.shares import direct_comparisons
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.covariates import Estimand
 from nmakit.results.effects import study_taus
 from nmakit.summaries.columns import Columns, labels
 from nmakit.summaries.solved_model import SolvedModel
@@ -101,3 +102,20 @@ def comparison_points(solved: SolvedModel) -> DataPoints:
         np.asarray(total**-0.5),
         moves.sign() / 2,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """The `best` treatments, their `rivals`, and the (rivals, parameters) `leads` over those."""
+
+    best: Ints
+    rivals: Ints
+    leads: Floats
+
+
+def decide(solved: SolvedModel, point: Estimand, treatments: Ints, sign: int) -> Decision:
+    """The best of `treatments`. Any that the model makes equal are best together."""
+    own = solved.bound.treatment_rows(point)[treatments]
+    top = own[(sign * solved.posterior.moments(own - own[0])[0]).argmax()]
+    tied: Bools = (own == top).all(axis=1)
+    return Decision(treatments[tied], treatments[~tied], sign * (top - own[~tied]))

@@ -9,8 +9,13 @@ from scipy.special import ndtri
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.refits import deterministic
-from nmakit.analyses.thresholds.decision import Decision, decide
-from nmakit.analyses.thresholds.linear import comparison_points, linear_thresholds, study_points
+from nmakit.analyses.thresholds.linear import (
+    Decision,
+    comparison_points,
+    decide,
+    linear_thresholds,
+    study_points,
+)
 from nmakit.analyses.thresholds.search import exact_threshold
 from nmakit.arrays import Floats, Ints
 from nmakit.errors import ModelError

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmakit.model.context import BuildContext
-from nmakit.model.covariates import as_labels
 from nmakit.model.inconsistency.base import Inconsistency, InconsistencyFactor, InconsistencyTerms
 from nmakit.model.terms import Term
-from nmakit.network.study_values import label_by_study
+from nmakit.network.study_values import as_labels, label_by_study
 from nmakit.settings.signatures import documented
 from nmakit.settings.types import Designs, On
 from nmakit.text.labels import design_label

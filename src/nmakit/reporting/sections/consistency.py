@@ -9,7 +9,6 @@ from nmakit.documents.blocks import Block, Column, Facts, Table
 from nmakit.fitting import FittedModel
 from nmakit.reporting import columns as c
 from nmakit.reporting.sections import estimates, model
-from nmakit.reporting.sections.drawing import figure
 from nmakit.results.inconsistency import EFFECT, EVIDENCE
 from nmakit.review import OutcomeResults
 from nmakit.text.effect_scale import EffectScale
@@ -42,10 +41,10 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
     partial = splits.drop(whole.index)
     yield _splits("node_splits", "Direct and indirect evidence", check.fit, whole, scale)
     if pairs := (whole["quantity"] == EFFECT).sum():
-        yield figure("forest", "Direct, indirect and network estimates.", check, "splits")
+        yield c.figure("forest", "Direct, indirect and network estimates.", check, "splits")
     if 0 < pairs <= _DENSITIES_SHOWN:
         caption = "Posterior densities from the direct, the indirect and all of the evidence."
-        yield figure("split_densities", caption, check)
+        yield c.figure("split_densities", caption, check)
     yield _splits("partial_splits", "Splits of one quantity alone", check.fit, partial, scale)
     yield _global_tests(check.global_tests)
     # Otherwise the tests behind the conclusion are those in the tables above.
@@ -60,9 +59,9 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
         yield estimates.terms_table("jackson_terms", check.jackson, results.jackson_terms, scale)
     if check.unrelated_means:
         caption = "Each study's residual deviance, with and without the assumption of consistency."
-        yield figure("deviance", caption, check)
+        yield c.figure("deviance", caption, check)
     if check.jackson:
-        yield figure("jackson", "The consistency model beside Jackson's model.", check)
+        yield c.figure("jackson", "The consistency model beside Jackson's model.", check)
     if len(splits):
         yield from estimates.regression_figures(results, split=True)
 

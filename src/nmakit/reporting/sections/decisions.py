@@ -7,13 +7,12 @@ import pandas as pd
 from nmakit.analyses.absolute.nnt import in_words, limits_in_words
 from nmakit.documents.blocks import Block, Column, Paragraph, Table
 from nmakit.reporting import columns as c
-from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import against_and_labels
 from nmakit.results.league import league_table
 from nmakit.review import OutcomeResults
 from nmakit.settings.report import HOW_TO_RANK
-from nmakit.summaries.columns import uninformed, vague_rows
-from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
+from nmakit.summaries.columns import uninformed
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements, vague_rows
 from nmakit.text.effect_scale import EffectScale
 
 # A smaller share of capped draws would be printed as 0%.
@@ -33,7 +32,7 @@ def decision_blocks(results: OutcomeResults) -> Iterator[Block]:
         options = results.request.of("at", "level", "treatments")
         caption = "Each row's treatment against each column's."
         yield league_table(results.league)
-        yield figure("league", caption, results.fit, "league_map", **options)
+        yield c.figure("league", caption, results.fit, "league_map", **options)
     if results.why_absent:
         yield Paragraph(results.why_absent)
 
@@ -112,7 +111,7 @@ def rank_blocks(results: OutcomeResults) -> list[Block]:
         blocks.append(c.table("rank_probabilities", "Probability of each rank", [label, *by_rank]))
     caption = "The probability of each rank, where 1 is the best."
     options = results.request.of("better", "at", "treatments")
-    return [*blocks, figure("rankogram", caption, results.fit, **options)]
+    return [*blocks, c.figure("rankogram", caption, results.fit, **options)]
 
 
 def _ranks(results: OutcomeResults, ranked: pd.DataFrame, offered: int, label: Column) -> Table:

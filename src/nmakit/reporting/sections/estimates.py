@@ -8,7 +8,6 @@ from nmakit.documents.blocks import Block, Column, Table
 from nmakit.fitting import FittedModel
 from nmakit.model.baseline_risk import BASELINE_RISK
 from nmakit.reporting import columns as c
-from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.model import at_centre_text, inconsistency_phrase
 from nmakit.results.inconsistency import EFFECT
 from nmakit.review import OutcomeResults
@@ -20,7 +19,7 @@ def estimate_blocks(results: OutcomeResults) -> Iterator[Block]:
     scale = results.scale
     caption = f"{scale.title.capitalize()}s{results.at_text()}, with {scale.credible}s."
     yield _effects(results)
-    yield figure("forest", caption, results.fit, **results.request.of("versus", "at", "level"))
+    yield c.figure("forest", caption, results.fit, **results.request.of("versus", "at", "level"))
     if results.slopes is not None:
         yield _slopes(results, results.slopes)
     if results.group_effects is not None:
@@ -45,15 +44,15 @@ def regression_figures(results: OutcomeResults, *, split: bool = False) -> Itera
     for number, name in enumerate(names, 1):
         own_key = f"{key}_{number}" if len(names) > 1 else key
         caption = f"Effects against {name}{evidence}."
-        yield figure("regression", caption, subject, own_key, covariate=name, **options)
+        yield c.figure("regression", caption, subject, own_key, covariate=name, **options)
 
 
 def goodness_blocks(results: OutcomeResults) -> Iterator[Block]:
     fit = results.fit
     yield _goodness(results.goodness_of_fit)
-    yield figure("prior_posterior", "Priors against posteriors.", fit)
-    yield figure("leverage", "Each study's leverage against its misfit.", fit)
-    yield figure("funnel", "Comparison-adjusted funnel plot.", fit)
+    yield c.figure("prior_posterior", "Priors against posteriors.", fit)
+    yield c.figure("leverage", "Each study's leverage against its misfit.", fit)
+    yield c.figure("funnel", "Comparison-adjusted funnel plot.", fit)
     if results.deviances is not None:
         yield _deviances(results.deviances)
     if results.diagnostics is not None:
@@ -202,5 +201,5 @@ def _diagnostics(fit: FittedModel, frame: pd.DataFrame) -> list[Block]:
     note = f"ESS is the effective sample size. Divergences: {frame['divergences'].max()}."
     return [
         c.table("diagnostics", "Convergence", columns, note),
-        figure("trace", "Traces of the chains.", fit),
+        c.figure("trace", "Traces of the chains.", fit),
     ]

@@ -13,8 +13,15 @@ from nmakit.reporting.sections.estimates import against_and_labels
 from nmakit.reporting.sections.model import model_phrases, size_text
 from nmakit.results.notes import poor_fit_notes
 from nmakit.review import OutcomeResults
-from nmakit.summaries.columns import flat_rows, uninformed, vague_rows
-from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, restated, statements
+from nmakit.summaries.columns import uninformed
+from nmakit.summaries.statements import (
+    NOT_ESTIMABLE,
+    Statement,
+    flat_rows,
+    restated,
+    statements,
+    vague_rows,
+)
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import ESTIMATED, Flag
 from nmakit.text.numbers import percent, probability

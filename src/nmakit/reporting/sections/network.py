@@ -8,7 +8,6 @@ from nmakit.documents.blocks import Block, Column, Facts, Table
 from nmakit.network.description import Description
 from nmakit.network.network import Network
 from nmakit.reporting import columns as c
-from nmakit.reporting.sections.drawing import figure
 from nmakit.text.labels import design_label
 from nmakit.text.numbers import covariate_value
 from nmakit.text.words import counted, listed
@@ -22,7 +21,7 @@ def network_blocks(
     """The tables and figures of `found`, which is `net.describe(covariates)`."""
     blocks: list[Block] = [
         _overview(net, found),
-        figure("network", "The network. Lines join treatments that a study compared.", net),
+        c.figure("network", "The network. Lines join treatments that a study compared.", net),
         _totals("treatments", found.treatments, *c.names(found.treatments, "treatment")),
         _totals("comparisons", found.comparisons, c.comparison(found.comparisons)),
         _totals("designs", found.designs, *c.names(found.designs, "design")),
@@ -32,7 +31,7 @@ def network_blocks(
     ]
     if len(found.covariates) or len(found.levels):
         caption = "Covariates by comparison. Transitivity is in doubt where the spreads differ."
-        blocks.append(figure("covariates", caption, net, covariates=covariates))
+        blocks.append(c.figure("covariates", caption, net, covariates=covariates))
     return blocks
 
 

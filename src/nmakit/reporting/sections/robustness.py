@@ -14,7 +14,6 @@ from nmakit.analyses import materiality
 from nmakit.documents.blocks import Block, Heading, Paragraph, Table
 from nmakit.errors import ModelError
 from nmakit.reporting import columns as c
-from nmakit.reporting.sections.drawing import figure
 from nmakit.reporting.sections.estimates import against_and_labels
 from nmakit.reporting.sections.model import METHODS
 from nmakit.results.inconsistency import EFFECT
@@ -75,7 +74,7 @@ def further_blocks(results: OutcomeResults) -> Iterator[Block]:
         options = results.request.of("better", "by", "at", "level", "treatments")
         caption = "How far each result could move before another treatment became best."
         yield _thresholds(results.thresholds, results.scale)
-        yield figure("thresholds", caption, results.fit, table=results.thresholds, **options)
+        yield c.figure("thresholds", caption, results.fit, table=results.thresholds, **options)
 
 
 def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]:
@@ -105,7 +104,7 @@ def sensitivity_blocks(result: "SensitivityResult", at: str = "") -> list[Block]
         _changes(result.changes, scale),
         c.table("analyses", "Other analyses", overview, rule, "" if is_shown.all() else note),
         c.table("sensitivity", title, [names, *effects]),
-        figure("sensitivity", "The effects that move most between analyses.", result),
+        c.figure("sensitivity", "The effects that move most between analyses.", result),
     ]
 
 
@@ -164,7 +163,7 @@ def _leave_one_out(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
     caption = "The most influential studies."
     return [
         c.table("leave_one_out", title, columns, *notes),
-        figure("leave_one_out", caption, results.fit, table=frame, **options),
+        c.figure("leave_one_out", caption, results.fit, table=frame, **options),
     ]
 
 
@@ -204,7 +203,7 @@ def _contributions(results: OutcomeResults, frame: pd.DataFrame) -> list[Block]:
     options = request.of("by", "slope", "versus", "at")
     return [
         c.table("contributions", title, columns, stub=2),
-        figure(
+        c.figure(
             "contributions", f"Contributions to each {what}.", results.fit, table=frame, **options
         ),
     ]
