@@ -69,7 +69,7 @@ class FittedModel(SolvedModel):
         if model.method != "mcmc":
             return cls(bound, approximation, net)
         seed = bound.own_seed(model.seed)
-        drawn = sample(approximation, draws=model.draws, chains=model.chains, seed=seed)
+        drawn = sample(approximation, draws=model.mcmc_draws, chains=model.chains, seed=seed)
         return cls(bound, drawn, net)
 
     @property

@@ -325,8 +325,7 @@ class OutcomeResults:
     def verification(self) -> "VerificationResult":
         from nmakit.analyses.verification import verify
 
-        # The model's number of draws applies only if it was chosen, and so is in `to_dict`.
-        draws = self.fit.model.to_dict().get("draws", VERIFICATION_DRAWS)
+        draws = self.fit.model.draws or VERIFICATION_DRAWS
         return verify(self.fit, draws=draws, seed=self.fit.model.seed, level=self.request.level)
 
     @_if_wanted("sensitivity")

@@ -121,6 +121,23 @@ def test_verify_shows_both_answers(tmp_path):
     assert (median["approximate"], median["mcmc"]) == pytest.approx((1, 1), abs=0.02)
 
 
+@pytest.mark.parametrize(("draws", "expected"), [(None, 12_000), (8000, 8000), (500, 500)])
+def test_verification_makes_the_draws_that_were_asked_for(tmp_path, monkeypatch, draws, expected):
+    def stop(fit, *, draws, **others):
+        raise nk.ModelError(f"Asked for {draws}.")
+
+    monkeypatch.setattr("nmakit.analyses.verification.verify", stop)
+    flags, key = (["--draws", draws], f"model.draws = {draws}") if draws else ([], "")
+    saved = tmp_path / "saved.toml"
+    saved.write_text(f'version = 2\nread.file = "example:bcg"\nreport.include = ["verify"]\n{key}')
+    asked = f"Asked for {expected}."
+    assert asked in refusal("verify", "example:bcg", *flags)
+    assert asked in refusal("fit", "example:bcg", "--include", "verify", *flags)
+    assert asked in refusal("run", saved)
+    with pytest.raises(nk.ModelError, match=asked):
+        nk.report(nk.fit(nk.example("bcg"), draws=draws), tmp_path / "a.txt", include=["verify"])
+
+
 def test_export_writes_the_jags_files(tmp_path, trials):
     nmakit("export", trials, "-o", tmp_path / "jags", "--chains", 2, "--iterations", 500)
     written = {path.name: path.read_text("utf-8") for path in (tmp_path / "jags").iterdir()}

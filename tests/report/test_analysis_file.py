@@ -105,3 +105,16 @@ def test_nothing_is_written_unless_every_outcome_succeeds(project):
     path.write_text(path.read_text().replace('["T6"]', '["T9"]'))
     assert "outcome withdrawal" in refusal("run", path)
     assert not (project / "out").exists()
+
+
+def test_results_hold_only_the_types_of_json(tmp_path):
+    def types_in(value):
+        parts = value.values() if isinstance(value, dict) else value
+        return {type(value)}.union(*map(types_in, parts if isinstance(value, dict | list) else []))
+
+    path = tmp_path / "risk.toml"
+    path.write_text(
+        'version = 2\nread.file = "example:bcg"\nmodel.baseline_risk = true\n'
+        "report.at.baseline = 0.1\n"
+    )
+    assert types_in(nk.run(path)) <= {dict, list, str, float, int, bool, type(None)}

@@ -80,7 +80,7 @@ def fit(
     baseline_risk: bool = False,
     method: Literal["ep", "inla", "mcmc"] = "ep",
     seed: int = 0,
-    draws: int = 8000,
+    draws: int | None = None,
     chains: int = 4,
 ) -> "Fit": ...
 @overload

@@ -157,10 +157,7 @@ def thresholds(analysis: "Analysis") -> "Document":
 
 @document_command(*FITTING, "report.level", "report.title", without=["chains"])
 def verify(analysis: "Analysis") -> "Document":
-    """Run exact MCMC, and show both answers side by side.
-
-    Here --draws is 12,000 by default.
-    """
+    """Run exact MCMC, and show both answers side by side."""
     return _further(analysis, "verify")
 
 

@@ -130,7 +130,7 @@ class ConsistencyKeywords(TypedDict, total=False):
     baseline_risk: bool
     method: Method
     seed: int
-    draws: int
+    draws: int | None
     chains: int
 
 

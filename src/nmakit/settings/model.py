@@ -79,8 +79,19 @@ class ModelOptions(Options):
     baseline_risk: Annotated[bool, about("Regress on the latent risk under the reference.")] = False
     method: Annotated[Method, about("How the posterior is computed.")] = "ep"
     seed: types.Seed = 0
-    draws: Annotated[types.DrawCount, about("How many draws to make, over all chains.")] = 8000
+    draws: Annotated[
+        types.DrawCount | None,
+        about(
+            f"How many draws to make, over all chains. By default {types.MCMC_DRAWS:,} for a fit "
+            f"by MCMC, and {types.VERIFICATION_DRAWS:,} for verification."
+        ),
+    ] = None
     chains: types.Chains = 4
+
+    @property
+    def mcmc_draws(self) -> int:
+        """How many draws a fit by MCMC makes."""
+        return self.draws or types.MCMC_DRAWS
 
     def __post_init__(self) -> None:
         super().__post_init__()

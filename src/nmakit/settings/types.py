@@ -75,6 +75,7 @@ Iterations = Annotated[Count, Meta(le=2**31 - 1)]
 
 # These defaults are here so that `Fit` can state them without loading the analyses.
 ABSOLUTE_DRAWS = 40_000
+MCMC_DRAWS = 8_000
 VERIFICATION_DRAWS = 12_000
 
 Seed = Annotated[int, Meta(ge=0), about("The seed of anything that is sampled.")]

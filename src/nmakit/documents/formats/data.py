@@ -39,7 +39,7 @@ def _plain(value: Any) -> Any:
         return [_plain(each) for each in value]
     if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
         return None
-    return value
+    return float(value) if isinstance(value, float) else value
 
 
 def as_csv(frame: pd.DataFrame) -> str:

@@ -90,7 +90,7 @@ def _inference(results: OutcomeResults) -> Iterator[str]:
     yield f"The priors (with scales as standard deviations) were {priors}{flat}."
     how = model.METHODS[spec.method]
     if spec.method == "mcmc":
-        how += f", with {spec.draws:,} draws in {spec.chains} chains"
+        how += f", with {spec.mcmc_draws:,} draws in {spec.chains} chains"
     elif fit.bound.hypers:
         how += ", with numerical integration over " + listed(fit.bound.hypers)
     yield f"The posterior was computed in nmakit {__version__} by {how}."

@@ -33,7 +33,8 @@ def model_facts(fit: FittedModel, **more: str) -> Facts:
     items["Priors"] = priors_text(fit.priors())
     items["Method"] = METHODS[model.method]
     if model.method == "mcmc":
-        items["Method"] += f", {model.draws:,} draws in {model.chains} chains, seed {model.seed}"
+        run = f"{model.mcmc_draws:,} draws in {model.chains} chains"
+        items["Method"] += f", {run}, seed {model.seed}"
     return Facts(items | more)
 
 
