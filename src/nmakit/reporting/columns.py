@@ -17,7 +17,7 @@ from nmakit.summaries.statements import NOT_ESTIMABLE, remarks, statements, vagu
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import Flag, legend, marks
 from nmakit.text.labels import comparison_label
-from nmakit.text.numbers import number, probability
+from nmakit.text.numbers import limit, number, probability
 
 
 def estimates(scale: EffectScale, frame: pd.DataFrame, header: str = "", of: str = "") -> Column:
@@ -73,6 +73,14 @@ def numbers(header: str, values: Iterable[Any], write: Callable[[float], str] = 
     floats = [math.nan if pd.isna(value) else float(value) for value in values]
     cells = ["" if math.isnan(value) else write(value) for value in floats]
     return Column(header, cells, {header: floats})
+
+
+def limits(header: str, values: Iterable[Any], ratio: bool | Bools) -> Column:
+    """A column of limits or thresholds. Those that are a `ratio` are never rounded to 1."""
+    plain = numbers(header, values)
+    ratios = np.broadcast_to(ratio, len(plain.cells))
+    rows = zip(plain.values[header], ratios, plain.cells, strict=True)
+    return Column(header, [limit(*row) for row in rows], plain.values)
 
 
 def counts(header: str, values: Iterable[Any]) -> Column:

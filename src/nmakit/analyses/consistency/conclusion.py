@@ -12,7 +12,7 @@ from nmakit.analyses.consistency.records import ConsistencyTest, Split
 from nmakit.analyses.consistency.scenarios import Scenario
 from nmakit.results.inconsistency import EFFECT
 from nmakit.text.effect_scale import from_link
-from nmakit.text.numbers import number, percent
+from nmakit.text.numbers import limit, percent
 from nmakit.text.words import listed
 
 INCONSISTENT = "inconsistent"
@@ -121,7 +121,7 @@ class Conclusion(CheckPhrases):
             ends, unit = 100 * ends - 100, "%"
         elif measure.ratio:
             scale = "a factor of "
-        size = scale + " to ".join(dict.fromkeys(number(end, 2) + unit for end in ends))
+        size = scale + " to ".join(dict.fromkeys(limit(end, bool(scale)) + unit for end in ends))
         if quantity == EFFECT:
             return f"by {size} in the {measure.title}"
         return f"by {size}{self.per(quantity)} in the slope"

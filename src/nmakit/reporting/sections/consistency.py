@@ -81,7 +81,7 @@ def _splits(
     key: str, title: str, fit: FittedModel, frame: pd.DataFrame, scale: EffectScale
 ) -> Table:
     labels = [c.comparison(frame), *([estimates.quantities(frame)] if fit.model.covariates else [])]
-    detectable = c.numbers("Detectable", scale.shown(frame["detectable"]))
+    detectable = c.limits("Detectable", scale.shown(frame["detectable"]), scale.ratio)
     notes = [
         f"Effects are {scale.title}s.",
         estimates.slope_note(fit, scale) if fit.model.covariates else "",
@@ -202,7 +202,7 @@ def power_table(fit: FittedModel, frame: pd.DataFrame) -> Table:
     scale, quantity = fit.bound.measure.scale(), estimates.quantities(frame).cells[0]
     columns = [
         c.words("Planted in", (pair or "nothing" for pair in c.comparison(frame).cells)),
-        c.numbers("Difference", scale.shown(frame["size"])),
+        c.limits("Difference", scale.shown(frame["size"]), scale.ratio),
         c.percentages("Detected", frame["power"]),
         c.percentages("Standard error", frame["se"]),
         c.percentages("Own split, unadjusted", frame["split_power"]),

@@ -219,9 +219,9 @@ def _thresholds(frame: pd.DataFrame, scale: EffectScale) -> Table:
         *c.names(top, "study"),
         c.comparison(top, c.flags_of(top)),
         replace(observed, header=f"{scale.name} ({percent(scale.level)} CI)"),
-        c.numbers("Lower threshold", scale.shown(lower)),
+        c.limits("Lower threshold", scale.shown(lower), scale.ratio),
         c.words("Best below it", top["best_below"]),
-        c.numbers("Upper threshold", scale.shown(upper)),
+        c.limits("Upper threshold", scale.shown(upper), scale.ratio),
         c.words("Best above it", top["best_above"]),
     ]
     note = (
@@ -245,11 +245,12 @@ def verification_blocks(result: "VerificationResult") -> list[Block]:
         frame[k].mask(as_ratio, scale.shown(frame[k])).mask(withheld)
         for k in ("approximate", "mcmc")
     )
+    is_ratio_limit = (as_ratio & (frame["quantile"] != "median")).to_numpy()
     columns = [
         c.words("Parameter", frame["parameter"], [each.flag for each in stated]),
         *c.names(frame, "quantile"),
-        c.numbers(result.fit.model.method.upper(), own),
-        c.numbers("MCMC", exact),
+        c.limits(result.fit.model.method.upper(), own, is_ratio_limit),
+        c.limits("MCMC", exact, is_ratio_limit),
         c.numbers("Difference (SD)", frame["difference"], "{:z.3f}".format),
         c.numbers("Monte Carlo error (SD)", frame["mc_error"], "{:.3f}".format),
         c.words("Agrees", ("yes" if each else "NO" for each in frame["agrees"])),
