@@ -27,7 +27,6 @@ from nmakit.results import (
     prediction,
     ranking,
 )
-from nmakit.results.arguments import chosen_estimand
 from nmakit.results.league import League
 from nmakit.settings.model import ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
@@ -176,7 +175,7 @@ class FittedModel(SolvedModel):
         Returns:
             A row for each `treatment` and `versus`, with `lower`, `upper` and `flag`.
         """
-        estimand = chosen_estimand(self.bound, slope, at)
+        estimand = self.bound.chosen_estimand(slope, at)
         return effects.data_limits(
             self, versus=versus, estimand=estimand, level=level, exponentiate=exponentiate
         )

@@ -302,7 +302,7 @@ class OutcomeResults:
 
     @cached_property
     def splits(self) -> pd.DataFrame | None:
-        from nmakit.analyses.consistency.limits import splits_with_limits
+        from nmakit.analyses.consistency.check import splits_with_limits
 
         return splits_with_limits(self.check) if self.check else None
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nmakit.arrays import Bools, Ints
+from nmakit.arrays import Bools, Ints, objects
 from nmakit.engine.approximation import Approximation
 from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.solve import WarmStart, solve
@@ -20,7 +20,7 @@ from nmakit.model.covariates import CovariateSlope, Estimand
 from nmakit.model.rows import Rows
 from nmakit.network.graph import connected_components
 from nmakit.results.effects import contrast_summary
-from nmakit.summaries.columns import SUMMARY, Flags, labels
+from nmakit.summaries.columns import SUMMARY, Flags
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.summary import Summary
 from nmakit.text.flags import Flag
@@ -69,7 +69,7 @@ class ReducedFit:
             return "No study is left."
         net, sentences = self.solved.bound.net, []
         if self.part.any():
-            names = labels(net.treatments)
+            names = objects(net.treatments)
             present = np.bincount(net.treatment, minlength=len(names)) > 0
             if not present.all():
                 sentences.append(f"No other study has {listed(names[~present])}.")

@@ -8,9 +8,10 @@ import pandas as pd
 from nmakit.analyses.absolute import effects as absolute
 from nmakit.fitting import FittedModel
 from nmakit.notes import Note
+from nmakit.results.draws import draws as posterior_draws
 from nmakit.results.parameters import parameter_statements
 from nmakit.settings.report import ReportOptions
-from nmakit.summaries.solved_model import under_flat_priors
+from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, statements
 from nmakit.text.flags import Flag
 from nmakit.text.words import first_few, listed
@@ -19,23 +20,23 @@ _MOST_NAMED = 8
 
 
 def spreadsheet_draws(
-    fit: FittedModel, request: ReportOptions, n: int, seed: int
+    fit: FittedModel, request: ReportOptions, n: int
 ) -> tuple[pd.DataFrame, list[Note]]:
     """Draws that agree with the printed tables, and notes on any that are flagged.
 
     A row is a joint draw, so if one column needs flat priors then all come from them. A column
     that is not estimable gets words, which no formula takes for 0.
     """
-    options = request.of("at", "time")
+    options, seed = request.of("at", "time"), fit.model.seed
     if request.baseline is None:
         by_name = parameter_statements(fit, request.at)
-        draws = _fit_to_draw_from(fit, by_name.values()).draws(n, seed, request.at)
+        draws = posterior_draws(_to_draw_from(fit, by_name.values()), n=n, seed=seed, at=request.at)
         stated = [by_name[str(name)] for name in draws]
     else:
         asked = absolute.AbsoluteRequest(request.baseline, **options, limits=False)
         stated = statements(absolute.absolute_effects(fit, fit.net, asked))
         draws = absolute.absolute_draws(
-            _fit_to_draw_from(fit, stated), fit.net, replace(asked, n=n, seed=seed)
+            _to_draw_from(fit, stated), fit.net, replace(asked, n=n, seed=seed)
         )
     notes = []
     if len(flat := draws.columns[[each.flat for each in stated]]):
@@ -59,8 +60,5 @@ def spreadsheet_draws(
     return draws.assign(**dict.fromkeys(withheld, NOT_ESTIMABLE)), notes
 
 
-def _fit_to_draw_from(fit: FittedModel, stated: Iterable[Statement]) -> FittedModel:
-    if not any(each.flat for each in stated):
-        return fit
-    flat = under_flat_priors(fit)
-    return FittedModel(flat.bound, flat.posterior, fit.net)
+def _to_draw_from(fit: FittedModel, stated: Iterable[Statement]) -> SolvedModel:
+    return under_flat_priors(fit) if any(each.flat for each in stated) else fit

@@ -200,7 +200,7 @@ def draws(analysis: "Analysis", path: str | None) -> None:
     point = results.at_text(absolute=request.baseline is not None)
     about = f"{what}{point}. The priors are {priors_text(fit.priors())}."
     count = analysis.model.get("draws", 10_000)
-    frame, notes = spreadsheet_draws(fit, request, count, fit.model.seed)
+    frame, notes = spreadsheet_draws(fit, request, count)
     console.tell([_reading(fit), Note("draws", about), *notes, *fit.notes])
     console.save_or_print(frame, path, analysis.inputs)
 

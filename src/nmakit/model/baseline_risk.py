@@ -13,8 +13,8 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.engine.latent_model import BaselineRegression, Likelihood
 from nmakit.errors import ModelError
 from nmakit.model import periods
-from nmakit.model.baseline_risk_scale import BaselineRisk, BaselineRiskCovariate, on_link_scale
 from nmakit.model.context import BuildContext
+from nmakit.model.covariates import BaselineRisk, BaselineRiskCovariate, on_link_scale
 from nmakit.model.distributions import HalfNormal, Normal
 from nmakit.model.measures import Measure
 from nmakit.model.parameters import Parameter, Role

@@ -13,9 +13,8 @@ from nmakit.engine.latent_model import LatentGaussianModel
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE_RISK
-from nmakit.model.baseline_risk_scale import on_link_scale
 from nmakit.model.context import OrderedNetwork
-from nmakit.model.covariates import Covariate, CovariateSlope, Estimand
+from nmakit.model.covariates import Covariate, CovariateSlope, Estimand, on_link_scale
 from nmakit.model.fingerprint import fingerprint
 from nmakit.model.inconsistency.base import InconsistencyTerms
 from nmakit.model.measures import Measure
@@ -220,6 +219,19 @@ class BoundModel(OrderedNetwork):
         """The "effect" at that point, and each of the `observed_slopes` by its label."""
         return {Role.EFFECT.value: self.point(at), **self.observed_slopes}
 
+    def chosen_estimand(self, slope: str | bool | None, at: Mapping[str, Any] | None) -> Estimand:
+        """The effects `at` some covariates, or the `slope` of that label; True is the only slope."""
+        if not slope:
+            return self.point(at)
+        if at:
+            raise ModelError("A slope is the same at every value of the covariates: leave out at=.")
+        known = list(self.slopes)
+        label = known[0] if slope is True and len(known) == 1 else str(slope)
+        if label not in known:
+            hint = suggestion(label, known) if known else "It has no covariates."
+            raise ModelError(f"The model has no slope called {slope!r}. {hint}")
+        return self.slopes[label]
+
     def slope_step(self, label: str) -> str:
         """The change in a covariate that a slope is for, such as "per unit of age"."""
         slope = self.slopes[label]
@@ -247,6 +259,15 @@ class BoundModel(OrderedNetwork):
         if comparisons is None:
             return pairs
         return [(t, v) for t, v in pairs if {(t, v), (v, t)} & set(comparisons.pairs)]
+
+    def chosen_treatments(self, treatments: Sequence[str] | None) -> list[int]:
+        """The named treatments' positions, as listed; by default all, the reference first."""
+        if treatments is None:
+            return self.order
+        positions = [self.find_treatment(name) for name in dict.fromkeys(treatments)]
+        if len(positions) < 2:
+            raise ModelError("treatments must name at least two different treatments.")
+        return positions
 
     def _rows(
         self, count: int, part: Callable[[Term], Floats | None], estimand: Estimand

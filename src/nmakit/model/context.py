@@ -9,8 +9,7 @@ import numpy as np
 
 from nmakit.arrays import Ints
 from nmakit.errors import ModelError
-from nmakit.model.baseline_risk_scale import BaselineRiskCovariate
-from nmakit.model.covariates import Covariate
+from nmakit.model.covariates import BaselineRiskCovariate, Covariate
 from nmakit.model.parameters import Parameter, Role
 from nmakit.model.priors import PriorResolver, Scales
 from nmakit.model.selection import NOTHING, LeftOut

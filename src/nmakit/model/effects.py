@@ -42,7 +42,7 @@ class _Coding:
         free = [k for k in range(len(self.labels)) if k != self.anchor]
         return self.term(tuple(self.labels[k] for k in free), self.loading[:, free])
 
-    def independent(self, parameter: Parameter, per: float = 1.0) -> Term:
+    def independent(self, parameter: Parameter, per: float) -> Term:
         """A term with a free parameter for each unit.
 
         A default prior treats the reference like the rest, so that it changes no contrast.

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nmakit.arrays import Bools, Floats
-from nmakit.model.baseline_risk_scale import on_link_scale
 from nmakit.model.bound_model import BoundModel, Pair
-from nmakit.model.covariates import CovariateSlope
+from nmakit.model.covariates import CovariateSlope, on_link_scale
 from nmakit.model.parameters import Role
 from nmakit.network.study_values import by_study
 

@@ -8,6 +8,7 @@ from nmakit.arrays import Bools, Floats, Ints
 from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
 from nmakit.model.measures.base import ArmEstimates
+from nmakit.network.covariance import pair_variances
 from nmakit.network.network import Network
 
 # Rounding, at 2e-16 of a result, is then 0.02 of its standard error.
@@ -42,7 +43,7 @@ def arm_pairs(net: Network, arms: ArmEstimates) -> tuple[Ints, Ints, Floats]:
     for study, covariance in arms.covariance.items():
         here = net.study[first] == study
         a, b = first[here] - net.starts[study], second[here] - net.starts[study]
-        variance[here] = covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
+        variance[here] = pair_variances(covariance)[a, b]
     return first, second, variance
 
 

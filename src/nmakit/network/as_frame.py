@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Floats
+from nmakit.arrays import Floats, objects
 from nmakit.headers.meaning import meaning
 from nmakit.headers.vocabulary import OF_PATIENTS
 from nmakit.network.arm_data import ArmData
@@ -17,8 +17,8 @@ def to_frame(net: ArmData) -> pd.DataFrame:
         values["diff"], se = _against_baseline(net)
         values["se"] = np.where(net.is_contrast[net.study], se, values.get("se", np.nan))
     columns: dict[str, object] = {
-        "study": np.array(net.studies, dtype=object)[net.study],
-        "treatment": np.array(net.treatments, dtype=object)[net.treatment],
+        "study": objects(net.studies)[net.study],
+        "treatment": objects(net.treatments)[net.treatment],
     }
     for name in (name for name in _ORDER if name in values):
         columns[name] = _counts(values[name]) if name in ("events", "n") else values[name]

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from nmakit.arrays import objects
 from nmakit.documents.blocks import Column, Document, Facts, Table
 from nmakit.documents.displayed import Displayed
 from nmakit.network.arm_data import ArmData
@@ -138,7 +139,7 @@ def _totals(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def _labelled(net: ArmData, table: pd.DataFrame) -> pd.DataFrame:
-    names = np.array(net.treatments, dtype=object)
+    names = objects(net.treatments)
     labels = {key: names[table[key].to_numpy(dtype=int)] for key in _PAIR if key in table}
     return table.assign(**labels)
 

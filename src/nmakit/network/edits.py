@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.arrays import Bools, Ints
+from nmakit.arrays import Bools, Ints, objects
 from nmakit.errors import DataError
 from nmakit.network.arm_data import ArmData, Net
 from nmakit.network.graph import connected_components
@@ -101,7 +101,7 @@ def keep_connected(net: Net, treatment: str | None) -> Net:
 
 
 def parts_in_words(net: ArmData, part: Ints) -> str:
-    names = np.array(net.treatments, dtype=object)
+    names = objects(net.treatments)
     return listed("{" + ", ".join(names[part == first]) + "}" for first in np.unique(part))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints, objects
 from nmakit.errors import DataError, ModelError
 from nmakit.headers.meaning import words_of
 from nmakit.headers.vocabulary import OF_REMARKS
@@ -164,7 +164,7 @@ def by_arm(net: ArmData, name: str) -> NDArray[Any]:
 def by_arm_or_study(net: ArmData, name: str) -> NDArray[Any]:
     """The same, but "study" gives each arm's study, unless a column has that name."""
     is_study = name == "study" and name not in net.attributes
-    return np.array(net.studies, dtype=object)[net.study] if is_study else by_arm(net, name)
+    return objects(net.studies)[net.study] if is_study else by_arm(net, name)
 
 
 def is_missing(values: NDArray[Any]) -> Bools:

@@ -1,5 +1,6 @@
 """How covariates are spread over the direct comparisons: the check of transitivity."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,6 @@ from nmakit.plots.style import BLUE, INK, SeriesStyle
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import Count, Names
 from nmakit.text.labels import comparison_label
-from nmakit.text.words import as_names
 
 _ACROSS = 3
 _MOST_LEVELS = 8
@@ -45,7 +45,7 @@ def covariates(net: NetworkSubject, covariates: Names | None = None, *, most: Co
     Returns:
         A figure with a panel for each covariate, and a row for each comparison.
     """
-    values = _candidates(net, as_names(covariates or None))
+    values = _candidates(net, covariates or ())
     shown = list(values)[: None if covariates else _ACROSS]
     shared = np.triu(shared_studies(net.incidence), 1)
     pairs = np.argwhere(shared)
@@ -64,7 +64,7 @@ def covariates(net: NetworkSubject, covariates: Names | None = None, *, most: Co
     )
 
 
-def _candidates(net: Network, names: list[str]) -> dict[str, NDArray[Any]]:
+def _candidates(net: Network, names: Sequence[str]) -> dict[str, NDArray[Any]]:
     """Each study's value of the named covariates or, by default, of all that can be drawn."""
     known = list(net.attributes)
     chosen = [known[k] for k in positions(names, known, "covariate")] or covariate_names(net)

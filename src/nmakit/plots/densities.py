@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.limits import has_no_p
+from nmakit.analyses.consistency.check import has_no_p
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
@@ -28,7 +28,7 @@ from nmakit.summaries.statements import NOT_ESTIMABLE, Statement
 from nmakit.text.flags import ESTIMATED, Flag
 from nmakit.text.labels import row_label
 from nmakit.text.numbers import p_value
-from nmakit.text.words import as_names, first_few
+from nmakit.text.words import first_few
 
 _POSTERIOR = SeriesStyle("Posterior", BLUE, width=1.5)
 _PRIOR = SeriesStyle("Prior", INK, dash=(0, (4, 2)), width=1.0)
@@ -57,7 +57,7 @@ def prior_posterior(fit: inputs.FitSubject, parameters: Names | None = None) -> 
     withheld = [name for name in known if parameters is None and stated[name].withheld]
     known = [name for name in known if name not in withheld]
     left_out = f"Not drawn, for lack of an estimate: {first_few(withheld, 8)}." if withheld else ""
-    names = known[:MOST_PANELS] if parameters is None else as_names(parameters)
+    names = known[:MOST_PANELS] if parameters is None else parameters
     if not names:
         raise ModelError(left_out or "There is no parameter to draw.")
     panels, curves = zip(*(_parameter_panel(fit, name, stated) for name in names), strict=True)

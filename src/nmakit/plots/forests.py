@@ -2,8 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from nmakit.analyses.consistency.check import CheckResult
-from nmakit.analyses.consistency.limits import has_no_p
+from nmakit.analyses.consistency.check import CheckResult, has_no_p
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.plots import inputs

@@ -5,22 +5,20 @@ from typing import Annotated, Literal, TypeVar
 
 import pandas as pd
 
-from nmakit.analyses.consistency.check import CheckResult
-from nmakit.analyses.consistency.limits import splits_with_limits
+from nmakit.analyses.consistency.check import CheckResult, splits_with_limits
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.network import Network
 from nmakit.plots.captions import selection_note
 from nmakit.results import effects
-from nmakit.results.arguments import chosen_estimand
 from nmakit.results.inconsistency import EFFECT
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import anything, refusal, several
 from nmakit.settings.types import At, Versus
-from nmakit.summaries.columns import uninformed
+from nmakit.summaries.columns import frame, uninformed
 from nmakit.text.labels import comparison_label
-from nmakit.text.words import as_names, listed, suggestion
+from nmakit.text.words import listed, suggestion
 
 _Kind = TypeVar("_Kind")
 
@@ -79,7 +77,7 @@ def require_known(names: Sequence[str], known: Sequence[str], complaint: str) ->
 
 def quantity_of(bound: BoundModel, slope: str | bool | None, at: At) -> str:
     """The label of the chosen slope, or EFFECT, as in a table's `quantity` column."""
-    estimand = chosen_estimand(bound, slope, at)
+    estimand = bound.chosen_estimand(slope, at)
     return next((label for label, own in bound.slopes.items() if own == estimand), EFFECT)
 
 
@@ -87,10 +85,8 @@ def estimates_of(
     fit: FittedModel, quantity: str, versus: Versus, at: At, level: float
 ) -> pd.DataFrame:
     """The summaries of the effects, or of one slope, with any limits that the data set."""
-    if quantity == EFFECT:
-        return effects.relative_effects(fit, versus=versus, at=at, level=level)
-    slopes = effects.slopes(fit, versus=versus, level=level)
-    return slopes[slopes["covariate"] == quantity]
+    estimand = fit.bound.slopes.get(quantity) or fit.bound.point(at)
+    return frame(effects.contrast_columns(fit, fit.bound.pairs(versus), estimand, level))
 
 
 def named_pairs(bound: BoundModel, comparisons: Sequence[Sequence[str]]) -> list[Pair]:
@@ -103,13 +99,13 @@ def named_pairs(bound: BoundModel, comparisons: Sequence[Sequence[str]]) -> list
     return bound.find_pairs(comparisons)
 
 
-def of_treatments(table: pd.DataFrame, treatments: Sequence[object] | None) -> pd.DataFrame:
+def of_treatments(table: pd.DataFrame, treatments: Sequence[str] | None) -> pd.DataFrame:
     """The rows whose `treatment` is one of these; by default, all."""
     if treatments is None:
         return table
-    names = as_names(treatments)
-    require_known(names, list(table["treatment"].unique()), "There is no estimate for {} here.")
-    return table[table["treatment"].isin(names)]
+    known = list(table["treatment"].unique())
+    require_known(treatments, known, "There is no estimate for {} here.")
+    return table[table["treatment"].isin(treatments)]
 
 
 def splits_on(check: CheckResult, on: str | None) -> pd.DataFrame:

@@ -12,15 +12,16 @@ from nmakit.analyses.consistency.check import CheckResult
 from nmakit.arrays import Floats
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
-from nmakit.model.baseline_risk_scale import BaselineRisk
 from nmakit.model.bound_model import BoundModel, Pair
+from nmakit.model.covariates import BaselineRisk
 from nmakit.network.graph import shared_studies
 from nmakit.plots import captions, inputs
 from nmakit.plots.axis_scale import AxisScale, effect_axis
 from nmakit.plots.canvas import MOST_PANELS, Canvas, Panel, draw_panels
 from nmakit.plots.intervals import draw_forest
 from nmakit.plots.style import BLUE, DIRECT, DOTTED, INDIRECT, NETWORK, SeriesStyle
-from nmakit.results.curves import effect_curve, split_curves
+from nmakit.results.effects import effect_curve
+from nmakit.results.inconsistency import split_curves
 from nmakit.results.observed import observed_contrasts, study_covariate
 from nmakit.settings.signatures import checked
 from nmakit.settings.types import At, Level, On

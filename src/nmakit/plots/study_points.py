@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from nmakit.analyses.consistency.records import CONSISTENCY
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Bools, Floats, objects
 from nmakit.errors import ModelError
 from nmakit.model.inconsistency import UnrelatedMeans
 from nmakit.plots.axis_scale import AxisScale
@@ -130,7 +130,7 @@ def funnel(fit: FitSubject, *, order: Names = ()) -> Figure:
         A scatter plot with a point for each pair of arms in comparisons with two or more studies.
     """
     bound, ratio = fit.bound, fit.bound.measure.ratio
-    table = comparison_adjusted(bound, as_names(order))
+    table = comparison_adjusted(bound, order)
     x, se = table[["adjusted", "se"]].to_numpy().T
     largest_se = 1.06 * se.max()
     half_width = 1.04 * max(np.abs(x).max(), _Z * largest_se)
@@ -138,7 +138,7 @@ def funnel(fit: FitSubject, *, order: Names = ()) -> Figure:
     label = f"{quantity_label(bound)}, relative to its comparison's mean"
     se_label = "Standard error of the log ratio" if ratio else "Standard error"
     panel = Panel("", across, label, AxisScale(0, largest_se), se_label)
-    names = np.array(list(map(comparison_label, table["treatment"], table["versus"])), dtype=object)
+    names = objects(list(map(comparison_label, table["treatment"], table["versus"])))
     groups = _funnel_groups(names)
     canvas, (axes,) = draw_panels([panel], list(groups), 240, width=_WIDTH + 60)
     axes.invert_yaxis()

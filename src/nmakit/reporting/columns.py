@@ -39,9 +39,9 @@ def estimates(scale: EffectScale, frame: pd.DataFrame, header: str = "", of: str
     return Column(f"{name} ({scale.credible})", cells, values, legend(flags) + remarks(stated))
 
 
-def flags_of(frame: pd.DataFrame, name: str = "flag") -> list[str]:
+def flags_of(frame: pd.DataFrame) -> list[str]:
     """Each row's flag, which is empty if the frame has none."""
-    return _texts(frame[name]) if name in frame else [""] * len(frame)
+    return _texts(frame["flag"]) if "flag" in frame else [""] * len(frame)
 
 
 def _texts(values: Iterable[Any]) -> list[str]:

@@ -70,7 +70,7 @@ def _with_natural_baselines(analysis: Analysis) -> Analysis:
     The link can depend on the data, so an analysis with such a value has its data read here.
     """
     from nmakit.model.baseline_risk import BASELINE_RISK
-    from nmakit.model.baseline_risk_scale import BaselineRisk
+    from nmakit.model.covariates import BaselineRisk
     from nmakit.model.measures import choose_measure
 
     model = analysis.to_model()

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
+from nmakit.arrays import objects
 from nmakit.errors import NmakitError
 from nmakit.files import expanded
 from nmakit.fitting import FittedModel
@@ -77,7 +76,7 @@ def _excluded(net: Network, name: str, wanted: Any) -> Any:
     if callable(wanted):
         column = by_arm_or_study(net, name)
         wanted = [value for value in column[~is_missing(column)] if wanted(value)]
-    return as_labels(np.array(wanted or [""], dtype=object))[0]
+    return as_labels(objects(wanted or [""]))[0]
 
 
 def _with_sheets_named(analysis: Analysis) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Floats, Ints, objects
 from nmakit.engine.posterior import Pointwise
 from nmakit.model.bound_model import BoundModel
-from nmakit.summaries.columns import frame, labels
+from nmakit.summaries.columns import frame
 from nmakit.summaries.solved_model import SolvedModel, cached
 
 
@@ -48,7 +48,7 @@ def by_study(solved: SolvedModel) -> pd.DataFrame:
     """The measures of fit of each study."""
     bound, pointwise = solved.bound, _pointwise(solved)
     columns = {
-        "study": labels(bound.net.studies),
+        "study": objects(bound.net.studies),
         "data_points": data_points(bound),
         "residual_deviance": study_deviances(solved),
         "leverage": np.bincount(bound.rows.study, pointwise.deviance - pointwise.plug_in),

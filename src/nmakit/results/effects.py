@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Floats
+from nmakit.arrays import Floats, objects
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.model.covariates import Estimand
@@ -18,7 +18,6 @@ from nmakit.summaries.columns import (
     Columns,
     Flags,
     frame,
-    labels,
     scaled_frame,
     stack,
 )
@@ -33,8 +32,8 @@ def pair_labels(bound: BoundModel, pairs: Sequence[Pair]) -> Columns:
     """The columns `treatment` and `versus`."""
     names = bound.net.treatments
     return {
-        "treatment": labels([names[t] for t, _ in pairs]),
-        "versus": labels([names[v] for _, v in pairs]),
+        "treatment": objects([names[t] for t, _ in pairs]),
+        "versus": objects([names[v] for _, v in pairs]),
     }
 
 
@@ -168,5 +167,14 @@ def group_effects(
         far = (members | (main.loading == main.loading[bound.reference_index]).all(axis=1)) @ beyond
     quantities = ReportedQuantities.of_rows(rows[shown], extrapolated=far)
     columns = summarise(solved, quantities, level, limits=limits).columns()
-    columns = {"component" if model.components else "class": labels(main.labels)[shown]} | columns
+    columns = {"component" if model.components else "class": objects(main.labels)[shown]} | columns
     return scaled_frame(columns, bound.measure, exponentiate)
+
+
+def effect_curve(
+    solved: SolvedModel, pair: Pair, points: Sequence[At], level: float, limits: bool
+) -> Columns:
+    """The summary of one relative effect, with an entry for each point."""
+    bound = solved.bound
+    parts = [ReportedQuantities.of_pairs(bound, [pair], bound.point(at)) for at in points]
+    return summarise(solved, ReportedQuantities.concatenate(parts), level, limits=limits).columns()

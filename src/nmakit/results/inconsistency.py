@@ -1,9 +1,11 @@
 """A model's inconsistency terms, and the two sides of a node-split."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Bools, Floats, objects
 from nmakit.engine.posterior import Marginals
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
@@ -12,7 +14,7 @@ from nmakit.model.parameters import Role
 from nmakit.model.ranges import extrapolated
 from nmakit.results.effects import contrast_columns, pair_labels
 from nmakit.settings.types import At
-from nmakit.summaries.columns import DATA, Columns, labels, scaled_frame, stack
+from nmakit.summaries.columns import DATA, Columns, scaled_frame, stack
 from nmakit.summaries.quantities import ReportedQuantities
 from nmakit.summaries.solved_model import SolvedModel, under_flat_priors
 from nmakit.summaries.summarise import summarise
@@ -29,7 +31,7 @@ def terms(
     for label, estimand in bound.relaxed_estimands().items():
         if bound.relates_all_pairs:
             columns = {
-                name: labels([getattr(factor, name) for factor in bound.inconsistency.factors])
+                name: objects([getattr(factor, name) for factor in bound.inconsistency.factors])
                 for name in ("design", "treatment", "versus")
             }
             batches = term_quantities(bound, estimand).batches()
@@ -46,14 +48,23 @@ def split(
     """Three rows for each quantity that a node-split splits, in the order of EVIDENCE."""
     bound, estimands = solved.bound, solved.bound.relaxed_estimands(at)
     quantities = split_quantities(bound, *estimands.values())
-    evidence = labels(EVIDENCE * len(estimands))
+    evidence = objects(EVIDENCE * len(estimands))
     columns = {
         **pair_labels(bound, _term_pairs(bound) * len(evidence)),
-        "quantity": labels(list(estimands)).repeat(len(EVIDENCE)),
+        "quantity": objects(list(estimands)).repeat(len(EVIDENCE)),
         "evidence": evidence,
         **_with_p(solved, quantities, level, limits, tested=evidence == "difference"),
     }
     return scaled_frame(columns, bound.measure, exponentiate)
+
+
+def split_curves(
+    solved: SolvedModel, points: Sequence[At], level: float, limits: bool
+) -> list[Columns]:
+    """A node-split's direct and indirect estimates, with an entry for each point."""
+    splits = split_quantities(solved.bound, *map(solved.bound.point, points))
+    sides = (splits[k :: len(EVIDENCE)] for k in (0, 1))
+    return [summarise(solved, side, level, limits=limits).columns() for side in sides]
 
 
 def term_quantities(bound: BoundModel, estimand: Estimand) -> ReportedQuantities:

@@ -6,12 +6,12 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
+from nmakit.arrays import objects
 from nmakit.documents.blocks import Column, Document, Table
 from nmakit.documents.displayed import Displayed
-from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.settings.types import At, Treatments
-from nmakit.summaries.columns import Columns, labels
+from nmakit.summaries.columns import Columns
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.summaries.statements import remarks, statements
 from nmakit.summaries.summary import Summary
@@ -70,7 +70,7 @@ class League(Displayed):
             each.shown(self.ratio).text + (f" [{', '.join(each.flags)}]" if each.flags else "")
             for each in statements(self._cells)
         ]
-        square = np.array(cells, dtype=object).reshape(self.flag.shape)
+        square = objects(cells).reshape(self.flag.shape)
         return pd.DataFrame(square, index=self.flag.index, columns=self.flag.columns)
 
     def _document(self) -> Document:
@@ -93,7 +93,7 @@ def league(solved: SolvedModel, *, at: At, level: float, treatments: Treatments)
     """Every pair of `treatments` at the covariates' values `at`."""
     bound = solved.bound
     bound.require_common_scale("league table")
-    positions, point = chosen_treatments(bound, treatments), bound.point(at)
+    positions, point = bound.chosen_treatments(treatments), bound.point(at)
     pairs = list(combinations(positions, 2))
     half, count = contrast_summary(solved, pairs, point, level), len(positions)
     # Each cell's place among the pairs, their reverses, and lastly a blank for the diagonal.
@@ -101,7 +101,7 @@ def league(solved: SolvedModel, *, at: At, level: float, treatments: Treatments)
     place[above], place.T[above] = np.arange(2 * len(pairs)).reshape(2, -1)
     summary = Summary.concatenate([half, -half, Summary.constant(np.nan, Flag.NONE)])[place.ravel()]
     cells = pair_labels(bound, list(product(positions, positions))) | summary.columns()
-    cells["flag"] = labels([str(flag) for flag in summary.flag])
+    cells["flag"] = objects([str(flag) for flag in summary.flag])
     names = tuple(bound.net.treatments[t] for t in positions)
     axes = pd.Index(names, name="treatment"), pd.Index(names, name="versus")
     median, lower, upper, flag = [

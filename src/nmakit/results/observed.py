@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nmakit.arrays import objects
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.rows import arm_pairs
 from nmakit.network.study_values import by_study
-from nmakit.summaries.columns import frame, labels
+from nmakit.summaries.columns import frame
 
 
 def observed_contrasts(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataFrame:
@@ -34,9 +35,9 @@ def observed_contrasts(bound: BoundModel, order: Sequence[str] = ()) -> pd.DataF
             kept &= known[first] | known[second]
     swap = rank[first] > rank[second]
     earlier, later = np.where(swap, second, first)[kept], np.where(swap, first, second)[kept]
-    names = labels(net.treatments)[net.treatment]
+    names = objects(net.treatments)[net.treatment]
     columns = {
-        "study": labels(net.studies)[net.study[later]],
+        "study": objects(net.studies)[net.study[later]],
         "treatment": names[later],
         "versus": names[earlier],
         "estimate": arms.y[later] - arms.y[earlier],

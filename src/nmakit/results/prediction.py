@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Bools, Floats, objects
 from nmakit.engine.posterior import Quantities
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
@@ -23,7 +23,6 @@ from nmakit.summaries.columns import (
     Columns,
     Flags,
     frame,
-    labels,
     scaled_frame,
     stack,
 )
@@ -105,7 +104,7 @@ class _NewStudy:
         flag[flag == Flag.FIXED] = Flag.NONE
         flag[flat & (flag == Flag.NONE)] = Flag.FLAT_PRIOR
         spread = spread_flag(solved, self.weights)
-        return labels([derived_flag(each, spread) for each in flag]), vague | flat, flat
+        return objects([derived_flag(each, spread) for each in flag]), vague | flat, flat
 
 
 def prediction(

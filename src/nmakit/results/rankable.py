@@ -11,7 +11,6 @@ import numpy as np
 from nmakit.arrays import Bools, Floats, Ints
 from nmakit.model.ranges import beyond_range, extrapolated
 from nmakit.model.vague import row_units, vague_columns
-from nmakit.results.arguments import chosen_treatments
 from nmakit.results.effects import contrast_flags
 from nmakit.settings.types import CovariateValues, Treatments
 from nmakit.summaries.columns import Flags, uninformed
@@ -53,13 +52,18 @@ class Rankable:
         return self.treatments[self.ranked]
 
 
+def direction(better: str) -> int:
+    """+1 where higher values are better, and -1 where lower ones are."""
+    return {"lower": -1, "higher": 1}[better]
+
+
 def rankable(
     solved: SolvedModel, point: CovariateValues, treatments: Treatments = None
 ) -> Rankable:
     """Which treatments get a rank. If `treatments` are named they all do, and keep their flags."""
     solved.bound.require_common_scale("ranks")
     return rankable_among(
-        solved, point, chosen_treatments(solved.bound, treatments), treatments is not None
+        solved, point, solved.bound.chosen_treatments(treatments), treatments is not None
     )
 
 

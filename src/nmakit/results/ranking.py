@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from nmakit.arrays import Floats, Ints
-from nmakit.results.arguments import direction
 from nmakit.results.effects import contrast_columns
-from nmakit.results.rankable import rankable
+from nmakit.results.rankable import direction, rankable
 from nmakit.settings.types import At, Treatments
 from nmakit.summaries.columns import frame, tail_probabilities
 from nmakit.summaries.solved_model import SolvedModel, cached

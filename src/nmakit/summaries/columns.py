@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nmakit.arrays import Floats
+from nmakit.arrays import Floats, objects
 from nmakit.errors import ModelError
 from nmakit.model.measures import Measure
 from nmakit.text.effect_scale import from_link
@@ -56,22 +56,17 @@ def stack(parts: Sequence[Columns]) -> Columns:
     def column(part: Columns, name: str) -> Any:
         given = part.get(name, False if name == VAGUE else np.nan)
         return np.broadcast_to(
-            labels([given]) if isinstance(given, str) else given, len(part["flag"])
+            objects([given]) if isinstance(given, str) else given, len(part["flag"])
         )
 
     names = dict.fromkeys(name for part in parts for name in part)
     return {name: np.concatenate([column(part, name) for part in parts]) for name in names}
 
 
-def labels(names: Sequence[str]) -> Any:
-    """A column of text."""
-    return np.array(names, dtype=object)
-
-
 def frame(columns: Columns) -> pd.DataFrame:
     """The table that users get, whose flags are plain strings."""
     if "flag" in columns:
-        columns = columns | {"flag": labels([str(flag) for flag in columns["flag"]])}
+        columns = columns | {"flag": objects([str(flag) for flag in columns["flag"]])}
     return pd.DataFrame(columns, copy=False)
 
 

@@ -29,10 +29,10 @@ def vague_rows(table: Any, prefix: str = "") -> Any:
     return np.zeros(np.shape(table.get(f"{prefix}flag", False)), dtype=bool)
 
 
-def flat_rows(table: Any, prefix: str = "") -> Any:
+def flat_rows(table: Any) -> Any:
     """Those of the `vague_rows` that have an estimate under flat priors."""
-    median = np.asarray(table.get(f"{prefix}{DATA}median", np.nan), dtype=float)
-    return vague_rows(table, prefix) & ~np.isnan(median)
+    median = np.asarray(table.get(f"{DATA}median", np.nan), dtype=float)
+    return vague_rows(table) & ~np.isnan(median)
 
 
 @dataclass(frozen=True)

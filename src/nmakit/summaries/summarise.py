@@ -9,10 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from nmakit.arrays import objects
 from nmakit.engine.posterior import Marginals
 from nmakit.model.vague import vague_prior
 from nmakit.summaries import cutoffs
-from nmakit.summaries.columns import USUAL_LEVEL, labels, uninformed
+from nmakit.summaries.columns import USUAL_LEVEL, uninformed
 from nmakit.summaries.exchangeable import uninformed_exchangeable
 from nmakit.summaries.limits import with_one_sided_limits
 from nmakit.summaries.quantities import ReportedQuantities
@@ -59,9 +60,9 @@ def summarise_hyper(solved: SolvedModel, name: str, level: float = USUAL_LEVEL) 
     if not hyper_is_vague(solved, name):
         return summary
     if vague_prior(solved.bound, name) is not None:
-        return replace(summary, flag=labels([Flag.PRIOR_ONLY]), vague=vague)
+        return replace(summary, flag=objects([Flag.PRIOR_ONLY]), vague=vague)
     flat = _hyper_by_overlap(under_flat_priors(solved), name, level)
-    flag = labels([flat.flag[0] or Flag.FLAT_PRIOR])
+    flag = objects([flat.flag[0] or Flag.FLAT_PRIOR])
     return replace(summary, flag=flag, vague=vague, from_data=flat.quantiles)
 
 

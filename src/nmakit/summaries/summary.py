@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints, objects
 from nmakit.engine.posterior import Marginals
 from nmakit.summaries.columns import (
     FROM_DATA,
@@ -14,7 +14,6 @@ from nmakit.summaries.columns import (
     VAGUE,
     Columns,
     Flags,
-    labels,
     tail_probabilities,
     uninformed,
 )
@@ -60,7 +59,7 @@ class Summary:
     def constant(cls, value: float, flag: Flag, count: int = 1) -> "Summary":
         """Quantities whose every number is `value`: 0 for one that is fixed, or NaN for none."""
         each = np.full(count, value)
-        return cls(each, each, each, each, each, labels([flag] * count), np.zeros(count, bool))
+        return cls(each, each, each, each, each, objects([flag] * count), np.zeros(count, bool))
 
     @classmethod
     def _without_flags(cls, mean: Floats, sd: Floats, quantiles: Floats) -> "Summary":

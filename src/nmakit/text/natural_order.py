@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from nmakit.arrays import Ints
+from nmakit.arrays import Ints, objects
 
 _DIGITS = re.compile(r"([0-9]+)")
 _PADDED_DIGITS = 20
@@ -36,7 +36,7 @@ def natural_order(labels: Sequence[str]) -> list[int]:
 def in_natural_order(labels: Sequence[str], codes: Ints) -> tuple[tuple[str, ...], Ints]:
     """Those of the distinct `labels` that `codes` uses, in order, and the codes to match."""
     used = np.flatnonzero(np.bincount(codes, minlength=len(labels)))
-    names = np.array(labels, dtype=object)
+    names = objects(labels)
     order = used[natural_order(names[used].tolist())]
     position = np.zeros(len(labels), dtype=np.intp)
     position[order] = np.arange(len(order))

@@ -11,11 +11,11 @@ import pandas as pd
 
 from nmakit.analyses.absolute.nnt import needed_to_treat
 from nmakit.analyses.absolute.reference_arms import BaselineDraws, period_of, pooled_baseline
-from nmakit.arrays import Bools, Floats
+from nmakit.arrays import Bools, Floats, objects
 from nmakit.errors import ModelError
 from nmakit.model.baseline_risk import BASELINE_RISK
-from nmakit.model.baseline_risk_scale import BaselineRisk, on_link_scale
 from nmakit.model.bound_model import BoundModel
+from nmakit.model.covariates import BaselineRisk, on_link_scale
 from nmakit.model.distributions import Normal
 from nmakit.model.measures import Measure
 from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
@@ -35,7 +35,6 @@ from nmakit.summaries.columns import (
     VAGUE,
     Columns,
     frame,
-    labels,
     stack,
     tail_probabilities,
 )
@@ -94,7 +93,7 @@ def absolute_effects(solved: SolvedModel, net: Network, request: AbsoluteRequest
         return _with_flat(own, _outcomes(flat, category, natural, level, False), effects.flat)
 
     for category in found.cuts:
-        columns: Columns = {"treatment": labels(found.treatments)}
+        columns: Columns = {"treatment": objects(found.treatments)}
         columns["quantity"] = "events" if over_time else measure.quantity
         columns |= {"threshold": category} if category else {}
         columns |= outcomes(category, partial(_natural, measure), measure.quantity == "risk")

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from nmakit.summaries.columns import Columns, labels
+from nmakit.arrays import objects
+from nmakit.summaries.columns import Columns
 from nmakit.summaries.summary import Summary
 from nmakit.text.numbers import number
 
@@ -18,7 +19,7 @@ def needed_to_treat(difference: Summary) -> Columns:
     median, lower, upper = difference.median, difference.lower, difference.upper
     nnt = np.divide(1, median, out=np.full(len(median), np.nan), where=median != 0)
     texts = [in_words(*each) for each in zip(median, lower, upper, strict=True)]
-    return {"nnt": nnt, "nnt_text": labels(texts)}
+    return {"nnt": nnt, "nnt_text": objects(texts)}
 
 
 def limits_in_words(lower: float, upper: float) -> str:

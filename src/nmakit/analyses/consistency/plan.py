@@ -13,13 +13,7 @@ from typing import Any
 import numpy as np
 
 from nmakit.analyses.consistency import records
-from nmakit.analyses.consistency.records import (
-    ConsistencyTest,
-    ModelScore,
-    NamedPair,
-    SkippedModel,
-    Split,
-)
+from nmakit.analyses.consistency.records import ConsistencyTest, NamedPair, Split
 from nmakit.analyses.consistency.signs import ModelTests, Sign, confirmed
 from nmakit.errors import NmakitError
 from nmakit.fitting import FittedModel
@@ -87,11 +81,11 @@ class TaskResults:
         kept: The fits that the check hands to its user, each with its model's name.
     """
 
-    scored: list[ModelScore] = field(default_factory=list)
+    scored: list[records.ModelScore] = field(default_factory=list)
     evidence: list[ConsistencyTest] = field(default_factory=list)
     tested: list[ModelTests] = field(default_factory=list)
     signs: list[Sign] = field(default_factory=list)
-    skipped: list[SkippedModel] = field(default_factory=list)
+    skipped: list[records.SkippedModel] = field(default_factory=list)
     kept: list[tuple[str, FittedModel]] = field(default_factory=list)
 
     def extend(self, other: "TaskResults") -> None:
@@ -191,7 +185,7 @@ class _TaskRunner:
             reason = "The priors are too wide for what the data leave open. Use narrower ones."
         name = records.label(kind, parent.model)
         name += "" if parent is self.plan.fit else ", for the conclusion"
-        self.results.skipped.append(SkippedModel(kind.name, name, reason))
+        self.results.skipped.append(records.SkippedModel(kind.name, name, reason))
         return None
 
     def _record(self, fit: FittedModel, kind: Inconsistency) -> Sequence[ConsistencyTest]:

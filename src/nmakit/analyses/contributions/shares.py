@@ -8,14 +8,13 @@ import pandas as pd
 
 from nmakit.analyses.contributions import flows
 from nmakit.analyses.contributions.hat import HatMatrix, hat_matrix
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Floats, Ints, objects
 from nmakit.errors import ModelError
 from nmakit.model.bound_model import BoundModel, Pair
 from nmakit.network.graph import shared_studies
-from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_flags, pair_labels
 from nmakit.settings.types import At, Versus
-from nmakit.summaries.columns import Columns, frame, labels
+from nmakit.summaries.columns import Columns, frame
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.text.labels import comparison_label
 
@@ -38,13 +37,13 @@ def contributions(
     """The table of `Fit.contributions`."""
     bound = solved.bound
     method = _method(bound, by, method, ties)
-    pairs, estimand = bound.pairs(versus), chosen_estimand(bound, slope, at)
+    pairs, estimand = bound.pairs(versus), bound.chosen_estimand(slope, at)
     if method == "shortest-path":
         _refuse_too_many(bound, len(pairs))
     rows = bound.contrasts(pairs, estimand).rows
     matrix = hat_matrix(solved, rows)
     if by == "study":
-        sources: Columns = {"study": labels(bound.net.studies)}
+        sources: Columns = {"study": objects(bound.net.studies)}
         amounts = np.add.reduceat(np.abs(matrix.weights()), bound.net.starts).T
     else:
         sources, amounts = _by_comparison(bound, matrix, pairs, method, ties)
@@ -98,7 +97,7 @@ def _refuse_too_many(bound: BoundModel, estimates: int) -> None:
 def _by_comparison(
     bound: BoundModel, matrix: HatMatrix, pairs: Sequence[Pair], method: str, ties: str
 ) -> tuple[Columns, Floats]:
-    names = labels(bound.net.treatments)
+    names = objects(bound.net.treatments)
     first, second, flow = matrix.flows()
     differ = bound.net.treatment[first] != bound.net.treatment[second]
     ends, member, sign = direct_comparisons(bound, first[differ], second[differ])
@@ -106,7 +105,7 @@ def _by_comparison(
     flow = flow[differ] * sign[:, None]
     np.add.at(summed, member, np.abs(flow) if method == "weights" else flow)
     sources = {
-        "comparison": labels([comparison_label(*pair) for pair in names[ends]]),
+        "comparison": objects([comparison_label(*pair) for pair in names[ends]]),
         "direct_treatment": names[ends[:, 0]],
         "direct_versus": names[ends[:, 1]],
     }

@@ -9,14 +9,13 @@ import pandas as pd
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.materiality import material_changes
 from nmakit.analyses.refits import deterministic, without_studies
-from nmakit.arrays import Floats
+from nmakit.arrays import Floats, objects
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
-from nmakit.results.arguments import chosen_estimand
 from nmakit.results.effects import contrast_summary, pair_labels
 from nmakit.settings.types import At, Versus
-from nmakit.summaries.columns import labels, scaled_frame
+from nmakit.summaries.columns import scaled_frame
 from nmakit.summaries.summary import Summary
 
 
@@ -34,7 +33,7 @@ def leave_one_out(
 ) -> pd.DataFrame:
     """The table of `Fit.leave_one_out`. `limits` is as for `summarise`."""
     fit = deterministic(fit)
-    pairs, estimand = fit.bound.pairs(versus), chosen_estimand(fit.bound, slope, at)
+    pairs, estimand = fit.bound.pairs(versus), fit.bound.chosen_estimand(slope, at)
     whole, studies = contrast_summary(fit, pairs, estimand, level, limits=False), fit.net.studies
     if exponentiate:
         scaled_frame({}, fit.bound.measure, True)  # To refuse before the work, not after it.
@@ -43,11 +42,11 @@ def leave_one_out(
     summaries, notes = zip(*found, strict=True)
     summary = Summary.concatenate(summaries)
     columns = {
-        "study": labels(studies).repeat(len(pairs)),
+        "study": objects(studies).repeat(len(pairs)),
         **pair_labels(fit.bound, pairs * len(studies)),
         **summary.columns(),
         "change": change_in_sds(summary, whole),
-        "note": labels(notes).repeat(len(pairs)),
+        "note": objects(notes).repeat(len(pairs)),
         "changed": material_changes(whole, summary, fit.bound.measure, estimand).material,
     }
     return scaled_frame(columns, fit.bound.measure, exponentiate)

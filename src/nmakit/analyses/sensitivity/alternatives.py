@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nmakit.arrays import objects
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.distributions import Distribution, HalfNormal, Normal, Uniform
@@ -124,7 +125,7 @@ def _matches(name: str, values: Any, wanted: Any) -> list[tuple[str, Any]]:
         asked = [levels[k] for k in np.unique(member[[bool(wanted(v)) for v in values]])]
     else:
         given = list(wanted) if isinstance(wanted, list | tuple | set) else [wanted]
-        asked = list(as_labels(np.array(given, dtype=object))[0])
+        asked = list(as_labels(objects(given))[0])
     if not asked or (absent := [level for level in asked if level not in levels]):
         what = f"= {listed(absent)}" if asked else "of that kind"
         raise ModelError(f"No study has {name} {what}. Its values are {listed(levels)}.")

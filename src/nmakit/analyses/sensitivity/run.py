@@ -15,15 +15,16 @@ from nmakit.analyses.sensitivity import changes
 from nmakit.analyses.sensitivity.alternatives import OtherPriors, alternatives
 from nmakit.analyses.sensitivity.conclusion import conclusion
 from nmakit.analyses.sensitivity.estimates import AlternativeResult, Targets, run_alternative
+from nmakit.arrays import objects
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.measures import Measure
 from nmakit.notes import Note
-from nmakit.results.arguments import direction
 from nmakit.results.effects import pair_labels
 from nmakit.results.inconsistency import EFFECT
+from nmakit.results.rankable import direction
 from nmakit.settings.types import At, Exclude, Versus
-from nmakit.summaries.columns import Columns, frame, labels, stack
+from nmakit.summaries.columns import Columns, frame, stack
 from nmakit.summaries.summary import Summary
 
 
@@ -98,8 +99,8 @@ def _table(
     (estimand, pairs), main = targets.quantities[quantity], results[0].summaries[quantity]
     summary, count = Summary.concatenate([each.summaries[quantity] for each in results]), len(pairs)
     return {
-        "kind": labels([result.alternative.kind for result in results]).repeat(count),
-        "analysis": labels([result.alternative.name for result in results]).repeat(count),
+        "kind": objects([result.alternative.kind for result in results]).repeat(count),
+        "analysis": objects([result.alternative.name for result in results]).repeat(count),
         **pair_labels(bound, list(pairs) * len(results)),
         **summary.columns(),
         "change": change_in_sds(summary, main),

@@ -11,12 +11,12 @@ import numpy as np
 
 from nmakit.analyses.contributions.hat import hat_matrix
 from nmakit.analyses.contributions.shares import direct_comparisons
-from nmakit.arrays import Bools, Floats, Ints
+from nmakit.arrays import Bools, Floats, Ints, objects
 from nmakit.model import rows
 from nmakit.model.bound_model import BoundModel
 from nmakit.model.covariates import Estimand
 from nmakit.results.effects import study_taus
-from nmakit.summaries.columns import Columns, labels
+from nmakit.summaries.columns import Columns
 from nmakit.summaries.solved_model import SolvedModel
 from nmakit.text.labels import comparison_label
 from nmakit.text.words import listed
@@ -64,14 +64,14 @@ def study_points(bound: BoundModel) -> DataPoints:
     # The variance of an arm less the mean of the rest, from those of the pairs' differences.
     with_own = np.bincount(np.concatenate([first, second]), np.tile(variance, 2))
     among_rest = np.bincount(net.study[first], variance)[net.study] - with_own
-    names, ends = labels(net.treatments)[net.treatment], np.append(net.starts, len(others))
+    names, ends = objects(net.treatments)[net.treatment], np.append(net.starts, len(others))
     rest = [
         listed(np.delete(names[ends[s] : ends[s + 1]], a - ends[s]))
         for a, s in zip(arm.tolist(), net.study[arm].tolist(), strict=True)
     ]
-    studies = labels(net.studies)[net.study[arm]]
+    studies = objects(net.studies)[net.study[arm]]
     return DataPoints(
-        {"study": studies, "treatment": names[arm], "versus": labels(rest)},
+        {"study": studies, "treatment": names[arm], "versus": objects(rest)},
         (arms.y - mean_of_rest)[arm],
         np.sqrt(with_own / others - among_rest / others**2)[arm],
         csr_array(eye_array(len(others)))[arm],
@@ -94,8 +94,8 @@ def comparison_points(solved: SolvedModel) -> DataPoints:
     total = np.bincount(member, weight)
     places = np.tile(member, 2), np.concatenate([first, second])
     moves = csr_array((np.concatenate([sign, -sign]), places), shape=(len(ends), len(net.study)))
-    treatment, versus = labels(net.treatments)[ends.T]
-    comparisons = labels(list(map(comparison_label, treatment, versus)))
+    treatment, versus = objects(net.treatments)[ends.T]
+    comparisons = objects(list(map(comparison_label, treatment, versus)))
     return DataPoints(
         {"comparison": comparisons, "treatment": treatment, "versus": versus},
         np.bincount(member, weight * sign * (arms.y[first] - arms.y[second])) / total,

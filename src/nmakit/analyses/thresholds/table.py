@@ -9,23 +9,16 @@ from scipy.special import ndtri
 
 from nmakit.analyses.batch import run_all
 from nmakit.analyses.refits import deterministic
-from nmakit.analyses.thresholds.linear import (
-    Decision,
-    comparison_points,
-    decide,
-    linear_thresholds,
-    study_points,
-)
+from nmakit.analyses.thresholds import linear
 from nmakit.analyses.thresholds.search import exact_threshold
-from nmakit.arrays import Floats, Ints
+from nmakit.arrays import Floats, Ints, objects
 from nmakit.errors import ModelError
 from nmakit.fitting import FittedModel
 from nmakit.model.covariates import Estimand
-from nmakit.results.arguments import direction
 from nmakit.results.effects import contrast_flags
-from nmakit.results.rankable import TOO_FEW, rankable
+from nmakit.results.rankable import TOO_FEW, direction, rankable
 from nmakit.settings.types import At, Treatments
-from nmakit.summaries.columns import Columns, labels, scaled_frame
+from nmakit.summaries.columns import Columns, scaled_frame
 from nmakit.text.words import listed
 
 _MOST_STUDIES_REFITTED = 150
@@ -52,13 +45,13 @@ def thresholds(
     among = rankable(fit, point, treatments).positions
     if not len(among):
         raise ModelError(TOO_FEW)
-    decision = decide(fit, point, among, sign)
-    data = study_points(bound) if by == "study" else comparison_points(fit)
+    decision = linear.decide(fit, point, among, sign)
+    data = linear.study_points(bound) if by == "study" else linear.comparison_points(fit)
     if not len(decision.rivals):
         raise ModelError(
             "The model gives these treatments one effect, so none can overtake another."
         )
-    shifts, rival = linear_thresholds(fit, decision.leads, data.moves)
+    shifts, rival = linear.linear_thresholds(fit, decision.leads, data.moves)
     exact: Any = bound.lgm.likelihood is None and not bound.hypers
     if not exact and (len(bound.net.studies) <= _MOST_STUDIES_REFITTED if refit is None else refit):
         search = partial(exact_threshold, fit, decision.leads, data.moves)
@@ -84,10 +77,10 @@ def thresholds(
 
 
 def _best_columns(
-    fit: FittedModel, point: Estimand, decision: Decision, shifts: Floats, rival: Ints
+    fit: FittedModel, point: Estimand, decision: linear.Decision, shifts: Floats, rival: Ints
 ) -> Columns:
     """The best on each side. The nearer threshold is as doubtful as the lead that it closes."""
-    names, finite = labels(fit.bound.net.treatments), np.isfinite(shifts)
+    names, finite = objects(fit.bound.net.treatments), np.isfinite(shifts)
     equal = (decision.leads[:, None] == decision.leads[np.unique(rival)]).all(axis=2)
     successor = np.full(len(decision.rivals), "", dtype=object)
     successor[np.unique(rival)] = [listed(names[decision.rivals[same]]) for same in equal.T]

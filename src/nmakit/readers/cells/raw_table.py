@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from nmakit.arrays import Bools, Floats, Ints, read_only
+from nmakit.arrays import Bools, Floats, Ints, objects, read_only
 from nmakit.network.read_error import Cell
 from nmakit.text.cells import MISSING, cell_text, tidy_text
 from nmakit.text.words import listed
@@ -39,7 +39,7 @@ class RawColumn:
         """A column from cells of any type, with None or NaN for blanks."""
         codes, values = pd.factorize(cells, use_na_sentinel=False)
         distinct = values.tolist()
-        texts = np.array([cell_text(value) for value in distinct], dtype=object)
+        texts = objects([cell_text(value) for value in distinct])
         stored = np.array([value if isinstance(value, float) else np.nan for value in distinct])
         return cls._tidied(codes, texts, stored, merge=cells.dtype == object)
 
@@ -51,7 +51,7 @@ class RawColumn:
         plain = joined.isascii() and joined.isprintable()
         if plain and not merge and not any(gap in joined for gap in ("  ", " |", "| ")):
             return cls(codes, typed, stored)
-        tidy = np.array([tidy_text(text) for text in typed], dtype=object)
+        tidy = objects([tidy_text(text) for text in typed])
         trimmed = [
             new
             for old, new in zip(typed, tidy, strict=True)

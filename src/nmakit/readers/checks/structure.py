@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nmakit.arrays import Ints
+from nmakit.arrays import Ints, objects
 from nmakit.network.edits import parts_in_words, too_few_treatments
 from nmakit.network.graph import connected_components
 from nmakit.network.network import Network
@@ -43,7 +43,7 @@ def _ways_to_connect(net: Network, part: Ints) -> Iterator[Choice]:
     from difflib import get_close_matches
 
     sizes = np.bincount(part[net.treatment[net.starts]], minlength=len(part))
-    names = np.array(net.treatments, dtype=object)
+    names = objects(net.treatments)
     largest = part == sizes.argmax()
     for name in names[~largest][:_MOST_OFFERED]:
         # A slip of the pen, but not another dose or the next letter.

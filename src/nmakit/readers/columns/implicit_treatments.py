@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nmakit.arrays import objects
 from nmakit.headers.vocabulary import FIRST_SIDE, OF_PATIENTS, OF_RESULTS, ROLE_OF, SECOND_SIDE
 from nmakit.network.read_error import choice
 from nmakit.readers.cells.raw_table import RawColumn
@@ -49,7 +50,7 @@ def _from_comparisons(profile: TableProfile) -> TableProfile | None:
     if len(fitting) != 1 or profile.options.ordered:
         return None
     column = profile.table[fitting[0]]
-    sides = np.array([[*VERSUS.split(text), ""][:2] for text in column.texts], dtype=object)
+    sides = objects([[*VERSUS.split(text), ""][:2] for text in column.texts])
     names = f"{fitting[0]} (first)", f"{fitting[0]} (second)"
     columns = {name: column.with_texts(sides[:, k]) for k, name in enumerate(names)}
     return _extended(profile, columns, {("treatment", 0): names[0], ("comparator", 0): names[1]})
@@ -115,6 +116,6 @@ def _from_suffixes(profile: TableProfile) -> TableProfile | None:
     for arm, (suffix, roles) in enumerate(arms.items(), start=1):
         slots |= {(role, arm): name for role, name in roles.items()}
         slots["treatment", arm] = name = f"{suffix} (from the headers)"
-        texts = np.array(["", suffix], dtype=object)
+        texts = objects(["", suffix])
         added[name] = RawColumn(present[arm - 1].astype(np.intp), texts).compacted()
     return _extended(profile, added, slots)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from nmakit.arrays import Ints
+from nmakit.arrays import Ints, objects
 from nmakit.errors import DataError
 from nmakit.headers.meaning import COVARIATE_PREFIX, meaning
 from nmakit.network.read_error import Cell
@@ -119,7 +119,7 @@ def _study_names(comments: list[str]) -> NDArray[np.object_]:
         str(row) if not name else name if uses[name] == 1 else f"{name} ({row})"
         for row, name in enumerate(typed, start=1)
     ]
-    return np.array(names, dtype=object)
+    return objects(names)
 
 
 def _remove_padding(

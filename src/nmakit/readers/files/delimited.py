@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from nmakit.arrays import Ints
+from nmakit.arrays import Ints, objects
 from nmakit.errors import DataError
 from nmakit.network.read_error import Cell
 from nmakit.readers import size_limits
@@ -116,4 +116,4 @@ def _split(text: str, separator: str, source: str) -> tuple[NDArray[np.object_],
     size_limits.refuse_above(size_limits.ROWS, len(widths) - SEARCHED_ROWS, "rows", source)
     cells.append("")  # Position -1, for the cells that a short row lacks.
     lines = np.array(last_lines[:-1], dtype=np.intp) + 1
-    return np.array(cells, dtype=object), np.array(widths, dtype=np.intp), lines
+    return objects(cells), np.array(widths, dtype=np.intp), lines

@@ -14,6 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from nmakit.arrays import objects
 from nmakit.errors import DataError
 from nmakit.network.read_error import Cell, choice
 from nmakit.readers import size_limits
@@ -144,7 +145,7 @@ def _cells(sheet: CalamineSheet, source: str) -> NDArray[np.object_]:
     last_row, last_column = sheet.end or (0, 0)
     size_limits.refuse_large_table(last_row + 1, last_column + 1, source)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    cells = np.array(rows or [[""]], dtype=object)
+    cells = objects(rows or [[""]])
     if CellError in set(map(type, cells.flat)):
         cells.flat[:] = [cell.value if isinstance(cell, CellError) else cell for cell in cells.flat]
     return cells

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nmakit.arrays import Bools, Ints
+from nmakit.arrays import Bools, Ints, objects
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.raw_table import RawColumn
 from nmakit.readers.reshape.unfold import ONE_ROW_EACH
@@ -38,7 +38,7 @@ def fold_pairs(sides: Arms) -> Pairs:
         values[role] = np.full(len(source), np.nan)
         given = ~np.isnan(column)
         values[role][arm[given]] = column[given]
-    treatment = RawColumn(code[source], np.array(names, dtype=object))
+    treatment = RawColumn(code[source], objects(names))
     row, number = sides.row[source], sides.number[source]
     arms = replace(sides, row=row, number=number, treatment=treatment, values=values)
     _check_agreement(sides, arms, arm)

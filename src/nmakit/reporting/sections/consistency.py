@@ -68,7 +68,7 @@ def check_blocks(results: OutcomeResults, *, jackson_terms: bool) -> Iterator[Bl
 
 def _split_columns(frame: pd.DataFrame, scale: EffectScale) -> list[Column]:
     """The direct and the indirect estimate, their difference, and its p."""
-    from nmakit.analyses.consistency.limits import has_no_p
+    from nmakit.analyses.consistency.check import has_no_p
 
     return [
         *(c.estimates(scale, frame, side.capitalize(), side) for side in EVIDENCE),
@@ -113,7 +113,7 @@ def _global_tests(frame: pd.DataFrame) -> Table:
 
 
 def _evidence(check: "CheckResult", scale: EffectScale) -> Table:
-    from nmakit.analyses.consistency.limits import evidence_with_limits
+    from nmakit.analyses.consistency.check import evidence_with_limits
 
     frame = evidence_with_limits(check)
     pairs, quantities = c.comparison(frame).cells, estimates.quantities(frame).cells

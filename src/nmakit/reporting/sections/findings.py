@@ -14,14 +14,7 @@ from nmakit.reporting.sections.model import model_phrases, size_text
 from nmakit.results.notes import poor_fit_notes
 from nmakit.review import OutcomeResults
 from nmakit.summaries.columns import uninformed
-from nmakit.summaries.statements import (
-    NOT_ESTIMABLE,
-    Statement,
-    flat_rows,
-    restated,
-    statements,
-    vague_rows,
-)
+from nmakit.summaries.statements import NOT_ESTIMABLE, Statement, flat_rows, restated, statements
 from nmakit.text.effect_scale import EffectScale
 from nmakit.text.flags import ESTIMATED, Flag
 from nmakit.text.numbers import percent, probability
@@ -106,8 +99,7 @@ def _estimates_text(subject: str, frame: pd.DataFrame, scale: EffectScale) -> st
         text += f" Its interval includes {no_effect} for {names(across)}." if len(across) else ""
     else:
         text = f"{subject} has an interval that includes {no_effect} for {names(across)}."
-    withheld = vague_rows(frame) & ~flat_rows(frame)
-    has_limits = np.array([each.has_only_limits for each in statements(frame)])
+    withheld, has_limits = np.array([(s.withheld, s.has_only_limits) for s in statements(frame)]).T
     if len(limited := frame[has_limits]):
         text += " Elsewhere the data set only limits: it" if text else subject
         text += f" is {values(limited)}{'' if len(known) else '; the data set only limits'}."
