@@ -220,7 +220,7 @@ class BoundModel(OrderedNetwork):
         return {Role.EFFECT.value: self.point(at), **self.observed_slopes}
 
     def chosen_estimand(self, slope: str | bool | None, at: Mapping[str, Any] | None) -> Estimand:
-        """The effects `at` some covariates, or the `slope` of that label; True is the only slope."""
+        """The effects `at` some covariates, or the `slope` of that label. True is the only one."""
         if not slope:
             return self.point(at)
         if at:

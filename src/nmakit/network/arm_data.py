@@ -139,7 +139,7 @@ class ArmData:
 
     def comparing(self, a: int, b: int) -> Bools:
         """Which studies compare these two treatments directly."""
-        return np.asarray(self.incidence[:, a] & self.incidence[:, b])
+        return self.incidence[:, a] & self.incidence[:, b]
 
     def name_studies(self, studies: Bools | Ints) -> str:
         """The studies that are marked, or at these positions, each once and as in a sentence."""

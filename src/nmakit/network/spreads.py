@@ -46,7 +46,7 @@ def spread_warnings(net: ArmData) -> Iterator[Note]:
         return
 
     def largest(values: Floats) -> Floats:
-        return np.asarray(np.fmax.reduceat(values, net.starts)[net.study])
+        return np.fmax.reduceat(values, net.starts)[net.study]
 
     effect = (largest(mean) + largest(-mean)) / largest(implied)
     incredible = (effect > _INCREDIBLE) & (effect / np.sqrt(n) < _INCREDIBLE / 2)
@@ -73,7 +73,7 @@ def _slips(study: Ints, spread: Floats, level: Floats, n: Floats, known: Bools) 
     level = np.log(np.maximum(level[known], np.exp(spread) / 100))
 
     def by_trial(values: Floats) -> Floats:
-        return np.asarray(np.bincount(own, values) / np.bincount(own))
+        return np.bincount(own, values) / np.bincount(own)
 
     typical, gap = by_trial(spread), spread - np.median(spread)
     # A slip must explain most of the gap, in every arm. Only such trials need their likelihoods.
@@ -122,4 +122,4 @@ def _likelihood(
 
 def _kernel(gap: Floats, width: float) -> Floats:
     """Student's t on four degrees of freedom, less its constant."""
-    return np.asarray((1 + (gap / width) ** 2 / 4) ** -2.5 / width)
+    return (1 + (gap / width) ** 2 / 4) ** -2.5 / width

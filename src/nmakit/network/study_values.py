@@ -168,7 +168,7 @@ def by_arm_or_study(net: ArmData, name: str) -> NDArray[Any]:
 
 
 def is_missing(values: NDArray[Any]) -> Bools:
-    return np.asarray(pd.isna(values))
+    return pd.isna(values)
 
 
 def one_per_group(values: NDArray[Any], group: Ints) -> NDArray[Any]:

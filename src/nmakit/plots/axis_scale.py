@@ -55,7 +55,7 @@ class AxisScale:
 
     def fraction(self, values: ArrayLike) -> Floats:
         """How far along the axis each value on the link scale lies."""
-        return np.asarray(np.subtract(values, self.low) / (self.high - self.low))
+        return np.subtract(values, self.low) / (self.high - self.low)
 
     def ticks(self, length: float, side: Literal["x", "y"]) -> Floats:
         """The finest round values whose labels stay apart on an axis of `length` points."""

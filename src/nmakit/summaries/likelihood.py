@@ -55,7 +55,7 @@ def marginal_likelihood(
             for part in structure.batches(len(nodes))
         )
         log_prior = -0.5 * (held - on_theta @ lgm.prior_mean) ** 2 / (on_theta**2 @ lgm.prior_sd**2)
-        return np.asarray(np.concatenate([run.log_evidence for run in runs]) - log_prior)
+        return np.concatenate([run.log_evidence for run in runs]) - log_prior
 
     return cache(lambda value: float(logsumexp(by_node(value) - by_node(-PLATEAU), b=weights)))
 

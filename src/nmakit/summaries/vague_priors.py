@@ -97,7 +97,7 @@ def on_vague_slope(solved: SolvedModel, rows: Floats, sd: Floats) -> Bools:
         return np.zeros(len(rows), dtype=bool)
     weight = rows[:, len(bound.lgm.prior_sd) + baseline.slope]
     from_slope = (weight * solved.posterior.hyper(baseline.slope).sd) ** 2
-    return np.asarray(from_slope > cutoffs.PARTLY_PRIOR * sd**2)
+    return from_slope > cutoffs.PARTLY_PRIOR * sd**2
 
 
 @cached
@@ -186,4 +186,4 @@ def _from_prior_means(solved: SolvedModel) -> Floats:
     """The posterior mean less the prior's, for each column that has a vague prior."""
     bound, vague = solved.bound, np.flatnonzero(vague_columns(solved.bound))
     rows = np.arange(bound.size) == vague[:, None]
-    return np.asarray(solved.posterior.moments(1.0 * rows)[0] - bound.lgm.prior_mean[vague])
+    return solved.posterior.moments(1.0 * rows)[0] - bound.lgm.prior_mean[vague]

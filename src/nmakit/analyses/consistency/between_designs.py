@@ -152,7 +152,7 @@ def _whitened(columns: Floats, weight: Floats, group: Ints) -> Floats:
     by_row = weight[:, :, None]
     total = np.add.reduceat(by_row, starts, axis=1)
     level = np.add.reduceat(by_row * columns, starts, axis=1) / total
-    return np.asarray(np.sqrt(by_row) * (columns - level[:, member]))
+    return np.sqrt(by_row) * (columns - level[:, member])
 
 
 def _residuals(x: Floats, targets: Floats, floor: float) -> tuple[Floats, int]:

@@ -81,4 +81,4 @@ def _indirect(net: Network, t: int, v: int) -> Bools:
 
 def _within_studies(net: Network, columns: Floats) -> Floats:
     means = np.add.reduceat(columns, net.starts) / np.bincount(net.study)[:, None]
-    return np.asarray(columns - means[net.study])
+    return columns - means[net.study]

@@ -68,7 +68,7 @@ def matching(column: RawColumn, names: Sequence[str]) -> Bools:
     """For each cell, whether it is a spelling of one of the names."""
     wanted = set(name_keys(names))
     found = np.array([key in wanted for key in name_keys(column.texts.tolist())])
-    return np.asarray(found[column.codes])
+    return found[column.codes]
 
 
 def is_total(label: str, treatments: Iterable[str] = ()) -> bool:

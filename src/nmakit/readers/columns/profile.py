@@ -172,7 +172,7 @@ class TableProfile:
         study, codes = self.study.codes, self.table[header].codes
         last = np.zeros(len(self.sizes), dtype=np.intp)
         last[study] = codes
-        return np.asarray(np.bincount(study, codes != last[study])[self.sizes > 1] > 0)
+        return np.bincount(study, codes != last[study])[self.sizes > 1] > 0
 
     def example_row(self, headers: Iterable[str]) -> int:
         """The first of the rows that best show how the columns differ."""

@@ -123,7 +123,7 @@ def _from_baseline_se(arms: Arms, members: Ints, baseline: Bools) -> Floats:
 def _sharing(se: Floats, shared: Floats) -> Floats:
     """The covariance of differences with these standard errors, a part of which they share."""
     own = np.eye(se.shape[1]) * (se**2 - shared**2)[:, None, :]
-    return np.asarray(shared[:, :, None] * shared[:, None, :] + own)
+    return shared[:, :, None] * shared[:, None, :] + own
 
 
 def _check_approximable(arms: Arms, studies: Bools) -> Bools:

@@ -47,7 +47,7 @@ class StudyRows:
     @cached_property
     def repeated(self) -> Bools:
         """For each row, whether another has its `subject`."""
-        return np.asarray(np.bincount(self.subject)[self.subject] > 1)
+        return np.bincount(self.subject)[self.subject] > 1
 
     def column(self, header: str) -> RawColumn:
         """A column, with a value typed only on the first of its rows given to them all."""
