@@ -76,7 +76,7 @@ class Change:
 def changes(seed: int) -> Iterator[Change]:
     net, model = sparse_network(seed)
     usual = nk.fit(net, **model)
-    with patch.object(priors, "VAGUE", 10 * priors.VAGUE):
+    with patch.object(priors, "VAGUE_SD", 10 * priors.VAGUE_SD):
         yield _change(seed, "default", usual, nk.fit(net, **model))
     wide = nk.Priors(effect=nk.Normal(0, 100))
     yield _change(seed, "given", usual, nk.fit(net, **model, priors=wide))
