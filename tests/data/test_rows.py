@@ -58,6 +58,31 @@ def test_totals_by_treatment_are_left_out_under_any_label(label):
 
 
 @pytest.mark.parametrize(
+    "trials",
+    [
+        [(2, 2, 0, 2), (2, 3, 1, 3), (4, 5, 1, 5)],
+        [(5, 50, 9, 50), (7, 50, 8, 50), (12, 100, 17, 100)],
+        [(1, 2, 1, 2), (1, 2, 0, 2), (0, 2, 1, 2), (2, 6, 2, 6)],
+    ],
+)
+def test_a_trial_that_sums_few_or_tiny_others_is_never_dropped_unasked(trials):
+    def table(last):
+        names = [*"ABC"[: len(trials) - 1], last]
+        rows = [
+            (name, treatment, *counts[k : k + 2])
+            for name, counts in zip(names, trials, strict=True)
+            for k, treatment in ((0, "Velotan"), (2, "Placebo"))
+        ]
+        return pd.DataFrame(rows, columns=["study", "treatment", "events", "n"])
+
+    assert len(nk.read(table("Moss 2015")).studies) == len(trials)
+    assert len(nk.read(table("Total")).studies) == len(trials) - 1
+    with pytest.raises(nk.ReadError, match=r"Is Moss .* a trial, or a total"):
+        nk.read(table("Moss"))
+    assert len(nk.read(table("Moss"), drop_studies=["Moss"]).studies) == len(trials) - 1
+
+
+@pytest.mark.parametrize(
     "label", ["Overall (I2 = 0%)", "Pooled estimate - fixed", "RE Model", "Subtotal Velotan"]
 )
 def test_a_pooled_effect_is_left_out(label):
