@@ -13,10 +13,10 @@ from .api.reports import report as report
 from .api.reports import run as run
 from .api.robustness import Sensitivity as Sensitivity
 from .api.robustness import Verification as Verification
+from .data.examples import example as example
 from .errors import DataError as DataError
 from .errors import ModelError as ModelError
 from .errors import NmakitError as NmakitError
-from .examples import example as example
 from .export.jags.files import JagsExport as JagsExport
 from .model.distributions import Exponential as Exponential
 from .model.distributions import HalfCauchy as HalfCauchy

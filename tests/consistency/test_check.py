@@ -407,7 +407,7 @@ def test_impossible_requests(keywords, words):
 
 @pytest.mark.parametrize("number", [1, 2, 3, 4])
 def test_the_bundled_files_follow_the_recipe(number):
-    with (files("nmakit.examples") / f"fabricated{number}.csv").open() as file:
+    with (files("nmakit.data.examples") / f"fabricated{number}.csv").open() as file:
         pd.testing.assert_frame_equal(pd.read_csv(file), fabricated(number))
     assert not nk.example(f"fabricated{number}").notes
 

@@ -10,7 +10,7 @@ import pytest
 from data.checks import notes, refused, sample, warnings
 
 import nmakit as nk
-from nmakit.examples import EXAMPLES
+from nmakit.data.examples import EXAMPLES
 from nmakit.text.natural_order import natural_sort
 
 

@@ -7,7 +7,7 @@ from data.checks import notes, refused, warnings
 from shared_files import TRIALS, shared
 
 import nmakit as nk
-from nmakit.examples import EXAMPLES
+from nmakit.data.examples import EXAMPLES
 
 PASI = ["below", "pasi50", "pasi75", "pasi90"]
 FAULTY = {

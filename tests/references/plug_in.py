@@ -82,7 +82,7 @@ def difference(arms, limit, jackson, age):
 
 if __name__ == "__main__":
     smoking = pd.read_csv(HERE / "trials/smoking.csv")
-    stroke = pd.read_csv(HERE.parents[1] / "src/nmakit/examples/stroke.csv")
+    stroke = pd.read_csv(HERE.parents[1] / "src/nmakit/data/examples/stroke.csv")
     stroke["code"] = stroke.treatment
     aged = stroke.dropna(subset="age")
     analyses = {

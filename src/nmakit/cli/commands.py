@@ -214,7 +214,7 @@ def examples(name: str | None, path: str | None) -> None:
         if path is not None:
             raise click.UsageError("Name the example to write.")
         return _list_examples()
-    from nmakit.examples import EXAMPLE
+    from nmakit.data.examples import EXAMPLE
 
     net = nmakit.example(name.removeprefix(EXAMPLE))
     console.tell([Note("credit", f"These data are {net.source}.")])
@@ -222,8 +222,8 @@ def examples(name: str | None, path: str | None) -> None:
 
 
 def _list_examples() -> None:
+    from nmakit.data.examples import EXAMPLE, EXAMPLES
     from nmakit.documents.blocks import Document, Facts
-    from nmakit.examples import EXAMPLE, EXAMPLES
     from nmakit.reporting.analysis import Analysis
     from nmakit.reporting.command import flags
 

@@ -35,7 +35,7 @@ class _CommandGroup(click.Group):
             raise click.ClickException(printable(error)) from None
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        from nmakit.examples import EXAMPLE
+        from nmakit.data.examples import EXAMPLE
 
         if not ctx.resilient_parsing and (args[0].startswith(EXAMPLE) or "." in args[0]):
             ctx.fail(f'A command comes first, as in: nmakit fit "{printable(args[0])}"')

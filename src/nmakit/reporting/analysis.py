@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, get_args
 
-from nmakit.examples import EXAMPLE, EXAMPLES, Example, example
+from nmakit.data.examples import EXAMPLE, EXAMPLES, Example, example
 from nmakit.settings.report import ReportOptions
 from nmakit.settings.types import ContrastMeasure
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from msgspec.inspect import BoolType, DictType
 
+from nmakit.data.examples import EXAMPLE
 from nmakit.errors import ArgumentTypeError, DataError, ModelError, NmakitError
-from nmakit.examples import EXAMPLE
 from nmakit.files import StrPath, destination, expanded, file_stems
 from nmakit.reporting.analysis import Analysis, is_off
 from nmakit.reporting.migrations import migrated

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Unpack
 
+from nmakit.data.examples.registry import EXAMPLES, Example
 from nmakit.errors import DataError
-from nmakit.examples.registry import EXAMPLES, Example
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import anything
 from nmakit.settings.reading import ReadKeywords, ReadOptions
