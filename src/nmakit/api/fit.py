@@ -17,30 +17,11 @@ from nmakit.model.inconsistency import Inconsistency
 from nmakit.model.priors import Priors
 from nmakit.model.spec import GivenModel, GivenNetwork, Model, ModelKeywords, merged
 from nmakit.network.network import Network
+from nmakit.settings import types
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import anything, several
 from nmakit.settings.model import InconsistencyName, ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
-from nmakit.settings.types import (
-    ABSOLUTE_DRAWS,
-    VERIFICATION_DRAWS,
-    At,
-    Better,
-    By,
-    Chains,
-    DrawCount,
-    Exclude,
-    Iterations,
-    Jobs,
-    Level,
-    MeasureName,
-    Seed,
-    SlopeChoice,
-    Time,
-    Treatments,
-    Versus,
-    number_or_text,
-)
 
 if TYPE_CHECKING:
     from nmakit.api.robustness import Sensitivity, Verification
@@ -51,7 +32,7 @@ def _other_priors(name: str, given: object) -> object:
     return given if isinstance(given, Mapping) else several(name, given, anything)
 
 
-_GivenBaseline = Annotated[float | Normal | str, checked_by(number_or_text)]
+_GivenBaseline = Annotated[float | Normal | str, checked_by(types.number_or_text)]
 _GivenPriors = Annotated[
     Priors | Sequence[Priors] | Mapping[str, Any] | None, checked_by(_other_priors)
 ]
@@ -65,7 +46,7 @@ def fit(
     *,
     reference: str | None = None,
     effects: Literal["random", "fixed"] = "random",
-    measure: MeasureName | None = None,
+    measure: types.MeasureName | None = None,
     covariates: Sequence[str] = (),
     centre: Mapping[str, float | str] = {},
     interaction: Literal["common", "exchangeable", "independent", "class"] = "common",
@@ -136,7 +117,7 @@ class Fit(Displayed, FittedModel):
 
         return pd.Series(global_test(self))
 
-    def to_arviz(self, n: DrawCount = 2500, seed: Seed = 0) -> Any:
+    def to_arviz(self, n: types.DrawCount = 2500, seed: types.Seed = 0) -> Any:
         """Export draws to ArviZ, which must be installed.
 
         Args:
@@ -154,13 +135,13 @@ class Fit(Displayed, FittedModel):
     def absolute_effects(
         self,
         baseline: _GivenBaseline = "pooled",
-        versus: Versus = None,
-        at: At = None,
+        versus: types.Versus = None,
+        at: types.At = None,
         *,
-        time: Time = None,
-        level: Level = 0.95,
-        n: DrawCount = ABSOLUTE_DRAWS,
-        seed: Seed = 0,
+        time: types.Time = None,
+        level: types.Level = 0.95,
+        n: types.DrawCount = types.ABSOLUTE_DRAWS,
+        seed: types.Seed = 0,
     ) -> pd.DataFrame:
         """Estimate each treatment's risk, rate or mean, given the outcome under one of them.
 
@@ -189,12 +170,12 @@ class Fit(Displayed, FittedModel):
     def absolute_draws(
         self,
         baseline: _GivenBaseline = "pooled",
-        versus: Versus = None,
-        at: At = None,
+        versus: types.Versus = None,
+        at: types.At = None,
         *,
-        time: Time = None,
-        n: DrawCount = ABSOLUTE_DRAWS,
-        seed: Seed = 0,
+        time: types.Time = None,
+        n: types.DrawCount = types.ABSOLUTE_DRAWS,
+        seed: types.Seed = 0,
     ) -> pd.DataFrame:
         """Draw the risks, rates or means that `absolute_effects` summarises.
 
@@ -217,7 +198,11 @@ class Fit(Displayed, FittedModel):
         return absolute_draws(self, self.net, request)
 
     def verify(
-        self, draws: DrawCount = VERIFICATION_DRAWS, seed: Seed = 0, *, level: Level = 0.95
+        self,
+        draws: types.DrawCount = types.VERIFICATION_DRAWS,
+        seed: types.Seed = 0,
+        *,
+        level: types.Level = 0.95,
     ) -> "Verification":
         """Run exact MCMC on the same model, and compare the quantiles of every parameter.
 
@@ -236,11 +221,11 @@ class Fit(Displayed, FittedModel):
 
     def contributions(
         self,
-        by: By = "study",
-        versus: Versus = None,
-        at: At = None,
+        by: types.By = "study",
+        versus: types.Versus = None,
+        at: types.At = None,
         *,
-        slope: SlopeChoice = None,
+        slope: types.SlopeChoice = None,
         method: Literal["shortest-path", "random-walk", "weights"] | None = None,
         ties: Literal["shared", "names"] = "shared",
     ) -> pd.DataFrame:
@@ -268,13 +253,13 @@ class Fit(Displayed, FittedModel):
 
     def leave_one_out(
         self,
-        versus: Versus = None,
-        at: At = None,
+        versus: types.Versus = None,
+        at: types.At = None,
         *,
-        slope: SlopeChoice = None,
-        level: Level = 0.95,
+        slope: types.SlopeChoice = None,
+        level: types.Level = 0.95,
         exponentiate: bool = False,
-        jobs: Jobs = None,
+        jobs: types.Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """Refit the model without each study in turn.
@@ -311,9 +296,9 @@ class Fit(Displayed, FittedModel):
     def outliers(
         self,
         *,
-        level: Level = 0.95,
+        level: types.Level = 0.95,
         exponentiate: bool = False,
-        jobs: Jobs = None,
+        jobs: types.Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """Compare each study's result with what the other studies predict.
@@ -334,15 +319,15 @@ class Fit(Displayed, FittedModel):
 
     def sensitivity(
         self,
-        better: Better | None = None,
-        exclude: Exclude = None,
+        better: types.Better | None = None,
+        exclude: types.Exclude = None,
         priors: _GivenPriors = None,
         *,
         studies: bool = True,
-        versus: Versus = None,
-        at: At = None,
-        level: Level = 0.95,
-        jobs: Jobs = None,
+        versus: types.Versus = None,
+        at: types.At = None,
+        level: types.Level = 0.95,
+        jobs: types.Jobs = None,
         progress: bool | None = None,
     ) -> "Sensitivity":
         """Repeat the analysis under other assumptions, and find what changes materially.
@@ -385,15 +370,15 @@ class Fit(Displayed, FittedModel):
 
     def thresholds(
         self,
-        better: Better,
-        by: By = "study",
+        better: types.Better,
+        by: types.By = "study",
         *,
-        at: At = None,
-        treatments: Treatments = None,
+        at: types.At = None,
+        treatments: types.Treatments = None,
         refit: bool | None = None,
-        level: Level = 0.95,
+        level: types.Level = 0.95,
         exponentiate: bool = False,
-        jobs: Jobs = None,
+        jobs: types.Jobs = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """Find how far each piece of evidence must move to change the best posterior mean.
@@ -433,10 +418,10 @@ class Fit(Displayed, FittedModel):
     def to_jags(
         self,
         *,
-        chains: Chains = 4,
-        burn_in: Iterations = 10_000,
-        iterations: Iterations = 50_000,
-        thin: Iterations = 5,
+        chains: types.Chains = 4,
+        burn_in: types.Iterations = 10_000,
+        iterations: types.Iterations = 50_000,
+        thin: types.Iterations = 5,
     ) -> "JagsExport":
         """Export the model to JAGS.
 

@@ -10,16 +10,10 @@ from nmakit.arrays import Ints
 from nmakit.errors import DataError
 from nmakit.frozen import FrozenDict
 from nmakit.headers.meaning import COVARIATE_PREFIX, meaning, words_of
+from nmakit.network import study_values
 from nmakit.network.arm_data import MixedColumn
 from nmakit.network.names import find_header, name_keys
 from nmakit.network.network import Network
-from nmakit.network.study_values import (
-    fill_within_studies,
-    is_fixed_by_treatment,
-    is_missing,
-    one_per_group,
-    varies_within,
-)
 from nmakit.notes import Note
 from nmakit.readers.arms import Arms
 from nmakit.readers.cells.labels import matching, merge_spellings
@@ -74,7 +68,7 @@ def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixe
             values = _by_study_of_pairs(arms, header, values)
         attributes[name] = values = values[arms.row]
         if sheet.layout.shape == "arms" and not _is_blank_for_some_treatments(arms, values):
-            attributes[name], was_filled = fill_within_studies(values, arms.study)
+            attributes[name], was_filled = study_values.fill_within_studies(values, arms.study)
             filled += [name] if was_filled else []
     if filled:
         sheet.issues.note(
@@ -87,9 +81,9 @@ def read_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], dict[str, Mixe
 
 def _is_blank_for_some_treatments(arms: Arms, values: NDArray[Any]) -> bool:
     """Whether a column is like a class that is blank for placebo, which must not be filled in."""
-    missing = is_missing(values)
+    missing = study_values.is_missing(values)
     several = missing.any() and len(set(values[~missing].tolist())) > 1
-    return bool(several) and is_fixed_by_treatment(values, arms.treatment.codes)
+    return bool(several) and study_values.is_fixed_by_treatment(values, arms.treatment.codes)
 
 
 def _numbered_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], set[str]]:
@@ -118,8 +112,8 @@ def _numbered_attributes(arms: Arms) -> tuple[dict[str, NDArray[Any]], set[str]]
 def _by_study_of_pairs(arms: Arms, header: str, values: NDArray[Any]) -> NDArray[Any]:
     """Each row's value as that of its study, or missing where the study's pairs disagree."""
     study = arms.sheet.study.codes
-    disputed = varies_within(values, study)
-    agreed = one_per_group(values, study)
+    disputed = study_values.varies_within(values, study)
+    agreed = study_values.one_per_group(values, study)
     if disputed.any():
         agreed[disputed] = None
         arms.sheet.issues.note(
@@ -173,14 +167,16 @@ def with_study_table(
     for header in (header for header in table.columns if header != key):
         name = _attribute_name(header)
         values = _typed_values(name, table[header], numbers, issues)
-        for twice in np.intersect1d(np.flatnonzero(varies_within(values, study.codes)), of_study):
+        for twice in np.intersect1d(
+            np.flatnonzero(study_values.varies_within(values, study.codes)), of_study
+        ):
             issues.fault(
                 f"{table.source}, {table.place(*study.rows_of(twice))}, study "
                 f"{study.texts[twice]}, column '{header}': the values differ.",
                 "The table of covariates takes one row per study.",
                 study.texts[twice],
             )
-        by_arm = one_per_group(values, study.codes)[of_study[net.study]]
+        by_arm = study_values.one_per_group(values, study.codes)[of_study[net.study]]
         by_arm[of_study[net.study] < 0] = None
         if name in net.values:
             name = f"study {name}"

@@ -22,15 +22,9 @@ from nmakit.model.context import find_treatment
 from nmakit.model.measures import Measure, choose_measure
 from nmakit.model.scale import scales
 from nmakit.network.network import Network
+from nmakit.settings import simulation
 from nmakit.settings.arguments import real_number
 from nmakit.settings.signatures import checked
-from nmakit.settings.simulation import (
-    RANDOM_NETWORK,
-    ByPair,
-    ByTreatment,
-    SimulatedOutcome,
-    SimulationOptions,
-)
 from nmakit.settings.types import MeasureName
 from nmakit.text.words import listed
 
@@ -39,29 +33,29 @@ _BASELINES = {"binary": 0.2, "rate": 0.2, "ordered": 0.5}
 _CUT_GAP = 0.8
 
 
-@checked(SimulationOptions)
+@checked(simulation.SimulationOptions)
 def simulate(
     like: Network | FittedModel | None = None,
     /,
     *,
     studies: int | None = None,
     treatments: int | None = None,
-    outcome: SimulatedOutcome | None = None,
+    outcome: simulation.SimulatedOutcome | None = None,
     multi_arm: float | None = None,
     patients: int | None = None,
     categories: int | None = None,
     measure: MeasureName | None = None,
     reference: str | None = None,
-    effects: ByTreatment | None = None,
+    effects: simulation.ByTreatment | None = None,
     tau: float | None = None,
     covariate: str | bool | None = None,
-    slope: ByTreatment | None = None,
+    slope: simulation.ByTreatment | None = None,
     baseline: float | None = None,
     baseline_sd: float | None = None,
     baseline_slope: float | None = None,
     kappa: float = 0.0,
-    inconsistency: ByPair | None = None,
-    slope_inconsistency: ByPair | None = None,
+    inconsistency: simulation.ByPair | None = None,
+    slope_inconsistency: simulation.ByPair | None = None,
     seed: int = 0,
 ) -> Network:
     """Simulate a network of trials with a known truth. Effects and SDs are on the link scale.
@@ -79,7 +73,7 @@ def simulate(
     """
     random = np.random.default_rng(seed)
     sizes = studies, treatments, outcome, multi_arm, patients, categories
-    shape = dict(zip(RANDOM_NETWORK, sizes, strict=True))
+    shape = dict(zip(simulation.RANDOM_NETWORK, sizes, strict=True))
     if isinstance(like, FittedModel):
         fixed = {"measure": measure, "reference": reference, "effects": effects, "slope": slope}
         baselines = {"baseline": baseline, "baseline_sd": baseline_sd}
@@ -127,7 +121,7 @@ def _skeleton(
     """The studies and arms to fill in, with any new covariate drawn."""
     if like is None:
         given = {name: value for name, value in shape.items() if value is not None}
-        net = random_skeleton(random, **(RANDOM_NETWORK | given))
+        net = random_skeleton(random, **(simulation.RANDOM_NETWORK | given))
     elif isinstance(like, Network):
         _refuse("A network", shape)
         net = like
@@ -154,7 +148,7 @@ def _unit(net: Network, measure: Measure, *, own: bool) -> float:
     return scales(net, measure, rows.observe(net, measure)).outcome if own else 1.0
 
 
-def _by_arm(net: Network, name: str, given: ByTreatment, reference: int) -> Floats:
+def _by_arm(net: Network, name: str, given: simulation.ByTreatment, reference: int) -> Floats:
     """By arm: the effect or slope `name` of its treatment against the reference."""
     values = np.zeros(len(net.treatments))
     if isinstance(given, Mapping):

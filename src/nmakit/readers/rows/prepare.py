@@ -10,15 +10,10 @@ from nmakit.headers.vocabulary import ROLES
 from nmakit.network.names import find_header, positions
 from nmakit.readers.cells.numbers import NumberReader
 from nmakit.readers.cells.raw_table import RawTable
+from nmakit.readers.columns import studies
 from nmakit.readers.columns.choose import choose_layout
 from nmakit.readers.columns.implicit_treatments import with_treatment_columns
 from nmakit.readers.columns.profile import TableProfile
-from nmakit.readers.columns.studies import (
-    choose_study_column,
-    filled_down,
-    merge_study_spellings,
-    note_trimmed,
-)
 from nmakit.readers.issues import ReadIssues
 from nmakit.readers.layout import Slot, category_roles, require_header
 from nmakit.readers.rows.double_counting import ask_if_subgroups
@@ -41,19 +36,19 @@ def prepare_sheet(table: RawTable, options: ReadOptions, issues: ReadIssues) -> 
     if options.where:
         table = select_rows(profile)
         profile = TableProfile(table, NumberReader(table, options.decimal), options, stated, issues)
-    header = choose_study_column(profile)
+    header = studies.choose_study_column(profile)
     if header is not None:
-        profile = replace(profile, study=filled_down(table[header]))
+        profile = replace(profile, study=studies.filled_down(table[header]))
     profile = with_treatment_columns(profile)
     layout = choose_layout(profile, header)
     assert header and profile.study  # Or else the layout was asked about.
     typed = table[header]
     study = typed if layout.shape == "studies" else profile.study
-    note_trimmed(typed, "study", issues)
+    studies.note_trimmed(typed, "study", issues)
     if study is not typed:
         text = f"Rows with nothing under '{header}' were taken to belong to the study above them."
         issues.note("studies-filled", text)
-    study = merge_study_spellings(study, issues) if layout.shape == "arms" else study
+    study = studies.merge_study_spellings(study, issues) if layout.shape == "arms" else study
     sheet = Sheet(profile.table, layout, study, options, issues, profile.numbers)
     # A name may stand for all the trials that share it, or be that of one once they are split.
     early = [name for name in options.drop_studies if name in study.texts]
