@@ -88,9 +88,7 @@ SWITCHES = {
     # Deviance
     "deviance: tilted weights": lambda patch: patch.setattr(deviance, "tilt", untilted),
     "deviance: quadrature": edit(deviance._add_likelihood_rows, "bool(kind)", "False"),
-    "deviance: artificial intercept": edit(
-        deviance.normal_points, "np.arange(size), 1)", "np.arange(size), 0)"
-    ),
+    "deviance: artificial intercept": edit(deviance._normal_moments, "rows.shape[1] > 1", "0"),
     # The grid
     "grid: widening": tolerance("GRID_EDGE_DROP", -inf),
     "grid: refinement": tolerance("GRID_MISMATCH", inf),

@@ -14,7 +14,7 @@ from nmakit.engine.posterior import Pointwise
 
 def pointwise(lgm: LatentGaussianModel, batches: Iterable[NodeBatch], total: float) -> Pointwise:
     """The measures of fit, averaged over nodes whose relative weights sum to `total`."""
-    count = lgm.likelihood_rows
+    count, points = lgm.likelihood_rows, normal_points(lgm)
     first, second, eta = np.zeros((3, len(lgm.y)))
     log_predictive = np.full(len(lgm.y), -np.inf)
     fitted: Floats = np.zeros(1)
@@ -24,40 +24,37 @@ def pointwise(lgm: LatentGaussianModel, batches: Iterable[NodeBatch], total: flo
         mean, variance, log_mean = moments = np.zeros((3, *conditional.mean.shape))
         if count:
             fitted = fitted + _add_likelihood_rows(moments, batch, weights)
-        for rows, intercepts in normal_points(lgm):
-            moments[..., rows[:, 0]] = _normal_moments(conditional, rows, intercepts)
+        for rows in points:
+            moments[..., rows[:, 0]] = _normal_moments(conditional, rows)
         first += weights @ mean
         second += weights @ (variance + mean**2)
         eta += weights @ conditional.mean
         here = log_mean + np.log(np.maximum(weights, 1e-300))[:, None]
         log_predictive = np.logaddexp(log_predictive, np.logaddexp.reduce(here, axis=0))
     plug_in = np.zeros(len(eta))
-    for rows, _ in normal_points(lgm):
+    for rows in points:
         plug_in[rows[:, 0]] = ((lgm.y - eta) ** 2 / lgm.variance)[rows].sum(axis=1)
     if lgm.likelihood is not None:
         plug_in[:count] = lgm.likelihood.deviance(fitted)
     return Pointwise(-2 * first, plug_in, log_predictive, second - first**2)
 
 
-def normal_points(lgm: LatentGaussianModel) -> list[tuple[Ints, int]]:
+def normal_points(lgm: LatentGaussianModel) -> list[Ints]:
     """The normal rows as WAIC's points, in arrays of (points, rows per point).
 
-    Each comes with the number of artificial intercepts in one of its points: 1 for a study that
-    gave contrasts, and 0 for a single arm.
+    A point is one arm, or a whole study that gave contrasts, whose intercept is artificial.
     """
     single = np.flatnonzero(~lgm.only_contrasts[lgm.study])
     single = single[single >= lgm.likelihood_rows]
-    points = [(single[:, None], 0)] if len(single) else []
     sizes = np.bincount(lgm.study) * lgm.only_contrasts
-    for size in np.unique(sizes[sizes > 0]):
-        points.append((lgm.starts[sizes == size][:, None] + np.arange(size), 1))
-    return points
+    studies = [lgm.starts[sizes == k, None] + np.arange(k) for k in np.unique(sizes[sizes > 0])]
+    return [single[:, None], *studies] if len(single) else studies
 
 
 def _add_likelihood_rows(moments: Floats, batch: NodeBatch, weights: Floats) -> Floats:
     """Fill in the likelihood rows' `moments`, and return the batch's share of the fitted values."""
     conditional, skewed = batch.conditional, batch.ep.skewed
-    likelihood = conditional.structure.lgm.likelihood
+    likelihood = conditional.lgm.likelihood
     assert likelihood is not None
     parts, order = [], []
     for kind in np.unique(skewed):
@@ -74,12 +71,13 @@ def _add_likelihood_rows(moments: Floats, batch: NodeBatch, weights: Floats) -> 
     return np.concatenate(parts, axis=-1)[..., np.argsort(np.concatenate(order))]
 
 
-def _normal_moments(conditional: ConditionalGaussian, rows: Ints, intercepts: int) -> Floats:
+def _normal_moments(conditional: ConditionalGaussian, rows: Ints) -> Floats:
     """The moments of normal points: a quadratic form, less an artificial intercept's chi-square."""
-    lgm = conditional.structure.lgm
+    lgm, intercepts = conditional.lgm, int(rows.shape[1] > 1)
     sd = np.sqrt(lgm.variance[rows])
     residual = ((lgm.y[rows] - conditional.mean[:, rows]) / sd)[..., None]
-    covariance = conditional.study_covariance(rows) / (sd[:, :, None] * sd[:, None, :])
+    spread = (conditional.sd[:, rows] / sd)[..., None]
+    covariance = spread * conditional.study_correlation(rows) * spread.mT
     trace = covariance.trace(axis1=2, axis2=3)
     mean = -0.5 * ((residual**2).sum(axis=(2, 3)) + trace - intercepts)
     from_residual = (residual * (covariance @ residual)).sum(axis=(2, 3))

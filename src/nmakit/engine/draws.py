@@ -56,7 +56,7 @@ def _standard_draws(
     half = generator.standard_normal(((count + 1) // 2, size + len(rows)))
     normal = np.concatenate([half, -half])[:count]
     score = normal[:, :size] @ directions[rows].T + normal[:, size:] * np.sqrt(1 - explained[rows])
-    skewing: Floats = (ShiftedLogNormal.of(skew[rows]).value(score) - score) @ directions[rows]
+    skewing: Floats = (ShiftedLogNormal(skew[rows]).value(score) - score) @ directions[rows]
     return skewing + normal[:, :size]
 
 

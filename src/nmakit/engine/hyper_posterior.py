@@ -46,7 +46,7 @@ class HyperPosterior:
     """
 
     structure: PrecisionStructure
-    laplace: bool
+    laplace: bool = False
     by_study: bool = False
 
     def evaluate(
@@ -54,20 +54,20 @@ class HyperPosterior:
     ) -> tuple[Floats, Evaluation]:
         """Run EP to convergence, from `sites` for each node or else the previous best."""
         nodes, log_prior = self.nodes_and_prior(t)
-        sites = sites or previous.best_sites.repeated(len(t))
-        if self.structure.lgm.likelihood is None:
-            ep = EPState.exactly(sites, self._gaussian_evidence(sites, nodes))
-        else:
-            parts = []
-            for b in self.structure.batches(len(t)):
-                ep = run_ep(
-                    self.structure, sites.at(b), nodes[b], log_prior[b], laplace=self.laplace
-                )
-                parts.append(match_studies(self.structure, ep, nodes[b]) if self.by_study else ep)
-            ep = EPState.join(parts)
+        ep = self.converge(sites or previous.best_sites.repeated(len(t)), nodes, log_prior)
         log_density = log_prior + ep.log_evidence
         best_sites = ep.sites.at(log_density.argmax(0, keepdims=True))
         return log_density, Evaluation(t, nodes, ep, best_sites)
+
+    def converge(self, sites: Sites, nodes: Floats, log_prior: Floats) -> EPState:
+        """The converged state at the `nodes`, found in batches from the starting `sites`."""
+        if self.structure.lgm.likelihood is None:
+            return EPState.exactly(sites, self._gaussian_evidence(sites, nodes))
+        parts = []
+        for b in self.structure.batches(len(nodes)):
+            ep = run_ep(self.structure, sites.at(b), nodes[b], log_prior[b], laplace=self.laplace)
+            parts.append(match_studies(self.structure, ep, nodes[b]) if self.by_study else ep)
+        return EPState.join(parts)
 
     def evaluate_from_nearest(self, t: Floats, previous: Evaluation) -> tuple[Floats, Evaluation]:
         """Run EP to convergence, from the sites of each node's nearest previous node."""

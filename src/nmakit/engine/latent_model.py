@@ -167,8 +167,8 @@ class LatentGaussianModel:
     @cached_property
     def largest_prior_sd(self) -> Floats:
         """(columns,): the prior SDs, with each hyperparameter at the top of its span."""
-        tops = np.array([*(hyper.span[1] for hyper in self.hypers), 1.0])
-        return np.asarray(self.prior_sd * tops[self.prior_hyper])
+        tops = np.array([hyper.span[1] for hyper in self.hypers])
+        return self.prior_sd * pick_hypers(tops, self.prior_hyper, 1.0)
 
     def matrix(self) -> Floats:
         """(rows, columns): x, dense."""

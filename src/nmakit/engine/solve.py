@@ -30,13 +30,6 @@ class WarmStart:
     parent: Approximation
     rows: Ints
 
-    def sites(self, first_guess: Sites, count: int) -> Sites:
-        """Sites for each of the parent's nodes: its own in the first `count` rows."""
-        old, rows = self.parent.ep.sites, self.rows[:count]
-        sites = first_guess.repeated(len(old.y))
-        sites.y[:, :count], sites.precision[:, :count] = old.y[:, rows], old.precision[:, rows]
-        return sites
-
 
 def solve(
     lgm: LatentGaussianModel, *, laplace: bool = False, start: WarmStart | None = None
@@ -53,18 +46,19 @@ def solve(
     if laplace or not errors_add_up(structure, found.ep.at(best), found.nodes[best]):
         return found
     again = WarmStart(found, np.arange(len(lgm.study)))
-    return replace(
-        _integrate(HyperPosterior(structure, laplace, by_study=True), again), by_row=found
-    )
+    return replace(_integrate(HyperPosterior(structure, by_study=True), again), by_row=found)
 
 
 def _integrate(posterior: HyperPosterior, start: WarmStart | None) -> Approximation:
     lgm = posterior.structure.lgm
     sites, best, grid = Sites(lgm.y[None], 1 / lgm.variance[None]), 0, None
     if start:
-        sites, best = start.sites(sites, lgm.likelihood_rows), int(start.parent.weights.argmax())
-        if start.parent.structure.lgm.hypers == lgm.hypers:
-            grid = start.parent.integral.grid
+        parent, count = start.parent, lgm.likelihood_rows
+        old, rows, best = parent.ep.sites, start.rows[:count], int(parent.weights.argmax())
+        sites = sites.repeated(len(old.y))
+        sites.y[:, :count], sites.precision[:, :count] = old.y[:, rows], old.precision[:, rows]
+        if parent.structure.lgm.hypers == lgm.hypers:
+            grid = parent.integral.grid
     last = Evaluation.initial(sites.at(slice(best, best + 1)))
     if not lgm.hypers:
         integral, last = Integral(np.ones(1)), posterior.evaluate(np.zeros((1, 0)), last)[1]

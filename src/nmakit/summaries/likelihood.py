@@ -9,9 +9,9 @@ from scipy.special import logsumexp
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine.approximation import Approximation
-from nmakit.engine.ep.sites import run_ep
 from nmakit.engine.gaussian.conditional import Sites
 from nmakit.engine.gaussian.structure import PrecisionStructure
+from nmakit.engine.hyper_posterior import HyperPosterior
 from nmakit.engine.integration.thinning import systematic_sample
 from nmakit.engine.latent_model import NONE, LatentGaussianModel
 
@@ -39,7 +39,7 @@ def marginal_likelihood(
     on_theta, on_hypers = np.split(row, [len(lgm.prior_sd)])
     kept, weights = _thinned(posterior.weights)
     nodes, pinned = posterior.nodes[kept], _with_pin(lgm, on_theta, noise, _PIN_VARIANCE * unit**2)
-    structure = PrecisionStructure(pinned)
+    model = HyperPosterior(PrecisionStructure(pinned))
     own, pin = posterior.ep.sites.at(kept), np.ones((len(kept), 2))
     start = Sites(
         np.hstack([own.y, 0 * pin]), np.hstack([own.precision, pin / pinned.variance[-1]])
@@ -48,14 +48,8 @@ def marginal_likelihood(
     @cache
     def by_node(value: float) -> Floats:
         start.y[:, -1] = held = value * unit - nodes @ on_hypers
-        runs = (
-            run_ep(
-                structure, start.at(part), nodes[part], np.zeros(len(nodes[part])), laplace=False
-            )
-            for part in structure.batches(len(nodes))
-        )
         log_prior = -0.5 * (held - on_theta @ lgm.prior_mean) ** 2 / (on_theta**2 @ lgm.prior_sd**2)
-        return np.concatenate([run.log_evidence for run in runs]) - log_prior
+        return model.converge(start, nodes, np.zeros(len(nodes))).log_evidence - log_prior
 
     return cache(lambda value: float(logsumexp(by_node(value) - by_node(-PLATEAU), b=weights)))
 

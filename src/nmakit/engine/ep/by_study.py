@@ -3,7 +3,8 @@
 EP matches one arm at a time, as if the others left the study's intercept normal. With few events
 they do not. The error is slight in one study, but alike in similar studies, so in posterior SDs it
 grows as the root of their number. Here a study's arms are integrated together. They are taken to
-be independent given one common factor, which is exact for two or three arms.
+be independent given one common factor. That is exact for two arms, and for three unless it would
+need a correlation above 1.
 """
 
 import numpy as np
@@ -58,7 +59,7 @@ def _update(conditional: ConditionalGaussian, ep: EPState) -> EPState:
 
     Its derivatives are along each arm's x . theta, with the study's intercept adjusting.
     """
-    lgm, count = conditional.structure.lgm, len(ep.skewed)
+    lgm, count = conditional.lgm, len(ep.skewed)
     study, starts = lgm.study[:count], lgm.starts[lgm.starts < count]
     mean, sd = conditional.mean[:, :count], conditional.sd[:, :count]
     gain, share = conditional.gain[:, :count], conditional.share[:, :count]
@@ -81,12 +82,12 @@ def _update(conditional: ConditionalGaussian, ep: EPState) -> EPState:
     slope = gain * centre / spread
     slope -= share * study_sums(slope)
     gradient = (weight * slope).sum(axis=0)
-    bend = second_derivative((variance - 1) / spread**2) + (slope - gradient) ** 2
+    hessian = second_derivative((variance - 1) / spread**2) + (slope - gradient) ** 2
     skew = (weight * skew * variance**1.5).sum(axis=0) * (sd / spread) ** 3
 
     sites = Sites(ep.sites.y.copy(), ep.sites.precision.copy())
     y, precision = sites.y[:, :count], sites.precision[:, :count]
-    growth = 1 - (weight * bend).sum(axis=0) / second_derivative(precision)
+    growth = 1 - (weight * hessian).sum(axis=0) / second_derivative(precision)
     growth = np.clip(growth, 1 / tol.STUDY_MAX_GROWTH, tol.STUDY_MAX_GROWTH)
     y[:] = mean + (y - mean + gradient / (gain * precision)) / growth
     precision *= growth
@@ -94,14 +95,13 @@ def _update(conditional: ConditionalGaussian, ep: EPState) -> EPState:
     skew /= growth**1.5
     _, distance = conditional.response(gradient / gain)
     log_evidence = conditional.log_evidence + log_ratio.sum(axis=1)
-    moving = ~(distance < tol.EP_CHANGE)
-    return EPState(sites, log_evidence, skew, ep.skewed, moving)
+    return EPState(sites, log_evidence, skew, ep.skewed, ~(distance < tol.EP_CHANGE))
 
 
 def _loadings(conditional: ConditionalGaussian) -> Floats:
     """(nodes, rows): correlations with the common factor, whose products are those of the pairs."""
     structure = conditional.structure
-    logs = np.log(np.clip(conditional.pair_correlation(), 1e-6, 1)).take(structure.pair, 1)
+    logs = np.log(np.clip(conditional.pair_correlation, 1e-6, 1)).take(structure.pair, 1)
     own = np.add.reduceat(logs, structure.partner_starts, axis=1)
     arms = np.bincount(structure.lgm.study)[structure.lgm.study]
     # Least squares on the logs. Two arms have one correlation, which they share equally.

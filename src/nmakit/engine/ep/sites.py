@@ -168,14 +168,14 @@ def shared_skew(conditional: ConditionalGaussian, skew: Floats) -> Floats:
     """
     structure = conditional.structure
     pairs = np.searchsorted(structure.first, skew.shape[1])
-    correlation = conditional.pair_correlation()[:, :pairs]
+    correlation = conditional.pair_correlation[:, :pairs]
     both = skew.take(structure.first[:pairs], 1) * skew.take(structure.second[:pairs], 1)
     return both * correlation * correlation * correlation / 6
 
 
 def _series(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> Floats:
     """(5, nodes, rows): the Hermite coefficients of the log likelihood in (eta - mean) / sd."""
-    likelihood = conditional.structure.lgm.likelihood
+    likelihood = conditional.lgm.likelihood
     assert likelihood is not None
     values = likelihood.log_density(mean + sd * _STENCIL, conditional.nodes)
     series: Floats = _TO_SERIES @ values.reshape(5, -1)
@@ -184,7 +184,7 @@ def _series(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> Float
 
 def _by_derivatives(conditional: ConditionalGaussian, mean: Floats, sd: Floats) -> _MatchedSites:
     """The sites of a Newton step. A mean that has overshot the ceiling is first moved inside."""
-    lgm = conditional.structure.lgm
+    lgm = conditional.lgm
     at = np.where(lgm.ceiling - mean > tol.CEILING_GAP, mean, lgm.y[: mean.shape[1]] / 4)
     width = tol.DERIVATIVE_STEP * np.minimum(np.minimum(sd, 1), lgm.ceiling - at)
     a0, a1, a2, a3, a4 = _series(conditional, at, width)
@@ -201,7 +201,7 @@ def _by_series(
     a0, a1, a2, a3, a4 = _series(conditional, mean, sd)
     skewed |= (np.abs(a3) + np.abs(a4)).max(axis=0) > tol.SERIES_MAX_TERMS
     skewed |= sd.max(axis=0) > tol.SERIES_MAX_SD
-    if np.isfinite(ceiling := conditional.structure.lgm.ceiling):
+    if np.isfinite(ceiling := conditional.lgm.ceiling):
         skewed |= (mean + tol.SERIES_CEILING_SDS * sd).max(axis=0) > ceiling
     square = a3**2
     return _MatchedSites(a1 + 24 * a3 * a4, -2 * a2 - 18 * square, 6 * a3, a0 + 3 * square)

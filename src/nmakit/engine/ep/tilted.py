@@ -58,7 +58,7 @@ class Factors:
     def of_rows(
         cls, conditional: ConditionalGaussian, rows: Ints, nodes: Ints | slice = slice(None)
     ) -> "Factors":
-        lgm, sites = conditional.structure.lgm, conditional.sites.at(nodes)
+        lgm, sites = conditional.lgm, conditional.sites.at(nodes)
         assert lgm.likelihood is not None
         return cls(
             partial(lgm.likelihood.take(rows).log_density, nodes=conditional.nodes[nodes]),

@@ -42,7 +42,7 @@ class ConditionalGaussian:
     """
 
     def __init__(self, structure: PrecisionStructure, sites: Sites, nodes: Floats) -> None:
-        self.structure, self.sites, self.nodes = structure, sites, nodes
+        self.structure, self.lgm, self.sites, self.nodes = structure, structure.lgm, sites, nodes
         log_scale = self._integrate_random_effects()
         total = structure.study_sums(self.weight)
         self.share = self.weight / total
@@ -66,14 +66,14 @@ class ConditionalGaussian:
         self.log_evidence: Floats = (
             log_scale
             - 0.5 * row_terms.sum(axis=1)
-            - 0.5 * np.log(total.take(structure.lgm.starts, axis=1)).sum(axis=1)
+            - 0.5 * np.log(total.take(self.lgm.starts, axis=1)).sum(axis=1)
             - 0.5 * self.precision.log_determinant
             - (np.log(self.prior_sd) + 0.5 * (self.theta / self.prior_sd) ** 2).sum(axis=1)
         )
 
     def _integrate_random_effects(self) -> Floats | float:
         """Integrate out u, and return the part of the log evidence that baseline priors add."""
-        lgm, sites, nodes = self.structure.lgm, self.sites, self.nodes
+        lgm, sites, nodes = self.lgm, self.sites, self.nodes
         u_variance = pick_hypers(nodes**2 / 2, lgm.row_hyper, 0.0)
         self.gain = 1 / (1 + sites.precision * u_variance)
         self.weight = sites.precision * self.gain
@@ -141,6 +141,7 @@ class ConditionalGaussian:
         fitted = self._intercept_variance + self._theta_variance
         return np.sqrt(self.gain**2 * fitted + self._eta_variance)
 
+    @cached_property
     def pair_correlation(self) -> Floats:
         """(nodes, pairs): the correlation between the etas of two rows in one study."""
         first, second = self.structure.first, self.structure.second
@@ -159,7 +160,7 @@ class ConditionalGaussian:
 
     def correlation(self, rows: Ints) -> Floats:
         """(nodes, rows, rows): the correlations between the etas of a few rows."""
-        structure, study = self.structure, self.structure.lgm.study
+        structure, study = self.structure, self.lgm.study
         same_study = study[:, None] == study[rows]
         picks = (np.arange(len(study))[:, None] == rows) - same_study * self.share[:, :, None]
         with_theta = self.precision.solve(structure.times(picks, transposed=True))
@@ -168,15 +169,10 @@ class ConditionalGaussian:
         correlation = (self.loadings(with_theta)[:, rows] + of_intercept) * scaled[:, None, :]
         return np.where(np.eye(len(rows), dtype=bool), 1.0, correlation)
 
-    def study_covariance(self, rows: Ints) -> Floats:
-        """(nodes, studies, k, k): the covariance of eta for whole studies, `rows` (studies, k)."""
-        size = rows.shape[1]
-        diagonal = np.eye(size, dtype=bool)
-        partner = np.maximum(np.arange(size) - np.triu(~diagonal), 0)
-        places = self.structure.partner_starts[rows][:, :, None] + partner * ~diagonal
-        difference = self.pair_variance[:, self.structure.pair[places]] * ~diagonal
-        fitted = (self._intercept_variance + self._theta_variance)[:, rows]
-        gain = self.gain[:, rows]
-        shared = (fitted[..., None] + fitted[..., None, :] - difference) / 2
-        own = self._eta_variance[:, rows, None] * diagonal
-        return gain[..., None] * gain[..., None, :] * shared + own
+    def study_correlation(self, rows: Ints) -> Floats:
+        """(nodes, studies, k, k): the correlations within whole studies, `rows` (studies, k)."""
+        place = np.arange(rows.shape[1])
+        # A row is not among its own partners, so those after it come one place earlier.
+        partner = self.structure.partner_starts[rows][..., None] + place - (place >= place[:, None])
+        correlation = self.pair_correlation[:, self.structure.pair[partner]]
+        return np.where(place == place[:, None], 1.0, correlation)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, softmax
 
 from nmakit.arrays import Floats
 from nmakit.engine.latent_model import Hyper
@@ -23,15 +23,16 @@ class HyperMarginal:
     high: float
     log_density: Floats
 
+    def _t_at(self, fraction: Floats) -> Floats:
+        return self.low + (self.high - self.low) * fraction
+
     @cached_property
     def t(self) -> Floats:
-        return self.low + (self.high - self.low) * MIDPOINTS
+        return self._t_at(MIDPOINTS)
 
     @cached_property
     def mass(self) -> Floats:
-        mass: Floats = np.exp(self.log_density - self.log_density.max())
-        mass /= mass.sum()
-        return mass
+        return softmax(self.log_density)
 
     @cached_property
     def _cumulative(self) -> Floats:
@@ -39,8 +40,7 @@ class HyperMarginal:
 
     def t_quantile(self, probabilities: Floats) -> Floats:
         """The quantiles of t."""
-        fraction = np.interp(probabilities, self._cumulative, _EDGES)
-        return self.low + (self.high - self.low) * fraction
+        return self._t_at(np.interp(probabilities, self._cumulative, _EDGES))
 
     def score(self, t: Floats) -> Floats:
         """The normal scores of values of t."""
@@ -79,5 +79,4 @@ class HyperMarginal:
         return self.hyper.value(self.t_quantile(probabilities))[None, :]
 
     def cdf(self, values: Floats) -> Floats:
-        edges = self.hyper.value(self.low + (self.high - self.low) * _EDGES)
-        return np.interp(values, edges, self._cumulative)
+        return np.interp(values, self.hyper.value(self._t_at(_EDGES)), self._cumulative)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Generic
 
 import numpy as np
-from scipy.special import logit, ndtr
+from scipy.special import logit, ndtr, softmax
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine import tolerances as tol
@@ -27,7 +27,7 @@ _PARTS = 4
 # More points add memory, and little to the fit of a few dozen coefficients.
 _MOST_FITTED = 32768
 _CHECKED = np.array([0.025, 0.5, 0.975])
-_PROFILE_POINTS = 33
+_PROFILE = np.linspace(0.002, 0.998, 33)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +38,14 @@ class _Round(Generic[State]):
     """
 
     proposals: Sequence[HyperMarginal]
+    state: State
     t: Floats
     log_density: Floats
     log_proposal: Floats
-    state: State
 
     def weights(self, power: float = 1.0, part: slice | Ints = slice(None)) -> Floats:
         """The normalised importance weights for the posterior raised to `power`."""
-        log_weight = power * self.log_density[part] - self.log_proposal[part]
-        weights: Floats = np.exp(log_weight - log_weight.max())
-        weights /= weights.sum()
-        return weights
+        return softmax(power * self.log_density[part] - self.log_proposal[part])
 
     def integral(self) -> tuple[Integral, float]:
         """The integral over the points, and the largest standard error of its quantiles."""
@@ -146,10 +143,9 @@ def _profiles(
         def along(t: Floats, state: State, axis: int = axis) -> tuple[Floats, State]:
             return log_density(np.where(np.arange(len(hypers)) == axis, t, centre), state)
 
-        box, state = find_box([hyper], along, state, tol.PROFILE_TAIL_DROP)
-        (low, high), fraction = box[0], np.linspace(0.002, 0.998, _PROFILE_POINTS)
-        profile, state = along((low + (high - low) * fraction)[:, None], state)
-        profiles[axis] = HyperMarginal(hyper, low, high, np.interp(MIDPOINTS, fraction, profile))
+        [(low, high)], state = find_box([hyper], along, state, tol.PROFILE_TAIL_DROP)
+        profile, state = along((low + (high - low) * _PROFILE)[:, None], state)
+        profiles[axis] = HyperMarginal(hyper, low, high, np.interp(MIDPOINTS, _PROFILE, profile))
         centre[axis] = profiles[axis].t_quantile(np.array([0.5]))[0]
     return list(profiles.values()), state
 
@@ -175,5 +171,4 @@ def _round(
         log_proposal += sum(map(HyperMarginal.log_density_at, proposals, t.T))
         values, state = log_density(t, state)
         parts.append((t, values, log_proposal))
-    t, values, log_proposal = map(np.concatenate, zip(*parts, strict=True))
-    return _Round(proposals, t, values, log_proposal, state)
+    return _Round(proposals, state, *map(np.concatenate, zip(*parts, strict=True)))

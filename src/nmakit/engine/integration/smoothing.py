@@ -24,10 +24,11 @@ def kernel_density(like: HyperMarginal, t: Floats, weights: Floats) -> HyperMarg
     The kernel has exponential tails, so that the estimate has no gaps or sudden falls. Its widths
     are a judgement, and `bias_corrected` removes the bias that they cause.
     """
-    low, high = like.low, like.high
-    distance = np.arange(1 - CELLS, CELLS) * (high - low) / CELLS / weighted_sd(t, weights)
+    distance = (
+        np.arange(1 - CELLS, CELLS) * (like.high - like.low) / CELLS / weighted_sd(t, weights)
+    )
     kernel = np.exp(-0.5 * (distance / 0.2) ** 2) + 0.03 * np.exp(-np.hypot(distance, 0.5) / 0.6)
-    found = np.convolve(_histogram(low, high, t, weights), kernel, "valid")
+    found = np.convolve(_histogram(like, t, weights), kernel, "valid")
     whole = np.convolve(np.ones(CELLS), kernel, "valid")
     return replace(like, log_density=np.log(found / whole + 1e-300))
 
@@ -40,12 +41,12 @@ def bias_corrected(marginal: HyperMarginal, t: Floats, weights: Floats) -> Hyper
     """
     scores, bandwidth = marginal.score(marginal.t), 0.4 * (weights @ weights) ** 0.2
     kernel = np.exp(-0.5 * ((scores[_COARSE, None] - scores) / bandwidth) ** 2)
-    found = kernel @ _histogram(marginal.low, marginal.high, t, weights)
+    found = kernel @ _histogram(marginal, t, weights)
     log_ratio = np.log((found + _NO_MASS) / (kernel @ marginal.mass + _NO_MASS))
     change = np.interp(scores, scores[_COARSE], log_ratio)
     return replace(marginal, log_density=marginal.log_density + change)
 
 
-def _histogram(low: float, high: float, t: Floats, weights: Floats) -> Floats:
-    cell = np.clip((t - low) / (high - low) * CELLS, 0, CELLS - 1)
+def _histogram(like: HyperMarginal, t: Floats, weights: Floats) -> Floats:
+    cell = np.clip((t - like.low) / (like.high - like.low) * CELLS, 0, CELLS - 1)
     return np.asarray(np.bincount(cell.astype(np.intp), weights, CELLS), float)

@@ -63,8 +63,7 @@ class Surrogate:
         for _ in range(_CALIBRATION_STEPS):
             step = np.linalg.solve((own.T * weights) @ own, wanted - weights @ own)
             weights = weights * np.exp(np.minimum(own @ step, 1))
-        weights /= weights.sum()
-        return weights
+        return weights / float(weights.sum())
 
 
 def _monomials(scores: Floats, degree: int) -> Floats:

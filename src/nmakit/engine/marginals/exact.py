@@ -63,7 +63,7 @@ def correct_marginals(
         per_node = max(len(used), len(used) ** 2 // tol.QUADRATURE_POINTS, 1)
         size = max(1, _FACTORS_AT_ONCE // per_node)
         for at in np.split(chosen, range(size, len(chosen), size)):
-            base = ShiftedLogNormal.of(clipped[at, k])
+            base = ShiftedLogNormal(clipped[at, k])
             value = base.value(TABLE_SCORES[:, None])
             log_mass = other_rows(other_skew[at], value) - 0.5 * value**2
             if len(used):
@@ -103,7 +103,7 @@ def _joint_error(batch: NodeBatch) -> Floats:
     structure, skew = batch.conditional.structure, np.abs(batch.ep.skew)
     starts = structure.partner_starts[: skew.shape[1]]
     partners = int((structure.partner < skew.shape[1]).sum())
-    correlation = np.abs(batch.conditional.pair_correlation()).take(structure.pair[:partners], 1)
+    correlation = np.abs(batch.conditional.pair_correlation).take(structure.pair[:partners], 1)
     others = np.add.reduceat(
         correlation**2 * correlation * skew.take(structure.partner[:partners], 1), starts, 1
     )
@@ -112,7 +112,7 @@ def _joint_error(batch: NodeBatch) -> Floats:
 
 def _with_partners(rows: Ints, batch: NodeBatch) -> Ints:
     """The rows in order, with their studies' other arms wherever those must go with them."""
-    study = batch.conditional.structure.lgm.study
+    study = batch.conditional.lgm.study
     jointly = rows[(batch.two_arm.first[rows] != NONE) | batch.by_study]
     return np.union1d(rows, np.flatnonzero(np.isin(study, study[jointly])))
 

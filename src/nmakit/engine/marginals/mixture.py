@@ -19,21 +19,16 @@ _MOST_NEWTON_STEPS = 60
 _TABLE_STEP = TABLE_SCORES[1] - TABLE_SCORES[0]
 
 
-@dataclass(frozen=True, eq=False)
 class ShiftedLogNormal:
-    """Standardised shifted log-normals, of either sign of skewness.
+    """Standardised shifted log-normals with a given `skew`, of either sign.
 
     `variation` is the log-normal's coefficient of variation, and `sigma` the SD of its log.
     """
 
-    variation: Floats
-    sigma: Floats
-
-    @classmethod
-    def of(cls, skew: Floats) -> "ShiftedLogNormal":
+    def __init__(self, skew: Floats) -> None:
         variation = 2 * np.sinh(np.arcsinh(skew / 2) / 3)
-        variation = np.copysign(np.maximum(np.abs(variation), 1e-7), variation)
-        return cls(variation, np.copysign(np.sqrt(np.log1p(variation**2)), variation))
+        self.variation: Floats = np.copysign(np.maximum(np.abs(variation), 1e-7), variation)
+        self.sigma: Floats = np.copysign(np.sqrt(np.log1p(self.variation**2)), variation)
 
     def value(self, score: Floats) -> Floats:
         return np.expm1(self.sigma * (score - self.sigma / 2)) / self.variation
@@ -114,7 +109,7 @@ class Mixture:
 
     @cached_property
     def _shape(self) -> ShiftedLogNormal:
-        return ShiftedLogNormal.of(self.skew[:, :, None])
+        return ShiftedLogNormal(self.skew[:, :, None])
 
     def _scores(self, values: Floats) -> tuple[Floats, Floats]:
         scale = self.scale[:, :, None]
@@ -132,7 +127,7 @@ class Mixture:
         assert self.correction is not None
         which, tables = self.correction.which, self.correction.scores[node]
         base = np.array([np.interp(scores, own, TABLE_SCORES) for own in tables])
-        value = ShiftedLogNormal.of(self.skew[node, which, None]).value(base)
+        value = ShiftedLogNormal(self.skew[node, which, None]).value(base)
         return self.centre[node, which, None] + self.scale[node, which, None] * value
 
     def cdf(self, values: Floats) -> Floats:

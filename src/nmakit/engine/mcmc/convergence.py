@@ -20,11 +20,9 @@ def _pooled(draws: Floats) -> Floats:
 
 def _normal_scores(draws: Floats) -> Floats:
     pooled = _pooled(draws)
-    size = pooled.shape[1]
-    scores = np.empty_like(pooled)
-    np.put_along_axis(
-        scores, pooled.argsort(axis=1), ndtri((np.arange(size) + 0.625) / (size + 0.25)), 1
-    )
+    size, scores = pooled.shape[1], np.empty_like(pooled)
+    by_rank = ndtri((np.arange(size) + 0.625) / (size + 0.25))
+    np.put_along_axis(scores, pooled.argsort(axis=1), by_rank, 1)
     return scores.reshape(draws.shape)
 
 

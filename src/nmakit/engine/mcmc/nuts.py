@@ -108,9 +108,9 @@ def _pointwise(target: Target, eta: Floats, nodes: Floats) -> Pointwise:
     if lgm.likelihood is not None:
         fitted = lgm.likelihood.fitted(eta[:, :count], nodes).mean(axis=-2)
         plug_in[:count] = lgm.likelihood.deviance(fitted)
-    for rows, intercepts in normal_points(lgm):
+    for rows in normal_points(lgm):
         residual, weight = lgm.y[rows] - eta[:, rows], 1 / lgm.variance[rows]
-        if intercepts:
+        if rows.shape[1] > 1:
             residual -= (np.vecdot(residual, weight) / weight.sum(axis=1))[..., None]
         log_likelihood[:, rows] = 0
         log_likelihood[:, rows[:, 0]] = -0.5 * np.vecdot(residual**2, weight)

@@ -9,18 +9,18 @@ both f and the `scores`, which are standard normal under the prior, are linear i
 import numpy as np
 
 from nmakit.arrays import Floats
-from nmakit.engine.latent_model import BaselineRegression, LatentGaussianModel, pick_hypers
+from nmakit.engine.latent_model import LatentGaussianModel, pick_hypers
 
 
 class FlatIntercepts:
     """The usual model, whose latent vector is theta and then each study's intercept.
 
     Theta is in units of its prior's SD while that is small, and of its data's once it is large,
-    which avoids a funnel at either end. `precision` is that of the rows' normal sites.
+    which avoids a funnel at either end. `y` and `precision` are the rows' normal sites.
     """
 
-    def __init__(self, lgm: LatentGaussianModel, precision: Floats) -> None:
-        self.lgm = lgm
+    def __init__(self, lgm: LatentGaussianModel, y: Floats, precision: Floats) -> None:
+        self.lgm, self.y, self.precision = lgm, y, precision
         self.x = lgm.matrix()
         self.columns, self.studies = len(lgm.prior_sd), len(lgm.starts)
         self.size = self.columns + self.studies
@@ -65,18 +65,16 @@ class FlatIntercepts:
 class BaselineIntercepts(FlatIntercepts):
     """Regression on baseline risk. The vector is theta, the baseline rows' u, and the baselines.
 
-    Each study's baseline, and then its u, is measured from where the study's normal sites (`y`,
-    `precision`) would put it, in units of its SD there. Otherwise a steep slope ties them together.
+    Each study's baseline, and then its u, is measured from where the study's normal sites would put
+    it, in units of its SD there. Otherwise a steep slope ties them together.
     """
 
-    def __init__(
-        self, lgm: LatentGaussianModel, baseline: BaselineRegression, y: Floats, precision: Floats
-    ) -> None:
-        super().__init__(lgm, precision)
-        self.baseline = baseline
+    def __init__(self, lgm: LatentGaussianModel, y: Floats, precision: Floats) -> None:
+        super().__init__(lgm, y, precision)
+        assert lgm.baseline is not None
+        self.baseline = baseline = lgm.baseline
         self.x = self.x - self.x[baseline.rows][lgm.study]
         self.size += self.studies
-        self._y, self._precision = y, precision
         self._other = np.ones(len(lgm.study))
         self._other[baseline.rows] = 0
         free = lgm.prior_hyper < 0
@@ -96,10 +94,10 @@ class BaselineIntercepts(FlatIntercepts):
         """What `forward` and `backward` share. `total` sums a study's other rows' `weight`."""
         baseline, u_sd = self.baseline, super().u_sd(nodes)
         slope, mean, sd = (nodes[..., [k]] for k in (baseline.slope, baseline.mean, baseline.sd))
-        weight = self._other * self._precision / (1 + self._precision * u_sd**2)
+        weight = self._other * self.precision / (1 + self.precision * u_sd**2)
         total, u_sd = self._sums(weight), u_sd[..., baseline.rows]
         u_variance_ratio = 1 / (1 + total * u_sd**2)
-        information = self._precision[baseline.rows] + (1 + slope) ** 2 * total * u_variance_ratio
+        information = self.precision[baseline.rows] + (1 + slope) ** 2 * total * u_variance_ratio
         sd_ratio = (1 + information * sd**2) ** -0.5
         return slope, mean, sd, u_sd, weight, total, np.sqrt(u_variance_ratio), sd_ratio
 
@@ -108,8 +106,8 @@ class BaselineIntercepts(FlatIntercepts):
         theta, scores, log_jacobian = self.effects(vector, nodes)
         rows, centre, study = self.baseline.rows, self.baseline.centre, self.lgm.study
         linear = theta @ self.x.T
-        residual = self._sums(weight * (self._y - linear - mean - slope * (mean - centre)))
-        from_own = self._precision[rows] * (self._y[rows] - mean)
+        residual = self._sums(weight * (self.y - linear - mean - slope * (mean - centre)))
+        from_own = self.precision[rows] * (self.y[rows] - mean)
         gradient = from_own + (1 + slope) * u_sd_ratio**2 * residual
         score = sd_ratio * (vector[..., -self.studies :] + sd_ratio * sd * gradient)
         residual = residual - total * (1 + slope) * sd * score

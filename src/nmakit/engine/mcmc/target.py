@@ -48,18 +48,14 @@ class Target:
     def __init__(self, approximation: Approximation) -> None:
         self.lgm = lgm = approximation.structure.lgm
         sites, node = approximation.ep.sites, approximation.weights.argmax()
-        self._y, self._precision = y, precision = sites.y[node], sites.precision[node]
-        self.predictor = (
-            BaselineIntercepts(lgm, lgm.baseline, y, precision)
-            if lgm.baseline
-            else FlatIntercepts(lgm, precision)
-        )
+        intercepts = BaselineIntercepts if lgm.baseline else FlatIntercepts
+        self.predictor = intercepts(lgm, sites.y[node], sites.precision[node])
         self._hypers = HyperMap(approximation)
-        self._whitening = Whitening(self.predictor, self._hypers, y, precision)
+        self._whitening = Whitening(self.predictor, self._hypers)
         hypers = len(lgm.hypers)
         self._latent = slice(hypers, hypers + self.predictor.size)
         self._random = bool((lgm.row_hyper >= 0).any())
-        self.size = self._latent.stop + self._random * len(y)
+        self.size = self._latent.stop + self._random * len(lgm.y)
         bounded = np.isfinite(lgm.ceiling) and lgm.baseline is None
         self._ceiling_map = _CeilingMap(lgm) if bounded else None
         self._offsets = _DIFFERENCE_STEP * np.eye(hypers + 1, hypers, -1)
@@ -74,10 +70,10 @@ class Target:
         f, scores, log_jacobian = self.predictor.forward(vector, nodes)
         log_prior += log_jacobian + log_scale.sum(axis=-1) - 0.5 * np.vecdot(scores, scores)
         u_sd = self.predictor.u_sd(nodes)
-        scaled_precision = u_sd * self._precision
+        scaled_precision = u_sd * self.predictor.precision
         share = 1 / (1 + scaled_precision * u_sd)
         sd_ratio, gain = np.sqrt(share), scaled_precision * share
-        u = gain * (self._y - f)
+        u = gain * (self.predictor.y - f)
         if self._random:
             u += sd_ratio * position[:, None, self._latent.stop :]
             log_prior += np.log(sd_ratio).sum(axis=-1) - 0.5 * np.vecdot(u, u)

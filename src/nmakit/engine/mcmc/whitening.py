@@ -103,22 +103,19 @@ class Whitening:
     unit triangle are polynomials in the hyperparameters' scores, fitted once.
     """
 
-    def __init__(
-        self, predictor: FlatIntercepts, hypers: HyperMap, y: Floats, precision: Floats
-    ) -> None:
+    def __init__(self, predictor: FlatIntercepts, hypers: HyperMap) -> None:
         self._first, self._second = np.triu_indices(hypers.size, 1)
         terms = self.features(np.zeros(hypers.size)).size
         shape = (_POINTS_PER_FEATURE * terms + 20 * hypers.size, hypers.size)
         scores = _TRAINING_SPREAD * np.random.default_rng(0).standard_normal(shape)
         typical = hypers(np.zeros((1, hypers.size)))[0][0]
-        self._origin, root = _gaussian(predictor, typical, y, precision)
-        identity = np.eye(predictor.size)
-        self._basis = solve_triangular(root, identity, lower=True)
+        self._origin, root = _gaussian(predictor, typical)
+        self._basis = solve_triangular(root, np.eye(predictor.size), lower=True)
         self._mean, self._log_scale = np.zeros((2, terms, predictor.size))
         mixing = np.zeros((predictor.size, terms, predictor.size))
         fitting = np.linalg.pinv(self.features(scores)).T
         for node, weights in zip(hypers(scores)[0], fitting, strict=True):
-            mean, here = _gaussian(predictor, node, y, precision)
+            mean, here = _gaussian(predictor, node)
             factor = solve_triangular(here, root, lower=True)
             self._mean += np.outer(weights, (mean - self._origin) @ root)
             self._log_scale += np.outer(weights, np.log(factor.diagonal()))
@@ -152,13 +149,11 @@ class Whitening:
         return (by_mixed @ self._mixing.T + by_white) * np.exp(log_scale)
 
 
-def _gaussian(
-    predictor: FlatIntercepts, node: Floats, y: Floats, precision: Floats
-) -> tuple[Floats, Floats]:
+def _gaussian(predictor: FlatIntercepts, node: Floats) -> tuple[Floats, Floats]:
     """The vector's mean, and the Cholesky factor of its precision."""
     f, scores, _ = predictor.forward(np.eye(predictor.size + 1, predictor.size), node)
-    weight = np.sqrt(precision / (1 + precision * predictor.u_sd(node) ** 2))
-    residuals = np.hstack([(f - y) * weight, scores])
+    weight = np.sqrt(predictor.precision / (1 + predictor.precision * predictor.u_sd(node) ** 2))
+    residuals = np.hstack([(f - predictor.y) * weight, scores])
     slopes = residuals[:-1] - residuals[-1]
     root = np.linalg.cholesky(slopes @ slopes.T)
     half = solve_triangular(root, -slopes @ residuals[-1], lower=True)
