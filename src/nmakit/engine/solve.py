@@ -67,7 +67,11 @@ def _integrate(posterior: HyperPosterior, start: WarmStart | None) -> Approximat
     elif grid:
         integral, last = _on_grid(posterior, grid, last, sites)
     else:
-        integral, last = _on_grid(posterior, *_first_grid(posterior, last))
+        if lgm.likelihood_rows > _MANY_ROWS:
+            middle = np.array([[hyper.t_span.mean() for hyper in lgm.hypers]])
+            _, last = posterior.evaluate(middle, last)
+        box, last = find_box(lgm.hypers, posterior.scan, last, tol.TAIL_DROP)
+        integral, last = _on_grid(posterior, Grid.first(lgm.hypers, box), last)
     return Approximation(posterior.structure, last.nodes, last.ep, integral, posterior.laplace)
 
 
@@ -83,14 +87,6 @@ def _by_importance_sampling(
         return integral, last
     kept, weights = thin(posterior.nodes_and_prior(t)[0], integral.weights, tol.MAX_KEPT_NODES)
     return replace(integral, weights=weights), evaluate(t[kept], last)[1]
-
-
-def _first_grid(posterior: HyperPosterior, last: Evaluation) -> tuple[Grid, Evaluation]:
-    lgm = posterior.structure.lgm
-    if lgm.likelihood_rows > _MANY_ROWS:
-        _, last = posterior.evaluate(np.array([[each.t_span.mean() for each in lgm.hypers]]), last)
-    box, last = find_box(lgm.hypers, posterior.scan, last, tol.TAIL_DROP)
-    return Grid.first(lgm.hypers, box), last
 
 
 def _on_grid(

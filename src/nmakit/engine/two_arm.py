@@ -113,4 +113,4 @@ def _log_integral(log_density: Callable[[Floats], Floats], low: Floats, high: Fl
             break
     half = np.maximum(high - low, 1e-300) / 2
     peak, values = scaled_exp(log_density(low + half * (1 + LEGENDRE_POINTS[:, None, None])))
-    return np.asarray(peak + np.log(half * np.tensordot(LEGENDRE_WEIGHTS, values, 1)))
+    return peak + np.log(half * np.tensordot(LEGENDRE_WEIGHTS, values, 1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
 
 from nmakit.arrays import Floats
 from nmakit.engine.latent_model import Hyper
@@ -32,7 +32,8 @@ class HyperMarginal:
 
     @cached_property
     def mass(self) -> Floats:
-        return softmax(self.log_density)
+        mass: Floats = np.exp(self.log_density - self.log_density.max())
+        return mass / float(mass.sum())
 
     @cached_property
     def _cumulative(self) -> Floats:
