@@ -14,8 +14,7 @@ from nmakit.model.inconsistency import KINDS
 from nmakit.model.measures import MEASURES
 from nmakit.model.measures.hazard_ratio import HAZARD_RATIO
 from nmakit.model.parameters import Role
-from nmakit.settings.model import InconsistencyName
-from nmakit.settings.types import ContrastMeasure, MeasureName
+from nmakit.settings.types import ContrastMeasure, InconsistencyName, MeasureName
 
 
 def with_treatment_left_out(name):

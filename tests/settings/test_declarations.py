@@ -17,11 +17,11 @@ from nmakit.model.inconsistency import KINDS
 from nmakit.model.measures import MEASURES
 from nmakit.model.spec import ConsistencyKeywords, ModelKeywords
 from nmakit.settings.declarations import settings_of
-from nmakit.settings.model import CheckOptions, InconsistencyName, ModelOptions
+from nmakit.settings.model import CheckOptions, ModelOptions
 from nmakit.settings.reading import ReadKeywords, ReadOptions
 from nmakit.settings.report import ReportOptions
 from nmakit.settings.simulation import PowerOptions, SimulationOptions
-from nmakit.settings.types import ContrastMeasure, MeasureName
+from nmakit.settings.types import ContrastMeasure, InconsistencyName, MeasureName
 
 # Python may give more for these than the declaration, which loads no NumPy, can name.
 WIDER = {"inconsistency", "priors", "baseline", "exclude", "where", "size"}

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from nmakit.analyses.batch import run_all
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, fit_statistics, statistics_table
+from nmakit.analyses.consistency.records import fit_statistics, statistics_table
 from nmakit.analyses.materiality import compared, estimate_name, material_changes
 from nmakit.fitting import FittedModel
 from nmakit.model.bound_model import Pair
 from nmakit.model.covariates import Estimand
 from nmakit.model.spec import Model
 from nmakit.notes import Note
+from nmakit.results.deviance import MEANINGFUL_DIC
 from nmakit.results.effects import contrast_summary
 
 _NARROW_MISS = 1.0

@@ -153,13 +153,7 @@ def power(
     seed = validator(Seed)("seed", keywords.pop("seed", 0))
     if "inconsistency" in keywords:
         raise ModelError("power plants the inconsistency itself: give its amount as size=.")
-    return simulation.power(
-        fit(net, model, **keywords),
-        size=size,
-        pairs=pairs,
-        slope=slope,
-        count=simulations,
-        seed=seed,
-        jobs=jobs,
-        progress=progress,
-    )
+    sizes = cast(Sequence[float] | None, size)  # Its check has made a list of a single size.
+    asked = PowerOptions(size=sizes, pairs=pairs, slope=slope, simulations=simulations)
+    fitted = fit(net, model, **keywords)
+    return simulation.power(fitted, asked, seed=seed, jobs=jobs, progress=progress)

@@ -20,7 +20,7 @@ from nmakit.network.network import Network
 from nmakit.settings import types
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import anything, several
-from nmakit.settings.model import InconsistencyName, ModelOptions
+from nmakit.settings.model import ModelOptions
 from nmakit.settings.signatures import checked, checked_methods
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def fit(
     covariates: Sequence[str] = (),
     centre: Mapping[str, float | str] = {},
     interaction: Literal["common", "exchangeable", "independent", "class"] = "common",
-    inconsistency: Inconsistency | InconsistencyName | Mapping[str, Any] | None = None,
+    inconsistency: Inconsistency | types.InconsistencyName | Mapping[str, Any] | None = None,
     priors: Priors | Mapping[str, Any] | None = None,
     order: Sequence[str] = (),
     classes: str | None = None,

@@ -8,19 +8,12 @@ from nmakit.errors import ModelError
 from nmakit.model.inconsistency import KINDS, Inconsistency
 from nmakit.model.priors import Priors
 from nmakit.network.network import Network
+from nmakit.settings import types
 from nmakit.settings.annotations import checked_by
 from nmakit.settings.arguments import choice, of_type, refusal, refuse_unknown
 from nmakit.settings.declarations import plain_data, settings_of
-from nmakit.settings.model import (
-    ClassEffects,
-    Effects,
-    InconsistencyName,
-    Interaction,
-    Method,
-    ModelOptions,
-)
+from nmakit.settings.model import ModelOptions
 from nmakit.settings.signatures import documented
-from nmakit.settings.types import CovariateValues, MeasureName, Names
 from nmakit.text.words import listed
 
 
@@ -115,20 +108,20 @@ class ConsistencyKeywords(TypedDict, total=False):
     """The settings of a model that assumes consistency, restated for editors and type checkers."""
 
     reference: str | None
-    effects: Effects
-    measure: MeasureName | None
-    covariates: Names
-    centre: CovariateValues
-    interaction: Interaction
+    effects: types.Effects
+    measure: types.MeasureName | None
+    covariates: types.Names
+    centre: types.CovariateValues
+    interaction: types.Interaction
     priors: Priors | Mapping[str, Any] | None
-    order: Names
+    order: types.Names
     classes: str | None
-    class_effects: ClassEffects
+    class_effects: types.ClassEffects
     components: bool
     inactive: str | None
     heterogeneity_by: str | None
     baseline_risk: bool
-    method: Method
+    method: types.Method
     seed: int
     draws: int | None
     chains: int
@@ -137,7 +130,7 @@ class ConsistencyKeywords(TypedDict, total=False):
 class ModelKeywords(ConsistencyKeywords, total=False):
     """The settings of any model, restated for editors and type checkers."""
 
-    inconsistency: Inconsistency | InconsistencyName | Mapping[str, Any] | None
+    inconsistency: Inconsistency | types.InconsistencyName | Mapping[str, Any] | None
 
 
 GivenModel = Annotated[

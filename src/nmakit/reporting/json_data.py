@@ -23,7 +23,8 @@ def of_fit(results: OutcomeResults) -> JsonData:
     data = model(results.fit) | _estimates(results) | _decisions(results)
     if results.request.better:
         data |= _ranks(results)
-    return data | _goodness(results) | _further_analyses(results)
+    data |= _attributes(results, "goodness_of_fit", "diagnostics", study_deviances="deviances")
+    return data | _further_analyses(results)
 
 
 def of_check(results: OutcomeResults) -> JsonData:
@@ -106,10 +107,6 @@ def _decisions(results: OutcomeResults) -> JsonData:
 
 def _ranks(results: OutcomeResults) -> JsonData:
     return _attributes(results, "ranks", "why_no_ranks", "unranked", "rank_probabilities")
-
-
-def _goodness(results: OutcomeResults) -> JsonData:
-    return _attributes(results, "goodness_of_fit", "diagnostics", study_deviances="deviances")
 
 
 def _check(results: OutcomeResults) -> JsonData:

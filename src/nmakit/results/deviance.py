@@ -9,6 +9,9 @@ from nmakit.model.bound_model import BoundModel
 from nmakit.summaries.columns import frame
 from nmakit.summaries.solved_model import SolvedModel, cached
 
+MEANINGFUL_DIC = 3.0
+"""The least difference in DIC that Donegan et al (2019) take to mean anything."""
+
 
 def data_points(bound: BoundModel) -> Ints:
     """The number of data points in each study."""

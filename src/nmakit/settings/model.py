@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 from nmakit.errors import ModelError
 from nmakit.frozen import FrozenDict
@@ -11,12 +11,6 @@ from nmakit.settings import types
 from nmakit.settings.annotations import about, as_data, checked_by
 from nmakit.settings.arguments import several
 from nmakit.settings.declarations import Options
-
-Effects = Literal["random", "fixed"]
-Interaction = Literal["common", "exchangeable", "independent", "class"]
-ClassEffects = Literal["exchangeable", "common", "independent"]
-Method = Literal["ep", "inla", "mcmc"]
-InconsistencyName = Literal["node-split", "unrelated-means", "design-by-treatment", "jackson"]
 
 
 def _distinct_names(name: str, given: object) -> tuple[str, ...]:
@@ -39,7 +33,7 @@ class ModelOptions(Options):
     """The settings of `Model`, declared where the command line can load them quickly."""
 
     reference: Reference = None
-    effects: Annotated[Effects, about("Whether effects vary between studies.")] = "random"
+    effects: Annotated[types.Effects, about("Whether effects vary between studies.")] = "random"
     measure: ChosenMeasure = None
     covariates: Annotated[
         _DistinctNames, about("Study-level columns to regress on.", "COLUMN", flag="covariate")
@@ -47,10 +41,10 @@ class ModelOptions(Options):
     centre: Annotated[
         types.CovariateValues, about("A covariate's centre (its mean) or base level.", "NAME=VALUE")
     ] = FrozenDict()
-    interaction: Annotated[Interaction, about("How the treatments' slopes relate.")] = "common"
+    interaction: Annotated[types.Interaction, about("How treatments' slopes relate.")] = "common"
     # `Model` narrows these two types, whose classes need NumPy.
     inconsistency: Annotated[
-        Any, as_data(InconsistencyName | None), about("Fit this inconsistency model.")
+        Any, as_data(types.InconsistencyName | None), about("Fit this inconsistency model.")
     ] = None
     priors: Annotated[
         Any,
@@ -65,7 +59,7 @@ class ModelOptions(Options):
         _DistinctNames, about("The order of treatments after the reference.", "TREATMENT")
     ] = ()
     classes: Annotated[str | None, about("The column of each treatment's class.", "COLUMN")] = None
-    class_effects: Annotated[ClassEffects, about("Effects within a class.")] = "exchangeable"
+    class_effects: Annotated[types.ClassEffects, about("Effects within a class.")] = "exchangeable"
     components: Annotated[bool, about('Give "A + B" the sum of the effects of A and B.')] = False
     inactive: Annotated[types.Name | None, about("A component with no effect.", "COMPONENT")] = None
     heterogeneity_by: Annotated[
@@ -77,7 +71,7 @@ class ModelOptions(Options):
         ),
     ] = None
     baseline_risk: Annotated[bool, about("Regress on the latent risk under the reference.")] = False
-    method: Annotated[Method, about("How the posterior is computed.")] = "ep"
+    method: Annotated[types.Method, about("How the posterior is computed.")] = "ep"
     seed: types.Seed = 0
     draws: Annotated[
         types.DrawCount | None,

@@ -18,6 +18,11 @@ from nmakit.settings.arguments import is_number, refusal, several
 
 ContrastMeasure = Literal["OR", "RR", "HR", "RD", "IRR", "MD", "SMD"]
 MeasureName = Literal[ContrastMeasure, "probit"]
+Effects = Literal["random", "fixed"]
+Interaction = Literal["common", "exchangeable", "independent", "class"]
+ClassEffects = Literal["exchangeable", "common", "independent"]
+Method = Literal["ep", "inla", "mcmc"]
+InconsistencyName = Literal["node-split", "unrelated-means", "design-by-treatment", "jackson"]
 FigureFormat = Literal["svg", "pdf", "png"]
 
 

@@ -4,13 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from nmakit.analyses.consistency.family import ALPHA, TestFamily
-from nmakit.analyses.consistency.records import (
-    MEANINGFUL_DIC,
-    ConsistencyTest,
-    GlobalTest,
-    NamedPair,
-    Split,
-)
+from nmakit.analyses.consistency.records import ConsistencyTest, GlobalTest, NamedPair, Split
 from nmakit.analyses.consistency.signs import (
     ASSUMPTION,
     CHANCE_OF_FALL,
@@ -20,6 +14,7 @@ from nmakit.analyses.consistency.signs import (
     SignTally,
 )
 from nmakit.model.bound_model import BoundModel
+from nmakit.results.deviance import MEANINGFUL_DIC
 from nmakit.results.inconsistency import EFFECT
 from nmakit.text.effect_scale import from_link
 from nmakit.text.labels import comparison_label, model_label

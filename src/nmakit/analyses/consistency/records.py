@@ -27,8 +27,6 @@ NamedPair = tuple[str, str]
 
 
 CONSISTENCY = "consistency"
-MEANINGFUL_DIC = 3.0
-"""The least difference in DIC that Donegan et al (2019) take to mean anything."""
 
 
 @dataclass(frozen=True)

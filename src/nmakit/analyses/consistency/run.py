@@ -8,13 +8,7 @@ from nmakit.analyses.consistency import loops, records, signs, tables
 from nmakit.analyses.consistency.check import CheckResult
 from nmakit.analyses.consistency.conclusion import Conclusion
 from nmakit.analyses.consistency.family import TestFamily
-from nmakit.analyses.consistency.plan import (
-    CheckPlan,
-    CheckTask,
-    TaskResults,
-    parent_fits,
-    run_task,
-)
+from nmakit.analyses.consistency.plan import CheckPlan, TaskResults, parent_fits, run_task
 from nmakit.analyses.consistency.records import ModelScore, NamedPair, SkippedModel, Split
 from nmakit.analyses.consistency.scenarios import network_estimates, scenarios
 from nmakit.errors import ModelError
@@ -48,8 +42,7 @@ def check_consistency(
         return _gather(plan, [], TaskResults(skipped=skipped), no_loop)
     pairs = loops.split_pairs(consistent.bound)
     models = [kind(on) for kind in (UnrelatedMeans, DesignByTreatment) for on in plan.ons]
-    tasks: list[CheckTask] = [*pairs, *models, Jackson()]
-    whole, task = TaskResults(), partial(run_task, plan)
+    whole, task, tasks = TaskResults(), partial(run_task, plan), (*pairs, *models, Jackson())
     if not pairs:
         reason = "No pair stays linked once the studies that compare it directly are removed."
         whole.skipped.append(SkippedModel(NodeSplit.name, NodeSplit.name, reason))

@@ -10,9 +10,9 @@ from math import nan
 
 from nmakit.analyses.consistency import records
 from nmakit.analyses.consistency.family import ALPHA, TestFamily, identity
-from nmakit.analyses.consistency.records import MEANINGFUL_DIC, ConsistencyTest, NamedPair
+from nmakit.analyses.consistency.records import ConsistencyTest, NamedPair
 from nmakit.fitting import FittedModel
-from nmakit.results.deviance import totals
+from nmakit.results.deviance import MEANINGFUL_DIC, totals
 from nmakit.text.flags import Flag
 
 CHANCE_OF_FALL = 0.03

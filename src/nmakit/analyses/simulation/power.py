@@ -19,27 +19,20 @@ from nmakit.fitting import FittedModel
 from nmakit.model.context import find_treatment
 from nmakit.model.spec import Model
 from nmakit.results.inconsistency import EFFECT
+from nmakit.settings.simulation import PowerOptions
 from nmakit.summaries.columns import USUAL_LEVEL
 
 
 def power(
-    fitted: FittedModel,
-    *,
-    size: float | Sequence[float] | None,
-    pairs: Sequence[NamedPair] | None,
-    slope: str | None,
-    count: int,
-    seed: int,
-    jobs: int | None,
-    progress: bool | None,
+    fitted: FittedModel, asked: PowerOptions, *, seed: int, jobs: int | None, progress: bool | None
 ) -> pd.DataFrame:
-    """The table of `nmakit.power`, from `count` simulations of each case with `fitted` as truth."""
-    bound, truth = fitted.bound, fitted_truth(fitted)
+    """The table of `nmakit.power`, from simulations of each case with `fitted` as the truth."""
+    bound, truth, slope, count = fitted.bound, fitted_truth(fitted), asked.slope, asked.simulations
     if slope is not None and slope not in fitted.model.covariates:
         raise ModelError(f"slope must be one of the model's covariates, not {slope!r}.")
     usual = bound.parameterisation.scales.outcome / 2 / (bound.covariates[slope].sd if slope else 1)
-    sizes = np.atleast_1d(usual if size is None else size).tolist()
-    cases = [(("", ""), 0.0), *product(_pairs(fitted, pairs), sizes)]
+    sizes = np.atleast_1d(usual if asked.size is None else asked.size).tolist()
+    cases = [(("", ""), 0.0), *product(_pairs(fitted, asked.pairs), sizes)]
     planted = [(truth.with_inconsistency({p: x}, slope) if x else truth, p) for p, x in cases]
     run = partial(_simulated_check, fitted.model, slope or EFFECT, seed)
     items = product(planted, range(count))
