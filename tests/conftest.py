@@ -3,6 +3,8 @@ from collections import Counter
 
 # The tests run in parallel processes, which BLAS's own threads would only slow down.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Results wrap to the terminal, and xdist gives its workers a narrower one than a plain run has.
+os.environ["COLUMNS"] = "100"
 
 
 def pytest_terminal_summary(terminalreporter):

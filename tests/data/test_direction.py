@@ -44,7 +44,7 @@ def test_other_numbered_treatments_need_a_direction(header, read_text):
 def test_a_stated_direction_is_followed_under_y2_too(read_text):
     net = read_text("study,t1,t2,y2,se2\nA,Velotan,Placebo,-0.5,0.2\n", direction="first-vs-second")
     assert velotan(net) == -0.5 and "means the reverse" in warnings(net)
-    assert "read as Velotan against Placebo" in str(net)
+    assert "read as Velotan against Placebo" in str(net.as_read)
 
 
 def test_bugs_text_is_the_second_less_the_first_and_the_reverse_is_doubted(read_text):

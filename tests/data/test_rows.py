@@ -40,7 +40,7 @@ def test_where_takes_several_values_in_any_spelling_and_says_what_it_left_out():
     table = COUNTS.assign(rob=np.where(COUNTS["study"] == "Corrow", "High", "low"), week=12.0)
     net = nk.read(table, where={"ROB": ["Low", "LOW"], "week": "12"})
     assert same(net, COUNTS[COUNTS["study"] != "Corrow"])
-    assert "leaves out Corrow" in notes(net) and "rows where" in str(net)
+    assert "leaves out Corrow" in notes(net) and "rows where" in str(net.as_read)
     with refused("No row has 'hihg' under 'rob'", "Did you mean 'High'"):
         nk.read(table, where={"rob": "hihg"})
 
