@@ -26,6 +26,7 @@ def _pointwise(solved: SolvedModel) -> Pointwise:
     return solved.posterior.pointwise()
 
 
+@cached
 def totals(solved: SolvedModel) -> dict[str, float]:
     """The measures of fit of the whole model."""
     bound, pointwise = solved.bound, _pointwise(solved)

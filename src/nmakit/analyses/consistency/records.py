@@ -133,8 +133,8 @@ def statistics_table(
     rows: Sequence[dict[str, Any]], first: list[str], last: list[str]
 ) -> pd.DataFrame:
     """Rows of `fit_statistics`, with each model's variances between the columns that are named."""
-    table = pd.DataFrame(rows)
-    return table[[*first, *table.columns.drop(first + last), *last]]
+    sds = dict.fromkeys(name for row in rows for name in row if name not in first + last)
+    return pd.DataFrame(rows, columns=[*first, *sds, *last])
 
 
 def score(fit: FittedModel) -> ModelScore:
