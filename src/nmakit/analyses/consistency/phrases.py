@@ -5,14 +5,7 @@ from dataclasses import dataclass
 
 from nmakit.analyses.consistency.family import ALPHA, TestFamily
 from nmakit.analyses.consistency.records import ConsistencyTest, GlobalTest, NamedPair, Split
-from nmakit.analyses.consistency.signs import (
-    ASSUMPTION,
-    CHANCE_OF_FALL,
-    ORDER,
-    UNINFORMED,
-    Sign,
-    SignTally,
-)
+from nmakit.analyses.consistency.signs import ASSUMPTION, ORDER, UNINFORMED, Sign, SignTally
 from nmakit.model.bound_model import BoundModel
 from nmakit.results.deviance import MEANINGFUL_DIC
 from nmakit.results.inconsistency import EFFECT
@@ -22,6 +15,9 @@ from nmakit.text.numbers import number, p_value, percent
 from nmakit.text.words import counted, listed
 
 _MOST_NAMED = 3
+
+CHANCE_OF_FALL = 0.03
+"""How often k needless terms lower the DIC by 3, at most: the largest P(chi2(k) > 2k + 3)."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,6 @@ from nmakit.fitting import FittedModel
 from nmakit.results.deviance import MEANINGFUL_DIC, totals
 from nmakit.text.flags import Flag
 
-CHANCE_OF_FALL = 0.03
-"""How often k needless terms lower the DIC by 3, at most: the largest P(chi2(k) > 2k + 3)."""
-
 ORDER, UNINFORMED, ASSUMPTION = "depends on order", "uninformed", "another assumption"
 
 
