@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import chi2, norm
 
 import nmakit as nk
-from nmakit.analyses.consistency.signs import CHANCE_OF_FALL
+from nmakit.analyses.consistency.phrases import CHANCE_OF_FALL
 
 CASE = Path(__file__).parent / "results/split_p_below_one_percent.csv"
 POSSIBLE = "possible inconsistency"
