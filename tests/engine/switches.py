@@ -94,6 +94,8 @@ SWITCHES = {
     # The grid
     "grid: widening": tolerance("GRID_EDGE_DROP", -inf),
     "grid: refinement": tolerance("GRID_MISMATCH", inf),
+    "grid: spacing": tolerance("GRID_MAX_SPACING", inf),
+    "grid: last terms": tolerance("GRID_LAST_TERMS", inf),
     "grid: variance tail": edit(grid._adjust_range, " + 2 * np.log(np.cosh(t))", ""),
     "thinning: influence": edit(
         thinning.influence,

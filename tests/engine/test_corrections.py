@@ -81,7 +81,12 @@ CASES = {
     "deviance: quadrature": (cases.deviance_of_one_trial("RR", "A 9/10 B 7/10"), 0.005),
     "deviance: artificial intercept": (cases.deviance_of_one_contrast, 0.005),
     "grid: widening": (sparse_trials, 0.05),
-    "grid: refinement": (normal(TWO_MODES_OF_TAU, *HALF_NORMAL), 0.01),
+    "grid: refinement": (
+        cases.with_tolerances(normal(TWO_MODES_OF_TAU, *HALF_NORMAL), GRID_LAST_TERMS=np.inf),
+        0.01,
+    ),
+    "grid: spacing": (normal(differences(1, 2, 0.3, 0.05), *HALF_CAUCHY), 0.05),
+    "grid: last terms": (normal(differences(2, 8, 0.01, 0.002), *HALF_NORMAL), 0.05),
     "grid: variance tail": (
         normal(differences(1, 4, 0.3, 0.05), *HALF_CAUCHY, cases.of_tau_sd),
         0.005,

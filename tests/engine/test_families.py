@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from engine import cases
+from scipy import stats
 from scipy.special import expit
 
 import nmakit as nk
@@ -34,3 +35,10 @@ def test_many_sparse_trials_with_random_effects(seed):
 def test_many_risk_ratios_at_a_risk_of_one_get_a_warning():
     studies = cases.parse("20 of A 8/8 B 8/8; 8 of A 8/8 B 7/8; 8 of A 7/8 B 7/8")
     assert "inaccurate" in [note.code for note in nk.fit(cases.arms(studies), measure="RR").notes]
+
+
+@pytest.mark.parametrize("se", [0.002, 0.01, 0.05])
+@pytest.mark.parametrize(("groups", "studies"), [(1, 2), (1, 3), (2, 2), (2, 5)])
+def test_precise_trials_under_a_wide_prior(groups, studies, se):
+    data = cases.differences(groups, studies, 5 * se, se)
+    assert cases.normal(data, nk.HalfCauchy(0.5), stats.halfcauchy(0, 0.5), 5000)() < 0.05

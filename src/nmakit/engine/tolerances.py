@@ -155,9 +155,18 @@ GRID_MISMATCH = 0.02
 """A grid resolves a marginal if quadrature and interpolation agree on its mean and SD to within
 this many SDs in all. Judgement: under half of the target."""
 
+GRID_MAX_SPACING = 0.8
+"""The largest posterior mean of the gap in t between nodes. An effect's SD can grow by e^gap from
+one node to the next, and wider gaps leave steps in its marginal. Tuned on a few precise trials
+under wide priors for tau."""
+
+GRID_LAST_TERMS = 0.2
+"""A first grid is refined unless the last two Legendre coefficients of a marginal's log density
+are smaller than this in all, since the two routes of GRID_MISMATCH can agree by chance. Tuned
+likewise."""
+
 GRID_FIRST_SIZE = {1: 12, 2: 9}
-"""Nodes on each axis of the first grid, by the number of axes. Judgement: the grid is checked,
-though only on the hyperparameters' marginals, not the effects'."""
+"""Nodes on each axis of the first grid, by the number of axes. Judgement: the grid is checked."""
 
 HERMITE_MAX_WIDTH = 1.3
 """An axis starts with five Gauss-Hermite nodes if its range in t is narrower than this, which is an

@@ -142,14 +142,19 @@ def check_grid(hypers: Sequence[Hyper], grid: Grid, log_density: Floats) -> Inte
     log_weight = (log_weight - log_weight.max()).reshape(grid.sizes)
     marginals, resolved = [], []
     for axis, (hyper, (low, high)) in enumerate(zip(hypers, grid.box, strict=True)):
-        points, weights, interpolate = _rule(grid.sizes[axis])
+        points, weights, to_series, to_table = _rule(size := grid.sizes[axis])
         mass = np.logaddexp.reduce(log_weight, axis=1 - axis) if len(hypers) == 2 else log_weight
-        marginal = HyperMarginal(hyper, low, high, interpolate @ (mass - np.log(weights)))
+        series = to_series @ (mass - np.log(weights))
+        marginal = HyperMarginal(hyper, low, high, to_table @ series)
+        mass = np.exp(mass - np.logaddexp.reduce(mass))
         # The two routes to the mean and SD agree only if the nodes resolve the density.
-        mean, sd = _moments(points, np.exp(mass))
+        mean, sd = _moments(points, mass)
         fine_mean, fine_sd = _moments(MIDPOINTS, marginal.mass)
-        mismatch = abs(mean - fine_mean) + abs(sd - fine_sd)
-        resolved.append(mismatch < tol.GRID_MISMATCH * fine_sd)
+        agree = abs(mean - fine_mean) + abs(sd - fine_sd) < tol.GRID_MISMATCH * fine_sd
+        first_grid = HERMITE_NODES < size <= tol.GRID_FIRST_SIZE[1]
+        rough = first_grid and abs(series[-1]) + abs(series[-2]) > tol.GRID_LAST_TERMS
+        close = mass @ weights * (high - low) < tol.GRID_MAX_SPACING
+        resolved.append(agree and close and not rough)
         marginals.append(marginal)
     covered = all(marginal.covers(tol.GRID_EDGE_DROP) for marginal in marginals)
     mass = np.exp(log_weight).ravel()
@@ -157,20 +162,21 @@ def check_grid(hypers: Sequence[Hyper], grid: Grid, log_density: Floats) -> Inte
 
 
 def _moments(points: Floats, mass: Floats) -> tuple[float, float]:
-    total = mass.sum()
-    mean = points @ mass / total
-    return mean, ((points - mean) ** 2 @ mass / total) ** 0.5
+    mean = float(points @ mass)
+    return mean, float((points - mean) ** 2 @ mass) ** 0.5
 
 
 @cache
-def _rule(size: int) -> tuple[Floats, Floats, Floats]:
-    """Points and weights on (0, 1), and the matrix that interpolates from them to a table."""
+def _rule(size: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Points and weights on (0, 1), and matrices from them to a Legendre series and its table."""
     points, weights = legendre.leggauss(size)
     if size == HERMITE_NODES:
         scores, weights = np.polynomial.hermite_e.hermegauss(size)
-        points, weights = scores / (2 * tol.TAIL_DROP) ** 0.5, weights * np.exp(scores**2 / 2)
-    to_series = np.linalg.inv(legendre.legvander(points, size - 1))
-    return (points + 1) / 2, weights, legendre.legvander(2 * MIDPOINTS - 1, size - 1) @ to_series
+        reach = (2 * tol.TAIL_DROP) ** 0.5
+        points, weights = scores / reach, weights * np.exp(scores**2 / 2) / reach
+    to_series = np.linalg.inv(legendre.legvander(points, size - 1)).astype(float)
+    to_table = legendre.legvander(2 * MIDPOINTS - 1, size - 1).astype(float)
+    return (points + 1) / 2, weights / 2, to_series, to_table
 
 
 @cache
