@@ -12,7 +12,7 @@ from nmakit.engine.approximation import Approximation
 from nmakit.engine.ep import sites
 from nmakit.engine.ep.tilted import tilt
 from nmakit.engine.integration import grid, importance, surrogate, thinning
-from nmakit.engine.marginals import by_node, exact
+from nmakit.engine.marginals import by_node, exact, factors
 
 
 def tolerance(name, value):
@@ -64,9 +64,11 @@ SWITCHES = {
     "simplified Laplace: skewness": edit(by_node.components, "/ scale**3", "* 0"),
     "exact marginals": tolerance("EXACT_SKEW", inf),
     "exact: two-arm likelihood": edit(
-        exact._factors, "batch.two_arm.first[rows]", "0 * rows + NONE"
+        factors._factors, "batch.two_arm.first[rows]", "0 * rows + NONE"
     ),
     "exact: dependent factors": tolerance("EXACT_CORRELATION", inf),
+    "exact: full EP": tolerance("EXACT_ONE_STEP_ERROR", inf),
+    "exact: shared skew": edit(factors._by_ep, "/ 12", "* 0"),
     "exact: joint error": edit(exact._joint_error, "2 * skew**2", "0"),
     "exact: other rows": edit(exact._edgeworth_term, "skew / 6", "0"),
     "exact: many slight rows": tolerance("EXACT_OTHER_SKEW", inf),

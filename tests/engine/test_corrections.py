@@ -3,6 +3,8 @@
 `pytest tests/engine/test_corrections.py -s` prints both errors.
 """
 
+from functools import partial
+
 import numpy as np
 import pytest
 from engine import brute_force, cases
@@ -26,6 +28,8 @@ TINY_RISK_RATIOS = (
 RARE = "A 11/200 B 3/100; A 15/500 B 3/200; A 22/500 B 7/200"
 SINGLE_EVENTS = "150 of A 1/50 B 0/50; 6 of A 0/50 B 1/50"
 FEW_IN_ONE_ARM = "120 of A 20/200 B 0/200; 8 of A 20/200 B 1/200"
+TWO_PATIENTS = "A 1/2 B 0/2 C 2/2; A 2/2 B 0/2 C 2/2"
+TINY_TRIANGLE = "A 3/10 B 0/10; A 21/30 C 0/30; B 13/30 C 0/30; A 1/2 B 0/2"
 TWO_MODES_OF_TAU = [[(-3, 0.75), (3, 0.75), (0, 0.01), (0, 0.01), (0, 0.01)]]
 HALF_NORMAL = nk.HalfNormal(1), stats.halfnorm(), 6
 HALF_CAUCHY = nk.HalfCauchy(0.5), stats.halfcauchy(0, 0.5), 5000
@@ -35,6 +39,9 @@ three_arms = fixed("OR", SMALL_THREE_ARMS, 10)
 drawn_three_arms = fixed("OR", SMALL_THREE_ARMS, 10, of_draws)
 by_inla = fixed("OR", RARE, 4, method="inla")
 sparse_trials = random("OR", simulated(60, 20, -3, 1), 9)
+# A full run of EP would make up for some corrections to the single step that usually suffices.
+in_one_step = partial(cases.with_tolerances, EXACT_ONE_STEP_ERROR=np.inf)
+always_by_ep = partial(cases.with_tolerances, EXACT_ONE_STEP_ERROR=0)
 
 # The case for each correction, and a limit between its errors with and without it.
 CASES = {
@@ -55,8 +62,10 @@ CASES = {
     "simplified Laplace: mean": (by_inla, 0.05),
     "simplified Laplace: skewness": (by_inla, 0.05),
     "exact marginals": (one_sided, 0.05),
-    "exact: two-arm likelihood": (fixed("OR", TINY, 12), 0.01),
+    "exact: two-arm likelihood": (in_one_step(fixed("OR", TINY, 12)), 0.01),
     "exact: dependent factors": (three_arms, 0.05),
+    "exact: full EP": (fixed("OR", "A 30/30 B 1/30 C 1/30", 45), 0.05),
+    "exact: shared skew": (always_by_ep(fixed("OR", TINY_TRIANGLE, 45)), 0.025),
     "exact: joint error": (fixed("RR", TINY_RISK_RATIOS, 2), 0.01),
     "exact: other rows": (
         cases.with_tolerances(fixed("OR", RARE, 4), EXACT_SKEW=0, EXACT_ROW_SKEW=0.06),
@@ -67,10 +76,9 @@ CASES = {
         fixed("OR", "150 of A 20/200 B 0/200; 4 of A 20/200 B 1/200", 15),
         0.05,
     ),
-    "exact: concavity": (three_arms, 0.05),
+    "exact: concavity": (in_one_step(three_arms), 0.05),
     "exact: base skew": (fixed("OR", "A 0/8 B 4/8; A 0/4 B 1/4", 50), 0.002),
-    # Three-arm trials of two patients an arm are beyond the usual accuracy even with it.
-    "exact: widening": (fixed("OR", "A 1/2 B 0/2 C 2/2; A 2/2 B 0/2 C 2/2", 50), 0.15),
+    "exact: widening": (in_one_step(fixed("OR", TWO_PATIENTS, 50)), 0.15),
     "exact: end correction": (fixed("OR", TINY, 12), 0.005),
     "draws: skewness": (fixed("OR", RARE, 4, of_draws), 0.05),
     "draws: quantile matching": (fixed("HR", ONE_SIDED, 50, of_draws), 0.05),

@@ -32,6 +32,19 @@ def test_many_sparse_trials_with_random_effects(seed):
     assert cases.random("OR", cases.parse(sparse_trials(seed, "AB")), 12)() < 0.05
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A 1/2 B 0/2 C 2/2; A 2/2 B 0/2 C 2/2",
+        "A 5/10 B 0/10 C 0/10; A 5/5 B 1/5 C 1/5; A 3/3 C 2/3",
+        "A 1/10 B 10/10 C 5/10; A 0/5 B 5/5 C 0/5; A 0/2 B 2/2 C 0/2",
+        "A 0/3 B 1/3; A 0/2 C 1/2; B 3/5 C 5/5; A 0/5 B 3/5",
+    ],
+)
+def test_tiny_trials_of_three_treatments(text):
+    assert cases.fixed("OR", text, 50)() < 0.05
+
+
 def test_many_risk_ratios_at_a_risk_of_one_get_a_warning():
     studies = cases.parse("20 of A 8/8 B 8/8; 8 of A 8/8 B 7/8; 8 of A 7/8 B 7/8")
     assert "inaccurate" in [note.code for note in nk.fit(cases.arms(studies), measure="RR").notes]

@@ -244,6 +244,13 @@ EXACT_CORRELATION = 0.15
 """Factors whose partial correlations, given the contrast, are all below this are treated as
 independent. Judgement."""
 
+EXACT_ONE_STEP_ERROR, EXACT_LIKELY_SCORE = 0.015, 2.3
+"""Dependent factors get a full run of EP if one step errs by more than the first in the log
+density, between normal scores within the second of 0. Tuned on tiny three-arm trials."""
+
+EXACT_EP_UPDATES, EXACT_EP_STEP = 6, 0.8
+"""That run's updates, and their damping. Tuned likewise: ten updates did no better."""
+
 MAX_BASE_SKEW = 0.65
 """The largest skewness of the log-normal that a correction starts from. A more skewed one has too
 short a light tail to carry an exponential one. Judgement."""

@@ -2,8 +2,7 @@
 
 On a grid of the contrast's values, its Gaussian density is multiplied by the expectation of
 likelihood / site over the factors that skew it: whole two-arm studies, and the single arms of
-others. Each factor's own expectation is exact, and their dependence comes from one step of
-expectation propagation. So with two treatments and two-arm studies, the result is exact.
+others. With two treatments and two-arm studies they are independent, and the result is exact.
 """
 
 import numpy as np
@@ -11,9 +10,9 @@ from scipy.special import ndtri
 
 from nmakit.arrays import Floats, Ints
 from nmakit.engine import tolerances as tol
-from nmakit.engine.ep.tilted import Factors, Tilted
 from nmakit.engine.integration.thinning import systematic_sample
 from nmakit.engine.latent_model import NONE
+from nmakit.engine.marginals.factors import log_expectation
 from nmakit.engine.marginals.mixture import TABLE_SCORES, ScoreCorrection, ShiftedLogNormal
 from nmakit.engine.node_batch import NodeBatch
 from nmakit.engine.posterior import Quantities
@@ -68,7 +67,7 @@ def correct_marginals(
             log_mass = other_rows(other_skew[at], value) - 0.5 * value**2
             if len(used):
                 own = correlation[at, :, k][:, used], between[at][:, used[:, None], used]
-                log_mass += _log_factor(batch, at, rows[used], *own, value)
+                log_mass += log_expectation(batch, at, rows[used], *own, value)
             log_mass = _make_concave(log_mass, value) + base.sigma * TABLE_SCORES[:, None]
             _tabulate(correction, at, place, value, np.exp(log_mass - log_mass.max(axis=0)))
         for by_node in (correction.scores, correction.mean, correction.variance):
@@ -127,68 +126,6 @@ def _representatives(
     chosen = np.unique(ordered[systematic_sample(weights[ordered] ** 0.5, tol.EXACT_MAX_NODES)])
     distance = sum((each[nodes, None] - each[chosen]) ** 2 for each in (skew, np.log(scale)))
     return chosen, chosen[np.argmin(distance, axis=1)]
-
-
-def _log_factor(
-    batch: NodeBatch, nodes: Ints, rows: Ints, with_contrast: Floats, between: Floats, value: Floats
-) -> Floats:
-    """log E[product of likelihood / site] over `rows`, given each `value` of the contrast.
-
-    The values are standardised. `with_contrast` and `between` are the rows' correlations with the
-    contrast and with each other.
-    """
-    kinds, to_factors = _factors(batch, nodes, rows)
-    scaled = to_factors * batch.conditional.sd[nodes][:, None, rows]
-    covariance = scaled @ between @ scaled.mT
-    # Rounding can leave nothing of the variance of a contrast that other studies pin down.
-    sd = np.sqrt(np.maximum(covariance.diagonal(axis1=1, axis2=2), 1e-14))
-    rho = np.clip(np.vecdot(scaled, with_contrast[:, None]) / sd, -1, 1)
-    # Each factor's variable given the contrast, with which its correlation is rho.
-    mean = batch.conditional.mean[nodes][:, rows] @ to_factors.T + sd * rho * value[:, :, None]
-    residual_sd = np.sqrt(np.maximum(1 - rho**2, 1e-8))
-    ends = np.cumsum([len(kind.estimate) for kind in kinds])[:-1]
-    means, sds = np.split(mean, ends, axis=-1), np.split(sd * residual_sd, ends, axis=-1)
-    tilted = list(map(Factors.tilt, kinds, means, sds))
-    partial = (covariance / _outer(sd) - _outer(rho)) / _outer(residual_sd)
-    separately: Floats = np.sum([each.log_ratio.sum(axis=2) for each in tilted], axis=0)
-    return separately + _log_dependence(tilted, partial)
-
-
-def _factors(batch: NodeBatch, nodes: Ints, rows: Ints) -> tuple[list[Factors], Floats]:
-    """The single arms and the two-arm studies, and the matrix from etas to their variables."""
-    first, identity = batch.two_arm.first[rows], np.eye(len(rows))
-    single, pair = np.flatnonzero(first == NONE), np.flatnonzero(first == rows)
-    kinds = [Factors.of_rows(batch.conditional, rows[single], nodes)] if len(single) else []
-    if len(pair):
-        kinds.append(batch.two_arm.factors(rows[pair], batch.conditional.sites.at(nodes)))
-    return kinds, np.vstack([identity[single], identity[pair] - identity[pair + 1]])
-
-
-def _outer(by_node: Floats) -> Floats:
-    return by_node[:, :, None] * by_node[:, None, :]
-
-
-def _log_dependence(tilted: list[Tilted], partial: Floats) -> Floats | float:
-    """log E[product] - sum of log E, for factors with these `partial` correlations.
-
-    Each factor is replaced by the Gaussian that gives the same tilted mean and variance.
-    """
-    partial = np.where(np.eye(partial.shape[1], dtype=bool), 1.0, np.clip(partial, -1, 1))
-    tied = np.flatnonzero((np.abs(partial).max(axis=0) > tol.EXACT_CORRELATION).sum(axis=1) > 1)
-    if not len(tied):
-        return 0.0
-    correlation = partial[:, tied[:, None], tied]
-    centre, variance, _ = np.concatenate([each.moments() for each in tilted], axis=-1)[..., tied]
-    precision = 1 / variance - 1
-    # Factors that each widen a row could, together, leave no finite integral.
-    widening = (np.abs(correlation) @ np.maximum(-precision, 0)[..., None]).max(axis=-2)
-    limited = precision / np.maximum(widening / tol.MAX_WIDENING, 1)
-    precision = np.where(precision < 0, limited, precision)
-    linear = centre * (1 + precision)
-    joint = np.eye(len(tied)) + correlation * precision[..., None, :]
-    joint_centre = np.linalg.solve(joint, correlation @ linear[..., None])[..., 0]
-    quadratic = (linear * (joint_centre - centre) + np.log1p(precision)).sum(axis=-1)
-    return np.asarray(0.5 * (quadratic - np.linalg.slogdet(joint).logabsdet))
 
 
 def _make_concave(log_density: Floats, value: Floats) -> Floats:
